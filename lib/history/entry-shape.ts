@@ -1,0 +1,107 @@
+import type { Entry } from '../model/entry.js';
+import { isEffect } from '../model/taint.js';
+
+// Plain predicates and not a schema library, because a history may hold a million entries.
+type Check = (value: unknown) => boolean;
+type Shape = Record<string, Check>;
+
+const text: Check = (value) => typeof value === 'string';
+const number: Check = (value) => Number.isFinite(value);
+const positive: Check = (value) => number(value) && (value as number) > 0;
+const flag: Check = (value) => typeof value === 'boolean';
+const oneOf =
+  (...choices: unknown[]): Check =>
+  (value) =>
+    choices.includes(value);
+const optional =
+  (check: Check): Check =>
+  (value) =>
+    value === undefined || check(value);
+const list =
+  (check: Check): Check =>
+  (value) =>
+    Array.isArray(value) && value.every(check);
+const object =
+  (shape: Shape): Check =>
+  (value) =>
+    isRecord(value) && misfit(shape, value) === undefined;
+
+const taints = list(object({ key: text, value: optional(text), effect: isEffect }));
+const maybeText = optional(text);
+const tolerations = list(
+  object({
+    key: maybeText,
+    operator: maybeText,
+    value: maybeText,
+    effect: maybeText,
+    tolerationSeconds: optional(number),
+  }),
+);
+
+const SHAPES: Record<Entry['type'], Shape> = {
+  start: {
+    id: text,
+    title: text,
+    mode: oneOf('scenario', 'hunt', 'watch'),
+    cluster: text,
+    kubernetes: text,
+    startedAt: text,
+    lagBudgetMs: positive,
+    timeoutMs: number,
+    provokes: list(text),
+    replay: text,
+    suite: maybeText,
+    repetition: optional(number),
+    drainPodsPerSecond: optional(positive),
+  },
+  node: { node: text, taints, ready: text },
+  pod: {
+    uid: text,
+    pod: text,
+    namespace: text,
+    node: maybeText,
+    phase: text,
+    owner: maybeText,
+    tolerations: optional(tolerations),
+  },
+  action: { id: number, verb: text },
+  ack: { id: number },
+  event: { object: text, reason: text, message: text },
+  fault: { id: number, fault: text, state: oneOf('armed', 'fired', 'ended'), target: text },
+  call: { method: text, resource: text, name: text, byTaintController: flag },
+  stall: { from: number, source: text },
+  doubt: { from: number, cause: text, reason: text },
+  assertion: {
+    check: text,
+    passed: flag,
+    subject: text,
+    expected: text,
+    observed: text,
+    claim: optional(object({ uid: text, outcome: text, window: object({ from: number, to: number }) })),
+  },
+  settling: {},
+  confirm: { uids: list(text) },
+  note: { text },
+  end: { outcome: oneOf('completed', 'error', 'skipped', 'interrupted'), reason: maybeText },
+};
+const TAINT_ACTION: Shape = { node: text, add: taints, remove: taints };
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null;
+}
+
+function misfit(shape: Shape, value: Record<string, unknown>): string | undefined {
+  for (const field in shape) if (!shape[field]?.(value[field])) return field;
+  return undefined;
+}
+
+/** What is wrong with a parsed line, if anything. */
+export function flawOf(value: unknown): string | undefined {
+  if (!isRecord(value) || typeof value.type !== 'string' || !Object.hasOwn(SHAPES, value.type))
+    return 'it has no known "type"';
+  const field = number(value.at)
+    ? (misfit(SHAPES[value.type as Entry['type']], value) ??
+      (value.verb === 'taint' ? misfit(TAINT_ACTION, value) : undefined))
+    : 'at';
+  return field && `its "${field}" is missing or of the wrong type`;
+}

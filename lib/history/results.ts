@@ -1,0 +1,69 @@
+import type { StartEntry } from '../model/entry.js';
+import type { Judgement } from '../model/verdict.js';
+
+export const RESULTS_FORMAT = 1;
+
+/** An earlier try that was inconclusive. */
+export interface Attempt {
+  verdict: 'inconclusive';
+  reason: string | null;
+  seconds: number;
+  history: string;
+}
+
+/** One scenario, on one version, once. Paths are relative to the run's folder. */
+export interface Result extends Judgement {
+  id: string;
+  title: string;
+  /** Names the JUnit file. */
+  suite: string;
+  cluster: string;
+  kubernetes: string;
+  /** From 1. */
+  repetition: number;
+  /** From getting its nodes to the verdict. */
+  seconds: number;
+  attempts: Attempt[];
+  history: string;
+  replay: string;
+  /** For a hunt's finding, its shrunk step file. */
+  steps: string | null;
+  /** Unless it passed: what the controller manager logged about its pods. */
+  controllerLog?: string[];
+  /** Unless it passed: its nodes and pods as they were at the end. */
+  dump?: string;
+}
+
+/** The content of results.json. */
+export interface RunResults {
+  format: typeof RESULTS_FORMAT;
+  command: 'run' | 'hunt' | 'watch' | 'judge' | 'report';
+  /** By the wall clock, in ISO 8601. */
+  startedAt: string;
+  seconds: number;
+  strict: boolean;
+  shard: { index: number; count: number } | null;
+  interrupted: boolean;
+  /** What went wrong outside any scenario, such as a cluster that did not start. Any makes the exit status 2 at best. */
+  errors: string[];
+  results: Result[];
+}
+
+export function resultOf(start: StartEntry, judgement: Judgement, lengthMs: number, history: string): Result {
+  const { id, title, cluster, kubernetes, replay, suite = start.mode, repetition = 1 } = start;
+  const seconds = Math.round(lengthMs / 10) / 100;
+  return {
+    id,
+    title,
+    suite,
+    cluster,
+    kubernetes,
+    repetition,
+    ...judgement,
+    seconds,
+    attempts: [],
+    history,
+    replay,
+    steps: null,
+  };
+}

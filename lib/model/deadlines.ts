@@ -1,0 +1,137 @@
+import type { PodLife, Spell } from './lives.js';
+import type { Patience } from './patience.js';
+import { later, shift, type Span } from './span.js';
+import { firstMatch, secondsUnder } from './toleration.js';
+
+/** `own`: from this taint's arrival. `old`: from a taint that went just before. `edit`: from when it got a limit. */
+export type TimerKind = 'own' | 'old' | 'edit';
+
+interface Start {
+  at: Span;
+  timer: TimerKind;
+}
+
+/** One defensible answer to "when is the pod due?" */
+export interface Reading {
+  due: Span;
+  /** When the eviction may be seen. */
+  window: Span;
+  timer: TimerKind;
+}
+
+/** What one taint means for one pod, for as long as neither the taint nor its toleration changes. */
+export interface Deadline {
+  spell: Spell;
+  /** 0 for at once; `Infinity` for never, with no readings. */
+  seconds: number;
+  tolerated: boolean;
+  /** When it began to stand. */
+  since: Span;
+  withdrawn?: Span;
+  starts: Start[];
+  /** The pod may go by any of them, and must have gone by the last. The first is the plain one. */
+  readings: Reading[];
+  /** It permits an eviction but demands none: its timer began before the recording, or its node was deleted. */
+  optional: boolean;
+}
+
+/** Rules 1, 2, 4 and 5 of docs/verdicts.md. In the order in which the taints arrived. */
+export function deadlinesOf(pod: PodLife, patience: Patience): Deadline[] {
+  const { bound } = pod;
+  if (!bound) return [];
+  const deadlines: Deadline[] = [];
+  const lastOfKey = new Map<string, Deadline>();
+
+  for (const spell of pod.spells) {
+    const met = later(spell.arrived, bound);
+    const predecessors = [...lastOfKey.values()].filter((earlier) => mayCarryOver(earlier, spell, patience));
+    let previous: Deadline | undefined;
+
+    for (const [index, { since, list }] of pod.tolerations.entries()) {
+      const editedAway = pod.tolerations[index + 1]?.since;
+      if (editedAway && editedAway.to < met.from) continue;
+      if (previous && spell.removed && spell.removed.to < since.from) break;
+      const [seconds, tolerated] = [secondsUnder(list, spell.taint), !!firstMatch(list, spell.taint)];
+      if (previous?.seconds === seconds && previous.tolerated === tolerated) continue;
+
+      const deadline: Deadline = {
+        spell,
+        seconds,
+        tolerated,
+        since: later(met, since),
+        withdrawn: spell.removed,
+        starts: previous ? [...previous.starts] : [{ at: met, timer: 'own' }],
+        readings: [],
+        optional: false,
+      };
+      if (previous) {
+        previous.withdrawn = spell.removed && spell.removed.from < since.from ? spell.removed : since;
+        if (previous.seconds === Infinity) deadline.starts.push({ at: since, timer: 'edit' });
+      }
+      if (seconds !== Infinity) read(deadline, previous || !tolerated ? [] : predecessors, patience);
+      const nodeGoneAt = pod.node?.gone?.from ?? Infinity;
+      deadline.optional = met.from === -Infinity || nodeGoneAt <= mustGoBy(deadline);
+      deadlines.push(deadline);
+      previous = deadline;
+    }
+    if (previous) lastOfKey.set(spell.taint.key, previous);
+  }
+  return deadlines;
+}
+
+/** The controller reads the node's state, not each change, so it may never see a short gap between two taints. */
+function mayCarryOver({ spell: earlier, readings }: Deadline, spell: Spell, patience: Patience): boolean {
+  if (!earlier.removed || readings.length === 0 || (earlier.removedIn ?? 0) > spell.arrivedIn) return false;
+  return spell.arrived.from < patience.reactBy(earlier.removed.to);
+}
+
+function read(deadline: Deadline, predecessors: Deadline[], patience: Patience): void {
+  const { since, seconds, starts, readings } = deadline;
+  const reading = (set: Span, due: Span, timer: TimerKind) => ({ due, window: patience.windowOf(set, due), timer });
+  const notBefore = ({ at, timer }: Start) => reading(at, later(shift(at, seconds * 1000), since), timer);
+  readings.push(...starts.map(notBefore));
+
+  for (const earlier of predecessors) {
+    const running = earlier.readings.filter(({ window }) => window.to >= since.from);
+    readings.push(...running.map((kept) => ({ ...kept, timer: 'old' as const })));
+    const carried = earlier.starts
+      .filter(({ at }) => patience.reactBy(at.to + earlier.seconds * 1000) >= since.from)
+      .map(({ at }) => ({ at, timer: 'old' as const }));
+    starts.push(...carried);
+    if (earlier.seconds !== seconds) readings.push(...carried.map(notBefore));
+  }
+  // Taints that flap in turn inherit from each other, and would double these at every turn.
+  if (predecessors.length > 1) {
+    deadline.starts = distinct(starts, ({ at, timer }) => `${timer} ${at.from}`);
+    deadline.readings = distinct(readings, ({ due, timer }) => `${timer} ${due.from} ${due.to}`);
+  }
+}
+
+function distinct<T>(items: T[], keyOf: (item: T) => string): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
+/** The end of its last window. */
+export function mustGoBy({ readings }: Deadline): number {
+  return readings.length === 0 ? Infinity : readings.reduce((end, { window }) => Math.max(end, window.to), -Infinity);
+}
+
+/** Whether it stood until its last window had closed, so that the pod had to go. */
+export function isBinding(deadline: Deadline): boolean {
+  const by = mustGoBy(deadline);
+  return !deadline.optional && by !== Infinity && (deadline.withdrawn?.from ?? Infinity) > by;
+}
+
+/** The readings by which the pod may go: all of a standing deadline's, and those withdrawn too late to be sure. */
+export function permitted({ readings, withdrawn }: Deadline, patience: Patience): Reading[] {
+  return withdrawn ? readings.filter(({ due }) => due.from <= patience.reactBy(withdrawn.to)) : readings;
+}
+
+/** The binding deadline that falls due first. */
+export function firstBinding(deadlines: readonly Deadline[]): Deadline | undefined {
+  let first: Deadline | undefined;
+  for (const deadline of deadlines) {
+    if (isBinding(deadline) && (!first || mustGoBy(deadline) < mustGoBy(first))) first = deadline;
+  }
+  return first;
+}
