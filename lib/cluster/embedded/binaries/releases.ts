@@ -1,0 +1,80 @@
+import { createWriteStream } from 'node:fs';
+import { chmod } from 'node:fs/promises';
+import path from 'node:path';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { execa } from 'execa';
+import { messageOf } from '../../../model/input-error.js';
+import { download, DownloadError, shown } from './download.js';
+import { askVersion, GO_ARCH, type Bundle, type Task } from './programs.js';
+import { sha256Of } from './seal.js';
+
+const ETCD_VERSION = '3.5.21';
+const PROGRESS_EVERY_MS = 2000;
+
+/** Installs from the projects' own release downloads. A mirror stands in for both hosts, with the same paths. */
+export async function installFromReleases(
+  bundle: Bundle,
+  { into, scratch }: { into: string; scratch: string },
+  mirror: URL | undefined,
+  task: Task,
+): Promise<void> {
+  const arch = GO_ARCH[process.arch] ?? process.arch;
+  const locate = (host: string, file: string) => {
+    const url = new URL(mirror ?? host);
+    url.pathname = `${url.pathname.replace(/\/+$/, '')}/${file}`;
+    return url;
+  };
+
+  if (bundle.project === 'Kubernetes') {
+    for (const program of bundle.programs) {
+      const at = (name: string) => locate('https://dl.k8s.io', `release/v${bundle.version}/bin/linux/${arch}/${name}`);
+      await saveChecked(at(program), at(`${program}.sha256`), path.join(into, program), task);
+    }
+  } else {
+    const at = (name: string) =>
+      locate('https://github.com', `etcd-io/etcd/releases/download/v${ETCD_VERSION}/${name}`);
+    const release = `etcd-v${ETCD_VERSION}-linux-${arch}`;
+    const archive = path.join(scratch, `${release}.tar.gz`);
+    await saveChecked(at(`${release}.tar.gz`), at('SHA256SUMS'), archive, task);
+    const unpack = ['-xzf', archive, '-C', into, '--no-same-owner', '--strip-components=1', `${release}/etcd`];
+    const tar = await execa('tar', unpack, { cancelSignal: task.signal, reject: false });
+    if (tar.failed) throw new DownloadError(`tar could not unpack it: ${tar.stderr.trim() || 'is tar on PATH?'}`);
+  }
+
+  for (const program of bundle.programs) {
+    await chmod(path.join(into, program), 0o755);
+    await askVersion(path.join(into, program), task.signal).catch((error: unknown) => {
+      throw new DownloadError(`it does not run on this machine (${messageOf(error)})`);
+    });
+  }
+}
+
+async function saveChecked(url: URL, checksums: URL, file: string, { signal, onProgress }: Task): Promise<void> {
+  const name = path.basename(file);
+  const published = checksumFor(name, await text(download(checksums, signal)));
+  if (!published) throw new DownloadError(`${shown(checksums)} holds no SHA-256 checksum for ${name}`);
+
+  const megabytes = (bytes: number) => Math.round(bytes / 1e6);
+  let toldAt = -Infinity;
+  const body = download(url, signal, (received, total) => {
+    if (performance.now() - toldAt < PROGRESS_EVERY_MS) return;
+    toldAt = performance.now();
+    onProgress(
+      `Downloading ${name} from ${url.host}: ${megabytes(received)}${total ? ` of ${megabytes(total)}` : ''} MB`,
+    );
+  });
+  await pipeline(body, createWriteStream(file));
+  if ((await sha256Of(file)) !== published) {
+    throw new DownloadError(`${shown(url)} does not match its published checksum`);
+  }
+}
+
+/** Kubernetes publishes the bare digest, one file for each program; etcd, the output of sha256sum for a whole release. */
+function checksumFor(name: string, published: string): string | undefined {
+  for (const line of published.split('\n')) {
+    const [, digest, file = name] = /^([\da-f]{64})(?:\s+\*?(\S+))?$/i.exec(line.trim()) ?? [];
+    if (digest && path.basename(file) === name) return digest.toLowerCase();
+  }
+  return undefined;
+}
