@@ -1,0 +1,46 @@
+import type { Result } from '../history/results.js';
+import type { Entry } from '../model/entry.js';
+import type { Fate } from '../model/fate.js';
+import { fatesOf } from '../model/judge.js';
+import type { NodeLife, PodLife } from '../model/lives.js';
+import { Timeline } from '../model/timeline.js';
+import { violationsOf } from './wording.js';
+
+/** The part of a history that is worth showing. */
+export interface Focus {
+  entries: readonly Entry[];
+  timeline: Timeline;
+  /** In order of creation. */
+  fates: Fate[];
+  nodes: NodeLife[];
+  /** How many pods are left out. */
+  hiddenPods: number;
+}
+
+/** Keeps every pod if there are at most `most`; else those in violations, each with the pod whose name it took. */
+export function focusOn(result: Result, entries: readonly Entry[], most: number): Focus {
+  const timeline = Timeline.of(entries);
+  const all = fatesOf(timeline);
+  const chosen = new Set<PodLife>();
+  const choose = (pods: (PodLife | undefined)[]) => {
+    for (const pod of pods) {
+      if (!pod || chosen.size >= most) continue;
+      chosen.add(pod);
+      if (pod.namesake) chosen.add(pod.namesake);
+    }
+  };
+
+  choose(violationsOf(result).map(({ uid }) => timeline.pods.get(uid ?? '')));
+  if (chosen.size === 0 || all.length <= most) {
+    const slowest = result.evictions.toSorted((a, b) => (b.lagMs ?? 0) - (a.lagMs ?? 0));
+    choose(slowest.map(({ uid }) => timeline.pods.get(uid)));
+    choose(all.filter(({ deadlines }) => deadlines.length > 0).map(({ pod }) => pod));
+    choose(all.map(({ pod }) => pod));
+  }
+
+  const fates = all.filter(({ pod }) => chosen.has(pod));
+  const hiddenPods = all.length - fates.length;
+  const hosts = fates.flatMap(({ pod }) => pod.node ?? []);
+  const others = hiddenPods > 0 ? [] : [...timeline.nodes.values()].slice(0, most);
+  return { entries, timeline, fates, nodes: [...new Set([...hosts, ...others])], hiddenPods };
+}

@@ -1,0 +1,83 @@
+import picocolors from 'picocolors';
+import type { Result, RunResults } from '../history/results.js';
+import { isRed } from '../model/verdict.js';
+import { type Cell, gridOf, groupBy } from './grid.js';
+import { historyOf } from './histories.js';
+import { markup } from './markup.js';
+import { printable, printableLines } from './printable.js';
+import { explanation } from './terminal/explanation.js';
+import { countsOf, describeIssue, headlineOf, rateOf, troublesOf } from './wording.js';
+
+const MOST_EXPLAINED = 3;
+const PLAIN = picocolors.createColors(false);
+
+interface Case {
+  name: string;
+  seconds: number;
+  outcome?: { element: 'failure' | 'error' | 'skipped'; type: string; message: string };
+  details: string;
+}
+
+function detailsOf({ results }: Cell, folder: string): string {
+  const unlike = groupBy(
+    results.filter(({ verdict }) => verdict !== 'pass'),
+    (result) => `${result.verdict} ${result.knownIssue ?? ''} ${headlineOf(result)}`,
+  );
+  const blocks = [...unlike.values()]
+    .slice(0, MOST_EXPLAINED)
+    .map(([result]) => explanation(result, historyOf(folder, result), PLAIN));
+  return [countsOf(results), ...blocks].join('\n\n');
+}
+
+/** JUnit has four outcomes for our six verdicts. It is red where the exit status is, and the message names the verdict. */
+function outcomeOf(cell: Cell, strict: boolean): Case['outcome'] {
+  const { worst } = cell;
+  const { verdict, knownIssue } = worst;
+  if (verdict === 'pass') return undefined;
+  const message = `${rateOf(cell)}: ${knownIssue ? describeIssue(knownIssue) : headlineOf(worst)}`;
+  const green = verdict === 'known' || verdict === 'skipped';
+  return { element: isRed(worst, strict) ? 'failure' : green ? 'skipped' : 'error', type: verdict, message };
+}
+
+function caseXml(suite: string, { name, seconds, outcome, details }: Case) {
+  const message = printable(outcome?.message ?? '');
+  const body =
+    outcome && outcome.element !== 'skipped'
+      ? markup`<${outcome.element} type="${outcome.type}" message="${message}">${details}</${outcome.element}>`
+      : markup`${outcome && markup`<skipped message="${message}"/>`}<system-out>${details}</system-out>`;
+  return markup`<testcase classname="evictest.${suite}" name="${printable(name)}" time="${seconds}">${body}</testcase>\n`;
+}
+
+function suiteXml(suite: string, cases: Case[], startedAt: string): string {
+  const count = (element: string) => cases.filter(({ outcome }) => outcome?.element === element).length;
+  const seconds = cases.reduce((sum, test) => sum + test.seconds, 0);
+  const totals = markup`tests="${cases.length}" failures="${count('failure')}" errors="${count('error')}" time="${seconds}"`;
+  return markup`<?xml version="1.0" encoding="UTF-8"?>
+    <testsuites ${totals}>
+    <testsuite name="${suite}" ${totals} skipped="${count('skipped')}" timestamp="${startedAt.slice(0, 19)}">
+    ${cases.map((test) => caseXml(suite, test))}</testsuite>
+    </testsuites>\n`.source;
+}
+
+/** Each suite's XML, by file name. Trouble outside any scenario is a case too, so that a broken run is never green. */
+export function junitFiles(folder: string, run: RunResults): Map<string, string> {
+  const suites = new Map<string, Case[]>();
+  const fileSafe = ({ suite }: Result) => suite.replace(/[^\w.-]/g, '_').slice(0, 100);
+  for (const [suite, results] of groupBy(run.results, fileSafe)) {
+    const cases = gridOf({ results, strict: run.strict }).cells.map((cell) => ({
+      name: `${cell.name} [${cell.column.cluster} ${cell.column.kubernetes}]`,
+      seconds: cell.results.reduce((sum, { seconds }) => sum + seconds, 0),
+      outcome: outcomeOf(cell, run.strict),
+      details: detailsOf(cell, folder),
+    }));
+    suites.set(suite, cases);
+  }
+
+  const troubles = troublesOf(run).flatMap(printableLines);
+  if (troubles.length > 0 || suites.size === 0) {
+    const outcome = { element: 'error', type: 'error', message: troubles[0] ?? 'Nothing ran.' } as const;
+    const test = { name: 'the run completes', seconds: 0, outcome, details: troubles.join('\n') };
+    suites.set('harness', [...(suites.get('harness') ?? []), test]);
+  }
+  return new Map([...suites].map(([suite, cases]) => [`junit_${suite}.xml`, suiteXml(suite, cases, run.startedAt)]));
+}

@@ -1,0 +1,83 @@
+import { exitStatusOfRun } from '../history/exit-status.js';
+import type { Report } from './changes.js';
+import { type Cell, type Grid, gridOf, needsAttention } from './grid.js';
+import { printable, shortened } from './printable.js';
+import {
+  counted,
+  countsOf,
+  describeIssue,
+  headlineOf,
+  issuesOf,
+  MARKS,
+  rateOf,
+  troublesOf,
+  violationsOf,
+} from './wording.js';
+
+// With every text cut to a length, these keep the summary under GitHub's limit of 1 MiB.
+const MOST_ROWS = 150;
+const MOST_COLUMNS = 16;
+const MOST_LISTED = 25;
+
+/** Markdown lets a backslash stand before any punctuation, and then takes it literally. */
+function text(raw: string, length = 400): string {
+  return printable(shortened(raw, length)).replace(/[\\`*_[\]<>&|~#$@:!]|(?<=www)\./g, '\\$&');
+}
+
+function table({ columns, rows }: Grid): string {
+  const line = (cells: string[]) => `| ${cells.slice(0, MOST_COLUMNS + 1).join(' | ')} |`;
+  const textOf = (cell?: Cell) => (cell ? `${MARKS[cell.worst.verdict]} ${rateOf(cell)}` : '');
+  const whole = rows.length <= MOST_ROWS && columns.length <= MOST_COLUMNS;
+  return [
+    line(['scenario', ...columns.map(({ label }) => text(label, 60))]),
+    line(['---', ...columns.map(() => '---')]),
+    ...rows.slice(0, MOST_ROWS).map(({ name, cells }) => line([text(name, 100), ...cells.map(textOf)])),
+    ...(whole ? [] : ['', 'The whole grid is in index.html.']),
+  ].join('\n');
+}
+
+function finding(cell: Cell): string {
+  const { name, column, worst } = cell;
+  const [violation] = violationsOf(worst);
+  return [
+    `### ${MARKS[worst.verdict]} ${text(name)} on ${text(column.label)}: ${rateOf(cell)}`,
+    '',
+    `- ${text(headlineOf(worst))}`,
+    ...(violation ? [`- expected: ${text(violation.expected)}`, `- observed: ${text(violation.observed)}`] : []),
+    ...issuesOf(worst).map((id) => `- known: ${text(describeIssue(id))}`),
+    '',
+    'Replay:',
+    '',
+    // Indented code has no closing fence for its content to imitate.
+    `    ${printable(shortened(worst.replay, 2000))}`,
+  ].join('\n');
+}
+
+function listed(items: string[], noun: string, separator: string): string {
+  const more = items.length - MOST_LISTED;
+  const rest = more > 0 ? [`\nAnd ${counted(more, `more ${noun}`)} in index.html.`] : [];
+  return [...items.slice(0, MOST_LISTED), ...rest].join(separator);
+}
+
+/** For `$GITHUB_STEP_SUMMARY`. */
+export function markdownSummary(run: Report): string {
+  const grid = gridOf(run);
+  const mark = exitStatusOfRun(run) === 0 ? MARKS.pass : MARKS.fail;
+  const issues = new Set(run.results.flatMap(({ knownIssue }) => knownIssue ?? []));
+  const changes = (run.changes ?? []).map(
+    ({ change, id, cluster, kubernetes }) => `- **${change}**: ${text(`${id} on ${cluster} ${kubernetes}`)}`,
+  );
+  const blocks = [
+    `## ${mark} evictest ${run.command}: ${countsOf(run.results)}`,
+    listed(
+      troublesOf(run).map((trouble) => `> **Error:** ${text(trouble, 1000)}`),
+      'error',
+      '\n\n',
+    ),
+    listed(changes, 'change', '\n'),
+    listed(grid.cells.filter(({ worst }) => needsAttention(worst, run.strict)).map(finding), 'finding', '\n\n'),
+    [...issues].map((id) => `${MARKS.known} **Known:** ${text(describeIssue(id))}`).join('\n\n'),
+    grid.rows.length > 0 ? table(grid) : '',
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n\n`;
+}

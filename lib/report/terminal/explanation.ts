@@ -1,0 +1,61 @@
+import type { Result } from '../../history/results.js';
+import type { Entry } from '../../model/entry.js';
+import { findIssue } from '../../model/known/catalogue.js';
+import { focusOn } from '../focus.js';
+import { abridged, momentsOf } from '../moments.js';
+import { printable, printableLines, shortened } from '../printable.js';
+import { counted, describeIssue, headlineOf, issuesOf, MARKS, UNPROVOKED, violationsOf } from '../wording.js';
+import { type Colours, paint } from './paint.js';
+
+const MOST_VIOLATIONS = 3;
+const MOST_PODS = 4;
+const MOST_MOMENTS = 24;
+const MOST_REMARKS = 8;
+
+function field(label: string, text: string, style = (line: string) => line): string[] {
+  return printableLines(text).map((line, index) => `  ${style(`${(index === 0 ? label : '').padEnd(9)} ${line}`)}`);
+}
+
+function account(result: Result, entries: readonly Entry[], colours: Colours): string[] {
+  if (entries.length === 0 || result.verdict === 'skipped') return [];
+  const focus = focusOn(result, entries, MOST_PODS);
+  const lines = abridged(momentsOf(focus), MOST_MOMENTS).map(({ at, word, text, wrong }) => {
+    const line = printable(`${word.padEnd(8)} ${shortened(text, 200)}`);
+    return `${colours.dim((at / 1000).toFixed(2).padStart(7))}  ${wrong ? colours.bold(line) : line}`;
+  });
+  if (focus.hiddenPods > 0) lines.push(colours.dim(`         ${counted(focus.hiddenPods, 'other pod')} not shown`));
+  return lines;
+}
+
+/** All that is needed to understand a result that is not a pass. `entries` may be empty if its history is lost. */
+export function explanation(result: Result, entries: readonly Entry[], colours: Colours): string {
+  const { id, verdict, reason, remarks, provoked, replay, steps, kubernetes } = result;
+  const violations = violationsOf(result);
+  const headline = reason === null ? headlineOf(result) : verdict;
+  const more = (count: number, noun: string) => (count > 0 ? field('', `and ${counted(count, `more ${noun}`)}`) : []);
+  const loudly = (line: string) => paint('known', line, colours);
+
+  const findings = [
+    `${paint(verdict, printable(`${MARKS[verdict]} ${id}   ${headline}`), colours)}   ${colours.dim(printable(kubernetes))}`,
+    ...(reason === null ? [] : field('reason', reason)),
+    ...violations
+      .slice(0, MOST_VIOLATIONS)
+      .flatMap(({ expected, observed }) => [...field('expected', expected), ...field('observed', observed)]),
+    ...more(violations.length - MOST_VIOLATIONS, 'violation'),
+  ];
+  const advice = [
+    ...remarks.slice(0, MOST_REMARKS).flatMap((remark) => field('remark', remark)),
+    ...more(remarks.length - MOST_REMARKS, 'remark'),
+    ...issuesOf(result).flatMap((issue) => [
+      ...field('known', describeIssue(issue), loudly),
+      ...field('', findIssue(issue)?.cause ?? 'This evictest does not list it.'),
+    ]),
+    ...(verdict === 'known' && !provoked ? field('', UNPROVOKED) : []),
+    ...(steps ? field('steps', steps) : []),
+    ...field('replay', replay),
+  ];
+  return [findings, account(result, entries, colours), advice]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}

@@ -1,0 +1,86 @@
+import type { Result } from '../../history/results.js';
+import type { Report } from '../changes.js';
+import { type Cell, type Grid, gridOf, groupBy, isHunt, needsAttention, tally } from '../grid.js';
+import { printable, printableLines, shortened } from '../printable.js';
+import { counted, countsOf, describeIssue, MARKS, rateOf, troublesOf } from '../wording.js';
+import { type Colours, paint } from './paint.js';
+
+const MOST_REMARKS = 20;
+
+function table({ columns, rows }: Grid, colours: Colours): string[] {
+  const textOf = (cell?: Cell) => (cell ? `${MARKS[cell.worst.verdict]} ${rateOf(cell)}` : '·');
+  const widest = (texts: string[]) => texts.reduce((most, text) => Math.max(most, text.length), 0);
+  const nameWidth = widest(rows.map(({ name }) => name));
+  const widths = columns.map(({ label }, index) => widest([label, ...rows.map(({ cells }) => textOf(cells[index]))]));
+  const pad = (text: string, index: number) => (index < widths.length - 1 ? text.padEnd(widths[index] ?? 0) : text);
+  const line = (name: string, texts: string[]) => `  ${[printable(name).padEnd(nameWidth), ...texts].join('   ')}`;
+  return [
+    line(
+      '',
+      columns.map(({ label }, index) => colours.bold(pad(printable(label), index))),
+    ),
+    ...rows.map(({ name, cells }) =>
+      line(
+        name,
+        cells.map((cell, index) => paint(cell?.worst.verdict ?? 'skipped', pad(textOf(cell), index), colours)),
+      ),
+    ),
+  ];
+}
+
+function mixtures({ cells }: Grid): string[] {
+  return cells
+    .filter(({ results }) => tally(results).length > 1)
+    .map(({ name, column, results }) => printable(`  ${name} on ${column.label}: ${countsOf(results)}`));
+}
+
+/** Repeats say the same with other UIDs and times, so remarks that differ only in those count as one. */
+function remarks({ cells }: Grid, colours: Colours): string[] {
+  const all = cells
+    .filter((cell) => !isHunt(cell))
+    .flatMap(({ name, results }) =>
+      results
+        .filter(({ verdict }) => verdict === 'pass')
+        .flatMap((result) => result.remarks.map((text) => ({ name, text }))),
+    );
+  const gist = (text: string) =>
+    text.replace(/\(\w{4}…\)|[-+]?[\d.]+ (m?s|a second)\b|(?<=^"Cancelling deletion" for )\S+/g, '');
+  const lines = [...groupBy(all, ({ text }) => gist(text)).values()].map((alike) => {
+    const others = new Set(alike.map(({ name }) => name)).size - 1;
+    const who = `${alike[0].name}${others > 0 ? ` and ${counted(others, 'other')}` : ''}`;
+    return colours.dim(printable(`  ${who}: ${shortened(alike[0].text, 240)}`));
+  });
+  const more = lines.length - MOST_REMARKS;
+  return more > 0 ? [...lines.slice(0, MOST_REMARKS), `  ${counted(more, 'more remark')} in results.json`] : lines;
+}
+
+function knownIssues(results: Result[], colours: Colours): string[] {
+  const known = results.filter(({ knownIssue }) => knownIssue);
+  return [...groupBy(known, ({ knownIssue }) => knownIssue ?? '')].map(([id, struck]) => {
+    const versions = [...new Set(struck.map(({ kubernetes }) => kubernetes))].join(', ');
+    return paint('known', printable(`${MARKS.known} known on ${versions}: ${describeIssue(id)}`), colours);
+  });
+}
+
+/** The end of a command's output. */
+export function summary(run: Report, colours: Colours): string {
+  const { results, strict, seconds, changes = [] } = run;
+  const grid = gridOf(run);
+  const repeated = grid.cells.some((cell) => cell.results.length > 1 && !isHunt(cell));
+  const counts = tally(results).map(([verdict, count]) => paint(verdict, `${count} ${verdict}`, colours));
+  const culprits = new Set(grid.cells.filter(({ worst }) => needsAttention(worst, strict)).map(({ name }) => name));
+  return [
+    remarks(grid, colours),
+    ...(grid.columns.length > 1 || repeated ? [table(grid, colours), mixtures(grid)] : []),
+    changes.map(({ change, id, cluster, kubernetes }) => printable(`  ${change}: ${id} on ${cluster} ${kubernetes}`)),
+    knownIssues(results, colours),
+    troublesOf(run).map((text) => colours.red(`${MARKS.error} ${printableLines(text).join('\n  ')}`)),
+    [
+      `${counts.join(', ') || 'Nothing ran'} ${colours.dim(`in ${seconds.toFixed(1)} s`)}`,
+      ...(culprits.size > 0 ? [colours.red(printable(shortened(`Not green: ${[...culprits].join(', ')}`, 400)))] : []),
+    ],
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}

@@ -1,0 +1,77 @@
+import type { Result, RunResults } from '../history/results.js';
+import { inWords } from '../model/duration.js';
+import { describeFix, findIssue } from '../model/known/catalogue.js';
+import type { Verdict, Violation } from '../model/verdict.js';
+import { type Cell, tally } from './grid.js';
+
+/** Each verdict has its own shape, so that nothing rests on colour. */
+export const MARKS: Record<Verdict, string> = {
+  pass: '✓',
+  fail: '✗',
+  known: '▲',
+  inconclusive: '?',
+  skipped: '–',
+  error: '!',
+};
+
+const KINDS: Record<Violation['kind'], string> = {
+  early: 'evicted early',
+  late: 'evicted late',
+  never: 'never evicted',
+  spurious: 'evicted with no deadline',
+  assertion: 'an expectation failed',
+};
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Those that no known issue accounts for come first: they are why the verdict is `fail`. */
+export function violationsOf({ violations }: Result): Violation[] {
+  return violations.toSorted((a, b) => Number(!!a.knownIssue) - Number(!!b.knownIssue));
+}
+
+/** What went wrong, in a few words. Empty for a pass. */
+export function headlineOf(result: Result): string {
+  const kinds = new Set(violationsOf(result).map(({ kind }) => KINDS[kind]));
+  return result.reason?.split('\n')[0] ?? [...kinds].join(', ');
+}
+
+export function issuesOf({ knownIssue, violations }: Result): string[] {
+  return [...new Set([knownIssue, ...violations.map((violation) => violation.knownIssue)])].flatMap((id) => id ?? []);
+}
+
+/** `kubernetes/kubernetes#107543 (lost eviction), fixed in 1.33.0` */
+export function describeIssue(id: string): string {
+  const issue = findIssue(id);
+  return issue ? `${id} (${issue.title}), ${describeFix(issue)}` : id;
+}
+
+export const UNPROVOKED = 'This scenario did not set out to provoke the bug, so the run is red.';
+
+/** `known`, or over repeats `known 3/20`. */
+export function rateOf({ worst, results }: Cell): string {
+  const alike = results.filter(({ verdict }) => verdict === worst.verdict).length;
+  return results.length > 1 ? `${worst.verdict} ${alike}/${results.length}` : worst.verdict;
+}
+
+/** `18 pass, 2 known` */
+export function countsOf(results: readonly Result[]): string {
+  const counts = tally(results).map(([verdict, count]) => `${count} ${verdict}`);
+  return counts.join(', ') || 'nothing ran';
+}
+
+export function lagsOf(results: readonly Result[]): number[] {
+  return results.flatMap(({ evictions }) => evictions.flatMap(({ lagMs }) => lagMs ?? [])).sort((a, b) => a - b);
+}
+
+export function describeLag(result: Result): string {
+  const lags = lagsOf([result]);
+  const longest = lags.at(-1);
+  return longest === undefined ? '' : `lag ${lags.length > 1 ? 'up to ' : ''}${inWords(longest)}`;
+}
+
+/** What keeps a run from being green besides its verdicts. */
+export function troublesOf({ errors, interrupted }: RunResults): string[] {
+  return interrupted ? [...errors, 'The run was interrupted, so these results are incomplete.'] : errors;
+}

@@ -1,0 +1,31 @@
+import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { InputError, messageOf } from '../model/input-error.js';
+import type { Report } from './changes.js';
+import { junitFiles } from './junit.js';
+import { markdownSummary } from './markdown.js';
+
+/** A reader never meets half a file, even if the run is killed here. */
+async function save(folder: string, name: string, content: string): Promise<void> {
+  const path = join(folder, name);
+  try {
+    await mkdir(folder, { recursive: true });
+    await writeFile(`${path}.part`, content);
+    await rename(`${path}.part`, path);
+  } catch (error) {
+    throw new InputError(`Cannot write ${path}: ${messageOf(error)}. Make room, or choose another folder with --out.`);
+  }
+}
+
+/** Writes every report of a run into the folder that holds its histories, the most needed first. */
+export async function writeReports(folder: string, run: Report): Promise<void> {
+  await save(folder, 'results.json', `${JSON.stringify(run, null, 2)}\n`);
+
+  for (const [name, xml] of junitFiles(folder, run)) await save(folder, name, xml);
+
+  const summary = process.env.GITHUB_STEP_SUMMARY;
+  if (!summary) return;
+  await appendFile(summary, markdownSummary(run)).catch((error: unknown) => {
+    throw new InputError(`Cannot write ${summary}: ${messageOf(error)}. Correct or unset GITHUB_STEP_SUMMARY.`);
+  });
+}
