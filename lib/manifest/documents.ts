@@ -1,0 +1,94 @@
+import { loadAll, YAMLException, type LoadOptions } from 'js-yaml';
+import { InputError } from '../model/input-error.js';
+import type { Path } from './json.js';
+import { MAX_DEPTH } from './limits.js';
+import { offsetOf, positionsIn, type Place, type Position } from './places.js';
+import { readText } from './read-text.js';
+import { KUBECTL_SCHEMA } from './scalars.js';
+import { splitStream } from './split.js';
+import { TEMPLATE, TOO_DEEP, Tracker, type Findings } from './tracker.js';
+
+/** One YAML or JSON document. */
+export interface Source {
+  /** As kubectl would read it. Plain JSON: no part of it is shared with another. */
+  value: unknown;
+  file: string;
+  /** Where a value (or its key) is; if it is absent, where its nearest ancestor is. */
+  locate(path: Path, part?: 'key' | 'value'): Position;
+  /** Each as `file:line:column: cause. Way out.` */
+  warnings: string[];
+}
+
+/** `file:line:column`, with which every message about a document begins. */
+export function placeIn(source: Source, path: Path, part?: 'key' | 'value'): string {
+  return formatPlace(source.file, source.locate(path, part));
+}
+
+function formatPlace(file: string, { line, column }: Position): string {
+  return `${file}:${line}:${column}`;
+}
+
+export function readDocuments(path: string): Source[] {
+  return parseDocuments(readText(path), path);
+}
+
+/** Empty documents are left out. `label` stands for the file in messages. */
+export function parseDocuments(text: string, label: string): Source[] {
+  const positionOf = positionsIn(text);
+  const budget = { aliasBytes: 0 };
+  const sources: Source[] = [];
+
+  for (const piece of splitStream(text)) {
+    const sentence = (offset: number, message: string) =>
+      `${formatPlace(label, positionOf(piece.offset + offset))}: ${message}.`;
+    const warnings = new Set<string>();
+    const documents = parsePiece(piece.text, {
+      budget,
+      warn: (offset, message) => warnings.add(sentence(offset, message)),
+      refuse: (offset, message) => {
+        throw new InputError(sentence(offset, message));
+      },
+    });
+    for (const { value, place } of documents) {
+      sources.push({ value, file: label, locate: locator(place, piece.offset, positionOf), warnings: [...warnings] });
+      warnings.clear();
+    }
+  }
+  return sources;
+}
+
+function locator(root: Place, offset: number, positionOf: (offset: number) => Position): Source['locate'] {
+  return (path, part = 'value') => positionOf(offset + offsetOf(root, path, part));
+}
+
+function parsePiece(text: string, findings: Findings): { value: unknown; place: Place }[] {
+  const tracker = new Tracker(findings);
+  // `json` lets the last of two equal keys win. The tracker holds merges to a limit, since it does them itself.
+  const options = { schema: KUBECTL_SCHEMA, json: true, maxDepth: MAX_DEPTH + 2, listener: tracker.listener };
+  try {
+    loadAll(text, null, options as unknown as LoadOptions);
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const offset = Math.min(error.mark.position, text.trimEnd().length);
+    findings.refuse(...explain(text, offset, error.reason));
+  }
+  return tracker.documents
+    .filter(({ value }) => value !== null)
+    .map(({ value, place }) => ({
+      value: tracker.usedAliases ? (JSON.parse(JSON.stringify(value)) as unknown) : value,
+      place,
+    }));
+}
+
+function explain(text: string, offset: number, reason: string): [offset: number, message: string] {
+  if (reason.includes('maxDepth')) return [offset, TOO_DEEP];
+  if (/null byte|non-printable/.test(reason)) return [offset, 'this is not text. Save the file as UTF-8'];
+  const lineStart = text.lastIndexOf('\n', offset - 1) + 1;
+  const [line = ''] = text.slice(lineStart).split('\n', 1);
+  if (/^ *\t/.test(line)) return [offset, 'this line is indented with a tab. Use spaces'];
+  if (/^ *\u00A0/.test(line)) return [offset, 'this line is indented with no-break spaces. Use plain spaces'];
+  // The parser may notice a template's braces only on the next line.
+  const braces = text.indexOf('{{', text.lastIndexOf('\n', lineStart - 2) + 1);
+  if (braces >= 0 && braces < lineStart + line.length) return [braces, TEMPLATE];
+  return [offset, `not valid YAML or JSON: ${reason.slice(0, 200)}. Check the indentation and quotes up to here`];
+}

@@ -1,0 +1,47 @@
+import type { Toleration } from '../model/toleration.js';
+import { isObject, valueAt, type Path } from './json.js';
+
+export interface PodSpec {
+  tolerations?: Toleration[] | null;
+  nodeName?: string;
+  nodeSelector?: Record<string, string>;
+  hostNetwork?: boolean;
+  containers?: { name?: string; image?: string; [field: string]: unknown }[];
+  [field: string]: unknown;
+}
+
+interface Typed {
+  apiVersion?: string;
+  kind?: string;
+}
+
+const TEMPLATED: Path = ['spec', 'template', 'spec'];
+const BUILT_IN_GROUP = /^((apps|batch|extensions|apps\.openshift\.io)\/)?[^/]*$/;
+const PATHS = new Map<string | undefined, Path>([
+  ['Pod', ['spec']],
+  ['PodTemplate', ['template', 'spec']],
+  ['CronJob', ['spec', 'jobTemplate', ...TEMPLATED]],
+  ...['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet', 'Job', 'DeploymentConfig'].map(
+    (kind) => [kind, TEMPLATED] as const,
+  ),
+]);
+
+/** Whether it is a workload of Kubernetes or OpenShift, rather than a custom resource of the same name. */
+export function isBuiltInWorkload({ apiVersion = '', kind }: Typed): boolean {
+  return PATHS.has(kind) && BUILT_IN_GROUP.test(apiVersion);
+}
+
+/** Where its pod spec belongs. A custom resource, such as an Argo Rollout, counts if it has a template in that place. */
+export function podSpecPathOf(object: Typed): Path | undefined {
+  if (isBuiltInWorkload(object)) return PATHS.get(object.kind);
+  return [TEMPLATED, PATHS.get('CronJob') ?? []].find((path) =>
+    Array.isArray(valueAt(object, [...path, 'containers'])),
+  );
+}
+
+/** The object's own pod spec, not a copy. */
+export function podSpecOf(object: Typed): PodSpec | undefined {
+  const path = podSpecPathOf(object);
+  const spec = path && valueAt(object, path);
+  return isObject(spec) ? spec : undefined;
+}
