@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { createRequire } from 'node:module';
 import { InputError } from '../model/input-error.js';
+import { reportCommand } from './report.js';
 
 const { version } = createRequire(import.meta.url)('evictest/package.json') as { version: string };
 
@@ -11,7 +12,7 @@ const program = new Command('evictest')
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
 
-const commands: Command[] = [];
+const commands: Command[] = [reportCommand()];
 for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
 
 // `evictest list | head` closes the pipe. That must not end a run before it has cleaned up.

@@ -1,3 +1,4 @@
+import type { DatedResult } from '../history/read-results.js';
 import type { Result, RunResults } from '../history/results.js';
 import { isRed, type Verdict } from '../model/verdict.js';
 import { caseNameOf, cellKeyOf, groupBy, isHunt } from './grid.js';
@@ -15,11 +16,6 @@ export interface Change {
 /** A run, or several merged. */
 export interface Report extends RunResults {
   changes?: Change[];
-}
-
-/** A result that remembers, through any number of merges, when its run began. */
-export interface DatedResult extends Result {
-  runStartedAt: string;
 }
 
 const ORDER: Change['change'][] = ['newly failing', 'flaky', 'still failing', 'newly fixed'];

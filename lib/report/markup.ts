@@ -5,9 +5,11 @@ export class Markup {
 
 export type Content = Markup | string | number | false | null | undefined | readonly Content[];
 
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' };
+
 function sourceOf(content: Content): string {
   if (content instanceof Markup) return content.source;
-  if (typeof content === 'string') return content.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  if (typeof content === 'string') return content.replace(/[&<>"']/g, (sign) => ENTITIES[sign] ?? sign);
   if (typeof content === 'number') return String(Math.round(content * 100) / 100);
   return content ? content.map(sourceOf).join('') : '';
 }

@@ -72,6 +72,9 @@ export function describeLag(result: Result): string {
 }
 
 /** What keeps a run from being green besides its verdicts. */
-export function troublesOf({ errors, interrupted }: RunResults): string[] {
-  return interrupted ? [...errors, 'The run was interrupted, so these results are incomplete.'] : errors;
+export function troublesOf({ errors, interrupted, command }: RunResults): string[] {
+  // A merge has already said which of its parts it was.
+  return interrupted && command !== 'report'
+    ? [...errors, 'The run was interrupted, so these results are incomplete.']
+    : errors;
 }

@@ -4,6 +4,7 @@ import { InputError, messageOf } from '../model/input-error.js';
 import type { Report } from './changes.js';
 import { junitFiles } from './junit.js';
 import { markdownSummary } from './markdown.js';
+import { pageOf } from './page/page.js';
 
 /** A reader never meets half a file, even if the run is killed here. */
 async function save(folder: string, name: string, content: string): Promise<void> {
@@ -22,6 +23,7 @@ export async function writeReports(folder: string, run: Report): Promise<void> {
   await save(folder, 'results.json', `${JSON.stringify(run, null, 2)}\n`);
 
   for (const [name, xml] of junitFiles(folder, run)) await save(folder, name, xml);
+  await save(folder, 'index.html', pageOf(folder, run));
 
   const summary = process.env.GITHUB_STEP_SUMMARY;
   if (!summary) return;

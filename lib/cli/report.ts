@@ -1,0 +1,50 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { join } from 'node:path';
+import type { MergeOptions } from '../report/merge/merge-runs.js';
+import { flag } from './flags.js';
+
+const EXAMPLES = `
+Examples:
+  evictest report shard-1 shard-2 --out merged
+  evictest report downloads --expect 8 --out merged      every run in the folders below downloads
+  evictest report tonight --earlier mon tue --out merged   what is newly failing, newly fixed or flaky
+
+The exit status follows the merged verdicts. A missing shard or an interrupted run makes it 2 at best.`;
+
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
+  return Number(text);
+}
+
+export function reportCommand(): Command {
+  return new Command('report')
+    .description('merge runs (shards, versions, nights) into one report')
+    .argument('<dir...>', "a run's folder, or a folder of such folders")
+    .addOption(
+      flag('--out <dir>', 'where to write (default: $ARTIFACTS, $ARTIFACT_DIR, or a new folder under reports/)'),
+    )
+    .addOption(flag('--earlier <dir...>', 'runs to compare with; their verdicts do not count'))
+    .addOption(flag('--expect <runs>', 'how many runs there should be').argParser(count))
+    .addOption(flag('--strict', '"known" and "skipped" turn the report red'))
+    .addHelpText('after', EXAMPLES)
+    .action(report);
+}
+
+async function report(folders: string[], options: Partial<MergeOptions>): Promise<void> {
+  const { default: colours } = await import('picocolors');
+  const { exitStatusOfRun } = await import('../history/exit-status.js');
+  const { mergeRuns } = await import('../report/merge/merge-runs.js');
+  const { summary } = await import('../report/terminal.js');
+  const { writeReports } = await import('../report/write-reports.js');
+
+  const { ARTIFACTS, ARTIFACT_DIR } = process.env;
+  const out =
+    options.out ||
+    ARTIFACTS ||
+    ARTIFACT_DIR ||
+    join('reports', `${new Date().toISOString().replaceAll(':', '-')}-report`);
+  const merged = mergeRuns(folders, { ...options, out });
+  await writeReports(out, merged);
+  console.log(`${summary(merged, colours)}\nReport: ${join(out, 'index.html')}`);
+  process.exitCode = exitStatusOfRun(merged);
+}

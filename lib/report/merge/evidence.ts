@@ -1,0 +1,45 @@
+import { cpSync, existsSync, lstatSync, realpathSync } from 'node:fs';
+import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import type { DatedResult } from '../../history/read-results.js';
+import { InputError, messageOf } from '../../model/input-error.js';
+
+/** Besides the files that results name: the cluster's logs, and manifests beside a finding's step file. */
+const FOLDERS = ['logs', 'findings'];
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '' && way.split(sep)[0] !== '..' && !isAbsolute(way);
+}
+
+/**
+ * Copies a run's evidence to `out/place`, so that the merged report can be moved by itself, and returns its results
+ * with their new paths. The report gets published, so nothing from outside the run's folder comes along.
+ */
+export function copyEvidence(folder: string, results: DatedResult[], out: string, place: string): DatedResult[] {
+  const root = realpathSync(folder);
+  const copy = (path: string): string | undefined => {
+    const source = resolve(root, path);
+    if (!existsSync(source) || !isInside(root, realpathSync(source))) return undefined;
+    const target = posix.join(place, ...relative(root, realpathSync(source)).split(sep));
+    try {
+      cpSync(realpathSync(source), join(out, target), {
+        recursive: true,
+        filter: (file) => !lstatSync(file).isSymbolicLink(),
+      });
+    } catch (error) {
+      throw new InputError(
+        `Cannot copy ${source} to ${out}: ${messageOf(error)}. Make room, or choose another folder with --out.`,
+      );
+    }
+    return target;
+  };
+
+  FOLDERS.forEach(copy);
+  return results.map((result) => ({
+    ...result,
+    history: copy(result.history) ?? '',
+    attempts: result.attempts.map((attempt) => ({ ...attempt, history: copy(attempt.history) ?? '' })),
+    steps: result.steps && (copy(result.steps) ?? result.steps),
+    dump: result.dump && copy(result.dump),
+  }));
+}

@@ -1,0 +1,80 @@
+import type { Result } from '../../history/results.js';
+import type { Change } from '../changes.js';
+import { type Cell, gravityOf, type Grid, groupBy, isHunt, type Row } from '../grid.js';
+import { historyOf } from '../histories.js';
+import { type Markup, markup } from '../markup.js';
+import { counted, countsOf, headlineOf, rateOf } from '../wording.js';
+import { badge, changeBadge } from './badges.js';
+import { anchorOf, linkTo } from './links.js';
+import { resultView } from './result-view.js';
+
+// These keep the page quick to write and to open, however many results there are.
+const MOST_CHARACTERS = 6_000_000;
+const MOST_ENTRIES_FOR_PASSES = 150_000;
+const MOST_PASSES_IN_A_CELL = 25;
+
+const NO_ROOM = 'There was no room in this page for this timeline. To draw it, give its history to evictest judge.';
+const LOST = 'Its history is missing or damaged, so there is no timeline.';
+
+/** Gravest first; within that, one of each kind of outcome in each cell before a second of any. */
+function inOrderOfNeed(cells: Cell[], strict: boolean) {
+  const kindOf = ({ result }: { result: Result }) =>
+    `${result.verdict} ${result.knownIssue ?? ''} ${headlineOf(result)}`;
+  return cells
+    .flatMap((cell) => [
+      ...groupBy(
+        cell.results.map((result, index) => ({ cell, result, index })),
+        kindOf,
+      ).values(),
+    ])
+    .flatMap((alike) => alike.map((item, rank) => ({ ...item, rank, gravity: gravityOf(item.result, strict) })))
+    .filter(({ result, rank }) => result.verdict !== 'pass' || rank < MOST_PASSES_IN_A_CELL)
+    .sort((a, b) => Number(b.gravity > 1) - Number(a.gravity > 1) || a.rank - b.rank || b.gravity - a.gravity);
+}
+
+function resultViews(folder: string, cells: Cell[], strict: boolean): Map<Result, Markup> {
+  const views = new Map<Result, Markup>();
+  let [characters, entries] = [0, 0];
+  for (const { cell, result, index } of inOrderOfNeed(cells, strict)) {
+    const room = characters < MOST_CHARACTERS && (result.verdict !== 'pass' || entries < MOST_ENTRIES_FOR_PASSES);
+    if (!room && index > 0) continue;
+    const history = room ? historyOf(folder, result) : [];
+    const view = resultView(result, anchorOf(cell, index), history.length > 0 ? history : room ? LOST : NO_ROOM);
+    views.set(result, view);
+    characters += view.source.length;
+    entries += history.length;
+  }
+  return views;
+}
+
+function cellView(cell: Cell, row: Row, views: Map<Result, Markup>, change?: Change): Markup {
+  const versions = row.cells.map((other) => {
+    const content = other && badge(other.worst.verdict, `${other.column.label} ${rateOf(other)}`);
+    return other === cell ? markup`<span aria-current="true">${content}</span>` : other && linkTo(other, content);
+  });
+  const repeats = cell.results.flatMap((result, index) => {
+    const name = isHunt(cell) ? result.id : String(index + 1);
+    return views.has(result) ? linkTo(cell, badge(result.verdict, name), index) : [];
+  });
+  const omitted = cell.results.length - repeats.length;
+  return markup`<section class="cell">
+    <nav aria-label="Versions"><a href="#grid">← All scenarios</a>${versions}${change && changeBadge(change)}</nav>
+    ${
+      cell.results.length > 1 &&
+      markup`<nav class="repeats" aria-label="Repeats"><span>${countsOf(cell.results)}</span>${repeats}
+      ${omitted > 0 && markup`<span class="faint">${counted(omitted, 'more result')} in results.json</span>`}</nav>`
+    }${cell.results.map((result) => views.get(result))}</section>`;
+}
+
+/** What each cell of the grid opens. */
+export function cellViews(
+  folder: string,
+  grid: Grid,
+  strict: boolean,
+  changeOf: (cell: Cell) => Change | undefined,
+): Markup[] {
+  const views = resultViews(folder, grid.cells, strict);
+  return grid.rows.flatMap((row) =>
+    row.cells.flatMap((cell) => (cell ? cellView(cell, row, views, changeOf(cell)) : [])),
+  );
+}

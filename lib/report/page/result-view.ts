@@ -1,0 +1,95 @@
+import type { Result } from '../../history/results.js';
+import type { Entry } from '../../model/entry.js';
+import { describeFix, findIssue } from '../../model/known/catalogue.js';
+import { focusOn } from '../focus.js';
+import { type Content, type Markup, markup } from '../markup.js';
+import { abridged, momentsOf } from '../moments.js';
+import { printable, shortened } from '../printable.js';
+import { counted, describeLag, headlineOf, issuesOf, UNPROVOKED, violationsOf } from '../wording.js';
+import { badge } from './badges.js';
+import { lanesOf } from './lanes.js';
+import { fileLink } from './links.js';
+import { timelineChart } from './timeline-chart.js';
+
+const MOST_PODS = 16;
+const MOST_MOMENTS = 60;
+const MOST_VIOLATIONS = 5;
+const MOST_REMARKS = 20;
+const MOST_LOG_LINES = 100;
+
+const cut = (text: string) => shortened(text, 2000);
+const rest = (count: number, noun: string) =>
+  count > 0 && markup`<p class="faint">And ${counted(count, `more ${noun}`)} in results.json.</p>`;
+
+function panel(title: string, content: Content): Markup {
+  return markup`<h3>${title}</h3>${content}`;
+}
+
+function issueView(id: string): Markup {
+  const issue = findIssue(id);
+  if (!issue) return markup`<p>${id}</p>`;
+  const links = issue.links.map((link) => markup` <a href="${link}" rel="noreferrer">#${link.split('/').at(-1)}</a>`);
+  return markup`<p class="issue"><b>${issue.title}: ${describeFix(issue)}</b><small>${id}</small>${issue.cause}<br>${links.length > 0 ? markup`Upstream:${links}` : 'There is no upstream report.'}</p>`;
+}
+
+function findings(result: Result): Content {
+  const { verdict, reason, provoked, remarks, replay, history, dump, steps, attempts } = result;
+  const violations = violationsOf(result);
+  const issues = issuesOf(result);
+  const pairs = violations
+    .slice(0, MOST_VIOLATIONS)
+    .map(
+      ({ expected, observed }) =>
+        markup`<dl><dt>expected</dt><dd>${cut(expected)}</dd><dt>observed</dt><dd><b>${cut(observed)}</b></dd></dl>`,
+    );
+  const files = [steps, history, dump].flatMap((path) => (path ? markup`<li>${fileLink(path)}</li>` : []));
+  const earlier = attempts.map(
+    (attempt) => markup`<li>inconclusive: ${cut(attempt.reason ?? '')} (${fileLink(attempt.history)})</li>`,
+  );
+  return [
+    reason !== null && panel('Reason', markup`<pre>${cut(reason)}</pre>`),
+    pairs.length > 0 && panel('Expected and observed', [pairs, rest(violations.length - MOST_VIOLATIONS, 'violation')]),
+    issues.length > 0 &&
+      panel('Known issue', [issues.map(issueView), verdict === 'known' && !provoked && markup`<p>${UNPROVOKED}</p>`]),
+    panel(
+      'Replay',
+      markup`<div class="replay"><code>${replay.split(/( )/).map((word) => (word.startsWith('-') ? markup`<span>${word}</span>` : word))}</code><button type="button">Copy</button></div>`,
+    ),
+    remarks.length > 0 &&
+      panel('Remarks', [
+        markup`<ul>${remarks.slice(0, MOST_REMARKS).map((remark) => markup`<li>${cut(remark)}</li>`)}</ul>`,
+        rest(remarks.length - MOST_REMARKS, 'remark'),
+      ]),
+    earlier.length > 0 && panel('Earlier attempts', markup`<ul>${earlier}</ul>`),
+    panel('Files', markup`<ul>${files}</ul>`),
+  ];
+}
+
+function story(result: Result, entries: readonly Entry[]): Content {
+  const focus = focusOn(result, entries, MOST_PODS);
+  const moments = momentsOf(focus);
+  const lanes = lanesOf(focus, moments);
+  if (lanes.length === 0) return markup`<p class="faint">Nothing was recorded on any node or pod.</p>`;
+  const lines = abridged(moments, MOST_MOMENTS).map(({ at, word, text, wrong }) => {
+    const line = `${(at / 1000).toFixed(2).padStart(7)}  ${word.padEnd(8)} ${printable(shortened(text, 300))}\n`;
+    return wrong ? markup`<b class="alarm">${line}</b>` : line;
+  });
+  return [
+    markup`<div class="chart">${timelineChart(lanes, focus.timeline.now)}</div>`,
+    focus.hiddenPods > 0 && markup`<p class="faint">Not drawn: ${counted(focus.hiddenPods, 'other pod')}.</p>`,
+    panel('What happened, in seconds', markup`<pre class="account">${lines}</pre>`),
+  ];
+}
+
+/** `history` is the entries to draw, or why there are none. */
+export function resultView(result: Result, anchor: string, history: readonly Entry[] | string): Markup {
+  const { id, title, verdict, repetition, seconds, controllerLog = [] } = result;
+  const log = controllerLog.slice(-MOST_LOG_LINES).map((line) => `${printable(shortened(line, 500))}\n`);
+  const figures = [repetition > 1 ? `repetition ${repetition}` : '', `${seconds.toFixed(1)} s`, describeLag(result)];
+  return markup`<article id="${anchor}" tabindex="-1">
+    <h2>${badge(verdict)} <a href="#${anchor}">${id}</a> ${shortened(headlineOf(result), 120)}</h2>
+    <p class="faint">${[cut(title), ...figures].filter(Boolean).join(' · ')}</p>
+    <aside>${findings(result)}</aside>
+    <div class="story">${typeof history === 'string' ? markup`<p class="faint">${history}</p>` : story(result, history)}
+    ${log.length > 0 && panel('The controller’s log about these pods', [markup`<pre>${log}</pre>`, rest(controllerLog.length - MOST_LOG_LINES, 'line')])}</div></article>`;
+}

@@ -1,0 +1,112 @@
+// Under this name, Prettier and editors treat the template as CSS.
+const css = String.raw;
+
+/** Timelines and plots. */
+export const DRAWINGS = css`
+  svg {
+    display: block;
+    fill: var(--ink);
+    font-size: 12px;
+  }
+  .timeline {
+    min-width: 720px;
+  }
+  svg text {
+    pointer-events: none;
+  }
+  .axis path {
+    stroke: var(--rule);
+    stroke-width: 0.6;
+  }
+  .axis text,
+  .count {
+    fill: var(--faint);
+    font-size: 11px;
+    text-anchor: middle;
+  }
+  .band,
+  .unseen {
+    fill: var(--ink);
+    opacity: 0.05;
+  }
+  .node {
+    font-weight: 600;
+  }
+  .other {
+    fill: var(--faint);
+  }
+  .label {
+    font-size: 11px;
+  }
+  .label.alarm {
+    fill: var(--fail);
+    font-weight: 700;
+  }
+  .taint {
+    fill: var(--taint);
+  }
+  .soft-taint {
+    fill: transparent;
+    stroke: var(--taint);
+  }
+  .window {
+    fill: var(--pass);
+    fill-opacity: 0.2;
+    stroke: var(--pass);
+  }
+  .withdrawn {
+    fill: transparent;
+    stroke: var(--faint);
+    stroke-dasharray: 3 3;
+  }
+  .pending {
+    fill: var(--paper);
+    stroke: var(--faint);
+  }
+  .running {
+    fill: var(--faint);
+  }
+  .overdue {
+    fill: var(--fail);
+    stroke: var(--fail);
+    stroke-width: 4;
+    stroke-dasharray: 2 4;
+  }
+  .evicted,
+  .deleted,
+  .wrong,
+  .event,
+  .share {
+    stroke: var(--paper);
+  }
+  .evicted {
+    fill: var(--pass);
+  }
+  .wrong {
+    fill: var(--fail);
+  }
+  .event,
+  .bar {
+    fill: var(--link);
+  }
+  .fault {
+    fill: var(--known);
+  }
+  .stall {
+    fill: var(--doubt);
+    fill-opacity: 0.4;
+    stroke: var(--doubt);
+  }
+  .share {
+    fill: currentColor;
+  }
+  .saved {
+    fill: transparent;
+    stroke: var(--pass);
+    stroke-width: 1.5;
+  }
+  .zero {
+    stroke: var(--ink);
+    stroke-dasharray: 3 3;
+  }
+`;

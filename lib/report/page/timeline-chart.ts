@@ -1,0 +1,110 @@
+import { inSeconds } from '../../model/duration.js';
+import { type Markup, markup } from '../markup.js';
+import { shortened } from '../printable.js';
+import { axis, linear, type Scale, ticksOf, tip } from './axis.js';
+import type { Lane, Mark } from './lanes.js';
+
+const [WIDTH, LEFT, RIGHT] = [900, 175, 880];
+const LANE_HEIGHT = 38;
+/** Labels stand on a line of their own above the marks, so that neither hides the other. */
+const [LABEL_Y, MARK_Y] = [12, 25];
+const LETTER_WIDTH = 6.3;
+
+const BAR_HEIGHTS: Partial<Record<Mark['kind'], number>> = {
+  pending: 5,
+  running: 5,
+  overdue: 5,
+  window: 18,
+  withdrawn: 18,
+};
+const SHAPES: Partial<Record<Mark['kind'], string>> = {
+  evicted: 'm-7-7h14l-7 14z',
+  deleted: 'm-5-5h10v10h-10z',
+  event: 'm0-6l6 6-6 6-6-6z',
+  wrong: 'm0-3l5-5 3 3-5 5 5 5-3 3-5-5-5 5-3-3 5-5-5-5 3-3z',
+};
+
+function shapeOf({ kind, from, to = from }: Omit<Mark, 'detail'>, x: Scale, y: number, attributes?: Markup): Markup {
+  const shape = SHAPES[kind];
+  if (shape) return markup`<path class="${kind}" d="M${x(from)} ${y}${shape}" ${attributes}/>`;
+  const height = BAR_HEIGHTS[kind] ?? 14;
+  return markup`<rect class="${kind}" x="${x(from)}" y="${y - height / 2}" width="${Math.max(2, x(to) - x(from))}" height="${height}" ${attributes}/>`;
+}
+
+/** What went wrong gets its label first. Any other is slid aside a little, or left to the tooltip. */
+function labelsOf(marks: Mark[], x: Scale, y: number): Markup[] {
+  const taken: [left: number, right: number][] = [];
+  const urgency = ({ kind }: Mark) => ['window', 'deleted', 'evicted', 'wrong'].indexOf(kind);
+  return marks
+    .toSorted((a, b) => urgency(b) - urgency(a))
+    .flatMap(({ kind, from, to, label }) => {
+      if (!label) return [];
+      const text = shortened(label, 56);
+      const width = text.length * LETTER_WIDTH;
+      const [start, end] = [x(from), x(to ?? from)];
+      const after = taken.map(([, right]) => right + 8).filter((left) => left > start && left < end - 20);
+      const left = [to === undefined ? start - 6 : start, ...after]
+        .map((wish) => Math.min(wish, WIDTH - 4 - width))
+        .find((wish) => taken.every(([a, b]) => wish + width + 6 < a || b + 6 < wish));
+      if (left === undefined) return [];
+      taken.push([left, left + width]);
+      return markup`<text class="${kind === 'wrong' ? 'label alarm' : 'label'}" x="${left}" y="${y}">${text}</text>`;
+    });
+}
+
+/** Generated names differ at the end, so the middle is what goes. */
+function fitted(name: string): string {
+  return name.length > 24 ? `${name.slice(0, 9)}…${name.slice(-14)}` : name;
+}
+
+function laneOf({ kind, name, marks }: Lane, x: Scale, top: number): Markup {
+  return markup`${kind === 'node' && markup`<rect class="band" y="${top}" width="${WIDTH}" height="${LANE_HEIGHT}"/>`}
+    <text class="${kind}" x="${kind === 'pod' ? 20 : 6}" y="${top + MARK_Y + 4}">${fitted(name)}</text>
+    ${marks.map((mark) => shapeOf(mark, x, top + MARK_Y, tip(shortened(mark.detail, 400))))}${labelsOf(marks, x, top + LABEL_Y)}`;
+}
+
+export function timelineChart(lanes: Lane[], nowMs: number): Markup {
+  const starts = lanes.flatMap(({ marks }) => marks.map(({ from }) => from)).filter((at) => at > 0);
+  const first = Math.min(nowMs, ...starts);
+  // A history ends with its last eviction, before that window does. One far ahead would squeeze all else together.
+  const reach = nowMs + Math.max(10_000, 2 * (nowMs - first));
+  const windowEnds = lanes.flatMap(({ marks }) =>
+    marks.flatMap(({ kind, to = 0 }) => (kind === 'window' && to <= reach ? to : [])),
+  );
+  const [from, to] = [Math.max(0, first - Math.max(250, (nowMs - first) / 30)), Math.max(nowMs, 100, ...windowEnds)];
+  const x = linear(from, to, LEFT, RIGHT);
+  const bottom = lanes.length * LANE_HEIGHT;
+  const inView = lanes.map((lane) => ({ ...lane, marks: lane.marks.filter((mark) => mark.from <= to) }));
+  return markup`<svg class="timeline" viewBox="0 0 ${WIDTH} ${bottom + 22}" role="group" aria-label="Timeline">
+    ${axis(
+      ticksOf(from, to, 12).map((at) => [x(at), `${at / 1000} s`]),
+      bottom,
+    )}
+    ${to > nowMs && markup`<rect class="unseen" x="${x(nowMs)}" width="${WIDTH - x(nowMs)}" height="${bottom}" ${tip(`the history ends at ${inSeconds(nowMs)}`)}/>`}
+    ${inView.map((lane, index) => laneOf(lane, x, index * LANE_HEIGHT))}</svg>`;
+}
+
+const MEANINGS: Record<Mark['kind'], string> = {
+  taint: 'NoExecute taint',
+  'soft-taint': 'other taint',
+  pending: 'pending',
+  running: 'running',
+  overdue: 'overdue',
+  window: 'allowed window',
+  withdrawn: 'withdrawn deadline',
+  evicted: 'evicted on time',
+  deleted: 'otherwise deleted',
+  wrong: 'violation',
+  fault: 'fault',
+  stall: 'stall',
+  event: 'event',
+};
+
+export function legend(): Markup {
+  const items = Object.entries(MEANINGS).map(([key, meaning]) => {
+    const kind = key as Mark['kind'];
+    const shape = shapeOf({ kind, from: SHAPES[kind] ? 12 : 1, to: 23 }, (value) => value, 10);
+    return markup`<li><svg viewBox="0 0 24 20" aria-hidden="true">${shape}</svg>${meaning}</li>`;
+  });
+  return markup`<ul class="legend" aria-label="Key to the timeline">${items}</ul>`;
+}
