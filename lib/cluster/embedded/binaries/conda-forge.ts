@@ -1,7 +1,7 @@
 import { constants, copyFile } from 'node:fs/promises';
 import path from 'node:path';
-import { execa } from 'execa';
 import { messageOf } from '../../../model/input-error.js';
+import { tethered } from '../../tether.js';
 import { askVersion, titleOf, type Bundle, type Task } from './programs.js';
 
 export type Attempt = { installed: true } | { installed: false; reason: string };
@@ -25,7 +25,7 @@ export async function installFromCondaForge(
     onProgress(`Fetching ${titleOf(bundle)} from conda-forge with micromamba: ${seconds} s`);
   }, 2000);
   // A root of its own leaves nothing in the user's package cache, and shares no lock with another run.
-  const result = await execa('micromamba', ['create', '--yes', '--json', '-r', root, '-p', prefix, ...from], {
+  const result = await tethered('micromamba', ['create', '--yes', '--json', '-r', root, '-p', prefix, ...from], {
     env: {
       CONDA_PKGS_DIRS: path.join(root, 'pkgs'),
       MAMBA_REMOTE_MAX_RETRIES: '1',
@@ -33,12 +33,11 @@ export async function installFromCondaForge(
     cancelSignal: signal,
     timeout: TIMEOUT_MINUTES * 60_000,
     reject: false,
-    stdin: 'ignore',
   });
   clearInterval(ticker);
   signal.throwIfAborted();
 
-  if (result.code === 'ENOENT') return { installed: false, reason: 'micromamba is not on PATH' };
+  if (result.exitCode === 127) return { installed: false, reason: 'micromamba is not on PATH' };
   if (result.timedOut) return { installed: false, reason: `micromamba took over ${TIMEOUT_MINUTES} minutes` };
   // Its output is not repeated: it names channel URLs, which may hold a token.
   if (result.failed) {

@@ -1,4 +1,4 @@
-import { execa } from 'execa';
+import { tethered } from '../../tether.js';
 
 export const KUBERNETES_PROGRAMS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;
 export const PROGRAMS = [...KUBERNETES_PROGRAMS, 'etcd'] as const;
@@ -30,17 +30,14 @@ const VERSION_TIMEOUT_MS = 30_000;
 
 /** What the program prints for `--version`. Throws, with the cause, if it does not run. */
 export async function askVersion(file: string, signal: AbortSignal): Promise<string> {
-  const result = await execa(file, ['--version'], {
+  const result = await tethered(file, ['--version'], {
     cancelSignal: signal,
     timeout: VERSION_TIMEOUT_MS,
     reject: false,
-    stdin: 'ignore',
   });
   signal.throwIfAborted();
   if (!result.failed) return result.stdout;
-  const cause = result.timedOut
-    ? `no answer in ${VERSION_TIMEOUT_MS / 1000} s`
-    : (result.stderr.trim().split('\n')[0] ?? '') ||
-      (result.signal ?? result.code ?? `exit status ${result.exitCode ?? '?'}`);
+  const complaint = result.stderr.trim().split('\n')[0] || `exit status ${result.exitCode ?? 'unknown'}`;
+  const cause = result.timedOut ? `no answer in ${VERSION_TIMEOUT_MS / 1000} s` : complaint;
   throw new Error(`${file} --version failed: ${cause}`);
 }

@@ -3,8 +3,8 @@ import { chmod } from 'node:fs/promises';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { execa } from 'execa';
 import { messageOf } from '../../../model/input-error.js';
+import { tethered } from '../../tether.js';
 import { download, DownloadError, shown } from './download.js';
 import { askVersion, GO_ARCH, type Bundle, type Task } from './programs.js';
 import { sha256Of } from './seal.js';
@@ -38,8 +38,8 @@ export async function installFromReleases(
     const archive = path.join(scratch, `${release}.tar.gz`);
     await saveChecked(at(`${release}.tar.gz`), at('SHA256SUMS'), archive, task);
     const unpack = ['-xzf', archive, '-C', into, '--no-same-owner', '--strip-components=1', `${release}/etcd`];
-    const tar = await execa('tar', unpack, { cancelSignal: task.signal, reject: false });
-    if (tar.failed) throw new DownloadError(`tar could not unpack it: ${tar.stderr.trim() || 'is tar on PATH?'}`);
+    const tar = await tethered('tar', unpack, { cancelSignal: task.signal, reject: false });
+    if (tar.failed) throw new DownloadError(`tar could not unpack it: ${tar.stderr.trim()}`);
   }
 
   for (const program of bundle.programs) {
