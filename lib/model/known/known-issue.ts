@@ -26,4 +26,6 @@ export interface KnownIssue extends Signature {
   since?: string;
   /** The first fixed release of each minor version, oldest first. The last holds for all later versions too. */
   fixedIn: string[];
+  /** Where the range of versions comes from, and so how far to trust it. */
+  basis: string;
 }
