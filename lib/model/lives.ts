@@ -26,6 +26,8 @@ export interface NodeLife {
   removed: Spell[];
   /** Bound here, and not yet being deleted. */
   pods: Set<PodLife>;
+  /** Those that were, in the order in which they were seen to go. */
+  left: PodLife[];
   ready: NodeEntry['ready'];
   updates: number;
   /** When the scenario first made it fail, or deleted it. */

@@ -87,7 +87,7 @@ export class Timeline {
   #node(name: string): NodeLife {
     let node = this.nodes.get(name);
     if (!node) {
-      node = { name, spells: [], standing: [], removed: [], pods: new Set(), ready: 'True', updates: 0 };
+      node = { name, spells: [], standing: [], removed: [], pods: new Set(), left: [], ready: 'True', updates: 0 };
       this.nodes.set(name, node);
     }
     return node;
@@ -135,11 +135,13 @@ export class Timeline {
     for (const spell of removed) Object.assign(spell, { removed: when, removedIn: node.updates, removedByUs: !!own });
     node.removed.push(...removed);
     node.standing = node.standing.filter((spell) => !spell.removed);
+    // The pod watch may show an eviction before the node watch shows the taint that caused it.
+    const justLeft = node.left.slice(node.left.findLastIndex(({ deletedAt = 0 }) => deletedAt < when.from) + 1);
     for (const taint of added) {
       const spell: Spell = { taint, arrived: when, arrivedIn: node.updates, ours: !!own };
       node.spells.push(spell);
       node.standing.push(spell);
-      if (taint.effect === 'NoExecute') for (const pod of node.pods) pod.spells.push(spell);
+      if (taint.effect === 'NoExecute') for (const pod of [...node.pods, ...justLeft]) pod.spells.push(spell);
     }
   }
 
@@ -166,6 +168,7 @@ export class Timeline {
     if (entry.deleting ?? entry.gone) {
       pod.deletedAt = entry.at;
       pod.node?.pods.delete(pod);
+      pod.node?.left.push(pod);
     }
   }
 
