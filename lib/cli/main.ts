@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { createRequire } from 'node:module';
 import { InputError } from '../model/input-error.js';
+import { auditCommand } from './audit.js';
 import { reportCommand } from './report.js';
 
 const { version } = createRequire(import.meta.url)('evictest/package.json') as { version: string };
@@ -12,7 +13,7 @@ const program = new Command('evictest')
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
 
-const commands: Command[] = [reportCommand()];
+const commands: Command[] = [auditCommand(), reportCommand()];
 for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
 
 // `evictest list | head` closes the pipe. That must not end a run before it has cleaned up.

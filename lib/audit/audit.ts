@@ -1,0 +1,112 @@
+import { formatTaint, type Taint } from '../model/taint.js';
+import { firstMatch, formatToleration, tolerationOf, type Toleration } from '../model/toleration.js';
+import type { Nodes } from './nodes.js';
+import { outlookOn, outlookUnder, type Outlook } from './outlook.js';
+import { foldIntoOwners } from './owners.js';
+import { describeClosed, explainPending, NO_NODE, type PendingPod } from './pending.js';
+import { covers, taintsBehind } from './required.js';
+import { driftWarnings, habitWarnings, loopWarnings, whenEvicted } from './warnings.js';
+import { tolerationsPath, type Workload } from './workload.js';
+
+export interface Question {
+  /** Supposed to be on every node. */
+  taints: Taint[];
+  /** Judged as they are, in place of `taints`. */
+  nodes?: Nodes;
+  /** What every workload must have. */
+  required: Toleration[];
+}
+
+export interface Finding {
+  kind: string;
+  namespace: string;
+  name: string;
+  schedulable: boolean;
+  /** 0 for at once, `null` for never. */
+  evictedAfterSeconds: number | null;
+  /** No taint blocks or evicts it, and it has what is required. */
+  ok: boolean;
+  reasons: string[];
+  missing: Toleration[];
+  /** Whether the missing ones must go first, since one that it has would match before them. */
+  addFirst: boolean;
+  /** Where its tolerations are, or belong. */
+  field: string;
+  file?: string;
+  line?: number;
+}
+
+export interface Audit {
+  workloads: Finding[];
+  pending: PendingPod[];
+  warnings: string[];
+}
+
+export function audit(all: readonly Workload[], { taints, nodes, required }: Question): Audit {
+  // With nothing else to go by, the taints are those that the required tolerations are meant for.
+  const isImplied = !nodes && taints.length === 0;
+  const supposed = isImplied ? required.flatMap(taintsBehind) : taints;
+  const warnings: string[] = [];
+
+  const workloads = foldIntoOwners(all).map((workload): Finding => {
+    const { kind, namespace, name, tolerations, found, specPath } = workload;
+    const outlook = nodes ? outlookOn(workload, nodes) : outlookUnder(workload, supposed);
+    const blockers = isImplied ? [] : outlook.blockers;
+    const lacking = required.filter((wanted) => !covers(tolerations, wanted));
+    const missing = [...lacking, ...blockers.filter((taint) => !firstMatch(lacking, taint)).map(tolerationOf)];
+    warnings.push(...habitWarnings(workload, outlook), ...driftWarnings(workload, supposed));
+    if (!isImplied) warnings.push(...loopWarnings(workload, outlook));
+    return {
+      kind,
+      namespace,
+      name,
+      schedulable: outlook.schedulable,
+      evictedAfterSeconds: outlook.eviction?.seconds ?? null,
+      ok: missing.length === 0 && (isImplied || !outlook.eviction),
+      reasons: [
+        ...(isImplied ? [] : reasonsFor(workload, outlook)),
+        ...lacking.map((wanted) => `lacks the required ${formatToleration(wanted)}`),
+      ],
+      missing,
+      addFirst: lacking.flatMap(taintsBehind).some((taint) => isLimited(tolerations, taint)),
+      field: [...specPath, 'tolerations'].join('.'),
+      ...(found.source && { file: found.file, line: found.source.locate(tolerationsPath(workload), 'key').line }),
+    };
+  });
+  return { workloads, pending: nodes ? explainPending(all, nodes) : [], warnings };
+}
+
+export function isClean({ workloads, pending }: Audit): boolean {
+  return workloads.every(({ ok }) => ok) && pending.every(({ cause }) => cause !== 'taints');
+}
+
+function isLimited(tolerations: Toleration[], taint: Taint): boolean {
+  return firstMatch(tolerations, taint)?.tolerationSeconds !== undefined;
+}
+
+function reasonsFor(workload: Workload, { schedulable, blockers, closed, eviction, open }: Outlook): string[] {
+  const reasons: string[] = [];
+  if (blockers.length > 0) {
+    reasons.push(`does not tolerate ${describeClosed(closed) || blockers.map(formatTaint).join(', ')}`);
+  } else if (!schedulable) reasons.push(NO_NODE);
+
+  if (eviction && !(eviction.seconds === 0 && blockers.includes(eviction.taint))) {
+    reasons.push(
+      `${formatTaint(eviction.taint)} evicts it ${whenEvicted(eviction.seconds)}${limitOf(workload, eviction)}`,
+    );
+  }
+  const shunned = ({ effect, ...rest }: Taint) =>
+    effect === 'PreferNoSchedule' && !firstMatch(workload.tolerations, { effect, ...rest });
+  const avoided = new Set(open.flat().filter(shunned).map(formatTaint));
+  if (avoided.size > 0) reasons.push(`the scheduler prefers nodes without ${[...avoided].join(', ')}`);
+  return reasons;
+}
+
+function limitOf(workload: Workload, { taint, seconds }: NonNullable<Outlook['eviction']>): string {
+  const match = firstMatch(workload.tolerations, taint);
+  if (!match || Math.max(0, match.tolerationSeconds ?? Infinity) !== seconds) return ', by the tolerations of its pods';
+  const index = workload.written.indexOf(match);
+  if (index < 0) return ', by the default toleration that admission adds';
+  const line = workload.found.source?.locate(tolerationsPath(workload, index)).line;
+  return `, by the tolerationSeconds of its first matching toleration${line ? `, on line ${line}` : ''}`;
+}

@@ -1,0 +1,82 @@
+import { formatTaint } from '../model/taint.js';
+import { formatToleration, type Toleration } from '../model/toleration.js';
+import { printable } from '../report/printable.js';
+import type { Colours } from '../report/terminal/paint.js';
+import type { Audit, Finding, Question } from './audit.js';
+import { whenEvicted } from './warnings.js';
+import { labelOf } from './workload.js';
+
+/** So that one long name does not push every row off the screen. */
+const WIDEST_COLUMN = 60;
+
+export function printAudit({ workloads, pending, warnings }: Audit, question: Question, colours: Colours): string {
+  const blocks = [
+    heading(question),
+    table(workloads, colours),
+    ...workloads.filter(({ reasons }) => reasons.length > 0).map((finding) => details(finding, colours)),
+    ...pending.map(({ namespace, name, explanation }) => [
+      colours.bold(printable(`Pod ${namespace}/${name} is Pending`)),
+      `  ${printable(explanation)}`,
+    ]),
+    warnings.map((warning) => `${colours.yellow('warning')}  ${printable(warning)}`),
+    [summary(workloads, pending.length, warnings.length)],
+  ];
+  return blocks.flatMap((lines) => (lines.length > 0 ? [`${lines.join('\n')}\n`] : [])).join('\n');
+}
+
+function heading({ taints, nodes, required }: Question): string[] {
+  return [
+    ...(nodes ? ["taints    the nodes' own"] : []),
+    ...(taints.length > 0 ? [`taints    ${taints.map(formatTaint).join(', ')}`] : []),
+    ...(required.length > 0 ? [`required  ${required.map(formatToleration).join(', ')}`] : []),
+  ];
+}
+
+function table(findings: Finding[], colours: Colours): string[] {
+  const header = ['KIND', 'NAMESPACE', 'NAME', 'A NEW POD', 'A RUNNING POD'];
+  const rows = findings.map(({ kind, namespace, name, schedulable, evictedAfterSeconds: seconds, missing }) => [
+    ...[kind, namespace, name].map(printable),
+    schedulable ? 'schedulable' : missing.length > 0 ? 'blocked' : 'has no node',
+    seconds === null ? 'stays' : `goes ${whenEvicted(seconds)}`,
+  ]);
+  const widths = header.map((title, column) =>
+    rows.reduce((width, row) => Math.min(WIDEST_COLUMN, Math.max(width, row[column]?.length ?? 0)), title.length),
+  );
+  const align = (row: string[]) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd();
+  return [
+    colours.dim(`  ${align(header)}`),
+    ...rows.map((row, index) => `${findings[index]?.ok ? colours.green('✓') : colours.red('✗')} ${align(row)}`),
+  ];
+}
+
+function details(finding: Finding, colours: Colours): string[] {
+  const { file, line = 1, reasons, missing, addFirst, field } = finding;
+  return [
+    `${colours.bold(printable(labelOf(finding)))}${file === undefined ? '' : `  ${printable(file)}:${line}`}`,
+    ...reasons.map((reason) => `  ${printable(reason)}`),
+    ...(missing.length > 0 ? [`  add ${addFirst ? 'at the top of' : 'to'} ${field}:`] : []),
+    ...missing.map((toleration) => colours.cyan(`    - ${printable(inYaml(toleration))}`)),
+  ];
+}
+
+/** Keys and values are quoted, since `true`, `yes` and `1` are common ones. */
+function inYaml(toleration: Toleration): string {
+  const fields = Object.entries(toleration).map(
+    ([field, value]) => `${field}: ${field === 'key' || field === 'value' ? JSON.stringify(value) : String(value)}`,
+  );
+  return `{ ${fields.join(', ')} }`;
+}
+
+function summary(findings: Finding[], pending: number, warnings: number): string {
+  const count = (amount: number, noun: string) => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+  const affected = findings.filter(({ ok }) => !ok).length;
+  return [
+    `${affected} of ${count(findings.length, 'workload')} affected`,
+    ...(pending > 0 ? [count(pending, 'Pending pod')] : []),
+    ...(warnings > 0 ? [count(warnings, 'warning')] : []),
+  ].join(', ');
+}

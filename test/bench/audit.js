@@ -1,0 +1,76 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { runAudit, workload } from '../audit/command.js';
+
+const REPORT_PEAK = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
+
+/** Some 1.5 kB, as in a dump. Every other one lacks the toleration. */
+function deployment(index) {
+  const container = {
+    name: 'main',
+    image: 'example.invalid/web:1',
+    env: ['A', 'B', 'C', 'D', 'E'].map((name) => ({ name, value: `value-of-${name}` })),
+    ports: [{ containerPort: 8080, protocol: 'TCP' }],
+    resources: { limits: { cpu: '1', memory: '1Gi' }, requests: { cpu: '100m', memory: '128Mi' } },
+    readinessProbe: { httpGet: { path: '/ready', port: 8080 }, periodSeconds: 10 },
+    volumeMounts: [{ name: 'config', mountPath: '/etc/web' }],
+  };
+  const volumes = [{ name: 'config', configMap: { name: 'web' } }];
+  const tolerates = ['gpu=true:NoSchedule', index % 2 ? 'spot:NoExecute' : 'other:NoExecute for 30s'];
+  return workload('Deployment', `web-${index}`, tolerates, { containers: [container], volumes });
+}
+
+const list = (items) => ({ apiVersion: 'v1', kind: 'List', items });
+const FORMS = {
+  documents: (items) => items.map((item) => stringify(item)).join('---\n'),
+  'one YAML List': (items) => stringify(list(items), { aliasDuplicateObjects: false }),
+  'one JSON List': (items) => JSON.stringify(list(items), null, 4),
+};
+
+/** The median of three whole runs of the command, and the highest peak. */
+async function measure(folder, count, write) {
+  const file = join(folder, 'workloads.yaml');
+  writeFileSync(file, write(Array.from({ length: count }, (_, index) => deployment(index))));
+  const runs = [];
+  for (let run = 0; run < 3; run++) {
+    const args = [file, '--taint', 'spot:NoExecute'];
+    const { stdout, stderr, durationMs } = await runAudit(args, { nodeOptions: ['--import', REPORT_PEAK] });
+    if (!stdout.includes(`\n${Math.ceil(count / 2)} of ${count} workload`)) throw new Error(`Wrong audit: ${stderr}`);
+    runs.push({ seconds: durationMs / 1000, megabytes: (Number(stderr) * 1024) / 1e6 });
+  }
+  runs.sort((a, b) => a.seconds - b.seconds);
+  return { seconds: runs[1].seconds, megabytes: Math.max(...runs.map(({ megabytes }) => megabytes)) };
+}
+
+const show = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB`;
+
+export async function benchAudit() {
+  const folder = mkdtempSync(join(tmpdir(), 'evictest-'));
+  try {
+    const one = await measure(folder, 1, FORMS.documents);
+    const rows = [{ what: 'audit, one small file', target: '0.5 s', measured: show(one), met: one.seconds <= 0.5 }];
+    for (const [form, write] of Object.entries(FORMS)) {
+      const [small, large] = [await measure(folder, 1000, write), await measure(folder, 10_000, write)];
+      const growth = large.seconds / small.seconds;
+      rows.push(
+        {
+          what: `audit, 10,000 workloads as ${form}`,
+          target: '10 s, 500 MB',
+          measured: show(large),
+          met: large.seconds <= 10 && large.megabytes <= 500,
+        },
+        {
+          what: `audit, from 1,000 to 10,000 as ${form}`,
+          target: '10 times as long, at most',
+          measured: `${growth.toFixed(1)} times, from ${show(small)}`,
+          met: growth <= 10,
+        },
+      );
+    }
+    return rows;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
