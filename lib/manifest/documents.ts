@@ -1,5 +1,6 @@
 import { loadAll, YAMLException, type LoadOptions } from 'js-yaml';
 import { InputError } from '../model/input-error.js';
+import { markEmptyItems } from './empty-items.js';
 import type { Path } from './json.js';
 import { MAX_DEPTH } from './limits.js';
 import { offsetOf, positionsIn, type Place, type Position } from './places.js';
@@ -33,7 +34,8 @@ export function readDocuments(path: string): Source[] {
 }
 
 /** Empty documents are left out. `label` stands for the file in messages. */
-export function parseDocuments(text: string, label: string): Source[] {
+export function parseDocuments(written: string, label: string): Source[] {
+  const text = markEmptyItems(written);
   const positionOf = positionsIn(text);
   const budget = { aliasBytes: 0 };
   const sources: Source[] = [];

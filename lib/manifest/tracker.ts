@@ -1,3 +1,4 @@
+import { unmarked } from './empty-items.js';
 import { isObject, type JsonObject } from './json.js';
 import { inMib, MAX_ALIAS_BYTES, MAX_DEPTH } from './limits.js';
 import { startOf, type Entries, type Place } from './places.js';
@@ -54,6 +55,7 @@ export class Tracker {
       this.open[state.depth] = { from: state.position, children: [] };
       return;
     }
+    if (typeof state.result === 'string') state.result = unmarked(state.result);
     const { from = 0, children = [] } = this.open[state.depth] ?? {};
     // The parser first tries a value as a key, and so reports it twice, one inside the other.
     const [first] = children;

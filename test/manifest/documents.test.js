@@ -44,6 +44,8 @@ describe('reading documents', () => {
     ],
     'a bracket closed under its key': ['a:\n  b: [\n    1,\n  ]\n', [{ a: { b: [1] } }]],
     'a separator inside a block of text': ['a: |\n  x\n  ---\n  z\n', [{ a: 'x\n---\nz\n' }]],
+    'an empty item at the end of an inner list': ['- a:\n  - # c\n\n- b', [[{ a: [null] }, 'b']]],
+    'a lone dash in a block of text': ['- |\n  -\n- b', [['-\n', 'b']]],
     'a key after a merge': ['a: &a {k: 1, j: 1}\nb: {<<: *a, k: 2}', [{ a: { k: 1, j: 1 }, b: { k: 2, j: 1 } }]],
     'a key before a merge, which loses': ['a: &a {k: 1}\nb: {k: 2, <<: *a}', [{ a: { k: 1 }, b: { k: 1 } }]],
     'several merges, of which the first wins': ['b: {<<: [{k: 1}, {k: 2, j: 2}]}', [{ b: { k: 1, j: 2 } }]],
