@@ -91,7 +91,7 @@ export const staleTaint = wrongTimers(({ pod, patience, deadlines }) => {
     // The phantom timer is dropped when the controller catches up, unless a real deadline keeps it alive.
     const keepers = keptTimers(timed(deadlines), patience).filter(({ setBy }) => setBy.since.from <= caughtUpAt);
     const cancelledAt = Math.max(caughtUpAt - patience.budgetMs, ...keepers.map((keeper) => keeper.cancelledAt));
-    return [{ window: patience.windowOf(bound, shift(bound, seconds * 1000)), cancelledAt }];
+    return [{ setAt: bound.from, window: patience.windowOf(bound, shift(bound, seconds * 1000)), cancelledAt }];
   });
 });
 

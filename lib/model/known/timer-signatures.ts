@@ -3,15 +3,12 @@ import { delayOf } from '../lives.js';
 import { overlap, shift, type Span } from '../span.js';
 import type { Timeline } from '../timeline.js';
 import type { Signature } from './known-issue.js';
-import { explains, type KeptTimer, keptTimers, timed } from './timers.js';
-
-type Timer = Pick<KeptTimer, 'window' | 'cancelledAt'>;
+import { explains, keptTimers, timed, type Timer } from './timers.js';
 
 /** The signature of a bug that leaves the controller with these timers instead of the right one. */
 export function wrongTimers(timersOf: (fate: Fate, timeline: Timeline) => Timer[]): Signature {
   return {
-    matches: ({ fate, timeline }) =>
-      !!fate && timersOf(fate, timeline).some((timer) => explains(timer, fate, timeline.now)),
+    matches: ({ fate, timeline }) => !!fate && explains(timersOf(fate, timeline), fate, timeline.now),
     predicts: (fate, timeline) =>
       timersOf(fate, timeline)
         .filter(({ window, cancelledAt }) => window.from <= cancelledAt)
@@ -36,6 +33,7 @@ export const timerRestarted = wrongTimers(({ deadlines, patience }, timeline) =>
       overlap({ from: since.from, to: withdrawn?.to ?? Infinity }, down),
     );
     return running.map(({ seconds }) => ({
+      setAt: down.from,
       window: patience.windowOf(down, shift(down, seconds * 1000)),
       cancelledAt: keptTimers(timed(deadlines), patience).reduce(
         (last, { cancelledAt }) => Math.max(last, cancelledAt),
@@ -52,6 +50,6 @@ export const secondsOverflow = wrongTimers(({ deadlines, patience }) =>
     const wrapped = BigInt.asIntN(64, nanoseconds);
     if (wrapped === nanoseconds || wrapped < 0n) return [];
     const due: Span = shift(since, Number(wrapped) / 1e6);
-    return [{ window: patience.windowOf(since, due), cancelledAt: withdrawn?.to ?? Infinity }];
+    return [{ setAt: since.from, window: patience.windowOf(since, due), cancelledAt: withdrawn?.to ?? Infinity }];
   }),
 );

@@ -1,4 +1,4 @@
-import type { Deadline } from '../deadlines.js';
+import { type Deadline, isBinding, mustGoBy, permitted } from '../deadlines.js';
 import type { Fate } from '../fate.js';
 import type { Patience } from '../patience.js';
 import { shift, type Span, within } from '../span.js';
@@ -6,12 +6,19 @@ import { shift, type Span, within } from '../span.js';
 /** Steps closer than this can reach the controller as one, or out of order. No race struck after a longer pause. */
 export const RACE_MS = 500;
 
-/** A timer that the controller would set and then leave alone. */
-export interface KeptTimer {
-  setBy: Deadline;
+const NEVER: Span = { from: Infinity, to: Infinity };
+
+export interface Timer {
+  /** The earliest that it can have been set. */
+  setAt: number;
   window: Span;
   /** When the last deadline that keeps it alive was withdrawn. */
   cancelledAt: number;
+}
+
+/** A timer that the controller would set and then leave alone. */
+export interface KeptTimer extends Timer {
+  setBy: Deadline;
 }
 
 /**
@@ -19,37 +26,80 @@ export interface KeptTimer {
  * none. `keepers` are the deadlines that keep a timer alive.
  */
 export function keptTimers(keepers: readonly Deadline[], patience: Patience): KeptTimer[] {
-  const ordered = keepers.toSorted((a, b) => a.since.to - b.since.to);
   const soonAfter = (at: number) => patience.reactBy(at, RACE_MS);
-  const timed = ordered.filter(({ seconds }) => seconds !== Infinity);
+  const cancelledAt = endsOfRuns(keepers, 'to', soonAfter);
 
-  return timed.flatMap((setBy) => {
-    // It sets no timer if the controller had surely set one before, and has surely not dropped it.
-    const preceded = timed.some(
-      ({ since, withdrawn }) =>
-        soonAfter(since.to) < setBy.since.from && (withdrawn?.from ?? Infinity) > setBy.since.to,
-    );
-    if (preceded) return [];
-    let cancelledAt = setBy.withdrawn?.to ?? Infinity;
-    for (const { since, withdrawn } of ordered) {
-      if (since.from <= soonAfter(cancelledAt)) cancelledAt = Math.max(cancelledAt, withdrawn?.to ?? Infinity);
+  /** Whether the controller surely had a timer for `other` when it came to `deadline`, or preferred it. */
+  const overrides = (other: Deadline, { since, seconds, spell }: Deadline) => {
+    const { withdrawn = NEVER } = other;
+    if (soonAfter(other.since.to) < since.from) return withdrawn.from > since.to || same(withdrawn, since);
+    const seenTogether = other.spell.arrivedIn <= spell.arrivedIn || soonAfter(other.spell.arrived.to) < since.from;
+    return same(other.since, since) && seenTogether && other.seconds < seconds && withdrawn.from > soonAfter(since.to);
+  };
+
+  const timers: KeptTimer[] = [];
+  let standing: Deadline[] = [];
+  for (const setBy of timed(keepers).sort((a, b) => a.since.to - b.since.to || a.seconds - b.seconds)) {
+    const { since, seconds } = setBy;
+    standing = standing.filter(({ withdrawn = NEVER }) => withdrawn.to >= since.to);
+    if (!standing.some((other) => overrides(other, setBy))) {
+      const window = patience.windowOf(since, shift(since, seconds * 1000));
+      timers.push({ setBy, setAt: since.from, window, cancelledAt: cancelledAt.get(setBy) ?? Infinity });
     }
-    return [{ setBy, window: patience.windowOf(setBy.since, shift(setBy.since, setBy.seconds * 1000)), cancelledAt }];
-  });
+    standing.push(setBy);
+  }
+  return timers;
 }
 
-/** Whether the pod went when this timer fired, or was still waiting for it when its wait ended. */
-export function explains(
-  { window, cancelledAt }: Pick<KeptTimer, 'window' | 'cancelledAt'>,
-  fate: Fate,
-  now: number,
-): boolean {
-  const { evictedAt, patience, outcome, pod, deadline } = fate;
-  if (evictedAt !== undefined && within(window, evictedAt) && window.from <= patience.reactBy(cancelledAt)) return true;
-  if (outcome !== 'late' && outcome !== 'never') return false;
+/** For each deadline, when its unbroken run of deadlines ended. A gap up to `bridged` does not break a run. */
+function endsOfRuns(
+  deadlines: readonly Deadline[],
+  edge: keyof Span,
+  bridged = (at: number) => at,
+): Map<Deadline, number> {
+  const runs: { members: Deadline[]; end: number }[] = [];
+  for (const deadline of deadlines.toSorted((a, b) => a.since.from - b.since.from || 0)) {
+    let run = runs.at(-1);
+    if (!run || deadline.since.from > bridged(run.end)) runs.push((run = { members: [], end: -Infinity }));
+    run.members.push(deadline);
+    run.end = Math.max(run.end, (deadline.withdrawn ?? NEVER)[edge]);
+  }
+  return new Map(runs.flatMap(({ members, end }) => members.map((member) => [member, end])));
+}
+
+function same(a: Span, b: Span): boolean {
+  return a.from === b.from && a.to === b.to;
+}
+
+/**
+ * Whether these timers account for the pod's whole stay: for every deadline that it outlived, and for when it went.
+ * Part of that may be down to the timers that any controller keeps, but not all.
+ */
+export function explains(suspects: readonly Timer[], fate: Fate, now: number): boolean {
+  if (suspects.length === 0) return false;
+  const { evictedAt, patience, pod, deadlines } = fate;
+  const leftAt = pod.deletedByUsAt ?? pod.deletedAt ?? now;
+  const timers = [...suspects, ...keptTimers(timed(deadlines), patience)];
+  const reprievedAt = endsOfRuns(timed(deadlines), 'from');
+  const outlived = deadlines.filter((deadline) => isBinding(deadline) && mustGoBy(deadline) < leftAt);
+
+  const fired = ({ window, cancelledAt }: Timer) =>
+    evictedAt !== undefined && within(window, evictedAt) && window.from <= patience.reactBy(cancelledAt);
+  const heldUp = (deadline: Deadline) => {
+    const by = mustGoBy(deadline);
+    const waitedUntil = Math.min(leftAt, reprievedAt.get(deadline) ?? Infinity);
+    return ({ setAt, window, cancelledAt }: Timer) =>
+      setAt <= by && by <= cancelledAt && Math.min(cancelledAt, waitedUntil) <= window.to;
+  };
   // A pod that does not tolerate a taint is deleted whatever timer is running.
-  if (!deadline?.tolerated || cancelledAt < fate.at) return false;
-  return Math.min(cancelledAt, pod.deletedByUsAt ?? pod.deletedAt ?? now) <= window.to && window.to > fate.at;
+  const wentAtOnce = (deadline: Deadline) =>
+    !deadline.tolerated && permitted(deadline, patience).some(({ window }) => within(window, leftAt));
+
+  return (
+    (evictedAt === undefined || timers.some(fired) || deadlines.some(wentAtOnce)) &&
+    outlived.every((deadline) => deadline.tolerated && timers.some(heldUp(deadline))) &&
+    (suspects.some(fired) || outlived.some((deadline) => suspects.some(heldUp(deadline))))
+  );
 }
 
 export function timed(deadlines: readonly Deadline[]): Deadline[] {
