@@ -23,6 +23,7 @@ export async function readInputs(paths: readonly string[]): Promise<{ manifests:
 
 /** Pods in a shape that only their operator knows must not pass in silence. */
 function unaudited({ object, source, path }: Manifest): string[] {
+  if (object.kind === 'ControllerRevision') return [];
   if (podSpecOf(object) || listsNamed(object, (key) => key === 'containers').length === 0) return [];
   const fix = object.kind === 'Template' ? 'Pipe in the output of "oc process"' : 'Audit the workloads made from it';
   return [`${placeIn(source, path)}: this ${object.kind} has containers, but is not a known kind of workload. ${fix}.`];

@@ -82,15 +82,23 @@ function parsePiece(text: string, findings: Findings): { value: unknown; place: 
     }));
 }
 
+const SIGNS = [
+  ['{{', TEMPLATE],
+  ['\u00A0', 'this is a no-break space, as copied from a web page. Use plain spaces'],
+  ['```', 'this is a Markdown fence. Remove it'],
+] as const;
+
 function explain(text: string, offset: number, reason: string): [offset: number, message: string] {
   if (reason.includes('maxDepth')) return [offset, TOO_DEEP];
   if (/null byte|non-printable/.test(reason)) return [offset, 'this is not text. Save the file as UTF-8'];
   const lineStart = text.lastIndexOf('\n', offset - 1) + 1;
   const [line = ''] = text.slice(lineStart).split('\n', 1);
   if (/^ *\t/.test(line)) return [offset, 'this line is indented with a tab. Use spaces'];
-  if (/^ *\u00A0/.test(line)) return [offset, 'this line is indented with no-break spaces. Use plain spaces'];
-  // The parser may notice a template's braces only on the next line.
-  const braces = text.indexOf('{{', text.lastIndexOf('\n', lineStart - 2) + 1);
-  if (braces >= 0 && braces < lineStart + line.length) return [braces, TEMPLATE];
+  // The parser may notice these only on the next line.
+  const from = text.lastIndexOf('\n', lineStart - 2) + 1;
+  for (const [sign, message] of SIGNS) {
+    const index = text.slice(from, lineStart + line.length).indexOf(sign);
+    if (index >= 0) return [from + index, message];
+  }
   return [offset, `not valid YAML or JSON: ${reason.slice(0, 200)}. Check the indentation and quotes up to here`];
 }

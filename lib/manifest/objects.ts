@@ -1,9 +1,9 @@
 import { InputError } from '../model/input-error.js';
-import { nearest } from '../model/suggest.js';
+import { didYouMean, nearest } from '../model/suggest.js';
 import { placeIn, readDocuments, type Source } from './documents.js';
 import { isFolder, manifestFilesIn } from './files.js';
 import { describeType, isObject, listsNamed, valueAt, type JsonObject, type Path } from './json.js';
-import { isBuiltInWorkload, podSpecOf, podSpecPathOf } from './pod-spec.js';
+import { hasMisspeltKind, isBuiltInWorkload, podSpecOf, podSpecPathOf, WORKLOAD_KINDS } from './pod-spec.js';
 import { checkTolerations } from './tolerations.js';
 
 export interface ObjectMeta {
@@ -87,6 +87,10 @@ function flatten(source: Source, path: Path, implied: JsonObject): Manifest[] {
     return items.flatMap((_, index) => flatten(source, [...path, 'items', index], ofItems));
   }
 
+  if (hasMisspeltKind(object)) {
+    const fix = didYouMean(object.kind, WORKLOAD_KINDS) || ' Check its spelling and the apiVersion.';
+    throw refuse(['kind'], `${JSON.stringify(object.kind.slice(0, 100))} is not a kind of workload.${fix}`);
+  }
   if (!isObject(object.metadata ?? {})) throw refuse(['metadata'], 'metadata must be a mapping. Indent its fields.');
   for (const field of ['name', 'generateName', 'namespace']) {
     const value = object.metadata?.[field] ?? '';

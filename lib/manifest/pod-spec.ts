@@ -31,6 +31,14 @@ export function isBuiltInWorkload({ apiVersion = '', kind }: Typed): boolean {
   return PATHS.has(kind) && BUILT_IN_GROUP.test(apiVersion);
 }
 
+export const WORKLOAD_KINDS = [...PATHS.keys()] as string[];
+
+/** Kubernetes' own groups hold no custom resources, so any other kind there that runs containers is a slip. */
+export function hasMisspeltKind(object: Typed): boolean {
+  if (PATHS.has(object.kind) || !BUILT_IN_GROUP.test(object.apiVersion ?? '')) return false;
+  return [...PATHS.values()].some((path) => valueAt(object, [...path, 'containers']));
+}
+
 /** Where its pod spec belongs. A custom resource, such as an Argo Rollout, counts if it has a template in that place. */
 export function podSpecPathOf(object: Typed): Path | undefined {
   if (isBuiltInWorkload(object)) return PATHS.get(object.kind);

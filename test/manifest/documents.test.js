@@ -131,6 +131,8 @@ describe('reading documents', () => {
     'a template action': ['a: 1\n{{- with .Values.x }}\nb: 2\n{{- end }}', /^f\.yaml:2:1: .*not rendered/],
     'a template value, which is valid YAML': ['a: 1\nb: {{ .Values.x }}', /^f\.yaml:2:\d+: .*not rendered/],
     'a cut-off file': ['a: 1\n---\nb: "x\n', /^f\.yaml:3:\d+: not valid YAML/],
+    'a no-break space': ['a:\u00A01\nb: 2', /^f\.yaml:1:3: .*no-break/],
+    'a Markdown fence': ['```yaml\na: 1\n```', /^f\.yaml:1:1: .*fence/],
     'binary data': ['a: \0', /not text/],
     'an alias inside its anchor': ['a: &a [*a]', /^f\.yaml:1:8: .*contains it/],
     'a merge of text': ['a: {<<: text}', /^f\.yaml:1:9: "<<" takes mappings/],

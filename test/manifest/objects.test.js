@@ -100,6 +100,7 @@ describe('reading manifests', () => {
     [pod('- a=b:NoSchedule'), /is a mapping, but this is text/],
     [pod('  key: a'), /must be a list/],
     [head('123'), /:3:18: name .*quote it/],
+    ['apiVersion: v1\nspec: {containers: []}\nkind: pod', /:3:7: .*Did you mean "Pod"/],
     ['kind: Pod', /no apiVersion/],
     ['apiVersion: apps/v1\nkind: Deployment\nspec: {}', /no spec\.template\.spec/],
     ['- a', /this is a list/],
