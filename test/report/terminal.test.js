@@ -1,0 +1,107 @@
+import { expect } from 'chai';
+import picocolors from 'picocolors';
+import { explanation, resultLine, summary } from '#lib/report/terminal.js';
+import { crowd, ended, failing, lostEviction, passing, Script } from './histories.js';
+import { judged, runOf } from './runs.js';
+
+const plain = picocolors.createColors(false);
+const explain = (entries) => explanation(judged(entries), entries, plain);
+const summarise = (histories, fields) =>
+  summary(
+    runOf(
+      histories.map((entries) => judged(entries)),
+      fields,
+    ),
+    plain,
+  );
+
+describe('a result on the terminal', () => {
+  it('takes one line, with the fix of a known issue', () => {
+    expect(resultLine(judged(passing()), plain)).to.match(/^✓ untolerated +pass +1\.34\.3 +1\.5 s +lag 20 ms$/);
+    expect(resultLine(judged(lostEviction()), plain)).to.match(/^▲ lost-eviction +known .*#107543.*fixed in 1\.33\.0$/);
+  });
+
+  it('explains the lost eviction with nothing else open', () => {
+    const [findings, account, advice] = explain(lostEviction()).split('\n\n');
+    expect(findings.split('\n')).to.deep.equal([
+      '▲ lost-eviction   never evicted   1.32.3',
+      '  expected  pod web-0 (5f2c…) evicted between 4.61 s and 6.61 s, for key1=value1:NoExecute',
+      '  observed  still running at 10.70 s',
+    ]);
+    const words = account.split('\n').map((line) => line.trim().split(/ +/)[1]);
+    expect(words).to.deep.equal(['created', 'taint', 'fault', 'evicted', 'event', 'created', 'due', 'overdue']);
+    expect(account).to.include('held for 400 ms').and.include('19 ms after its deadline');
+    expect(advice).to.include('fixed in 1.33.0').and.not.include('the run is red');
+    expect(advice).to.match(/replay +evictest run lost-eviction --kubernetes 1\.32\.3$/);
+  });
+
+  it('says why a known issue that nobody provoked is red', () => {
+    expect(explain(lostEviction({ provokes: [] }))).to.include('the run is red');
+  });
+
+  it('shows the one lost pod of 5,000', () => {
+    const text = explain(crowd(5000));
+    expect(text).to.include('overdue  pod-2500').and.include('4999 other pods not shown');
+    expect(text.split('\n')).to.have.length.below(15);
+  });
+
+  it('keeps the wrong moment when it cuts a long account', () => {
+    const script = new Script().node().pod(50, 'p1', 600);
+    for (let turn = 0; turn < 60; turn++) script.taint(100 + turn * 200).untaint(200 + turn * 200);
+    const text = explain(script.evict(6150, 'p1').end(20_000));
+    expect(text).to.match(/6\.15 +evicted +p1/);
+    expect(text.match(/more in the history/g)).to.have.length(2);
+    expect(text.split('\n')).to.have.length.below(40);
+  });
+
+  it('gives the whole reason of an error, and the step file of a finding, even with no history', () => {
+    const result = { ...judged(ended('error', 'it threw\n  at mine.ts:4')), steps: 'findings/one.yaml' };
+    expect(explanation(result, [], plain))
+      .to.include('at mine.ts:4')
+      .and.include('steps     findings/one.yaml');
+  });
+
+  it('lets no control character through', () => {
+    const noisy = 'a\u001b[2J\u001b]0;title\u0007\r\u009b\u202eb';
+    const entries = failing({ id: noisy, kubernetes: noisy, replay: noisy }, noisy);
+    const texts = [
+      explain(entries),
+      resultLine(judged(entries), plain),
+      summarise([entries, passing()], { errors: [noisy] }),
+    ];
+    for (const text of texts) expect(text.replaceAll('\n', '')).not.to.match(/[\p{Cc}\u202e]/u);
+  });
+});
+
+describe('the summary on the terminal', () => {
+  it('has no grid for one version run once', () => {
+    expect(summarise([passing()])).to.equal('1 pass in 12.0 s');
+  });
+
+  it('draws a grid with versions in order and failures on top', () => {
+    const text = summarise([passing({ id: 'a', kubernetes: '1.9.0' }), passing({ id: 'a' }), failing({ id: 'z' })]);
+    expect(text.split('\n').slice(0, 3)).to.deep.equal([
+      '      1.9.0    1.34.3',
+      '  z   ·        ✗ fail',
+      '  a   ✓ pass   ✓ pass',
+    ]);
+  });
+
+  it('gives rates over repeats', () => {
+    const text = summarise([passing(), failing(), passing(), passing()]);
+    expect(text).to.include('✗ fail 1/4').and.include('3 pass, 1 fail');
+  });
+
+  it('gives a remark once, though its figures differ', () => {
+    const noted = (ms) => passing().toSpliced(1, 0, { type: 'note', at: 1, text: `It took ${ms} ms.` });
+    expect(summarise([noted(5), noted(7)]).match(/It took/g)).to.have.length(1);
+  });
+
+  it('ends with known issues, errors and an interruption', () => {
+    const text = summarise([lostEviction()], { errors: ['etcd died'], interrupted: true });
+    expect(text)
+      .to.match(/known on 1\.32\.3: .*fixed in 1\.33\.0/)
+      .and.include('etcd died')
+      .and.include('interrupted');
+  });
+});
