@@ -14,7 +14,10 @@ export function parseDuration(text: unknown): number {
       : 'is not a duration. Write it as 400ms, 8s, 2m or 1m30s';
     throw new InputError(`${JSON.stringify(typed.slice(0, 80))} ${cause}.`);
   }
-  return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+  const ms = parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+  if (ms > Number.MAX_SAFE_INTEGER) throw new InputError(`"${typed}" is too long. Keep it under 285,000 years.`);
+  // In floating point, 1.1h is not a whole number of seconds.
+  return Number(ms.toFixed(3));
 }
 
 /** The inverse of `parseDuration`, for commands and step files. */
