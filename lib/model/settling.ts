@@ -31,8 +31,7 @@ function watchTimes(fate: Fate, timeline: Timeline): number[] {
 
   // Once the first standing deadline is three budgets old, later ones have nothing to add.
   const standing = Math.min(...deadlines.filter(({ withdrawn }) => !withdrawn).map(mustGoBy));
-  times.push(standing, standing + 2 * budget);
-  times.push(...deadlines.filter(({ withdrawn }) => withdrawn).map(mustGoBy));
-  for (const issue of KNOWN_ISSUES) times.push(...(issue.predicts?.(fate, timeline) ?? []).map(({ to }) => to));
-  return times;
+  const lapsed = deadlines.filter(({ withdrawn }) => withdrawn).map(mustGoBy);
+  const predicted = KNOWN_ISSUES.flatMap((issue) => issue.predicts?.(fate, timeline) ?? []).map(({ to }) => to);
+  return [...times, standing, standing + 2 * budget, ...lapsed, ...predicted];
 }
