@@ -1,6 +1,6 @@
 import type { PodLife, Spell } from './lives.js';
 import type { Patience } from './patience.js';
-import { later, shift, type Span } from './span.js';
+import { later, shift, type Span, within } from './span.js';
 import { firstMatch, secondsUnder } from './toleration.js';
 
 /** `own`: from this taint's arrival. `old`: from a taint that went just before. `edit`: from when it got a limit. */
@@ -41,6 +41,7 @@ export function deadlinesOf(pod: PodLife, patience: Patience): Deadline[] {
   if (!bound) return [];
   const deadlines: Deadline[] = [];
   const lastOfKey = new Map<string, Deadline>();
+  const heir = { seenGoingAt: pod.deletedAt ?? Infinity, limitVaries: limitVaries(pod) };
 
   for (const spell of pod.spells) {
     const met = later(spell.arrived, bound);
@@ -68,7 +69,7 @@ export function deadlinesOf(pod: PodLife, patience: Patience): Deadline[] {
         previous.withdrawn = spell.removed && spell.removed.from < since.from ? spell.removed : since;
         if (previous.seconds === Infinity) deadline.starts.push({ at: since, timer: 'edit' });
       }
-      if (seconds !== Infinity) read(deadline, previous || !tolerated ? [] : predecessors, patience);
+      if (seconds !== Infinity) read(deadline, previous || !tolerated ? [] : predecessors, heir, patience);
       const nodeGoneAt = pod.node?.gone?.from ?? Infinity;
       deadline.optional = met.from === -Infinity || nodeGoneAt <= mustGoBy(deadline);
       deadlines.push(deadline);
@@ -85,7 +86,31 @@ function mayCarryOver({ spell: earlier, readings }: Deadline, spell: Spell, pati
   return spell.arrived.from < patience.reactBy(earlier.removed.to);
 }
 
-function read(deadline: Deadline, predecessors: Deadline[], patience: Patience): void {
+/** What decides how much a deadline need inherit. Without that, each of a long run of flaps would copy all before it. */
+interface Heir {
+  seenGoingAt: number;
+  /** An old start gives a new reading only under another number of seconds. */
+  limitVaries: boolean;
+}
+
+const MOST_OLD_READINGS = 8;
+
+function limitVaries({ tolerations, spells }: PodLife): boolean {
+  const list = tolerations[0]?.list ?? [];
+  const limits = new Set(
+    spells.map(({ taint }) => secondsUnder(list, taint)).filter((seconds) => seconds !== Infinity),
+  );
+  return tolerations.length > 1 || limits.size > 1;
+}
+
+/** Of many timers that may be running, a verdict turns only on the last to end and those that hold the eviction. */
+function decisive(running: Reading[], { seenGoingAt }: Heir): Reading[] {
+  if (running.length <= MOST_OLD_READINGS) return running;
+  const last = running.reduce((a, b) => (b.window.to > a.window.to ? b : a));
+  return running.filter((reading) => reading === last || within(reading.window, seenGoingAt));
+}
+
+function read(deadline: Deadline, predecessors: Deadline[], heir: Heir, patience: Patience): void {
   const { since, seconds, starts, readings } = deadline;
   const reading = (set: Span, due: Span, timer: TimerKind) => ({ due, window: patience.windowOf(set, due), timer });
   const notBefore = ({ at, timer }: Start) => reading(at, later(shift(at, seconds * 1000), since), timer);
@@ -93,10 +118,11 @@ function read(deadline: Deadline, predecessors: Deadline[], patience: Patience):
 
   for (const earlier of predecessors) {
     const running = earlier.readings.filter(({ window }) => window.to >= since.from);
-    readings.push(...running.map((kept) => ({ ...kept, timer: 'old' as const })));
+    readings.push(...decisive(running, heir).map(asOld));
+    if (!heir.limitVaries) continue;
     const carried = earlier.starts
       .filter(({ at }) => patience.reactBy(at.to + earlier.seconds * 1000) >= since.from)
-      .map(({ at }) => ({ at, timer: 'old' as const }));
+      .map(asOld);
     starts.push(...carried);
     if (earlier.seconds !== seconds) readings.push(...carried.map(notBefore));
   }
@@ -105,6 +131,10 @@ function read(deadline: Deadline, predecessors: Deadline[], patience: Patience):
     deadline.starts = distinct(starts, ({ at, timer }) => `${timer} ${at.from}`);
     deadline.readings = distinct(readings, ({ due, timer }) => `${timer} ${due.from} ${due.to}`);
   }
+}
+
+function asOld<T extends Start | Reading>(item: T): T {
+  return item.timer === 'old' ? item : { ...item, timer: 'old' };
 }
 
 function distinct<T>(items: T[], keyOf: (item: T) => string): T[] {
