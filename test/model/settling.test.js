@@ -1,0 +1,42 @@
+import { expect } from 'chai';
+import { judge } from '#lib/model/judge.js';
+import { settledAt } from '#lib/model/settling.js';
+import { Timeline } from '#lib/model/timeline.js';
+import { history } from '../support/history.js';
+
+const [A, B] = ['a:NoExecute', 'b:NoExecute'];
+const pod = (...tolerates) => history().pod(0, 'p', tolerates);
+/** Sent at 10 s and acknowledged 10 ms later. */
+const tainted = (...tolerates) => pod(...tolerates).taint(10_000, A);
+const eight = () => tainted(`${A} for 8s`);
+
+describe('rule 6, settling', () => {
+  const settles = (builder) => settledAt(Timeline.of(builder.entries()));
+
+  it('watches three budgets past a standing deadline', () => expect(settles(eight())).to.equal(24_010));
+  it('one past a withdrawn one', () => expect(settles(eight().taint(11_000, 'a-'))).to.equal(20_010));
+  it('two past the last taint if there is none', () => expect(settles(tainted(A))).to.equal(14_010));
+  it('and not at all once the pod has gone', () => expect(settles(eight().evicted(18_020, 'p'))).to.equal(18_020));
+
+  it('watches one budget past a time that a known bug predicts', () => {
+    expect(settles(tainted(`${A} for 30s`, `${B} for 1s`).taint(11_000, B))).to.equal(42_010);
+    expect(settles(tainted(`${A} for 30s`).fault(29_000, 30_000, 'restart'))).to.equal(62_000);
+  });
+
+  it('copes with more flaps than a call has room for arguments', () => {
+    const builder = pod(`${A} for 1s`);
+    for (let flap = 1; flap <= 150_000; flap += 1)
+      builder.taint(flap * 5000, A, { foreign: true }).taint(flap * 5000 + 500, 'a-', { foreign: true });
+    expect(settles(builder)).to.equal(150_000 * 5000 + 4000);
+  });
+
+  it('reports a deadline beyond the timeout as unobserved', () => {
+    const builder = history({ timeoutMs: 60_000 })
+      .pod(0, 'p', [`${A} for 300s`])
+      .taint(10_000, A);
+    expect(settles(builder)).to.equal(14_010);
+    const { verdict, remarks } = judge(builder.end(14_010));
+    expect(verdict).to.equal('pass');
+    expect(remarks.join()).to.include('unobserved');
+  });
+});
