@@ -29,6 +29,15 @@ const spaced = stepLists({
   silences: false,
 });
 
+/** The harness's two watches trail the cluster by different amounts, so it sees some changes out of order. */
+const clusters = (mostMs) =>
+  fc.record({
+    deleteMs: upTo(0, mostMs),
+    podWatchMs: upTo(0, mostMs),
+    nodeWatchMs: upTo(0, 600),
+    coalesces: fc.boolean(),
+  });
+
 const shifted = (ms) => (base) => (memory, taints, limits, now) => {
   const moved = Object.entries(limits).map(([key, seconds]) => [key, seconds && seconds + ms / 1000]);
   return base(memory, taints, Object.fromEntries(moved), now);
@@ -73,15 +82,15 @@ const holdsOfAnyRun = (extra, check) =>
 
 describe('the judge, on simulated clusters', () => {
   it('passes an ideal controller that lags by less than the budget', () => {
-    holds(crowded(1500), upTo(0, 480), fc.boolean(), (steps, deleteMs, coalesces) => {
-      expect(summary(judge(simulate(steps, ideal, { deleteMs, coalesces }).entries))).to.eql(['pass']);
+    holds(crowded(1500), clusters(240), (steps, cluster) => {
+      expect(summary(judge(simulate(steps, ideal, cluster).entries))).to.eql(['pass']);
     });
   });
 
   it('never fails a controller that keeps its first timer, by name, as Kubernetes does', () => {
     const verdicts = new Set();
-    holds(crowded(400), upTo(0, 50), fc.boolean(), (steps, deleteMs, coalesces) => {
-      const judgement = judge(simulate(steps, keepsFirstTimer, { deleteMs, coalesces, byName: true }).entries);
+    holds(crowded(400), clusters(50), (steps, cluster) => {
+      const judgement = judge(simulate(steps, keepsFirstTimer, { ...cluster, byName: true }).entries);
       expect(judgement.verdict, judgement.violations.map(({ message }) => message).join('\n')).to.be.oneOf([
         'pass',
         'known',

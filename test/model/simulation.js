@@ -37,7 +37,9 @@ export function stepLists({ gapMs, seconds, lagMs, silences = true }) {
 
 // A controller is given its memory of one pod, the taints and the pod's limits, and returns when the pod is due.
 
-export function ideal(memory, taints, limits, now) {
+/** One timer for each taint. A taint tolerated for ever has none, so a limit given later counts from the edit. */
+export function ideal(memory, standing, limits, now) {
+  const taints = standing.filter((each) => limits[each] !== Infinity);
   memory.since = Object.fromEntries(taints.map((each) => [each, memory.since?.[each] ?? now]));
   return Math.min(...taints.map((each) => memory.since[each] + (limits[each] ?? 0) * 1000));
 }
@@ -59,8 +61,10 @@ const spelled = (limits) =>
  * Plays the steps against a controller, which hears of each one `lagMs` late and in order. With `coalesces` it then
  * reads the latest state, and so may miss a step; with `byName` a pod inherits the memory of a namesake not seen to go.
  */
-export function simulate(steps, controller, { deleteMs = 5, coalesces = false, byName = false, start } = {}) {
-  const record = history(start);
+export function simulate(steps, controller, options = {}) {
+  const { deleteMs = 5, coalesces = false, byName = false, nodeWatchMs = 0, podWatchMs = 0 } = options;
+  const [onNodeWatch, onPodWatch] = [{ seenMs: 20 + nodeWatchMs }, { seenMs: 20 + podWatchMs }];
+  const record = history();
   const [pods, minds, evictions] = [new Map(), new Map(), {}];
   let [taints, agenda, sentAt, heardAt] = [[], [], 0, 0];
   const schedule = (at, act) => (agenda = [...agenda, { at, act }].sort((x, y) => x.at - y.at));
@@ -75,7 +79,7 @@ export function simulate(steps, controller, { deleteMs = 5, coalesces = false, b
     if (!pod || pod.evicted || now < pod.bornAt) return;
     pod.evicted = true;
     evictions[pod.uid] = now;
-    record.evicted(Math.max(now, pod.seenAt), pod.uid);
+    record.evicted(Math.max(now, pod.seenAt) + podWatchMs, pod.uid);
   }
 
   function reconcile(now, state) {
@@ -96,21 +100,27 @@ export function simulate(steps, controller, { deleteMs = 5, coalesces = false, b
 
   function apply(step, index, sent, now) {
     const pod = pods.get(step.edit ?? step.recreate);
+    // The harness does not act on a pod until the watch has shown it.
+    if (pod && sent <= pod.shownAt) return;
     if (step.toggle) {
-      record.taint(sent, step.toggle.map((each) => `${each}:NoExecute${taints.includes(each) ? '-' : ''}`).join(' '));
+      record.taint(
+        sent,
+        step.toggle.map((each) => `${each}:NoExecute${taints.includes(each) ? '-' : ''}`).join(' '),
+        onNodeWatch,
+      );
       taints = KEYS.filter((each) => taints.includes(each) !== step.toggle.includes(each));
     } else if (step.edit) {
       if (!pod || pod.evicted || pod.limits[step.key] === step.seconds) return;
       if (!step.silences && pod.limits[step.key] === Infinity) return;
       Object.assign(pod, { limits: { ...pod.limits, [step.key]: step.seconds }, seenAt: sent + 20 });
-      record.tolerate(sent, pod.uid, spelled(pod.limits));
+      record.tolerate(sent, pod.uid, spelled(pod.limits), onPodWatch);
     } else if (pod) {
-      if (!pod.evicted) record.delete(sent, pod.uid);
+      if (!pod.evicted) record.delete(sent, pod.uid, onPodWatch);
       pods.delete(pod.name);
     } else {
       const born = { name: step.recreate, uid: `${step.recreate}${index}`, limits: step.limits };
-      pods.set(born.name, { ...born, bornAt: now, seenAt: sent + 20 });
-      record.pod(sent, born.uid, spelled(born.limits), { name: born.name });
+      pods.set(born.name, { ...born, bornAt: now, seenAt: sent + 20, shownAt: sent + onPodWatch.seenMs });
+      record.pod(sent, born.uid, spelled(born.limits), { name: born.name, ...onPodWatch });
     }
     const state = snapshot();
     heardAt = Math.max(heardAt, now + step.lagMs);
@@ -125,5 +135,8 @@ export function simulate(steps, controller, { deleteMs = 5, coalesces = false, b
     const { at, act } = agenda.shift();
     act(at);
   }
-  return { entries: record.add(sentAt + 20, 'settling').end(sentAt + WATCH_MS), evictions };
+  return {
+    entries: record.add(sentAt + 20 + Math.max(nodeWatchMs, podWatchMs), 'settling').end(sentAt + WATCH_MS),
+    evictions,
+  };
 }
