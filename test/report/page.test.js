@@ -144,11 +144,11 @@ describe('index.html in Chromium', () => {
     await page.click('td a:has-text("fail 1/3")');
     expect(await page.innerText('article:visible'))
       .to.include('never evicted')
-      .and.include('repetition 2');
+      .and.include('wobbly #2');
     await page.click('.repeats:visible a >> nth=2');
     expect(await page.innerText('article:visible'))
       .to.include('✓ pass')
-      .and.include('repetition 3');
+      .and.include('wobbly #3');
     await page.goto(url + LOST);
     await page.click('nav:visible a:has-text("1.34.3")');
     expect(await page.innerText('article:visible h2')).to.match(/✓ pass\s+lost-eviction/);

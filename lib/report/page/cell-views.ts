@@ -1,10 +1,11 @@
+import type { DatedResult } from '../../history/read-results.js';
 import type { Result } from '../../history/results.js';
 import type { Change } from '../changes.js';
 import { type Cell, gravityOf, type Grid, groupBy, isHunt, type Row } from '../grid.js';
 import { historyOf } from '../histories.js';
 import { type Markup, markup } from '../markup.js';
 import { counted, countsOf, headlineOf, rateOf } from '../wording.js';
-import { badge, changeBadge } from './badges.js';
+import { badge, changeBadge, inUtc } from './badges.js';
 import { anchorOf, linkTo } from './links.js';
 import { resultView } from './result-view.js';
 
@@ -32,6 +33,15 @@ function inOrderOfNeed(cells: Cell[], strict: boolean) {
     .sort((a, b) => Number(b.gravity > 1) - Number(a.gravity > 1) || a.rank - b.rank || b.gravity - a.gravity);
 }
 
+/** What tells a result from the others in its cell. */
+function nameIn(cell: Cell, result: Result): string {
+  if (isHunt(cell)) return result.id;
+  const startOf = ({ runStartedAt }: Partial<DatedResult>) => runStartedAt;
+  const start = startOf(result);
+  const severalRuns = start && cell.results.some((other) => startOf(other) !== start);
+  return `#${result.repetition}${severalRuns ? `, ${inUtc(start)}` : ''}`;
+}
+
 function resultViews(folder: string, cells: Cell[], strict: boolean): Map<Result, Markup> {
   const views = new Map<Result, Markup>();
   let [characters, entries] = [0, 0];
@@ -39,7 +49,8 @@ function resultViews(folder: string, cells: Cell[], strict: boolean): Map<Result
     const room = characters < MOST_CHARACTERS && (result.verdict !== 'pass' || entries < MOST_ENTRIES_FOR_PASSES);
     if (!room && index > 0) continue;
     const history = room ? historyOf(folder, result) : [];
-    const view = resultView(result, anchorOf(cell, index), history.length > 0 ? history : room ? LOST : NO_ROOM);
+    const name = cell.results.length > 1 && !isHunt(cell) ? `${result.id} ${nameIn(cell, result)}` : result.id;
+    const view = resultView(result, name, anchorOf(cell, index), history.length > 0 ? history : room ? LOST : NO_ROOM);
     views.set(result, view);
     characters += view.source.length;
     entries += history.length;
@@ -53,7 +64,7 @@ function cellView(cell: Cell, row: Row, views: Map<Result, Markup>, change?: Cha
     return other === cell ? markup`<span aria-current="true">${content}</span>` : other && linkTo(other, content);
   });
   const repeats = cell.results.flatMap((result, index) => {
-    const name = isHunt(cell) ? result.id : String(index + 1);
+    const name = nameIn(cell, result);
     return views.has(result) ? linkTo(cell, badge(result.verdict, name), index) : [];
   });
   const omitted = cell.results.length - repeats.length;

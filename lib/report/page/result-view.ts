@@ -82,12 +82,12 @@ function story(result: Result, entries: readonly Entry[]): Content {
 }
 
 /** `history` is the entries to draw, or why there are none. */
-export function resultView(result: Result, anchor: string, history: readonly Entry[] | string): Markup {
-  const { id, title, verdict, repetition, seconds, controllerLog = [] } = result;
+export function resultView(result: Result, name: string, anchor: string, history: readonly Entry[] | string): Markup {
+  const { title, verdict, seconds, controllerLog = [] } = result;
   const log = controllerLog.slice(-MOST_LOG_LINES).map((line) => `${printable(shortened(line, 500))}\n`);
-  const figures = [repetition > 1 ? `repetition ${repetition}` : '', `${seconds.toFixed(1)} s`, describeLag(result)];
+  const figures = [`${seconds.toFixed(1)} s`, describeLag(result)];
   return markup`<article id="${anchor}" tabindex="-1">
-    <h2>${badge(verdict)} <a href="#${anchor}">${id}</a> ${shortened(headlineOf(result), 120)}</h2>
+    <h2>${badge(verdict)} <a href="#${anchor}">${name}</a> ${shortened(headlineOf(result), 120)}</h2>
     <p class="faint">${[cut(title), ...figures].filter(Boolean).join(' · ')}</p>
     <aside>${findings(result)}</aside>
     <div class="story">${typeof history === 'string' ? markup`<p class="faint">${history}</p>` : story(result, history)}

@@ -84,7 +84,7 @@ export function timelineChart(lanes: Lane[], nowMs: number): Markup {
     ${inView.map((lane, index) => laneOf(lane, x, index * LANE_HEIGHT))}</svg>`;
 }
 
-const MEANINGS: Record<Mark['kind'], string> = {
+const MEANINGS: Record<Mark['kind'] | 'unseen', string> = {
   taint: 'NoExecute taint',
   'soft-taint': 'other taint',
   pending: 'pending',
@@ -98,6 +98,7 @@ const MEANINGS: Record<Mark['kind'], string> = {
   fault: 'fault',
   stall: 'stall',
   event: 'event',
+  unseen: 'after the history ends',
 };
 
 export function legend(): Markup {
