@@ -42,7 +42,7 @@ export async function installFromCondaForge(
   // Its output is not repeated: it names channel URLs, which may hold a token.
   if (result.failed) {
     const reason = result.stdout.includes('solver_problems')
-      ? `micromamba finds no ${spec}`
+      ? `micromamba finds no installable ${spec}`
       : `micromamba could not install it; to see why, run: micromamba create -p ./trial -c conda-forge '${spec}'`;
     return { installed: false, reason };
   }
