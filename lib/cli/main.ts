@@ -3,17 +3,40 @@ import { Command, CommanderError } from 'commander';
 import { createRequire } from 'node:module';
 import { InputError } from '../model/input-error.js';
 import { auditCommand } from './audit.js';
+import { cleanupCommand } from './cleanup.js';
+import { judgeCommand } from './judge.js';
+import { listCommand } from './list.js';
 import { reportCommand } from './report.js';
+import { runCommand } from './run.js';
+import { watchCommand } from './watch.js';
 
 const { version } = createRequire(import.meta.url)('evictest/package.json') as { version: string };
+
+const EXAMPLES = `
+Examples:
+  evictest run                                            the core suite, on an embedded control plane
+  evictest run lost-eviction --kubernetes 1.32.3,1.34.3   a race, before and after its fix
+  evictest run steps.yaml --cluster kind                  a bug report's steps, on real kubelets
+  evictest audit deploy/ --taint gpu=true:NoExecute       what a taint would do to your workloads
+
+Exit status: 0 green; 1 fail; 2 bad input or error; 3 inconclusive; 130 or 143 interrupted.`;
 
 const program = new Command('evictest')
   .description('Taints the nodes of a real Kubernetes cluster and checks that each pod is evicted when it should be.')
   .version(version)
+  .addHelpText('after', EXAMPLES)
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
 
-const commands: Command[] = [auditCommand(), reportCommand()];
+const commands: Command[] = [
+  runCommand(),
+  listCommand(),
+  auditCommand(),
+  watchCommand(),
+  judgeCommand(),
+  reportCommand(),
+  cleanupCommand(),
+];
 for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
 
 // `evictest list | head` closes the pipe. That must not end a run before it has cleaned up.
@@ -29,3 +52,9 @@ try {
     process.exitCode = 2;
   }
 }
+
+// A script may have left a timer or a socket open, and that must not keep CI waiting.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
+);
+process.exit();

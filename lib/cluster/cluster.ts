@@ -1,0 +1,54 @@
+import type { Api } from '../kube/api.js';
+import type { NodeHealth } from '../model/entry.js';
+import type { Relay } from './relay/relay.js';
+
+export const CLUSTER_KINDS = ['embedded', 'kind', 'existing'] as const;
+export type ClusterKind = (typeof CLUSTER_KINDS)[number];
+
+/** What the scenarios that will run on a cluster need it to be started with. */
+export interface Wiring {
+  relay: boolean;
+  /** A silent node is noticed in seconds, not in most of a minute. */
+  quickNodeFailure: boolean;
+  apiServerFlags: readonly string[];
+}
+
+export interface Startup {
+  run: string;
+  wiring: Wiring;
+  signal: AbortSignal;
+  say: (message: string) => void;
+}
+
+/** The controller manager, where it is ours to disturb. */
+export interface Controller {
+  relay: Relay;
+  /** Kills it, and resolves when a new one is on its way. */
+  restart: () => Promise<void>;
+}
+
+/** A running cluster, whoever started it. */
+export interface Cluster {
+  kind: ClusterKind;
+  api: Api;
+  kubeconfig: string;
+  /** The real nodes that scenarios may use. Without them, nodes are simulated. */
+  workers?: string[];
+  /** It goes away with the run, and what the run leaves on it does not matter. */
+  disposable: boolean;
+  /** Whether NoExecute taints may evict pods that are not ours. */
+  evictBystanders: boolean;
+  /** Whether its controller has the default client rate limit, so that evictions must be paced. */
+  throttled: boolean;
+  /** How often a simulated node must renew its lease, if at all. */
+  heartbeatMs?: number;
+  controller?: Controller;
+  /** Makes one of its real nodes fail or recover. */
+  setHealth?: (node: string, health: NodeHealth) => Promise<void>;
+  /** Fires, with an error that says why, if a part of it dies. */
+  failed: AbortSignal;
+  /** The end of the controller manager's log, where it can be had. */
+  controllerLog?: () => Promise<string>;
+  saveLogs?: (folder: string) => Promise<void>;
+  stop: () => Promise<void>;
+}

@@ -1,0 +1,84 @@
+import { join } from 'node:path';
+import { atLeast } from '../../model/version.js';
+import type { Wiring } from '../cluster.js';
+
+export interface Layout {
+  version: string;
+  folder: string;
+  ports: { etcd: number; peer: number; api: number };
+}
+
+/** The default of 20 evicts under 7 pods a second, which scenarios side by side would queue up behind. */
+const UNTHROTTLED = ['--kube-api-qps=5000', '--kube-api-burst=10000'];
+
+export const QUICK_HEARTBEAT_MS = 1000;
+
+export function etcdFlags({ folder, ports }: Layout): string[] {
+  const [client, peer] = [`http://127.0.0.1:${ports.etcd}`, `http://127.0.0.1:${ports.peer}`];
+  return [
+    `--data-dir=${join(folder, 'etcd')}`,
+    `--listen-client-urls=${client}`,
+    `--advertise-client-urls=${client}`,
+    `--listen-peer-urls=${peer}`,
+    `--initial-advertise-peer-urls=${peer}`,
+    `--initial-cluster=default=${peer}`,
+    '--unsafe-no-fsync',
+    '--heartbeat-interval=10',
+    '--election-timeout=50',
+  ];
+}
+
+export function apiServerFlags({ version, folder, ports }: Layout, wiring: Wiring): string[] {
+  return [
+    `--etcd-servers=http://127.0.0.1:${ports.etcd}`,
+    '--bind-address=127.0.0.1',
+    '--advertise-address=127.0.0.1',
+    `--secure-port=${ports.api}`,
+    `--cert-dir=${folder}`,
+    `--token-auth-file=${join(folder, 'tokens.csv')}`,
+    '--authorization-mode=RBAC',
+    '--endpoint-reconciler-type=none',
+    '--service-cluster-ip-range=10.96.0.0/16',
+    '--allow-privileged',
+    '--service-account-issuer=https://kubernetes.default.svc',
+    `--service-account-key-file=${join(folder, 'accounts.pub')}`,
+    `--service-account-signing-key-file=${join(folder, 'accounts.key')}`,
+    ...(atLeast(version, '1.20.0') ? [] : ['--insecure-port=0']),
+    // Streamed lists need progress notifications that etcd 3.4 cannot give.
+    ...(atLeast(version, '1.32.0') ? ['--feature-gates=WatchList=false'] : []),
+    ...wiring.apiServerFlags,
+  ];
+}
+
+export function controllerFlags({ version, folder }: Layout, wiring: Wiring, throttled: boolean): string[] {
+  return [
+    `--kubeconfig=${join(folder, 'controller.kubeconfig')}`,
+    '--secure-port=0',
+    ...(atLeast(version, '1.24.0') ? [] : ['--port=0']),
+    '--leader-elect=false',
+    // As kubeadm has it, so that the controllers' real permissions are tested.
+    '--use-service-account-credentials',
+    `--service-account-private-key-file=${join(folder, 'accounts.key')}`,
+    `--root-ca-file=${join(folder, 'apiserver.crt')}`,
+    `--flex-volume-plugin-dir=${join(folder, 'volume-plugins')}`,
+    ...(wiring.relay ? ['--kube-api-content-type=application/json'] : []),
+    ...(throttled ? [] : [...UNTHROTTLED, ...nodeMonitorFlags(wiring)]),
+  ];
+}
+
+/** Unless nodes are meant to fail, they need no heartbeat, and a stalled harness cannot make them fail. */
+function nodeMonitorFlags({ quickNodeFailure }: Wiring): string[] {
+  return quickNodeFailure
+    ? ['--node-monitor-grace-period=4s', '--node-monitor-period=500ms', '--node-eviction-rate=100']
+    : ['--node-monitor-grace-period=720h'];
+}
+
+export function schedulerFlags({ version, folder }: Layout): string[] {
+  return [
+    `--kubeconfig=${join(folder, 'scheduler.kubeconfig')}`,
+    '--secure-port=0',
+    ...(atLeast(version, '1.23.0') ? [] : ['--port=0']),
+    '--leader-elect=false',
+    ...UNTHROTTLED,
+  ];
+}

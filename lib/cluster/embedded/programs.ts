@@ -1,0 +1,74 @@
+import { openSync, closeSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { InputError } from '../../model/input-error.js';
+import { tethered } from '../tether.js';
+
+interface Running {
+  kill: () => void;
+  ended: Promise<unknown>;
+}
+
+/** The control plane's processes, each with a log. If one dies unasked, `failed` says which and why. */
+export class Programs {
+  readonly #running = new Map<string, Running>();
+  readonly #failed = new AbortController();
+
+  constructor(private readonly folder: string) {}
+
+  get failed(): AbortSignal {
+    return this.#failed.signal;
+  }
+
+  logOf(name: string): string {
+    return join(this.folder, `${name}.log`);
+  }
+
+  start(name: string, file: string, args: string[]): void {
+    const log = openSync(this.logOf(name), 'a') as 3;
+    const subprocess = tethered(file, args, { stdout: log, stderr: log, reject: false, cwd: this.folder });
+    closeSync(log);
+    const ended = subprocess.then(async ({ exitCode = 0 }) => {
+      if (this.#running.get(name)?.ended !== ended) return;
+      const how = exitCode > 128 ? `was killed by signal ${exitCode - 128}` : `exited with status ${exitCode}`;
+      const last = (await this.tail(name, 4096))
+        .trimEnd()
+        .split('\n')
+        .slice(-4)
+        .map((line) => `  ${line.slice(0, 400)}`);
+      this.#failed.abort(
+        new InputError(
+          `${name} ${how}. The end of its log:\n${last.join('\n')}\nIt is ${file}. Run with --keep to look at its files.`,
+        ),
+      );
+    });
+    this.#running.set(name, { ended, kill: () => subprocess.kill('SIGKILL') });
+  }
+
+  /** At once: nothing that they hold is worth a graceful end. */
+  async kill(...names: string[]): Promise<void> {
+    for (const name of names) {
+      const program = this.#running.get(name);
+      this.#running.delete(name);
+      program?.kill();
+      await program?.ended;
+    }
+  }
+
+  get names(): string[] {
+    return [...this.#running.keys()];
+  }
+
+  async tail(name: string, bytes: number): Promise<string> {
+    const file = await open(this.logOf(name));
+    try {
+      const { size } = await file.stat();
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(size, bytes)), {
+        position: Math.max(0, size - bytes),
+      });
+      return buffer.toString('utf8', 0, bytesRead);
+    } finally {
+      await file.close();
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { hasStatus } from '../../kube/api-error.js';
+import type { Api } from '../../kube/api.js';
+import { bystandersOn } from '../../kube/bystanders.js';
+import { SIMULATED_LABEL } from '../../kube/marks.js';
+import { type Node, NODES, stateOfNode } from '../../kube/objects.js';
+import { undoRecordOf } from '../../kube/undo-record.js';
+import { InputError } from '../../model/input-error.js';
+import { didYouMean } from '../../model/suggest.js';
+import { formatTaint, type Taint } from '../../model/taint.js';
+
+export interface Consent {
+  nodes: readonly string[];
+  nodeSelector?: string;
+  evictBystanders: boolean;
+}
+
+export interface Candidate {
+  name: string;
+  /** Why it will not be used. */
+  objection?: string;
+  /** Other people's pods that the taints would evict. */
+  bystanders: string[];
+}
+
+const CONTROL_PLANE = /^node-role\.kubernetes\.io\/(control-plane|master|controlplane|etcd)$/;
+
+/** The nodes that the user named, each with the reason, if any, to leave it alone. */
+export async function chooseNodes(api: Api, consent: Consent, taints: readonly Taint[]): Promise<Candidate[]> {
+  const { items: all } = await api.list<Node>(NODES);
+  const names = all.map(({ metadata }) => metadata.name);
+  const missing = consent.nodes.find((name) => !names.includes(name));
+  if (missing) throw new InputError(`The cluster has no node "${missing}".${didYouMean(missing, names)}`);
+  const selected = new Set([...consent.nodes, ...(await select(api, consent.nodeSelector))]);
+
+  const chosen = all.filter(({ metadata }) => selected.has(metadata.name) && !metadata.labels?.[SIMULATED_LABEL]);
+  return Promise.all(
+    chosen.map(async (node) => {
+      const { name } = node.metadata;
+      const objection = objectionTo(node, consent.nodes.includes(name));
+      const bystanders = objection ? [] : await bystandersOn(api, name, taints);
+      const crowded = bystanders.length > 0 && !consent.evictBystanders;
+      return { name, bystanders, objection: crowded ? `its taints would evict ${bystanders.join(', ')}` : objection };
+    }),
+  );
+}
+
+async function select(api: Api, labelSelector?: string): Promise<string[]> {
+  if (labelSelector === undefined) return [];
+  const { items } = await api.list<Node>(NODES, { labelSelector }).catch((error: unknown) => {
+    throw hasStatus(error, 400)
+      ? new InputError(`--node-selector ${labelSelector} is not valid: ${error.message}`)
+      : error;
+  });
+  if (items.length === 0) throw new InputError(`No node matches --node-selector ${labelSelector}.`);
+  return items.map(({ metadata }) => metadata.name);
+}
+
+function objectionTo(node: Node, named: boolean): string | undefined {
+  const { ready, taints } = stateOfNode(node);
+  const roles = [...Object.keys(node.metadata.labels ?? {}), ...taints.map(({ key }) => key)];
+  if (!named && roles.some((key) => CONTROL_PLANE.test(key)))
+    return 'it is a control-plane node, and is used only if named with --node';
+  if (ready !== 'True') return 'it is not Ready';
+  // Whatever another run has done to it will be undone before we get it.
+  if (undoRecordOf(node)) return undefined;
+  if (node.spec?.unschedulable) return 'it is cordoned';
+  const ailment = taints.find(({ key }) => key.startsWith('node.kubernetes.io/'));
+  return ailment && `it has the taint ${formatTaint(ailment)}`;
+}

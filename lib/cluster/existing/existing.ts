@@ -1,0 +1,104 @@
+import { Api } from '../../kube/api.js';
+import type { KubeconfigChoice } from '../../kube/credentials.js';
+import { restoreNode } from '../../kube/node-lease.js';
+import { describeTraces } from '../../kube/traces.js';
+import { InputError } from '../../model/input-error.js';
+import { commandLine } from '../../model/command-line.js';
+import type { Taint } from '../../model/taint.js';
+import { atLeast } from '../../model/version.js';
+import type { Cluster, Startup } from '../cluster.js';
+import { type Candidate, chooseNodes, type Consent } from './choose-nodes.js';
+import { surveyRuns } from './leftovers.js';
+import { checkPermissions, ROLES } from './permissions.js';
+
+export interface ExistingSettings extends KubeconfigChoice, Consent {
+  simulatedNodes: boolean;
+  dryRun: boolean;
+  /** What the run may apply, and the most nodes that one of its scenarios needs. */
+  taints: readonly Taint[];
+  nodesNeeded: number;
+  workloads: boolean;
+}
+
+const OLDEST = '1.17.0';
+
+export function clusterArguments({ kubeconfig, context }: KubeconfigChoice): string[] {
+  return ['--kubeconfig', kubeconfig, ...(context ? ['--context', context] : [])];
+}
+
+/** Checks a user's cluster before anything is changed. */
+export async function openExisting(settings: ExistingSettings, startup: Startup): Promise<Cluster> {
+  const api = await Api.connect(settings);
+  const giveUp = () => api.close();
+  startup.signal.addEventListener('abort', giveUp);
+  try {
+    if (!atLeast(api.version, OLDEST))
+      throw new InputError(`The cluster runs Kubernetes ${api.version}, and evictest needs ${OLDEST} or later.`);
+    const rules = ROLES.evictest.filter(({ apiGroups: [group] }) => group === '' || settings.workloads);
+    await checkPermissions(api, [...rules, ...(settings.simulatedNodes ? ROLES['evictest-simulated-nodes'] : [])]);
+    const candidates = settings.simulatedNodes ? undefined : await chooseNodes(api, settings, settings.taints);
+    const workers = candidates && usable(candidates, settings, startup.say);
+    await noticeLeftovers(api, settings, candidates ?? [], startup);
+    return {
+      kind: 'existing',
+      api,
+      kubeconfig: settings.kubeconfig,
+      workers,
+      disposable: false,
+      evictBystanders: settings.evictBystanders || settings.simulatedNodes,
+      throttled: true,
+      heartbeatMs: 5000,
+      failed: new AbortController().signal,
+      stop: () => Promise.resolve(api.close()),
+    };
+  } catch (error) {
+    api.close();
+    throw error;
+  } finally {
+    startup.signal.removeEventListener('abort', giveUp);
+  }
+}
+
+function usable(candidates: Candidate[], { nodesNeeded }: ExistingSettings, say: Startup['say']): string[] {
+  const good = candidates.filter(({ objection }) => !objection);
+  const objections = candidates.flatMap(({ name, objection }) =>
+    objection ? [`Not using ${name}: ${objection}.`] : [],
+  );
+  // With fewer nodes named than a scenario needs, it is skipped. With enough named and too few fit, the user must know.
+  if (good.length < Math.max(1, Math.min(nodesNeeded, candidates.length))) {
+    const advice = candidates.some(({ bystanders }) => bystanders.length > 0)
+      ? 'Disruption budgets would not save those pods. Name other nodes, use --simulated-nodes, or accept the evictions with --evict-bystanders.'
+      : 'Name other nodes, or use --simulated-nodes.';
+    throw new InputError(
+      [
+        `Too few nodes are fit to use: ${good.length}, where the scenarios need ${nodesNeeded}. Nothing was changed.`,
+        ...objections,
+        advice,
+      ].join('\n'),
+    );
+  }
+  objections.forEach((objection) => say(objection));
+  for (const { name, bystanders } of good)
+    if (bystanders.length > 0) say(`On ${name}, --evict-bystanders will evict ${bystanders.join(', ')}.`);
+  return good.map(({ name }) => name);
+}
+
+/** A dead run's changes are undone only on nodes that the user has named for this run. */
+async function noticeLeftovers(
+  api: Api,
+  settings: ExistingSettings,
+  named: Candidate[],
+  { signal, say }: Startup,
+): Promise<void> {
+  const { dead } = await surveyRuns(api, signal);
+  for (const traces of dead.filter(({ fading }) => !fading)) {
+    say(
+      `Found leftovers of run ${traces.run}, which was killed: ${describeTraces(traces)}. To remove them: ${commandLine('evictest', 'cleanup', ...clusterArguments(settings))}`,
+    );
+    for (const { name } of named) {
+      if (settings.dryRun || !traces.nodes.has(name)) continue;
+      await restoreNode(api, name, traces.run);
+      say(`Restored ${name}, which this run is to use.`);
+    }
+  }
+}

@@ -1,0 +1,128 @@
+import { join } from 'node:path';
+import { Api } from '../../kube/api.js';
+import { type Node, NODES, type Pod, podsPath, stateOfNode } from '../../kube/objects.js';
+import type { NodeHealth } from '../../model/entry.js';
+import type { Cluster, Startup } from '../cluster.js';
+import { untilReady } from '../readiness.js';
+import { WorkFolder } from '../work-folder.js';
+import { kindConfig, WORKERS } from './config.js';
+import { checkTools, deleteKindCluster, tool } from './tools.js';
+import { wireRelay } from './wire-relay.js';
+
+export interface KindSettings {
+  nodeImage: string;
+  keep: boolean;
+  simulatedNodes: boolean;
+  /** Where the logs go if the cluster does not come up. */
+  logsFolder: string;
+}
+
+/** A kind cluster of the run's own, with its own kubeconfig. */
+export async function startKind(
+  { nodeImage, keep, simulatedNodes, logsFolder }: KindSettings,
+  { run, wiring, signal, say }: Startup,
+): Promise<Cluster> {
+  await checkTools(nodeImage, signal, say);
+  const name = `evictest-${run}`;
+  const controlPlane = `${name}-control-plane`;
+  const folder = await WorkFolder.create(run, name);
+  const kubeconfig = join(folder.path, 'kubeconfig');
+  const health = new Map<string, NodeHealth>();
+  let api: Api | undefined;
+  let controller: Awaited<ReturnType<typeof wireRelay>> | undefined;
+
+  const saveLogs = async (destination: string) =>
+    void (await tool('kind', ['export', 'logs', '--name', name, destination], { signal, seconds: 120 }));
+  const setHealth = async (node: string, wanted: NodeHealth) => {
+    const current = health.get(node) ?? 'healthy';
+    if (wanted === current) return;
+    health.set(node, wanted);
+    if (current === 'silent') await tool('docker', ['unpause', node]);
+    // A kubelet whose runtime is down reports that it is not ready.
+    await tool(
+      'docker',
+      wanted === 'silent'
+        ? ['pause', node]
+        : ['exec', node, 'systemctl', wanted === 'healthy' ? 'start' : 'stop', 'containerd'],
+    );
+  };
+  const stop = async (keeping: boolean) => {
+    api?.close();
+    try {
+      // A paused container cannot be removed.
+      for (const node of health.keys()) await setHealth(node, 'healthy').catch(() => undefined);
+      if (keeping) await controller?.unwire();
+    } finally {
+      controller?.relay.close();
+    }
+    if (keeping) {
+      await folder.keep();
+      say(`Kept the kind cluster ${name}. Its kubeconfig is ${kubeconfig}. To remove it: evictest cleanup --kept`);
+    } else {
+      await deleteKindCluster(name, kubeconfig);
+      await folder.remove();
+    }
+  };
+
+  try {
+    say(`Creating the kind cluster ${name} from ${nodeImage}`);
+    const config = await folder.write('kind.json', kindConfig(wiring));
+    await tool(
+      'kind',
+      [
+        'create',
+        'cluster',
+        '--retain',
+        '--name',
+        name,
+        '--image',
+        nodeImage,
+        '--config',
+        config,
+        '--kubeconfig',
+        kubeconfig,
+      ],
+      { signal, seconds: 600 },
+    );
+    const admin = (api = await Api.connect({ kubeconfig }));
+    const workers = await untilReady('The kind cluster', 180, signal, () => readyWorkers(admin, controlPlane), 250);
+    if (wiring.relay) {
+      say('Putting the fault relay in front of the controller manager');
+      controller = await wireRelay(controlPlane, new URL(admin.server), signal);
+    }
+    const log = `${podsPath('kube-system', `kube-controller-manager-${controlPlane}`)}/log?tailLines=5000`;
+    return {
+      kind: 'kind',
+      api: admin,
+      kubeconfig,
+      workers: simulatedNodes ? undefined : workers,
+      disposable: !keep,
+      evictBystanders: true,
+      throttled: true,
+      heartbeatMs: wiring.quickNodeFailure ? 2000 : 10_000,
+      controller,
+      setHealth,
+      failed: new AbortController().signal,
+      controllerLog: async () => (await admin.transport.exchange({ method: 'GET', path: log, timeoutMs: 5000 })).body,
+      saveLogs,
+      stop: () => stop(keep),
+    };
+  } catch (error) {
+    if (!signal.aborted) await saveLogs(logsFolder).catch(() => undefined);
+    await stop(false);
+    throw error;
+  }
+}
+
+/** `kind create` returns before the workers can take pods. */
+async function readyWorkers(api: Api, controlPlane: string): Promise<string[]> {
+  const nodes = (await api.list<Node>(NODES)).items.map(stateOfNode);
+  const waiting = nodes.find(
+    ({ ready, taints }) => ready !== 'True' || taints.some(({ key }) => key.startsWith('node.kubernetes.io/')),
+  );
+  if (waiting || nodes.length <= WORKERS) throw new Error(`${waiting?.node ?? 'a worker'} is not Ready`);
+  const { items } = await api.list<Pod>(podsPath('kube-system'));
+  const starting = items.find(({ spec, status }) => spec?.hostNetwork && status?.phase !== 'Running');
+  if (starting) throw new Error(`pod ${starting.metadata.name} is not Running`);
+  return nodes.map(({ node }) => node).filter((node) => node !== controlPlane);
+}

@@ -1,0 +1,32 @@
+import type { NodeLease } from '../kube/node-lease.js';
+import type { NodeHealth } from '../model/entry.js';
+
+/** A node that one scenario has to itself. */
+export interface LeasedNode {
+  lease: NodeLease;
+  simulated: boolean;
+  /** Where it can be made to fail. */
+  setHealth?: (health: NodeHealth) => Promise<void>;
+}
+
+export interface NodeRequest {
+  count: number;
+  /** The scenario's namespace. Its nodes are labelled with it. */
+  label: string;
+  willFail: boolean;
+  signal: AbortSignal;
+}
+
+export interface NodeGrant {
+  nodes: LeasedNode[];
+  /** Gives the nodes back as they were. A real node rests for `restMs` between its untaint and its next lease. */
+  release: (restMs: number) => Promise<void>;
+}
+
+/** Where scenarios get their nodes: simulated ones, or a cluster's workers. */
+export interface NodeSupply {
+  /** The most that one scenario can have. */
+  capacity: number;
+  canFail: boolean;
+  lease: (request: NodeRequest) => Promise<NodeGrant>;
+}

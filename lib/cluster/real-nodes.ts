@@ -1,0 +1,148 @@
+import { now, sleep } from '../kube/clock.js';
+import { FENCE, LEASE_LABEL } from '../kube/marks.js';
+import { NodeLease } from '../kube/node-lease.js';
+import type { Recorder } from '../kube/recorder.js';
+import { InputError } from '../model/input-error.js';
+import type { NodeHealth } from '../model/entry.js';
+import { sameTaint } from '../model/taint.js';
+import type { Cluster } from './cluster.js';
+import type { LeasedNode, NodeGrant, NodeRequest, NodeSupply } from './node-supply.js';
+
+/** How long to wait for a node while none changes hands. Longer than any scenario that another run could be in. */
+const PATIENCE_MS = 10 * 60_000;
+const UNHEALTHY_MS = 60_000;
+
+/** Leases a cluster's workers, each to one scenario at a time, across all runs on that cluster. */
+export class RealNodes implements NodeSupply {
+  readonly capacity: number;
+  readonly canFail: boolean;
+  /** Held by this run now. */
+  readonly leases = new Map<string, NodeLease>();
+  readonly #claimed = new Set<string>();
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private workers: readonly string[],
+    private readonly recorder: Recorder,
+    private readonly run: string,
+    /** Fires when there is no time left for a node to rest. */
+    private readonly hurry: AbortSignal,
+  ) {
+    this.capacity = workers.length;
+    this.canFail = cluster.setHealth !== undefined;
+  }
+
+  /** First come, first served, so that a scenario that needs two nodes is not starved by those that need one. */
+  lease(request: NodeRequest): Promise<NodeGrant> {
+    const claimed = this.#turn.then(() => this.#claim(request));
+    this.#turn = claimed.catch(() => undefined);
+    return claimed.then((names) => this.#take(names, request));
+  }
+
+  #isHealthy(name: string): boolean {
+    const state = this.recorder.nodes.get(name)?.state;
+    return state?.ready === 'True' && !state.taints.some(({ key }) => key.startsWith('node.kubernetes.io/'));
+  }
+
+  #isLeased(name: string): boolean {
+    return this.#claimed.has(name) || this.recorder.nodes.get(name)?.labels[LEASE_LABEL] !== undefined;
+  }
+
+  async #claim({ count, signal }: NodeRequest): Promise<string[]> {
+    const free = () => this.workers.filter((name) => !this.#isLeased(name) && this.#isHealthy(name));
+    let busyAt = now();
+    const enough = () => {
+      if (this.#claimed.size > 0) busyAt = now();
+      return free().length >= count;
+    };
+    const deadline = () => {
+      if (this.#claimed.size > 0) return now() + UNHEALTHY_MS;
+      return busyAt + (this.workers.some((name) => this.#isLeased(name)) ? PATIENCE_MS : UNHEALTHY_MS);
+    };
+    if (!(await this.recorder.changes.until(enough, signal, deadline))) {
+      const why = this.workers
+        .filter((name) => !free().includes(name))
+        .map((name) => `${name} is ${this.#isLeased(name) ? 'held by another run' : 'not healthy'}`);
+      throw new InputError(`No node came free: ${why.join(', ')}. If a run was killed, use "evictest cleanup".`);
+    }
+    const names = free().slice(0, count);
+    for (const name of names) this.#claimed.add(name);
+    // In rotation, so that a second attempt gets another node where there is one.
+    this.workers = [...this.workers.filter((name) => !names.includes(name)), ...names];
+    return names;
+  }
+
+  async #take(names: string[], request: NodeRequest): Promise<NodeGrant> {
+    const { label, signal } = request;
+    const failed = new Set<string>();
+    const release = (restMs: number) => this.#release(names, failed, restMs);
+    const nodes: LeasedNode[] = [];
+    try {
+      for (const name of names) {
+        const lease = await NodeLease.take(this.cluster.api, name, this.run, label, signal);
+        if (!lease) break;
+        this.leases.set(name, lease);
+        const [seen, deadline] = [
+          () => this.recorder.nodes.get(name)?.labels[LEASE_LABEL] === label,
+          now() + UNHEALTHY_MS,
+        ];
+        if (!(await this.recorder.changes.until(seen, signal, () => deadline)))
+          throw new Error(`The watch never showed the lease on ${name}.`);
+        const { setHealth } = this.cluster;
+        const fail = (health: NodeHealth) => (failed.add(name), setHealth?.(name, health) ?? Promise.resolve());
+        nodes.push({ lease, simulated: false, setHealth: setHealth && fail });
+      }
+    } catch (error) {
+      await release(0).catch(() => undefined);
+      throw error;
+    }
+    if (nodes.length === names.length) return { nodes, release };
+    // Another run got there first. Holding on to the rest could deadlock with it.
+    await release(0);
+    await sleep(100 + Math.random() * 200, signal);
+    return this.lease(request);
+  }
+
+  async #release(names: string[], failed: Set<string>, restMs: number): Promise<void> {
+    const outcomes = await Promise.allSettled(
+      names.map(async (name) => {
+        const lease = this.leases.get(name);
+        try {
+          if (lease) await this.#restore(lease, failed.has(name), restMs);
+          this.leases.delete(name);
+        } finally {
+          this.#claimed.delete(name);
+          this.recorder.changes.notify();
+        }
+      }),
+    );
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  /** The fence stays up while the controller catches up with the untaint, so that no run's next pod can race with it. */
+  async #restore(lease: NodeLease, failed: boolean, restMs: number): Promise<void> {
+    if (failed) await this.cluster.setHealth?.(lease.name, 'healthy');
+    if (!this.hurry.aborted && restMs > 0) {
+      const remove = lease.record.taints.filter((taint) => !sameTaint(taint, FENCE));
+      const untainted = await lease.changeTaints({ add: [], remove }).then(
+        () => true,
+        () => false,
+      );
+      if (failed) await this.#recovered(lease.name);
+      if (untainted) await sleep(restMs, this.hurry).catch(() => undefined);
+    }
+    await lease.release();
+  }
+
+  async #recovered(name: string): Promise<void> {
+    const deadline = now() + UNHEALTHY_MS;
+    await this.recorder.changes
+      .until(
+        () => this.#isHealthy(name),
+        this.hurry,
+        () => deadline,
+      )
+      .catch(() => undefined);
+  }
+}

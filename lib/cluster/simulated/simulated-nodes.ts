@@ -1,0 +1,103 @@
+import { now } from '../../kube/clock.js';
+import { FENCE, isScenarioNamespace, LEASE_LABEL, SIMULATED_LABEL } from '../../kube/marks.js';
+import { NodeLease } from '../../kube/node-lease.js';
+import { type Node, nodePath, NODES, type Pod, PODS } from '../../kube/objects.js';
+import type { Recorder } from '../../kube/recorder.js';
+import { removeSimulatedNode } from '../../kube/traces.js';
+import { annotationFor, newUndoRecord } from '../../kube/undo-record.js';
+import { NOT_READY } from '../../model/taint.js';
+import type { Cluster } from '../cluster.js';
+import type { LeasedNode, NodeGrant, NodeRequest, NodeSupply } from '../node-supply.js';
+import { SimulatedKubelet, simulatedStatus } from './kubelet.js';
+
+const REGISTRATION_MS = 60_000;
+
+/** Registers fresh nodes for each scenario, fenced from birth, and removes them afterwards. */
+export class SimulatedNodes implements NodeSupply {
+  readonly capacity = Infinity;
+  readonly canFail = true;
+  readonly #kubelets = new Map<string, SimulatedKubelet>();
+
+  constructor(
+    private readonly cluster: Pick<Cluster, 'api' | 'heartbeatMs' | 'disposable'>,
+    private readonly recorder: Recorder,
+    private readonly run: string,
+    private readonly onError: (error: unknown) => void,
+  ) {
+    // Someone else's pod that tolerates the fence is left Pending: calling it Running could send it traffic.
+    const show = (pod: Pod, gone: boolean) => {
+      if (isScenarioNamespace(pod.metadata.namespace) || pod.metadata.deletionTimestamp) {
+        this.#kubelets.get(pod.spec?.nodeName ?? '')?.sawPod(pod, gone);
+      }
+    };
+    recorder.onPod = show;
+    recorder.onPodsMissed = async () => {
+      for (const name of this.#kubelets.keys()) {
+        for (const pod of (await cluster.api.list<Pod>(PODS, { fieldSelector: `spec.nodeName=${name}` })).items)
+          show(pod, false);
+      }
+    };
+    recorder.stopped.addEventListener('abort', () => this.#kubelets.forEach((kubelet) => kubelet.stop()));
+  }
+
+  async lease({ count, label, willFail, signal }: NodeRequest): Promise<NodeGrant> {
+    // The controller stops tainting in a zone where most nodes have failed, and rations it among the rest.
+    // So nodes that will fail get a zone of their own, with as many again that stay healthy.
+    const zone = willFail
+      ? { 'topology.kubernetes.io/zone': label, 'failure-domain.beta.kubernetes.io/zone': label }
+      : {};
+    const names = Array.from({ length: willFail ? 2 * count : count }, (_, index) => `${label}-node-${index + 1}`);
+    const release = async () => void (await Promise.all(names.map((name) => this.#remove(name))));
+    const outcomes = await Promise.allSettled(
+      names.map((name, index) =>
+        this.#register(name, { ...zone, [LEASE_LABEL]: index < count ? label : 'spare' }, signal),
+      ),
+    );
+    const nodes = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
+    const refused = outcomes.find((outcome) => outcome.status === 'rejected');
+    if (!refused) return { nodes: nodes.slice(0, count), release };
+    await release().catch(() => undefined);
+    throw refused.reason;
+  }
+
+  async #register(name: string, labels: Record<string, string | undefined>, signal: AbortSignal): Promise<LeasedNode> {
+    const { api, heartbeatMs } = this.cluster;
+    const record = newUndoRecord(this.run, [FENCE], [LEASE_LABEL]);
+    const manifest = {
+      metadata: {
+        name,
+        labels: {
+          ...labels,
+          [SIMULATED_LABEL]: this.run,
+          'kubernetes.io/hostname': name,
+          'kubernetes.io/os': 'linux',
+          'kubernetes.io/arch': 'amd64',
+          'node.kubernetes.io/exclude-from-external-load-balancers': '',
+        },
+        annotations: { ...annotationFor(record), 'node.alpha.kubernetes.io/ttl': '0' },
+      },
+      spec: { taints: [FENCE] },
+      status: simulatedStatus(true, api.version),
+    };
+    const kubelet = new SimulatedKubelet(api, name, this.onError);
+    this.#kubelets.set(name, kubelet);
+    const node = await api.create<Node>(NODES, manifest, { signal });
+    if (heartbeatMs) await kubelet.startHeartbeat(node.metadata.uid, heartbeatMs);
+
+    // A node is born with a not-ready taint. Its removal shows that the controller knows the node.
+    const deadline = now() + REGISTRATION_MS;
+    const known = () => this.recorder.nodes.get(name)?.state.taints.every(({ key }) => key !== NOT_READY) === true;
+    if (!(await this.recorder.changes.until(known, signal, () => deadline))) {
+      throw new Error(`The controller manager did not take notice of the new node ${name} in a minute. Is it running?`);
+    }
+    const lease = new NodeLease(api, await api.get<Node>(nodePath(name), { signal }), record);
+    return { lease, simulated: true, setHealth: (health) => kubelet.setHealth(health) };
+  }
+
+  async #remove(name: string): Promise<void> {
+    const { api, disposable } = this.cluster;
+    this.#kubelets.get(name)?.stop();
+    this.#kubelets.delete(name);
+    await (disposable ? api.delete(nodePath(name)) : removeSimulatedNode(api, name));
+  }
+}

@@ -1,0 +1,24 @@
+import { describeScenario } from './mocha/plain-mocha.js';
+import './scenario/assertions/plugin.js';
+import { offer } from './scenario/collection.js';
+import { defineScenario, type ScenarioOptions, type Script } from './scenario/scenario.js';
+
+/** Defines a scenario. `evictest run FILE` runs it, and under Mocha it is a test. */
+export function scenario(id: string, options: ScenarioOptions, script: Script): void {
+  const defined = defineScenario(id, options, script);
+  if (!offer(defined)) describeScenario(defined);
+}
+
+export { expect } from 'chai';
+export { describeSuite } from './mocha/plain-mocha.js';
+
+export type { Toleration } from './model/toleration.js';
+export type { Context, CreateOptions, PodOptions, WorkloadOptions } from './scenario/context.js';
+export type { Fault } from './scenario/fault.js';
+export type { Faults } from './scenario/faults.js';
+export type { TestNode } from './scenario/node.js';
+export type { TolerationSpec } from './scenario/pod-spec.js';
+export type { TestPod } from './scenario/pod.js';
+export type { Needs, ScenarioOptions } from './scenario/scenario.js';
+export type { Moment } from './scenario/stage.js';
+export type { Workload } from './scenario/workload.js';

@@ -1,0 +1,28 @@
+import { randomBytes } from 'node:crypto';
+import type { Taint } from '../model/taint.js';
+import type { Toleration } from '../model/toleration.js';
+
+// The labels, annotations and taint by which a run knows its own. docs/formats.md describes them: `cleanup` of
+// any later release must understand what a killed run left.
+
+/** On namespaces: the run that made them. */
+export const RUN_LABEL = 'evictest/run';
+/** On nodes: the run that registered them. */
+export const SIMULATED_LABEL = 'evictest/simulated';
+/** On nodes: the scenario that holds them. Its workloads select it. */
+export const LEASE_LABEL = 'evictest/lease';
+export const UNDO_ANNOTATION = 'evictest/undo';
+export const HEARTBEAT_ANNOTATION = 'evictest/heartbeat';
+/** On namespaces: the paths of objects that were created with finalizers. */
+export const FINALIZED_ANNOTATION = 'evictest/finalized';
+
+export const FENCE: Taint = { key: 'evictest/fence', effect: 'NoSchedule' };
+export const FENCE_TOLERATION: Toleration = { key: FENCE.key, operator: 'Exists', effect: FENCE.effect };
+
+export function newRunId(): string {
+  return randomBytes(4).toString('hex');
+}
+
+export function isScenarioNamespace(name: string): boolean {
+  return /^evictest-[0-9a-f]{8}-\d+$/.test(name);
+}

@@ -1,0 +1,67 @@
+import type Mocha from 'mocha';
+import type { Scenario } from '../scenario/scenario.js';
+import type { Batch, Member } from './batch.js';
+
+/** Joins Mocha's tests to one batch of scenarios. The `run` command and plain `mocha` both go through it. */
+export class Bridge {
+  /** Known once the root suite has ended. */
+  exitStatus?: number;
+  readonly #members = new Map<Mocha.Test, Member>();
+  readonly #seconds = new Map<Mocha.Test, number>();
+  #batch?: Batch;
+
+  constructor(private readonly open: (members: Member[]) => Promise<Batch>) {}
+
+  /** Makes a scenario a test, with `it` or its like. */
+  add(member: Member, it: (title: string, body: Mocha.AsyncFunc) => Mocha.Test): void {
+    const { scenario } = member;
+    const outcomeOf = (of: Scenario) => this.#batch?.outcomeOf(of);
+    const seconds = this.#seconds;
+    const test: Mocha.Test = it(
+      scenario.title === scenario.id ? scenario.id : `${scenario.id}: ${scenario.title}`,
+      async function () {
+        const results = await outcomeOf(scenario);
+        if (!results) return this.skip();
+        seconds.set(test, Math.max(...results.map((result) => result.seconds)));
+      },
+    );
+    // Mocha's clock would start at the `it`, long after the script. The harness keeps the time, and does the retrying.
+    test.timeout(0).slow(60_000).retries(0);
+    this.#members.set(test, member);
+  }
+
+  /** Call it before the runner runs. */
+  attach(runner: Mocha.Runner): void {
+    const root = runner.suite;
+    const start = async () => {
+      const selected = this.#selected(runner);
+      if (selected.length > 0) this.#batch = await this.open(selected);
+    };
+    const finish = async () => {
+      this.exitStatus = await this.#batch?.finish();
+    };
+    root.beforeAll('start the scenarios', function () {
+      this.timeout(0);
+      return start();
+    });
+    root.afterAll('undo and report', function () {
+      this.timeout(0);
+      return finish();
+    });
+    runner.prependListener('pass', (test: Mocha.Test) => {
+      const seconds = this.#seconds.get(test);
+      if (seconds !== undefined) test.duration = Math.round(seconds * 1000);
+    });
+  }
+
+  /** `eachTest` honours `.only` but not --grep, which the runner keeps to itself. */
+  #selected(runner: Mocha.Runner): Member[] {
+    const { _grep: pattern, _invert: invert } = runner as unknown as { _grep: RegExp; _invert?: boolean };
+    const selected: Member[] = [];
+    runner.suite.eachTest((test) => {
+      const member = this.#members.get(test);
+      if (member && !test.isPending() && test.fullTitle().search(pattern) >= 0 !== !!invert) selected.push(member);
+    });
+    return selected;
+  }
+}

@@ -1,0 +1,60 @@
+import type Mocha from 'mocha';
+import { realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { InputError } from '../model/input-error.js';
+import { flagsFromEnvironment } from '../run/flags.js';
+import { suiteNamed } from '../scenario/catalogue.js';
+import type { Scenario } from '../scenario/scenario.js';
+import { Bridge } from './bridge.js';
+
+const described = new Set<Scenario>();
+let bridge: Bridge | undefined;
+
+/** Spec files load before the runner exists, and no hook is ever shown it. So we meet it as it is about to run. */
+function joinMocha(): Bridge {
+  const joined = new Bridge(async (members) => {
+    const [{ Batch }, { readSettings }] = await Promise.all([import('./batch.js'), import('../run/settings.js')]);
+    return new Batch(members, readSettings(flagsFromEnvironment()), false);
+  });
+  // The Mocha that is running, which need not be the copy that evictest depends on.
+  const running = createRequire(realpathSync(process.argv[1] ?? '.'))('mocha') as typeof Mocha & {
+    default?: typeof Mocha;
+  };
+  const { prototype } = (running.default ?? running).Runner;
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is put back, and called on a runner
+  const { run } = prototype;
+  prototype.run = function (done, ...rest) {
+    [prototype.run, bridge] = [run, undefined];
+    described.clear();
+    joined.attach(this);
+    const end = (failures: number) => {
+      done?.(failures);
+      // Mocha counts no failure when every test was skipped or interrupted. It sets its status on exit, so we do it after.
+      const { exitStatus = 0 } = joined;
+      if (exitStatus > 128 || (exitStatus > 0 && failures === 0))
+        process.on('exit', () => (process.exitCode = exitStatus));
+    };
+    return run.call(this, end, ...rest);
+  };
+  return joined;
+}
+
+/** Makes a scenario an `it` of the Mocha run that is loading its file. */
+export function describeScenario(scenario: Scenario, suite = 'custom'): void {
+  if (typeof it !== 'function') throw new InputError('Run this file with "evictest run FILE", or with Mocha.');
+  if (described.has(scenario)) return;
+  described.add(scenario);
+  (bridge ??= joinMocha()).add({ scenario, suite }, it);
+}
+
+/**
+ * Adds one of evictest's own suites to a Mocha run. With no name it adds `$EVICTEST_SUITE`, else `core`, and only
+ * if no scenario has been added yet.
+ */
+export function describeSuite(name?: string): void {
+  if (name === undefined && described.size > 0) return;
+  const suite = name ?? String(flagsFromEnvironment().suite ?? 'core');
+  describe(suite, () => {
+    for (const scenario of suiteNamed(suite)) describeScenario(scenario, suite);
+  });
+}

@@ -1,0 +1,62 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Result } from '../history/results.js';
+import { type Node, nodePath, type Pod, podsPath } from '../kube/objects.js';
+
+const MOST_LOG_LINES = 60;
+const MOST_OBJECTS = 200;
+const PATIENCE = { patienceMs: 0 };
+
+/** A user's manifest may carry a password in an argument, a variable or an annotation. None bears on an eviction. */
+function withoutSecrets({ metadata, spec, status }: Pod): object {
+  const containers = spec?.containers.map(({ name, image }) => ({ name, image }));
+  const { nodeName, nodeSelector, affinity, tolerations, terminationGracePeriodSeconds } = spec ?? {};
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { ...metadata, annotations: undefined, managedFields: undefined },
+    spec: { nodeName, nodeSelector, affinity, tolerations, terminationGracePeriodSeconds, containers },
+    status: { phase: status?.phase, reason: status?.reason, conditions: status?.conditions },
+  };
+}
+
+function essentials({ metadata, spec, status }: Node): object {
+  const [conditions, nodeInfo] = [status?.conditions, status?.nodeInfo];
+  return {
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { ...metadata, annotations: undefined, managedFields: undefined },
+    spec,
+    status: { conditions, nodeInfo },
+  };
+}
+
+/** What an upstream bug report needs about a scenario that did not pass. The verdict stands even if none can be had. */
+export async function gatherEvidence(
+  cluster: Cluster,
+  namespace: string,
+  nodes: string[],
+  folder: string,
+  dump: string,
+): Promise<Pick<Result, 'controllerLog' | 'dump'>> {
+  const { api } = cluster;
+  const saveObjects = async () => {
+    const { items: pods } = await api.list<Pod>(podsPath(namespace), {}, PATIENCE);
+    const found = await Promise.all(nodes.map((name) => api.get<Node>(nodePath(name), PATIENCE)));
+    const items = [...found.map(essentials), ...pods.slice(0, MOST_OBJECTS).map(withoutSecrets)];
+    await mkdir(dirname(join(folder, dump)), { recursive: true });
+    await writeFile(join(folder, dump), `${JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2)}\n`);
+    return dump;
+  };
+  const [log, saved] = await Promise.all(
+    [cluster.controllerLog?.(), saveObjects()].map((work) => Promise.resolve(work).catch(() => undefined)),
+  );
+  return {
+    controllerLog: log
+      ?.split('\n')
+      .filter((line) => line.includes(`${namespace}/`))
+      .slice(-MOST_LOG_LINES),
+    dump: saved,
+  };
+}

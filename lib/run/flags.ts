@@ -1,0 +1,48 @@
+/** The settings of a run, as flags. Each can also be set as EVICTEST_<FLAG>, which is how plain Mocha gets them. */
+export const FLAGS = {
+  suite: ['<name>', 'core, races, nightly or scale; used when no scenario is named (default: core)'],
+  cluster: ['<kind>', 'embedded, kind or existing (default: embedded; kind where it has no build)'],
+  kubernetes: ['<versions>', 'one version, or several with commas (default: 1.34.3)'],
+  kubeconfig: ['<file>', 'the existing cluster; $KUBECONFIG is never read'],
+  context: ['<name>', "one of the kubeconfig's contexts"],
+  node: ['<name>', 'a node that may be tainted; repeat it, or use commas'],
+  nodeSelector: ['<selector>', 'the nodes that may be tainted, by label'],
+  simulatedNodes: ['', 'register throwaway nodes instead of using real ones'],
+  evictBystanders: ['', "use nodes even if that evicts other people's pods"],
+  dryRun: ['', 'check everything, print the plan and change nothing'],
+  nodeImage: ['<image>', "kind's node image (default: kindest/node of that version)"],
+  image: ['<image>', "the image of every pod (default: the node's own pause image)"],
+  binaries: ['<folder>', 'your own build of the control plane, for the embedded cluster'],
+  mirror: ['<url>', "a mirror of the Kubernetes and etcd projects' downloads"],
+  timeScale: ['<n>', 'multiply every duration in a scenario, but not the budget'],
+  lagBudget: ['<duration>', "the cluster's time to react (default: 2s)"],
+  timeout: ['<duration>', 'the longest that one scenario may take (default: 5m times the time scale)'],
+  repeat: ['<n>', 'run each scenario this many times, and give a rate'],
+  shard: ['<i/n>', 'run one of n parts of equal length'],
+  strict: ['', 'known and skipped turn the run red'],
+  keep: ['', "keep a kind cluster, or an embedded one's files"],
+  manifests: ['<path>', 'for toleration-propagation: your own workloads, from a file or folder'],
+  namespace: ['<name>', 'for toleration-propagation: your own workloads, from the cluster'],
+  taint: ['<taint>', 'for toleration-propagation: the taints that they must tolerate'],
+  out: ['<folder>', 'where reports go (default: $ARTIFACTS, $ARTIFACT_DIR, or a new folder in reports/)'],
+} as const;
+
+export type FlagName = keyof typeof FLAGS;
+
+/** As typed. A flag that is given several times has several values. */
+export type RawFlags = Partial<Record<FlagName, string | string[] | boolean>>;
+
+export function spellingOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+/** An empty variable counts as unset, as CI systems pass inputs that were left blank. */
+export function flagsFromEnvironment(names = Object.keys(FLAGS)): RawFlags {
+  const variableOf = (name: string) => `EVICTEST${spellingOf(name).slice(1).replaceAll('-', '_').toUpperCase()}`;
+  return Object.fromEntries(
+    names.flatMap((name) => {
+      const value = process.env[variableOf(name)]?.trim();
+      return value ? [[name, value]] : [];
+    }),
+  );
+}

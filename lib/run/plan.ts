@@ -1,0 +1,36 @@
+import { newRunId } from '../kube/marks.js';
+import type { Scenario } from '../scenario/scenario.js';
+import { openCluster } from './open-cluster.js';
+import type { Settings } from './settings.js';
+import { unmetNeed } from './unmet-need.js';
+
+/** For --dry-run. An existing cluster is checked as for a real run, by reading only. No other is started. */
+export async function planOf(
+  scenarios: readonly Scenario[],
+  settings: Settings,
+  say: (message: string) => void,
+): Promise<string[]> {
+  const width = Math.max(...scenarios.map(({ id }) => id.length));
+  const row = ({ id, title }: Scenario, skipped?: string) =>
+    `  ${id.padEnd(width)}  ${skipped ? `skipped: ${skipped}` : title}`;
+  const end = 'This was a dry run: nothing was changed.';
+  if (settings.cluster !== 'existing') {
+    return [
+      `Would start a new ${settings.cluster} cluster of Kubernetes ${settings.versions.join(', then ')}, and run:`,
+      ...scenarios.map((scenario) => row(scenario)),
+      end,
+    ];
+  }
+  const surroundings = { settings, folder: '', signal: new AbortController().signal, say, status: say };
+  const cluster = await openCluster(scenarios, '', newRunId(), surroundings);
+  await cluster.stop();
+  return [
+    `Cluster: ${cluster.api.server}, Kubernetes ${cluster.api.version}. The permissions are enough.`,
+    cluster.workers
+      ? `Would fence with evictest/fence:NoSchedule, taint and restore: ${cluster.workers.join(', ')}.`
+      : 'Would register simulated nodes for each scenario, and remove them. No real node is touched.',
+    'Would run, each in a namespace of its own that is then deleted:',
+    ...scenarios.map((scenario) => row(scenario, unmetNeed(scenario.needs, cluster))),
+    end,
+  ];
+}

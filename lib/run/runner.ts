@@ -1,0 +1,125 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Attempt, Result } from '../history/results.js';
+import type { Recording } from '../kube/recording.js';
+import { isRed } from '../model/verdict.js';
+import type { Scenario } from '../scenario/scenario.js';
+import { groupsOf, type Surroundings } from './open-cluster.js';
+import { HistoryNames } from './output-folder.js';
+import type { Session } from './session.js';
+import type { Settings } from './settings.js';
+import { longestFirst } from './shard.js';
+import { Site } from './site.js';
+
+/** Only `inconclusive` is tried again: retrying a failure would hide the races that we are looking for. */
+const MOST_ATTEMPTS = 3;
+
+/** Runs scenarios side by side, on each version in turn. */
+export class Runner {
+  /** What is under way, for the live display. */
+  readonly running = new Set<Recording>();
+  readonly total: number;
+  readonly #names = new HistoryNames();
+  readonly #surroundings: Surroundings;
+
+  constructor(
+    private readonly scenarios: readonly Scenario[],
+    private readonly settings: Settings,
+    private readonly session: Session,
+    private readonly listener: {
+      suiteOf: (scenario: Scenario) => string;
+      onResult: (scenario: Scenario, result: Result) => void;
+    },
+  ) {
+    const { folder, signal, say, status } = session;
+    this.#surroundings = { settings, folder, signal, say, status };
+    this.total = scenarios.length * settings.versions.length * settings.repeat;
+  }
+
+  /** Never rejects: what goes wrong outside a scenario becomes one of the session's errors. */
+  async run(): Promise<void> {
+    const { session, scenarios, settings } = this;
+    for (const version of settings.versions) {
+      if (!session.signal.aborted && scenarios.length > 0) await this.#runVersion(version);
+    }
+    const order = new Map(scenarios.map(({ id }, index) => [id, index]));
+    session.run.results.sort((a, b) => (order.get(a.id) ?? 0) - (order.get(b.id) ?? 0) || a.repetition - b.repetition);
+  }
+
+  async #runVersion(version: string): Promise<void> {
+    const { session, settings } = this;
+    const groups = groupsOf(longestFirst(this.scenarios), settings);
+    // Every cluster is up before any scenario starts, because a starting control plane takes all the CPU it can.
+    // Two at a time, after the first has fetched the binaries.
+    const sites: Site[] = [];
+    try {
+      for (let next = 0; next < groups.length; next = sites.length) {
+        const opened = await Promise.allSettled(
+          groups.slice(next, next + (next === 0 ? 1 : 2)).map((group) => Site.open(group, version, this.#surroundings)),
+        );
+        sites.push(...opened.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : [])));
+        for (const outcome of opened) if (outcome.status === 'rejected') throw outcome.reason;
+      }
+    } catch (error) {
+      if (!session.signal.aborted || String(error).includes('UNDO FAILED')) session.error(error);
+      await Promise.all(sites.map((site) => site.close(false).catch((failure: unknown) => session.error(failure))));
+      return;
+    }
+    const { kind, api } = sites[0]?.cluster ?? {};
+    session.say(
+      `Running ${this.scenarios.length} scenario${this.scenarios.length === 1 ? '' : 's'} on Kubernetes ${api?.version ?? ''} (${kind ?? ''})`,
+    );
+    await Promise.all(sites.map((site, index) => this.#runOn(site, groups[index] ?? [])));
+  }
+
+  async #runOn(site: Site, scenarios: Scenario[]): Promise<void> {
+    const { session, settings } = this;
+    const repetitions = Array.from({ length: settings.repeat }, (_, index) => index + 1);
+    // Those that need the controller to themselves go last, so that they hold nobody up.
+    const ordered = scenarios.toSorted((a, b) => Number(a.needs.alone ?? false) - Number(b.needs.alone ?? false));
+    const results = await Promise.all(
+      repetitions.flatMap((repetition) =>
+        ordered.map((scenario) => this.#runOne(site, scenario, repetition).catch((error: unknown) => site.fail(error))),
+      ),
+    );
+    if (site.signal.aborted) session.error(site.signal.reason);
+    const wentWrong =
+      site.signal.aborted ||
+      results.some(
+        (result) => result && (isRed(result) || result.verdict === 'error' || result.verdict === 'inconclusive'),
+      );
+    await site.close(wentWrong).catch((error: unknown) => session.error(error));
+  }
+
+  async #runOne(site: Site, scenario: Scenario, repetition: number): Promise<Result> {
+    const {
+      session,
+      settings: { versions, repeat },
+      listener,
+    } = this;
+    const stem = `${scenario.id}${versions.length > 1 ? `@${site.cluster.api.version}` : ''}${repeat > 1 ? `.${repetition}` : ''}`;
+    const history = this.#names.next(stem);
+    const once = async () => {
+      let current: Recording | undefined;
+      const onStart = (recording: Recording) => this.running.add((current = recording));
+      const start = { suite: listener.suiteOf(scenario), repetition };
+      return site.attempt({ scenario, history, start, onStart }).finally(() => current && this.running.delete(current));
+    };
+
+    const attempts: Attempt[] = [];
+    let result = await once();
+    while (result.verdict === 'inconclusive' && attempts.length + 1 < MOST_ATTEMPTS && !site.signal.aborted) {
+      const { reason, seconds } = result;
+      const kept = this.#names.next(`${stem}.attempt${attempts.length + 1}`);
+      renameSync(join(session.folder, history), join(session.folder, kept));
+      session.say(`${scenario.id} was inconclusive, and is run again: ${reason ?? ''}`);
+      const next = await once().catch((error: unknown) => site.fail(error));
+      if (next) attempts.push({ verdict: 'inconclusive', reason, seconds, history: kept });
+      result = next ?? { ...result, history: kept };
+    }
+    result = { ...result, attempts };
+    session.run.results.push(result);
+    listener.onResult(scenario, result);
+    return result;
+  }
+}

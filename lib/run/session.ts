@@ -1,0 +1,85 @@
+import { join } from 'node:path';
+import { exitStatusOfRun } from '../history/exit-status.js';
+import { readHistory } from '../history/read-history.js';
+import { type Result, RESULTS_FORMAT, type RunResults } from '../history/results.js';
+import { now } from '../kube/clock.js';
+import { InputError, messageOf } from '../model/input-error.js';
+import { Progress } from '../report/progress.js';
+import { explanation, resultLine, summary } from '../report/terminal.js';
+import { writeReports } from '../report/write-reports.js';
+import { Interrupted } from '../scenario/perform.js';
+import { Interruption } from './interruption.js';
+import { makeOutputFolder } from './output-folder.js';
+
+/** What every command that judges has in common: an output folder, a terminal, signals, and reports at the end. */
+export class Session {
+  readonly folder: string;
+  readonly progress: Progress;
+  readonly interruption: Interruption;
+  readonly run: RunResults;
+  readonly #began = now();
+
+  constructor(
+    command: RunResults['command'],
+    settings: { out?: string; strict: boolean; shard?: RunResults['shard'] },
+    stream: NodeJS.WriteStream = process.stdout,
+  ) {
+    const { out, strict, shard = null } = settings;
+    this.folder = makeOutputFolder(out);
+    this.progress = new Progress(stream);
+    this.interruption = new Interruption(this.say);
+    this.run = {
+      format: RESULTS_FORMAT,
+      command,
+      startedAt: new Date().toISOString(),
+      seconds: 0,
+      strict,
+      shard,
+      interrupted: false,
+      errors: [],
+      results: [],
+    };
+  }
+
+  get signal(): AbortSignal {
+    return this.interruption.signal;
+  }
+
+  readonly say = (message: string): void => this.progress.say(message);
+  readonly status = (message: string): void => this.progress.status(message);
+
+  /** Something went wrong outside any scenario. It is printed at once, on standard error. */
+  error(error: unknown): void {
+    if (error instanceof Interrupted) return;
+    const expected = error instanceof InputError || (error instanceof Error && error.name === 'ApiError');
+    const message = expected || !(error instanceof Error) ? messageOf(error) : (error.stack ?? error.message);
+    if (this.run.errors.includes(message)) return;
+    this.run.errors.push(message);
+    this.progress.warn(`evictest: ${message}`);
+  }
+
+  explain(result: Result, colours = this.progress.colours): string {
+    try {
+      return explanation(result, readHistory(join(this.folder, result.history)), colours);
+    } catch (error) {
+      return `${resultLine(result, colours)}\n  ${messageOf(error)}`;
+    }
+  }
+
+  /** Writes the reports and prints the summary. Answers with the exit status. */
+  async finish(): Promise<number> {
+    const { run, progress, interruption, signal } = this;
+    if (signal.aborted) this.error(signal.reason);
+    Object.assign(run, { seconds: Math.round((now() - this.#began) / 10) / 100, interrupted: signal.aborted });
+    progress.clear();
+    const written = await writeReports(this.folder, run).then(
+      () => true,
+      (error: unknown) => (this.error(error), false),
+    );
+    if (run.results.length > 0) progress.print(`\n${summary({ ...run, errors: [] }, progress.colours)}`);
+    if (run.results.length > 0 && written) progress.say(`Report: ${join(this.folder, 'index.html')}`);
+    if (run.results.length > 0) for (const message of run.errors) progress.warn(`evictest: ${message}`);
+    interruption.end();
+    return interruption.exitStatus ?? exitStatusOfRun(run);
+  }
+}

@@ -1,0 +1,138 @@
+import { inSeconds, inWords } from '../../model/duration.js';
+import { labelOf, type PodLife, tolerationsOf } from '../../model/lives.js';
+import { Patience } from '../../model/patience.js';
+import { later, shift, within } from '../../model/span.js';
+import { formatTaint, parseTaint, sameTaint } from '../../model/taint.js';
+import { blockingTaints } from '../../model/toleration.js';
+import { describeWindow } from '../../model/violations.js';
+import type { TestPod } from '../pod.js';
+import type { Moment } from '../stage.js';
+import { conclude, timeToConverge } from './conclude.js';
+
+function stateOf({ stage, life }: TestPod): string {
+  if (life.deletedAt === undefined) return `still ${life.phase.toLowerCase()} at ${inSeconds(stage.now())}`;
+  return `${life.deletedByUsAt === undefined ? 'evicted' : 'deleted by the script'} at ${inSeconds(life.deletedAt)}`;
+}
+
+function lastCauseOf({ spells, bound, created }: PodLife): Moment {
+  return later(spells.at(-1)?.arrived ?? created, bound ?? created);
+}
+
+export async function evictedAfter(pod: TestPod, duration: string, since?: Moment): Promise<void> {
+  const { stage, life, uid } = pod;
+  const start = since ?? lastCauseOf(life);
+  if (typeof start.from !== 'number')
+    throw new TypeError(
+      'evictedAfter counts from a moment, such as what `await node.taint(…)` returns. Is an await missing?',
+    );
+  const due = shift(start, stage.ms(duration));
+  await stage.until(
+    () => pod.deleted,
+    () => Patience.lenient(stage.timeline).windowOf(start, due).to,
+  );
+
+  const window = Patience.strict(stage.timeline).windowOf(start, due);
+  const at = life.deletedAt;
+  const passed = at !== undefined && life.deletedByUsAt === undefined && within(window, at);
+  const observed = `${stateOf(pod)}${at === undefined ? '' : `, ${inWords(at - start.from)} after the moment that it counts from`}`;
+  const expected = `${describeWindow(window)}, ${inWords(stage.ms(duration))} after ${inSeconds(start.from)}`;
+  conclude(stage, {
+    check: 'evictedAfter',
+    passed,
+    subject: `pod ${labelOf(life)}`,
+    expected,
+    observed,
+    claim: { uid, outcome: 'evicted', window },
+  });
+}
+
+export async function keepRunning(pod: TestPod, duration: string): Promise<void> {
+  const { stage, life, uid } = pod;
+  const window = { from: stage.now(), to: stage.now() + stage.ms(duration) };
+  await stage.until(
+    () => pod.deleted,
+    () => window.to,
+  );
+  const passed = !pod.deleted && life.phase === 'Running';
+  const expected = `running until ${inSeconds(window.to)}`;
+  conclude(stage, {
+    check: 'keepRunning',
+    passed,
+    subject: `pod ${labelOf(life)}`,
+    expected,
+    observed: stateOf(pod),
+    claim: { uid, outcome: 'stays', window },
+  });
+}
+
+export async function startRunning(pod: TestPod, inTime?: string): Promise<void> {
+  const { stage, life } = pod;
+  await stage.until(() => life.phase === 'Running' || pod.deleted, timeToConverge(stage, inTime));
+  const passed = life.phase === 'Running' && !pod.deleted;
+  conclude(stage, {
+    check: 'startRunning',
+    passed,
+    subject: `pod ${labelOf(life)}`,
+    expected: 'to start running',
+    observed: stateOf(pod),
+  });
+}
+
+/** The cause is worked out from taints and tolerations: the scheduler's message has changed between versions. */
+export async function stayUnschedulable(pod: TestPod, becauseOf: string, duration: string): Promise<void> {
+  const { stage, life } = pod;
+  const [taint, until] = [parseTaint(becauseOf), stage.now() + stage.ms(duration)];
+  await stage.until(
+    () => life.node !== undefined || pod.deleted,
+    () => until,
+  );
+
+  const nodes = [...stage.timeline.nodes.values()].filter(({ name }) => (life.pinnedTo ?? name) === name);
+  const unbarred = nodes.find(
+    ({ standing }) =>
+      !blockingTaints(
+        tolerationsOf(life),
+        standing.map((spell) => spell.taint),
+      ).some((other) => sameTaint(other, taint)),
+  );
+  const observed = life.node
+    ? `bound to ${life.node.name}`
+    : unbarred
+      ? `that taint does not keep it off ${unbarred.name}`
+      : stateOf(pod);
+  const passed = !life.node && !pod.deleted && !unbarred;
+  conclude(stage, {
+    check: 'stayUnschedulable',
+    passed,
+    subject: `pod ${labelOf(life)}`,
+    expected: `unschedulable because of ${formatTaint(taint)}`,
+    observed,
+  });
+}
+
+export async function replacedElsewhere(pod: TestPod, inTime?: string): Promise<void> {
+  const { stage, life } = pod;
+  const heirs = () =>
+    [...stage.timeline.pods.values()].filter(
+      ({ owner, created, deletedAt }) =>
+        owner !== undefined &&
+        owner === life.owner &&
+        deletedAt === undefined &&
+        created.to >= (life.deletedAt ?? Infinity),
+    );
+  const passed = await stage.until(
+    () => heirs().some(({ node, phase }) => phase === 'Running' && node !== life.node),
+    timeToConverge(stage, inTime),
+  );
+  const found = heirs()
+    .map(({ name, phase, node }) => `${name} is ${phase} on ${node?.name ?? 'no node'}`)
+    .join(', ');
+  const expected = `replaced by a pod that runs on another node than ${life.node?.name ?? 'its own'}`;
+  conclude(stage, {
+    check: 'replacedElsewhere',
+    passed,
+    subject: `pod ${labelOf(life)}`,
+    expected,
+    observed: found || `${stateOf(pod)}, with no replacement`,
+  });
+}

@@ -1,0 +1,81 @@
+import { Assertion, util } from 'chai';
+import { InputError } from '../../model/input-error.js';
+import { Context } from '../context.js';
+import { TestNode } from '../node.js';
+import { TestPod } from '../pod.js';
+import type { Moment, Stage } from '../stage.js';
+import { Workload } from '../workload.js';
+import * as onNodes from './on-nodes.js';
+import * as onPods from './on-pods.js';
+import * as onWorkloads from './on-workloads.js';
+
+/** Each is recorded in the history, and must be awaited. `within` is how long the cluster has to get there. */
+export interface EvictionAssertions {
+  /** The pod is evicted this long after a moment (the last taint, unless said): not sooner, and at most a budget later. */
+  evictedAfter(duration: string, since?: Moment): Promise<void>;
+  /** The pod runs, and is not evicted, for this long from now. */
+  keepRunning(duration: string): Promise<void>;
+  startRunning(within?: string): Promise<void>;
+  /** The pod gets no node for this long, and this taint bars it from every node that it could have. */
+  stayUnschedulable(becauseOf: string, duration: string): Promise<void>;
+  /** Once the pod is evicted, its owner runs a new one on another node. */
+  replacedElsewhere(within?: string): Promise<void>;
+  /** The workload comes to run on exactly these nodes, with nothing Pending. */
+  runOn(nodes: TestNode | TestNode[], within?: string): Promise<void>;
+  /** No pod of the workload stays Pending. With `expect(t)`, none in the namespace. */
+  nothingPending(within?: string): Promise<void>;
+  /** The workload, or with `expect(t)` the namespace, does not churn for this long. */
+  keepItsPods(duration: string): Promise<void>;
+  /** Every pod of the workload, or with `expect(t)` of the namespace, tolerates these taints. */
+  tolerate(...taints: (string | string[])[]): Promise<void>;
+  /** A counter in the workload's status comes to have this value. */
+  reportStatus(field: string, value: number, within?: string): Promise<void>;
+  /** The node comes to have this taint. */
+  taint(taint: string, within?: string): Promise<void>;
+  /** The node has this taint for this long from now. */
+  keepTaint(taint: string, duration: string): Promise<void>;
+}
+
+declare global {
+  // eslint-disable-next-line @typescript-eslint/no-namespace -- chai's types can be extended in no other way
+  namespace Chai {
+    // eslint-disable-next-line @typescript-eslint/no-empty-object-type -- it merges into chai's own
+    interface Assertion extends EvictionAssertions {}
+  }
+}
+
+type Check = (subject: never, ...args: never[]) => Promise<void>;
+
+const POD = { classes: [TestPod], noun: 'a pod' };
+const NODE = { classes: [TestNode], noun: 'a node' };
+const WORKLOAD = { classes: [Workload], noun: 'a workload' };
+const GROUP = { classes: [Workload, Context], noun: 'a workload, or t itself' };
+
+const CHECKS: Record<
+  keyof EvictionAssertions,
+  [{ classes: (new (...args: never[]) => unknown)[]; noun: string }, Check]
+> = {
+  evictedAfter: [POD, onPods.evictedAfter],
+  keepRunning: [POD, onPods.keepRunning],
+  startRunning: [POD, onPods.startRunning],
+  stayUnschedulable: [POD, onPods.stayUnschedulable],
+  replacedElsewhere: [POD, onPods.replacedElsewhere],
+  runOn: [WORKLOAD, onWorkloads.runOn],
+  nothingPending: [GROUP, onWorkloads.nothingPending],
+  keepItsPods: [GROUP, onWorkloads.keepItsPods],
+  tolerate: [GROUP, onWorkloads.tolerate],
+  reportStatus: [WORKLOAD, onWorkloads.status],
+  taint: [NODE, onNodes.taint],
+  keepTaint: [NODE, onNodes.keepTaint],
+};
+
+for (const [name, [{ classes, noun }, check]] of Object.entries(CHECKS)) {
+  Assertion.addMethod(name, function (this: object, ...args: unknown[]) {
+    const subject: unknown = util.flag(this, 'object');
+    if (!classes.some((Class) => subject instanceof Class))
+      throw new InputError(`${name}() is about ${noun}. Is an await missing?`);
+    // "Not evicted after 8 s" would hold of a pod evicted after 1 s.
+    if (util.flag(this, 'negate')) throw new InputError(`${name}() cannot be negated. Say what should happen instead.`);
+    return (subject as { stage: Stage }).stage.check(check(subject as never, ...(args as never[])));
+  });
+}

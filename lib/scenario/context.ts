@@ -1,0 +1,269 @@
+import type { CoreV1Api } from '@kubernetes/client-node';
+import { dirname, resolve } from 'node:path';
+import { type Pod, podsPath } from '../kube/objects.js';
+import type { ClientClass, typedClients } from '../kube/typed-client.js';
+import { type KubeObject, readManifests } from '../manifest/objects.js';
+import { deadlinesOf } from '../model/deadlines.js';
+import { InputError } from '../model/input-error.js';
+import { Patience } from '../model/patience.js';
+import type { Toleration } from '../model/toleration.js';
+import { atLeast } from '../model/version.js';
+import { Faults } from './faults.js';
+import { TestNode } from './node.js';
+import { plainPodSpec, readTolerations, type TolerationSpec } from './pod-spec.js';
+import { onceNamespaceIsReady, TestPod } from './pod.js';
+import { refuseUnknown } from './scenario.js';
+import { untilSettled } from './settle.js';
+import type { Stage } from './stage.js';
+import { type StandIn, usersWorkloads } from './stand-ins.js';
+import { type WorkloadKind, workloadManifest } from './templates.js';
+import { Workload } from './workload.js';
+
+export interface PodOptions {
+  /** The scenario's first node unless said. */
+  on?: TestNode;
+  name?: string;
+  tolerates?: TolerationSpec[];
+  /** 1 unless said. */
+  gracePeriodSeconds?: number;
+  finalizers?: string[];
+  labels?: Record<string, string>;
+  /** Have the scheduler place it, so that NoSchedule counts. Then it is not waited for unless `wait` says so. */
+  scheduled?: boolean;
+  /** False not to wait until it runs. */
+  wait?: boolean;
+}
+
+export interface CreateOptions {
+  /** Where its pods may run: all of the scenario's nodes unless said. A bare pod is bound to the first. */
+  on?: TestNode | TestNode[];
+  /** Have the scheduler place a bare pod. */
+  scheduled?: boolean;
+  wait?: boolean;
+}
+
+export interface WorkloadOptions extends Pick<PodOptions, 'name' | 'tolerates' | 'gracePeriodSeconds' | 'wait'> {
+  on?: TestNode | TestNode[];
+  replicas?: number;
+  /** Further fields of its spec, such as an `updateStrategy`. */
+  spec?: object;
+}
+
+/** Ends the script as `skipped`. */
+export class Skip extends Error {}
+
+const CREATE_AT_ONCE = 16;
+
+/** What a script is given. Every change goes through these verbs, so that it is recorded and undone. */
+export class Context {
+  readonly faults: Faults;
+  /** The scenario's own namespace. */
+  readonly namespace: string;
+  /** The cluster's version, such as `1.34.3`. */
+  readonly version: string;
+  /** client-node's typed core client, for reading. */
+  readonly api: CoreV1Api;
+  readonly #nodes: TestNode[];
+  readonly #clients: Awaited<ReturnType<typeof typedClients>>;
+  readonly #standIns = new Set<string>();
+  readonly #counts = { nodes: 0, pods: 0 };
+
+  /** @internal */
+  constructor(
+    /** @internal */ readonly stage: Stage,
+    clients: Awaited<ReturnType<typeof typedClients>>,
+  ) {
+    const { namespace, cluster, nodes } = stage.setting;
+    [this.namespace, this.version, this.api, this.#clients] = [namespace, cluster.api.version, clients.core, clients];
+    this.faults = new Faults(stage);
+    this.#nodes = nodes.map((leased) => new TestNode(stage, leased));
+  }
+
+  /** Any other of client-node's typed clients, for reading: `t.client(AppsV1Api)`. */
+  client<Client>(Class: ClientClass<Client>): Client {
+    return this.#clients.make(Class);
+  }
+
+  /** The next of the scenario's nodes. */
+  node(): Promise<TestNode> {
+    const node = this.#nodes[this.#counts.nodes++];
+    return node
+      ? Promise.resolve(node)
+      : Promise.reject(new InputError(`To use another node, declare needs: { nodes: ${this.#counts.nodes} }.`));
+  }
+
+  /** All of the scenario's nodes. */
+  nodes(): Promise<TestNode[]> {
+    return Promise.resolve([...this.#nodes]);
+  }
+
+  /** Creates a pod with no owner, and waits until it runs. */
+  async pod(options: PodOptions = {}): Promise<TestPod> {
+    refuseUnknown('t.pod()', options, [
+      'on',
+      'name',
+      'tolerates',
+      'gracePeriodSeconds',
+      'finalizers',
+      'labels',
+      'scheduled',
+      'wait',
+    ]);
+    const {
+      on,
+      name = `p${(this.#counts.pods += 1)}`,
+      finalizers,
+      labels,
+      scheduled = false,
+      wait = !scheduled,
+    } = options;
+    const manifest = {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name, finalizers, labels },
+      spec: this.#podSpec(options),
+    };
+    return TestPod.create(this.stage, manifest, { nodes: on ? [on] : this.#nodes, bind: !scheduled }, wait);
+  }
+
+  /** Creates many pods, a few at a time. `options` is asked for each. */
+  async pods(count: number, options: (index: number) => PodOptions): Promise<TestPod[]> {
+    const pods: TestPod[] = [];
+    let next = 0;
+    const work = async () => {
+      for (let index = next++; index < count; index = next++) pods[index] = await this.pod(options(index));
+    };
+    await Promise.all(Array.from({ length: CREATE_AT_ONCE }, work));
+    return pods;
+  }
+
+  deployment(options?: WorkloadOptions): Promise<Workload> {
+    return this.#workload('Deployment', options);
+  }
+
+  daemonSet(options?: WorkloadOptions): Promise<Workload> {
+    return this.#workload('DaemonSet', options);
+  }
+
+  statefulSet(options?: WorkloadOptions): Promise<Workload> {
+    return this.#workload('StatefulSet', options);
+  }
+
+  job(options?: WorkloadOptions): Promise<Workload> {
+    return this.#workload('Job', options);
+  }
+
+  /**
+   * Creates any manifest, or all that a file or folder holds. A path counts from the script's own folder.
+   * Only the namespace and the nodes change, and the toleration of the fence is added.
+   */
+  async create(source: string | KubeObject, options: CreateOptions = {}): Promise<(TestPod | Workload)[]> {
+    refuseUnknown('t.create()', options, ['on', 'scheduled', 'wait']);
+    const { stage } = this;
+    const { on = this.#nodes, scheduled = false, wait } = options;
+    const manifests =
+      typeof source === 'string'
+        ? readManifests(resolve(dirname(stage.setting.scenario.file ?? '.'), source))
+        : [{ object: source, warnings: [] }];
+    const created = [];
+    for (const { object, warnings } of manifests) {
+      for (const warning of warnings) stage.note(warning);
+      created.push(
+        object.kind === 'Pod'
+          ? await TestPod.create(stage, object, { nodes: [on].flat(), bind: !scheduled }, wait ?? !scheduled)
+          : await Workload.create(stage, object, [on].flat(), wait ?? true),
+      );
+    }
+    return created;
+  }
+
+  /** The tolerations that admission would add to a pod that has these. It creates nothing. */
+  async addedByAdmission(tolerates: TolerationSpec[] = []): Promise<Toleration[]> {
+    const { stage } = this;
+    const body = { metadata: { name: 'dry-run' }, spec: this.#podSpec({ tolerates }) };
+    const send = () =>
+      stage.setting.cluster.api.create<Pod>(podsPath(this.namespace), body, {
+        ...stage.writing,
+        query: { dryRun: 'All' },
+      });
+    return (await onceNamespaceIsReady(send, stage.signal)).spec?.tolerations?.slice(tolerates.length) ?? [];
+  }
+
+  /** What the user pointed the run at with `--taint`, `--manifests` and `--namespace`. */
+  async given(): Promise<{ taints?: string[]; workloads?: StandIn[] }> {
+    const { taints } = this.stage.setting.inputs;
+    return { taints: taints.length > 0 ? taints : undefined, workloads: await usersWorkloads(this.stage) };
+  }
+
+  /** Runs an idle pod with the tolerations of one of the user's workloads, under its name, and none of its code. */
+  standIn({ kind, name, tolerates }: StandIn): Promise<Workload> {
+    // One that is a DaemonSet gets that controller's tolerations too. For any other, the kind makes no difference.
+    const like = kind === 'DaemonSet' || kind === 'StatefulSet' ? kind : 'Deployment';
+    const label = (like === kind ? name : `${kind}-${name}`)
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .slice(0, 45)
+      .replace(/-$/, '');
+    const unique = this.#standIns.has(label) ? `${label}-${this.stage.nextId()}` : label;
+    this.#standIns.add(unique);
+    return this.#workload(like, { name: unique, tolerates });
+  }
+
+  /** Waits for `400ms`, `8s` or `2m`, times the time scale. */
+  async wait(duration: string): Promise<void> {
+    await this.stage.sleepUntil(this.stage.now() + this.stage.ms(duration));
+  }
+
+  /** Waits out one lag budget, after which the controller must have seen all that went before. */
+  waitBudget(): Promise<void> {
+    return this.stage.sleepUntil(this.stage.now() + this.stage.budgetMs * 1.1);
+  }
+
+  /** Waits until a pod's next deadline, or an offset from it such as `-20ms`. If it has none, goes straight on. */
+  async waitForDeadline(pod: TestPod, offset = '0s'): Promise<void> {
+    const { stage } = this;
+    const offsetMs = (offset.trim().startsWith('-') ? -1 : 1) * stage.ms(offset.trim().replace(/^[+-]/, ''));
+    const standing = deadlinesOf(pod.life, Patience.strict(stage.timeline)).filter(({ withdrawn }) => !withdrawn);
+    const due = Math.min(...standing.map(({ readings }) => readings[0]?.due.to ?? Infinity));
+    if (due !== Infinity) await stage.sleepUntil(due + offsetMs);
+  }
+
+  /** Waits until every pod that is due has gone, or has plainly failed to. */
+  settle(): Promise<void> {
+    return untilSettled(this.stage, this.stage.signal);
+  }
+
+  versionAtLeast(version: string): boolean {
+    return atLeast(this.version, version);
+  }
+
+  /** Adds a remark to the result. */
+  note(text: string): void {
+    this.stage.note(text);
+  }
+
+  skip(reason: string): never {
+    throw new Skip(reason);
+  }
+
+  #podSpec({ tolerates, gracePeriodSeconds }: Pick<PodOptions, 'tolerates' | 'gracePeriodSeconds'>) {
+    return plainPodSpec(this.stage.setting.podDefaults, readTolerations(tolerates), gracePeriodSeconds);
+  }
+
+  async #workload(kind: WorkloadKind, options: WorkloadOptions = {}): Promise<Workload> {
+    refuseUnknown(`A ${kind}`, options, ['on', 'name', 'tolerates', 'gracePeriodSeconds', 'replicas', 'spec', 'wait']);
+    const {
+      on = this.#nodes,
+      name = `${kind.toLowerCase()}${this.stage.nextId()}`,
+      replicas = 1,
+      spec,
+      wait = true,
+    } = options;
+    return Workload.create(
+      this.stage,
+      workloadManifest(kind, name, this.#podSpec(options), replicas, spec),
+      [on].flat(),
+      wait,
+    );
+  }
+}

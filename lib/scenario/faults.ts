@@ -1,0 +1,169 @@
+import type { Controller } from '../cluster/cluster.js';
+import type { Subject } from '../cluster/relay/held-watches.js';
+import type { Call, Treatment } from '../cluster/relay/relay.js';
+import type { FaultKind } from '../model/entry.js';
+import { InputError } from '../model/input-error.js';
+import { settledAt } from '../model/settling.js';
+import { Fault } from './fault.js';
+import { TestNode } from './node.js';
+import type { TestPod } from './pod.js';
+import type { Stage } from './stage.js';
+
+export const METHODS = ['GET', 'PATCH', 'PUT', 'DELETE'] as const;
+export type Method = (typeof METHODS)[number];
+
+/** A fault follows the name, as the controller does, so it also meets a pod that is recreated. */
+export type Target = TestPod | TestNode;
+
+/** What a slow network or a busy server could do to the controller manager. The scenario needs `faults`. */
+export class Faults {
+  readonly #stage: Stage;
+  readonly #unclaimedCalls: Call[] = [];
+
+  /** @internal */
+  constructor(stage: Stage) {
+    this.#stage = stage;
+  }
+
+  /** Keeps the controller's request from the API server, for a time from when it comes, or until released. */
+  holdRequest(method: Method, target: Target, duration?: string): Fault {
+    return this.#onCall('hold-request', method, target, duration, (fault) => ({
+      beforeSending: () => (fault.fire(), fault.released),
+    }));
+  }
+
+  /** Lets the request take effect, and keeps the reply from the controller. */
+  holdReply(method: Method, target: Target, duration?: string): Fault {
+    return this.#onCall('hold-reply', method, target, duration, (fault) => ({
+      beforeReplying: () => (fault.fire(), fault.released),
+    }));
+  }
+
+  /** Answers the request with 503, for a time from its first try, or until released. */
+  fail(method: Method, target: Target, duration?: string): Fault {
+    return this.#onCall('fail', method, target, duration, (fault) => (fault.fire(), { fail: true }));
+  }
+
+  /** Keeps from the controller every change to a node or a pod, for a time from the first, or until released. */
+  holdWatch(target: Target, duration?: string): Fault {
+    const { relay } = this.#controller();
+    const fault = new Fault(this.#stage, 'hold-watch', `the watch on ${describe(target)}`, this.#length(duration));
+    fault.onRelease = relay.watches[resourceOf(target)].hold(
+      (subject) => this.#is(target, subject),
+      () => fault.fire(),
+    );
+    return fault;
+  }
+
+  /** Hangs up the controller's watch, and resolves when it has opened a new one. The scenario needs `alone` too. */
+  async cutWatch(resource: 'nodes' | 'pods'): Promise<void> {
+    const stage = this.#stage;
+    const watches = this.#controller('cut a watch').relay.watches[resource];
+    const [fault, opened] = [new Fault(stage, 'cut-watch', `the watch on ${resource}`), watches.opened];
+    if (watches.cut()) fault.fire();
+    await watches.changes.until(() => watches.opened > opened, stage.signal);
+    fault.release();
+  }
+
+  /** Kills the controller manager, and resolves when a new one is at work. The scenario needs `alone` too. */
+  async restartController(): Promise<void> {
+    const stage = this.#stage;
+    const { relay, restart } = this.#controller('restart the controller manager');
+    const fault = new Fault(stage, 'restart', 'the controller manager');
+    const connected = relay.expectNewWatches();
+    fault.fire();
+    await stage.write(restart);
+    await connected(stage.signal);
+    fault.release();
+  }
+
+  /** Resolves once the controller has made this call. Each call that it makes satisfies one such wait. */
+  async untilCall(method: Method, target: Target): Promise<void> {
+    const stage = this.#stage;
+    this.#controller();
+    const find = () => this.#unclaimedCalls.findIndex((call) => this.#matches(call, method, target));
+    const [soon, settled] = [stage.allow(2 * stage.budgetMs), settledAt(stage.timeline)];
+    if (
+      !(await stage.until(
+        () => find() >= 0,
+        () => Math.max(soon(), settled),
+      ))
+    )
+      throw new Error(`The controller sent no ${method} of ${describe(target)}.`);
+    this.#unclaimedCalls.splice(find(), 1);
+  }
+
+  /** @internal Records the controller's writes to the scenario's own objects, until what it returns is called. */
+  listen(): () => void {
+    const { cluster, namespace, nodes, recording, scenario } = this.#stage.setting;
+    const stop = cluster.controller?.relay.intercept((call) => {
+      const { method, resource, name, subresource, byTaintController } = call;
+      if (resource === 'pods' ? call.namespace !== namespace : !nodes.some(({ lease }) => lease.name === name))
+        return undefined;
+      if (scenario.needs.faults) this.#unclaimedCalls.push(call);
+      if (method !== 'GET' && !subresource)
+        recording.record({ type: 'call', method, resource, name, byTaintController });
+      else recording.changes.notify();
+      return undefined;
+    });
+    return () => stop?.();
+  }
+
+  #controller(affectingAll?: string): Controller {
+    const {
+      cluster: { controller },
+      scenario: { needs },
+    } = this.#stage.setting;
+    if (!controller || !needs.faults) throw new InputError('To inject faults, declare needs: { faults: true }.');
+    if (affectingAll && !needs.alone)
+      throw new InputError(
+        `To ${affectingAll}, which every scenario would feel, declare needs: { faults: true, alone: true }.`,
+      );
+    return controller;
+  }
+
+  #length(duration?: string): number | undefined {
+    return duration === undefined ? undefined : this.#stage.ms(duration);
+  }
+
+  #is(target: Target, { resource, name, namespace }: Subject): boolean {
+    return (
+      resource === resourceOf(target) &&
+      name === target.name &&
+      (resource === 'nodes' || namespace === this.#stage.setting.namespace)
+    );
+  }
+
+  /** A pod's only PATCH by the taint controller is to its status. A node's status is not about taints. */
+  #matches(call: Call, method: Method, target: Target): boolean {
+    return (
+      call.method === method &&
+      call.byTaintController &&
+      this.#is(target, call) &&
+      (call.resource === 'pods' || !call.subresource)
+    );
+  }
+
+  #onCall(
+    kind: FaultKind,
+    method: Method,
+    target: Target,
+    duration: string | undefined,
+    treat: (fault: Fault) => Treatment,
+  ): Fault {
+    const { relay } = this.#controller();
+    if (!METHODS.includes(method))
+      throw new InputError(`${JSON.stringify(method)} is not one of ${METHODS.join(', ')}.`);
+    const fault = new Fault(this.#stage, kind, `${method} of ${describe(target)}`, this.#length(duration));
+    fault.onRelease = relay.intercept((call) => (this.#matches(call, method, target) ? treat(fault) : undefined));
+    return fault;
+  }
+}
+
+function resourceOf(target: Target): Subject['resource'] {
+  return target instanceof TestNode ? 'nodes' : 'pods';
+}
+
+function describe(target: Target): string {
+  return `${target instanceof TestNode ? 'node' : 'pod'} ${target.name}`;
+}

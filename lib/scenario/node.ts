@@ -1,0 +1,180 @@
+import type { LeasedNode } from '../cluster/node-supply.js';
+import { bystandersOn } from '../kube/bystanders.js';
+import { now } from '../kube/clock.js';
+import { FENCE } from '../kube/marks.js';
+import { LeaseLost } from '../kube/node-lease.js';
+import type { NodeHealth } from '../model/entry.js';
+import { InputError } from '../model/input-error.js';
+import type { NodeLife } from '../model/lives.js';
+import {
+  formatTaint,
+  isRemoval,
+  NOT_READY,
+  parseTaint,
+  parseTaintSelector,
+  selects,
+  type Taint,
+  type TaintSelector,
+  UNREACHABLE,
+} from '../model/taint.js';
+import { conclude } from './assertions/conclude.js';
+import type { Moment, Stage } from './stage.js';
+
+/** The default grace period is 40 to 50 s, and a real kubelet takes 30 s to give up on its runtime. */
+const NOTICE_MS = 120_000;
+
+/** Refuses the taints that a scenario may not apply by hand. */
+export function checkApplicable({ key }: Taint): void {
+  if (key === FENCE.key) throw new InputError(`The taint ${key} is evictest's own. Use another key.`);
+  if (key !== NOT_READY && key !== UNREACHABLE) return;
+  throw new InputError(
+    `The taint ${key} cannot be faked: the controller removes it from a healthy node within a second, so the test would check nothing. Make the node really fail instead.`,
+  );
+}
+
+/** A node that this scenario has to itself. Whatever is done to it is undone at the end. */
+export class TestNode {
+  readonly name: string;
+
+  /** @internal */
+  constructor(
+    /** @internal */ readonly stage: Stage,
+    /** @internal */ readonly leased: LeasedNode,
+  ) {
+    this.name = leased.lease.name;
+  }
+
+  /** Whether it has no real kubelet. */
+  get simulated(): boolean {
+    return this.leased.simulated;
+  }
+
+  /** Its taints now, spelled as for kubectl. */
+  get taints(): string[] {
+    return this.life.standing.map(({ taint }) => formatTaint(taint));
+  }
+
+  /** @internal */
+  get life(): NodeLife {
+    const life = this.stage.timeline.nodes.get(this.name);
+    if (!life) throw new Error(`Node ${this.name} has gone.`);
+    return life;
+  }
+
+  /** Applies taints in one update, spelled as for kubectl: `key=value:Effect`, or `key:Effect-` to remove one. */
+  async taint(...taints: (string | string[])[]): Promise<Moment> {
+    const typed = taints.flat();
+    const add = typed.filter((text) => !isRemoval(text)).map((text) => parseTaint(text));
+    add.forEach(checkApplicable);
+    return this.#change(
+      add,
+      typed.filter(isRemoval).map((text) => parseTaintSelector(text)),
+    );
+  }
+
+  /** Removes taints in one update: `key:Effect`, or `key` for every effect. */
+  async untaint(...taints: (string | string[])[]): Promise<Moment> {
+    return this.#change(
+      [],
+      taints.flat().map((text) => parseTaintSelector(text)),
+    );
+  }
+
+  cordon(): Promise<Moment> {
+    return this.#setCordon(true);
+  }
+
+  uncordon(): Promise<Moment> {
+    return this.#setCordon(false);
+  }
+
+  /**
+   * Its kubelet falls silent, or reports that it is not ready. Resolves when the controller has put on the matching
+   * NoExecute taint, with the moment of that. The scenario needs `nodeFailure`.
+   */
+  async fail(how: 'silent' | 'not-ready' = 'silent'): Promise<Moment> {
+    const key = { silent: UNREACHABLE, 'not-ready': NOT_READY }[how];
+    if (!key) throw new InputError(`A node fails as 'silent' or 'not-ready', not as ${JSON.stringify(how)}.`);
+    const find = () => this.life.standing.find(({ taint }) => selects({ key, effect: 'NoExecute' }, taint));
+    await this.#setHealth(how, () => find() !== undefined, `gets the taint ${key}:NoExecute`);
+    return find()?.arrived ?? { from: this.stage.now(), to: this.stage.now() };
+  }
+
+  /** Its kubelet is well again. Resolves when the controller has lifted its NoExecute taints. */
+  async recover(): Promise<void> {
+    const ailing = ({ taint }: { taint: Taint }) =>
+      taint.effect === 'NoExecute' && (taint.key === NOT_READY || taint.key === UNREACHABLE);
+    await this.#setHealth(
+      'healthy',
+      () => this.life.ready === 'True' && !this.life.standing.some(ailing),
+      'loses its not-ready and unreachable taints',
+    );
+  }
+
+  async #setHealth(health: NodeHealth, noticed: () => boolean, expected: string): Promise<void> {
+    const {
+      stage,
+      leased: { setHealth },
+    } = this;
+    if (!setHealth || !stage.setting.scenario.needs.nodeFailure)
+      throw new InputError('To make a node fail, declare needs: { nodeFailure: true }.');
+    await stage.act({ verb: 'set-health', node: this.name, health }, () => setHealth(health));
+    const passed = await stage.until(noticed, stage.allow(NOTICE_MS));
+    const observed = `its taints at the end of the wait: ${this.taints.join(', ')}`;
+    if (!passed) conclude(stage, { check: 'nodeHealth', passed, subject: `node ${this.name}`, expected, observed });
+  }
+
+  async #setCordon(cordoned: boolean): Promise<Moment> {
+    const {
+      stage,
+      leased: { lease },
+    } = this;
+    return (
+      await stage.act({ verb: cordoned ? 'cordon' : 'uncordon', node: this.name }, () =>
+        lease.setCordon(cordoned, stage.signal),
+      )
+    ).moment;
+  }
+
+  async #change(add: Taint[], remove: TaintSelector[]): Promise<Moment> {
+    const {
+      stage,
+      leased: { lease, simulated },
+    } = this;
+    const { cluster, recording } = stage.setting;
+    if (add.length + remove.length === 0) throw new InputError('Name at least one taint.');
+    if (remove.some(({ key }) => key === FENCE.key)) checkApplicable(FENCE);
+    const newcomers = cluster.evictBystanders ? [] : await bystandersOn(cluster.api, this.name, add, stage.signal);
+    if (newcomers.length > 0) {
+      throw recording.doubt(
+        'interference',
+        now(),
+        `${this.name} was not tainted, because that would have evicted ${newcomers.join(', ')}`,
+      );
+    }
+
+    let moment: Moment = { from: stage.now(), to: stage.now() };
+    let seen = () => true;
+    const witness = (added: Taint[], removed: Taint[]) => {
+      const answer = stage.announce({ verb: 'taint', node: this.name, add: added, remove: removed });
+      const [{ spells, removed: gone }, before] = [this.life, [this.life.spells.length, this.life.removed.length]];
+      // By the spells and not the node's present state, which someone else may already have changed back.
+      seen = () =>
+        added.every((taint) => spells.slice(before[0]).some((spell) => selects(taint, spell.taint))) &&
+        removed.every((taint) => gone.slice(before[1]).some((spell) => selects(taint, spell.taint)));
+      return (refused: boolean) => {
+        moment = answer(refused);
+        if (refused) seen = () => true;
+      };
+    };
+    const began = now();
+    const change = { add, remove, anyones: simulated || cluster.kind === 'kind' };
+    await stage
+      .write(() => lease.changeTaints(change, witness, stage.signal))
+      .catch((error: unknown) => {
+        throw error instanceof LeaseLost ? recording.doubt('interference', began, error.message) : error;
+      });
+    await stage.untilSeen('nodes', seen, began);
+    return moment;
+  }
+}

@@ -1,0 +1,96 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { unlessAborted } from '../kube/clock.js';
+import { Doubted } from '../kube/recording.js';
+import { following } from '../kube/signals.js';
+import { typedClients } from '../kube/typed-client.js';
+import { formatDuration } from '../model/duration.js';
+import type { EndEntry } from '../model/entry.js';
+import { messageOf } from '../model/input-error.js';
+import { RecordedFailure } from './assertions/conclude.js';
+import { Context, Skip } from './context.js';
+import { FaultNeverFired } from './fault.js';
+import { settleAndConfirm } from './settle.js';
+import { type Setting, Stage } from './stage.js';
+
+type Ending = Pick<EndEntry, 'outcome' | 'reason'>;
+
+/** The run is being stopped by a signal. */
+export class Interrupted extends Error {}
+
+const owners = new AsyncLocalStorage<AbortController>();
+
+/** Ends the script whose stray callback or promise threw this. False if it was no running script's. */
+export function blameScript(error: unknown): boolean {
+  const owner = owners.getStore();
+  owner?.abort(error);
+  return owner !== undefined;
+}
+
+/** Runs a script, settles, and ends its history. When it resolves, none of the script's writes is under way. */
+export async function perform(setting: Setting, runSignal: AbortSignal): Promise<{ hasObjects: boolean }> {
+  const { recording, scenario, cluster } = setting;
+  const { timeoutMs } = recording.timeline.start;
+  const attempt = following(runSignal, recording.spoilt);
+  const script = following(attempt.signal);
+  const stage = new Stage(setting, script.signal);
+  const context = new Context(stage, await typedClients(cluster.api, script.signal));
+  const stopListening = context.faults.listen();
+  const hung = new Error(
+    `The script did not finish in ${formatDuration(timeoutMs)}. If it needs longer, raise --timeout.`,
+  );
+  const timer = setTimeout(() => script.abort(hung), timeoutMs);
+
+  let ending: Ending = { outcome: 'completed' };
+  try {
+    const running = owners.run(script, async () => scenario.script(context)).then(() => stage.checksDone());
+    await unlessAborted(running, script.signal);
+  } catch (error) {
+    ending = endingOf(script.signal.aborted ? script.signal.reason : error, stage);
+  }
+  clearTimeout(timer);
+  script.abort(new Error('The scenario has ended. Await every step in its script.'));
+  await stage.writesDone();
+
+  try {
+    for (const fault of stage.faults) fault.finish();
+    if (ending.outcome !== 'skipped') await settleAndConfirm(stage, attempt.signal);
+  } catch (error) {
+    if (ending.outcome === 'completed')
+      ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, stage);
+  }
+  for (const fault of stage.faults) fault.release();
+  stopListening();
+  attempt.abort();
+
+  recording.record({ type: 'end', ...ending });
+  return { hasObjects: stage.hasObjects };
+}
+
+function endingOf(error: unknown, { setting: { recording, scenario } }: Stage): Ending {
+  if (error instanceof Interrupted) return { outcome: 'interrupted' };
+  if (error instanceof Skip) return { outcome: 'skipped', reason: error.message };
+  if (error instanceof Doubted || error instanceof FaultNeverFired || error instanceof RecordedFailure)
+    return { outcome: 'completed' };
+  const place = placeOf(error, scenario.file);
+  if (!(error instanceof Error) || error.name !== 'AssertionError') {
+    return { outcome: 'error', reason: `${messageOf(error)}${place}` };
+  }
+  recording.record({
+    type: 'assertion',
+    check: 'expect',
+    passed: false,
+    subject: '',
+    expected: `the script's assertion to hold${place}`,
+    observed: error.message,
+  });
+  return { outcome: 'completed' };
+}
+
+/** The line of the user's script, where the stack has it. */
+function placeOf(error: unknown, file?: string): string {
+  const name = file?.split('/').at(-1);
+  const frame =
+    name && error instanceof Error ? error.stack?.split('\n').find((line) => line.includes(`/${name}:`)) : undefined;
+  const line = /:(\d+):\d+\)?$/.exec(frame ?? '')?.[1];
+  return line ? ` (${file ?? ''}:${line})` : '';
+}

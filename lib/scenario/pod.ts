@@ -1,0 +1,239 @@
+import pRetry from 'p-retry';
+import { hasStatus, ignoring } from '../kube/api-error.js';
+import { retryOnConflict } from '../kube/api.js';
+import { now } from '../kube/clock.js';
+import { type Pod, podsPath } from '../kube/objects.js';
+import type { KubeObject } from '../manifest/objects.js';
+import { podSpecOf } from '../manifest/pod-spec.js';
+import { deadlinesOf, firstBinding, mustGoBy } from '../model/deadlines.js';
+import { InputError } from '../model/input-error.js';
+import { labelOf, type PodLife, tolerationsOf } from '../model/lives.js';
+import { Patience } from '../model/patience.js';
+import type { Toleration } from '../model/toleration.js';
+import type { TestNode } from './node.js';
+import { confine, type Placement, readTolerations, scaled, type TolerationSpec } from './pod-spec.js';
+import { refuseUnknown } from './scenario.js';
+import type { Moment, Stage } from './stage.js';
+
+const START_MS = 90_000;
+const VANISH_MS = 60_000;
+
+interface Origin {
+  manifest: KubeObject;
+  placement: Placement;
+}
+
+export interface RecreateOptions {
+  /** Another of the scenario's nodes. */
+  on?: TestNode;
+  /** In place of those that it had. */
+  tolerates?: TolerationSpec[];
+  /** False not to wait until it runs. */
+  wait?: boolean;
+}
+
+/** A new namespace takes no pods until its service account, and on OpenShift its range of user ids, is there. */
+export function onceNamespaceIsReady<T>(create: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  const tooSoon = /service ?account|No API token found|sa\.scc\./;
+  const shouldRetry = ({ error }: { error: unknown }) => hasStatus(error, 403, 500) && tooSoon.test(error.message);
+  return pRetry(create, { retries: 60, minTimeout: 10, maxTimeout: 500, shouldRetry, signal });
+}
+
+/** One pod, by UID. Another pod that takes its name is another `TestPod`. */
+export class TestPod {
+  readonly name: string;
+  readonly uid: string;
+
+  /** @internal */
+  constructor(
+    /** @internal */ readonly stage: Stage,
+    /** @internal */ readonly life: PodLife,
+    /** @internal */ private readonly origin?: Origin,
+  ) {
+    [this.name, this.uid] = [life.name, life.uid];
+  }
+
+  /** @internal */
+  static async create(stage: Stage, manifest: KubeObject, placement: Placement, wait: boolean): Promise<TestPod> {
+    const {
+      cluster: { api },
+      namespace,
+    } = stage.setting;
+    const pod = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'pod-'}${stage.nextId()}`;
+    const body = confine({ ...manifest, metadata: { ...manifest.metadata, name: pod } }, placement, stage);
+    const began = now();
+    const send = () =>
+      stage.act({ verb: 'create', pod }, () => api.create<Pod>(podsPath(namespace), body, stage.writing));
+    const { uid } = (await onceNamespaceIsReady(send, stage.signal)).result.metadata;
+    await stage.untilSeen('pods', () => stage.timeline.pods.has(uid), began);
+    const created = new TestPod(stage, stage.timeline.pods.get(uid) as PodLife, {
+      manifest: { ...manifest, metadata: { ...manifest.metadata, name: pod } },
+      placement,
+    });
+    if (wait) await created.untilRunning();
+    return created;
+  }
+
+  /** The name of its node, once it has one. */
+  get node(): string | undefined {
+    return this.life.node?.name;
+  }
+
+  /** Which of these nodes it is on. */
+  on(nodes: readonly TestNode[]): TestNode {
+    const node = nodes.find(({ name }) => name === this.node);
+    if (!node) throw new Error(`Pod ${this.name} is on none of these nodes.`);
+    return node;
+  }
+
+  get phase(): string {
+    return this.life.phase;
+  }
+
+  /** When it got its node. A taint that was there first counts from this. */
+  get bound(): Moment {
+    if (!this.life.bound) throw new Error(`Pod ${this.name} has no node yet.`);
+    return this.life.bound;
+  }
+
+  /** With what admission added. */
+  get tolerations(): Toleration[] {
+    return structuredClone(tolerationsOf(this.life));
+  }
+
+  /** The reason of its DisruptionTarget condition. */
+  get disruption(): string | undefined {
+    return this.life.disruption;
+  }
+
+  /** Whether it is being deleted, or has been. */
+  get deleted(): boolean {
+    return this.life.deletedAt !== undefined;
+  }
+
+  /** Whether its object has vanished. */
+  get gone(): boolean {
+    return this.life.goneAt !== undefined;
+  }
+
+  /** Resolves once it runs, or has been evicted before it could. */
+  async untilRunning(): Promise<void> {
+    const { stage, life } = this;
+    // A kubelet turns away a pod that does not tolerate its node's taints, and the eviction follows.
+    const trouble = () =>
+      life.phase === 'Failed' && this.#dueBy() !== Infinity
+        ? undefined
+        : stage.setting.recording.troubles.get(this.uid);
+    const decided = () =>
+      life.runningAt !== undefined || this.deleted || life.phase === 'Failed' || trouble() !== undefined;
+    const started = await stage.until(decided, stage.allow(START_MS));
+    const cause = this.deleted
+      ? undefined
+      : (trouble() ?? (started ? undefined : `it was still ${life.phase} after ${START_MS / 1000} s`));
+    const advice = /Image/.test(cause ?? '') ? ' Name an image that the nodes can get with --image.' : '';
+    if (cause) throw new InputError(`Pod ${this.name} never started: ${cause}.${advice}`);
+  }
+
+  /** Resolves once it is seen being deleted. It asserts nothing: the judge decides if the time was right. */
+  async untilEvicted(): Promise<void> {
+    const { stage } = this;
+    const soon = stage.allow(stage.budgetMs);
+    if (
+      await stage.until(
+        () => this.deleted,
+        () => (this.#dueBy() === Infinity ? soon() : this.#dueBy()),
+      )
+    )
+      return;
+    throw new Error(`Pod ${labelOf(this.life)} was not evicted, so the script cannot go on.`);
+  }
+
+  /** Resolves once its object has vanished, so that its name is free. */
+  async untilGone(): Promise<void> {
+    if (!this.deleted) await this.untilEvicted();
+    if (await this.stage.until(() => this.gone, this.stage.allow(VANISH_MS))) return;
+    throw new Error(
+      `Pod ${labelOf(this.life)} is still there ${VANISH_MS / 1000} s after its deletion. A finalizer or a failed node can hold it.`,
+    );
+  }
+
+  /** Deletes it, with its own grace period unless given one. That is never taken for an eviction. */
+  async delete({ gracePeriodSeconds }: { gracePeriodSeconds?: number } = {}): Promise<Moment> {
+    const { stage, name, uid } = this;
+    const began = now();
+    const body = { gracePeriodSeconds, preconditions: { uid } };
+    const { moment } = await stage.act({ verb: 'delete', pod: name, uid }, () =>
+      stage.setting.cluster.api.delete(this.#path, body, stage.writing),
+    );
+    await stage.untilSeen('pods', () => this.deleted, began);
+    return moment;
+  }
+
+  /** Creates a new pod of the same name, first removing this one at once if it is still there. */
+  async recreate(options: RecreateOptions = {}): Promise<TestPod> {
+    refuseUnknown('recreate()', options, ['on', 'tolerates', 'wait']);
+    const { stage, origin } = this;
+    if (!origin)
+      throw new InputError(`Pod ${this.name} belongs to a workload, which recreates it by itself once it is deleted.`);
+    if (!this.gone) await this.delete({ gracePeriodSeconds: 0 });
+    if (origin.manifest.metadata?.finalizers) {
+      await stage.write(() =>
+        stage.setting.cluster.api.patch(this.#path, { metadata: { finalizers: null } }).catch(ignoring(404)),
+      );
+    }
+    await this.untilGone();
+    const manifest = structuredClone(origin.manifest);
+    if (options.tolerates)
+      Object.assign(podSpecOf(manifest) ?? {}, { tolerations: readTolerations(options.tolerates) });
+    const placement = options.on ? { ...origin.placement, nodes: [options.on] } : origin.placement;
+    return TestPod.create(stage, manifest, placement, options.wait ?? placement.bind);
+  }
+
+  /**
+   * Edits the live pod: a toleration that it has gets the new seconds, and any other is added. Kubernetes lets no
+   * pod lose one. A pod that is already being deleted is left alone.
+   */
+  async tolerate(...specs: (TolerationSpec | TolerationSpec[])[]): Promise<Moment> {
+    const { stage, name, uid, life } = this;
+    const { api } = stage.setting.cluster;
+    const wanted = readTolerations(specs.flat()).map((toleration) => scaled(toleration, stage));
+    const [began, edits] = [now(), life.tolerations.length];
+    const moment = await retryOnConflict(async () => {
+      const pod = await api.get<Pod>(this.#path, { signal: stage.signal });
+      const present = pod.spec?.tolerations ?? [];
+      const tolerations = edited(present, wanted);
+      if (
+        pod.metadata.uid !== uid ||
+        pod.metadata.deletionTimestamp ||
+        tolerations.every((toleration, index) => toleration === present[index])
+      )
+        return undefined;
+      const patch = { metadata: { resourceVersion: pod.metadata.resourceVersion }, spec: { tolerations } };
+      return (await stage.act({ verb: 'tolerate', pod: name, uid }, () => api.patch(this.#path, patch, stage.writing)))
+        .moment;
+    }).catch(ignoring(404));
+    if (moment) await stage.untilSeen('pods', () => life.tolerations.length > edits || this.deleted, began);
+    return moment ?? { from: stage.setting.recording.timeOf(began), to: stage.now() };
+  }
+
+  get #path(): string {
+    return podsPath(this.life.namespace, this.name);
+  }
+
+  #dueBy(): number {
+    const deadline = firstBinding(deadlinesOf(this.life, Patience.lenient(this.stage.timeline)));
+    return deadline ? mustGoBy(deadline) : Infinity;
+  }
+}
+
+function edited(present: Toleration[], wanted: Toleration[]): Toleration[] {
+  const subjectOf = ({ key, operator, value, effect }: Toleration) =>
+    [key, operator === 'Exists', value, effect].join('\n');
+  const kept = present.map((old) => {
+    const edit = wanted.find((toleration) => subjectOf(toleration) === subjectOf(old));
+    return edit && edit.tolerationSeconds !== old.tolerationSeconds
+      ? { ...old, tolerationSeconds: edit.tolerationSeconds }
+      : old;
+  });
+  return [...kept, ...wanted.filter((toleration) => !present.some((old) => subjectOf(old) === subjectOf(toleration)))];
+}

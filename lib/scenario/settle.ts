@@ -1,0 +1,64 @@
+import { now, sleep } from '../kube/clock.js';
+import { type Pod, podsPath } from '../kube/objects.js';
+import { settledAt } from '../model/settling.js';
+import type { Stage } from './stage.js';
+
+const LOOK_EVERY_MS = 50;
+const WATCH_BACK_MS = 60_000;
+
+/** Watches for as long as the rule asks, which shortens as pods go. */
+export async function untilSettled(stage: Stage, signal: AbortSignal): Promise<void> {
+  const { timeline } = stage;
+  for (;;) {
+    const began = (timeline.now = stage.now());
+    const leftMs = settledAt(timeline) - began;
+    if (leftMs <= 0) return;
+    // Working that out takes longer with more pods. Spacing it in step keeps its share of the time fixed.
+    await sleep(Math.min(leftMs, Math.max(LOOK_EVERY_MS, 20 * (stage.now() - began))), signal);
+  }
+}
+
+/** Settles, then has a fresh read confirm what the watch says is left. */
+export async function settleAndConfirm(stage: Stage, signal: AbortSignal): Promise<void> {
+  const { cluster, recorder, recording, namespace } = stage.setting;
+  const { timeline } = stage;
+  recording.record({ type: 'settling' });
+  await untilSettled(stage, signal);
+
+  const began = now();
+  if (
+    !(await recorder.changes.until(
+      () => recorder.isLive,
+      signal,
+      () => began + WATCH_BACK_MS,
+    ))
+  ) {
+    throw recording.doubt('gap', recording.clockAt(0), 'a watch was cut, and could not be resumed');
+  }
+  const believed = [...timeline.pods.values()].filter(({ deletedAt }) => deletedAt === undefined);
+  if (believed.length > 0) {
+    const asked = now();
+    const { items } = await cluster.api.list<Pod>(podsPath(namespace), {}, { signal });
+    const there = new Set(
+      items.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.uid),
+    );
+    await stage.untilSeen(
+      'pods',
+      () => believed.every(({ uid, deletedAt }) => there.has(uid) || deletedAt !== undefined),
+      asked,
+      signal,
+    );
+    recording.record({ type: 'confirm', uids: [...there] });
+  }
+
+  // Only to report how long the kubelet took.
+  const leaving = [...timeline.pods.values()].filter(
+    ({ deletedAt, goneAt, node }) => deletedAt !== undefined && goneAt === undefined && node?.ready === 'True',
+  );
+  const until = leaving.reduce((last, { deletedAt = 0 }) => Math.max(last, deletedAt + stage.budgetMs), 0);
+  await stage.until(
+    () => leaving.every(({ goneAt }) => goneAt !== undefined),
+    () => until,
+    signal,
+  );
+}

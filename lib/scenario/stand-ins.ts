@@ -1,0 +1,43 @@
+import type { KubeObject } from '../manifest/objects.js';
+import { readManifests } from '../manifest/objects.js';
+import { isBuiltInWorkload, podSpecOf } from '../manifest/pod-spec.js';
+import { InputError } from '../model/input-error.js';
+import type { TolerationSpec } from './pod-spec.js';
+import type { Stage } from './stage.js';
+
+/** All of a user's workload that matters to a taint. */
+export interface StandIn {
+  kind: string;
+  name: string;
+  tolerates: TolerationSpec[];
+}
+
+const LIVE_KINDS = [
+  ['apps/v1', 'Deployment'],
+  ['apps/v1', 'StatefulSet'],
+  ['apps/v1', 'DaemonSet'],
+  ['batch/v1', 'Job'],
+  ['v1', 'Pod'],
+] as const;
+
+/** The workloads in `--manifests` and `--namespace`, or nothing if the user gave neither. */
+export async function usersWorkloads({ setting: { inputs, cluster }, signal }: Stage): Promise<StandIn[] | undefined> {
+  const { manifests, namespace } = inputs;
+  if (manifests.length === 0 && !namespace) return undefined;
+  const objects = manifests.flatMap((path) => readManifests(path)).map(({ object }) => object);
+  for (const [apiVersion, kind] of namespace ? LIVE_KINDS : []) {
+    const path = `/api${apiVersion === 'v1' ? '' : 's'}/${apiVersion}/namespaces/${encodeURIComponent(namespace ?? '')}/${kind.toLowerCase()}s`;
+    const { items } = await cluster.api.list<KubeObject>(path, {}, { signal });
+    objects.push(...items.map((item) => ({ ...item, apiVersion, kind })));
+  }
+  const madeByAnother = ({ metadata }: KubeObject) =>
+    metadata?.ownerReferences?.some(({ kind }) => kind !== 'CronJob' && isBuiltInWorkload({ kind }));
+  const workloads = objects.filter((object) => podSpecOf(object) && !madeByAnother(object));
+  if (workloads.length === 0)
+    throw new InputError(`There is no workload in ${[...manifests, namespace].filter(Boolean).join(' or ')}.`);
+  return workloads.map((object) => ({
+    kind: object.kind,
+    name: object.metadata?.name ?? 'unnamed',
+    tolerates: podSpecOf(object)?.tolerations ?? [],
+  }));
+}

@@ -1,0 +1,19 @@
+import { expect, scenario } from 'evictest';
+
+// Field report 1. With --time-scale 15 it has the report's own 120 s and 60 s.
+scenario(
+  'retaint',
+  { title: 'a reapplied taint starts a new timer', suite: 'core', seconds: 15, podSecurity: 'privileged' },
+  async (t) => {
+    const node = await t.node();
+    const pod = await t.pod({ on: node, tolerates: ['key1=value1:NoExecute for 8s'] });
+
+    await node.taint('key1=value1:NoExecute');
+    await t.wait('4s');
+    await node.untaint('key1:NoExecute');
+    await expect(pod).to.keepRunning('3s');
+
+    const retaint = await node.taint('key1=value1:NoExecute');
+    await expect(pod).to.be.evictedAfter('8s', retaint);
+  },
+);
