@@ -37,7 +37,7 @@ export function readDocuments(path: string): Source[] {
 export function parseDocuments(written: string, label: string): Source[] {
   const text = markEmptyItems(written);
   const positionOf = positionsIn(text);
-  const budget = { aliasBytes: 0 };
+  const budget = { aliasBytes: 0, values: 0 };
   const sources: Source[] = [];
 
   for (const piece of splitStream(text)) {

@@ -1,6 +1,6 @@
 import { unmarked } from './empty-items.js';
 import { isObject, type JsonObject } from './json.js';
-import { inMib, MAX_ALIAS_BYTES, MAX_DEPTH } from './limits.js';
+import { inMib, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES } from './limits.js';
 import { startOf, type Entries, type Place } from './places.js';
 import { OCTAL } from './scalars.js';
 
@@ -25,7 +25,7 @@ export interface Parsed {
 
 export interface Findings {
   /** Shared by the documents of a file. */
-  budget: { aliasBytes: number };
+  budget: { aliasBytes: number; values: number };
   warn(offset: number, message: string): void;
   refuse(offset: number, message: string): never;
 }
@@ -33,6 +33,7 @@ export interface Findings {
 export const TEMPLATE = 'this is a template that was not rendered. Pipe in the output of "helm template"';
 export const TOO_DEEP = `nested deeper than the limit of ${MAX_DEPTH} levels. Flatten it`;
 
+const TOO_MANY = `more than the limit of ${MAX_VALUES / 1e6} million keys and values. Split the file`;
 const BLANK = /(?:\s+|#.*)/y;
 const COLON = /[ \t]*:/y;
 /** File modes are meant to be octal. */
@@ -69,6 +70,7 @@ export class Tracker {
     let at = from;
     for (BLANK.lastIndex = at; at < end && BLANK.test(input);) at = BLANK.lastIndex;
     if (at >= end) at = from;
+    if (++this.findings.budget.values > MAX_VALUES) this.findings.refuse(at, TOO_MANY);
 
     const parsed: Parsed = {
       value,
