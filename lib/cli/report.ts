@@ -19,13 +19,13 @@ function count(text: string): number {
 export function reportCommand(): Command {
   return new Command('report')
     .description('merge runs (shards, versions, nights) into one report')
-    .argument('<dir...>', "a run's folder, or a folder of such folders")
+    .argument('<folder...>', "a run's folder, or a folder of such folders")
     .addOption(
-      flag('--out <dir>', 'where to write (default: $ARTIFACTS, $ARTIFACT_DIR, or a new folder under reports/)'),
+      flag('--out <folder>', 'where reports go (default: $ARTIFACTS, $ARTIFACT_DIR, or a new folder in reports/)'),
     )
-    .addOption(flag('--earlier <dir...>', 'runs to compare with; their verdicts do not count'))
+    .addOption(flag('--earlier <folder...>', 'runs to compare with; their verdicts do not count'))
     .addOption(flag('--expect <runs>', 'how many runs there should be').argParser(count))
-    .addOption(flag('--strict', '"known" and "skipped" turn the report red'))
+    .addOption(flag('--strict', 'known and skipped turn the report red'))
     .addHelpText('after', EXAMPLES)
     .action(report);
 }
@@ -36,13 +36,9 @@ async function report(folders: string[], options: Partial<MergeOptions>): Promis
   const { mergeRuns } = await import('../report/merge/merge-runs.js');
   const { summary } = await import('../report/terminal.js');
   const { writeReports } = await import('../report/write-reports.js');
+  const { makeOutputFolder } = await import('../run/output-folder.js');
 
-  const { ARTIFACTS, ARTIFACT_DIR } = process.env;
-  const out =
-    options.out ||
-    ARTIFACTS ||
-    ARTIFACT_DIR ||
-    join('reports', `${new Date().toISOString().replaceAll(':', '-')}-report`);
+  const out = makeOutputFolder(options.out);
   const merged = mergeRuns(folders, { ...options, out });
   await writeReports(out, merged);
   console.log(`${summary(merged, colours)}\nReport: ${join(out, 'index.html')}`);

@@ -1,6 +1,6 @@
 import { mustGoBy } from '../model/deadlines.js';
 import { inSeconds, inWords } from '../model/duration.js';
-import type { Entry, FaultKind } from '../model/entry.js';
+import type { Entry, FaultKind, StallEntry } from '../model/entry.js';
 import { type Fate, isWrong } from '../model/fate.js';
 import { type FaultLife, labelOf, type NodeLife, type PodLife } from '../model/lives.js';
 import type { Span } from '../model/span.js';
@@ -20,6 +20,16 @@ export interface Moment {
 
 /** The kubelet and the scheduler say these of every pod. */
 const ROUTINE = new Set(['Scheduled', 'Pulling', 'Pulled', 'Created', 'Started', 'Killing', 'RegisteredNode']);
+
+/** The harness's own taint, which keeps strangers' pods off a node. It is in every history and explains nothing. */
+export function isFence({ key }: { key?: string }): boolean {
+  return key === 'evictest/fence';
+}
+
+export function describeStall({ source, from, at }: StallEntry): string {
+  const what = { api: 'an API call', harness: 'the harness', watch: 'a watch' }[source];
+  return `${what} was held up for ${inWords(at - from)}`;
+}
 
 /** When a change happened: as it was sent if it was ours, else as it was seen. */
 export function timeOf(span: Span, ours: boolean | undefined): number {
@@ -43,7 +53,9 @@ export function describeFault({ kind, target, firedAt, endedAt }: FaultLife): st
 /** Leaves out the two that every pod is given, unless they came into play. */
 export function describeTolerations(pod: PodLife, list: readonly Toleration[]): string {
   const isDefault = ({ key }: Toleration) => key === NOT_READY || key === UNREACHABLE;
-  const shown = list.filter((one) => !isDefault(one) || pod.spells.some(({ taint }) => tolerates(one, taint)));
+  const shown = list
+    .filter((one) => !isFence(one))
+    .filter((one) => !isDefault(one) || pod.spells.some(({ taint }) => tolerates(one, taint)));
   return shown.length > 0 ? `tolerates ${shown.map(formatToleration).join(', ')}` : 'no toleration of its own';
 }
 
@@ -83,6 +95,7 @@ function* ofPod(fate: Fate, now: number): Generator<Moment> {
 
 function* ofNode({ name, spells, gone }: NodeLife): Generator<Moment> {
   for (const { taint, arrived, removed, ours, removedByUs } of spells) {
+    if (isFence(taint)) continue;
     const text = (own?: boolean) => `${name} ${formatTaint(taint)}${own ? '' : ', not by the scenario'}`;
     yield { at: timeOf(arrived, ours), word: 'taint', text: text(ours) };
     if (removed) yield { at: timeOf(removed, removedByUs), word: 'untaint', text: text(removedByUs) };
@@ -99,16 +112,20 @@ function ofEntry(entry: Entry, shown: (object: string) => boolean): Omit<Moment,
         shown(`${entry.resource === 'pods' ? 'Pod' : 'Node'}/${entry.name}`) &&
         (entry.method === 'DELETE' || entry.resource === 'nodes') && {
           word: 'call',
-          text: `the controller manager sends ${entry.method} for ${entry.name}`,
+          text: `${entry.method} of ${entry.name}, by the controller manager`,
         }
       );
     case 'stall':
-      return { word: 'stall', text: `the ${entry.source} was held up for ${inWords(entry.at - entry.from)}` };
+      return { word: 'stall', text: describeStall(entry) };
     case 'doubt':
       return { word: 'doubt', text: entry.reason };
     case 'assertion':
       return (
-        !entry.passed && { word: 'assert', text: `${entry.subject} ${entry.expected}: ${entry.observed}`, wrong: true }
+        !entry.passed && {
+          word: 'assert',
+          text: `expected ${entry.subject} ${entry.expected}; ${entry.observed}`,
+          wrong: true,
+        }
       );
     case 'action':
       if ('object' in entry) return { word: entry.verb, text: entry.object };
@@ -129,7 +146,12 @@ export function momentsOf({ entries, timeline, fates, nodes, hiddenPods }: Focus
     ...nodes.flatMap((node) => [...ofNode(node)]),
     ...fates.flatMap((fate) => [...ofPod(fate, timeline.now)]),
   ];
+  const judged = new Set(fates.filter(isWrong).map(({ pod }) => pod.uid));
+  const firstAct = entries.find((entry) => entry.type === 'action' && entry.verb !== 'create')?.at ?? 0;
   for (const entry of entries) {
+    // The controller annotates every new node, and an assertion may only repeat the judge.
+    if (entry.type === 'call' && entry.resource === 'nodes' && entry.at < firstAct) continue;
+    if (entry.type === 'assertion' && judged.has(entry.claim?.uid ?? '')) continue;
     const moment = ofEntry(entry, shown);
     if (moment) moments.push({ at: entry.at, ...moment });
   }

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import picocolors from 'picocolors';
 import { explanation, resultLine, summary } from '#lib/report/terminal.js';
-import { crowd, ended, failing, lostEviction, passing, Script } from './histories.js';
+import { crowd, ended, failing, lostEviction, passing, Script, sweep } from './histories.js';
 import { judged, runOf } from './runs.js';
 
 const plain = picocolors.createColors(false);
@@ -33,6 +33,18 @@ describe('a result on the terminal', () => {
     expect(account).to.include('held for 400 ms').and.include('19 ms after its deadline');
     expect(advice).to.include('fixed in 1.33.0').and.not.include('the run is red');
     expect(advice).to.match(/replay +evictest run lost-eviction --kubernetes 1\.32\.3$/);
+  });
+
+  it("leaves out the harness's fence, and an assertion that repeats the judge", () => {
+    const fence = { key: 'evictest/fence', effect: 'NoSchedule' };
+    const claim = { uid: 'u1', outcome: 'evicted', window: { from: 1200, to: 3204 } };
+    const script = new Script().add(0, 'node', { node: 'worker-1', taints: [fence], ready: 'True', initial: true });
+    const failed = { check: 'evictedAfter', passed: false, subject: 'pod u1', observed: 'not so' };
+    script
+      .add(3300, 'assertion', { ...failed, expected: 'gone', claim })
+      .add(3400, 'assertion', { ...failed, expected: 'ready' });
+    const account = explain(script.pod(50, 'u1', 1).taint(200).end(7300)).split('\n\n')[1];
+    expect(account).to.include('expected pod u1 ready').and.not.include('u1 gone').and.not.include('fence');
   });
 
   it('says why a known issue that nobody provoked is red', () => {
@@ -95,6 +107,11 @@ describe('the summary on the terminal', () => {
   it('gives a remark once, though its figures differ', () => {
     const noted = (ms) => passing().toSpliced(1, 0, { type: 'note', at: 1, text: `It took ${ms} ms.` });
     expect(summarise([noted(5), noted(7)]).match(/It took/g)).to.have.length(1);
+  });
+
+  it('gives a measurement for each version', () => {
+    const text = summarise([sweep(), sweep({ kubernetes: '1.32.3' })]);
+    expect(text).to.match(/on 1\.32\.3: Of 12 untaints.*\n.*on 1\.34\.3: Of 12 untaints/);
   });
 
   it('ends with known issues, errors and an interruption', () => {

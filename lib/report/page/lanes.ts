@@ -6,7 +6,15 @@ import { formatTaint } from '../../model/taint.js';
 import { describeWindow } from '../../model/violations.js';
 import type { Focus } from '../focus.js';
 import { groupBy } from '../grid.js';
-import { departureOf, describeFault, describeTolerations, type Moment, timeOf } from '../moments.js';
+import {
+  departureOf,
+  describeFault,
+  describeStall,
+  describeTolerations,
+  isFence,
+  type Moment,
+  timeOf,
+} from '../moments.js';
 
 export type BarKind =
   'taint' | 'soft-taint' | 'window' | 'withdrawn' | 'pending' | 'running' | 'overdue' | 'fault' | 'stall';
@@ -30,12 +38,18 @@ export interface Lane {
 }
 
 const MOST_TAINT_LANES = 8;
+const MOST_ROWS = 4;
 const MOST_MARKS = 100;
 
 const between = (from: number, to: number) => `from ${inSeconds(from)} to ${inSeconds(to)}`;
 
 function nodeLanes({ name, spells }: NodeLife, now: number): Lane[] {
-  const byTaint = [...groupBy(spells, ({ taint }) => formatTaint(taint))]
+  const byTaint = [
+    ...groupBy(
+      spells.filter(({ taint }) => !isFence(taint)),
+      ({ taint }) => formatTaint(taint),
+    ),
+  ]
     .sort(([a], [b]) => Number(b.endsWith(':NoExecute')) - Number(a.endsWith(':NoExecute')))
     .slice(0, MOST_TAINT_LANES);
   if (byTaint.length === 0) return [{ kind: 'node', name, marks: [] }];
@@ -116,6 +130,12 @@ function podLane(fate: Fate, now: number): Lane {
   return { kind: 'pod', name: labelOf(pod), marks };
 }
 
+/** "Marking for deletion" and "Cancelling deletion" come moments apart, and each needs room for its label. */
+function rowsOf(marks: Mark[]): Mark[][] {
+  const rows = [...groupBy(marks, ({ label = '' }) => label.split(' ', 1).join()).values()];
+  return rows.length > MOST_ROWS ? [...rows.slice(0, MOST_ROWS - 1), rows.slice(MOST_ROWS - 1).flat()] : rows;
+}
+
 function otherLanes({ timeline }: Focus, moments: Moment[]): Lane[] {
   const { faults, stalls, now } = timeline;
   const points = (...words: string[]) =>
@@ -132,13 +152,10 @@ function otherLanes({ timeline }: Focus, moments: Moment[]): Lane[] {
     const to = fault.firedAt === undefined ? from : (fault.endedAt ?? now);
     return { kind: 'fault', from, to, label, detail: `${inSeconds(from)}: ${label}` };
   });
-  const stalled = stalls.map(({ from, at, source }): Mark => ({
-    kind: 'stall',
-    from,
-    to: at,
-    label: `${source} stall`,
-    detail: `the ${source} was held up ${between(from, at)}`,
-  }));
+  const stalled = stalls.map((stall): Mark => {
+    const label = describeStall(stall);
+    return { kind: 'stall', from: stall.from, to: stall.at, label, detail: `${inSeconds(stall.from)}: ${label}` };
+  });
   const lanes = {
     'injected faults': injected,
     'controller’s calls': points('call'),
@@ -148,9 +165,13 @@ function otherLanes({ timeline }: Focus, moments: Moment[]): Lane[] {
       ...stalled,
     ],
   };
-  return Object.entries(lanes)
-    .filter(([, marks]) => marks.length > 0)
-    .map(([name, marks]) => ({ kind: 'other', name, marks: marks.slice(0, MOST_MARKS) }));
+  return Object.entries(lanes).flatMap(([name, marks]) =>
+    rowsOf(marks).map((row, index): Lane => ({
+      kind: 'other',
+      name: index === 0 ? name : '',
+      marks: row.slice(0, MOST_MARKS),
+    })),
+  );
 }
 
 /** Each node with its pods below it, then pods with no node, then what else happened. */

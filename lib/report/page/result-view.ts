@@ -11,7 +11,7 @@ import { lanesOf } from './lanes.js';
 import { fileLink } from './links.js';
 import { timelineChart } from './timeline-chart.js';
 
-const MOST_PODS = 16;
+const MOST_PODS = 24;
 const MOST_MOMENTS = 60;
 const MOST_VIOLATIONS = 5;
 const MOST_REMARKS = 20;

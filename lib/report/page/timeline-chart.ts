@@ -40,7 +40,7 @@ function labelsOf(marks: Mark[], x: Scale, y: number): Markup[] {
     .flatMap(({ kind, from, to, label }) => {
       if (!label) return [];
       const text = shortened(label, 56);
-      const width = text.length * LETTER_WIDTH;
+      const width = text.length * LETTER_WIDTH * (kind === 'wrong' ? 1.1 : 1);
       const [start, end] = [x(from), x(to ?? from)];
       const after = taken.map(([, right]) => right + 8).filter((left) => left > start && left < end - 20);
       const left = [to === undefined ? start - 6 : start, ...after]
@@ -54,7 +54,7 @@ function labelsOf(marks: Mark[], x: Scale, y: number): Markup[] {
 
 /** Generated names differ at the end, so the middle is what goes. */
 function fitted(name: string): string {
-  return name.length > 24 ? `${name.slice(0, 9)}…${name.slice(-14)}` : name;
+  return name.length > 21 ? `${name.slice(0, 8)}…${name.slice(-12)}` : name;
 }
 
 function laneOf({ kind, name, marks }: Lane, x: Scale, top: number): Markup {

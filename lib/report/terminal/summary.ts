@@ -35,20 +35,27 @@ function mixtures({ cells }: Grid): string[] {
 }
 
 /** Repeats say the same with other UIDs and times, so remarks that differ only in those count as one. */
-function remarks({ cells }: Grid, colours: Colours): string[] {
+function remarks({ cells, columns }: Grid, colours: Colours): string[] {
   const all = cells
     .filter((cell) => !isHunt(cell))
-    .flatMap(({ name, results }) =>
-      results
+    .flatMap((cell) =>
+      cell.results
         .filter(({ verdict }) => verdict === 'pass')
-        .flatMap((result) => result.remarks.map((text) => ({ name, text }))),
-    );
-  const gist = (text: string) =>
-    text.replace(/\(\w{4}…\)|[-+]?[\d.]+ (m?s|a second)\b|(?<=^"Cancelling deletion" for )\S+/g, '');
-  const lines = [...groupBy(all, ({ text }) => gist(text)).values()].map((alike) => {
-    const others = new Set(alike.map(({ name }) => name)).size - 1;
-    const who = `${alike[0].name}${others > 0 ? ` and ${counted(others, 'other')}` : ''}`;
-    return colours.dim(printable(`  ${who}: ${shortened(alike[0].text, 240)}`));
+        .flatMap(({ remarks }) => remarks.map((text) => ({ cell, text }))),
+    )
+    .filter(({ text }) => !text.startsWith('The same goes for'));
+  const gistOf = ({ cell, text }: (typeof all)[number]) => {
+    const words = text.replace(/\(\w{4}…\)|(?<=^"Cancelling deletion" for )\S+/g, '');
+    const figureless = words.replace(/[-+]?[\d.]+ (m?s|a second)\b/g, '');
+    // What was measured on one version is news on the next.
+    return figureless === words ? words : `${cell.name} ${cell.column.label} ${figureless}`;
+  };
+  const lines = [...groupBy(all, gistOf).values()].map((alike) => {
+    const [{ cell, text }] = alike;
+    const others = new Set(alike.map((remark) => remark.cell.name)).size - 1;
+    const oneVersion = columns.length > 1 && alike.every((remark) => remark.cell.column === cell.column);
+    const who = `${cell.name}${others > 0 ? ` and ${counted(others, 'other')}` : ''}${oneVersion ? ` on ${cell.column.label}` : ''}`;
+    return colours.dim(printable(`  ${who}: ${shortened(text, 240)}`));
   });
   const more = lines.length - MOST_REMARKS;
   return more > 0 ? [...lines.slice(0, MOST_REMARKS), `  ${counted(more, 'more remark')} in results.json`] : lines;
