@@ -21,6 +21,7 @@ export class Monitor {
   /** When the API server last answered, while it does not. */
   outageSince?: number;
   #lastTick = now();
+  #lastApiStall = { from: -Infinity, to: -Infinity };
 
   constructor(
     private readonly api: Api,
@@ -32,7 +33,11 @@ export class Monitor {
     const timer = setInterval(() => this.checkPulse(), TICK_MS);
     signal.addEventListener('abort', () => clearInterval(timer));
     this.api.onTimed = (from, to) => {
-      if (to - from > API_STALL_MS) this.listener.onStall('api', from);
+      // When the server is slow, every request says so. One entry for each stretch is enough.
+      const { from: toldFrom, to: toldTo } = this.#lastApiStall;
+      if (to - from <= API_STALL_MS || (from >= toldFrom && to - toldTo < API_STALL_MS / 2)) return;
+      this.#lastApiStall = { from: from <= toldTo ? Math.min(from, toldFrom) : from, to };
+      this.listener.onStall('api', from);
     };
     this.#probe(signal).catch(() => undefined);
   }

@@ -31,6 +31,8 @@ export class Recorder {
   readonly changes = new Changes();
   /** Counts the times that the controller, like us, may have lost its watches. */
   outages = 0;
+  /** When the harness or the API server was last found to be held up. */
+  stalledAt = -Infinity;
   /** Shown every pod, for the simulated kubelet. */
   onPod?: (pod: Pod, gone: boolean) => void;
   onPodsMissed?: () => Promise<void>;
@@ -153,6 +155,7 @@ export class Recorder {
   }
 
   #stalled(source: StallEntry['source'], from: number): void {
+    this.stalledAt = now();
     for (const recording of this.#scopes.keys()) {
       recording.record({ type: 'stall', source, from: Math.max(0, recording.timeOf(from)) });
     }

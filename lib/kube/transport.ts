@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import http, { type Agent, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
@@ -28,6 +29,7 @@ export class Transport {
 
   constructor(private readonly credentials: Credentials) {
     this.#options = this.#resolve();
+    setMaxListeners(0, this.closed);
   }
 
   get closed(): AbortSignal {

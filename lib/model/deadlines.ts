@@ -82,7 +82,10 @@ export function deadlinesOf(pod: PodLife, patience: Patience): Deadline[] {
 
 /** The controller reads the node's state, not each change, so it may never see a short gap between two taints. */
 function mayCarryOver({ spell: earlier, readings }: Deadline, spell: Spell, patience: Patience): boolean {
-  if (!earlier.removed || readings.length === 0 || (earlier.removedIn ?? 0) > spell.arrivedIn) return false;
+  if (!earlier.removed || readings.length === 0) return false;
+  // The node controller swaps not-ready for unreachable in two writes, the new taint first.
+  const swapped = !spell.ours && earlier.arrivedIn < spell.arrivedIn && earlier.removed.from <= spell.arrived.to;
+  if ((earlier.removedIn ?? 0) > spell.arrivedIn && !swapped) return false;
   return spell.arrived.from < patience.reactBy(earlier.removed.to);
 }
 

@@ -32,12 +32,7 @@ export function remarksOn(timeline: Timeline, fates: Fate[], closeCalls: CloseCa
     bulk(timeline, fates),
     loops(fates),
     cancellations(timeline, fates),
-    fates
-      .filter(({ outcome }) => outcome === 'unattributed')
-      .map(
-        ({ pod, at }) =>
-          `Pod ${labelOf(pod)} was deleted at ${inSeconds(at)}; nothing shows that the taint controller did it (unattributed).`,
-      ),
+    unattributed(fates),
     unobserved(fates),
     verdict === 'pass' ? absentBugs(timeline) : [],
   ].flatMap((kind, index) => {
@@ -126,6 +121,15 @@ function cancellations(timeline: Timeline, fates: Fate[]): string[] {
         `"Cancelling deletion" for ${pod.name} is harmless: the pod was evicted on time. The controller says so whenever it drops a timer, even a spent one.`,
     );
   return [...lost, ...harmless];
+}
+
+function unattributed(fates: Fate[]): string[] {
+  const deleted = fates.filter(({ outcome }) => outcome === 'unattributed');
+  const named = deleted.slice(0, MOST_OF_A_KIND).map(({ pod, at }) => `${labelOf(pod)} at ${inSeconds(at)}`);
+  const more = deleted.length > named.length ? `, and ${deleted.length - named.length} more` : '';
+  return deleted.length > 0
+    ? [`Deleted with no sign that the taint controller did it (unattributed): ${named.join(', ')}${more}.`]
+    : [];
 }
 
 function unobserved(fates: Fate[]): string[] {

@@ -25,15 +25,28 @@ export class Gate {
   }
 }
 
+const CALM_MS = 750;
+const LONGEST_PAUSE_MS = 3000;
+
 /** Spaces the starts of scenarios, so that their evictions do not queue up in the controller. */
 export class Pacer {
   #nextAt = 0;
+  #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly evictionsPerSecond: number) {}
+  constructor(
+    private readonly evictionsPerSecond: number,
+    private readonly stalledAt: () => number,
+  ) {}
 
-  async admit(evictions: number, signal: AbortSignal): Promise<void> {
-    const startAt = Math.max(now(), this.#nextAt);
-    this.#nextAt = startAt + (1000 * evictions) / this.evictionsPerSecond;
-    await sleep(startAt - now(), signal);
+  admit(evictions: number, signal: AbortSignal): Promise<void> {
+    const admitted = this.#turn.then(async () => {
+      await sleep(this.#nextAt - now(), signal);
+      // More work on a machine that is already stalling would only make those under way inconclusive.
+      const latest = now() + LONGEST_PAUSE_MS;
+      while (now() < Math.min(latest, this.stalledAt() + CALM_MS)) await sleep(50, signal);
+      this.#nextAt = now() + (1000 * evictions) / this.evictionsPerSecond;
+    });
+    this.#turn = admitted.catch(() => undefined);
+    return admitted;
   }
 }

@@ -23,13 +23,14 @@ export interface Surroundings {
 
 /**
  * The scenarios that can share a cluster. An embedded control plane costs seconds, so those that need other flags,
- * or the controller to themselves, get one of their own and run beside the rest.
+ * or that restart the controller, get one of their own and run beside the rest. One that floods it waits for the rest
+ * instead, as another control plane would share the same processors.
  */
 export function groupsOf(scenarios: readonly Scenario[], { cluster }: Settings): Scenario[][] {
   const groups = new Map<string, Scenario[]>();
   for (const scenario of scenarios) {
-    const { apiServerFlags = [], alone = false, nodeFailure = false } = scenario.needs;
-    const key = cluster === 'embedded' ? JSON.stringify([apiServerFlags, alone, nodeFailure]) : '';
+    const { apiServerFlags = [], alone = false, faults = false, nodeFailure = false } = scenario.needs;
+    const key = cluster === 'embedded' ? JSON.stringify([apiServerFlags, alone && faults, nodeFailure]) : '';
     groups.set(key, [...(groups.get(key) ?? []), scenario]);
   }
   return [...groups.values()];

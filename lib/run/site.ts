@@ -62,7 +62,7 @@ export class Site {
     this.holdings = new Holdings(cluster, run);
     this.#gate = new Gate(limits.places ?? (throttled ? 32 : 80));
     // At its default rate limit a controller evicts under 7 pods a second, and it has other people's work too.
-    this.pacer = new Pacer(limits.evictionsPerSecond ?? (throttled ? 4 : 50));
+    this.pacer = new Pacer(limits.evictionsPerSecond ?? (throttled ? 4 : 20), () => this.recorder.stalledAt);
     this.podDefaults = { image: settings.image ?? imageOn([]), imageIsForced: settings.image !== undefined };
     signal.addEventListener('abort', this.#hurry);
   }
