@@ -17,13 +17,11 @@ on:
         options: [kind, embedded]
         default: kind
       repeats:
-        description: How many times to run each scenario
+        description: How many times to run each scenario. Empty for once
         type: string
-        default: '1'
       time-scale:
-        description: A whole number that multiplies every duration
+        description: A whole number that multiplies every duration. Empty for 1
         type: string
-        default: '1'
 
 permissions:
   contents: read
