@@ -81,6 +81,9 @@ function bulk(timeline: Timeline, fates: Fate[]): string[] {
     const lost = namesakes.filter(({ outcome }) => outcome === 'never').length;
     return [`${lost} of ${namesakes.length} pods that took an evicted pod's name were never evicted.`];
   }
+  const lastDue = evicted.reduce((last, { reading }) => Math.max(last, reading?.due.to ?? 0), 0);
+  // Pods that fell due more slowly than the least rate made no backlog to measure.
+  if (lastDue - from > (evicted.length / rate) * 1000) return [];
   const measured = (evicted.length / (to - from)) * 1000;
   return [
     `${evicted.length} pods drained in ${inSeconds(to - from)}: ${measured.toFixed(1)} a second, where ${rate} is the least allowed.`,

@@ -1,0 +1,54 @@
+# Written by `npm run docs`. Do not edit.
+# The catalogue on real nodes. Your own manifests also need "create" on their kinds.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evictest
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, statefulsets]
+    verbs: [get, list, create, patch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, create]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, create]
+---
+# With the role above, for --simulated-nodes.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evictest-simulated-nodes
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [create, delete]
+  - apiGroups: [""]
+    resources: [nodes/status, pods/status]
+    verbs: [patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create, patch, delete]
+---
+# For "evictest watch", by itself.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evictest-watch
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods, events]
+    verbs: [list, watch]

@@ -1,0 +1,66 @@
+import { ROLES } from '#lib/cluster/existing/permissions.js';
+import { execa } from 'execa';
+import { Document, visit } from 'yaml';
+import { MAIN } from '../support/cli.js';
+
+const NOTICE = 'Written by `npm run docs`. Do not edit.';
+const ROLE_PURPOSES = {
+  evictest: 'The catalogue on real nodes. Your own manifests also need "create" on their kinds.',
+  'evictest-simulated-nodes': 'With the role above, for --simulated-nodes.',
+  'evictest-watch': 'For "evictest watch", by itself.',
+};
+
+const print = async (...args) => (await execa(process.execPath, [MAIN, ...args], { extendEnv: false })).stdout;
+
+async function commands() {
+  const overview = await print('--help');
+  const names = [
+    ...overview
+      .split('Commands:')[1]
+      .split('Examples:')[0]
+      .matchAll(/^ {2}([a-z]+)/gm),
+  ]
+    .map(([, name]) => name)
+    .filter((name) => name !== 'help');
+  const sections = await Promise.all(
+    names.map(async (name) => `## ${name}\n\n\`\`\`text\n${await print(name, '--help')}\n\`\`\`\n`),
+  );
+  return [`# Commands\n\n${NOTICE}\n\n\`\`\`text\n${overview}\n\`\`\`\n`, ...sections].join('\n');
+}
+
+async function catalogue() {
+  const scenarios = JSON.parse(await print('list', '--json'));
+  const headings = { core: 'core', races: 'races', nightly: 'Only in nightly', scale: 'scale' };
+  const sections = Object.entries(headings).map(([suite, heading]) => {
+    const rows = scenarios
+      .filter(({ suites }) => suites[0] === suite)
+      .map(({ id, title }) => `| \`${id}\` | ${title} |`);
+    return `## ${heading}\n\n| id | what should happen |\n| --- | --- |\n${rows.join('\n')}\n`;
+  });
+  return [`# The catalogue\n\n${NOTICE}\n\n\`nightly\` is every scenario but those of \`scale\`.\n`, ...sections].join(
+    '\n',
+  );
+}
+
+function roles() {
+  const documents = Object.entries(ROLES).map(([name, rules]) => {
+    const document = new Document({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'ClusterRole',
+      metadata: { name },
+      rules,
+    });
+    visit(document, { Seq: (_, node, path) => void (node.flow = path.length > 3) });
+    return `# ${ROLE_PURPOSES[name]}\n${document.toString({ flowCollectionPadding: false })}`;
+  });
+  return `# ${NOTICE}\n${documents.join('---\n')}`;
+}
+
+/** The pages of the manual that come from the code, by path. */
+export async function references() {
+  return {
+    'docs/commands.md': await commands(),
+    'docs/catalogue.md': await catalogue(),
+    'docs/clusterrole.yaml': roles(),
+  };
+}

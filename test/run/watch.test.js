@@ -1,0 +1,62 @@
+import { expect } from 'chai';
+import { setTimeout } from 'node:timers/promises';
+import { startProxy } from '../support/api-proxy.js';
+import { start } from '../support/cli.js';
+import { startCluster } from '../support/cluster.js';
+import { binariesWithFault } from '../support/plant.js';
+
+const tolerating = (nodeName, tolerationSeconds) => ({
+  nodeName,
+  tolerations: [{ key: 'chaos', operator: 'Exists', effect: 'NoExecute', tolerationSeconds }],
+});
+
+describe('watch, where the controller is 3 s late with every timer', () => {
+  let cluster, proxy, innocent, guilty;
+
+  before(async () => {
+    cluster = await startCluster({ nodes: 3, binaries: await binariesWithFault('timers-long') });
+    proxy = await startProxy(cluster);
+    const { api } = cluster;
+    const taint = (node) =>
+      api.patch(`/api/v1/nodes/${node}`, { spec: { taints: [{ key: 'chaos', effect: 'NoExecute' }] } });
+    await api.create('/api/v1/namespaces', { metadata: { name: 'other' } });
+    await cluster.addPod('old-timer', tolerating('worker-1', 5));
+    await cluster.addPod('untolerating', { nodeName: 'worker-2' });
+    await cluster.addPod('by-hand', { nodeName: 'worker-3' });
+    await taint('worker-1');
+    await cluster.addPod('late', tolerating('worker-2', 1), { namespace: 'other' });
+
+    const watches = ['default', 'other'].map((namespace) =>
+      start(['watch', '--kubeconfig', proxy.kubeconfig, '-n', namespace, '--for', '10s']),
+    );
+    await Promise.all(watches.map((watch) => watch.untilEntry('watch', ({ type }) => type === 'pod')));
+    await setTimeout(2500);
+    await taint('worker-2');
+    await api.delete('/api/v1/namespaces/default/pods/by-hand');
+    [innocent, guilty] = await Promise.all(watches.map(({ done }) => done));
+  });
+  after(() => (proxy.stop(), cluster.stop()));
+
+  it('blames the controller neither for a timer that began before it nor for a deletion by hand', () => {
+    const { verdict, evictions, remarks } = innocent.results.watch;
+    expect([verdict, innocent.exitCode], innocent.all).to.deep.equal(['pass', 0]);
+    expect(evictions.map(({ pod }) => pod))
+      .to.include('untolerating')
+      .and.not.include('by-hand');
+    expect(remarks.join()).to.match(/unattributed.*by-hand/);
+  });
+
+  it('fails an eviction that it saw come late', () => {
+    expect(
+      guilty.results.watch.violations.map(({ kind, pod }) => [kind, pod]),
+      guilty.all,
+    ).to.deep.equal([['late', 'late']]);
+    expect(guilty.exitCode).to.equal(1);
+  });
+
+  it('only reads', () => {
+    expect(
+      proxy.requests.filter(({ method, url }) => method !== 'GET' && !url.includes('selfsubjectaccessreviews')),
+    ).to.deep.equal([]);
+  });
+});

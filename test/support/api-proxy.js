@@ -1,0 +1,59 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { Agent, createServer, request as send } from 'node:https';
+import { join } from 'node:path';
+import { folderWith } from './cli.js';
+
+/** A copy of a cluster's kubeconfig in a folder of its own, after `edit(cluster, user, folder)`. */
+export function kubeconfigFrom({ kubeconfig }, edit, files = {}) {
+  const config = JSON.parse(readFileSync(kubeconfig, 'utf8'));
+  edit(config.clusters[0].cluster, config.users[0].user);
+  return join(folderWith({ ...files, kubeconfig: JSON.stringify(config) }), 'kubeconfig');
+}
+
+/**
+ * An unreliable network between the harness and a real API server. `meddle(request, response)` may answer a request
+ * itself and return 'answered', or return 'lose-reply' to let it take effect unanswered.
+ */
+export async function startProxy(cluster) {
+  const certificate = cluster.kubeconfig.replace('admin.kubeconfig', 'apiserver.crt');
+  const tls = { cert: readFileSync(certificate), key: readFileSync(certificate.replace(/crt$/, 'key')) };
+  const agent = new Agent({ keepAlive: true, ca: tls.cert });
+  const watches = new Map();
+  const proxy = { meddle: () => undefined, requests: [] };
+
+  const server = createServer({ ...tls, keepAliveTimeout: 0 }, (request, response) => {
+    const { method, url, headers } = request;
+    proxy.requests.push({ method, url });
+    const fate = proxy.meddle(request, response);
+    if (fate === 'answered') return request.resume();
+    const outgoing = send(cluster.api.server + url, { method, headers, agent }, (reply) => {
+      reply.on('error', () => response.destroy());
+      if (fate === 'lose-reply') return (reply.resume(), response.destroy());
+      response.writeHead(reply.statusCode, reply.headers).flushHeaders();
+      reply.pipe(response);
+      if (url.includes('watch=true')) watches.set(response, reply);
+    });
+    response.on('close', () => (watches.delete(response), outgoing.destroy()));
+    request.pipe(outgoing.on('error', () => response.destroy()));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return Object.assign(proxy, {
+    kubeconfig: kubeconfigFrom(cluster, (entry) => (entry.server = `https://127.0.0.1:${server.address().port}`)),
+    cutWatches: () => watches.forEach((_, response) => response.destroy()),
+    /** They stay open, and say nothing more. */
+    silenceWatches: () => watches.forEach((reply) => reply.unpipe()),
+    stop() {
+      server.close().closeAllConnections();
+      agent.destroy();
+    },
+  });
+}
+
+export function answer(response, code, message) {
+  response
+    .writeHead(code, { 'content-type': 'application/json' })
+    .end(JSON.stringify({ kind: 'Status', code, message }));
+  return 'answered';
+}
