@@ -10,7 +10,7 @@ export function scenario(id: string, options: ScenarioOptions, script: Script): 
 }
 
 export { expect } from 'chai';
-export { describeSuite } from './mocha/plain-mocha.js';
+export { describeSteps, describeSuite } from './mocha/plain-mocha.js';
 
 export type { Toleration } from './model/toleration.js';
 export type { Context, CreateOptions, PodOptions, WorkloadOptions } from './scenario/context.js';

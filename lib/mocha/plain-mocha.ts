@@ -58,3 +58,13 @@ export function describeSuite(name?: string): void {
     for (const scenario of suiteNamed(suite)) describeScenario(scenario, suite);
   });
 }
+
+/** Adds step files to a Mocha run. A path counts from the working folder. */
+export function describeSteps(...files: string[]): void {
+  // Mocha wants its tests before the spec file has finished loading, and nothing else should pay for the validator.
+  const load = createRequire(import.meta.url);
+  const { readSettings } = load('../run/settings.js') as typeof import('../run/settings.js');
+  const { loadSteps } = load('../scenario/steps/load-steps.js') as typeof import('../scenario/steps/load-steps.js');
+  const settings = readSettings(flagsFromEnvironment());
+  for (const file of files) describeScenario(loadSteps(file, settings));
+}

@@ -226,7 +226,8 @@ export class TestPod {
   }
 }
 
-function edited(present: Toleration[], wanted: Toleration[]): Toleration[] {
+/** @internal */
+export function edited(present: Toleration[], wanted: Toleration[]): Toleration[] {
   const subjectOf = ({ key, operator, value, effect }: Toleration) =>
     [key, operator === 'Exists', value, effect].join('\n');
   const kept = present.map((old) => {

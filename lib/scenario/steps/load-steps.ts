@@ -1,0 +1,78 @@
+import { statSync } from 'node:fs';
+import { basename, dirname, extname, isAbsolute, join } from 'node:path';
+import { placeIn, readDocuments, type Source } from '../../manifest/documents.js';
+import type { Path } from '../../manifest/json.js';
+import { type KubeObject, type Manifest, manifestsIn, readManifests } from '../../manifest/objects.js';
+import { reading } from '../../manifest/read-text.js';
+import { InputError } from '../../model/input-error.js';
+import type { Scenario } from '../scenario.js';
+import type { Step } from './schema.js';
+import { shapeOf } from './shape.js';
+import { at, StepError } from './step-error.js';
+import type { Timing } from './survey.js';
+import { scenarioOf } from './to-scenario.js';
+
+const MOST_OBJECTS = 1000;
+
+/** Those that come with a bug report. The cluster refuses any other when the step is taken. */
+const CLUSTER_WIDE = new Set(
+  `Namespace Node PersistentVolume ClusterRole ClusterRoleBinding CustomResourceDefinition StorageClass PriorityClass
+  RuntimeClass IngressClass CSIDriver APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration
+  ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding PodSecurityPolicy SecurityContextConstraints Project
+  ProjectRequest`.split(/\s+/),
+);
+
+/** Reads and checks a whole step file, with the manifests that it names. Its id is its name without the extension. */
+export function loadSteps(file: string, timing: Timing): Scenario {
+  const [source, second] = readDocuments(file);
+  if (!source) throw new InputError(`${file}:1:1: this file is empty. Begin with "steps:".`);
+  try {
+    const { head, steps } = shapeOf(source.value);
+    if (second)
+      throw new InputError(
+        `${placeIn(second, [])}: a step file is one document. Put this in a file of its own, or under "create:".`,
+      );
+    const [manifests, warnings] = [new Map<Step, KubeObject[]>(), [...source.warnings]];
+    let count = 0;
+    for (const [index, step] of steps.entries()) {
+      if (!('create' in step)) continue;
+      const path = ['steps', index, 'create'];
+      const found = manifestsAt(source, path, step.create);
+      if ((count += found.length) > MOST_OBJECTS)
+        throw new StepError(
+          path,
+          `a file may create ${MOST_OBJECTS} objects. For more pods, give a workload replicas.`,
+        );
+      manifests.set(
+        step,
+        found.map(({ object }) => object),
+      );
+      warnings.push(...found.flatMap((manifest) => manifest.warnings));
+    }
+    const placeOf = (index: number) => placeIn(source, ['steps', index]);
+    return {
+      ...scenarioOf(basename(file, extname(file)), { head, steps, manifests, warnings, placeOf }, timing),
+      file,
+    };
+  } catch (error) {
+    throw error instanceof StepError
+      ? new InputError(`${placeIn(source, error.path, error.part)}: ${error.message}`)
+      : error;
+  }
+}
+
+function manifestsAt(source: Source, path: Path, written: unknown): Manifest[] {
+  const manifests = typeof written === 'string' ? manifestsNamed(source, path, written) : manifestsIn(source, path);
+  if (manifests.length === 0) throw new StepError(path, 'this holds no object. Name a manifest.');
+  const wide = manifests.find(({ object }) => CLUSTER_WIDE.has(object.kind));
+  if (!wide) return manifests;
+  const cause = `a ${wide.object.kind} is cluster-wide, and a scenario creates objects only in its own namespace`;
+  throw new InputError(`${placeIn(wide.source, [...wide.path, 'kind'])}: ${cause}. Leave it out.`);
+}
+
+function manifestsNamed(source: Source, path: Path, name: string): Manifest[] {
+  const file = isAbsolute(name) ? name : join(dirname(source.file), name);
+  if (!at(path, () => reading(file, () => statSync(file, { throwIfNoEntry: false }))))
+    throw new StepError(path, `there is no file ${file.slice(0, 400)}. A path counts from the step file's own folder.`);
+  return readManifests(file);
+}
