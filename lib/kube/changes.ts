@@ -23,7 +23,7 @@ export class Changes {
           signal.throwIfAborted();
           if (holds()) finish(() => resolve(true));
         } catch (error) {
-          finish(() => reject(error as Error));
+          finish(() => reject(error));
         }
       };
       const tick = () => {

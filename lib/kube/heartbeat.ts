@@ -29,7 +29,7 @@ export async function startHeartbeat(api: Api, run: string, signal: AbortSignal)
 /** Waits for the counter to move. It compares no clocks, so it works from any machine. */
 export async function isAlive(api: Api, run: string, signal?: AbortSignal): Promise<boolean> {
   let first: string | undefined;
-  for (const began = now(); ; await sleep(500, signal)) {
+  for (const began = now(); ;) {
     const lapsed = now() - began > LAPSE_MS;
     const marker = await api
       .get<Namespace>(`${NAMESPACES}/${encodeURIComponent(markerOf(run))}`, { signal })
@@ -39,5 +39,6 @@ export async function isAlive(api: Api, run: string, signal?: AbortSignal): Prom
     first ??= count;
     if (count !== first) return true;
     if (lapsed) return false;
+    await sleep(500, signal);
   }
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Taint } from '../model/taint.js';
+import { FENCE_KEY, type Taint } from '../model/taint.js';
 import type { Toleration } from '../model/toleration.js';
 
 // The labels, annotations and taint by which a run knows its own. docs/formats.md describes them: `cleanup` of
@@ -16,7 +16,7 @@ export const HEARTBEAT_ANNOTATION = 'evictest/heartbeat';
 /** On namespaces: the paths of objects that were created with finalizers. */
 export const FINALIZED_ANNOTATION = 'evictest/finalized';
 
-export const FENCE: Taint = { key: 'evictest/fence', effect: 'NoSchedule' };
+export const FENCE: Taint = { key: FENCE_KEY, effect: 'NoSchedule' };
 export const FENCE_TOLERATION: Toleration = { key: FENCE.key, operator: 'Exists', effect: FENCE.effect };
 
 export function newRunId(): string {

@@ -61,6 +61,7 @@ const HOPELESS = /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|R
 export function troubleOf({ status }: Pod): string | undefined {
   const statuses = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
   const waiting = statuses.map(({ state }) => state?.waiting).find((state) => HOPELESS.test(state?.reason ?? ''));
-  const trouble = waiting ?? (status?.phase === 'Failed' ? status : undefined);
+  const trouble: { reason?: string; message?: string } | undefined =
+    waiting ?? (status?.phase === 'Failed' ? status : undefined);
   return trouble && `${trouble.reason ?? 'Failed'}: ${trouble.message ?? 'its containers ended'}`;
 }

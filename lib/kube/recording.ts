@@ -56,7 +56,7 @@ export class Recording {
 
   record(entry: NewEntry, at = this.now()): number {
     if (this.#closed) return at;
-    const timed = Object.assign({ type: entry.type, at }, entry) as Entry;
+    const timed: Entry = Object.assign({ type: entry.type, at }, entry);
     try {
       this.file.append(timed);
     } catch (error) {

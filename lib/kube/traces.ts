@@ -99,9 +99,10 @@ export async function removeTraces(
 
 /** Waits for a run's namespaces to finish terminating. Answers with those that have not. */
 export async function lingeringNamespaces(api: Api, run: string, deadline: () => number): Promise<string[]> {
-  for (; ; await sleep(200)) {
+  for (;;) {
     const { items } = await api.list<Namespace>(NAMESPACES, { labelSelector: `${RUN_LABEL}=${run}` });
     const terminating = items.filter(({ metadata }) => metadata.deletionTimestamp).map(({ metadata }) => metadata.name);
     if (terminating.length === 0 || now() > deadline()) return terminating;
+    await sleep(200);
   }
 }

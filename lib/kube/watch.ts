@@ -84,7 +84,10 @@ export class Watch<T> {
       lines.on('line', (line) => {
         try {
           const event = parse<T>(line);
-          if (event && event.type !== 'ERROR') return this.#deliver(event);
+          if (event && event.type !== 'ERROR') {
+            this.#deliver(event);
+            return;
+          }
           resolve(event?.object.code === 410 ? 'expired' : 'ended');
         } catch (error) {
           reject(error);

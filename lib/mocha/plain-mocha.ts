@@ -21,8 +21,7 @@ function joinMocha(): Bridge {
     default?: typeof Mocha;
   };
   const { prototype } = (running.default ?? running).Runner;
-  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is put back, and called on a runner
-  const { run } = prototype;
+  const run = Reflect.get(prototype, 'run');
   prototype.run = function (done, ...rest) {
     [prototype.run, bridge] = [run, undefined];
     described.clear();

@@ -15,6 +15,8 @@ export interface TaintSelector {
   effect?: Effect;
 }
 
+/** The harness's own NoSchedule taint, which keeps other people's pods off a leased node. */
+export const FENCE_KEY = 'evictest/fence';
 export const NOT_READY = 'node.kubernetes.io/not-ready';
 export const UNREACHABLE = 'node.kubernetes.io/unreachable';
 

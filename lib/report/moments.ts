@@ -4,7 +4,7 @@ import type { Entry, FaultKind, StallEntry } from '../model/entry.js';
 import { type Fate, isWrong } from '../model/fate.js';
 import { type FaultLife, labelOf, type NodeLife, type PodLife } from '../model/lives.js';
 import type { Span } from '../model/span.js';
-import { formatTaint, NOT_READY, UNREACHABLE } from '../model/taint.js';
+import { FENCE_KEY, formatTaint, NOT_READY, UNREACHABLE } from '../model/taint.js';
 import { formatToleration, tolerates, type Toleration } from '../model/toleration.js';
 import { evictionOf } from '../model/violations.js';
 import type { Focus } from './focus.js';
@@ -21,9 +21,9 @@ export interface Moment {
 /** The kubelet and the scheduler say these of every pod. */
 const ROUTINE = new Set(['Scheduled', 'Pulling', 'Pulled', 'Created', 'Started', 'Killing', 'RegisteredNode']);
 
-/** The harness's own taint, which keeps strangers' pods off a node. It is in every history and explains nothing. */
+/** The fence is in every history and explains nothing. */
 export function isFence({ key }: { key?: string }): boolean {
-  return key === 'evictest/fence';
+  return key === FENCE_KEY;
 }
 
 export function describeStall({ source, from, at }: StallEntry): string {

@@ -46,7 +46,10 @@ export class Progress {
 
   /** One line that the next replaces. */
   status(message: string): void {
-    if (this.#live) return this.show([message]);
+    if (this.#live) {
+      this.show([message]);
+      return;
+    }
     const [text, at] = [message.replace(/[\d.]+/g, ''), performance.now()];
     if (text === this.#last.text && at - this.#last.at < PLAIN_EVERY_MS) return;
     this.#last = { text, at };

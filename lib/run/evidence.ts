@@ -8,6 +8,10 @@ const MOST_LOG_LINES = 60;
 const MOST_OBJECTS = 200;
 const PATIENCE = { patienceMs: 0 };
 
+function withoutNotes(metadata: object): object {
+  return { ...metadata, annotations: undefined, managedFields: undefined };
+}
+
 /** A user's manifest may carry a password in an argument, a variable or an annotation. None bears on an eviction. */
 function withoutSecrets({ metadata, spec, status }: Pod): object {
   const containers = spec?.containers.map(({ name, image }) => ({ name, image }));
@@ -15,7 +19,7 @@ function withoutSecrets({ metadata, spec, status }: Pod): object {
   return {
     apiVersion: 'v1',
     kind: 'Pod',
-    metadata: { ...metadata, annotations: undefined, managedFields: undefined },
+    metadata: withoutNotes(metadata),
     spec: { nodeName, nodeSelector, affinity, tolerations, terminationGracePeriodSeconds, containers },
     status: { phase: status?.phase, reason: status?.reason, conditions: status?.conditions },
   };
@@ -26,7 +30,7 @@ function essentials({ metadata, spec, status }: Node): object {
   return {
     apiVersion: 'v1',
     kind: 'Node',
-    metadata: { ...metadata, annotations: undefined, managedFields: undefined },
+    metadata: withoutNotes(metadata),
     spec,
     status: { conditions, nodeInfo },
   };

@@ -47,7 +47,7 @@ export class Holdings {
     const { api, disposable } = this.cluster;
     const steps = [
       disposable && !hasObjects ? removePods(api, namespace) : removeNamespace(api, namespace),
-      this.#held.get(namespace)?.release(restMs),
+      this.#held.get(namespace)?.release(restMs) ?? Promise.resolve(),
     ];
     const undoing = Promise.allSettled(steps).then((outcomes) => {
       this.#undoing.delete(undoing);

@@ -49,7 +49,10 @@ export async function openExisting(settings: ExistingSettings, startup: Startup)
       throttled: true,
       heartbeatMs: 5000,
       failed: new AbortController().signal,
-      stop: () => Promise.resolve(api.close()),
+      stop: () => {
+        api.close();
+        return Promise.resolve();
+      },
     };
   } catch (error) {
     api.close();

@@ -31,8 +31,9 @@ export async function startKind(
   let api: Api | undefined;
   let controller: Awaited<ReturnType<typeof wireRelay>> | undefined;
 
-  const saveLogs = async (destination: string) =>
-    void (await tool('kind', ['export', 'logs', '--name', name, destination], { signal, seconds: 120 }));
+  const saveLogs = async (destination: string) => {
+    await tool('kind', ['export', 'logs', '--name', name, destination], { signal, seconds: 120 });
+  };
   const setHealth = async (node: string, wanted: NodeHealth) => {
     const current = health.get(node) ?? 'healthy';
     if (wanted === current) return;

@@ -62,7 +62,9 @@ export async function wireRelay(
   });
 
   let restarts = 0;
-  const restart = async () => void (await inNode('sh', '-c', RESTART, 'sh', `${(restarts += 1)}`));
+  const restart = async () => {
+    await inNode('sh', '-c', RESTART, 'sh', `${(restarts += 1)}`);
+  };
   // Written in place, because the file itself is mounted into the pod.
   const rewrite = (edit: string) =>
     inNode(

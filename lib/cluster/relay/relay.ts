@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request as send, type Server } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
-import type { TLSSocket } from 'node:tls';
+import { TLSSocket } from 'node:tls';
 import { now } from '../../kube/clock.js';
 import { HeldWatches, type Subject } from './held-watches.js';
 
@@ -123,7 +123,7 @@ export class Relay {
 
   #agentFor(request: IncomingMessage): Agent {
     if (!this.#lender || request.headers.authorization) return this.#anonymous;
-    const presented = (request.socket as TLSSocket).getPeerX509Certificate()?.fingerprint256;
+    const presented = request.socket instanceof TLSSocket && request.socket.getPeerX509Certificate()?.fingerprint256;
     return presented === this.#lender.fingerprint ? this.#lender.agent : this.#anonymous;
   }
 

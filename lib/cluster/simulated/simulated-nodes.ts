@@ -47,7 +47,9 @@ export class SimulatedNodes implements NodeSupply {
       ? { 'topology.kubernetes.io/zone': label, 'failure-domain.beta.kubernetes.io/zone': label }
       : {};
     const names = Array.from({ length: willFail ? 2 * count : count }, (_, index) => `${label}-node-${index + 1}`);
-    const release = async () => void (await Promise.all(names.map((name) => this.#remove(name))));
+    const release = async () => {
+      await Promise.all(names.map((name) => this.#remove(name)));
+    };
     const outcomes = await Promise.allSettled(
       names.map((name, index) =>
         this.#register(name, { ...zone, [LEASE_LABEL]: index < count ? label : 'spare' }, signal),

@@ -1,0 +1,38 @@
+// Measures each target in docs/performance.md and prints a table. Name parts to measure only those.
+// Run it on an otherwise idle machine.
+import { availableParallelism } from 'node:os';
+import { benchAudit } from './audit.js';
+import { benchFalseAlarms, benchFalseAlarmsOnKind, benchPlantedFaults } from './false-alarms.js';
+import { benchJudge } from './judge.js';
+import { benchLagError, benchRelay } from './precision.js';
+import { benchReport } from './report.js';
+import { benchMassEviction } from './scale.js';
+import { benchAgainstKubectl, benchHelp, benchSuites } from './speed.js';
+
+const PARTS = {
+  suites: benchSuites,
+  help: benchHelp,
+  kubectl: benchAgainstKubectl,
+  lag: benchLagError,
+  relay: benchRelay,
+  mass: benchMassEviction,
+  judge: benchJudge,
+  audit: benchAudit,
+  report: benchReport,
+  alarms: benchFalseAlarms,
+  planted: benchPlantedFaults,
+  kind: benchFalseAlarmsOnKind,
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const unknown = names.find((name) => !(name in PARTS));
+if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(', ')}.`);
+
+console.log(`On ${availableParallelism()} cores, Node ${process.versions.node}\n`);
+console.log('| what | target | measured | met |\n| --- | --- | --- | --- |');
+for (const name of names) {
+  for (const { what, target, measured, met } of await PARTS[name]()) {
+    console.log(`| ${what} | ${target} | ${measured} | ${met === undefined ? '' : met ? 'yes' : '**no**'} |`);
+    if (met === false) process.exitCode = 1;
+  }
+}

@@ -1,0 +1,7 @@
+import '#lib/index.js';
+import { catalogue } from '#lib/scenario/catalogue.js';
+
+/** The catalogue's scenarios that set out to show a known bug. */
+export function provokingScenarios() {
+  return catalogue().filter(({ provokes }) => provokes.length > 0);
+}
