@@ -30,8 +30,11 @@ function joinMocha(): Bridge {
       done?.(failures);
       // Mocha counts no failure when every test was skipped or interrupted. It sets its status on exit, so we do it after.
       const { exitStatus = 0 } = joined;
-      if (exitStatus > 128 || (exitStatus > 0 && failures === 0))
-        process.on('exit', () => (process.exitCode = exitStatus));
+      const setStatus = () => process.on('exit', () => (process.exitCode = exitStatus));
+      if (exitStatus === 0 || (exitStatus < 128 && failures > 0)) return;
+      // Now for --exit, which does not wait, and again once Mocha has added its own listener.
+      setStatus();
+      setImmediate(setStatus);
     };
     return run.call(this, end, ...rest);
   };

@@ -20,10 +20,10 @@ export function fatesOf(timeline: Timeline, patience = Patience.strict(timeline)
 }
 
 /** Decides from a history alone. The rule is in docs/verdicts.md. */
-export function judge(history: readonly Entry[] | Timeline): Judgement {
+export function judge(history: readonly Entry[] | Timeline, knownFates?: Fate[]): Judgement {
   const timeline = history instanceof Timeline ? history : Timeline.of(history);
   const { start, end } = timeline;
-  const fates = fatesOf(timeline);
+  const fates = knownFates ?? fatesOf(timeline);
   const doubts = doubtsOf(timeline);
   const lookalikes = new Set<string>();
 

@@ -1,9 +1,10 @@
 import type { Result } from '../history/results.js';
 import type { Entry } from '../model/entry.js';
 import type { Fate } from '../model/fate.js';
-import { fatesOf } from '../model/judge.js';
+
 import type { NodeLife, PodLife } from '../model/lives.js';
-import { Timeline } from '../model/timeline.js';
+import type { Timeline } from '../model/timeline.js';
+import { fold } from './histories.js';
 import { violationsOf } from './wording.js';
 
 /** The part of a history that is worth showing. */
@@ -19,8 +20,7 @@ export interface Focus {
 
 /** Keeps every pod if there are at most `most`; else those in violations, each with the pod whose name it took. */
 export function focusOn(result: Result, entries: readonly Entry[], most: number): Focus {
-  const timeline = Timeline.of(entries);
-  const all = fatesOf(timeline);
+  const { timeline, fates: all } = fold(entries);
   const chosen = new Set<PodLife>();
   const choose = (pods: (PodLife | undefined)[]) => {
     for (const pod of pods) {

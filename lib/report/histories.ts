@@ -2,12 +2,34 @@ import { join } from 'node:path';
 import { readHistory } from '../history/read-history.js';
 import type { Result } from '../history/results.js';
 import type { Entry } from '../model/entry.js';
+import type { Fate } from '../model/fate.js';
 import { InputError } from '../model/input-error.js';
+import { fatesOf } from '../model/judge.js';
+import { Timeline } from '../model/timeline.js';
+
+// A million entries take seconds to read and to fold, and several reports may want the same ones.
+const folded = new WeakMap<readonly Entry[], { timeline: Timeline; fates: Fate[] }>();
+let atHand: { result: Result; entries: Entry[] } | undefined;
+
+export function fold(entries: readonly Entry[]): { timeline: Timeline; fates: Fate[] } {
+  let found = folded.get(entries);
+  if (!found) {
+    const timeline = Timeline.of(entries);
+    folded.set(entries, (found = { timeline, fates: fatesOf(timeline) }));
+  }
+  return found;
+}
+
+/** Spares the reports from reading a history that the caller has just read. Only the latest is held. */
+export function keepAtHand(result: Result, entries: Entry[]): void {
+  atHand = { result, entries };
+}
 
 /** A result's history, or none if it is missing or damaged: the verdict is worth reporting without it. */
-export function historyOf(folder: string, { history }: Result): Entry[] {
+export function historyOf(folder: string, result: Result): Entry[] {
+  if (atHand?.result === result) return atHand.entries;
   try {
-    return readHistory(join(folder, history));
+    return readHistory(join(folder, result.history));
   } catch (error) {
     if (error instanceof InputError) return [];
     throw error;

@@ -1,4 +1,5 @@
-import { createLogUpdate } from 'log-update';
+import type * as LogUpdate from 'log-update';
+import { createRequire } from 'node:module';
 import picocolors from 'picocolors';
 import { printable, printableLines, shortened } from './printable.js';
 import type { Colours } from './terminal.js';
@@ -9,7 +10,7 @@ const PLAIN_EVERY_MS = 5000;
 /** Lines that stay, above a live part that is redrawn. In CI or a pipe there are only plain lines. */
 export class Progress {
   readonly colours: Colours;
-  #live?: ReturnType<typeof createLogUpdate>;
+  #live?: ReturnType<typeof LogUpdate.createLogUpdate>;
   #shown: string[] = [];
   #last = { text: '', at: -Infinity };
 
@@ -17,7 +18,10 @@ export class Progress {
     const { CI, TERM, NO_COLOR, FORCE_COLOR } = process.env;
     const terminal = stream.isTTY && TERM !== 'dumb';
     this.colours = picocolors.createColors(!NO_COLOR && (terminal || (!!FORCE_COLOR && FORCE_COLOR !== '0')));
-    if (terminal && !CI) this.#live = createLogUpdate(stream, { showCursor: true });
+    if (!terminal || CI) return;
+    // Loaded only here: it takes as long to load as a short command takes to run.
+    const { createLogUpdate } = createRequire(import.meta.url)('log-update') as typeof LogUpdate;
+    this.#live = createLogUpdate(stream, { showCursor: true });
   }
 
   /** For when something else writes to the terminal too. */

@@ -3,7 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import { readHistory } from '../history/read-history.js';
 import { resultOf } from '../history/results.js';
 import { judge } from '../model/judge.js';
-import { Timeline } from '../model/timeline.js';
+import { fold, keepAtHand } from '../report/histories.js';
 import { explanation, resultLine } from '../report/terminal.js';
 import { HistoryNames } from './output-folder.js';
 import { Session } from './session.js';
@@ -21,11 +21,12 @@ export async function judgeHistories(
   for (const path of paths) {
     try {
       const entries = readHistory(path);
-      const timeline = Timeline.of(entries);
+      const { timeline, fates } = fold(entries);
       const history = names.next(basename(path, '.jsonl'));
       if (resolve(path) !== resolve(folder, history)) copyFileSync(path, join(folder, history));
-      const result = resultOf(timeline.start, judge(timeline), timeline.now, history);
+      const result = resultOf(timeline.start, judge(timeline, fates), timeline.now, history);
       run.results.push(result);
+      keepAtHand(result, entries);
       const plain = result.verdict === 'pass' || result.verdict === 'skipped';
       progress.print(
         plain ? resultLine(result, progress.colours) : `\n${explanation(result, entries, progress.colours)}\n`,

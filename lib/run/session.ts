@@ -7,7 +7,7 @@ import { InputError, messageOf } from '../model/input-error.js';
 import { Progress } from '../report/progress.js';
 import { explanation, resultLine, summary } from '../report/terminal.js';
 import { writeReports } from '../report/write-reports.js';
-import { Interrupted } from '../scenario/perform.js';
+import { Interrupted } from '../scenario/stopping.js';
 import { Interruption } from './interruption.js';
 import { makeOutputFolder } from './output-folder.js';
 

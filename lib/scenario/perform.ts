@@ -1,4 +1,3 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { unlessAborted } from '../kube/clock.js';
 import { Doubted } from '../kube/recording.js';
 import { following } from '../kube/signals.js';
@@ -11,20 +10,9 @@ import { Context, Skip } from './context.js';
 import { FaultNeverFired } from './fault.js';
 import { settleAndConfirm } from './settle.js';
 import { type Setting, Stage } from './stage.js';
+import { Interrupted, scriptStops } from './stopping.js';
 
 type Ending = Pick<EndEntry, 'outcome' | 'reason'>;
-
-/** The run is being stopped by a signal. */
-export class Interrupted extends Error {}
-
-const owners = new AsyncLocalStorage<AbortController>();
-
-/** Ends the script whose stray callback or promise threw this. False if it was no running script's. */
-export function blameScript(error: unknown): boolean {
-  const owner = owners.getStore();
-  owner?.abort(error);
-  return owner !== undefined;
-}
 
 /** Runs a script, settles, and ends its history. When it resolves, none of the script's writes is under way. */
 export async function perform(setting: Setting, runSignal: AbortSignal): Promise<{ hasObjects: boolean }> {
@@ -42,7 +30,7 @@ export async function perform(setting: Setting, runSignal: AbortSignal): Promise
 
   let ending: Ending = { outcome: 'completed' };
   try {
-    const running = owners.run(script, async () => scenario.script(context)).then(() => stage.checksDone());
+    const running = scriptStops.run(script, async () => scenario.script(context)).then(() => stage.checksDone());
     await unlessAborted(running, script.signal);
   } catch (error) {
     ending = endingOf(script.signal.aborted ? script.signal.reason : error, stage);

@@ -7,6 +7,8 @@ const file = (name, content) => join(folderWith({ [name]: content }), name);
 const onPath = (programs) => ({ PATH: folderWith(programs) });
 const WORKS = '#!/bin/sh\nexit 0\n';
 
+const DIES = '#!/bin/sh\n[ "$1" = --version ] && exec echo Kubernetes v1.34.3\necho "bad build" >&2; exit 7\n';
+
 const CASES = [
   ['an unknown id', ['retaintt'], /no scenario "retaintt"\. Did you mean "retaint"/],
   ['an unknown suite', ['--suite', 'race'], /Did you mean "races"/],
@@ -53,11 +55,7 @@ const CASES = [
   ],
   [
     'a control-plane program that dies as it starts',
-    [
-      'untolerated',
-      '--binaries',
-      folderWith({ 'kube-controller-manager': '#!/bin/sh\necho "bad build" >&2; exit 7\n' }),
-    ],
+    ['untolerated', '--binaries', folderWith({ 'kube-controller-manager': DIES })],
     /kube-controller-manager exited with status 7[^]*bad build/,
   ],
 ];

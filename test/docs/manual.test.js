@@ -1,0 +1,64 @@
+import { expect } from 'chai';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { evictest, folderWith, ROOT } from '../support/cli.js';
+import { references } from './references.js';
+
+const read = (path) => readFileSync(join(ROOT, path), 'utf8');
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
+const blocks = (language) =>
+  PAGES.flatMap((page) =>
+    [...read(page).matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, 'gm'))].map(([, text]) => text),
+  );
+
+describe('the manual', () => {
+  it('has its generated pages as `npm run docs` would write them', async () => {
+    for (const [path, text] of Object.entries(await references())) expect(read(path), path).to.equal(text);
+  });
+
+  it('has scripts that pass as they stand', async () => {
+    const scripts = blocks('ts').filter((text) => text.includes('scenario('));
+    const files = Object.fromEntries(scripts.map((text, index) => [`example-${index}.ts`, text]));
+    const { run, all } = await evictest(['run', ...Object.keys(files)], { cwd: folderWith(files) });
+    expect(scripts).to.have.length.of.at.least(3);
+    expect(
+      run.results.map(({ verdict }) => verdict),
+      all,
+    ).to.deep.equal(scripts.map(() => 'pass'));
+  });
+
+  it('shows only commands, flags and scenarios that exist', () => {
+    const [help, catalogue] = [read('docs/commands.md'), read('docs/catalogue.md')];
+    const commands = blocks('sh').flatMap((text) => [...text.matchAll(/\bevictest ([a-z]+)([^#\n|]*)/g)]);
+    expect(commands).to.have.length.above(15);
+    for (const [line, command, rest] of commands) {
+      const section = help.split('\n## ').find((text) => text.startsWith(`${command}\n`));
+      expect(section, line).to.be.a('string');
+      for (const [flag] of rest.matchAll(/--[a-z-]+/g)) expect(section, line).to.include(`${flag} `);
+      const id = command === 'run' && /^ ([a-z][a-z-]*)( |$)/.exec(rest)?.[1];
+      if (id) expect(catalogue, line).to.include(`\`${id}\``);
+    }
+  });
+
+  it('links only to files and headings that exist', () => {
+    for (const page of PAGES) {
+      for (const [, path, heading] of read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)) {
+        const target = path ? join(dirname(page), path) : page;
+        expect(existsSync(join(ROOT, target)), `${page}: ${path}`).to.equal(true);
+        if (!heading) continue;
+        const headings = [...read(target).matchAll(/^#+ (.*)/gm)].map(([, text]) =>
+          text
+            .toLowerCase()
+            .replace(/[^\w -]/g, '')
+            .replaceAll(' ', '-'),
+        );
+        expect(headings, page).to.include(heading);
+      }
+    }
+  });
+});
