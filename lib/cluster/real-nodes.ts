@@ -60,7 +60,7 @@ export class RealNodes implements NodeSupply {
       if (this.#claimed.size > 0) return now() + UNHEALTHY_MS;
       return busyAt + (this.workers.some((name) => this.#isLeased(name)) ? PATIENCE_MS : UNHEALTHY_MS);
     };
-    if (!(await this.recorder.changes.until(enough, signal, deadline))) {
+    if (!(await this.recorder.untilNodes(this.workers, enough, signal, deadline))) {
       const why = this.workers
         .filter((name) => !free().includes(name))
         .map((name) => `${name} is ${this.#isLeased(name) ? 'held by another run' : 'not healthy'}`);
@@ -87,7 +87,7 @@ export class RealNodes implements NodeSupply {
           () => this.recorder.nodes.get(name)?.labels[LEASE_LABEL] === label,
           now() + UNHEALTHY_MS,
         ];
-        if (!(await this.recorder.changes.until(seen, signal, () => deadline)))
+        if (!(await this.recorder.untilNodes([name], seen, signal, () => deadline)))
           throw new Error(`The watch never showed the lease on ${name}.`);
         const { setHealth } = this.cluster;
         const fail = (health: NodeHealth) => (failed.add(name), setHealth?.(name, health) ?? Promise.resolve());

@@ -6,7 +6,7 @@ import type { Api } from './api.js';
 import { Changes } from './changes.js';
 import { now } from './clock.js';
 import { Monitor } from './monitor.js';
-import { NAMESPACES, type Node, NODES, type NodeState, type Pod, stateOfNode } from './objects.js';
+import { NAMESPACES, type Node, nodePath, NODES, type NodeState, type Pod, stateOfNode } from './objects.js';
 import type { Recording } from './recording.js';
 import { type Follower, Watch } from './watch.js';
 
@@ -23,6 +23,7 @@ export interface NodeSight {
 }
 
 const WATCH_STALL_MS = 100;
+const DOUBT_WATCH_MS = 2000;
 
 /** One set of watches for a cluster, shared out to the recordings that run side by side. */
 export class Recorder {
@@ -134,6 +135,29 @@ export class Recorder {
 
   reconnectIfQuietSince(resource: 'nodes' | 'pods', at: number): void {
     this.#watches?.[resource].reconnectIfQuietSince(at);
+  }
+
+  /** Waits for something about these nodes. While it does not come, fresh reads check that the watch is not dead. */
+  async untilNodes(
+    names: readonly string[],
+    holds: () => boolean,
+    signal: AbortSignal,
+    deadline: () => number,
+  ): Promise<boolean> {
+    for (let unseenSince: number | undefined; ;) {
+      const lookAt = now() + DOUBT_WATCH_MS;
+      if (await this.changes.until(holds, signal, () => Math.min(lookAt, deadline()))) return true;
+      if (now() >= deadline()) return false;
+      if (unseenSince !== undefined) this.reconnectIfQuietSince('nodes', unseenSince);
+      const askedAt = now();
+      const read = await Promise.all(
+        names.map((name) => this.api.get<Node>(nodePath(name), { signal }).catch(ignoring(404))),
+      );
+      const behind = read.some(
+        (node) => node && node.metadata.resourceVersion !== this.nodes.get(node.metadata.name)?.resourceVersion,
+      );
+      unseenSince = behind ? askedAt : undefined;
+    }
   }
 
   #path(resource: string, namespace = this.namespace): string {

@@ -28,7 +28,13 @@ export function folderWith(files = {}) {
 export function start(args, { env, cwd = folderWith(), program = [MAIN] } = {}) {
   const [out, temp] = [folderWith(), env?.TMPDIR ?? folderWith()];
   const variables = { ARTIFACTS: out, TMPDIR: temp, GITHUB_STEP_SUMMARY: '', ...env };
-  const child = execa(process.execPath, [...program, ...args], { cwd, env: variables, reject: false, all: true });
+  const child = execa(process.execPath, [...program, ...args], {
+    cwd,
+    env: variables,
+    reject: false,
+    all: true,
+    forceKillAfterDelay: false,
+  });
   const done = child.then((outcome) => {
     const file = join(out, 'results.json');
     const run = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;

@@ -89,7 +89,7 @@ export class SimulatedNodes implements NodeSupply {
     // A node is born with a not-ready taint. Its removal shows that the controller knows the node.
     const deadline = now() + REGISTRATION_MS;
     const known = () => this.recorder.nodes.get(name)?.state.taints.every(({ key }) => key !== NOT_READY) === true;
-    if (!(await this.recorder.changes.until(known, signal, () => deadline))) {
+    if (!(await this.recorder.untilNodes([name], known, signal, () => deadline))) {
       throw new Error(`The controller manager did not take notice of the new node ${name} in a minute. Is it running?`);
     }
     const lease = new NodeLease(api, await api.get<Node>(nodePath(name), { signal }), record);
