@@ -8,7 +8,8 @@ const TICK_MS = 25;
 const HARNESS_STALL_MS = 150;
 const API_STALL_MS = 400;
 const PROBE_EVERY_MS = 500;
-const OUTAGE_MS = 1000;
+/** They are 100 ms apart. An API server can restart in little over a second, and the controller loses its watches. */
+const FAILURES_OF_AN_OUTAGE = 4;
 
 export interface MonitorListener {
   onStall: (source: StallEntry['source'], from: number) => void;
@@ -64,7 +65,7 @@ export class Monitor {
 
       if (failure) {
         failures += 1;
-        if (failures < 2 || now() - answeredAt < OUTAGE_MS + PROBE_EVERY_MS || this.outageSince !== undefined) continue;
+        if (failures < FAILURES_OF_AN_OUTAGE || this.outageSince !== undefined) continue;
         this.outageSince = answeredAt;
         this.listener.onOutage(answeredAt, failure.message);
         continue;

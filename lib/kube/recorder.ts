@@ -232,6 +232,7 @@ export class Recorder {
   }
 
   async #checkPods(gapFrom: number): Promise<string> {
+    this.outages += 1;
     const resourceVersion = await this.#versionOf(this.#path('pods'));
     await Promise.all(
       [...this.#scopes].map(async ([recording, { namespace }]) => {

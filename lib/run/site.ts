@@ -168,7 +168,7 @@ export class Site {
     while (this.#recovery.outages < recorder.outages) {
       const done = this.#recovery.done.then(async () => {
         const deadline = now() + OUTAGE_MS;
-        this.surroundings.say('The API server was unreachable. Waiting for it, and for the controller, to be back.');
+        this.surroundings.say('The API server was away. Waiting until it, and the controller, are back at work.');
         if (
           await recorder.changes.until(
             () => recorder.isLive,

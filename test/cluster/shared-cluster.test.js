@@ -146,7 +146,7 @@ describe('a cluster that is slow and shared', function () {
     const restarted = tethered(program, args, { reject: false, stdout: 'ignore', stderr: 'ignore' });
     try {
       const { results, exitCode, all } = await run.done;
-      expect(results[ID].attempts[0]?.reason, all + JSON.stringify(run.history(ID))).to.include('unreachable');
+      expect(results[ID].attempts[0]?.reason, all).to.include('unreachable');
       expect([exitCode, await cluster.snapshot()], all).to.deep.equal([0, original]);
     } finally {
       restarted.kill('SIGKILL');

@@ -74,6 +74,9 @@ export class SimulatedNodes implements NodeSupply {
           'kubernetes.io/hostname': name,
           'kubernetes.io/os': 'linux',
           'kubernetes.io/arch': 'amd64',
+          // The controller would add these itself, in a write that would conflict with the first taint.
+          'beta.kubernetes.io/os': 'linux',
+          'beta.kubernetes.io/arch': 'amd64',
           'node.kubernetes.io/exclude-from-external-load-balancers': '',
         },
         annotations: { ...annotationFor(record), 'node.alpha.kubernetes.io/ttl': '0' },
