@@ -69,8 +69,6 @@ export async function removeSimulatedNode(api: Api, name: string): Promise<void>
   await api.delete(nodePath(name));
   const { items } = await api.list<Pod>(PODS, {
     fieldSelector: `spec.nodeName=${name}`,
-    limit: undefined,
-    resourceVersion: '0',
   });
   await Promise.all(items.map((pod) => removePod(api, pod)));
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Cluster, Startup, Wiring } from '../cluster/cluster.js';
-import { findBinaries } from '../cluster/embedded/binaries/find.js';
+import { type Binaries, findBinaries } from '../cluster/embedded/binaries/find.js';
 import { startEmbedded } from '../cluster/embedded/embedded.js';
 import { openExisting } from '../cluster/existing/existing.js';
 import { WORKERS } from '../cluster/kind/config.js';
@@ -44,6 +44,16 @@ function wiringFor(scenarios: readonly Scenario[]): Wiring {
   };
 }
 
+function binariesOf(version: string, { settings, signal, status }: Surroundings): Promise<Binaries> {
+  return findBinaries({ version, folder: settings.binaries, mirror: settings.mirror, signal, onProgress: status });
+}
+
+/** So that a version which does not exist is refused at once, and not after the versions before it have run. */
+export async function fetchAhead(surroundings: Surroundings): Promise<void> {
+  const { cluster, versions } = surroundings.settings;
+  if (cluster === 'embedded') for (const version of versions) await binariesOf(version, surroundings);
+}
+
 export async function openCluster(
   scenarios: readonly Scenario[],
   version: string,
@@ -54,13 +64,7 @@ export async function openCluster(
   const startup: Startup = { run, wiring: wiringFor(scenarios), signal, say };
 
   if (settings.cluster === 'embedded') {
-    const binaries = await findBinaries({
-      version,
-      folder: settings.binaries,
-      mirror: settings.mirror,
-      signal,
-      onProgress: status,
-    });
+    const binaries = await binariesOf(version, surroundings);
     status(`Starting Kubernetes ${binaries.version}`);
     return startEmbedded({ binaries, keep: settings.keep }, startup);
   }

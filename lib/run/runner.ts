@@ -4,7 +4,7 @@ import type { Attempt, Result } from '../history/results.js';
 import type { Recording } from '../kube/recording.js';
 import { isRed } from '../model/verdict.js';
 import type { Scenario } from '../scenario/scenario.js';
-import { groupsOf, type Surroundings } from './open-cluster.js';
+import { fetchAhead, groupsOf, type Surroundings } from './open-cluster.js';
 import { HistoryNames } from './output-folder.js';
 import type { Session } from './session.js';
 import type { Settings } from './settings.js';
@@ -13,6 +13,7 @@ import { Site } from './site.js';
 
 /** Only `inconclusive` is tried again: retrying a failure would hide the races that we are looking for. */
 const MOST_ATTEMPTS = 3;
+const STARTS_AT_ONCE = 3;
 
 /** Runs scenarios side by side, on each version in turn. */
 export class Runner {
@@ -39,6 +40,12 @@ export class Runner {
   /** Never rejects: what goes wrong outside a scenario becomes one of the session's errors. */
   async run(): Promise<void> {
     const { session, scenarios, settings } = this;
+    try {
+      await fetchAhead(this.#surroundings);
+    } catch (error) {
+      session.error(error);
+      return;
+    }
     for (const version of settings.versions) {
       if (!session.signal.aborted && scenarios.length > 0) await this.#runVersion(version);
     }
@@ -50,18 +57,18 @@ export class Runner {
     const { session, settings } = this;
     const groups = groupsOf(longestFirst(this.scenarios), settings);
     // Every cluster is up before any scenario starts, because a starting control plane takes all the CPU it can.
-    // Two at a time, after the first has fetched the binaries.
+
     const sites: Site[] = [];
     try {
       for (let next = 0; next < groups.length; next = sites.length) {
         const opened = await Promise.allSettled(
-          groups.slice(next, next + (next === 0 ? 1 : 2)).map((group) => Site.open(group, version, this.#surroundings)),
+          groups.slice(next, next + STARTS_AT_ONCE).map((group) => Site.open(group, version, this.#surroundings)),
         );
         sites.push(...opened.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : [])));
         for (const outcome of opened) if (outcome.status === 'rejected') throw outcome.reason;
       }
     } catch (error) {
-      if (!session.signal.aborted || String(error).includes('UNDO FAILED')) session.error(error);
+      session.error(error);
       await Promise.all(sites.map((site) => site.close(false).catch((failure: unknown) => session.error(failure))));
       return;
     }

@@ -7,7 +7,7 @@ import { didYouMean } from '../model/suggest.js';
 import { parseTaint } from '../model/taint.js';
 import { parseVersion } from '../model/version.js';
 import type { Inputs } from '../scenario/stage.js';
-import { type FlagName, type RawFlags, spellingOf } from './flags.js';
+import { type FlagName, flagsFromEnvironment, type RawFlags, spellingOf } from './flags.js';
 
 export const DEFAULT_VERSION = '1.34.3';
 
@@ -69,7 +69,17 @@ export function readLength(name: string, text: string, mostMs = DAY_MS): number 
   });
 }
 
-export function readSettings(raw: RawFlags): Settings {
+/** A machine may set these once for all its runs, so from the environment they are dropped where they do not apply. */
+function withoutIdleDefaults(given: RawFlags, cluster: ClusterKind): RawFlags {
+  const standing = flagsFromEnvironment(['binaries', 'nodeImage']);
+  const idle = (name: FlagName) => given[name] === standing[name] && !ONLY_ON[name]?.includes(cluster);
+  return Object.fromEntries(Object.entries(given).filter(([name]) => !idle(name as FlagName)));
+}
+
+export function readSettings(given: RawFlags): Settings {
+  const usual = given.kubeconfig ? 'existing' : hasBuildFor() ? 'embedded' : 'kind';
+  const cluster = readCluster(String([given.cluster ?? usual].flat().at(-1)));
+  const raw = withoutIdleDefaults(given, cluster);
   const all = (name: FlagName) => [raw[name] ?? []].flat().map(String);
   const text = (name: FlagName) => all(name).at(-1);
   const list = (name: FlagName) => [
@@ -95,7 +105,7 @@ export function readSettings(raw: RawFlags): Settings {
   const settings: Settings = {
     raw,
     suite: text('suite') ?? 'core',
-    cluster: readCluster(text('cluster') ?? (raw.kubeconfig ? 'existing' : hasBuildFor() ? 'embedded' : 'kind')),
+    cluster,
     versions: versions.length > 0 ? [...new Set(versions)] : [DEFAULT_VERSION],
     kubeconfig: text('kubeconfig'),
     context: text('context'),

@@ -75,13 +75,24 @@ export class Site {
     limits: SiteLimits = {},
   ): Promise<Site> {
     const run = newRunId();
-    const site = new Site(await openCluster(scenarios, version, run, surroundings), run, surroundings, limits);
+    const { signal } = surroundings;
+    // An interruption makes whatever was under way fail in its own words, which would only mislead.
+    const rethrow = (error: unknown): never => {
+      signal.throwIfAborted();
+      throw error;
+    };
+    const site = new Site(
+      await openCluster(scenarios, version, run, surroundings).catch(rethrow),
+      run,
+      surroundings,
+      limits,
+    );
     try {
       await site.#prepare(scenarios);
       return site;
     } catch (error) {
-      await site.close(!surroundings.signal.aborted);
-      throw error;
+      await site.close(true);
+      return rethrow(error);
     }
   }
 
