@@ -25,6 +25,20 @@ const boundAfterUntaint = (h, at) => h.taint(0, A).taint(10_000, 'a-').pod(at, '
 const moved = (h, name = 'p') =>
   tainted(h, `${A} for 8s`).delete(12_000, 'p').pod(12_100, 'q', [], { name, node: 'n2' });
 const podWatchHeld = (h) => h.fault(11_000, 19_000, 'hold-watch');
+const outgrown = (h, at) =>
+  h
+    .pod(0, 'p')
+    .fault(11_010, 13_000, 'hold-watch')
+    .delete(11_000, 'p')
+    .pod(11_100, 'q', [A], { name: 'p' })
+    .taint(at, A)
+    .evicted(at + 30, 'q');
+const orphaned = (h, at) => succeeded(heldDelete(h), at, [`${A} for 8s`]).taint(13_000, 'a-');
+const refusedTwice = (h, toleration, at = 10_200) =>
+  tainted(h)
+    .fault(10_015, 12_015, 'fail', 'DELETE of pod p')
+    .delete(10_100, 'p')
+    .pod(at, 'q', [toleration], { name: 'p' });
 const erased = (h) => h.taint(10_000, 'a:NoSchedule').taint(10_400, 'a-', { foreign: true });
 const patched = (h) =>
   h.add(9900, 'call', { method: 'PATCH', resource: 'nodes', name: 'n1', byTaintController: false });
@@ -56,6 +70,10 @@ const ISSUES = {
     misses: {
       'the survivor has another name': (h) => succeeded(h, 13_000, undefined, { name: 'q' }),
       'the successor tolerates nothing': (h) => succeeded(h, 13_000, []),
+      'the harness deleted the first pod as it fell due': (h) =>
+        tainted(h, `${A} for 1s`)
+          .delete(11_010, 'p')
+          .pod(15_000, 'q', [`${A} for 1s`], { name: 'p' }),
       'the successor goes late': (h) => succeeded(h, 13_000).evicted(19_000, 'q'),
       'the harness deleted the first pod before it was due': (h) =>
         tainted(h, `${A} for 8s`)
@@ -65,13 +83,26 @@ const ISSUES = {
   },
   'namesake-during-delete': {
     has: ['1.34.3', '1.32.3'],
-    shows: { 'a successor born while the reply is held is never evicted': (h) => succeeded(heldDelete(h), 11_100) },
-    misses: { 'it was born afterwards': (h) => succeeded(heldDelete(h), 13_000) },
+    shows: {
+      'a successor born while the reply is held is never evicted': (h) => succeeded(heldDelete(h), 11_100),
+      'a later taint starts its timer': (h) =>
+        succeeded(heldDelete(h), 11_100, [`${A} for 1s`, B])
+          .taint(15_000, B)
+          .evicted(16_020, 'q'),
+    },
+    misses: {
+      'it was born afterwards': (h) => succeeded(heldDelete(h), 13_000),
+      'it goes late with nothing to start its timer': (h) => succeeded(heldDelete(h), 11_100).evicted(16_020, 'q'),
+    },
   },
   '#140639': {
     has: ['1.34.3', '1.25.3', '1.32.3'],
-    shows: { 'a pod whose DELETE failed stays': (h) => tainted(h).fault(10_015, 12_015, 'fail', 'DELETE of pod p') },
+    shows: {
+      'a pod whose DELETE failed stays': (h) => tainted(h).fault(10_015, 12_015, 'fail', 'DELETE of pod p'),
+      'its successor meets the same fault': (h) => refusedTwice(h, `${A} for 1s`),
+    },
     misses: {
+      'the fault was over before its successor fell due': (h) => refusedTwice(h, `${A} for 5s`, 11_000),
       'another pod’s DELETE failed': (h) => tainted(h).fault(10_015, 12_015, 'fail', 'DELETE of pod top'),
       'the DELETE was only held': (h) => tainted(h).fault(10_015, 12_015, 'hold-request', 'DELETE of pod p'),
     },
@@ -129,11 +160,29 @@ const ISSUES = {
   },
   'stale-pod-watch': {
     has: ['1.34.3', '1.25.3'],
-    shows: { 'a namesake on a clean node goes by the old timer': (h) => moved(podWatchHeld(h)).evicted(18_020, 'q') },
+    shows: {
+      'a namesake on a clean node goes by the old timer': (h) => moved(podWatchHeld(h)).evicted(18_020, 'q'),
+      'the watch caught up long before, but showed both pods at once': (h) =>
+        moved(h.fault(12_010, 12_310, 'hold-watch')).evicted(18_020, 'q'),
+      'a taint comes while the controller still sees the first pod': (h) => outgrown(h, 12_000),
+    },
     misses: {
+      'a taint comes after the watch has caught up': (h) => outgrown(h, 16_000),
       'it has another name': (h) => moved(podWatchHeld(h), 'q').evicted(18_020, 'q'),
       'it goes before the old timer': (h) => moved(podWatchHeld(h)).evicted(15_000, 'q'),
       'the controller had six seconds to see the first pod go': (h) => moved(h).evicted(18_020, 'q'),
+    },
+  },
+  'orphaned-timer': {
+    has: ['1.34.3', '1.32.3'],
+    shows: {
+      'a timer set while the reply is held outlives an untaint': (h) => orphaned(h, 11_100).evicted(19_120, 'q'),
+      'it outlives its pod too': (h) =>
+        orphaned(h, 11_100).delete(14_000, 'q').pod(16_000, 'r', [], { name: 'p' }).evicted(19_120, 'r'),
+    },
+    misses: {
+      'the timer was set afterwards': (h) => orphaned(h, 12_500).evicted(20_520, 'q'),
+      'the pod goes at another time': (h) => orphaned(h, 11_100).evicted(17_000, 'q'),
     },
   },
   'toleration-overflow': {

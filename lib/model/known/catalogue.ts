@@ -10,6 +10,7 @@ import {
   deleteGivenUp,
   liveEntryBlocksNamesake,
   namesakesTimer,
+  orphanedTimer,
   spentEntryBlocksNamesake,
   staleTaint,
 } from './race-signatures.js';
@@ -98,6 +99,16 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     fixedIn: [],
     basis: 'Measured on 1.25.3 and 1.34.3; a change that would name the UID was not merged when checked.',
     ...namesakesTimer,
+  },
+  {
+    id: 'evictest/orphaned-timer',
+    title: 'timer that nothing can cancel',
+    cause:
+      "When a DELETE returns, the controller clears whatever entry then stands under the pod's name. If that is a successor's, its timer runs on unlisted, and evicts even after the taint has gone.",
+    links: [],
+    fixedIn: [],
+    basis: "Found by a hunt, measured on 1.32.3 and 1.34.3, and read in the controller's source; no report was found.",
+    ...orphanedTimer,
   },
   {
     id: 'evictest/toleration-overflow',

@@ -1,86 +1,76 @@
-import { deadlinesOf } from '../deadlines.js';
+import { type Deadline, deadlinesOf } from '../deadlines.js';
 import type { Fate } from '../fate.js';
-import { delayOf, type FaultLife, type PodLife, tolerationsOf } from '../lives.js';
-import { overlap, shift, within } from '../span.js';
+import { type PodLife, tolerationsOf } from '../lives.js';
+import type { Patience } from '../patience.js';
+import { shift, within } from '../span.js';
 import type { Timeline } from '../timeline.js';
 import { secondsUnder } from '../toleration.js';
+import { type Departed, heldCalls, IN_FLIGHT_MS, nameBusyUntil, namesakesOf, wasEvicted } from './flights.js';
 import type { Signature } from './known-issue.js';
 import { wrongTimers } from './timer-signatures.js';
-import { keptTimers, RACE_MS, timed } from './timers.js';
-
-/** An unhindered DELETE is answered within milliseconds of the watch showing it. */
-const IN_FLIGHT_MS = 50;
+import { keptTimers, RACE_MS, timed, type Timer } from './timers.js';
 
 /** Due by a toleration, and not evicted by that deadline at all. An untolerated taint clears the controller's entry. */
-function timerLost({ outcome, deadline, evictedAt, deadlines }: Fate): boolean {
+function timerLost({ outcome, deadline, evictedAt, deadlines, patience }: Fate): boolean {
   if (!deadline?.tolerated || (outcome !== 'never' && outcome !== 'late')) return false;
   if (evictedAt === undefined) return true;
-  // Gone in the end, but by a later deadline, which gave the controller cause to look at the pod again.
-  return deadlines.some(
-    (other) => other.since.to > deadline.since.to && other.readings.some(({ window }) => within(window, evictedAt)),
+  // Gone in the end, but counted from a later change, which gave the controller cause to look at the pod again.
+  const first = Math.min(...timed(deadlines).map(({ since }) => since.to));
+  const changes = deadlines.flatMap(({ since, withdrawn }) => (withdrawn ? [since, withdrawn] : [since]));
+  return changes.some(
+    (change) =>
+      change.to > first &&
+      timed(deadlines).some(
+        ({ since, withdrawn, seconds }) =>
+          since.from <= patience.reactBy(change.to, RACE_MS) &&
+          (withdrawn?.from ?? Infinity) > change.from &&
+          within(patience.windowOf(change, shift(change, seconds * 1000)), evictedAt),
+      ),
   );
-}
-
-/** The earlier pod of this name, if the controller set about deleting it. */
-function evictedNamesake({ pod: { namesake }, patience }: Fate): (PodLife & { deletedAt: number }) | undefined {
-  const deletedAt = namesake?.deletedAt;
-  if (!namesake || deletedAt === undefined) return undefined;
-  const byController = namesake.deletedByUsAt === undefined || namesake.deleteCallAt !== undefined;
-  const fellDue = deadlinesOf(namesake, patience).some(({ readings }) =>
-    readings.some(({ due }) => due.from <= deletedAt),
-  );
-  const hadDeadline = timed(deadlinesOf(namesake, patience)).length > 0;
-  return (byController && hadDeadline) || fellDue ? { ...namesake, deletedAt } : undefined;
-}
-
-function heldCalls(timeline: Timeline): FaultLife[] {
-  return [...timeline.faults.values()].filter(({ kind }) => kind === 'hold-reply' || kind === 'hold-request');
 }
 
 function bornDuringDelete(fate: Fate, timeline: Timeline): boolean {
-  const namesake = evictedNamesake(fate);
-  const bornAt = fate.pod.bound?.from ?? Infinity;
-  if (!namesake) return false;
-  const held = heldCalls(timeline)
-    .flatMap((fault) => delayOf(fault, timeline.now) ?? [])
-    .find((delay) => overlap(delay, { from: namesake.deletedAt - RACE_MS, to: namesake.deletedAt + RACE_MS }));
-  return bornAt < (held ? held.to : namesake.deletedAt + IN_FLIGHT_MS);
+  return (fate.pod.bound?.from ?? Infinity) < nameBusyUntil(fate, timeline);
+}
+
+/** Whether the controller tried to delete this pod while its calls were being failed. */
+function wasRefused({ pod, deadline, at }: Fate, timeline: Timeline): boolean {
+  const [bornAt, dueAt] = [pod.bound?.from ?? 0, deadline?.readings[0]?.due.from ?? Infinity];
+  return [...timeline.faults.values()].some(({ kind, firedAt = Infinity, endedAt = Infinity, target }) => {
+    if (kind !== 'fail' || !target.endsWith(` ${pod.name}`) || firedAt > at || endedAt < bornAt) return false;
+    // A fault follows the name, so one that a namesake set off may still be in force.
+    return firedAt >= bornAt || dueAt <= endedAt || (pod.deleteCallAt ?? Infinity) <= endedAt;
+  });
 }
 
 export const spentEntryBlocksNamesake: Signature = {
   matches: ({ fate, timeline }) => {
-    if (!fate || !timerLost(fate) || !evictedNamesake(fate)) return false;
+    const [namesake] = fate ? namesakesOf(fate.pod) : [];
+    if (!fate || !namesake || !timerLost(fate) || !wasEvicted(namesake, fate.patience)) return false;
     // While a DELETE was held the entry was live, not spent: that is the next signature's bug.
-    return heldCalls(timeline).length === 0 || !bornDuringDelete(fate, timeline);
+    return !wasRefused(fate, timeline) && (heldCalls(timeline).length === 0 || !bornDuringDelete(fate, timeline));
   },
 };
 
 export const liveEntryBlocksNamesake: Signature = {
-  matches: ({ fate, timeline }) => !!fate && timerLost(fate) && bornDuringDelete(fate, timeline),
+  matches: ({ fate, timeline }) =>
+    !!fate && timerLost(fate) && bornDuringDelete(fate, timeline) && !wasRefused(fate, timeline),
 };
 
 export const deleteGivenUp: Signature = {
   matches: ({ fate, timeline }) => {
     if (!fate?.deadline || (fate.outcome !== 'never' && fate.outcome !== 'late')) return false;
-    const { pod, deadline, evictedAt, deadlines } = fate;
-    const refused = [...timeline.faults.values()].some(
-      ({ kind, firedAt, target }) =>
-        kind === 'fail' &&
-        firedAt !== undefined &&
-        target.endsWith(` ${pod.name}`) &&
-        firedAt >= (pod.bound?.from ?? 0) &&
-        firedAt <= fate.at,
-    );
+    const { deadline, evictedAt, deadlines } = fate;
     // Any later change of taints or tolerations makes the controller try again.
     const retried = deadlines.some(
       ({ since, withdrawn }) => Math.max(since.to, withdrawn?.to ?? 0) > deadline.since.to,
     );
-    return refused && (evictedAt === undefined || retried);
+    return wasRefused(fate, timeline) && (evictedAt === undefined || retried);
   },
 };
 
-/** A pod bound just after a taint went, and treated as if the taint still stood. */
-export const staleTaint = wrongTimers(({ pod, patience, deadlines }) => {
+/** The timers of a pod bound just after a taint went, and treated as if the taint still stood. */
+function phantomTimers(pod: PodLife, deadlines: readonly Deadline[], patience: Patience): Timer[] {
   const { bound, node } = pod;
   if (!bound || !node) return [];
   return node.removed.flatMap(({ taint, removed }) => {
@@ -93,22 +83,53 @@ export const staleTaint = wrongTimers(({ pod, patience, deadlines }) => {
     const cancelledAt = Math.max(caughtUpAt - patience.budgetMs, ...keepers.map((keeper) => keeper.cancelledAt));
     return [{ setAt: bound.from, window: patience.windowOf(bound, shift(bound, seconds * 1000)), cancelledAt }];
   });
-});
+}
+
+export const staleTaint = wrongTimers(({ pod, patience, deadlines }) => phantomTimers(pod, deadlines, patience));
+
+/** Its deadlines in the eyes of a controller that has not seen it go, and so holds it to later taints too. */
+function deadlinesOfGhost(ghost: Departed, seenGoneBy: number, patience: Patience): Deadline[] {
+  const later = (ghost.node?.spells ?? []).filter(
+    (spell) =>
+      spell.taint.effect === 'NoExecute' &&
+      spell.arrived.to >= ghost.deletedAt &&
+      spell.arrived.from <= seenGoneBy &&
+      !ghost.spells.includes(spell),
+  );
+  return timed(deadlinesOf({ ...ghost, spells: [...ghost.spells, ...later] }, patience));
+}
 
 /** The timer of an earlier pod of the same name, which the controller had not yet seen go. */
 export const namesakesTimer = wrongTimers(({ pod, patience, deadlines }) => {
-  const inherited = [];
-  for (let heir = pod; heir.namesake?.deletedAt !== undefined; heir = heir.namesake) {
-    const { deletedAt, deletedByUsAt = deletedAt } = heir.namesake;
-    if (heir.created.from > patience.reactBy(deletedAt, RACE_MS)) break;
-    const left = { from: deletedByUsAt, to: patience.reactBy(deletedAt, RACE_MS) };
-    for (const deadline of timed(deadlinesOf(heir.namesake, patience))) {
-      inherited.push({
-        ...deadline,
-        withdrawn: deadline.withdrawn && deadline.withdrawn.to < left.to ? deadline.withdrawn : left,
-      });
+  const [inherited, phantoms] = [[] as Deadline[], [] as Timer[]];
+  let [heir, moved] = [pod, false];
+  for (const ghost of namesakesOf(pod)) {
+    const goneAt = Math.min(ghost.goneAt ?? ghost.deletedAt, heir.created.to);
+    const seenGoneBy = patience.reactBy(goneAt, RACE_MS);
+    if (heir.created.from > seenGoneBy) break;
+    // The controller drops the news of a deletion if it finds the name on another node, so nothing stops the timer.
+    moved ||= heir.node !== ghost.node && heir.created.from <= patience.reactBy(goneAt, IN_FLIGHT_MS);
+    const left = moved ? undefined : { from: ghost.deletedByUsAt ?? ghost.deletedAt, to: seenGoneBy };
+    const own = deadlinesOfGhost(ghost, seenGoneBy, patience);
+    for (const deadline of own) {
+      const lifted = deadline.withdrawn && deadline.withdrawn.to < (moved ? ghost.deletedAt - RACE_MS : seenGoneBy);
+      inherited.push({ ...deadline, withdrawn: lifted ? deadline.withdrawn : left });
     }
+    phantoms.push(...phantomTimers(ghost, [...own, ...deadlines], patience));
+    heir = ghost;
   }
   const theirs = new Set<unknown>(inherited);
-  return keptTimers([...inherited, ...timed(deadlines)], patience).filter(({ setBy }) => theirs.has(setBy));
+  const kept = keptTimers([...inherited, ...timed(deadlines)], patience);
+  return [...kept.filter(({ setBy }) => theirs.has(setBy)), ...phantoms];
 });
+
+/** A timer that was set while a namesake's deletion was in flight. Nothing can cancel it, not even its pod's going. */
+export const orphanedTimer = wrongTimers(({ pod, patience }, timeline) =>
+  [pod, ...namesakesOf(pod)].flatMap((owner) => {
+    const busyUntil = nameBusyUntil({ pod: owner, patience }, timeline);
+    if (busyUntil === -Infinity) return [];
+    return keptTimers(timed(deadlinesOf(owner, patience)), patience)
+      .filter(({ setAt, setBy }) => setAt < busyUntil && setBy.seconds > 0)
+      .map((timer) => ({ ...timer, cancelledAt: Infinity }));
+  }),
+);

@@ -1,0 +1,51 @@
+import { deadlinesOf } from '../deadlines.js';
+import type { Fate } from '../fate.js';
+import { delayOf, type FaultLife, type PodLife } from '../lives.js';
+import type { Patience } from '../patience.js';
+import { overlap } from '../span.js';
+import type { Timeline } from '../timeline.js';
+import { RACE_MS, timed } from './timers.js';
+
+/** An unhindered DELETE is answered within milliseconds of the watch showing it. */
+export const IN_FLIGHT_MS = 50;
+/** A looping workload has one pod after another under a name, and no fault of the controller's lasts that many. */
+const MOST_NAMESAKES = 8;
+
+export type Departed = PodLife & { deletedAt: number };
+
+/** The earlier pods of its name, the latest first. */
+export function namesakesOf(pod: PodLife): Departed[] {
+  const earlier: Departed[] = [];
+  for (let next = pod.namesake; next?.deletedAt !== undefined && earlier.length < MOST_NAMESAKES; next = next.namesake)
+    earlier.push(next as Departed);
+  return earlier;
+}
+
+/** Whether the controller's DELETE of it went through. */
+export function wasEvicted(pod: Departed, patience: Patience): boolean {
+  if (pod.deletedByUsAt !== undefined) return false;
+  return pod.deleteCallAt !== undefined || timed(deadlinesOf(pod, patience)).length > 0;
+}
+
+export function heldCalls(timeline: Timeline): FaultLife[] {
+  return [...timeline.faults.values()].filter(({ kind }) => kind === 'hold-reply' || kind === 'hold-request');
+}
+
+/** Until when the controller may have been at work on deleting this pod. -Infinity if it never set about it. */
+function flightEndOf(pod: Departed, patience: Patience, timeline: Timeline): number {
+  const { deletedAt } = pod;
+  const evicted = wasEvicted(pod, patience);
+  // One that the scenario deleted first is not found, and the controller tries four times more.
+  const end = deletedAt + (evicted ? IN_FLIGHT_MS : RACE_MS);
+  const fellDue = deadlinesOf(pod, patience).some(({ readings }) => readings.some(({ due }) => due.from <= end));
+  if (!evicted && !fellDue && pod.deleteCallAt === undefined) return -Infinity;
+  const held = heldCalls(timeline)
+    .flatMap((fault) => delayOf(fault, timeline.now) ?? [])
+    .filter((delay) => overlap(delay, { from: deletedAt - RACE_MS, to: deletedAt + RACE_MS }));
+  return Math.max(end, ...held.map(({ to }) => to));
+}
+
+/** Until when the deletion of an earlier pod of this name may have been in flight. */
+export function nameBusyUntil({ pod, patience }: Pick<Fate, 'pod' | 'patience'>, timeline: Timeline): number {
+  return Math.max(-Infinity, ...namesakesOf(pod).map((namesake) => flightEndOf(namesake, patience, timeline)));
+}
