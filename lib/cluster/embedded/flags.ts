@@ -44,6 +44,8 @@ export function apiServerFlags({ version, folder, ports }: Layout, wiring: Wirin
     `--service-account-key-file=${join(folder, 'accounts.pub')}`,
     `--service-account-signing-key-file=${join(folder, 'accounts.key')}`,
     ...(atLeast(version, '1.20.0') ? [] : ['--insecure-port=0']),
+    // Its only clients are ours, so there is nobody to be fair to, and the queuing costs every request.
+    ...(atLeast(version, '1.18.0') ? ['--enable-priority-and-fairness=false'] : []),
     // Streamed lists need progress notifications that etcd 3.4 cannot give.
     ...(atLeast(version, '1.32.0') ? ['--feature-gates=WatchList=false'] : []),
     ...wiring.apiServerFlags,

@@ -26,7 +26,9 @@ export class Programs {
 
   start(name: string, file: string, args: string[]): void {
     const log = openSync(this.logOf(name), 'a') as 3;
-    const subprocess = tethered(file, args, { stdout: log, stderr: log, reject: false, cwd: this.folder });
+    // Their heaps are small, so at Go's default they spend much of their time collecting garbage.
+    const env = { GOGC: process.env.GOGC ?? '300' };
+    const subprocess = tethered(file, args, { stdout: log, stderr: log, reject: false, cwd: this.folder, env });
     closeSync(log);
     const ended = subprocess.then(async ({ exitCode = 0 }) => {
       if (this.#running.get(name)?.ended !== ended) return;
