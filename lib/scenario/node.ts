@@ -28,7 +28,7 @@ export function checkApplicable({ key }: Taint): void {
   if (key === FENCE.key) throw new InputError(`The taint ${key} is evictest's own. Use another key.`);
   if (key !== NOT_READY && key !== UNREACHABLE) return;
   throw new InputError(
-    `The taint ${key} cannot be faked: the controller removes it from a healthy node within a second, so the test would check nothing. Make the node really fail instead.`,
+    `The taint ${key} cannot be faked: the controller removes it from a healthy node within a second, so the test would check nothing. Make the node really fail instead: node.fail() in a script, failNode in a step file.`,
   );
 }
 

@@ -32,6 +32,7 @@ export function loadSteps(file: string, timing: Timing): Scenario {
       throw new InputError(
         `${placeIn(second, [])}: a step file is one document. Put this in a file of its own, or under "create:".`,
       );
+    refuseRepeats(source, steps);
     const [manifests, warnings] = [new Map<Step, KubeObject[]>(), [...source.warnings]];
     let count = 0;
     for (const [index, step] of steps.entries()) {
@@ -59,6 +60,16 @@ export function loadSteps(file: string, timing: Timing): Scenario {
       ? new InputError(`${placeIn(source, error.path, error.part)}: ${error.message}`)
       : error;
   }
+}
+
+/** YAML lets the last of two equal keys win, so a forgotten dash would drop a step with no more than a warning. */
+function refuseRepeats(source: Source, steps: readonly Step[]): void {
+  const repeats = new Set(source.warnings.flatMap((warning) => /^(.*): "\w+" is given twice/.exec(warning)?.[1] ?? []));
+  const paths = [['steps'], ...steps.flatMap((step, index) => Object.keys(step).map((key) => ['steps', index, key]))];
+  const path = paths.find((candidate) => repeats.has(placeIn(source, candidate, 'key')));
+  if (!path) return;
+  const fix = path.length > 1 ? 'Put "- " before each step' : 'Keep one';
+  throw new StepError(path, `this has "${path.at(-1) ?? ''}" twice. ${fix}.`, 'key');
 }
 
 function manifestsAt(source: Source, path: Path, written: unknown): Manifest[] {

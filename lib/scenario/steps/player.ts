@@ -43,6 +43,8 @@ export class Player {
         throw plain ? new InputError(`${placeOf(index)}: ${(error as Error).message}`) : error;
       });
     }
+    // Settling can be over as soon as a pod is seen to go, which may be before the reply to its DELETE.
+    for (const { fault } of this.#faults) await fault.untilFired();
   }
 
   async #take(step: Step): Promise<unknown> {
@@ -63,7 +65,7 @@ export class Player {
     if ('wait' in step) return this.#wait(step);
     if ('waitForCall' in step) return faults.untilCall(step.waitForCall, this.#target(step));
     if (isFault(step)) return this.#faults.push({ verb: faultVerbOf(step), fault: this.#arm(step) });
-    if ('release' in step) return this.#fault(step.release).release();
+    if ('release' in step) return this.#release(step.release);
     if ('cutWatch' in step) return faults.cutWatch(step.cutWatch);
     return faults.restartController();
   }
@@ -86,6 +88,12 @@ export class Player {
 
   #fault(verb?: FaultVerb): Fault {
     return this.#faults.findLast((armed) => verb === undefined || armed.verb === verb)?.fault as Fault;
+  }
+
+  #release(verb: FaultVerb): Promise<void> {
+    const fault = this.#fault(verb);
+    fault.release();
+    return fault.released;
   }
 
   #target(step: FaultStep | StepOf<'waitForCall'>): Target {

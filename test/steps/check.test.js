@@ -1,0 +1,140 @@
+import { InputError } from '#lib/model/input-error.js';
+import { loadSteps } from '#lib/scenario/steps/load-steps.js';
+import { stepsJsonSchema, STEPS, VERBS } from '#lib/scenario/steps/schema.js';
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
+import { folderWith, ROOT } from '../support/cli.js';
+import { load, POD, stepFile, TIMING } from './load.js';
+
+const read = (path) => readFileSync(join(ROOT, path), 'utf8');
+const EVERY_VERB = read('test/fixtures/format-1/steps.yaml');
+const afterPod = (...steps) => stepFile('run: p', ...steps);
+const tolerating = (length, ...steps) => stepFile(`{ run: p, tolerates: "a:NoExecute for ${length}" }`, ...steps);
+
+describe('a step file that cannot work', () => {
+  const REFUSED = [
+    ['', /^steps.yaml:1:1: this file is empty/],
+    ['- run: p', /^steps.yaml:1:1: .* a list\. Begin with "steps:"/],
+    [POD, /^steps.yaml:1:1: this is a manifest.*create: FILE/],
+    ['step:\n  - run: p', /^steps.yaml:1:1: .*no field "step"\. Did you mean "steps"/],
+    [`${afterPod()}---\n${POD}`, /^steps.yaml:4:1: a step file is one document/],
+    [`provokes: kubernetes/kubernetes#107534\n${afterPod()}`, /^steps.yaml:1:11: .*Did you mean ".*#107543"/],
+    [afterPod('tiant: a:NoExecute'), /^steps.yaml:3:5: "tiant" is not a verb\. Did you mean "taint"/],
+    [afterPod('sleep: 5s'), /^steps.yaml:3:5: .*Did you mean "wait"/],
+    [afterPod('expect: evicted'), /^steps.yaml:3:5: .*no assertion/],
+    [afterPod('wait 5s'), /^steps.yaml:3:5: a step is a verb, a colon/],
+    [afterPod('taint: a:NoExecute\n    wait: 5s'), /^steps.yaml:4:5: this step has two verbs\. Put "- " before "wait"/],
+    [afterPod('taint: a:NoExecute\n    taint: b:NoExecute'), /^steps.yaml:4:5: .*"taint" twice\. Put "- "/],
+    [afterPod('taint: a:NoExecute\n    on: 2'), /^steps.yaml:4:5: .*no field "on"\. Did you mean "node"/],
+    [afterPod('{ taint: "a:NoExecute", node: worker-1 }'), /^steps.yaml:3:\d+: node must be a node's number/],
+    [afterPod('taint: a=b:NoExcute'), /^steps.yaml:3:12: "a=b:NoExcute" has no valid effect/],
+    [afterPod('taint: [a:NoExecute, b]'), /^steps.yaml:3:26: "b" has no valid effect/],
+    [afterPod('taint: a=1:NoExecute a=2:NoExecute'), /^steps.yaml:3:12: a:NoExecute is here twice/],
+    [afterPod('taint: node.kubernetes.io/unreachable:NoExecute'), /^steps.yaml:3:12: .*cannot be faked.*failNode/],
+    [afterPod('taint: key1:NoExecute', 'untaint: key2'), /^steps.yaml:4:14: node 1 has no taint key2.*mean "key1"/],
+    [afterPod('taint: a:NoExecute', '{ taint: a-, node: 2 }'), /^steps.yaml:4:14: node 2 has no taint a /],
+    [afterPod('wait: 60'), /^steps.yaml:3:11: wait must be a duration with its unit.*the number 60/],
+    [afterPod('wait: 5 seconds'), /^steps.yaml:3:11: "5 seconds" is not a duration/],
+    [afterPod('wait: dedline'), /^steps.yaml:3:11: .*Did you mean "deadline"/],
+    [afterPod('wait: evicted-1s'), /^steps.yaml:3:11: .*only a deadline is known beforehand/],
+    [afterPod('wait: deadline'), /^steps.yaml:3:11: p has no deadline at this step/],
+    [afterPod('wait: fired'), /^steps.yaml:3:11: no earlier step is a fault/],
+    [afterPod('run: q', 'tolerate: a'), /^steps.yaml:4:5: there are several pods.*"pod: p" or "pod: q"/],
+    [afterPod('run: p'), /^steps.yaml:3:10: Pod p is still there from step 1\. Use recreate/],
+    [afterPod('holdReply: delete'), /^steps.yaml:3:16: .*Did you mean "DELETE"/],
+    [afterPod('{ holdReply: DELETE, pod: p, node: 1 }'), /^steps.yaml:3:\d+: .*not both/],
+    [afterPod('{ rollOut: p, tolerates: a }'), /^steps.yaml:3:16: a bare pod has no template/],
+    [`nodes: 1\n${afterPod('cordon: 2')}`, /^steps.yaml:4:5: this is on node 2, but "nodes" is 1/],
+    [stepFile('create: pod.yaml', 'delete: wbe'), /^steps.yaml:3:13: no earlier step created "wbe".*mean "web"/],
+    [stepFile('run: pod.yaml'), /^steps.yaml:2:10: .*For a file, use create/],
+    [stepFile('create: pods.yaml'), /^steps.yaml:2:13: there is no file pods.yaml/],
+    [stepFile('create: { apiVersion: v1, kind: Namespace }'), /^steps.yaml:2:37: a Namespace is cluster-wide/],
+    [stepFile('taint: a:NoExecute'), /^steps.yaml:2:3: no step creates a pod/],
+    [tolerating('1.5s'), /^steps.yaml:2:26: .*whole seconds/],
+    [tolerating('1h', 'taint: a:NoExecute'), /^steps.yaml:2:5: Pod p is due under a:NoExecute 3600s .*--timeout 62m/],
+    [afterPod('failNode: silent'), /^steps.yaml:2:5: Pod p is due under node.kubernetes.io\/unreachable.* 300s/],
+    [afterPod('wait: 3m', 'wait: 3m'), /^steps.yaml:4:5: this wait ends 360s .*timeout of 300s/],
+    [afterPod(...Array(10_000).fill('wait: 0s')), /^steps.yaml:10002:5: a file may have 10000 steps/],
+  ];
+  for (const [text, message] of REFUSED)
+    it(`is refused with ${message.source}`, () => expect(() => load(text)).to.throw(InputError, message));
+
+  it('is refused at the line of the manifest that is wrong', () => {
+    const files = { 'pod.yaml': POD.replace('Exists', 'Exist') };
+    expect(() => load(stepFile('create: pod.yaml'), files)).to.throw(/^pod.yaml:6:\d+: .*Did you mean "Exists"/);
+  });
+
+  it('is refused if only the time scale puts its deadline out of reach', () => {
+    const text = tolerating('120s', 'taint: a:NoExecute');
+    expect(load(text).seconds).to.equal(124);
+    expect(() => load(text, {}, { timeScale: 3 })).to.throw(/360s into the scenario at --time-scale 3/);
+  });
+
+  it('gives a placed message, and never a crash, whatever is done to it', () => {
+    const file = join(folderWith(), 'steps.yaml');
+    const whole = parse(EVERY_VERB);
+    const fields = [...new Set(Object.values(STEPS).flatMap(({ shape }) => Object.keys(shape))), '__proto__'];
+    const values = whole.steps.flatMap((step) => Object.values(step)).filter((value) => !value.kind);
+    const value = fc.oneof(fc.constantFrom(...values), fc.constantFrom('', [], [''], ' ', '-', 'a\0'), fc.jsonValue());
+    // A text under `create` would name a path, and could be any folder of this machine.
+    const field = fc.constantFrom(...fields.filter((name) => name !== 'create'));
+    const changed = fc.tuple(fc.nat(whole.steps.length - 1), field, value, fc.boolean()).map(([at, key, to, alone]) => {
+      const step = { ...(alone ? {} : whole.steps[at]), [key]: to };
+      return stringify({ ...whole, steps: whole.steps.with(at, step) });
+    });
+    const damaged = fc
+      .tuple(fc.nat(EVERY_VERB.length), fc.nat(30), fc.string({ unit: fc.constantFrom(...' \n:-[]{}"&*!1a') }))
+      .map(([at, length, text]) => EVERY_VERB.slice(0, at) + text + EVERY_VERB.slice(at + length));
+    const property = fc.property(fc.oneof(changed, damaged), (text) => {
+      writeFileSync(file, text);
+      try {
+        loadSteps(file, TIMING);
+      } catch (error) {
+        if (!(error instanceof InputError) || !/steps\.yaml:\d+:\d+: \S/.test(error.message)) throw error;
+      }
+    });
+    fc.assert(property, { seed: 6, numRuns: Number(process.env.FUZZ_RUNS ?? 500) });
+  });
+});
+
+describe('a step file that can work', () => {
+  it('has its needs worked out from its steps', () => {
+    expect(load(afterPod('{ taint: "a=b:NoExecute c:NoSchedule", node: 3 }')).needs).to.eql({
+      nodes: 3,
+      taints: ['a=b:NoExecute'],
+    });
+    expect(load(afterPod('holdWatch: pod')).needs).to.eql({ nodes: 1, taints: [], faults: true });
+    expect(load(EVERY_VERB).needs).to.include({ nodes: 2, alone: true, nodeFailure: true, workloads: true });
+  });
+
+  it('may create a pod again once it is due to have gone', () => {
+    const steps = (wait) => stepFile('create: pod.yaml', 'taint: a:NoExecute', `wait: ${wait}`, 'create: pod.yaml');
+    expect(load(steps('3s')).seconds).to.equal(9);
+    expect(() => load(steps('1s'))).to.throw(/still there/);
+  });
+
+  it('may have a far deadline that it withdraws', () => {
+    expect(load(tolerating('1h', 'taint: a:NoExecute', 'wait: 1s', 'untaint: a')).seconds).to.equal(5);
+  });
+
+  it('reads the same from Windows, and as JSON', () => {
+    const gist = ({ needs, seconds, title }) => ({ needs, seconds, title });
+    const plain = gist(load(EVERY_VERB));
+    expect(gist(load(Buffer.from(`\uFEFF${EVERY_VERB.replaceAll('\n', '\r\n')}`, 'utf16le')))).to.eql(plain);
+    expect(gist(load(JSON.stringify(parse(EVERY_VERB), null, '\t')))).to.eql(plain);
+  });
+});
+
+describe('the description of step files', () => {
+  it('has a current JSON Schema', () => {
+    expect(JSON.parse(read('docs/steps.schema.json'))).to.eql(stepsJsonSchema());
+  });
+
+  it('has every verb in the manual and in the file of format 1', () => {
+    for (const verb of VERBS) expect(read('docs/steps.md')).to.include(`| \`${verb}: `);
+    expect(parse(EVERY_VERB).steps.flatMap((step) => Object.keys(step))).to.include.members(VERBS);
+  });
+});
