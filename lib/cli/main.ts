@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { InputError } from '../model/input-error.js';
 import { auditCommand } from './audit.js';
 import { cleanupCommand } from './cleanup.js';
+import { huntCommand } from './hunt.js';
 import { judgeCommand } from './judge.js';
 import { listCommand } from './list.js';
 import { reportCommand } from './report.js';
@@ -31,6 +32,7 @@ const program = new Command('evictest')
 const commands: Command[] = [
   runCommand(),
   listCommand(),
+  huntCommand(),
   auditCommand(),
   watchCommand(),
   judgeCommand(),

@@ -12,7 +12,7 @@ import { longestFirst } from './shard.js';
 import { Site } from './site.js';
 
 /** Only `inconclusive` is tried again: retrying a failure would hide the races that we are looking for. */
-const MOST_ATTEMPTS = 3;
+export const MOST_ATTEMPTS = 3;
 const STARTS_AT_ONCE = 3;
 
 /** Runs scenarios side by side, on each version in turn. */

@@ -1,0 +1,79 @@
+import { Command } from 'commander';
+import { randomInt } from 'node:crypto';
+import { InputError } from '../model/input-error.js';
+import type { FlagName, RawFlags } from '../run/flags.js';
+import { flag } from './flags.js';
+import { addRunFlags } from './run-flags.js';
+
+interface Flags {
+  seed?: string;
+  for: string;
+  shrinkFor: string;
+  history?: string;
+}
+
+const SHARED: FlagName[] = [
+  'cluster',
+  'kubernetes',
+  'kubeconfig',
+  'context',
+  'node',
+  'nodeSelector',
+  'simulatedNodes',
+  'evictBystanders',
+  'nodeImage',
+  'image',
+  'binaries',
+  'mirror',
+  'timeScale',
+  'lagBudget',
+  'timeout',
+  'strict',
+  'keep',
+  'out',
+];
+
+const EXAMPLES = `
+Examples:
+  evictest hunt --seed 1 --for 60s --kubernetes 1.32.3
+  evictest hunt --for 10m --binaries ~/kubernetes/_output/bin
+  evictest hunt --seed 1 --history 212`;
+
+export function huntCommand(): Command {
+  const command = new Command('hunt')
+    .description('run generated scenarios, and shrink each distinct finding to a step file')
+    .addOption(flag('--seed <n>', 'fixes the steps generated (default: a random one, which is printed)'))
+    .addOption(flag('--for <duration>', 'how long to start new histories').default('60s'))
+    .addOption(
+      flag('--shrink-for <duration>', 'the longest to go on shrinking afterwards; 0 for not at all').default('3m'),
+    )
+    .addOption(flag('--history <n>', "run only this one of the seed's histories"))
+    .addHelpText('after', EXAMPLES);
+  const shared = addRunFlags(command, SHARED, { kubernetes: 'one version (default: 1.34.3)' });
+  return command.action(async () => {
+    process.exitCode = await hunt(shared() as RawFlags & Flags);
+  });
+}
+
+function readWhole(name: string, text: string, least: number): number {
+  if (/^-?\d+$/.test(text.trim()) && Number.isSafeInteger(Number(text)) && Number(text) >= least) return Number(text);
+  throw new InputError(
+    `--${name}: "${text}" is not a whole number${least > 0 ? ` from ${least}` : ' of up to 15 digits'}.`,
+  );
+}
+
+async function hunt({ seed, for: length, shrinkFor, history, ...flags }: RawFlags & Flags): Promise<number> {
+  if (history !== undefined && seed === undefined)
+    throw new InputError('--history needs the --seed that it came from.');
+  const [{ readLength, readSettings }, { runHunt }] = await Promise.all([
+    import('../run/settings.js'),
+    import('../hunt/run-hunt.js'),
+  ]);
+  const plan = {
+    seed: seed === undefined ? randomInt(1, 1_000_000) : readWhole('seed', seed, -Infinity),
+    searchMs: readLength('for', length),
+    shrinkMs: /^0+(m?s|m|h)?$/.test(shrinkFor) ? 0 : readLength('shrinkFor', shrinkFor),
+    only: history === undefined ? undefined : readWhole('history', history, 1),
+  };
+  return runHunt(plan, readSettings(flags));
+}

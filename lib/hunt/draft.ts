@@ -1,0 +1,103 @@
+import type { Taint } from '../model/taint.js';
+import type { Forecast, Planned } from '../scenario/steps/forecast.js';
+import type { Step } from '../scenario/steps/schema.js';
+import { Survey, type Timing } from '../scenario/steps/survey.js';
+import type { Dice } from './dice.js';
+
+export const KEYS = ['a', 'b', 'c'];
+export const VALUES = ['v1', 'v2'];
+
+/** The steps are the same whatever the run's flags, and `--time-scale` stretches them like any others. */
+export const PLAIN_TIMING: Timing = { timeScale: 1, lagBudgetMs: 2000, timeoutMs: Infinity };
+
+/** A list of steps as it is being made up, with what it is expected to lead to. */
+export class Draft {
+  readonly steps: Step[] = [];
+  readonly #survey = new Survey(PLAIN_TIMING);
+  readonly #threatened = new WeakSet<Planned>();
+
+  constructor(
+    readonly dice: Dice,
+    readonly nodes: number,
+    readonly keys: readonly string[],
+  ) {}
+
+  get forecast(): Forecast {
+    return this.#survey.forecast;
+  }
+
+  get pods(): Planned[] {
+    return this.forecast.cast.all;
+  }
+
+  add(step: Step): void {
+    // The first node goes without saying, and a field left out must not count when lists are compared.
+    const said = Object.entries(step).filter(
+      ([field, value]) => value !== undefined && (field !== 'node' || value !== 1 || 'recreate' in step),
+    );
+    const plain = Object.fromEntries(said) as Step;
+    this.#survey.add(plain);
+    this.steps.push(plain);
+    for (const pod of this.pods) if (pod.leftAt !== undefined || this.isDue(pod)) this.#threatened.add(pod);
+  }
+
+  isDue(pod: Planned): boolean {
+    return pod.leftAt === undefined && this.forecast.dueOf(pod).at !== Infinity;
+  }
+
+  /** Whether it has never had a deadline, so that it is there however the races went. */
+  isSurelyThere(pod: Planned): boolean {
+    return !this.#threatened.has(pod);
+  }
+
+  /** Mostly the first: steps that have nothing to do with each other cannot race. */
+  somePod(among = this.pods): Planned {
+    return this.dice.chance(60) ? (among[0] as Planned) : this.dice.pick(among);
+  }
+
+  /** Mostly one with a pod on it. */
+  someNode(): number {
+    return this.pods.length > 0 && this.dice.chance(80) ? nodeOf(this.somePod()) : this.dice.between(1, this.nodes);
+  }
+
+  someTaint(): Taint {
+    const { dice } = this;
+    const effect = dice.weighted([
+      [18, 'NoExecute'],
+      [1, 'NoSchedule'],
+      [1, 'PreferNoSchedule'],
+    ] as const);
+    return { key: dice.pick(this.keys), value: this.#someValue(), effect };
+  }
+
+  /** One for most keys, of every kind that Kubernetes knows. */
+  someTolerations(): string[] {
+    const { dice, keys } = this;
+    const own = keys.filter(() => dice.chance(92)).map((key) => this.someToleration(key));
+    return dice.chance(10) ? [...own, this.someToleration(dice.pick([...keys, '*']))] : own;
+  }
+
+  someToleration(key: string): string {
+    const { dice } = this;
+    const subject = key !== '*' && dice.chance(25) ? `${key}=${this.#someValue()}` : key;
+    const rest = dice.weighted([
+      [12, ':NoExecute for 1s'],
+      [8, ':NoExecute for 2s'],
+      [8, ':NoExecute for 4s'],
+      [1, ':NoExecute for 0s'],
+      [1, ':NoExecute for -1s'],
+      [10, ':NoExecute'],
+      [2, key === '*' ? ':NoExecute' : ''],
+      [1, ':NoSchedule'],
+    ]);
+    return subject + rest;
+  }
+
+  #someValue(): string {
+    return VALUES[this.dice.chance(85) ? 0 : 1] as string;
+  }
+}
+
+export function nodeOf({ nodes }: Planned): number {
+  return nodes[0] ?? 1;
+}

@@ -1,0 +1,60 @@
+import type { Step } from '../scenario/steps/schema.js';
+import { Dice } from './dice.js';
+import { Draft, KEYS } from './draft.js';
+import * as moves from './moves.js';
+
+/** What the cluster lets a step do. */
+export interface Offer {
+  nodes: number;
+  faults: boolean;
+}
+
+const MOST_MOVES = 5;
+const MOST_STEPS = 12;
+/** A longer history finds little that two short ones would not, and takes longer to shrink. */
+const LONGEST_MS = 7000;
+
+/** The steps of one history. They depend on these three and on nothing else. */
+export function generate(seed: number, number: number, offer: Offer): Step[] {
+  const dice = new Dice(seed, number);
+  const nodes = Math.min(offer.nodes, dice.pick([1, 1, 1, 1, 2, 2, 3]));
+  const draft = new Draft(dice, nodes, KEYS.slice(0, dice.pick([1, 2, 2, 2, 3])));
+
+  // Each history goes without some kinds of step. A pod has one fate, so a bug that a common step sets off would
+  // otherwise get to every pod first, and hide the rest.
+  const sometimes = (percent: number, weight: number) => (dice.chance(percent) ? weight : 0);
+  const faulty = offer.faults && dice.chance(50);
+  const repertoire = [
+    [2, moves.taint],
+    [1, moves.pause],
+    [sometimes(40, 2), moves.run],
+    [sometimes(faulty ? 50 : 85, 4), moves.untaint],
+    [sometimes(30, 2), moves.retaint],
+    [sometimes(40, 3), moves.nearDeadline],
+    [sometimes(faulty ? 85 : 35, 6), moves.recreate],
+    [sometimes(15, 1), moves.remove],
+    [sometimes(25, 3), moves.tolerate],
+    [sometimes(faulty ? 75 : 0, 10), moves.faultOnDelete],
+    [sometimes(faulty ? 40 : 0, 4), moves.faultOnWatch],
+  ] as const;
+
+  moves.run(draft);
+  if (dice.chance(faulty ? 40 : 85)) moves.taint(draft);
+  // Some histories rush, for the races between steps. Others leave the timers time to run.
+  const leisure = dice.pick([0, 30, 60]);
+  let last: moves.Move | undefined;
+  for (let left = dice.between(1, MOST_MOVES); left > 0 || last === moves.faultOnDelete; left -= 1) {
+    if (draft.forecast.now > LONGEST_MS || draft.steps.length >= MOST_STEPS) break;
+    if (!isIdle(draft.steps.at(-1)) && dice.chance(leisure)) moves.pause(draft);
+    last = dice.weighted(repertoire.filter(([, move]) => move !== last));
+    last(draft);
+  }
+  if (!draft.steps.some((step) => 'taint' in step)) moves.taint(draft);
+  // Settling does the waiting at the end.
+  while (isIdle(draft.steps.at(-1))) draft.steps.pop();
+  return draft.steps;
+}
+
+function isIdle(step?: Step): boolean {
+  return step !== undefined && 'wait' in step;
+}

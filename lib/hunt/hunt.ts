@@ -1,0 +1,164 @@
+import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Attempt, Result } from '../history/results.js';
+import { now } from '../kube/clock.js';
+import { commandLine } from '../model/command-line.js';
+import { InputError } from '../model/input-error.js';
+import { replayFlags } from '../run/replay.js';
+import { MOST_ATTEMPTS } from '../run/runner.js';
+import type { Session } from '../run/session.js';
+import type { Site } from '../run/site.js';
+import type { Step } from '../scenario/steps/schema.js';
+import { causesOf, fileOf, type Finding, type Findings } from './findings.js';
+import { generate, type Offer } from './generate.js';
+import type { Ledger } from './ledger.js';
+import { shrink } from './shrink.js';
+import { Trials } from './trials.js';
+import { newsOf } from './wording.js';
+
+export interface HuntPlan {
+  seed: number;
+  /** For how long new histories are started. */
+  searchMs: number;
+  shrinkMs: number;
+  /** Only the history of this number. */
+  only?: number;
+}
+
+const RUNS_FOR_A_RATE = 5;
+/** With so many in a row, the fault is the cluster's or the flags', and the next would fare no better. */
+const MOST_ERRORS_IN_A_ROW = 20;
+
+type Start = Awaited<ReturnType<Trials['turn']>>;
+
+/** One hunt on one site: the search, and then the shrinking. What goes wrong stops the site, and so all the rest. */
+export class Hunt {
+  /** How many runs the shrinking has taken. */
+  shrinkRuns = 0;
+  readonly #trials: Trials;
+  readonly #flags: string[];
+  #errorsInARow = 0;
+
+  constructor(
+    private readonly plan: HuntPlan,
+    private readonly site: Site,
+    private readonly session: Session,
+    private readonly findings: Findings,
+    private readonly ledger: Ledger,
+  ) {
+    this.#trials = new Trials(site);
+    this.#flags = replayFlags(site.surroundings.settings, site.cluster.api.version);
+  }
+
+  get offer(): Offer {
+    const { workers, controller } = this.site.cluster;
+    return { nodes: workers?.length ?? Infinity, faults: controller !== undefined };
+  }
+
+  async search(): Promise<void> {
+    const { plan, site } = this;
+    const [endsAt, underWay] = [now() + plan.searchMs, new Set<Promise<void>>()];
+    for (let number = plan.only ?? 1; number <= (plan.only ?? Infinity); number += 1) {
+      const start = await this.#trials.turn().catch(() => undefined);
+      if (!start || (number > (plan.only ?? 1) && now() >= endsAt)) {
+        await start?.();
+        break;
+      }
+      const work: Promise<void> = this.#explore(number, start)
+        .catch((error: unknown) => site.fail(error))
+        .finally(() => underWay.delete(work));
+      underWay.add(work);
+    }
+    await Promise.all(underWay);
+  }
+
+  async shrinkAll(): Promise<void> {
+    const { plan, site, findings } = this;
+    const endsAt = now() + plan.shrinkMs;
+    const taken = new Set<Finding>();
+    // Shrinking can come upon new causes. Real nodes are few, so there one finding at a time has them all.
+    for (let next; !site.signal.aborted && (next = findings.all.filter((one) => !taken.has(one))).length > 0;) {
+      const batch = site.cluster.workers ? next.slice(0, 1) : next;
+      for (const finding of batch) taken.add(finding);
+      await Promise.all(
+        batch.map((finding) => this.#shrink(finding, endsAt).catch((error: unknown) => site.fail(error))),
+      );
+    }
+  }
+
+  /** As in a run, only `inconclusive` is tried again. */
+  async #explore(number: number, first: Start): Promise<void> {
+    const { plan, session, site } = this;
+    const id = `hunt-${plan.seed}-${number}`;
+    const steps = generate(plan.seed, number, this.offer);
+    const replay = commandLine('evictest', 'hunt', '--seed', `${plan.seed}`, '--history', `${number}`, ...this.#flags);
+    const run = { id, steps, replay, history: `histories/${id}.jsonl` };
+    const attempts: Attempt[] = [];
+    let result = (await first(run)) as Result;
+    while (result.verdict === 'inconclusive' && attempts.length + 1 < MOST_ATTEMPTS && !site.signal.aborted) {
+      const start = await this.#trials.turn();
+      const history = `histories/${id}.attempt${attempts.length + 1}.jsonl`;
+      renameSync(join(session.folder, run.history), join(session.folder, history));
+      attempts.push({ verdict: 'inconclusive', reason: result.reason, seconds: result.seconds, history });
+      result = (await start(run)) as Result;
+    }
+    // A history that was cut short, with nothing to show, says nothing about the cluster.
+    if (site.signal.aborted && result.violations.length === 0) return this.#discard(result);
+    this.#record({ ...result, attempts }, steps);
+
+    this.#errorsInARow = result.verdict === 'error' ? this.#errorsInARow + 1 : 0;
+    if (this.#errorsInARow >= MOST_ERRORS_IN_A_ROW)
+      throw new InputError(
+        `${MOST_ERRORS_IN_A_ROW} histories in a row ended in an error. The last: ${result.reason ?? ''}`,
+      );
+  }
+
+  #record(result: Result, steps: Step[]): void {
+    const { session, ledger, findings } = this;
+    const news = findings.add(result, steps);
+    ledger.add({ ...result, steps: findings.get(causesOf(result)[0] ?? '')?.file ?? null });
+    for (const finding of news) session.progress.print(newsOf(finding, session.progress.colours));
+  }
+
+  #discard({ history }: Result): void {
+    rmSync(join(this.session.folder, history), { force: true });
+  }
+
+  async #shrink(finding: Finding, endsAt: number): Promise<void> {
+    const { findings } = this;
+    const trial = async (steps: Step[]) => (await this.#try(steps, endsAt))?.includes(finding.cause);
+    const examples = finding.examples.map(({ steps }) => steps);
+    finding.minimal = await shrink(examples, trial, (steps) => findings.save(Object.assign(finding, { steps })));
+
+    // On real nodes, findings whose turn came too late would otherwise hold the hunt up for a minute each.
+    const lastAt = this.site.cluster.workers ? endsAt + 60_000 : Infinity;
+    const runs = await Promise.all(Array.from({ length: RUNS_FOR_A_RATE }, () => this.#try(finding.steps, lastAt)));
+    const seen = runs.filter((causes) => causes !== undefined);
+    if (seen.length > 0)
+      finding.rate = { shown: seen.filter((causes) => causes.includes(finding.cause)).length, runs: seen.length };
+    finding.alsoProvokes = [...new Set(seen.flat())].filter(
+      (cause) => cause !== finding.cause && findings.get(cause)?.known,
+    );
+    findings.save(finding);
+  }
+
+  /** The causes that one more run of these steps shows. It becomes a result only if one of them is new. */
+  async #try(steps: Step[], endsAt: number): Promise<string[] | undefined> {
+    const { plan, site, findings } = this;
+    const start = await this.#trials.turn();
+    if (now() >= endsAt) return start().then(() => undefined);
+    const id = `hunt-${plan.seed}-shrink-${(this.shrinkRuns += 1)}`;
+    const replay = commandLine('evictest', 'hunt', '--seed', `${plan.seed}`, ...this.#flags);
+    const result = (await start({ id, steps, replay, history: `histories/${id}.jsonl` })) as Result;
+    const causes = causesOf(result);
+    const fresh = causes.find((cause) => !findings.get(cause));
+    if (fresh === undefined) this.#discard(result);
+    else this.#record({ ...result, replay: this.replayOf({ file: fileOf(fresh) }) }, steps);
+    site.signal.throwIfAborted();
+    return causes;
+  }
+
+  replayOf({ file }: Pick<Finding, 'file'>): string {
+    return commandLine('evictest', 'run', join(this.session.folder, file), ...this.#flags);
+  }
+}

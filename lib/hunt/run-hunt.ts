@@ -1,0 +1,83 @@
+import { now } from '../kube/clock.js';
+import { formatDuration } from '../model/duration.js';
+import { InputError } from '../model/input-error.js';
+import { Session } from '../run/session.js';
+import type { Settings } from '../run/settings.js';
+import { Site } from '../run/site.js';
+import { defineScenario } from '../scenario/scenario.js';
+import { KEYS, VALUES } from './draft.js';
+import { Findings } from './findings.js';
+import { Hunt, type HuntPlan } from './hunt.js';
+import { Ledger } from './ledger.js';
+import { accountOf, histories, tallyOf } from './wording.js';
+
+/** No generated history, settling included, comes near this at a time scale of 1. */
+const LONGEST_HISTORY_MS = 30_000;
+/** Its controller has no rate limit, and the hunt paces itself by how fast it answers. */
+const ON_EMBEDDED = { places: 250, evictionsPerSecond: 1000 };
+
+const taints = KEYS.flatMap((key) => VALUES.map((value) => `${key}=${value}:NoExecute`));
+/** What the cluster is wired and checked for. One that has no faults to offer is still checked for the first. */
+const STAND_INS = [false, true].map((faults) => defineScenario('hunt', { needs: { taints, faults } }, () => undefined));
+
+/** The whole of `evictest hunt`. Answers with the exit status. */
+export async function runHunt(plan: HuntPlan, settings: Settings): Promise<number> {
+  const [version = '', other] = settings.versions;
+  if (other) throw new InputError('A hunt runs on one version. Give --kubernetes one, and hunt again for the next.');
+  const neededMs = LONGEST_HISTORY_MS * settings.timeScale + 6 * settings.lagBudgetMs;
+  if (settings.timeoutMs < neededMs)
+    throw new InputError(
+      `--timeout is too short for generated histories. Make it ${formatDuration(neededMs)} or more.`,
+    );
+
+  const session = new Session('hunt', settings);
+  const { folder, signal, say, status } = session;
+  const limits = settings.cluster === 'embedded' ? ON_EMBEDDED : {};
+  const site = await Site.open(STAND_INS, version, { settings, folder, signal, say, status }, limits).catch(
+    (error: unknown) => session.error(error),
+  );
+  if (!site) return session.finish();
+
+  await huntOn(site, plan, session).catch((error: unknown) => site.fail(error));
+  if (site.signal.aborted) session.error(site.signal.reason);
+  const wentWrong =
+    site.signal.aborted || session.run.results.some(({ verdict }) => verdict !== 'pass' && verdict !== 'known');
+  await site.close(wentWrong).catch((error: unknown) => session.error(error));
+  return session.finish();
+}
+
+async function huntOn(site: Site, plan: HuntPlan, session: Session): Promise<void> {
+  const { folder, progress, say, status } = session;
+  const [findings, ledger] = [new Findings(folder), new Ledger(folder)];
+  const hunt = new Hunt(plan, site, session, findings, ledger);
+  const { kind, api } = site.cluster;
+  say(
+    `Hunting with seed ${plan.seed} on Kubernetes ${api.version} (${kind})${hunt.offer.faults ? '' : ', without faults'}`,
+  );
+
+  const began = now();
+  const seconds = () => Math.round((now() - began) / 1000);
+  const pace = () =>
+    `${histories(ledger.total)} in ${seconds()} s, ${Math.round((60_000 * ledger.total) / (now() - began))} a minute`;
+  await showing(() => status(`${pace()}; ${tallyOf(findings.all)}`), hunt.search());
+  progress.clear();
+  say(`Judged ${pace()}; ${tallyOf(findings.all)}`);
+
+  const left = () => findings.all.filter(({ rate }) => !rate).length;
+  if (plan.shrinkMs > 0)
+    await showing(() => status(`Shrinking: ${left()} to go, after ${hunt.shrinkRuns} runs`), hunt.shrinkAll());
+  progress.clear();
+
+  const results = (session.run.results = ledger.close());
+  const unexplained = findings.all.filter(({ known }) => !known).map(({ first }) => first.id);
+  const troubled = (['error', 'inconclusive'] as const).map((bad) => results.find(({ verdict }) => verdict === bad));
+  for (const result of [...results.filter(({ id }) => unexplained.includes(id)), ...troubled])
+    if (result) progress.print(`\n${session.explain(result)}`);
+  for (const finding of findings.all)
+    progress.print(`\n${accountOf(finding, hunt.replayOf(finding), progress.colours)}`);
+}
+
+async function showing(show: () => void, work: Promise<void>): Promise<void> {
+  const timer = setInterval(show, 1000);
+  await work.finally(() => clearInterval(timer));
+}

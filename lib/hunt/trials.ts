@@ -1,0 +1,60 @@
+import type { Result } from '../history/results.js';
+import type { Site } from '../run/site.js';
+import { Gate } from '../run/gate.js';
+import type { Step } from '../scenario/steps/schema.js';
+import { scenarioOf } from '../scenario/steps/to-scenario.js';
+
+/**
+ * A history is started only when another has got its nodes and its namespace. That takes a few round trips through
+ * the API server and the controller, so a slow or busy cluster slows the hunt down instead of falling behind.
+ */
+const SETTING_UP_AT_ONCE = 2;
+
+export interface Run {
+  id: string;
+  steps: Step[];
+  history: string;
+  replay: string;
+}
+
+/** Runs lists of steps on one site, as many at once as it keeps up with. */
+export class Trials {
+  readonly #lanes: Gate;
+
+  constructor(private readonly site: Site) {
+    this.#lanes = new Gate(site.cluster.workers ? 1 : SETTING_UP_AT_ONCE);
+  }
+
+  /** Waits for its turn. What it resolves with starts a history, or gives the turn up if given none. */
+  async turn(): Promise<(run?: Run) => Promise<Result | undefined>> {
+    const leave = await this.#lanes.enter(false, this.site.signal);
+    let left = false;
+    const onStart = () => {
+      if (!left) leave();
+      left = true;
+    };
+    return async (run) => {
+      try {
+        return run && (await this.#attempt(run, onStart));
+      } finally {
+        onStart();
+      }
+    };
+  }
+
+  #attempt({ id, steps, history, replay }: Run, onStart: () => void): Promise<Result> {
+    const { site } = this;
+    const scenario = scenarioOf(
+      id,
+      { head: { title: `${steps.length} generated steps` }, steps },
+      site.surroundings.settings,
+    );
+    return site.attempt({
+      scenario,
+      history,
+      start: { mode: 'hunt', suite: 'hunt', replay },
+      evidence: false,
+      onStart,
+    });
+  }
+}
