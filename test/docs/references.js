@@ -1,4 +1,5 @@
 import { ROLES } from '#lib/cluster/existing/permissions.js';
+import { stepsJsonSchema } from '#lib/scenario/steps/schema.js';
 import { execa } from 'execa';
 import { Document, visit } from 'yaml';
 import { MAIN } from '../support/cli.js';
@@ -62,5 +63,6 @@ export async function references() {
     'docs/commands.md': await commands(),
     'docs/catalogue.md': await catalogue(),
     'docs/clusterrole.yaml': roles(),
+    'docs/steps.schema.json': `${JSON.stringify(stepsJsonSchema(), null, 2)}\n`,
   };
 }

@@ -8,6 +8,7 @@ export const KNOWN_ON_LATEST = {
   'failed-delete': 'kubernetes/kubernetes#140639',
   'stale-node-watch': 'kubernetes/kubernetes#139992',
   'stale-pod-watch': 'evictest/stale-pod-watch',
+  'orphaned-timer': 'evictest/orphaned-timer',
   'toleration-overflow': 'evictest/toleration-overflow',
 };
 
