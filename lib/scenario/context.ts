@@ -30,6 +30,8 @@ export interface PodOptions {
   labels?: Record<string, string>;
   /** Have the scheduler place it, so that NoSchedule counts. Then it is not waited for unless `wait` says so. */
   scheduled?: boolean;
+  /** A real kubelet starts no container for it, though it is evicted like any other. Hundreds would swamp a node. */
+  inert?: boolean;
   /** False not to wait until it runs. */
   wait?: boolean;
 }
@@ -107,6 +109,7 @@ export class Context {
       'finalizers',
       'labels',
       'scheduled',
+      'inert',
       'wait',
     ]);
     const {
@@ -115,7 +118,8 @@ export class Context {
       finalizers,
       labels,
       scheduled = false,
-      wait = !scheduled,
+      inert,
+      wait = !scheduled && !inert,
     } = options;
     const manifest = {
       apiVersion: 'v1',
@@ -123,7 +127,7 @@ export class Context {
       metadata: { name, finalizers, labels },
       spec: this.#podSpec(options),
     };
-    return TestPod.create(this.stage, manifest, { nodes: on ? [on] : this.#nodes, bind: !scheduled }, wait);
+    return TestPod.create(this.stage, manifest, { nodes: on ? [on] : this.#nodes, bind: !scheduled, inert }, wait);
   }
 
   /** Creates many pods, a few at a time. `options` is asked for each. */

@@ -53,10 +53,12 @@ export interface Placement {
   nodes: readonly TestNode[];
   /** Set the node in the pod itself, and so go past the scheduler. */
   bind: boolean;
+  /** Give a bound pod a selector that no node matches, so that a real kubelet turns it away. */
+  inert?: boolean;
 }
 
 /** A copy that can run only in the scenario's namespace and on its nodes, and is otherwise as it was written. */
-export function confine(manifest: KubeObject, { nodes, bind }: Placement, stage: Stage): KubeObject {
+export function confine(manifest: KubeObject, { nodes, bind, inert }: Placement, stage: Stage): KubeObject {
   const { namespace, podDefaults, nodes: all } = stage.setting;
   const object = structuredClone(manifest);
   // What a dump carries over from its own cluster. An owner that is not here would get the object deleted.
@@ -67,7 +69,7 @@ export function confine(manifest: KubeObject, { nodes, bind }: Placement, stage:
 
   spec.tolerations = withHouseTolerations(spec.tolerations ?? [], stage);
   spec.nodeName = bind ? nodes[0]?.name : undefined;
-  spec.nodeSelector = bind ? undefined : { [LEASE_LABEL]: namespace };
+  spec.nodeSelector = bind && !inert ? undefined : { [LEASE_LABEL]: inert ? 'none' : namespace };
   const nodeSelectorTerms = nodes.map(({ name }) => ({
     matchFields: [{ key: 'metadata.name', operator: 'In', values: [name] }],
   }));

@@ -186,7 +186,7 @@ export class TestPod {
     if (options.tolerates)
       Object.assign(podSpecOf(manifest) ?? {}, { tolerations: readTolerations(options.tolerates) });
     const placement = options.on ? { ...origin.placement, nodes: [options.on] } : origin.placement;
-    return TestPod.create(stage, manifest, placement, options.wait ?? placement.bind);
+    return TestPod.create(stage, manifest, placement, options.wait ?? (placement.bind && !placement.inert));
   }
 
   /**

@@ -13,26 +13,16 @@ scenario(
   },
   async (t) => {
     const node = await t.node();
-    // A real kubelet takes 110 pods at most.
-    const atOnce = node.simulated ? 200 : 50;
+    const pods = await t.pods(200, () => ({
+      on: node,
+      tolerates: ['key1:NoExecute for 1s'],
+      gracePeriodSeconds: 0,
+      inert: true,
+    }));
 
-    for (let done = 0; done < 200; done += atOnce) {
-      const pods = await t.pods(atOnce, () => ({
-        on: node,
-        tolerates: ['key1:NoExecute for 1s'],
-        gracePeriodSeconds: 0,
-        wait: false,
-      }));
-      await node.taint('key1=value1:NoExecute');
-      await t.settle();
-      await t.waitBudget();
-
-      await Promise.all(pods.map((pod) => pod.recreate({ wait: false })));
-      await t.settle();
-      if (done + atOnce < 200) {
-        await node.untaint('key1');
-        await t.waitBudget();
-      }
-    }
+    await node.taint('key1=value1:NoExecute');
+    await t.settle();
+    await t.waitBudget();
+    await Promise.all(pods.map((pod) => pod.recreate()));
   },
 );
