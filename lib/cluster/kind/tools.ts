@@ -35,7 +35,7 @@ export async function tool(
     .map((line) => line.slice(0, 500))
     .join('\n  ');
   const cause = result.timedOut ? `did not finish in ${seconds} s` : `failed:\n  ${words}`;
-  throw new InputError(`"${name} ${args.slice(0, 2).join(' ')}" ${cause}`);
+  throw new InputError(`"${name} ${args.slice(0, name === 'kind' ? 2 : 1).join(' ')}" ${cause}`);
 }
 
 /** Checks all that kind needs before anything is created. */
