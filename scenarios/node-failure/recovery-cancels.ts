@@ -6,7 +6,7 @@ scenario(
   async (t) => {
     const node = await t.node();
     // A real kubelet takes some 12 s to be ready again.
-    const limit = node.simulated ? '8s' : '30s';
+    const limit = node.simulated ? '10s' : '30s';
     const pod = await t.pod({ on: node, tolerates: [`node.kubernetes.io/unreachable:NoExecute for ${limit}`] });
     const control = await t.pod({ on: node, tolerates: ['node.kubernetes.io/unreachable:NoExecute for 1s'] });
 

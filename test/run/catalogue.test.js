@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { evictest, folderWith, processesWith } from '../support/cli.js';
+import { startCluster } from '../support/cluster.js';
 import { KNOWN_ON_LATEST, outcomesOf } from '../support/expected-verdicts.js';
 
 describe('the catalogue, on real control planes', function () {
@@ -65,6 +66,25 @@ describe('the catalogue, on real control planes', function () {
     expect(stdout).to.match(/^\s*partial-untaint\s+.*(pass.*known|known.*pass)/m);
     expect(stdout).to.include('fixed in 1.33.0').and.include('the eviction was lost');
     expect(exitCode).to.equal(0);
+  });
+
+  it("default-tolerations fails with the plugin off, and reports a cluster's own seconds", async () => {
+    const [off, own] = await Promise.all(
+      ['--disable-admission-plugins=DefaultTolerationSeconds', '--default-not-ready-toleration-seconds=42'].map(
+        async (flag) => {
+          const cluster = await startCluster({ apiServerFlags: [flag] });
+          return evictest([
+            'run',
+            'default-tolerations',
+            '--kubeconfig',
+            cluster.kubeconfig,
+            '--simulated-nodes',
+          ]).finally(cluster.stop);
+        },
+      ),
+    );
+    expect([off.exitCode, own.exitCode], off.all + own.all).to.deep.equal([1, 0]);
+    expect(own.stdout).to.include('not-ready for 42 s');
   });
 
   describe("with the user's own workloads", () => {

@@ -80,6 +80,7 @@ describe("faults of the harness's own", () => {
     const { exitCode, results, out, temp } = await run.done;
     expect([exitCode, results.untolerated.verdict, results[ID].verdict]).to.deep.equal([130, 'pass', 'inconclusive']);
     expect(readdirSync(out)).to.include.members(['index.html', 'junit_core.xml']);
+    expect(run.history(ID).find(({ tolerations }) => tolerations).tolerations[0].tolerationSeconds).to.equal(5 * 20);
     await expectNothingLeft(temp);
   });
 
