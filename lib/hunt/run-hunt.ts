@@ -12,7 +12,7 @@ import { Ledger } from './ledger.js';
 import { accountOf, histories, tallyOf } from './wording.js';
 
 /** No generated history, settling included, comes near this at a time scale of 1. */
-const LONGEST_HISTORY_MS = 30_000;
+export const LONGEST_HISTORY_MS = 30_000;
 /** Its controller has no rate limit, and the hunt paces itself by how fast it answers. */
 const ON_EMBEDDED = { places: 250, evictionsPerSecond: 1000 };
 

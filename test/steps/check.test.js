@@ -30,6 +30,7 @@ describe('a step file that cannot work', () => {
     [afterPod('taint: a:NoExecute\n    taint: b:NoExecute'), /^steps.yaml:4:5: .*"taint" twice\. Put "- "/],
     [afterPod('taint: a:NoExecute\n    on: 2'), /^steps.yaml:4:5: .*no field "on"\. Did you mean "node"/],
     [afterPod('{ taint: "a:NoExecute", node: worker-1 }'), /^steps.yaml:3:\d+: node must be a node's number/],
+    [afterPod('cordon: "2"'), /^steps.yaml:3:13: .*Remove the quotes/],
     [afterPod('taint: a=b:NoExcute'), /^steps.yaml:3:12: "a=b:NoExcute" has no valid effect/],
     [afterPod('taint: [a:NoExecute, b]'), /^steps.yaml:3:26: "b" has no valid effect/],
     [afterPod('taint: a=1:NoExecute a=2:NoExecute'), /^steps.yaml:3:12: a:NoExecute is here twice/],

@@ -9,6 +9,7 @@ export const KNOWN_ON_LATEST = {
   'stale-node-watch': 'kubernetes/kubernetes#139992',
   'stale-pod-watch': 'evictest/stale-pod-watch',
   'orphaned-timer': 'evictest/orphaned-timer',
+  'namesake-on-another-node': 'evictest/stale-pod-watch',
   'toleration-overflow': 'evictest/toleration-overflow',
 };
 

@@ -115,7 +115,7 @@ export const VERBS = Object.keys(STEPS) as Verb[];
 /** All of a step file but for its steps, which are checked one by one so that an error can name the verb. */
 export const HEAD = z.strictObject({
   $schema: text('text').optional(),
-  title: text('text').optional().describe('What should happen, in one line.'),
+  title: text('text').nullish().describe('What should happen, in one line.'),
   provokes: texts('the id of a known issue, or a list of them')
     .optional()
     .describe('The known issues that it sets out to show. Their "known" leaves the run green.'),
@@ -128,7 +128,7 @@ export const HEAD = z.strictObject({
   steps: z.array(z.unknown(), { error: 'a list, with "- " before each step' }),
 });
 
-export type Head = Omit<z.infer<typeof HEAD>, 'steps' | '$schema'>;
+export type Head = Omit<z.infer<typeof HEAD>, 'steps' | '$schema' | 'title'> & { title?: string };
 
 /** For editors: the content of docs/steps.schema.json. */
 export function stepsJsonSchema(): object {

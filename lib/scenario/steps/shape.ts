@@ -26,7 +26,7 @@ export function shapeOf(document: unknown): { head: Head; steps: Step[] } {
   if (steps.length > MOST_STEPS)
     throw new StepError(['steps', MOST_STEPS], `a file may have ${MOST_STEPS} steps. Split it.`);
   return {
-    head: { title, provokes, podSecurity, nodes },
+    head: { title: title ?? undefined, provokes, podSecurity, nodes },
     steps: steps.map((step, index) => at(['steps', index], () => stepOf(step))),
   };
 }
@@ -67,7 +67,11 @@ function parse<T>(schema: z.ZodType<T> & { shape: object }, written: JsonObject,
   const path = issue.path as Path;
   const value = valueAt(written, path);
   const found = typeof value === 'string' ? quote(value) : value === undefined ? 'missing' : describeType(value);
-  const fix =
-    issue.code === 'invalid_value' && typeof value === 'string' ? didYouMean(value, issue.values.map(String)) : '';
+  const fix = typeof value === 'string' ? adviceFor(value, issue) : '';
   throw new StepError(path, `${String(path[0])} must be ${issue.message}, but is ${found}.${fix}`);
+}
+
+function adviceFor(text: string, issue: z.core.$ZodIssue): string {
+  if (issue.code === 'invalid_value') return didYouMean(text, issue.values.map(String));
+  return /^(\d+|true|false)$/.test(text) ? ' Remove the quotes.' : '';
 }

@@ -1,0 +1,81 @@
+import { Findings } from '#lib/hunt/findings.js';
+import { generate } from '#lib/hunt/generate.js';
+import { shrink } from '#lib/hunt/shrink.js';
+import { loadSteps } from '#lib/scenario/steps/load-steps.js';
+import { expect } from 'chai';
+import { join } from 'node:path';
+import { TIMING } from '../steps/load.js';
+import { folderWith } from '../support/cli.js';
+
+const LOST = 'kubernetes/kubernetes#107543';
+const LONG = [
+  { run: 'p1', tolerates: ['a:NoExecute for 1s', 'b'], gracePeriodSeconds: 0, node: 2 },
+  { run: 'p2' },
+  { taint: ['a:NoExecute', 'b:NoExecute'], node: 2 },
+  { holdReply: 'DELETE', pod: 'p1', for: '1s' },
+  { wait: 'released' },
+  { delete: 'p2' },
+  { untaint: 'b', node: 2 },
+  { recreate: 'p1' },
+];
+const has = (steps, ...verbs) => verbs.every((verb) => steps.some((step) => verb in step));
+
+async function shrunk(examples, shows) {
+  let best;
+  const minimal = await shrink(
+    examples,
+    async (steps) => shows(steps),
+    (steps) => (best = steps),
+  );
+  return { best, minimal };
+}
+
+describe('shrinking', () => {
+  it('leaves only the steps and fields that matter', async () => {
+    const shows = (steps) => has(steps, 'holdReply', 'recreate') && JSON.stringify(steps).includes('"a:NoExecute"');
+    expect(await shrunk([LONG], shows)).to.eql({
+      best: [{ run: 'p1' }, { taint: 'a:NoExecute' }, LONG[3], { recreate: 'p1' }],
+      minimal: true,
+    });
+  });
+
+  it('keeps one of two steps when either would do', async () => {
+    const { best } = await shrunk([LONG], (steps) => has(steps, 'delete') || has(steps, 'recreate'));
+    expect(best).to.have.length(2);
+  });
+
+  it('does not trade a sure cause for a lucky one', async () => {
+    const tried = new Set();
+    const firstTime = (steps) => !tried.has(JSON.stringify(steps)) && !!tried.add(JSON.stringify(steps));
+    const { best } = await shrunk([[{ run: 'p1' }], LONG], (steps) => has(steps, 'holdReply') || firstTime(steps));
+    expect(best).to.eql([{ run: 'p1' }, LONG[3]]);
+  });
+
+  it('says so when its time ran out', async () => {
+    expect(await shrunk([LONG], () => undefined)).to.eql({ best: LONG, minimal: false });
+  });
+});
+
+describe('findings', () => {
+  const resultWith = (...violations) => ({ id: 'hunt-1-1', kubernetes: '1.32.3', cluster: 'embedded', violations });
+  const known = { kind: 'never', knownIssue: LOST };
+
+  it('do not let a frequent known bug hide another cause, even in the same history', () => {
+    const findings = new Findings(folderWith());
+    for (let count = 0; count < 500; count += 1) findings.add(resultWith(known), LONG);
+    findings.add(resultWith(known, { kind: 'never' }), LONG);
+    expect(findings.all.map(({ cause, count, examples }) => [cause, count, examples.length])).to.eql([
+      ['unexplained-never', 1, 1],
+      [LOST, 501, 2],
+    ]);
+  });
+
+  it('are saved as step files that load', () => {
+    const folder = folderWith();
+    for (let number = 1; number <= 150; number += 1) {
+      const steps = generate(3, number, { nodes: 3, faults: true });
+      const [{ file }] = new Findings(folder).add(resultWith(known), steps);
+      expect(loadSteps(join(folder, file), TIMING)).to.deep.include({ title: 'lost eviction', provokes: [LOST] });
+    }
+  });
+});

@@ -1,0 +1,37 @@
+import { generate } from '#lib/hunt/generate.js';
+import { LONGEST_HISTORY_MS } from '#lib/hunt/run-hunt.js';
+import { shapeOf } from '#lib/scenario/steps/shape.js';
+import { scenarioOf } from '#lib/scenario/steps/to-scenario.js';
+import { expect } from 'chai';
+import { TIMING } from '../steps/load.js';
+
+const EVERYTHING = { nodes: Infinity, faults: true };
+const many = (seed, offer, count = 400) => Array.from({ length: count }, (_, n) => generate(seed, n + 1, offer));
+const scenarioFrom = (steps) => scenarioOf('generated', shapeOf({ steps }), TIMING);
+
+describe('the generator', () => {
+  const lists = many(1, EVERYTHING);
+
+  it('gives the same steps for a seed, in any order of asking, and others for the next seed', () => {
+    expect(generate(1, 77, EVERYTHING)).to.eql(lists[76]);
+    const theirs = new Set(many(2, EVERYTHING, 100).map((steps) => JSON.stringify(steps)));
+    expect(lists.filter((steps) => theirs.has(JSON.stringify(steps)))).to.have.length.below(3);
+  });
+
+  it('writes only what a step file may say, and nothing long', () => {
+    for (const steps of lists) expect(scenarioFrom(steps).seconds * 1000).to.be.below(LONGEST_HISTORY_MS);
+  });
+
+  it('uses every kind of step, toleration and moment', () => {
+    const text = JSON.stringify(lists);
+    const verbs = 'run taint untaint recreate delete tolerate holdReply holdRequest failRequest holdWatch'.split(' ');
+    const values = ['"node":3', '"p3"', 'deadline-20ms', '"gracePeriodSeconds":0', '*:NoExecute', 'for -1s', '=v2'];
+    for (const part of [...verbs.map((verb) => `{"${verb}":`), ...values]) expect(text).to.include(part);
+  });
+
+  it('keeps to what the cluster offers', () => {
+    const needs = many(1, { nodes: 2, faults: false }).map((steps) => scenarioFrom(steps).needs);
+    expect(needs.filter(({ faults }) => faults)).to.eql([]);
+    expect(Math.max(...needs.map(({ nodes }) => nodes))).to.equal(2);
+  });
+});
