@@ -13,6 +13,10 @@ const succeeded = (h, at, tolerates = [`${A} for 1s`], options = {}) =>
     .see(11_020, 'p', { gone: true })
     .pod(at, 'q', tolerates, { name: 'p', ...options });
 const heldDelete = (h) => h.fault(11_015, 11_415, 'hold-reply', 'DELETE of pod p');
+const replaced = (h, at) =>
+  succeeded(heldDelete(h), 13_000)
+    .delete(13_300, 'q')
+    .pod(at, 'r', [`${A} for 1s`], { name: 'p' });
 const extended = (h) => tainted(h, `${A} for 8s`).tolerate(11_000, 'p', [`${A} for 20s`]);
 const secondShorter = (h) => tainted(h, `${A} for 20s`, `${B} for 1s`).taint(11_000, B);
 const partlyUntainted = (h) =>
@@ -66,8 +70,10 @@ const ISSUES = {
     shows: {
       'a successor born after a held reply is never evicted': (h) => succeeded(heldDelete(h), 13_000),
       'the same, unaided': (h) => succeeded(h, 13_000),
+      'the successor is replaced before the controller sees it go': (h) => replaced(h, 13_330),
     },
     misses: {
+      'the controller saw the successor go before a third came': (h) => replaced(h, 16_000),
       'the survivor has another name': (h) => succeeded(h, 13_000, undefined, { name: 'q' }),
       'the successor tolerates nothing': (h) => succeeded(h, 13_000, []),
       'the harness deleted the first pod as it fell due': (h) =>

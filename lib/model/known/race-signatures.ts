@@ -43,10 +43,20 @@ function wasRefused({ pod, deadline, at }: Fate, timeline: Timeline): boolean {
   });
 }
 
+/** Seeing a pod go clears the entry under its name, but the controller may miss one that is replaced at once. */
+function followsAnEviction({ pod, patience }: Fate): boolean {
+  let heir = pod;
+  for (const namesake of namesakesOf(pod)) {
+    if (wasEvicted(namesake, patience)) return true;
+    if (heir.created.from > patience.reactBy(namesake.goneAt ?? namesake.deletedAt, IN_FLIGHT_MS)) break;
+    heir = namesake;
+  }
+  return false;
+}
+
 export const spentEntryBlocksNamesake: Signature = {
   matches: ({ fate, timeline }) => {
-    const [namesake] = fate ? namesakesOf(fate.pod) : [];
-    if (!fate || !namesake || !timerLost(fate) || !wasEvicted(namesake, fate.patience)) return false;
+    if (!fate || !timerLost(fate) || !followsAnEviction(fate)) return false;
     // While a DELETE was held the entry was live, not spent: that is the next signature's bug.
     return !wasRefused(fate, timeline) && (heldCalls(timeline).length === 0 || !bornDuringDelete(fate, timeline));
   },
