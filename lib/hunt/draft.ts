@@ -7,6 +7,18 @@ import type { Dice } from './dice.js';
 export const KEYS = ['a', 'b', 'c'];
 export const VALUES = ['v1', 'v2'];
 
+/** Weights and seconds. */
+const SHORT_LIMITS = [
+  [12, 1],
+  [8, 2],
+  [8, 4],
+] as const;
+const LONG_LIMITS = [
+  [4, 1],
+  [8, 4],
+  [10, 6],
+] as const;
+
 /** The steps are the same whatever the run's flags, and `--time-scale` stretches them like any others. */
 export const PLAIN_TIMING: Timing = { timeScale: 1, lagBudgetMs: 2000, timeoutMs: Infinity };
 
@@ -20,6 +32,8 @@ export class Draft {
     readonly dice: Dice,
     readonly nodes: number,
     readonly keys: readonly string[],
+    /** Mostly long tolerations. A deadline that is withdrawn within the budget of falling due tests nothing. */
+    private readonly patient: boolean,
   ) {}
 
   get forecast(): Forecast {
@@ -81,9 +95,9 @@ export class Draft {
     const { dice } = this;
     const subject = key !== '*' && dice.chance(25) ? `${key}=${this.#someValue()}` : key;
     const rest = dice.weighted([
-      [12, ':NoExecute for 1s'],
-      [8, ':NoExecute for 2s'],
-      [8, ':NoExecute for 4s'],
+      ...(this.patient ? LONG_LIMITS : SHORT_LIMITS).map(
+        ([weight, seconds]) => [weight, `:NoExecute for ${seconds}s`] as const,
+      ),
       [1, ':NoExecute for 0s'],
       [1, ':NoExecute for -1s'],
       [10, ':NoExecute'],

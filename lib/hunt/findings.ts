@@ -8,7 +8,7 @@ import type { Step } from '../scenario/steps/schema.js';
 import { isFault } from '../scenario/steps/values.js';
 import { bySize } from './edits.js';
 
-const MOST_EXAMPLES = 2;
+const MOST_EXAMPLES = 3;
 
 interface Example {
   steps: Step[];

@@ -18,20 +18,21 @@ const LONGEST_MS = 7000;
 export function generate(seed: number, number: number, offer: Offer): Step[] {
   const dice = new Dice(seed, number);
   const nodes = Math.min(offer.nodes, dice.pick([1, 1, 1, 1, 2, 2, 3]));
-  const draft = new Draft(dice, nodes, KEYS.slice(0, dice.pick([1, 2, 2, 2, 3])));
+  const keys = KEYS.slice(0, dice.pick([1, 2, 2, 2, 3]));
 
   // Each history goes without some kinds of step. A pod has one fate, so a bug that a common step sets off would
   // otherwise get to every pod first, and hide the rest.
   const sometimes = (percent: number, weight: number) => (dice.chance(percent) ? weight : 0);
   const faulty = offer.faults && dice.chance(50);
+  const draft = new Draft(dice, nodes, keys, !faulty && dice.chance(85));
   const repertoire = [
     [2, moves.taint],
     [1, moves.pause],
     [sometimes(40, 2), moves.run],
-    [sometimes(faulty ? 50 : 85, 4), moves.untaint],
+    [faulty ? sometimes(50, 4) : sometimes(90, 8), moves.untaint],
     [sometimes(30, 2), moves.retaint],
     [sometimes(40, 3), moves.nearDeadline],
-    [sometimes(faulty ? 85 : 35, 6), moves.recreate],
+    [sometimes(faulty ? 85 : 25, 6), moves.recreate],
     [sometimes(15, 1), moves.remove],
     [sometimes(25, 3), moves.tolerate],
     [sometimes(faulty ? 75 : 0, 10), moves.faultOnDelete],
@@ -39,11 +40,16 @@ export function generate(seed: number, number: number, offer: Offer): Step[] {
   ] as const;
 
   moves.run(draft);
-  if (dice.chance(faulty ? 40 : 85)) moves.taint(draft);
+  if (dice.chance(faulty ? 40 : 90)) moves.taint(draft);
+  if (!faulty && dice.chance(50)) moves.taint(draft);
   // Some histories rush, for the races between steps. Others leave the timers time to run.
   const leisure = dice.pick([0, 30, 60]);
   let last: moves.Move | undefined;
-  for (let left = dice.between(1, MOST_MOVES); left > 0 || last === moves.faultOnDelete; left -= 1) {
+  for (
+    let left = dice.between(1, faulty || dice.chance(50) ? MOST_MOVES : 2);
+    left > 0 || last === moves.faultOnDelete;
+    left -= 1
+  ) {
     if (draft.forecast.now > LONGEST_MS || draft.steps.length >= MOST_STEPS) break;
     if (!isIdle(draft.steps.at(-1)) && dice.chance(leisure)) moves.pause(draft);
     last = dice.weighted(repertoire.filter(([, move]) => move !== last));

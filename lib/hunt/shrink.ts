@@ -37,9 +37,16 @@ export async function shrink(
     return sorted[held.indexOf(true)];
   }
 
+  async function likeliest(lists: readonly Step[][]): Promise<Step[]> {
+    const sorted = lists.toSorted(bySize);
+    const seen = await Promise.all(sorted.map((steps) => Promise.all(outcomes.get(JSON.stringify(steps)) ?? [])));
+    const hits = seen.map((runs) => runs.filter(Boolean).length);
+    return sorted[hits.indexOf(Math.max(...hits))] as Step[];
+  }
+
   // Each example has shown it once already.
   for (const steps of examples) outcomes.set(JSON.stringify(steps), [Promise.resolve(true)]);
-  let best = (await smallestThatHolds(examples)) ?? (examples.toSorted(bySize)[0] as Step[]);
+  let best = (await smallestThatHolds(examples)) ?? (await likeliest(examples));
   for (;;) {
     onBetter(best);
     const base = best;

@@ -26,7 +26,9 @@ export function tallyOf(findings: readonly Finding[]): string {
 }
 
 export function accountOf(finding: Finding, replay: string, colours: Colours): string {
-  const { count, steps, minimal, rate } = finding;
+  const { count, steps, rate } = finding;
+  // No cut can be seen to work on steps that do not repeat.
+  const minimal = finding.minimal && rate?.shown !== 0;
   const facts = [
     `in ${histories(count)}`,
     `${minimal ? 'shrunk to ' : ''}${counted(steps.length, 'step')}${minimal ? '' : ', not fully shrunk'}`,

@@ -66,7 +66,7 @@ describe('findings', () => {
     findings.add(resultWith(known, { kind: 'never' }), LONG);
     expect(findings.all.map(({ cause, count, examples }) => [cause, count, examples.length])).to.eql([
       ['unexplained-never', 1, 1],
-      [LOST, 501, 2],
+      [LOST, 501, 3],
     ]);
   });
 
