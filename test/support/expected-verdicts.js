@@ -8,6 +8,7 @@ export const KNOWN_ON_LATEST = {
   'failed-delete': 'kubernetes/kubernetes#140639',
   'stale-node-watch': 'kubernetes/kubernetes#139992',
   'stale-pod-watch': 'evictest/stale-pod-watch',
+  'namesake-during-delete': 'evictest/namesake-during-delete',
   'orphaned-timer': 'evictest/orphaned-timer',
   'namesake-on-another-node': 'evictest/stale-pod-watch',
   'toleration-overflow': 'evictest/toleration-overflow',

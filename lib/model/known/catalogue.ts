@@ -39,7 +39,8 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
       'While a DELETE is in flight its entry holds the name, so a new pod of that name gets no timer, and the controller does not look at it again until its taints or tolerations change.',
     links: [],
     fixedIn: [],
-    basis: "Read in the controller's source after the fix for the lost eviction; no report or fix was found.",
+    basis:
+      "Met by hunts on 1.32.3, measured on 1.34.3 and read in the controller's source; no report or fix was found.",
     ...liveEntryBlocksNamesake,
   },
   {
