@@ -8,6 +8,7 @@ export class Dice {
   constructor(seed: number, number: number) {
     // Hashed, because the streams of neighbouring seeds begin alike.
     const own = createHash('sha256').update(`${seed} ${number}`).digest().readInt32BE();
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- its successor is a plugin, which only `assert` runs
     [this.#draw] = fc.sample(fc.gen(), { seed: own, numRuns: 1, unbiased: true }) as [fc.GeneratorValue];
   }
 

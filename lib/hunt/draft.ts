@@ -15,7 +15,7 @@ const SHORT_LIMITS = [
 ] as const;
 const LONG_LIMITS = [
   [4, 1],
-  [8, 4],
+  [8, 5],
   [10, 6],
 ] as const;
 

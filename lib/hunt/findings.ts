@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Document, isSeq, visit } from 'yaml';
+import { Document, visit } from 'yaml';
 import type { Result } from '../history/results.js';
 import { InputError, messageOf } from '../model/input-error.js';
 import { findIssue } from '../model/known/catalogue.js';
@@ -118,7 +118,7 @@ export function stepFileOf(finding: Finding): string {
     provokes: issues.length > 1 ? issues : issues[0],
     steps: onePod ? steps.map((step) => ({ ...step, pod: undefined })) : steps,
   });
-  visit(document, { Pair: (_, { key, value }) => void (isSeq(value) && (value.flow = String(key) !== 'steps')) });
+  visit(document, { Seq: (_, list, path) => void (list.flow = path.length > 3) });
   const shown = rate ? ` Reproduced in ${rate.shown} of ${rate.runs} runs.` : '';
   document.commentBefore = ` Found by a hunt on Kubernetes ${first.kubernetes} (${first.cluster}).${shown}`;
   return document.toString({ singleQuote: true, flowCollectionPadding: false, lineWidth: 0 });

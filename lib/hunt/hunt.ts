@@ -37,6 +37,7 @@ export class Hunt {
   shrinkRuns = 0;
   readonly #trials: Trials;
   readonly #flags: string[];
+  readonly #doubtful: { number: number; result: Result }[] = [];
   #errorsInARow = 0;
 
   constructor(
@@ -70,6 +71,7 @@ export class Hunt {
       underWay.add(work);
     }
     await Promise.all(underWay);
+    await this.#runAgain();
   }
 
   async shrinkAll(): Promise<void> {
@@ -86,25 +88,39 @@ export class Hunt {
     }
   }
 
-  /** As in a run, only `inconclusive` is tried again. */
-  async #explore(number: number, first: Start): Promise<void> {
-    const { plan, session, site } = this;
+  /**
+   * As in a run, only `inconclusive` is tried again. That waits until the search is over, since the usual cause is a
+   * stall that the hunt's own load brought on.
+   */
+  async #runAgain(): Promise<void> {
+    const { site, session } = this;
+    while (this.#doubtful.length > 0) {
+      const round = this.#doubtful.splice(0).map(async ({ number, result }) => {
+        const start = await this.#trials.turn().catch(() => undefined);
+        if (!start) {
+          this.ledger.add(result);
+          return;
+        }
+        const { id, reason, seconds, attempts } = result;
+        const history = `histories/${id}.attempt${attempts.length + 1}.jsonl`;
+        renameSync(join(session.folder, result.history), join(session.folder, history));
+        await this.#explore(number, start, [...attempts, { verdict: 'inconclusive', reason, seconds, history }]);
+      });
+      await Promise.all(round.map((work) => work.catch((error: unknown) => site.fail(error))));
+    }
+  }
+
+  async #explore(number: number, start: Start, attempts: Attempt[] = []): Promise<void> {
+    const { plan, site } = this;
     const id = `hunt-${plan.seed}-${number}`;
     const steps = generate(plan.seed, number, this.offer);
     const replay = commandLine('evictest', 'hunt', '--seed', `${plan.seed}`, '--history', `${number}`, ...this.#flags);
-    const run = { id, steps, replay, history: `histories/${id}.jsonl` };
-    const attempts: Attempt[] = [];
-    let result = (await first(run)) as Result;
-    while (result.verdict === 'inconclusive' && attempts.length + 1 < MOST_ATTEMPTS && !site.signal.aborted) {
-      const start = await this.#trials.turn();
-      const history = `histories/${id}.attempt${attempts.length + 1}.jsonl`;
-      renameSync(join(session.folder, run.history), join(session.folder, history));
-      attempts.push({ verdict: 'inconclusive', reason: result.reason, seconds: result.seconds, history });
-      result = (await start(run)) as Result;
-    }
+    const result = { ...((await start({ id, steps, replay, history: `histories/${id}.jsonl` })) as Result), attempts };
     // A history that was cut short, with nothing to show, says nothing about the cluster.
-    if (site.signal.aborted && result.violations.length === 0) return this.#discard(result);
-    this.#record({ ...result, attempts }, steps);
+    if (site.signal.aborted && result.violations.length === 0) this.#discard(result);
+    else if (result.verdict === 'inconclusive' && attempts.length + 1 < MOST_ATTEMPTS)
+      this.#doubtful.push({ number, result });
+    else this.#record(result, steps);
 
     this.#errorsInARow = result.verdict === 'error' ? this.#errorsInARow + 1 : 0;
     if (this.#errorsInARow >= MOST_ERRORS_IN_A_ROW)
