@@ -26,6 +26,17 @@ const partlyUntainted = (h) =>
     .taint(11_000, 'a-');
 const restarted = (h) => tainted(h, `${A} for 8s`).fault(14_000, 15_000, 'restart');
 const boundAfterUntaint = (h, at) => h.taint(0, A).taint(10_000, 'a-').pod(at, 'p');
+const toleratedThenTainted = (h, at) =>
+  h
+    .pod(0, 'p')
+    .tolerate(10_000, 'p', [A])
+    .taint(at, A)
+    .evicted(at + 40, 'p');
+const untaintedThenShortened = (h, at) =>
+  tainted(h, A)
+    .taint(12_000, 'a-')
+    .tolerate(at, 'p', [`${A} for 0s`])
+    .evicted(at + 40, 'p');
 const moved = (h, name = 'p') =>
   tainted(h, `${A} for 8s`).delete(12_000, 'p').pod(12_100, 'q', [], { name, node: 'n2' });
 const podWatchHeld = (h) => h.fault(11_000, 19_000, 'hold-watch');
@@ -106,8 +117,11 @@ const ISSUES = {
     shows: {
       'a pod whose DELETE failed stays': (h) => tainted(h).fault(10_015, 12_015, 'fail', 'DELETE of pod p'),
       'its successor meets the same fault': (h) => refusedTwice(h, `${A} for 1s`),
+      'a timer that was never rescheduled meets the fault': (h) =>
+        secondShorter(h).fault(30_015, 31_015, 'fail', 'DELETE of pod p'),
     },
     misses: {
+      'the DELETE was late, by no timer': (h) => tainted(h).fault(20_015, 21_015, 'fail', 'DELETE of pod p'),
       'the fault was over before its successor fell due': (h) => refusedTwice(h, `${A} for 5s`, 11_000),
       'another pod’s DELETE failed': (h) => tainted(h).fault(10_015, 12_015, 'fail', 'DELETE of pod top'),
       'the DELETE was only held': (h) => tainted(h).fault(10_015, 12_015, 'hold-request', 'DELETE of pod p'),
@@ -158,8 +172,12 @@ const ISSUES = {
       'a pod bound during a held node watch goes': (h) =>
         boundAfterUntaint(h.fault(9000, 14_000, 'hold-watch'), 13_000).evicted(13_040, 'p'),
       'the same, unaided': (h) => boundAfterUntaint(h, 10_050).evicted(10_090, 'p'),
+      'a taint overtakes the edit that tolerates it': (h) => toleratedThenTainted(h, 10_050),
+      'an edit overtakes the untaint before it': (h) => untaintedThenShortened(h, 12_050),
     },
     misses: {
+      'the toleration was added long before the taint': (h) => toleratedThenTainted(h, 11_000),
+      'the edit came long after the untaint': (h) => untaintedThenShortened(h, 13_000),
       'the pod was bound long after the untaint': (h) => boundAfterUntaint(h, 13_000).evicted(13_040, 'p'),
       'the pod goes long after it was bound': (h) => boundAfterUntaint(h, 10_050).evicted(15_000, 'p'),
     },

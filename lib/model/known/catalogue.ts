@@ -84,7 +84,7 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     id: 'kubernetes/kubernetes#139992',
     title: 'eviction from a clean node',
     cause:
-      'The node and pod watches are not ordered with each other, so a new pod can be held to a taint that has already gone.',
+      'The node and pod watches are not ordered with each other, so a pod can be held to a taint that has already gone, or to a toleration that it has already changed.',
     links: [issue(139992), issue(119862), pull(140198)],
     fixedIn: [],
     basis:

@@ -1,23 +1,29 @@
 import { type Deadline, deadlinesOf } from '../deadlines.js';
 import type { Fate } from '../fate.js';
-import { type PodLife, tolerationsOf } from '../lives.js';
+import type { PodLife } from '../lives.js';
 import type { Patience } from '../patience.js';
-import { shift, within } from '../span.js';
+import { later, shift, type Span, within } from '../span.js';
 import type { Timeline } from '../timeline.js';
 import { secondsUnder } from '../toleration.js';
 import { type Departed, heldCalls, IN_FLIGHT_MS, nameBusyUntil, namesakesOf, wasEvicted } from './flights.js';
 import type { Signature } from './known-issue.js';
-import { wrongTimers } from './timer-signatures.js';
+import { timerNeverRescheduled, wrongTimers } from './timer-signatures.js';
 import { keptTimers, RACE_MS, timed, type Timer } from './timers.js';
 
+/** Each of these makes the controller look at the pod again. */
+function changesOf({ pod, deadlines }: Fate): Span[] {
+  const edits = pod.tolerations.slice(1).map(({ since }) => since);
+  return [...edits, ...deadlines.flatMap(({ since, withdrawn }) => (withdrawn ? [since, withdrawn] : [since]))];
+}
+
 /** Due by a toleration, and not evicted by that deadline at all. An untolerated taint clears the controller's entry. */
-function timerLost({ outcome, deadline, evictedAt, deadlines, patience }: Fate): boolean {
+function timerLost(fate: Fate): boolean {
+  const { outcome, deadline, evictedAt, deadlines, patience } = fate;
   if (!deadline?.tolerated || (outcome !== 'never' && outcome !== 'late')) return false;
   if (evictedAt === undefined) return true;
   // Gone in the end, but counted from a later change, which gave the controller cause to look at the pod again.
   const first = Math.min(...timed(deadlines).map(({ since }) => since.to));
-  const changes = deadlines.flatMap(({ since, withdrawn }) => (withdrawn ? [since, withdrawn] : [since]));
-  return changes.some(
+  return changesOf(fate).some(
     (change) =>
       change.to > first &&
       timed(deadlines).some(
@@ -34,10 +40,17 @@ function bornDuringDelete(fate: Fate, timeline: Timeline): boolean {
 }
 
 /** Whether the controller tried to delete this pod while its calls were being failed. */
-function wasRefused({ pod, deadline, at }: Fate, timeline: Timeline): boolean {
+function wasRefused(fate: Fate, timeline: Timeline): boolean {
+  const { pod, deadline, at } = fate;
+  // Another bug's timer may be the one that ran into the fault, after the pod was due.
+  const byWrongTimer = (firedAt: number) =>
+    [timerNeverRescheduled, staleTaint, namesakesTimer].some(({ predicts }) =>
+      predicts?.(fate, timeline).some((window) => within(window, firedAt)),
+    );
   const [bornAt, dueAt] = [pod.bound?.from ?? 0, deadline?.readings[0]?.due.from ?? Infinity];
   return [...timeline.faults.values()].some(({ kind, firedAt = Infinity, endedAt = Infinity, target }) => {
-    if (kind !== 'fail' || !target.endsWith(` ${pod.name}`) || firedAt > at || endedAt < bornAt) return false;
+    if (kind !== 'fail' || !target.endsWith(` ${pod.name}`) || endedAt < bornAt) return false;
+    if (firedAt > at) return byWrongTimer(firedAt);
     // A fault follows the name, so one that a namesake set off may still be in force.
     return firedAt >= bornAt || dueAt <= endedAt || (pod.deleteCallAt ?? Infinity) <= endedAt;
   });
@@ -70,28 +83,39 @@ export const liveEntryBlocksNamesake: Signature = {
 export const deleteGivenUp: Signature = {
   matches: ({ fate, timeline }) => {
     if (!fate?.deadline || (fate.outcome !== 'never' && fate.outcome !== 'late')) return false;
-    const { deadline, evictedAt, deadlines } = fate;
-    // Any later change of taints or tolerations makes the controller try again.
-    const retried = deadlines.some(
-      ({ since, withdrawn }) => Math.max(since.to, withdrawn?.to ?? 0) > deadline.since.to,
-    );
+    const { deadline, evictedAt } = fate;
+    const retried = changesOf(fate).some(({ to }) => to > deadline.since.to);
     return wasRefused(fate, timeline) && (evictedAt === undefined || retried);
   },
 };
 
-/** The timers of a pod bound just after a taint went, and treated as if the taint still stood. */
-function phantomTimers(pod: PodLife, deadlines: readonly Deadline[], patience: Patience): Timer[] {
-  const { bound, node } = pod;
+/** What the controller may hold a pod to, and from when, if one of its two watches trails the other. */
+function mismatches({ bound, node, tolerations, spells }: PodLife, patience: Patience) {
   if (!bound || !node) return [];
-  return node.removed.flatMap(({ taint, removed }) => {
-    const seconds = secondsUnder(pod.tolerations[0]?.list ?? tolerationsOf(pod), taint);
-    if (!removed || seconds === Infinity || removed.to > bound.to) return [];
-    const caughtUpAt = patience.reactBy(removed.to, RACE_MS);
-    if (bound.from > caughtUpAt) return [];
+  return tolerations.flatMap(({ since, list }, index) => {
+    const seen = later(since, bound);
+    const goneTaints = node.removed.flatMap(({ taint, removed }) =>
+      removed && removed.to <= seen.to ? { at: seen, missed: removed, seconds: secondsUnder(list, taint) } : [],
+    );
+    const before = tolerations[index - 1]?.list;
+    const unseenEdits = spells.flatMap(({ taint, arrived }) =>
+      before && since.to <= arrived.to && secondsUnder(before, taint) !== secondsUnder(list, taint)
+        ? { at: arrived, missed: since, seconds: secondsUnder(before, taint) }
+        : [],
+    );
+    return [...goneTaints, ...unseenEdits]
+      .map(({ at, missed, seconds }) => ({ at, seconds, caughtUpAt: patience.reactBy(missed.to, RACE_MS) }))
+      .filter(({ at, seconds, caughtUpAt }) => seconds !== Infinity && at.from <= caughtUpAt);
+  });
+}
+
+/** The timers of a pod that is held to a taint that has just gone, or to a toleration that it has just changed. */
+function phantomTimers(pod: PodLife, deadlines: readonly Deadline[], patience: Patience): Timer[] {
+  return mismatches(pod, patience).map(({ at, seconds, caughtUpAt }) => {
     // The phantom timer is dropped when the controller catches up, unless a real deadline keeps it alive.
     const keepers = keptTimers(timed(deadlines), patience).filter(({ setBy }) => setBy.since.from <= caughtUpAt);
     const cancelledAt = Math.max(caughtUpAt - patience.budgetMs, ...keepers.map((keeper) => keeper.cancelledAt));
-    return [{ setAt: bound.from, window: patience.windowOf(bound, shift(bound, seconds * 1000)), cancelledAt }];
+    return { setAt: at.from, window: patience.windowOf(at, shift(at, seconds * 1000)), cancelledAt };
   });
 }
 
@@ -99,14 +123,14 @@ export const staleTaint = wrongTimers(({ pod, patience, deadlines }) => phantomT
 
 /** Its deadlines in the eyes of a controller that has not seen it go, and so holds it to later taints too. */
 function deadlinesOfGhost(ghost: Departed, seenGoneBy: number, patience: Patience): Deadline[] {
-  const later = (ghost.node?.spells ?? []).filter(
+  const unseen = (ghost.node?.spells ?? []).filter(
     (spell) =>
       spell.taint.effect === 'NoExecute' &&
       spell.arrived.to >= ghost.deletedAt &&
       spell.arrived.from <= seenGoneBy &&
       !ghost.spells.includes(spell),
   );
-  return timed(deadlinesOf({ ...ghost, spells: [...ghost.spells, ...later] }, patience));
+  return timed(deadlinesOf({ ...ghost, spells: [...ghost.spells, ...unseen] }, patience));
 }
 
 /** The timer of an earlier pod of the same name, which the controller had not yet seen go. */
@@ -122,10 +146,13 @@ export const namesakesTimer = wrongTimers(({ pod, patience, deadlines }) => {
     const left = moved ? undefined : { from: ghost.deletedByUsAt ?? ghost.deletedAt, to: seenGoneBy };
     const own = deadlinesOfGhost(ghost, seenGoneBy, patience);
     for (const deadline of own) {
-      const lifted = deadline.withdrawn && deadline.withdrawn.to < (moved ? ghost.deletedAt - RACE_MS : seenGoneBy);
+      const lifted =
+        deadline.withdrawn &&
+        (moved ? patience.reactBy(deadline.withdrawn.to, RACE_MS) < goneAt : deadline.withdrawn.to < seenGoneBy);
       inherited.push({ ...deadline, withdrawn: lifted ? deadline.withdrawn : left });
     }
-    phantoms.push(...phantomTimers(ghost, [...own, ...deadlines], patience));
+    for (const timer of phantomTimers(ghost, [...own, ...deadlines], patience))
+      phantoms.push(moved ? { ...timer, cancelledAt: Infinity } : timer);
     heir = ghost;
   }
   const theirs = new Set<unknown>(inherited);
