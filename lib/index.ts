@@ -13,7 +13,8 @@ export { expect } from 'chai';
 export { describeSteps, describeSuite } from './mocha/plain-mocha.js';
 
 export type { Toleration } from './model/toleration.js';
-export type { Context, CreateOptions, PodOptions, WorkloadOptions } from './scenario/context.js';
+export type { Context } from './scenario/context.js';
+export type { CreateOptions, PodOptions, WorkloadOptions } from './scenario/options.js';
 export type { Fault } from './scenario/fault.js';
 export type { Faults } from './scenario/faults.js';
 export type { TestNode } from './scenario/node.js';

@@ -1,5 +1,6 @@
 import type { CoreV1Api } from '@kubernetes/client-node';
 import { dirname, resolve } from 'node:path';
+import pLimit from 'p-limit';
 import { type Pod, podsPath } from '../kube/objects.js';
 import type { ClientClass, typedClients } from '../kube/typed-client.js';
 import { type KubeObject, readManifests } from '../manifest/objects.js';
@@ -10,6 +11,7 @@ import type { Toleration } from '../model/toleration.js';
 import { atLeast } from '../model/version.js';
 import { Faults } from './faults.js';
 import { TestNode } from './node.js';
+import type { CreateOptions, PodOptions, WorkloadOptions } from './options.js';
 import { plainPodSpec, readTolerations, type TolerationSpec } from './pod-spec.js';
 import { onceNamespaceIsReady, TestPod } from './pod.js';
 import { refuseUnknown } from './scenario.js';
@@ -18,38 +20,6 @@ import type { Stage } from './stage.js';
 import { type StandIn, usersWorkloads } from './stand-ins.js';
 import { type WorkloadKind, workloadManifest } from './templates.js';
 import { Workload } from './workload.js';
-
-export interface PodOptions {
-  /** The scenario's first node unless said. */
-  on?: TestNode;
-  name?: string;
-  tolerates?: TolerationSpec[];
-  /** 1 unless said. */
-  gracePeriodSeconds?: number;
-  finalizers?: string[];
-  labels?: Record<string, string>;
-  /** Have the scheduler place it, so that NoSchedule counts. Then it is not waited for unless `wait` says so. */
-  scheduled?: boolean;
-  /** A real kubelet starts no container for it, though it is evicted like any other. Hundreds would swamp a node. */
-  inert?: boolean;
-  /** False not to wait until it runs. */
-  wait?: boolean;
-}
-
-export interface CreateOptions {
-  /** Where its pods may run: all of the scenario's nodes unless said. A bare pod is bound to the first. */
-  on?: TestNode | TestNode[];
-  /** Have the scheduler place a bare pod. */
-  scheduled?: boolean;
-  wait?: boolean;
-}
-
-export interface WorkloadOptions extends Pick<PodOptions, 'name' | 'tolerates' | 'gracePeriodSeconds' | 'wait'> {
-  on?: TestNode | TestNode[];
-  replicas?: number;
-  /** Further fields of its spec, such as an `updateStrategy`. */
-  spec?: object;
-}
 
 /** Ends the script as `skipped`. */
 export class Skip extends Error {}
@@ -131,14 +101,9 @@ export class Context {
   }
 
   /** Creates many pods, a few at a time. `options` is asked for each. */
-  async pods(count: number, options: (index: number) => PodOptions): Promise<TestPod[]> {
-    const pods: TestPod[] = [];
-    let next = 0;
-    const work = async () => {
-      for (let index = next++; index < count; index = next++) pods[index] = await this.pod(options(index));
-    };
-    await Promise.all(Array.from({ length: CREATE_AT_ONCE }, work));
-    return pods;
+  pods(count: number, options: (index: number) => PodOptions): Promise<TestPod[]> {
+    const inTurn = pLimit(CREATE_AT_ONCE);
+    return Promise.all(Array.from({ length: count }, (_, index) => inTurn(() => this.pod(options(index)))));
   }
 
   deployment(options?: WorkloadOptions): Promise<Workload> {

@@ -17,7 +17,11 @@ for (const [id, count] of [
     },
     async (t) => {
       const nodes = await t.nodes();
-      await t.pods(count, (index) => ({ on: nodes[index % nodes.length], tolerates: ['drain:NoExecute for 2s'] }));
+      await t.pods(count, (index) => ({
+        on: nodes[index % nodes.length],
+        tolerates: ['drain:NoExecute for 2s'],
+        gracePeriodSeconds: 0,
+      }));
       await Promise.all(nodes.map((node) => node.taint('drain=now:NoExecute')));
     },
   );

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { ignoring } from '../../kube/api-error.js';
 import type { Api } from '../../kube/api.js';
 import { nodePath, type Pod, podsPath } from '../../kube/objects.js';
@@ -6,6 +7,9 @@ import type { NodeHealth } from '../../model/entry.js';
 
 const CAPACITY = { cpu: '256', memory: '1Ti', 'ephemeral-storage': '1Ti', pods: '1000' };
 const STRATEGIC = { contentType: 'application/strategic-merge-patch+json' };
+
+/** Shared by all kubelets. A mass eviction would otherwise fill the connections that taints and probes need too. */
+const inTurn = pLimit(16);
 
 export function simulatedStatus(ready: boolean, kubeletVersion: string): object {
   const time = new Date();
@@ -77,7 +81,9 @@ export class SimulatedKubelet {
     if (!needed || this.#begun.get(uid) === step) return;
     this.#begun.set(uid, step);
     // 422 is the answer to a patch that names the UID of a pod that has since been replaced.
-    (step === 'start' ? this.#start(pod) : this.#finish(pod)).catch(ignoring(404, 409, 422)).catch(this.onError);
+    inTurn(() => (step === 'start' ? this.#start(pod) : this.#finish(pod)))
+      .catch(ignoring(404, 409, 422))
+      .catch(this.onError);
   }
 
   #setStatus({ metadata: { namespace, name, uid } }: Pod, status: object): Promise<unknown> {
