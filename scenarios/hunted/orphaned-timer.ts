@@ -17,6 +17,7 @@ scenario(
 
     await node.taint('key1=value1:NoExecute');
     await first.untilGone();
+    await reply.untilFired();
     await t.wait('500ms');
     const second = await first.recreate({ tolerates: ['key1:NoExecute for 8s'] });
     await t.wait('500ms');

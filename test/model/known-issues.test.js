@@ -201,6 +201,8 @@ const ISSUES = {
     has: ['1.34.3', '1.32.3'],
     shows: {
       'a timer set while the reply is held outlives an untaint': (h) => orphaned(h, 11_100).evicted(19_120, 'q'),
+      'a stall kept the reply back for longer than the fault did': (h) =>
+        orphaned(h, 12_500).add(12_700, 'stall', { from: 10_000, source: 'api' }).evicted(20_520, 'q'),
       'it outlives its pod too': (h) =>
         orphaned(h, 11_100).delete(14_000, 'q').pod(16_000, 'r', [], { name: 'p' }).evicted(19_120, 'r'),
     },

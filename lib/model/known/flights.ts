@@ -42,7 +42,9 @@ function flightEndOf(pod: Departed, patience: Patience, timeline: Timeline): num
   const held = heldCalls(timeline)
     .flatMap((fault) => delayOf(fault, timeline.now) ?? [])
     .filter((delay) => overlap(delay, { from: deletedAt - RACE_MS, to: deletedAt + RACE_MS }));
-  return Math.max(end, ...held.map(({ to }) => to));
+  // A slow server holds the reply as surely as a fault does.
+  const slow = timeline.stalls.filter(({ from, at }) => from <= deletedAt && deletedAt <= at);
+  return Math.max(end, ...held.map(({ to }) => to), ...slow.map(({ at }) => at));
 }
 
 /** Until when the deletion of an earlier pod of this name may have been in flight. */
