@@ -54,9 +54,5 @@ async function planted(what) {
   };
 }
 
-export async function benchPlantedFaults() {
-  return [
-    await planted('planted faults caught by the core suite, idle'),
-    await underLoad(() => planted('the same, every core busy')),
-  ];
-}
+export const benchPlanted = async () => [await planted('planted faults caught by the core suite, idle')];
+export const benchPlantedBusy = async () => [await underLoad(() => planted('planted faults caught, every core busy'))];

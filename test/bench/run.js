@@ -2,7 +2,13 @@
 // Run it on an otherwise idle machine.
 import { availableParallelism } from 'node:os';
 import { benchAudit } from './audit.js';
-import { benchFalseAlarms, benchFalseAlarmsOnKind, benchPlantedFaults } from './false-alarms.js';
+import {
+  benchFalseAlarms,
+  benchFalseAlarmsBusy,
+  benchFalseAlarmsOnKind,
+  benchPlanted,
+  benchPlantedBusy,
+} from './false-alarms.js';
 import { benchJudge } from './judge.js';
 import { benchLagError, benchRelay } from './precision.js';
 import { benchReport } from './report.js';
@@ -20,7 +26,9 @@ const PARTS = {
   audit: benchAudit,
   report: benchReport,
   alarms: benchFalseAlarms,
-  planted: benchPlantedFaults,
+  'alarms-busy': benchFalseAlarmsBusy,
+  planted: benchPlanted,
+  'planted-busy': benchPlantedBusy,
   kind: benchFalseAlarmsOnKind,
 };
 

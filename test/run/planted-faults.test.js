@@ -13,26 +13,24 @@ const CAUGHT = [
   ['second-taint-unseen', 'shortest-toleration', 'late'],
 ];
 
-for (const group of [CAUGHT.slice(0, 3), CAUGHT.slice(3)]) {
-  describe('the core suite, on a cluster with a fault planted in its controller', function () {
-    this.timeout(300_000);
-    const clusters = [];
-    let outcomes;
-    before(async () => {
-      for (const [fault] of group) clusters.push(await startCluster({ binaries: await binariesWithFault(fault) }));
-      outcomes = await Promise.all(
-        clusters.map(({ kubeconfig }) => evictest(['run', '--kubeconfig', kubeconfig, '--simulated-nodes'])),
-      );
-    });
-    after(() => Promise.all(clusters.map((cluster) => cluster.stop())));
+describe('the core suite, on a cluster with a fault planted in its controller', function () {
+  this.timeout(300_000);
+  const clusters = [];
+  let outcomes;
+  before(async () => {
+    for (const [fault] of CAUGHT) clusters.push(await startCluster({ binaries: await binariesWithFault(fault) }));
+    outcomes = await Promise.all(
+      clusters.map(({ kubeconfig }) => evictest(['run', '--kubeconfig', kubeconfig, '--simulated-nodes'])),
+    );
+  });
+  after(() => Promise.all(clusters.map((cluster) => cluster.stop())));
 
-    group.forEach(([fault, id, kind], index) => {
-      it(`catches ${fault} as ${kind}, and no known issue swallows it`, () => {
-        const { exitCode, results, run, all } = outcomes[index];
-        expect([exitCode, results[id].verdict], all).to.deep.equal([1, 'fail']);
-        expect(results[id].violations.map((violation) => violation.kind)).to.deep.equal([kind]);
-        expect(run.results.filter(({ verdict }) => verdict === 'known').map((result) => result.id)).to.deep.equal([]);
-      });
+  CAUGHT.forEach(([fault, id, kind], index) => {
+    it(`catches ${fault} as ${kind}, and no known issue swallows it`, () => {
+      const { exitCode, results, run, all } = outcomes[index];
+      expect([exitCode, results[id].verdict], all).to.deep.equal([1, 'fail']);
+      expect(results[id].violations.map((violation) => violation.kind)).to.deep.equal([kind]);
+      expect(run.results.filter(({ verdict }) => verdict === 'known').map((result) => result.id)).to.deep.equal([]);
     });
   });
-}
+});
