@@ -203,6 +203,10 @@ const ISSUES = {
       'a timer set while the reply is held outlives an untaint': (h) => orphaned(h, 11_100).evicted(19_120, 'q'),
       'a stall kept the reply back for longer than the fault did': (h) =>
         orphaned(h, 12_500).add(12_700, 'stall', { from: 10_000, source: 'api' }).evicted(20_520, 'q'),
+      'it was set for a taint that had just gone': (h) =>
+        succeeded(heldDelete(h), 11_100, [`${A} for 8s`])
+          .taint(11_030, 'a-')
+          .evicted(19_120, 'q'),
       'it outlives its pod too': (h) =>
         orphaned(h, 11_100).delete(14_000, 'q').pod(16_000, 'r', [], { name: 'p' }).evicted(19_120, 'r'),
     },

@@ -165,8 +165,10 @@ export const orphanedTimer = wrongTimers(({ pod, patience }, timeline) =>
   [pod, ...namesakesOf(pod)].flatMap((owner) => {
     const busyUntil = nameBusyUntil({ pod: owner, patience }, timeline);
     if (busyUntil === -Infinity) return [];
-    return keptTimers(timed(deadlinesOf(owner, patience)), patience)
-      .filter(({ setAt, setBy }) => setAt < busyUntil && setBy.seconds > 0)
+    const deadlines = deadlinesOf(owner, patience);
+    const own = keptTimers(timed(deadlines), patience).filter(({ setBy }) => setBy.seconds > 0);
+    return [...own, ...phantomTimers(owner, deadlines, patience)]
+      .filter(({ setAt }) => setAt < busyUntil)
       .map((timer) => ({ ...timer, cancelledAt: Infinity }));
   }),
 );
