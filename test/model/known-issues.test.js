@@ -40,6 +40,14 @@ const untaintedThenShortened = (h, at) =>
 const moved = (h, name = 'p') =>
   tainted(h, `${A} for 8s`).delete(12_000, 'p').pod(12_100, 'q', [], { name, node: 'n2' });
 const podWatchHeld = (h) => h.fault(11_000, 19_000, 'hold-watch');
+const outlasted = (h, at) =>
+  h
+    .pod(0, 'p', [`${A} for 8s`])
+    .fault(11_010, 13_000, 'hold-watch')
+    .delete(11_000, 'p')
+    .pod(11_100, 'q', [`${A} for 1s`], { name: 'p' })
+    .taint(at, A)
+    .evicted(at + 8030, 'q');
 const outgrown = (h, at) =>
   h
     .pod(0, 'p')
@@ -188,9 +196,11 @@ const ISSUES = {
       'a namesake on a clean node goes by the old timer': (h) => moved(podWatchHeld(h)).evicted(18_020, 'q'),
       'the watch caught up long before, but showed both pods at once': (h) =>
         moved(h.fault(12_010, 12_310, 'hold-watch')).evicted(18_020, 'q'),
+      'that taint is timed by the first pod’s longer toleration': (h) => outlasted(h, 12_000),
       'a taint comes while the controller still sees the first pod': (h) => outgrown(h, 12_000),
     },
     misses: {
+      'it is timed by the first pod’s toleration after the watch has caught up': (h) => outlasted(h, 16_000),
       'a taint comes after the watch has caught up': (h) => outgrown(h, 16_000),
       'it has another name': (h) => moved(podWatchHeld(h), 'q').evicted(18_020, 'q'),
       'it goes before the old timer': (h) => moved(podWatchHeld(h)).evicted(15_000, 'q'),

@@ -135,7 +135,7 @@ function deadlinesOfGhost(ghost: Departed, seenGoneBy: number, patience: Patienc
 
 /** The timer of an earlier pod of the same name, which the controller had not yet seen go. */
 export const namesakesTimer = wrongTimers(({ pod, patience, deadlines }) => {
-  const [inherited, phantoms] = [[] as Deadline[], [] as Timer[]];
+  const [inherited, posthumous, phantoms] = [[] as Deadline[], [] as Deadline[], [] as Timer[]];
   let [heir, moved] = [pod, false];
   for (const ghost of namesakesOf(pod)) {
     const goneAt = Math.min(ghost.goneAt ?? ghost.deletedAt, heir.created.to);
@@ -150,6 +150,7 @@ export const namesakesTimer = wrongTimers(({ pod, patience, deadlines }) => {
         deadline.withdrawn &&
         (moved ? patience.reactBy(deadline.withdrawn.to, RACE_MS) < goneAt : deadline.withdrawn.to < seenGoneBy);
       inherited.push({ ...deadline, withdrawn: lifted ? deadline.withdrawn : left });
+      if (deadline.since.to >= ghost.deletedAt) posthumous.push(deadline);
     }
     for (const timer of phantomTimers(ghost, [...own, ...deadlines], patience))
       phantoms.push(moved ? { ...timer, cancelledAt: Infinity } : timer);
@@ -157,7 +158,13 @@ export const namesakesTimer = wrongTimers(({ pod, patience, deadlines }) => {
   }
   const theirs = new Set<unknown>(inherited);
   const kept = keptTimers([...inherited, ...timed(deadlines)], patience);
-  return [...kept.filter(({ setBy }) => theirs.has(setBy)), ...phantoms];
+  // While the controller sees only the ghost, a new taint is timed by its tolerations, however short the heir's are.
+  const unrivalled = posthumous.map(({ since, seconds }) => ({
+    setAt: since.from,
+    window: patience.windowOf(since, shift(since, seconds * 1000)),
+    cancelledAt: Math.max(...kept.filter(({ setAt }) => setAt <= since.to).map(({ cancelledAt }) => cancelledAt)),
+  }));
+  return [...kept.filter(({ setBy }) => theirs.has(setBy)), ...unrivalled, ...phantoms];
 });
 
 /** A timer that was set while a namesake's deletion was in flight. Nothing can cancel it, not even its pod's going. */
