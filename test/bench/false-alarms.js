@@ -22,12 +22,8 @@ async function alarms(what, runs, flags = []) {
   };
 }
 
-export async function benchFalseAlarms() {
-  return [
-    await alarms('false alarms, idle', 1000),
-    await underLoad(() => alarms('false alarms, every core busy', 1000)),
-  ];
-}
+export const benchFalseAlarms = async () => [await alarms('false alarms, idle', 1000)];
+export const benchFalseAlarmsBusy = async () => [await underLoad(() => alarms('false alarms, every core busy', 1000))];
 
 export async function benchFalseAlarmsOnKind() {
   const what = 'false alarms on kind';
