@@ -20,10 +20,11 @@ function joinMocha(): Bridge {
   const running = createRequire(realpathSync(process.argv[1] ?? '.'))('mocha') as typeof Mocha & {
     default?: typeof Mocha;
   };
-  const { prototype } = (running.default ?? running).Runner;
+  const prototype = (running.default ?? running).Runner.prototype;
   const run = Reflect.get(prototype, 'run');
   prototype.run = function (done, ...rest) {
-    [prototype.run, bridge] = [run, undefined];
+    prototype.run = run;
+    bridge = undefined;
     described.clear();
     joined.attach(this);
     const end = (failures: number) => {
