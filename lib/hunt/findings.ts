@@ -109,7 +109,7 @@ export class Findings {
   }
 }
 
-export function stepFileOf(finding: Finding): string {
+function stepFileOf(finding: Finding): string {
   const { cause, known, steps, first, rate, alsoProvokes } = finding;
   const issues = [...(known ? [cause] : []), ...alsoProvokes];
   const onePod = steps.filter((step) => 'run' in step).length === 1;

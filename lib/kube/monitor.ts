@@ -8,8 +8,8 @@ const TICK_MS = 25;
 const HARNESS_STALL_MS = 150;
 const API_STALL_MS = 400;
 const PROBE_EVERY_MS = 500;
-/** They are 100 ms apart. An API server can restart in little over a second, and the controller loses its watches. */
-const FAILURES_OF_AN_OUTAGE = 4;
+/** From a probe that got no answer. An API server can restart in about a second, and the controller loses its watches. */
+const OUTAGE_MS = 400;
 
 export interface MonitorListener {
   onStall: (source: StallEntry['source'], from: number) => void;
@@ -52,10 +52,11 @@ export class Monitor {
 
   /** Reads a node that is not there: cheap, and it goes all the way to etcd. */
   async #probe(signal: AbortSignal): Promise<void> {
-    for (let answeredAt = now(), failures = 0; ;) {
-      await sleep(failures > 0 ? 100 : PROBE_EVERY_MS, signal);
+    let failure: { at: number; message: string } | undefined;
+    for (let answeredAt = now(); ;) {
+      await sleep(failure ? 100 : PROBE_EVERY_MS, signal);
       const began = now();
-      const failure = await this.api.transport
+      const refusal = await this.api.transport
         .exchange({ method: 'GET', path: '/api/v1/nodes/evictest-probe', timeoutMs: 5000 })
         .then(
           () => undefined,
@@ -63,15 +64,15 @@ export class Monitor {
         );
       signal.throwIfAborted();
 
-      if (failure) {
-        failures += 1;
-        if (failures < FAILURES_OF_AN_OUTAGE || this.outageSince !== undefined) continue;
+      failure ??= refusal && { at: now(), message: refusal.message };
+      // Checked after an answer too: a server that is starting accepts the next probe, and holds it until it is up.
+      if (failure && now() - failure.at >= OUTAGE_MS && this.outageSince === undefined) {
         this.outageSince = answeredAt;
         this.listener.onOutage(answeredAt, failure.message);
-        continue;
       }
-      this.api.onTimed?.(failures > 0 ? answeredAt : began, now());
-      [answeredAt, failures] = [now(), 0];
+      if (refusal) continue;
+      this.api.onTimed?.(failure ? answeredAt : began, now());
+      [answeredAt, failure] = [now(), undefined];
       if (this.outageSince === undefined) continue;
       this.outageSince = undefined;
       this.listener.onRecovery();

@@ -3,7 +3,7 @@ import type { PodLife } from './lives.js';
 import type { Patience } from './patience.js';
 import { within } from './span.js';
 
-export const TAINT_MANAGER = 'DeletionByTaintManager';
+const TAINT_MANAGER = 'DeletionByTaintManager';
 
 /** What became of one pod, against its deadlines. */
 export interface Fate {

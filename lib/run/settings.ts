@@ -9,7 +9,7 @@ import { parseVersion } from '../model/version.js';
 import type { Inputs } from '../scenario/stage.js';
 import { type FlagName, flagsFromEnvironment, type RawFlags, spellingOf } from './flags.js';
 
-export const DEFAULT_VERSION = '1.34.3';
+const DEFAULT_VERSION = '1.34.3';
 
 export interface Settings {
   /** As typed, for replay commands. */
@@ -53,7 +53,7 @@ const ONLY_ON: Partial<Record<FlagName, ClusterKind[]>> = {
 const DAY_MS = 86_400_000;
 
 /** Reads a flag's value, and names the flag in any error. */
-export function readFlag<T>(name: string, read: () => T): T {
+function readFlag<T>(name: string, read: () => T): T {
   try {
     return read();
   } catch (error) {

@@ -138,7 +138,11 @@ export class Stage {
   /** True once `holds`, or false at `deadline`, which is a time of the history. */
   until(holds: () => boolean, deadline: () => number, signal = this.signal): Promise<boolean> {
     const { recording } = this.setting;
-    return recording.changes.until(holds, signal, () => (this.now(), recording.clockAt(deadline())));
+    return recording.changes.until(holds, signal, () => {
+      // A fault that is still in force delays the controller up to now, not only up to the last entry.
+      this.timeline.now = this.now();
+      return recording.clockAt(deadline());
+    });
   }
 
   /** A deadline `ms` from now that stands still during faults and measured stalls. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { METHODS } from '../faults.js';
 
 export const MOST_STEPS = 10_000;
-export const MOST_NODES = 100;
+const MOST_NODES = 100;
 export const FAULT_VERBS = ['holdRequest', 'holdReply', 'failRequest', 'holdWatch'] as const;
 export type FaultVerb = (typeof FAULT_VERBS)[number];
 
