@@ -141,7 +141,7 @@ describe('a cluster that is slow and shared', function () {
       /^\S+\/kube-apiserver /.test(row.command),
     );
     process.kill(pid, 'SIGKILL');
-    await setTimeout(500);
+    await setTimeout(1000);
     const [program, ...args] = command.split(' ');
     const restarted = tethered(program, args, { reject: false, stdout: 'ignore', stderr: 'ignore' });
     try {
