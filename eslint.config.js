@@ -4,6 +4,7 @@ import tseslint from 'typescript-eslint';
 
 // A folder of lib/ imports only from those before it.
 const layers = [
+  'support',
   'model',
   'history',
   'manifest',
@@ -12,6 +13,7 @@ const layers = [
   'cluster',
   'scenario',
   'run',
+  'commands',
   'hunt',
   'audit',
   'mocha',
@@ -44,7 +46,7 @@ export default tseslint.config(
   {
     files: ['lib/model/**/*.ts'],
     rules: {
-      ...forbid(laterThan('model'), { regex: '^node:', message: 'The model is pure: no I/O.' }),
+      ...forbid(laterThan('model'), { regex: '^node:|support/(clock|changes|signals)', message: 'The model is pure: no I/O.' }),
       'no-restricted-globals': ['error', 'Date', 'performance', 'process', 'setTimeout', 'fetch'],
     },
   },

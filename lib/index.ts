@@ -12,7 +12,7 @@ export function scenario(id: string, options: ScenarioOptions, script: Script): 
 export { expect } from 'chai';
 export { describeSteps, describeSuite } from './mocha/plain-mocha.js';
 
-export type { Toleration } from './model/toleration.js';
+export type { Toleration } from './model/kubernetes/toleration.js';
 export type { Context } from './scenario/context.js';
 export type { CreateOptions, PodOptions, WorkloadOptions } from './scenario/options.js';
 export type { Fault } from './scenario/fault.js';
@@ -21,5 +21,5 @@ export type { TestNode } from './scenario/node.js';
 export type { TolerationSpec } from './scenario/pod-spec.js';
 export type { TestPod } from './scenario/pod.js';
 export type { Needs, ScenarioOptions } from './scenario/scenario.js';
-export type { Moment } from './scenario/stage.js';
+export type { Moment } from './scenario/runtime.js';
 export type { Workload } from './scenario/workload.js';

@@ -1,7 +1,7 @@
-import { formatTaint, type Taint } from '../model/taint.js';
-import { firstMatch, formatToleration, tolerationOf, type Toleration } from '../model/toleration.js';
+import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
+import { firstMatch, formatToleration, tolerationOf, type Toleration } from '../model/kubernetes/toleration.js';
 import type { Nodes } from './nodes.js';
-import { outlookOn, outlookUnder, type Outlook } from './outlook.js';
+import { impactOn, impactUnder, type TaintImpact } from './taint-impact.js';
 import { foldIntoOwners } from './owners.js';
 import { describeClosed, explainPending, NO_NODE, type PendingPod } from './pending.js';
 import { covers, taintsBehind } from './required.js';
@@ -50,21 +50,21 @@ export function audit(all: readonly Workload[], { taints, nodes, required }: Que
 
   const workloads = foldIntoOwners(all).map((workload): Finding => {
     const { kind, namespace, name, tolerations, found, specPath } = workload;
-    const outlook = nodes ? outlookOn(workload, nodes) : outlookUnder(workload, supposed);
-    const blockers = isImplied ? [] : outlook.blockers;
+    const impact = nodes ? impactOn(workload, nodes) : impactUnder(workload, supposed);
+    const blockers = isImplied ? [] : impact.blockers;
     const lacking = required.filter((wanted) => !covers(tolerations, wanted));
     const missing = [...lacking, ...blockers.filter((taint) => !firstMatch(lacking, taint)).map(tolerationOf)];
-    warnings.push(...habitWarnings(workload, outlook), ...driftWarnings(workload, supposed));
-    if (!isImplied) warnings.push(...loopWarnings(workload, outlook));
+    warnings.push(...habitWarnings(workload, impact), ...driftWarnings(workload, supposed));
+    if (!isImplied) warnings.push(...loopWarnings(workload, impact));
     return {
       kind,
       namespace,
       name,
-      schedulable: outlook.schedulable,
-      evictedAfterSeconds: outlook.eviction?.seconds ?? null,
-      ok: missing.length === 0 && (isImplied || !outlook.eviction),
+      schedulable: impact.schedulable,
+      evictedAfterSeconds: impact.eviction?.seconds ?? null,
+      ok: missing.length === 0 && (isImplied || !impact.eviction),
       reasons: [
-        ...(isImplied ? [] : reasonsFor(workload, outlook)),
+        ...(isImplied ? [] : reasonsFor(workload, impact)),
         ...lacking.map((wanted) => `lacks the required ${formatToleration(wanted)}`),
       ],
       missing,
@@ -84,7 +84,7 @@ function isLimited(tolerations: Toleration[], taint: Taint): boolean {
   return firstMatch(tolerations, taint)?.tolerationSeconds !== undefined;
 }
 
-function reasonsFor(workload: Workload, { schedulable, blockers, closed, eviction, open }: Outlook): string[] {
+function reasonsFor(workload: Workload, { schedulable, blockers, closed, eviction, open }: TaintImpact): string[] {
   const reasons: string[] = [];
   if (blockers.length > 0) {
     reasons.push(`does not tolerate ${describeClosed(closed) || blockers.map(formatTaint).join(', ')}`);
@@ -102,7 +102,7 @@ function reasonsFor(workload: Workload, { schedulable, blockers, closed, evictio
   return reasons;
 }
 
-function limitOf(workload: Workload, { taint, seconds }: NonNullable<Outlook['eviction']>): string {
+function limitOf(workload: Workload, { taint, seconds }: NonNullable<TaintImpact['eviction']>): string {
   const match = firstMatch(workload.tolerations, taint);
   if (!match || Math.max(0, match.tolerationSeconds ?? Infinity) !== seconds) return ', by the tolerations of its pods';
   const index = workload.written.indexOf(match);

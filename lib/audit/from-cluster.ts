@@ -1,8 +1,8 @@
-import { hasStatus, ignoring } from '../kube/api-error.js';
-import type { Api } from '../kube/api.js';
+import { hasStatus, ignoring } from '../kube/client/api-error.js';
+import type { Api } from '../kube/client/api.js';
 import type { KubeObject } from '../manifest/objects.js';
-import { InputError } from '../model/input-error.js';
-import { atLeast } from '../model/version.js';
+import { InputError } from '../support/input-error.js';
+import { atLeast } from '../model/kubernetes/version.js';
 
 type Resource = [apiVersion: string, kind: string];
 

@@ -1,6 +1,6 @@
 import type { KubeObject } from '../manifest/objects.js';
-import { InputError } from '../model/input-error.js';
-import { parseTaint } from '../model/taint.js';
+import { InputError } from '../support/input-error.js';
+import { parseTaint } from '../model/kubernetes/taint.js';
 import type { Question } from './audit.js';
 import { readInputs, STDIN } from './from-files.js';
 import { Nodes } from './nodes.js';
@@ -38,7 +38,7 @@ export async function gather(paths: readonly string[], options: AuditOptions): P
   let origin = paths.map((path) => (path === '-' ? STDIN : path)).join(', ');
 
   if (kubeconfig && (paths.length === 0 || taints.length === 0)) {
-    const [{ Api }, cluster] = await Promise.all([import('../kube/api.js'), import('./from-cluster.js')]);
+    const [{ Api }, cluster] = await Promise.all([import('../kube/client/api.js'), import('./from-cluster.js')]);
     const api = await Api.connect({ kubeconfig, context });
     try {
       namespace = options.namespace ?? api.namespace;

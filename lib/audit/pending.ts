@@ -1,8 +1,8 @@
 import { isObject } from '../manifest/json.js';
-import { formatTaint } from '../model/taint.js';
-import { tolerationOf, type Toleration } from '../model/toleration.js';
+import { formatTaint } from '../model/kubernetes/taint.js';
+import { tolerationOf, type Toleration } from '../model/kubernetes/toleration.js';
 import { nameNodes, type Nodes, type Pool } from './nodes.js';
-import { outlookOn } from './outlook.js';
+import { impactOn } from './taint-impact.js';
 import { statusOf, type Workload } from './workload.js';
 
 export interface PendingPod {
@@ -35,7 +35,7 @@ function explain(pod: Workload, nodes: Nodes): Pick<PendingPod, 'cause' | 'expla
     const explanation = `it is on ${pod.spec.nodeName} and has not started${reason ? ` (${reason})` : ''}`;
     return { cause: 'starting', explanation };
   }
-  const { schedulable, blockers, closed } = outlookOn(pod, nodes);
+  const { schedulable, blockers, closed } = impactOn(pod, nodes);
   if (blockers.length > 0) {
     const explanation = `it does not tolerate ${describeClosed(closed)}`;
     return { cause: 'taints', explanation, missing: blockers.map(tolerationOf) };

@@ -1,5 +1,5 @@
-import { formatTaint } from '../model/taint.js';
-import { formatToleration, type Toleration } from '../model/toleration.js';
+import { formatTaint } from '../model/kubernetes/taint.js';
+import { formatToleration, type Toleration } from '../model/kubernetes/toleration.js';
 import { printable } from '../report/printable.js';
 import type { Colours } from '../report/terminal/paint.js';
 import type { Audit, Finding, Question } from './audit.js';

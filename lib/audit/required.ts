@@ -1,9 +1,9 @@
 import { readDocuments } from '../manifest/documents.js';
 import { listsNamed, valueAt } from '../manifest/json.js';
 import { checkTolerations, storedToleration } from '../manifest/tolerations.js';
-import { InputError } from '../model/input-error.js';
-import { isEffect, type Effect, type Taint } from '../model/taint.js';
-import { firstMatch, formatToleration, secondsUnder, type Toleration } from '../model/toleration.js';
+import { InputError } from '../support/input-error.js';
+import { isEffect, type Effect, type Taint } from '../model/kubernetes/taint.js';
+import { firstMatch, formatToleration, secondsUnder, type Toleration } from '../model/kubernetes/toleration.js';
 
 /** No real key or value is this, so only a toleration of any key, or any value, matches it. */
 const ANY = '*';

@@ -1,7 +1,7 @@
-import { formatTaint, UNREACHABLE, type Taint } from '../model/taint.js';
-import { firstMatch, secondsUnder, type Toleration } from '../model/toleration.js';
-import { FAILURE_KEYS } from './additions.js';
-import { blockersOf, soonestEviction, type Outlook } from './outlook.js';
+import { formatTaint, UNREACHABLE, type Taint } from '../model/kubernetes/taint.js';
+import { firstMatch, secondsUnder, type Toleration } from '../model/kubernetes/toleration.js';
+import { FAILURE_KEYS } from '../model/kubernetes/default-tolerations.js';
+import { blockersOf, soonestEviction, type TaintImpact } from './taint-impact.js';
 import { describeClosed } from './pending.js';
 import { covers } from './required.js';
 import { about, type Workload } from './workload.js';
@@ -16,7 +16,7 @@ export function whenEvicted(seconds: number | undefined): string {
 }
 
 /** Of habits that do harm under some taint, whether or not it is one of those audited. */
-export function habitWarnings(workload: Workload, { closed }: Outlook): string[] {
+export function habitWarnings(workload: Workload, { closed }: TaintImpact): string[] {
   const { kind, written, tolerations, isDaemonSet } = workload;
   const warnings = written.flatMap((toleration, index) => {
     const flaw = flawOf(toleration, workload);
@@ -55,7 +55,7 @@ function flawOf(toleration: Toleration, { tolerations, isDaemonSet }: Workload):
 }
 
 /** A new pod that may land under a taint, and is then evicted by it, is replaced for ever. */
-export function loopWarnings(workload: Workload, { open }: Outlook): string[] {
+export function loopWarnings(workload: Workload, { open }: TaintImpact): string[] {
   const { kind, found, tolerations, written } = workload;
   if (kind === 'Pod' && !found.object.metadata?.ownerReferences) return [];
   // A failed node also gets a NoSchedule taint of the same key.
@@ -73,16 +73,16 @@ export function loopWarnings(workload: Workload, { open }: Outlook): string[] {
 
 /** Of a pod that fares otherwise than its template says. */
 export function driftWarnings(workload: Workload, taints: Taint[]): string[] {
-  const fateOf = (pod: Workload) => {
+  const outcomeOfPod = (pod: Workload) => {
     const blocked = blockersOf(pod, taints).length > 0;
     const seconds = soonestEviction([pod], () => taints)?.seconds;
     return `${blocked ? 'blocked' : 'schedulable'} and evicted ${whenEvicted(seconds)}`;
   };
   if (workload.bypassesScheduler || workload.running.length === 0) return [];
-  const expected = fateOf(workload);
-  const odd = workload.running.find((pod) => fateOf(pod) !== expected);
+  const expected = outcomeOfPod(workload);
+  const odd = workload.running.find((pod) => outcomeOfPod(pod) !== expected);
   if (!odd) return [];
-  const contrast = `by the template a pod is ${expected}, but ${odd.name} is ${fateOf(odd)}`;
+  const contrast = `by the template a pod is ${expected}, but ${odd.name} is ${outcomeOfPod(odd)}`;
   return [
     about(workload, `differs from its pods: ${contrast}. Look for an unfinished rollout, or an admission plugin.`),
   ];

@@ -3,8 +3,8 @@ import type { Path } from '../manifest/json.js';
 import type { KubeObject, Manifest } from '../manifest/objects.js';
 import { isBuiltInWorkload, podSpecOf, podSpecPathOf, type PodSpec } from '../manifest/pod-spec.js';
 import { storedToleration } from '../manifest/tolerations.js';
-import type { Toleration } from '../model/toleration.js';
-import { afterAdmission, afterDaemonSetController } from './additions.js';
+import type { Toleration } from '../model/kubernetes/toleration.js';
+import { afterAdmission, afterDaemonSetController } from '../model/kubernetes/default-tolerations.js';
 
 /** An object from a file, or from a cluster, where it has no place. */
 export type Found = Manifest | { object: KubeObject; source?: undefined };

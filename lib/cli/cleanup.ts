@@ -27,7 +27,7 @@ export function cleanupCommand(): Command {
         dryRun?: boolean;
       }) => {
         const [{ cleanCluster, cleanMachine }, { printable }] = await Promise.all([
-          import('../run/cleaning.js'),
+          import('../commands/cleanup.js'),
           import('../report/printable.js'),
         ]);
         const say = (message: string) => console.log(printable(message));

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { randomInt } from 'node:crypto';
-import { InputError } from '../model/input-error.js';
-import type { FlagName, RawFlags } from '../run/flags.js';
+import { InputError } from '../support/input-error.js';
+import type { FlagName, RawFlags } from '../run/settings/flags.js';
 import { flag } from './flags.js';
 import { addRunFlags } from './run-flags.js';
 
@@ -66,7 +66,7 @@ async function hunt({ seed, for: length, shrinkFor, history, ...flags }: RawFlag
   if (history !== undefined && seed === undefined)
     throw new InputError('--history needs the --seed that it came from.');
   const [{ readLength, readSettings }, { runHunt }] = await Promise.all([
-    import('../run/settings.js'),
+    import('../run/settings/settings.js'),
     import('../hunt/run-hunt.js'),
   ]);
   const plan = {

@@ -11,7 +11,7 @@ export function judgeCommand(): Command {
     )
     .addHelpText('after', '\nExample:\n  evictest judge reports/*/histories/retaint.jsonl')
     .action(async (paths: string[], { strict = false, out }: { strict?: boolean; out?: string }) => {
-      const { judgeHistories } = await import('../run/judging.js');
+      const { judgeHistories } = await import('../commands/judge.js');
       process.exitCode = await judgeHistories(paths, { strict, out });
     });
 }

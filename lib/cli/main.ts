@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { createRequire } from 'node:module';
-import { InputError } from '../model/input-error.js';
+import { InputError } from '../support/input-error.js';
 import { auditCommand } from './audit.js';
 import { cleanupCommand } from './cleanup.js';
 import { huntCommand } from './hunt.js';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { type FlagName, FLAGS, type RawFlags } from '../run/flags.js';
+import { type FlagName, FLAGS, type RawFlags } from '../run/settings/flags.js';
 import { addRunFlags } from './run-flags.js';
 
 const EXAMPLES = `
@@ -25,8 +25,8 @@ export function runCommand(): Command {
 
 async function run(names: string[], flags: RawFlags): Promise<number> {
   const [{ readSettings }, { checkDistinct, selectScenarios }] = await Promise.all([
-    import('../run/settings.js'),
-    import('../run/select.js'),
+    import('../run/settings/settings.js'),
+    import('../run/settings/select.js'),
     import('../index.js'),
   ]);
   const settings = readSettings(flags);
@@ -36,7 +36,7 @@ async function run(names: string[], flags: RawFlags): Promise<number> {
   if (settings.dryRun) {
     const [{ planOf }, { shardOf }, { Progress }] = await Promise.all([
       import('../run/plan.js'),
-      import('../run/shard.js'),
+      import('../run/scheduling/shard.js'),
       import('../report/progress.js'),
     ]);
     const progress = new Progress(process.stdout);

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { commandLine } from '../model/command-line.js';
-import { InputError } from '../model/input-error.js';
+import { commandLine } from '../support/command-line.js';
+import { InputError } from '../support/input-error.js';
 import { flag } from './flags.js';
 
 interface Flags {
@@ -35,11 +35,11 @@ async function watch({ kubeconfig, context, namespace, strict = false, out, ...f
   if (!kubeconfig) throw new InputError('Name the cluster to watch with --kubeconfig.');
   const [{ Api }, { clusterArguments }, { readLength }, { Session }, { watchCluster }, { resultLine }] =
     await Promise.all([
-      import('../kube/api.js'),
+      import('../kube/client/api.js'),
       import('../cluster/existing/existing.js'),
-      import('../run/settings.js'),
+      import('../run/settings/settings.js'),
       import('../run/session.js'),
-      import('../run/watching.js'),
+      import('../commands/watch.js'),
       import('../report/terminal.js'),
     ]);
   const [lengthMs, lagBudgetMs] = [readLength('for', flags.for), readLength('lagBudget', flags.lagBudget)];

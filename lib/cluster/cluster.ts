@@ -1,5 +1,5 @@
-import type { Api } from '../kube/api.js';
-import type { NodeHealth } from '../model/entry.js';
+import type { Api } from '../kube/client/api.js';
+import type { NodeHealth } from '../model/history/entry.js';
 import type { Relay } from './relay/relay.js';
 
 export const CLUSTER_KINDS = ['embedded', 'kind', 'existing'] as const;

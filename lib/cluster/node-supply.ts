@@ -1,9 +1,9 @@
-import type { NodeLease } from '../kube/node-lease.js';
-import type { NodeHealth } from '../model/entry.js';
+import type { NodeReservation } from '../kube/undo/node-reservation.js';
+import type { NodeHealth } from '../model/history/entry.js';
 
 /** A node that one scenario has to itself. */
 export interface LeasedNode {
-  lease: NodeLease;
+  lease: NodeReservation;
   simulated: boolean;
   /** Where it can be made to fail. */
   setHealth?: (health: NodeHealth) => Promise<void>;

@@ -1,6 +1,6 @@
 import pRetry from 'p-retry';
-import { unlessAborted } from '../kube/clock.js';
-import { InputError, messageOf } from '../model/input-error.js';
+import { unlessAborted } from '../support/clock.js';
+import { InputError, messageOf } from '../support/input-error.js';
 
 /** Tries `probe` until it stops throwing. */
 export async function untilReady<T>(

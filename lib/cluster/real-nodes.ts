@@ -1,10 +1,10 @@
-import { now, sleep } from '../kube/clock.js';
+import { now, sleep } from '../support/clock.js';
 import { FENCE, LEASE_LABEL } from '../kube/marks.js';
-import { NodeLease } from '../kube/node-lease.js';
-import type { Recorder } from '../kube/recorder.js';
-import { InputError } from '../model/input-error.js';
-import type { NodeHealth } from '../model/entry.js';
-import { sameTaint } from '../model/taint.js';
+import { NodeReservation } from '../kube/undo/node-reservation.js';
+import type { Recorder } from '../kube/recorder/recorder.js';
+import { InputError } from '../support/input-error.js';
+import type { NodeHealth } from '../model/history/entry.js';
+import { sameTaint } from '../model/kubernetes/taint.js';
 import type { Cluster } from './cluster.js';
 import type { LeasedNode, NodeGrant, NodeRequest, NodeSupply } from './node-supply.js';
 
@@ -17,7 +17,7 @@ export class RealNodes implements NodeSupply {
   readonly capacity: number;
   readonly canFail: boolean;
   /** Held by this run now. */
-  readonly leases = new Map<string, NodeLease>();
+  readonly leases = new Map<string, NodeReservation>();
   readonly #claimed = new Set<string>();
   #turn: Promise<unknown> = Promise.resolve();
 
@@ -80,7 +80,7 @@ export class RealNodes implements NodeSupply {
     const nodes: LeasedNode[] = [];
     try {
       for (const name of names) {
-        const lease = await NodeLease.take(this.cluster.api, name, this.run, label, signal);
+        const lease = await NodeReservation.take(this.cluster.api, name, this.run, label, signal);
         if (!lease) break;
         this.leases.set(name, lease);
         const [seen, deadline] = [
@@ -121,7 +121,7 @@ export class RealNodes implements NodeSupply {
   }
 
   /** The fence stays up while the controller catches up with the untaint, so that no run's next pod can race with it. */
-  async #restore(lease: NodeLease, failed: boolean, restMs: number): Promise<void> {
+  async #restore(lease: NodeReservation, failed: boolean, restMs: number): Promise<void> {
     if (failed) await this.cluster.setHealth?.(lease.name, 'healthy');
     if (!this.hurry.aborted && restMs > 0) {
       const remove = lease.record.taints.filter((taint) => !sameTaint(taint, FENCE));

@@ -1,5 +1,5 @@
-import type { Entry } from '../model/entry.js';
-import { isEffect } from '../model/taint.js';
+import type { Entry } from '../model/history/entry.js';
+import { isEffect } from '../model/kubernetes/taint.js';
 
 // Plain predicates and not a schema library, because a history may hold a million entries.
 type Check = (value: unknown) => boolean;
@@ -26,7 +26,8 @@ const object =
   (value) =>
     isRecord(value) && misfit(shape, value) === undefined;
 
-const taints = list(object({ key: text, value: optional(text), effect: isEffect }));
+const taint = object({ key: text, value: optional(text), effect: isEffect });
+const taints = list(taint);
 const maybeText = optional(text);
 const tolerations = list(
   object({
@@ -67,8 +68,15 @@ const SHAPES: Record<Entry['type'], Shape> = {
   action: { id: number, verb: text },
   ack: { id: number },
   event: { object: text, reason: text, message: text },
-  fault: { id: number, fault: text, state: oneOf('armed', 'fired', 'ended'), target: text },
+  fault: {
+    id: number,
+    fault: text,
+    state: oneOf('armed', 'fired', 'ended'),
+    target: text,
+    aim: optional(object({ resource: maybeText, name: maybeText, method: maybeText })),
+  },
   call: { method: text, resource: text, name: text, byTaintController: flag },
+  reply: { id: number, status: number },
   stall: { from: number, source: text },
   doubt: { from: number, cause: text, reason: text },
   assertion: {
@@ -78,8 +86,18 @@ const SHAPES: Record<Entry['type'], Shape> = {
     expected: text,
     observed: text,
     claim: optional(object({ uid: text, outcome: text, window: object({ from: number, to: number }) })),
+    about: optional(
+      object({
+        node: maybeText,
+        taint: optional(taint),
+        workload: maybeText,
+        field: maybeText,
+        value: optional(number),
+      }),
+    ),
   },
   settling: {},
+  cutoff: {},
   confirm: { uids: list(text) },
   note: { text },
   end: { outcome: oneOf('completed', 'error', 'skipped', 'interrupted'), reason: maybeText },

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Entry } from '../model/entry.js';
-import { InputError, messageOf } from '../model/input-error.js';
+import type { Entry } from '../model/history/entry.js';
+import { InputError, messageOf } from '../support/input-error.js';
 
 /** Writes each entry as it happens, so that a killed run leaves all that it saw. */
 export class HistoryFile {

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
-import { type Entry, HISTORY_FORMAT } from '../model/entry.js';
-import { InputError, messageOf } from '../model/input-error.js';
+import { type Entry, HISTORY_FORMAT } from '../model/history/entry.js';
+import { InputError, messageOf } from '../support/input-error.js';
 import { flawOf } from './entry-shape.js';
 
 const MOST_BYTES = 500 * 2 ** 20;

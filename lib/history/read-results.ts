@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
-import { InputError, messageOf } from '../model/input-error.js';
+import { InputError, messageOf } from '../support/input-error.js';
 import { VERDICTS } from '../model/verdict.js';
 import { type Result, RESULTS_FORMAT, type RunResults } from './results.js';
 

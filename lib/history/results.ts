@@ -1,4 +1,4 @@
-import type { StartEntry } from '../model/entry.js';
+import type { StartEntry } from '../model/history/entry.js';
 import type { Judgement } from '../model/verdict.js';
 
 export const RESULTS_FORMAT = 1;

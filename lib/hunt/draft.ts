@@ -1,8 +1,8 @@
-import type { Taint } from '../model/taint.js';
+import type { Taint } from '../model/kubernetes/taint.js';
 import type { Forecast, Planned } from '../scenario/steps/forecast.js';
 import type { Step } from '../scenario/steps/schema.js';
-import { Survey, type Timing } from '../scenario/steps/survey.js';
-import type { Dice } from './dice.js';
+import { StepValidator, type Timing } from '../scenario/steps/step-validator.js';
+import type { Random } from './random.js';
 
 export const KEYS = ['a', 'b', 'c'];
 export const VALUES = ['v1', 'v2'];
@@ -25,11 +25,11 @@ export const PLAIN_TIMING: Timing = { timeScale: 1, lagBudgetMs: 2000, timeoutMs
 /** A list of steps as it is being made up, with what it is expected to lead to. */
 export class Draft {
   readonly steps: Step[] = [];
-  readonly #survey = new Survey(PLAIN_TIMING);
+  readonly #validator = new StepValidator(PLAIN_TIMING);
   readonly #threatened = new WeakSet<Planned>();
 
   constructor(
-    readonly dice: Dice,
+    readonly random: Random,
     readonly nodes: number,
     readonly keys: readonly string[],
     /** Mostly long tolerations. A deadline that is withdrawn within the budget of falling due tests nothing. */
@@ -37,11 +37,11 @@ export class Draft {
   ) {}
 
   get forecast(): Forecast {
-    return this.#survey.forecast;
+    return this.#validator.forecast;
   }
 
   get pods(): Planned[] {
-    return this.forecast.cast.all;
+    return this.forecast.objects.all;
   }
 
   add(step: Step): void {
@@ -50,7 +50,7 @@ export class Draft {
       ([field, value]) => value !== undefined && (field !== 'node' || value !== 1 || 'recreate' in step),
     );
     const plain = Object.fromEntries(said) as Step;
-    this.#survey.add(plain);
+    this.#validator.add(plain);
     this.steps.push(plain);
     for (const pod of this.pods) if (pod.leftAt !== undefined || this.isDue(pod)) this.#threatened.add(pod);
   }
@@ -66,35 +66,35 @@ export class Draft {
 
   /** Mostly the first: steps that have nothing to do with each other cannot race. */
   somePod(among = this.pods): Planned {
-    return this.dice.chance(60) ? (among[0] as Planned) : this.dice.pick(among);
+    return this.random.chance(60) ? (among[0] as Planned) : this.random.pick(among);
   }
 
   /** Mostly one with a pod on it. */
   someNode(): number {
-    return this.pods.length > 0 && this.dice.chance(80) ? nodeOf(this.somePod()) : this.dice.between(1, this.nodes);
+    return this.pods.length > 0 && this.random.chance(80) ? nodeOf(this.somePod()) : this.random.between(1, this.nodes);
   }
 
   someTaint(): Taint {
-    const { dice } = this;
-    const effect = dice.weighted([
+    const { random } = this;
+    const effect = random.weighted([
       [18, 'NoExecute'],
       [1, 'NoSchedule'],
       [1, 'PreferNoSchedule'],
     ] as const);
-    return { key: dice.pick(this.keys), value: this.#someValue(), effect };
+    return { key: random.pick(this.keys), value: this.#someValue(), effect };
   }
 
   /** One for most keys, of every kind that Kubernetes knows. */
   someTolerations(): string[] {
-    const { dice, keys } = this;
-    const own = keys.filter(() => dice.chance(92)).map((key) => this.someToleration(key));
-    return dice.chance(10) ? [...own, this.someToleration(dice.pick([...keys, '*']))] : own;
+    const { random, keys } = this;
+    const own = keys.filter(() => random.chance(92)).map((key) => this.someToleration(key));
+    return random.chance(10) ? [...own, this.someToleration(random.pick([...keys, '*']))] : own;
   }
 
   someToleration(key: string): string {
-    const { dice } = this;
-    const subject = key !== '*' && dice.chance(25) ? `${key}=${this.#someValue()}` : key;
-    const rest = dice.weighted([
+    const { random } = this;
+    const subject = key !== '*' && random.chance(25) ? `${key}=${this.#someValue()}` : key;
+    const rest = random.weighted([
       ...(this.patient ? LONG_LIMITS : SHORT_LIMITS).map(
         ([weight, seconds]) => [weight, `:NoExecute for ${seconds}s`] as const,
       ),
@@ -108,7 +108,7 @@ export class Draft {
   }
 
   #someValue(): string {
-    return VALUES[this.dice.chance(85) ? 0 : 1] as string;
+    return VALUES[this.random.chance(85) ? 0 : 1] as string;
   }
 }
 

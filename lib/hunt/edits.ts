@@ -1,6 +1,6 @@
 import type { Step } from '../scenario/steps/schema.js';
 import { StepError } from '../scenario/steps/step-error.js';
-import { Survey } from '../scenario/steps/survey.js';
+import { StepValidator } from '../scenario/steps/step-validator.js';
 import { PLAIN_TIMING } from './draft.js';
 
 /** One way to make a list simpler. It goes by a step's place in that list, so several can be made together. */
@@ -38,11 +38,11 @@ export function editsOf(steps: readonly Step[]): Edit[] {
 
 /** A step that has lost what it was about goes too. With no pod left, the list is empty. */
 export function edited(steps: readonly Step[], edits: readonly Edit[]): Step[] {
-  const survey = new Survey(PLAIN_TIMING);
+  const validator = new StepValidator(PLAIN_TIMING);
   const kept = steps.flatMap((written, index) => {
     const step = edits.reduce<Step | undefined>((sofar, edit) => sofar && edit(sofar, index), written);
     try {
-      if (step) survey.add(step);
+      if (step) validator.add(step);
       return step ?? [];
     } catch (error) {
       if (error instanceof StepError) return [];

@@ -1,5 +1,5 @@
 import type { Step } from '../scenario/steps/schema.js';
-import { Dice } from './dice.js';
+import { Random } from './random.js';
 import { Draft, KEYS } from './draft.js';
 import * as moves from './moves.js';
 
@@ -16,15 +16,15 @@ const LONGEST_MS = 7000;
 
 /** The steps of one history. They depend on these three and on nothing else. */
 export function generate(seed: number, number: number, offer: Offer): Step[] {
-  const dice = new Dice(seed, number);
-  const nodes = Math.min(offer.nodes, dice.pick([1, 1, 1, 1, 2, 2, 3]));
-  const keys = KEYS.slice(0, dice.pick([1, 2, 2, 2, 3]));
+  const random = new Random(seed, number);
+  const nodes = Math.min(offer.nodes, random.pick([1, 1, 1, 1, 2, 2, 3]));
+  const keys = KEYS.slice(0, random.pick([1, 2, 2, 2, 3]));
 
   // Each history goes without some kinds of step. A pod has one fate, so a bug that a common step sets off would
   // otherwise get to every pod first, and hide the rest.
-  const sometimes = (percent: number, weight: number) => (dice.chance(percent) ? weight : 0);
-  const faulty = offer.faults && dice.chance(50);
-  const draft = new Draft(dice, nodes, keys, !faulty && dice.chance(85));
+  const sometimes = (percent: number, weight: number) => (random.chance(percent) ? weight : 0);
+  const faulty = offer.faults && random.chance(50);
+  const draft = new Draft(random, nodes, keys, !faulty && random.chance(85));
   const repertoire = [
     [2, moves.taint],
     [1, moves.pause],
@@ -40,19 +40,19 @@ export function generate(seed: number, number: number, offer: Offer): Step[] {
   ] as const;
 
   moves.run(draft);
-  if (dice.chance(faulty ? 40 : 90)) moves.taint(draft);
-  if (!faulty && dice.chance(50)) moves.taint(draft);
+  if (random.chance(faulty ? 40 : 90)) moves.taint(draft);
+  if (!faulty && random.chance(50)) moves.taint(draft);
   // Some histories rush, for the races between steps. Others leave the timers time to run.
-  const leisure = dice.pick([0, 30, 60]);
+  const leisure = random.pick([0, 30, 60]);
   let last: moves.Move | undefined;
   for (
-    let left = dice.between(1, faulty || dice.chance(50) ? MOST_MOVES : 2);
+    let left = random.between(1, faulty || random.chance(50) ? MOST_MOVES : 2);
     left > 0 || last === moves.faultOnDelete;
     left -= 1
   ) {
     if (draft.forecast.now > LONGEST_MS || draft.steps.length >= MOST_STEPS) break;
-    if (!isIdle(draft.steps.at(-1)) && dice.chance(leisure)) moves.pause(draft);
-    last = dice.weighted(repertoire.filter(([, move]) => move !== last));
+    if (!isIdle(draft.steps.at(-1)) && random.chance(leisure)) moves.pause(draft);
+    last = random.weighted(repertoire.filter(([, move]) => move !== last));
     last(draft);
   }
   if (!draft.steps.some((step) => 'taint' in step)) moves.taint(draft);

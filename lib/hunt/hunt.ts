@@ -1,17 +1,17 @@
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Attempt, Result } from '../history/results.js';
-import { now } from '../kube/clock.js';
-import { commandLine } from '../model/command-line.js';
-import { InputError } from '../model/input-error.js';
-import { replayFlags } from '../run/replay.js';
-import { MOST_ATTEMPTS } from '../run/runner.js';
+import { now } from '../support/clock.js';
+import { commandLine } from '../support/command-line.js';
+import { InputError } from '../support/input-error.js';
+import { replayFlags } from '../run/settings/replay.js';
+import { MOST_ATTEMPTS } from '../run/scheduling/runner.js';
 import type { Session } from '../run/session.js';
-import type { Site } from '../run/site.js';
+import type { TestCluster } from '../run/cluster/test-cluster.js';
 import type { Step } from '../scenario/steps/schema.js';
 import { causesOf, fileOf, type Finding, type Findings } from './findings.js';
 import { generate, type Offer } from './generate.js';
-import type { Ledger } from './ledger.js';
+import type { ResultSpool } from './result-spool.js';
 import { shrink } from './shrink.js';
 import { Trials } from './trials.js';
 import { newsOf } from './wording.js';
@@ -42,22 +42,22 @@ export class Hunt {
 
   constructor(
     private readonly plan: HuntPlan,
-    private readonly site: Site,
+    private readonly testCluster: TestCluster,
     private readonly session: Session,
     private readonly findings: Findings,
-    private readonly ledger: Ledger,
+    private readonly spool: ResultSpool,
   ) {
-    this.#trials = new Trials(site);
-    this.#flags = replayFlags(site.surroundings.settings, site.cluster.api.version);
+    this.#trials = new Trials(testCluster);
+    this.#flags = replayFlags(testCluster.runEnv.settings, testCluster.cluster.api.version);
   }
 
   get offer(): Offer {
-    const { workers, controller } = this.site.cluster;
+    const { workers, controller } = this.testCluster.cluster;
     return { nodes: workers?.length ?? Infinity, faults: controller !== undefined };
   }
 
   async search(): Promise<void> {
-    const { plan, site } = this;
+    const { plan, testCluster } = this;
     const [endsAt, underWay] = [now() + plan.searchMs, new Set<Promise<void>>()];
     for (let number = plan.only ?? 1; number <= (plan.only ?? Infinity); number += 1) {
       const start = await this.#trials.turn().catch(() => undefined);
@@ -66,7 +66,7 @@ export class Hunt {
         break;
       }
       const work: Promise<void> = this.#explore(number, start)
-        .catch((error: unknown) => site.fail(error))
+        .catch((error: unknown) => testCluster.fail(error))
         .finally(() => underWay.delete(work));
       underWay.add(work);
     }
@@ -75,15 +75,15 @@ export class Hunt {
   }
 
   async shrinkAll(): Promise<void> {
-    const { plan, site, findings } = this;
+    const { plan, testCluster, findings } = this;
     const endsAt = now() + plan.shrinkMs;
     const taken = new Set<Finding>();
     // Shrinking can come upon new causes. Real nodes are few, so there one finding at a time has them all.
-    for (let next; !site.signal.aborted && (next = findings.all.filter((one) => !taken.has(one))).length > 0;) {
-      const batch = site.cluster.workers ? next.slice(0, 1) : next;
+    for (let next; !testCluster.signal.aborted && (next = findings.all.filter((one) => !taken.has(one))).length > 0;) {
+      const batch = testCluster.cluster.workers ? next.slice(0, 1) : next;
       for (const finding of batch) taken.add(finding);
       await Promise.all(
-        batch.map((finding) => this.#shrink(finding, endsAt).catch((error: unknown) => site.fail(error))),
+        batch.map((finding) => this.#shrink(finding, endsAt).catch((error: unknown) => testCluster.fail(error))),
       );
     }
   }
@@ -93,12 +93,12 @@ export class Hunt {
    * stall that the hunt's own load brought on.
    */
   async #runAgain(): Promise<void> {
-    const { site, session } = this;
+    const { testCluster, session } = this;
     while (this.#doubtful.length > 0) {
       const round = this.#doubtful.splice(0).map(async ({ number, result }) => {
         const start = await this.#trials.turn().catch(() => undefined);
         if (!start) {
-          this.ledger.add(result);
+          this.spool.add(result);
           return;
         }
         const { id, reason, seconds, attempts } = result;
@@ -106,18 +106,18 @@ export class Hunt {
         renameSync(join(session.folder, result.history), join(session.folder, history));
         await this.#explore(number, start, [...attempts, { verdict: 'inconclusive', reason, seconds, history }]);
       });
-      await Promise.all(round.map((work) => work.catch((error: unknown) => site.fail(error))));
+      await Promise.all(round.map((work) => work.catch((error: unknown) => testCluster.fail(error))));
     }
   }
 
   async #explore(number: number, start: Start, attempts: Attempt[] = []): Promise<void> {
-    const { plan, site } = this;
+    const { plan, testCluster } = this;
     const id = `hunt-${plan.seed}-${number}`;
     const steps = generate(plan.seed, number, this.offer);
     const replay = commandLine('evictest', 'hunt', '--seed', `${plan.seed}`, '--history', `${number}`, ...this.#flags);
     const result = { ...((await start({ id, steps, replay, history: `histories/${id}.jsonl` })) as Result), attempts };
     // A history that was cut short, with nothing to show, says nothing about the cluster.
-    if (site.signal.aborted && result.violations.length === 0) this.#discard(result);
+    if (testCluster.signal.aborted && result.violations.length === 0) this.#discard(result);
     else if (result.verdict === 'inconclusive' && attempts.length + 1 < MOST_ATTEMPTS)
       this.#doubtful.push({ number, result });
     else this.#record(result, steps);
@@ -130,9 +130,9 @@ export class Hunt {
   }
 
   #record(result: Result, steps: Step[]): void {
-    const { session, ledger, findings } = this;
+    const { session, spool, findings } = this;
     const news = findings.add(result, steps);
-    ledger.add({ ...result, steps: findings.get(causesOf(result)[0] ?? '')?.file ?? null });
+    spool.add({ ...result, steps: findings.get(causesOf(result)[0] ?? '')?.file ?? null });
     for (const finding of news) session.progress.print(newsOf(finding, session.progress.colours));
   }
 
@@ -147,7 +147,7 @@ export class Hunt {
     finding.minimal = await shrink(examples, trial, (steps) => findings.save(Object.assign(finding, { steps })));
 
     // On real nodes, findings whose turn came too late would otherwise hold the hunt up for a minute each.
-    const lastAt = this.site.cluster.workers ? endsAt + 60_000 : Infinity;
+    const lastAt = this.testCluster.cluster.workers ? endsAt + 60_000 : Infinity;
     const runs = await Promise.all(Array.from({ length: RUNS_FOR_A_RATE }, () => this.#try(finding.steps, lastAt)));
     const seen = runs.filter((causes) => causes !== undefined);
     if (seen.length > 0)
@@ -160,7 +160,7 @@ export class Hunt {
 
   /** The causes that one more run of these steps shows. It becomes a result only if one of them is new. */
   async #try(steps: Step[], endsAt: number): Promise<string[] | undefined> {
-    const { plan, site, findings } = this;
+    const { plan, testCluster, findings } = this;
     const start = await this.#trials.turn();
     if (now() >= endsAt) return start().then(() => undefined);
     const id = `hunt-${plan.seed}-shrink-${(this.shrinkRuns += 1)}`;
@@ -170,7 +170,7 @@ export class Hunt {
     const fresh = causes.find((cause) => !findings.get(cause));
     if (fresh === undefined) this.#discard(result);
     else this.#record({ ...result, replay: this.replayOf({ file: fileOf(fresh) }) }, steps);
-    site.signal.throwIfAborted();
+    testCluster.signal.throwIfAborted();
     return causes;
   }
 

@@ -1,5 +1,5 @@
-import { formatTaint, type Taint } from '../model/taint.js';
-import { secondsUnder } from '../model/toleration.js';
+import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
+import { secondsUnder } from '../model/kubernetes/toleration.js';
 import type { Planned } from '../scenario/steps/forecast.js';
 import { faultVerbOf, isFault } from '../scenario/steps/values.js';
 import { type Draft, nodeOf, VALUES } from './draft.js';
@@ -14,14 +14,14 @@ const AROUND_A_DEADLINE = ['-500ms', '-20ms', '', '+20ms', '+500ms'];
 const oneOrAll = (texts: string[]) => (texts.length === 1 ? (texts[0] as string) : texts);
 
 export const run: Move = (draft) => {
-  const { dice, pods } = draft;
+  const { random, pods } = draft;
   if (pods.length >= MOST_PODS) return;
   const tolerations = draft.someTolerations();
   draft.add({
     run: `p${pods.length + 1}`,
     node: draft.someNode(),
     tolerates: tolerations.length > 0 ? oneOrAll(tolerations) : undefined,
-    gracePeriodSeconds: dice.chance(50) ? 0 : undefined,
+    gracePeriodSeconds: random.chance(50) ? 0 : undefined,
   });
 };
 
@@ -35,41 +35,41 @@ function addTaints(draft: Draft, node: number, count: number): void {
   if (fresh.length > 0) draft.add({ taint: oneOrAll(fresh.slice(0, count)), node });
 }
 
-export const taint: Move = (draft) => addTaints(draft, draft.someNode(), draft.dice.chance(50) ? 2 : 1);
+export const taint: Move = (draft) => addTaints(draft, draft.someNode(), draft.random.chance(50) ? 2 : 1);
 
 function lift(draft: Draft, node: number): Taint | undefined {
   const standing = draft.forecast.taintsOn(node);
   if (standing.length === 0) return undefined;
-  const lifted = draft.dice.pick(standing);
+  const lifted = draft.random.pick(standing);
   draft.add({ untaint: `${lifted.key}:${lifted.effect}`, node });
   return lifted;
 }
 
 export const untaint: Move = (draft) => void lift(draft, draft.someNode());
 
-export const pause: Move = (draft) => draft.add({ wait: draft.dice.pick(PAUSES) });
+export const pause: Move = (draft) => draft.add({ wait: draft.random.pick(PAUSES) });
 
 export const retaint: Move = (draft) => {
   const node = draft.someNode();
   const lifted = lift(draft, node);
   if (!lifted) return;
-  if (draft.dice.chance(60)) pause(draft);
+  if (draft.random.chance(60)) pause(draft);
   draft.add({ taint: formatTaint(lifted), node });
 };
 
 export const nearDeadline: Move = (draft) => {
   const due = draft.pods.filter((pod) => draft.isDue(pod));
   if (due.length > 0)
-    draft.add({ wait: `deadline${draft.dice.pick(AROUND_A_DEADLINE)}`, pod: draft.somePod(due).name });
+    draft.add({ wait: `deadline${draft.random.pick(AROUND_A_DEADLINE)}`, pod: draft.somePod(due).name });
 };
 
 function renew(draft: Draft, { name, nodes }: Planned): void {
-  const { dice } = draft;
-  const node = dice.chance(30) ? dice.between(1, draft.nodes) : undefined;
+  const { random } = draft;
+  const node = random.chance(30) ? random.between(1, draft.nodes) : undefined;
   draft.add({
     recreate: name,
     node: node === nodes[0] ? undefined : node,
-    tolerates: dice.chance(30) ? oneOrAll(draft.someTolerations()) : undefined,
+    tolerates: random.chance(30) ? oneOrAll(draft.someTolerations()) : undefined,
   });
 }
 
@@ -83,13 +83,13 @@ export const remove: Move = (draft) => {
 export const tolerate: Move = (draft) => {
   const { living } = draft.forecast;
   if (living.length > 0)
-    draft.add({ tolerate: draft.someToleration(draft.dice.pick(draft.keys)), pod: draft.somePod(living).name });
+    draft.add({ tolerate: draft.someToleration(draft.random.pick(draft.keys)), pod: draft.somePod(living).name });
 };
 
 // A fault that never fires leaves its history inconclusive, so each comes with the step that sets it off.
 
 export const faultOnDelete: Move = (draft) => {
-  const { dice, forecast, keys } = draft;
+  const { random, forecast, keys } = draft;
   const pod = draft.somePod();
   const fresh = draft.isSurelyThere(pod);
   const threats = keys
@@ -97,28 +97,28 @@ export const faultOnDelete: Move = (draft) => {
     .filter((threat) => secondsUnder((fresh ? pod.tolerations : pod.written) ?? [], threat) !== Infinity);
   if (threats.length === 0) return;
 
-  const aim = { pod: pod.name, for: dice.pick(['300ms', '1s']) };
+  const aim = { pod: pod.name, for: random.pick(['300ms', '1s']) };
   // Of two faults on one call, only the first would fire.
   const earlier = draft.steps.findLast((step) => isFault(step) && !('holdWatch' in step));
   if (earlier && isFault(earlier)) draft.add({ wait: 'released', fault: faultVerbOf(earlier) });
   if (!fresh) draft.add({ delete: pod.name, gracePeriodSeconds: 0 });
   draft.add(
-    dice.weighted([
+    random.weighted([
       [4, { holdReply: 'DELETE', ...aim }],
       [2, { holdRequest: 'DELETE', ...aim }],
       [1, { failRequest: 'DELETE', ...aim }],
     ] as const),
   );
   if (!fresh) draft.add({ recreate: pod.name });
-  const target = forecast.cast.find(pod.name);
-  if (draft.isSurelyThere(target)) draft.add({ taint: formatTaint(dice.pick(threats)), node: nodeOf(target) });
-  draft.add({ wait: dice.pick(['fired', 'released+500ms']) });
+  const target = forecast.objects.find(pod.name);
+  if (draft.isSurelyThere(target)) draft.add({ taint: formatTaint(random.pick(threats)), node: nodeOf(target) });
+  draft.add({ wait: random.pick(['fired', 'released+500ms']) });
 };
 
 export const faultOnWatch: Move = (draft) => {
-  const { dice } = draft;
-  const length = dice.pick(['300ms', '1500ms']);
-  if (dice.chance(50)) {
+  const { random } = draft;
+  const length = random.pick(['300ms', '1500ms']);
+  if (random.chance(50)) {
     const pod = draft.somePod();
     draft.add({ holdWatch: 'pod', pod: pod.name, for: length });
     renew(draft, pod);

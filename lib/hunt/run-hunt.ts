@@ -1,14 +1,14 @@
-import { now } from '../kube/clock.js';
-import { formatDuration } from '../model/duration.js';
-import { InputError } from '../model/input-error.js';
+import { now } from '../support/clock.js';
+import { formatDuration } from '../support/duration.js';
+import { InputError } from '../support/input-error.js';
 import { Session } from '../run/session.js';
-import type { Settings } from '../run/settings.js';
-import { Site } from '../run/site.js';
+import type { Settings } from '../run/settings/settings.js';
+import { TestCluster } from '../run/cluster/test-cluster.js';
 import { defineScenario } from '../scenario/scenario.js';
 import { KEYS, VALUES } from './draft.js';
 import { Findings } from './findings.js';
 import { Hunt, type HuntPlan } from './hunt.js';
-import { Ledger } from './ledger.js';
+import { ResultSpool } from './result-spool.js';
 import { accountOf, histories, tallyOf } from './wording.js';
 
 /** No generated history, settling included, comes near this at a time scale of 1. */
@@ -33,24 +33,27 @@ export async function runHunt(plan: HuntPlan, settings: Settings): Promise<numbe
   const session = new Session('hunt', settings);
   const { folder, signal, say, status } = session;
   const limits = settings.cluster === 'embedded' ? ON_EMBEDDED : {};
-  const site = await Site.open(STAND_INS, version, { settings, folder, signal, say, status }, limits).catch(
-    (error: unknown) => session.error(error),
-  );
-  if (!site) return session.finish();
+  const testCluster = await TestCluster.open(
+    STAND_INS,
+    version,
+    { settings, folder, signal, say, status },
+    limits,
+  ).catch((error: unknown) => session.error(error));
+  if (!testCluster) return session.finish();
 
-  await huntOn(site, plan, session).catch((error: unknown) => site.fail(error));
-  if (site.signal.aborted) session.error(site.signal.reason);
+  await huntOn(testCluster, plan, session).catch((error: unknown) => testCluster.fail(error));
+  if (testCluster.signal.aborted) session.error(testCluster.signal.reason);
   const wentWrong =
-    site.signal.aborted || session.run.results.some(({ verdict }) => verdict !== 'pass' && verdict !== 'known');
-  await site.close(wentWrong).catch((error: unknown) => session.error(error));
+    testCluster.signal.aborted || session.run.results.some(({ verdict }) => verdict !== 'pass' && verdict !== 'known');
+  await testCluster.close(wentWrong).catch((error: unknown) => session.error(error));
   return session.finish();
 }
 
-async function huntOn(site: Site, plan: HuntPlan, session: Session): Promise<void> {
+async function huntOn(testCluster: TestCluster, plan: HuntPlan, session: Session): Promise<void> {
   const { folder, progress, say, status } = session;
-  const [findings, ledger] = [new Findings(folder), new Ledger(folder)];
-  const hunt = new Hunt(plan, site, session, findings, ledger);
-  const { kind, api } = site.cluster;
+  const [findings, spool] = [new Findings(folder), new ResultSpool(folder)];
+  const hunt = new Hunt(plan, testCluster, session, findings, spool);
+  const { kind, api } = testCluster.cluster;
   say(
     `Hunting with seed ${plan.seed} on Kubernetes ${api.version} (${kind})${hunt.offer.faults ? '' : ', without faults'}`,
   );
@@ -58,7 +61,7 @@ async function huntOn(site: Site, plan: HuntPlan, session: Session): Promise<voi
   const began = now();
   const seconds = () => Math.round((now() - began) / 1000);
   const pace = () =>
-    `${histories(ledger.total)} in ${seconds()} s, ${Math.round((60_000 * ledger.total) / (now() - began))} a minute`;
+    `${histories(spool.total)} in ${seconds()} s, ${Math.round((60_000 * spool.total) / (now() - began))} a minute`;
   await showing(() => status(`${pace()}; ${tallyOf(findings.all)}`), hunt.search());
   progress.clear();
   say(`Judged ${pace()}; ${tallyOf(findings.all)}`);
@@ -68,7 +71,7 @@ async function huntOn(site: Site, plan: HuntPlan, session: Session): Promise<voi
     await showing(() => status(`Shrinking: ${left()} to go, after ${hunt.shrinkRuns} runs`), hunt.shrinkAll());
   progress.clear();
 
-  const results = (session.run.results = ledger.close());
+  const results = (session.run.results = spool.close());
   const unexplained = findings.all.filter(({ known }) => !known).map(({ first }) => first.id);
   const troubled = (['error', 'inconclusive'] as const).map((bad) => results.find(({ verdict }) => verdict === bad));
   for (const result of [...results.filter(({ id }) => unexplained.includes(id)), ...troubled])

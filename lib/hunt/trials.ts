@@ -1,6 +1,6 @@
 import type { Result } from '../history/results.js';
-import type { Site } from '../run/site.js';
-import { Gate } from '../run/gate.js';
+import type { TestCluster } from '../run/cluster/test-cluster.js';
+import { Gate } from '../run/scheduling/gate.js';
 import type { Step } from '../scenario/steps/schema.js';
 import { scenarioOf } from '../scenario/steps/to-scenario.js';
 
@@ -21,13 +21,13 @@ export interface Run {
 export class Trials {
   readonly #lanes: Gate;
 
-  constructor(private readonly site: Site) {
-    this.#lanes = new Gate(site.cluster.workers ? 1 : SETTING_UP_AT_ONCE);
+  constructor(private readonly testCluster: TestCluster) {
+    this.#lanes = new Gate(testCluster.cluster.workers ? 1 : SETTING_UP_AT_ONCE);
   }
 
   /** Waits for its turn. What it resolves with starts a history, or gives the turn up if given none. */
   async turn(): Promise<(run?: Run) => Promise<Result | undefined>> {
-    const leave = await this.#lanes.enter(false, this.site.signal);
+    const leave = await this.#lanes.enter(false, this.testCluster.signal);
     let left = false;
     const onStart = () => {
       if (!left) leave();
@@ -43,13 +43,13 @@ export class Trials {
   }
 
   #attempt({ id, steps, history, replay }: Run, onStart: () => void): Promise<Result> {
-    const { site } = this;
+    const { testCluster } = this;
     const scenario = scenarioOf(
       id,
       { head: { title: `${steps.length} generated steps` }, steps },
-      site.surroundings.settings,
+      testCluster.runEnv.settings,
     );
-    return site.attempt({
+    return testCluster.attempt({
       scenario,
       history,
       start: { mode: 'hunt', suite: 'hunt', replay },

@@ -1,6 +1,6 @@
-import type { Taint } from '../model/taint.js';
-import { secondsUnder } from '../model/toleration.js';
-import type { Api } from './api.js';
+import type { Taint } from '../model/kubernetes/taint.js';
+import { secondsUnder } from '../model/kubernetes/toleration.js';
+import type { Api } from './client/api.js';
 import { isScenarioNamespace } from './marks.js';
 import { type Pod, PODS } from './objects.js';
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { FENCE_KEY, type Taint } from '../model/taint.js';
-import type { Toleration } from '../model/toleration.js';
+import { FENCE_KEY, type Taint } from '../model/kubernetes/taint.js';
+import type { Toleration } from '../model/kubernetes/toleration.js';
 
 // The labels, annotations and taint by which a run knows its own. docs/formats.md describes them: `cleanup` of
 // any later release must understand what a killed run left.

@@ -1,6 +1,6 @@
 import type { V1Node, V1Pod } from '@kubernetes/client-node';
-import type { NodeEntry, PodEntry } from '../model/entry.js';
-import type { Taint } from '../model/taint.js';
+import type { NodeEntry, PodEntry } from '../model/history/entry.js';
+import type { Taint } from '../model/kubernetes/taint.js';
 
 interface Identified {
   metadata: { name: string; uid: string; resourceVersion: string };

@@ -1,5 +1,5 @@
 import { loadAll, YAMLException, type LoadOptions } from 'js-yaml';
-import { InputError } from '../model/input-error.js';
+import { InputError } from '../support/input-error.js';
 import { markEmptyItems } from './empty-items.js';
 import type { Path } from './json.js';
 import { MAX_DEPTH } from './limits.js';

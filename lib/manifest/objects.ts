@@ -1,5 +1,5 @@
-import { InputError } from '../model/input-error.js';
-import { didYouMean, nearest } from '../model/suggest.js';
+import { InputError } from '../support/input-error.js';
+import { didYouMean, nearest } from '../support/suggest.js';
 import { placeIn, readDocuments, type Source } from './documents.js';
 import { isFolder, manifestFilesIn } from './files.js';
 import { describeType, isObject, listsNamed, valueAt, type JsonObject, type Path } from './json.js';

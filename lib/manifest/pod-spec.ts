@@ -1,4 +1,4 @@
-import type { Toleration } from '../model/toleration.js';
+import type { Toleration } from '../model/kubernetes/toleration.js';
 import { isObject, valueAt, type Path } from './json.js';
 
 export interface PodSpec {

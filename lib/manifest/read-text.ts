@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { InputError, messageOf } from '../model/input-error.js';
+import { InputError, messageOf } from '../support/input-error.js';
 import { inMib, MAX_BYTES } from './limits.js';
 
 const CAUSES: Record<string, string> = {

@@ -1,7 +1,7 @@
-import { InputError } from '../model/input-error.js';
-import { didYouMean } from '../model/suggest.js';
-import { EFFECTS, isEffect, isValidKey, isValidValue } from '../model/taint.js';
-import { formatToleration, type Toleration } from '../model/toleration.js';
+import { InputError } from '../support/input-error.js';
+import { didYouMean } from '../support/suggest.js';
+import { EFFECTS, isEffect, isValidKey, isValidValue } from '../model/kubernetes/taint.js';
+import { formatToleration, type Toleration } from '../model/kubernetes/toleration.js';
 import { placeIn, type Source } from './documents.js';
 import { describeType, isObject, valueAt, type JsonObject, type Path } from './json.js';
 

@@ -1,14 +1,14 @@
 import { AssertionError } from 'chai';
 import picocolors from 'picocolors';
 import type { Result } from '../history/results.js';
-import { Changes } from '../kube/changes.js';
+import { Changes } from '../support/changes.js';
 import { isRed } from '../model/verdict.js';
 import { resultLine } from '../report/terminal.js';
-import { Runner } from '../run/runner.js';
-import { checkDistinct } from '../run/select.js';
+import { Runner } from '../run/scheduling/runner.js';
+import { checkDistinct } from '../run/settings/select.js';
 import { Session } from '../run/session.js';
-import type { Settings } from '../run/settings.js';
-import { shardOf } from '../run/shard.js';
+import type { Settings } from '../run/settings/settings.js';
+import { shardOf } from '../run/scheduling/shard.js';
 import type { Scenario } from '../scenario/scenario.js';
 
 export interface Member {

@@ -1,8 +1,8 @@
 import type Mocha from 'mocha';
 import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { InputError } from '../model/input-error.js';
-import { flagsFromEnvironment } from '../run/flags.js';
+import { InputError } from '../support/input-error.js';
+import { flagsFromEnvironment } from '../run/settings/flags.js';
 import { suiteNamed } from '../scenario/catalogue.js';
 import type { Scenario } from '../scenario/scenario.js';
 import { Bridge } from './bridge.js';
@@ -13,7 +13,10 @@ let bridge: Bridge | undefined;
 /** Spec files load before the runner exists, and no hook is ever shown it. So we meet it as it is about to run. */
 function joinMocha(): Bridge {
   const joined = new Bridge(async (members) => {
-    const [{ Batch }, { readSettings }] = await Promise.all([import('./batch.js'), import('../run/settings.js')]);
+    const [{ Batch }, { readSettings }] = await Promise.all([
+      import('./batch.js'),
+      import('../run/settings/settings.js'),
+    ]);
     return new Batch(members, readSettings(flagsFromEnvironment()), false);
   });
   // The Mocha that is running, which need not be the copy that evictest depends on.
@@ -66,7 +69,7 @@ export function describeSuite(name?: string): void {
 export function describeSteps(...files: string[]): void {
   // Mocha wants its tests before the spec file has finished loading, and nothing else should pay for the validator.
   const load = createRequire(import.meta.url);
-  const { readSettings } = load('../run/settings.js') as typeof import('../run/settings.js');
+  const { readSettings } = load('../run/settings/settings.js') as typeof import('../run/settings/settings.js');
   const { loadSteps } = load('../scenario/steps/load-steps.js') as typeof import('../scenario/steps/load-steps.js');
   const settings = readSettings(flagsFromEnvironment());
   for (const file of files) describeScenario(loadSteps(file, settings));

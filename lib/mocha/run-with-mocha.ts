@@ -1,5 +1,5 @@
 import Mocha from 'mocha';
-import type { Settings } from '../run/settings.js';
+import type { Settings } from '../run/settings/settings.js';
 import { Batch, type Member } from './batch.js';
 import { Bridge } from './bridge.js';
 

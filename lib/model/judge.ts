@@ -1,29 +1,29 @@
-import { blindSpotOf, type Doubt, doubtsOf, stallExcuses } from './doubts.js';
-import type { AssertionEntry, Entry } from './entry.js';
-import { type Fate, fateOf, isWrong } from './fate.js';
-import { affects, KNOWN_ISSUES } from './known/catalogue.js';
+import { blindSpotOf, type InconclusiveReason, doubtsOf, stallExcuses } from './inconclusive-reasons.js';
+import type { AssertionEntry, Entry } from './history/entry.js';
+import { type PodOutcome, outcomeOfPod, isWrong } from './rules/deadlines/pod-outcome.js';
+import { affects, KNOWN_ISSUES } from './known-issues.js';
 import type { Evidence } from './known/known-issue.js';
-import { labelOf } from './lives.js';
-import { Patience } from './patience.js';
-import { queueAllowances } from './queue.js';
+import { labelOf } from './history/lives.js';
+import { LagBudget } from './rules/deadlines/lag-budget.js';
+import { queueAllowances } from './rules/deadlines/backlog.js';
 import { closeCallsOf, remarksOn } from './remarks.js';
-import { Timeline } from './timeline.js';
+import { Timeline } from './history/timeline.js';
 import type { Judgement, Verdict, Violation } from './verdict.js';
-import { assertionViolation, evictionOf, violationOf } from './violations.js';
+import { assertionViolation, evictionOf, violationOf } from './rules/deadlines/violations.js';
 
 /** Every pod's fate by the strict rule. A pod already being deleted when the recording began has none. */
-export function fatesOf(timeline: Timeline, patience = Patience.strict(timeline)): Fate[] {
+export function podOutcomesOf(timeline: Timeline, lagBudget = LagBudget.strict(timeline)): PodOutcome[] {
   const allowances = queueAllowances(timeline);
   return [...timeline.pods.values()]
     .filter((pod) => !(pod.initial && pod.deletedAt !== undefined && pod.deletedAt <= 0))
-    .map((pod) => fateOf(pod, patience.plus(allowances.get(pod) ?? 0), timeline.now));
+    .map((pod) => outcomeOfPod(pod, lagBudget.plus(allowances.get(pod) ?? 0), timeline.now));
 }
 
 /** Decides from a history alone. The rule is in docs/verdicts.md. */
-export function judge(history: readonly Entry[] | Timeline, knownFates?: Fate[]): Judgement {
+export function judge(history: readonly Entry[] | Timeline, knownFates?: PodOutcome[]): Judgement {
   const timeline = history instanceof Timeline ? history : Timeline.of(history);
   const { start, end } = timeline;
-  const fates = knownFates ?? fatesOf(timeline);
+  const fates = knownFates ?? podOutcomesOf(timeline);
   const doubts = doubtsOf(timeline);
   const lookalikes = new Set<string>();
 
@@ -65,15 +65,15 @@ export function judge(history: readonly Entry[] | Timeline, knownFates?: Fate[])
 type Finding = Omit<Evidence, 'timeline'> & { violation: Violation };
 
 /** The violations that stand. Those that are excused are added to `doubts` instead. */
-function findingsOf(timeline: Timeline, fates: Fate[], doubts: Doubt[]): Finding[] {
+function findingsOf(timeline: Timeline, fates: PodOutcome[], doubts: InconclusiveReason[]): Finding[] {
   const trustedUntil = doubts[0]?.from ?? Infinity;
-  const lenient = Patience.lenient(timeline);
+  const lenient = LagBudget.lenient(timeline);
   const findings: Finding[] = [];
   const doubt = (reason: string) => doubts.push({ from: Infinity, reason });
   const accountedFor = new Set<string>();
 
   for (const fate of fates) {
-    const { pod, outcome, patience } = fate;
+    const { pod, kind, lagBudget } = fate;
     if (!isWrong(fate)) {
       const blindSpot = blindSpotOf(fate, timeline);
       if (blindSpot) doubts.push(blindSpot);
@@ -81,9 +81,9 @@ function findingsOf(timeline: Timeline, fates: Fate[], doubts: Doubt[]): Finding
     }
     accountedFor.add(pod.uid);
     const violation = violationOf(fate, timeline.now);
-    const excused = fateOf(pod, lenient.plus(patience.budgetMs - lenient.budgetMs), timeline.now);
+    const excused = outcomeOfPod(pod, lenient.plus(lagBudget.budgetMs - lenient.budgetMs), timeline.now);
     if (fate.at >= trustedUntil) continue;
-    if (outcome === 'never' && (pod.confirmedAt ?? -Infinity) < fate.at)
+    if (kind === 'never' && (pod.confirmedAt ?? -Infinity) < fate.at)
       doubt(`no fresh read confirmed that pod ${labelOf(pod)} was still there`);
     else if (!isWrong(excused)) doubt(`a measured stall may account for this: ${violation.message}`);
     else findings.push({ violation, fate: excused });

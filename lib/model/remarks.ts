@@ -1,39 +1,44 @@
-import { mustGoBy, permitted } from './deadlines.js';
-import { inSeconds, inWords } from './duration.js';
-import { type Fate, isWrong } from './fate.js';
-import { affects, findIssue } from './known/catalogue.js';
-import { labelOf } from './lives.js';
-import type { Timeline } from './timeline.js';
+import { mustGoBy, permitted } from './rules/deadlines/deadlines.js';
+import { inSeconds, inWords } from '../support/duration.js';
+import { type PodOutcome, isWrong } from './rules/deadlines/pod-outcome.js';
+import { affects, findIssue } from './known-issues.js';
+import { labelOf } from './history/lives.js';
+import type { Timeline } from './history/timeline.js';
 import type { CloseCall, Verdict } from './verdict.js';
-import { round } from './violations.js';
+import { round } from './rules/deadlines/violations.js';
 
 const MOST_OF_A_KIND = 5;
 
-export function closeCallsOf(fates: readonly Fate[]): CloseCall[] {
-  return fates.flatMap(({ pod, deadlines, patience, outcome, deadline: cause }) =>
+export function closeCallsOf(outcomes: readonly PodOutcome[]): CloseCall[] {
+  return outcomes.flatMap(({ pod, deadlines, lagBudget, kind, deadline: cause }) =>
     deadlines.flatMap((deadline) => {
-      const { withdrawn, readings, seconds } = deadline;
-      const [plain] = readings;
+      const { withdrawn, windows, seconds } = deadline;
+      const [plain] = windows;
       if (!withdrawn || !plain || seconds === 0 || plain.due.from === -Infinity) return [];
-      if (!permitted(deadline, patience).includes(plain) || withdrawn.from > mustGoBy(deadline)) return [];
+      if (!permitted(deadline, lagBudget).includes(plain) || withdrawn.from > mustGoBy(deadline)) return [];
       if ((pod.deletedAt ?? Infinity) < plain.due.from) return [];
-      const evicted = outcome === 'on-time' && cause === deadline;
+      const evicted = kind === 'on-time' && cause === deadline;
       return [{ pod: pod.name, offsetMs: round(withdrawn.to - plain.due.to), evicted }];
     }),
   );
 }
 
 /** What a reader should know besides the verdict. */
-export function remarksOn(timeline: Timeline, fates: Fate[], closeCalls: CloseCall[], verdict: Verdict): string[] {
+export function remarksOn(
+  timeline: Timeline,
+  outcomes: PodOutcome[],
+  closeCalls: CloseCall[],
+  verdict: Verdict,
+): string[] {
   return [
     timeline.notes,
-    timers(fates),
+    timers(outcomes),
     flip(closeCalls),
-    bulk(timeline, fates),
-    loops(fates),
-    cancellations(timeline, fates),
-    unattributed(fates),
-    unobserved(fates),
+    bulk(timeline, outcomes),
+    loops(outcomes),
+    cancellations(timeline, outcomes),
+    unattributed(outcomes),
+    unobserved(outcomes),
     verdict === 'pass' ? absentBugs(timeline) : [],
   ].flatMap((kind, index) => {
     const distinct = [...new Set(kind)];
@@ -42,15 +47,15 @@ export function remarksOn(timeline: Timeline, fates: Fate[], closeCalls: CloseCa
   });
 }
 
-function timers(fates: Fate[]): string[] {
+function timers(outcomes: PodOutcome[]): string[] {
   const words = {
     own: 'the new timer',
     old: 'the old timer, which kept running',
     edit: 'a timer that began at the edit',
   };
-  return fates.flatMap(({ pod, outcome, deadline, reading }) =>
-    outcome === 'on-time' && reading && (deadline?.readings.length ?? 0) > 1
-      ? [`Pod ${labelOf(pod)} went by ${words[reading.timer]}; the rule allows either here.`]
+  return outcomes.flatMap(({ pod, kind, deadline, allowed }) =>
+    kind === 'on-time' && allowed && (deadline?.windows.length ?? 0) > 1
+      ? [`Pod ${labelOf(pod)} went by ${words[allowed.timer]}; the rule allows either here.`]
       : [],
   );
 }
@@ -70,18 +75,18 @@ function flip(closeCalls: CloseCall[]): string[] {
   ];
 }
 
-function bulk(timeline: Timeline, fates: Fate[]): string[] {
+function bulk(timeline: Timeline, outcomes: PodOutcome[]): string[] {
   const rate = timeline.start.drainPodsPerSecond;
-  const evicted = fates.filter(({ evictedAt, reading }) => evictedAt !== undefined && reading);
+  const evicted = outcomes.filter(({ evictedAt, allowed }) => evictedAt !== undefined && allowed);
   if (rate === undefined || timeline.start.mode === 'watch' || evicted.length < 2) return [];
-  const from = evicted.reduce((first, { reading }) => Math.min(first, reading?.due.from ?? Infinity), Infinity);
+  const from = evicted.reduce((first, { allowed }) => Math.min(first, allowed?.due.from ?? Infinity), Infinity);
   const to = evicted.reduce((last, { evictedAt }) => Math.max(last, evictedAt ?? 0), 0);
-  const namesakes = fates.filter(({ pod, deadline }) => pod.namesake && deadline);
+  const namesakes = outcomes.filter(({ pod, deadline }) => pod.previous && deadline);
   if (namesakes.length > 0) {
-    const lost = namesakes.filter(({ outcome }) => outcome === 'never').length;
+    const lost = namesakes.filter(({ kind }) => kind === 'never').length;
     return [`${lost} of ${namesakes.length} pods that took an evicted pod's name were never evicted.`];
   }
-  const lastDue = evicted.reduce((last, { reading }) => Math.max(last, reading?.due.to ?? 0), 0);
+  const lastDue = evicted.reduce((last, { allowed }) => Math.max(last, allowed?.due.to ?? 0), 0);
   // Pods that fell due more slowly than the least rate made no backlog to measure.
   if (lastDue - from > (evicted.length / rate) * 1000) return [];
   const measured = (evicted.length / (to - from)) * 1000;
@@ -90,10 +95,10 @@ function bulk(timeline: Timeline, fates: Fate[]): string[] {
   ];
 }
 
-function loops(fates: Fate[]): string[] {
+function loops(outcomes: PodOutcome[]): string[] {
   const turns = new Map<string, number>();
-  for (const { pod, evictedAt, deadline } of fates) {
-    const landedOnTaint = deadline && pod.bound && deadline.spell.arrived.to < pod.bound.to;
+  for (const { pod, evictedAt, deadline } of outcomes) {
+    const landedOnTaint = deadline && pod.bound && deadline.interval.arrived.to < pod.bound.to;
     if (pod.owner && evictedAt !== undefined && landedOnTaint) turns.set(pod.owner, (turns.get(pod.owner) ?? 0) + 1);
   }
   return [...turns]
@@ -105,20 +110,20 @@ function loops(fates: Fate[]): string[] {
 }
 
 /** Field report 1's symptom has two causes, and the event alone does not tell them apart. */
-function cancellations(timeline: Timeline, fates: Fate[]): string[] {
+function cancellations(timeline: Timeline, outcomes: PodOutcome[]): string[] {
   const cancelled = new Set(
     timeline.events.filter(({ message }) => message.startsWith('Cancelling deletion')).map(({ object }) => object),
   );
-  const concerned = fates.filter(({ pod }) => cancelled.has(`Pod/${pod.name}`));
+  const concerned = outcomes.filter(({ pod }) => cancelled.has(`Pod/${pod.name}`));
   const wrong = new Set(concerned.filter(isWrong).map(({ pod }) => pod.name));
   const lost = concerned
-    .filter(({ outcome }) => outcome === 'never')
+    .filter(({ kind }) => kind === 'never')
     .map(
       ({ pod }) =>
         `"Cancelling deletion" for ${pod.name} is not harmless here: the eviction was lost. Pod ${labelOf(pod)} was due and is still there.`,
     );
   const harmless = concerned
-    .filter(({ pod, outcome }) => outcome === 'on-time' && !wrong.has(pod.name))
+    .filter(({ pod, kind }) => kind === 'on-time' && !wrong.has(pod.name))
     .map(
       ({ pod }) =>
         `"Cancelling deletion" for ${pod.name} is harmless: the pod was evicted on time. The controller says so whenever it drops a timer, even a spent one.`,
@@ -126,8 +131,8 @@ function cancellations(timeline: Timeline, fates: Fate[]): string[] {
   return [...lost, ...harmless];
 }
 
-function unattributed(fates: Fate[]): string[] {
-  const deleted = fates.filter(({ outcome }) => outcome === 'unattributed');
+function unattributed(outcomes: PodOutcome[]): string[] {
+  const deleted = outcomes.filter(({ kind }) => kind === 'unattributed');
   const named = deleted.slice(0, MOST_OF_A_KIND).map(({ pod, at }) => `${labelOf(pod)} at ${inSeconds(at)}`);
   const more = deleted.length > named.length ? `, and ${deleted.length - named.length} more` : '';
   return deleted.length > 0
@@ -135,11 +140,11 @@ function unattributed(fates: Fate[]): string[] {
     : [];
 }
 
-function unobserved(fates: Fate[]): string[] {
-  return fates.flatMap(({ pod, outcome, reading }) =>
-    outcome === 'stayed' && reading
+function unobserved(outcomes: PodOutcome[]): string[] {
+  return outcomes.flatMap(({ pod, kind, allowed }) =>
+    kind === 'stayed' && allowed
       ? [
-          `The deadline of pod ${labelOf(pod)} at ${inSeconds(reading.due.to)} is unobserved: the history ends before its window does.`,
+          `The deadline of pod ${labelOf(pod)} at ${inSeconds(allowed.due.to)} is unobserved: the history ends before its window does.`,
         ]
       : [],
   );

@@ -1,9 +1,9 @@
-import type { Fate } from './fate.js';
-import { mustGoBy } from './deadlines.js';
-import { fatesOf } from './judge.js';
-import { KNOWN_ISSUES } from './known/catalogue.js';
-import { Patience } from './patience.js';
-import type { Timeline } from './timeline.js';
+import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
+import { mustGoBy } from './rules/deadlines/deadlines.js';
+import { podOutcomesOf } from './judge.js';
+import { KNOWN_ISSUES } from './known-issues.js';
+import { LagBudget } from './rules/deadlines/lag-budget.js';
+import type { Timeline } from './history/timeline.js';
 
 /** Rule 6: until when the harness must go on watching, as things stand. */
 export function settledAt(timeline: Timeline): number {
@@ -11,27 +11,27 @@ export function settledAt(timeline: Timeline): number {
   const { timeoutMs } = timeline.start;
   let until = lastStepAt;
 
-  for (const fate of fatesOf(timeline, Patience.lenient(timeline))) {
-    if (fate.pod.deletedAt !== undefined) continue;
+  for (const outcome of podOutcomesOf(timeline, LagBudget.lenient(timeline))) {
+    if (outcome.pod.deletedAt !== undefined) continue;
     // A looping workload makes new pods for ever, so one born after the last step is awaited only once overdue.
-    if (fate.pod.created.to > lastStepAt && fate.outcome !== 'never') continue;
-    for (const at of watchTimes(fate, timeline)) if (at <= timeoutMs) until = Math.max(until, at);
+    if (outcome.pod.created.to > lastStepAt && outcome.kind !== 'never') continue;
+    for (const at of watchTimes(outcome, timeline)) if (at <= timeoutMs) until = Math.max(until, at);
   }
   return until;
 }
 
-function watchTimes(fate: Fate, timeline: Timeline): number[] {
-  const { pod, deadlines, patience } = fate;
+function watchTimes(outcome: PodOutcome, timeline: Timeline): number[] {
+  const { pod, deadlines, lagBudget } = outcome;
   const budget = timeline.start.lagBudgetMs;
-  const lastTaint = pod.node?.spells.at(-1)?.arrived;
+  const lastTaint = pod.node?.taintIntervals.at(-1)?.arrived;
   const times =
     lastTaint && lastTaint.from !== -Infinity
-      ? [patience.reactBy(Math.max(lastTaint.to, pod.bound?.to ?? 0)) + budget]
+      ? [lagBudget.reactBy(Math.max(lastTaint.to, pod.bound?.to ?? 0)) + budget]
       : [];
 
   // Once the first standing deadline is three budgets old, later ones have nothing to add.
   const standing = Math.min(...deadlines.filter(({ withdrawn }) => !withdrawn).map(mustGoBy));
   const lapsed = deadlines.filter(({ withdrawn }) => withdrawn).map(mustGoBy);
-  const predicted = KNOWN_ISSUES.flatMap((issue) => issue.predicts?.(fate, timeline) ?? []).map(({ to }) => to);
+  const predicted = KNOWN_ISSUES.flatMap((issue) => issue.predicts?.(outcome, timeline) ?? []).map(({ to }) => to);
   return [...times, standing, standing + 2 * budget, ...lapsed, ...predicted];
 }

@@ -1,4 +1,4 @@
-import type { TimerKind } from './deadlines.js';
+import type { TimerKind } from './rules/deadlines/deadlines.js';
 
 export const VERDICTS = ['pass', 'fail', 'known', 'inconclusive', 'skipped', 'error'] as const;
 export type Verdict = (typeof VERDICTS)[number];

@@ -1,9 +1,9 @@
 import type { Result } from '../history/results.js';
-import type { Entry } from '../model/entry.js';
-import type { Fate } from '../model/fate.js';
+import type { Entry } from '../model/history/entry.js';
+import type { PodOutcome } from '../model/rules/deadlines/pod-outcome.js';
 
-import type { NodeLife, PodLife } from '../model/lives.js';
-import type { Timeline } from '../model/timeline.js';
+import type { NodeLife, PodLife } from '../model/history/lives.js';
+import type { Timeline } from '../model/history/timeline.js';
 import { fold } from './histories.js';
 import { violationsOf } from './wording.js';
 
@@ -12,7 +12,7 @@ export interface Focus {
   entries: readonly Entry[];
   timeline: Timeline;
   /** In order of creation. */
-  fates: Fate[];
+  outcomes: PodOutcome[];
   nodes: NodeLife[];
   /** How many pods are left out. */
   hiddenPods: number;
@@ -20,13 +20,13 @@ export interface Focus {
 
 /** Keeps every pod if there are at most `most`; else those in violations, each with the pod whose name it took. */
 export function focusOn(result: Result, entries: readonly Entry[], most: number): Focus {
-  const { timeline, fates: all } = fold(entries);
+  const { timeline, outcomes: all } = fold(entries);
   const chosen = new Set<PodLife>();
   const choose = (pods: (PodLife | undefined)[]) => {
     for (const pod of pods) {
       if (!pod || chosen.size >= most) continue;
       chosen.add(pod);
-      if (pod.namesake) chosen.add(pod.namesake);
+      if (pod.previous) chosen.add(pod.previous);
     }
   };
 
@@ -38,9 +38,9 @@ export function focusOn(result: Result, entries: readonly Entry[], most: number)
     choose(all.map(({ pod }) => pod));
   }
 
-  const fates = all.filter(({ pod }) => chosen.has(pod));
-  const hiddenPods = all.length - fates.length;
-  const hosts = fates.flatMap(({ pod }) => pod.node ?? []);
+  const outcomes = all.filter(({ pod }) => chosen.has(pod));
+  const hiddenPods = all.length - outcomes.length;
+  const hosts = outcomes.flatMap(({ pod }) => pod.node ?? []);
   const others = hiddenPods > 0 ? [] : [...timeline.nodes.values()].slice(0, most);
-  return { entries, timeline, fates, nodes: [...new Set([...hosts, ...others])], hiddenPods };
+  return { entries, timeline, outcomes, nodes: [...new Set([...hosts, ...others])], hiddenPods };
 }

@@ -1,6 +1,6 @@
 import type { Result, RunResults } from '../history/results.js';
 import { isRed, type Verdict, VERDICTS } from '../model/verdict.js';
-import { compareVersions, isVersion } from '../model/version.js';
+import { compareVersions, isVersion } from '../model/kubernetes/version.js';
 
 export interface Column {
   cluster: string;

@@ -1,21 +1,21 @@
 import { join } from 'node:path';
 import { readHistory } from '../history/read-history.js';
 import type { Result } from '../history/results.js';
-import type { Entry } from '../model/entry.js';
-import type { Fate } from '../model/fate.js';
-import { InputError } from '../model/input-error.js';
-import { fatesOf } from '../model/judge.js';
-import { Timeline } from '../model/timeline.js';
+import type { Entry } from '../model/history/entry.js';
+import type { PodOutcome } from '../model/rules/deadlines/pod-outcome.js';
+import { InputError } from '../support/input-error.js';
+import { podOutcomesOf } from '../model/judge.js';
+import { Timeline } from '../model/history/timeline.js';
 
 // A million entries take seconds to read and to fold, and several reports may want the same ones.
-const folded = new WeakMap<readonly Entry[], { timeline: Timeline; fates: Fate[] }>();
+const folded = new WeakMap<readonly Entry[], { timeline: Timeline; outcomes: PodOutcome[] }>();
 let atHand: { result: Result; entries: Entry[] } | undefined;
 
-export function fold(entries: readonly Entry[]): { timeline: Timeline; fates: Fate[] } {
+export function fold(entries: readonly Entry[]): { timeline: Timeline; outcomes: PodOutcome[] } {
   let found = folded.get(entries);
   if (!found) {
     const timeline = Timeline.of(entries);
-    folded.set(entries, (found = { timeline, fates: fatesOf(timeline) }));
+    folded.set(entries, (found = { timeline, outcomes: podOutcomesOf(timeline) }));
   }
   return found;
 }

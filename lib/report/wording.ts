@@ -1,6 +1,6 @@
 import type { Result, RunResults } from '../history/results.js';
-import { inWords } from '../model/duration.js';
-import { describeFix, findIssue } from '../model/known/catalogue.js';
+import { inWords } from '../support/duration.js';
+import { describeFix, findIssue } from '../model/known-issues.js';
 import type { Verdict, Violation } from '../model/verdict.js';
 import { type Cell, tally } from './grid.js';
 

@@ -1,6 +1,6 @@
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../model/input-error.js';
+import { InputError, messageOf } from '../support/input-error.js';
 import type { Report } from './changes.js';
 import { junitFiles } from './junit.js';
 import { markdownSummary } from './markdown.js';

@@ -2,17 +2,18 @@ import { resolve } from 'node:path';
 import type { NodeGrant } from '../cluster/node-supply.js';
 import { HistoryFile } from '../history/history-file.js';
 import { type Result, resultOf } from '../history/results.js';
-import { createNamespace } from '../kube/namespaces.js';
-import { Doubted, Recording } from '../kube/recording.js';
-import { type EndEntry, HISTORY_FORMAT, type StartEntry } from '../model/entry.js';
-import { messageOf } from '../model/input-error.js';
+import { createNamespace } from '../kube/undo/namespaces.js';
+import { Doubted, Recording } from '../kube/recorder/recording.js';
+import { type EndEntry, HISTORY_FORMAT, type StartEntry } from '../model/history/entry.js';
+import { messageOf } from '../support/input-error.js';
 import { judge } from '../model/judge.js';
+import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
 import { perform } from '../scenario/perform.js';
 import type { Scenario } from '../scenario/scenario.js';
 import { gatherEvidence } from './evidence.js';
-import { replayOf } from './replay.js';
-import type { Site } from './site.js';
-import { unmetNeed } from './unmet-need.js';
+import { replayOf } from './settings/replay.js';
+import type { TestCluster } from './cluster/test-cluster.js';
+import { unmetNeed } from './cluster/unmet-need.js';
 
 /** One scenario to run once. */
 export interface Job {
@@ -26,54 +27,51 @@ export interface Job {
   onStart?: (recording: Recording) => void;
 }
 
-/** The least rates at which a controller must work off a backlog. Measured: 6.7 a second, and over 100 with no limit. */
-export const DRAIN_PODS_PER_SECOND = { throttled: 4, unthrottled: 25 };
-
 /** Leases nodes, runs the script, judges its history, and sets about undoing it. */
-export async function attempt(site: Site, job: Job): Promise<Result> {
+export async function attempt(testCluster: TestCluster, job: Job): Promise<Result> {
   const {
     cluster,
-    holdings,
+    cleanup,
     signal,
-    surroundings: { settings, folder },
-  } = site;
+    runEnv: { settings, folder },
+  } = testCluster;
   const { scenario } = job;
   const unmet = unmetNeed(scenario.needs, cluster);
-  if (unmet) return unperformed(site, job, { outcome: 'skipped', reason: unmet });
+  if (unmet) return unperformed(testCluster, job, { outcome: 'skipped', reason: unmet });
 
-  const namespace = site.nextNamespace();
+  const namespace = testCluster.nextNamespace();
   let [hasObjects, restMs] = [false, 0];
   try {
     let grant;
     try {
-      grant = await setUp(site, scenario, namespace);
+      grant = await setUp(testCluster, scenario, namespace);
     } catch (error) {
       signal.throwIfAborted();
-      return unperformed(site, job, { outcome: 'error', reason: messageOf(error) });
+      return unperformed(testCluster, job, { outcome: 'error', reason: messageOf(error) });
     }
-    const recording = begin(site, job);
+    const recording = begin(testCluster, job);
     const names = grant.nodes.map(({ lease }) => lease.name);
-    const detach = site.recorder.attach(recording, { namespace, nodes: names });
+    const detach = testCluster.recorder.attach(recording, { namespace, nodes: names });
     job.onStart?.(recording);
     const { timeScale, inputs } = settings;
-    const setting = {
+    const env = {
       scenario,
       cluster,
-      recorder: site.recorder,
+      recorder: testCluster.recorder,
       recording,
       namespace,
       nodes: grant.nodes,
       timeScale,
-      podDefaults: site.podDefaults,
+      podDefaults: testCluster.podDefaults,
       inputs,
     };
-    ({ hasObjects } = await perform(setting, signal).finally(detach));
+    ({ hasObjects } = await perform(env, signal).finally(detach));
 
-    const tainted = [...recording.timeline.nodes.values()].some(({ spells }) =>
-      spells.some(({ taint, arrived }) => taint.effect === 'NoExecute' && arrived.to > 0),
+    const tainted = [...recording.timeline.nodes.values()].some(({ taintIntervals }) =>
+      taintIntervals.some(({ taint, arrived }) => taint.effect === 'NoExecute' && arrived.to > 0),
     );
     restMs = tainted ? settings.lagBudgetMs : 0;
-    const result = finish(site, job, recording);
+    const result = finish(testCluster, job, recording);
     if (
       job.evidence === false ||
       signal.aborted ||
@@ -84,16 +82,16 @@ export async function attempt(site: Site, job: Job): Promise<Result> {
     const dump = job.history.replace(/^histories/, 'dumps').replace(/l$/, '');
     return { ...result, ...(await gatherEvidence(cluster, namespace, names, folder, dump)) };
   } finally {
-    holdings.giveBack(namespace, hasObjects, restMs).catch((error: unknown) => site.fail(error));
+    cleanup.giveBack(namespace, hasObjects, restMs).catch((error: unknown) => testCluster.fail(error));
   }
 }
 
 async function setUp(
-  site: Site,
+  testCluster: TestCluster,
   { needs, podSecurity, evictions = 2, bulk }: Scenario,
   namespace: string,
 ): Promise<NodeGrant> {
-  const { cluster, supply, holdings, pacer, signal, run } = site;
+  const { cluster, supply, cleanup, pacer, signal, run } = testCluster;
   const { nodes = 1, maxNodes = nodes, nodeFailure = false } = needs;
   const admit = () => pacer.admit(bulk ? 1 : evictions, signal);
   // Simulated nodes are made when they are due. Real ones come free when they will, and the pace counts from then.
@@ -104,7 +102,7 @@ async function setUp(
     willFail: nodeFailure,
     signal,
   });
-  holdings.hold(namespace, grant);
+  cleanup.hold(namespace, grant);
   if (cluster.workers) await admit();
 
   const levels = podSecurity
@@ -120,8 +118,8 @@ async function setUp(
   return grant;
 }
 
-function begin({ cluster, surroundings: { settings, folder } }: Site, { scenario, history, start }: Job): Recording {
-  const { id, title, provokes, bulk } = scenario;
+function begin({ cluster, runEnv: { settings, folder } }: TestCluster, { scenario, history, start }: Job): Recording {
+  const { id, title, provokes } = scenario;
   const { version } = cluster.api;
   return new Recording(
     {
@@ -137,23 +135,24 @@ function begin({ cluster, surroundings: { settings, folder } }: Site, { scenario
       timeoutMs: settings.timeoutMs,
       provokes,
       replay: replayOf(scenario, settings, version),
-      ...(bulk && { drainPodsPerSecond: DRAIN_PODS_PER_SECOND[cluster.throttled ? 'throttled' : 'unthrottled'] }),
+      drainPodsPerSecond: DRAIN_PODS_PER_SECOND[cluster.throttled ? 'throttled' : 'unthrottled'],
+      ...(cluster.controller && { callsRecorded: true }),
       ...start,
     },
     new HistoryFile(resolve(folder, history)),
   );
 }
 
-function finish(site: Site, { history }: Job, recording: Recording): Result {
+function finish(testCluster: TestCluster, { history }: Job, recording: Recording): Result {
   const { timeline, spoilt } = recording;
   recording.close();
   // A history that could not be written is no verdict's evidence, and the next would fare no better.
-  if (spoilt.aborted && !(spoilt.reason instanceof Doubted)) site.fail(spoilt.reason);
+  if (spoilt.aborted && !(spoilt.reason instanceof Doubted)) testCluster.fail(spoilt.reason);
   return resultOf(timeline.start, judge(timeline), timeline.now, history);
 }
 
-function unperformed(site: Site, job: Job, ending: Pick<EndEntry, 'outcome' | 'reason'>): Result {
-  const recording = begin(site, job);
+function unperformed(testCluster: TestCluster, job: Job, ending: Pick<EndEntry, 'outcome' | 'reason'>): Result {
+  const recording = begin(testCluster, job);
   recording.record({ type: 'end', ...ending });
-  return finish(site, job, recording);
+  return finish(testCluster, job, recording);
 }

@@ -1,6 +1,6 @@
 import { accessSync, constants, mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../model/input-error.js';
+import { InputError, messageOf } from '../support/input-error.js';
 
 /** Made, and found writable, before any cluster starts. */
 export function makeOutputFolder(out?: string): string {

@@ -1,8 +1,8 @@
 import { newRunId } from '../kube/marks.js';
 import type { Scenario } from '../scenario/scenario.js';
-import { openCluster } from './open-cluster.js';
-import type { Settings } from './settings.js';
-import { unmetNeed } from './unmet-need.js';
+import { openCluster } from './cluster/open-cluster.js';
+import type { Settings } from './settings/settings.js';
+import { unmetNeed } from './cluster/unmet-need.js';
 
 /** For --dry-run. An existing cluster is checked as for a real run, by reading only. No other is started. */
 export async function planOf(
@@ -21,8 +21,8 @@ export async function planOf(
       end,
     ];
   }
-  const surroundings = { settings, folder: '', signal: new AbortController().signal, say, status: say };
-  const cluster = await openCluster(scenarios, '', newRunId(), surroundings);
+  const runEnv = { settings, folder: '', signal: new AbortController().signal, say, status: say };
+  const cluster = await openCluster(scenarios, '', newRunId(), runEnv);
   await cluster.stop();
   return [
     `Cluster: ${cluster.api.server}, Kubernetes ${cluster.api.version}. The permissions are enough.`,

@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { InputError } from '../model/input-error.js';
-import { didYouMean } from '../model/suggest.js';
+import { InputError } from '../support/input-error.js';
+import { didYouMean } from '../support/suggest.js';
 import { startCollecting } from './collection.js';
 import type { Scenario } from './scenario.js';
 

@@ -2,13 +2,12 @@ import type { CoreV1Api } from '@kubernetes/client-node';
 import { dirname, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { type Pod, podsPath } from '../kube/objects.js';
-import type { ClientClass, typedClients } from '../kube/typed-client.js';
+import type { ClientClass, typedClients } from '../kube/client/typed-client.js';
 import { type KubeObject, readManifests } from '../manifest/objects.js';
-import { deadlinesOf } from '../model/deadlines.js';
-import { InputError } from '../model/input-error.js';
-import { Patience } from '../model/patience.js';
-import type { Toleration } from '../model/toleration.js';
-import { atLeast } from '../model/version.js';
+import { InputError } from '../support/input-error.js';
+import { nextDueAt } from '../model/waits.js';
+import type { Toleration } from '../model/kubernetes/toleration.js';
+import { atLeast } from '../model/kubernetes/version.js';
 import { Faults } from './faults.js';
 import { TestNode } from './node.js';
 import type { CreateOptions, PodOptions, WorkloadOptions } from './options.js';
@@ -16,7 +15,7 @@ import { plainPodSpec, readTolerations, type TolerationSpec } from './pod-spec.j
 import { onceNamespaceIsReady, TestPod } from './pod.js';
 import { refuseUnknown } from './scenario.js';
 import { untilSettled } from './settle.js';
-import type { Stage } from './stage.js';
+import type { ScenarioRuntime } from './runtime.js';
 import { type StandIn, usersWorkloads } from './stand-ins.js';
 import { type WorkloadKind, workloadManifest } from './templates.js';
 import { Workload } from './workload.js';
@@ -42,13 +41,13 @@ export class Context {
 
   /** @internal */
   constructor(
-    /** @internal */ readonly stage: Stage,
+    /** @internal */ readonly runtime: ScenarioRuntime,
     clients: Awaited<ReturnType<typeof typedClients>>,
   ) {
-    const { namespace, cluster, nodes } = stage.setting;
+    const { namespace, cluster, nodes } = runtime.env;
     [this.namespace, this.version, this.api, this.#clients] = [namespace, cluster.api.version, clients.core, clients];
-    this.faults = new Faults(stage);
-    this.#nodes = nodes.map((leased) => new TestNode(stage, leased));
+    this.faults = new Faults(runtime);
+    this.#nodes = nodes.map((leased) => new TestNode(runtime, leased));
   }
 
   /** Any other of client-node's typed clients, for reading: `t.client(AppsV1Api)`. */
@@ -97,7 +96,7 @@ export class Context {
       metadata: { name, finalizers, labels },
       spec: this.#podSpec(options),
     };
-    return TestPod.create(this.stage, manifest, { nodes: on ? [on] : this.#nodes, bind: !scheduled, inert }, wait);
+    return TestPod.create(this.runtime, manifest, { nodes: on ? [on] : this.#nodes, bind: !scheduled, inert }, wait);
   }
 
   /** Creates many pods, a few at a time. `options` is asked for each. */
@@ -128,19 +127,19 @@ export class Context {
    */
   async create(source: string | KubeObject, options: CreateOptions = {}): Promise<(TestPod | Workload)[]> {
     refuseUnknown('t.create()', options, ['on', 'scheduled', 'wait']);
-    const { stage } = this;
+    const { runtime } = this;
     const { on = this.#nodes, scheduled = false, wait } = options;
     const manifests =
       typeof source === 'string'
-        ? readManifests(resolve(dirname(stage.setting.scenario.file ?? '.'), source))
+        ? readManifests(resolve(dirname(runtime.env.scenario.file ?? '.'), source))
         : [{ object: source, warnings: [] }];
     const created = [];
     for (const { object, warnings } of manifests) {
-      for (const warning of warnings) stage.note(warning);
+      for (const warning of warnings) runtime.note(warning);
       created.push(
         object.kind === 'Pod'
-          ? await TestPod.create(stage, object, { nodes: [on].flat(), bind: !scheduled }, wait ?? !scheduled)
-          : await Workload.create(stage, object, [on].flat(), wait ?? true),
+          ? await TestPod.create(runtime, object, { nodes: [on].flat(), bind: !scheduled }, wait ?? !scheduled)
+          : await Workload.create(runtime, object, [on].flat(), wait ?? true),
       );
     }
     return created;
@@ -148,20 +147,20 @@ export class Context {
 
   /** The tolerations that admission would add to a pod that has these. It creates nothing. */
   async addedByAdmission(tolerates: TolerationSpec[] = []): Promise<Toleration[]> {
-    const { stage } = this;
+    const { runtime } = this;
     const body = { metadata: { name: 'dry-run' }, spec: this.#podSpec({ tolerates }) };
     const send = () =>
-      stage.setting.cluster.api.create<Pod>(podsPath(this.namespace), body, {
-        ...stage.writing,
+      runtime.env.cluster.api.create<Pod>(podsPath(this.namespace), body, {
+        ...runtime.writing,
         query: { dryRun: 'All' },
       });
-    return (await onceNamespaceIsReady(send, stage.signal)).spec?.tolerations?.slice(tolerates.length) ?? [];
+    return (await onceNamespaceIsReady(send, runtime.signal)).spec?.tolerations?.slice(tolerates.length) ?? [];
   }
 
   /** What the user pointed the run at with `--taint`, `--manifests` and `--namespace`. */
   async given(): Promise<{ taints?: string[]; workloads?: StandIn[] }> {
-    const { taints } = this.stage.setting.inputs;
-    return { taints: taints.length > 0 ? taints : undefined, workloads: await usersWorkloads(this.stage) };
+    const { taints } = this.runtime.env.inputs;
+    return { taints: taints.length > 0 ? taints : undefined, workloads: await usersWorkloads(this.runtime) };
   }
 
   /** Runs an idle pod with the tolerations of one of the user's workloads, under its name, and none of its code. */
@@ -173,33 +172,32 @@ export class Context {
       .replace(/[^a-z0-9]+/g, '-')
       .slice(0, 45)
       .replace(/-$/, '');
-    const unique = this.#standIns.has(label) ? `${label}-${this.stage.nextId()}` : label;
+    const unique = this.#standIns.has(label) ? `${label}-${this.runtime.nextId()}` : label;
     this.#standIns.add(unique);
     return this.#workload(like, { name: unique, tolerates });
   }
 
   /** Waits for `400ms`, `8s` or `2m`, times the time scale. */
   async wait(duration: string): Promise<void> {
-    await this.stage.sleepUntil(this.stage.now() + this.stage.ms(duration));
+    await this.runtime.sleepUntil(this.runtime.now() + this.runtime.ms(duration));
   }
 
   /** Waits out one lag budget, after which the controller must have seen all that went before. */
   waitBudget(): Promise<void> {
-    return this.stage.sleepUntil(this.stage.now() + this.stage.budgetMs * 1.1);
+    return this.runtime.sleepUntil(this.runtime.now() + this.runtime.budgetMs * 1.1);
   }
 
   /** Waits until a pod's next deadline, or an offset from it such as `-20ms`. If it has none, goes straight on. */
   async waitForDeadline(pod: TestPod, offset = '0s'): Promise<void> {
-    const { stage } = this;
-    const offsetMs = (offset.trim().startsWith('-') ? -1 : 1) * stage.ms(offset.trim().replace(/^[+-]/, ''));
-    const standing = deadlinesOf(pod.life, Patience.strict(stage.timeline)).filter(({ withdrawn }) => !withdrawn);
-    const due = Math.min(...standing.map(({ readings }) => readings[0]?.due.to ?? Infinity));
-    if (due !== Infinity) await stage.sleepUntil(due + offsetMs);
+    const { runtime } = this;
+    const offsetMs = (offset.trim().startsWith('-') ? -1 : 1) * runtime.ms(offset.trim().replace(/^[+-]/, ''));
+    const due = nextDueAt(pod.life, runtime.timeline);
+    if (due !== Infinity) await runtime.sleepUntil(due + offsetMs);
   }
 
   /** Waits until every pod that is due has gone, or has plainly failed to. */
   settle(): Promise<void> {
-    return untilSettled(this.stage, this.stage.signal);
+    return untilSettled(this.runtime, this.runtime.signal);
   }
 
   versionAtLeast(version: string): boolean {
@@ -208,7 +206,7 @@ export class Context {
 
   /** Adds a remark to the result. */
   note(text: string): void {
-    this.stage.note(text);
+    this.runtime.note(text);
   }
 
   skip(reason: string): never {
@@ -216,20 +214,20 @@ export class Context {
   }
 
   #podSpec({ tolerates, gracePeriodSeconds }: Pick<PodOptions, 'tolerates' | 'gracePeriodSeconds'>) {
-    return plainPodSpec(this.stage.setting.podDefaults, readTolerations(tolerates), gracePeriodSeconds);
+    return plainPodSpec(this.runtime.env.podDefaults, readTolerations(tolerates), gracePeriodSeconds);
   }
 
   async #workload(kind: WorkloadKind, options: WorkloadOptions = {}): Promise<Workload> {
     refuseUnknown(`A ${kind}`, options, ['on', 'name', 'tolerates', 'gracePeriodSeconds', 'replicas', 'spec', 'wait']);
     const {
       on = this.#nodes,
-      name = `${kind.toLowerCase()}${this.stage.nextId()}`,
+      name = `${kind.toLowerCase()}${this.runtime.nextId()}`,
       replicas = 1,
       spec,
       wait = true,
     } = options;
     return Workload.create(
-      this.stage,
+      this.runtime,
       workloadManifest(kind, name, this.#podSpec(options), replicas, spec),
       [on].flat(),
       wait,

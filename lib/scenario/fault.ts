@@ -1,14 +1,20 @@
-import type { FaultKind } from '../model/entry.js';
-import type { FaultLife } from '../model/lives.js';
+import type { FaultAim, FaultKind } from '../model/history/entry.js';
+import type { FaultLife } from '../model/history/lives.js';
 import { settledAt } from '../model/settling.js';
-import type { Stage } from './stage.js';
+import type { ScenarioRuntime } from './runtime.js';
 
 /** Ends the script quietly. The judge then finds either a violation or a fault that never fired. */
 export class FaultNeverFired extends Error {}
 
+function describeAim(kind: FaultKind, { resource, name, method }: FaultAim): string {
+  if (!resource) return 'the controller manager';
+  const subject = name === undefined ? resource : `${resource === 'pods' ? 'pod' : 'node'} ${name}`;
+  return kind === 'hold-watch' || kind === 'cut-watch' ? `the watch on ${subject}` : `${method ?? ''} of ${subject}`;
+}
+
 /** A fault that is armed, until it is released or the script ends. */
 export class Fault {
-  readonly #stage: Stage;
+  readonly #runtime: ScenarioRuntime;
   readonly #record: (state: 'armed' | 'fired' | 'ended') => void;
   readonly #life: FaultLife;
   readonly #lengthMs?: number;
@@ -20,14 +26,14 @@ export class Fault {
   onRelease?: () => void;
 
   /** @internal With a length, it releases itself that long after it fires. */
-  constructor(stage: Stage, fault: FaultKind, target: string, lengthMs?: number) {
-    stage.signal.throwIfAborted();
-    const id = stage.nextId();
-    [this.#stage, this.#lengthMs] = [stage, lengthMs];
-    this.#record = (state) => void stage.setting.recording.record({ type: 'fault', id, fault, state, target });
+  constructor(runtime: ScenarioRuntime, fault: FaultKind, aim: FaultAim, lengthMs?: number) {
+    runtime.signal.throwIfAborted();
+    const [id, target] = [runtime.nextId(), describeAim(fault, aim)];
+    [this.#runtime, this.#lengthMs] = [runtime, lengthMs];
+    this.#record = (state) => void runtime.env.recording.record({ type: 'fault', id, fault, state, target, aim });
     this.#record('armed');
-    this.#life = stage.timeline.faults.get(id) ?? { kind: fault, target, armedAt: 0 };
-    stage.faults.push(this);
+    this.#life = runtime.timeline.faults.get(id) ?? { kind: fault, target, aim, armedAt: 0 };
+    runtime.faults.push(this);
   }
 
   /** @internal */
@@ -48,18 +54,18 @@ export class Fault {
 
   /** Resolves once the controller has run into it. */
   async untilFired(): Promise<void> {
-    const stage = this.#stage;
-    const soon = stage.allow(2 * stage.budgetMs);
+    const runtime = this.#runtime;
+    const soon = runtime.allow(2 * runtime.budgetMs);
     const fired = () => this.#life.firedAt !== undefined;
-    const settled = settledAt(stage.timeline);
-    if (!(await stage.until(fired, () => Math.max(soon(), settled)))) throw new FaultNeverFired();
+    const settled = settledAt(runtime.timeline);
+    if (!(await runtime.until(fired, () => Math.max(soon(), settled)))) throw new FaultNeverFired();
   }
 
   /** Resolves once it has fired and run its length. */
   async untilOver(): Promise<void> {
     await this.untilFired();
     if (this.#lengthMs === undefined) this.release();
-    await this.#stage.until(
+    await this.#runtime.until(
       () => this.#life.endedAt !== undefined,
       () => Infinity,
     );

@@ -1,13 +1,13 @@
 import type { Controller } from '../cluster/cluster.js';
 import type { Subject } from '../cluster/relay/held-watches.js';
 import type { Call, Treatment } from '../cluster/relay/relay.js';
-import type { FaultKind } from '../model/entry.js';
-import { InputError } from '../model/input-error.js';
+import type { FaultAim, FaultKind } from '../model/history/entry.js';
+import { InputError } from '../support/input-error.js';
 import { settledAt } from '../model/settling.js';
 import { Fault } from './fault.js';
 import { TestNode } from './node.js';
 import type { TestPod } from './pod.js';
-import type { Stage } from './stage.js';
+import type { ScenarioRuntime } from './runtime.js';
 
 export const METHODS = ['GET', 'PATCH', 'PUT', 'DELETE'] as const;
 export type Method = (typeof METHODS)[number];
@@ -17,12 +17,12 @@ export type Target = TestPod | TestNode;
 
 /** What a slow network or a busy server could do to the controller manager. The scenario needs `faults`. */
 export class Faults {
-  readonly #stage: Stage;
+  readonly #runtime: ScenarioRuntime;
   readonly #unclaimedCalls: Call[] = [];
 
   /** @internal */
-  constructor(stage: Stage) {
-    this.#stage = stage;
+  constructor(runtime: ScenarioRuntime) {
+    this.#runtime = runtime;
   }
 
   /** Keeps the controller's request from the API server, for a time from when it comes, or until released. */
@@ -47,7 +47,7 @@ export class Faults {
   /** Keeps from the controller every change to a node or a pod, for a time from the first, or until released. */
   holdWatch(target: Target, duration?: string): Fault {
     const { relay } = this.#controller();
-    const fault = new Fault(this.#stage, 'hold-watch', `the watch on ${describe(target)}`, this.#length(duration));
+    const fault = new Fault(this.#runtime, 'hold-watch', aimAt(target), this.#length(duration));
     fault.onRelease = relay.watches[resourceOf(target)].hold(
       (subject) => this.#is(target, subject),
       () => fault.fire(),
@@ -57,34 +57,34 @@ export class Faults {
 
   /** Hangs up the controller's watch, and resolves when it has opened a new one. The scenario needs `alone` too. */
   async cutWatch(resource: 'nodes' | 'pods'): Promise<void> {
-    const stage = this.#stage;
+    const runtime = this.#runtime;
     const watches = this.#controller('cut a watch').relay.watches[resource];
-    const [fault, opened] = [new Fault(stage, 'cut-watch', `the watch on ${resource}`), watches.opened];
+    const [fault, opened] = [new Fault(runtime, 'cut-watch', { resource }), watches.opened];
     if (watches.cut()) fault.fire();
-    await watches.changes.until(() => watches.opened > opened, stage.signal);
+    await watches.changes.until(() => watches.opened > opened, runtime.signal);
     fault.release();
   }
 
   /** Kills the controller manager, and resolves when a new one is at work. The scenario needs `alone` too. */
   async restartController(): Promise<void> {
-    const stage = this.#stage;
+    const runtime = this.#runtime;
     const { relay, restart } = this.#controller('restart the controller manager');
-    const fault = new Fault(stage, 'restart', 'the controller manager');
+    const fault = new Fault(runtime, 'restart', {});
     const connected = relay.expectNewWatches();
     fault.fire();
-    await stage.write(restart);
-    await connected(stage.signal);
+    await runtime.write(restart);
+    await connected(runtime.signal);
     fault.release();
   }
 
   /** Resolves once the controller has made this call. Each call that it makes satisfies one such wait. */
   async untilCall(method: Method, target: Target): Promise<void> {
-    const stage = this.#stage;
+    const runtime = this.#runtime;
     this.#controller();
     const find = () => this.#unclaimedCalls.findIndex((call) => this.#matches(call, method, target));
-    const [soon, settled] = [stage.allow(2 * stage.budgetMs), settledAt(stage.timeline)];
+    const [soon, settled] = [runtime.allow(2 * runtime.budgetMs), settledAt(runtime.timeline)];
     if (
-      !(await stage.until(
+      !(await runtime.until(
         () => find() >= 0,
         () => Math.max(soon(), settled),
       ))
@@ -93,18 +93,23 @@ export class Faults {
     this.#unclaimedCalls.splice(find(), 1);
   }
 
-  /** @internal Records the controller's writes to the scenario's own objects, until what it returns is called. */
+  /** @internal Records the controller's calls about the scenario's own objects, until what it returns is called. */
   listen(): () => void {
-    const { cluster, namespace, nodes, recording, scenario } = this.#stage.setting;
+    const { cluster, namespace, nodes, recording, scenario } = this.#runtime.env;
     const stop = cluster.controller?.relay.intercept((call) => {
       const { method, resource, name, subresource, byTaintController } = call;
       if (resource === 'pods' ? call.namespace !== namespace : !nodes.some(({ lease }) => lease.name === name))
         return undefined;
       if (scenario.needs.faults) this.#unclaimedCalls.push(call);
-      if (method !== 'GET' && !subresource)
-        recording.record({ type: 'call', method, resource, name, byTaintController });
-      else recording.changes.notify();
-      return undefined;
+      const isWrite = method !== 'GET' && !subresource;
+      // An eviction begins with a GET of the pod and a PATCH of its status. A PUT there is about its readiness.
+      if (!isWrite && !(byTaintController && resource === 'pods' && method !== 'PUT')) {
+        recording.changes.notify();
+        return undefined;
+      }
+      const id = this.#runtime.nextId();
+      recording.record({ type: 'call', id, method, resource, name, subresource, byTaintController });
+      return { onReply: (status) => void recording.record({ type: 'reply', id, status }) };
     });
     return () => stop?.();
   }
@@ -113,7 +118,7 @@ export class Faults {
     const {
       cluster: { controller },
       scenario: { needs },
-    } = this.#stage.setting;
+    } = this.#runtime.env;
     if (!controller || !needs.faults) throw new InputError('To inject faults, declare needs: { faults: true }.');
     if (affectingAll && !needs.alone)
       throw new InputError(
@@ -123,14 +128,14 @@ export class Faults {
   }
 
   #length(duration?: string): number | undefined {
-    return duration === undefined ? undefined : this.#stage.ms(duration);
+    return duration === undefined ? undefined : this.#runtime.ms(duration);
   }
 
   #is(target: Target, { resource, name, namespace }: Subject): boolean {
     return (
       resource === resourceOf(target) &&
       name === target.name &&
-      (resource === 'nodes' || namespace === this.#stage.setting.namespace)
+      (resource === 'nodes' || namespace === this.#runtime.env.namespace)
     );
   }
 
@@ -154,7 +159,7 @@ export class Faults {
     const { relay } = this.#controller();
     if (!METHODS.includes(method))
       throw new InputError(`${JSON.stringify(method)} is not one of ${METHODS.join(', ')}.`);
-    const fault = new Fault(this.#stage, kind, `${method} of ${describe(target)}`, this.#length(duration));
+    const fault = new Fault(this.#runtime, kind, { ...aimAt(target), method }, this.#length(duration));
     fault.onRelease = relay.intercept((call) => (this.#matches(call, method, target) ? treat(fault) : undefined));
     return fault;
   }
@@ -162,6 +167,10 @@ export class Faults {
 
 function resourceOf(target: Target): Subject['resource'] {
   return target instanceof TestNode ? 'nodes' : 'pods';
+}
+
+function aimAt(target: Target): FaultAim {
+  return { resource: resourceOf(target), name: target.name };
 }
 
 function describe(target: Target): string {

@@ -1,7 +1,7 @@
 import { createJiti } from 'jiti';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { InputError, messageOf } from '../model/input-error.js';
+import { InputError, messageOf } from '../support/input-error.js';
 import { startCollecting } from './collection.js';
 import type { Scenario } from './scenario.js';
 

@@ -1,11 +1,11 @@
 import type { LeasedNode } from '../cluster/node-supply.js';
 import { bystandersOn } from '../kube/bystanders.js';
-import { now } from '../kube/clock.js';
+import { now } from '../support/clock.js';
 import { FENCE } from '../kube/marks.js';
-import { LeaseLost } from '../kube/node-lease.js';
-import type { NodeHealth } from '../model/entry.js';
-import { InputError } from '../model/input-error.js';
-import type { NodeLife } from '../model/lives.js';
+import { ReservationLost } from '../kube/undo/node-reservation.js';
+import type { NodeHealth } from '../model/history/entry.js';
+import { InputError } from '../support/input-error.js';
+import type { NodeLife } from '../model/history/lives.js';
 import {
   formatTaint,
   isRemoval,
@@ -16,9 +16,9 @@ import {
   type Taint,
   type TaintSelector,
   UNREACHABLE,
-} from '../model/taint.js';
+} from '../model/kubernetes/taint.js';
 import { conclude } from './assertions/conclude.js';
-import type { Moment, Stage } from './stage.js';
+import type { Moment, ScenarioRuntime } from './runtime.js';
 
 /** The default grace period is 40 to 50 s, and a real kubelet takes 30 s to give up on its runtime. */
 const NOTICE_MS = 120_000;
@@ -38,7 +38,7 @@ export class TestNode {
 
   /** @internal */
   constructor(
-    /** @internal */ readonly stage: Stage,
+    /** @internal */ readonly runtime: ScenarioRuntime,
     /** @internal */ readonly leased: LeasedNode,
   ) {
     this.name = leased.lease.name;
@@ -56,7 +56,7 @@ export class TestNode {
 
   /** @internal */
   get life(): NodeLife {
-    const life = this.stage.timeline.nodes.get(this.name);
+    const life = this.runtime.timeline.nodes.get(this.name);
     if (!life) throw new Error(`Node ${this.name} has gone.`);
     return life;
   }
@@ -97,7 +97,7 @@ export class TestNode {
     if (!key) throw new InputError(`A node fails as 'silent' or 'not-ready', not as ${JSON.stringify(how)}.`);
     const find = () => this.life.standing.find(({ taint }) => selects({ key, effect: 'NoExecute' }, taint));
     await this.#setHealth(how, () => find() !== undefined, `gets the taint ${key}:NoExecute`);
-    return find()?.arrived ?? { from: this.stage.now(), to: this.stage.now() };
+    return find()?.arrived ?? { from: this.runtime.now(), to: this.runtime.now() };
   }
 
   /** Its kubelet is well again. Resolves when the controller has lifted its NoExecute taints. */
@@ -113,38 +113,38 @@ export class TestNode {
 
   async #setHealth(health: NodeHealth, noticed: () => boolean, expected: string): Promise<void> {
     const {
-      stage,
+      runtime,
       leased: { setHealth },
     } = this;
-    if (!setHealth || !stage.setting.scenario.needs.nodeFailure)
+    if (!setHealth || !runtime.env.scenario.needs.nodeFailure)
       throw new InputError('To make a node fail, declare needs: { nodeFailure: true }.');
-    await stage.act({ verb: 'set-health', node: this.name, health }, () => setHealth(health));
-    const passed = await stage.until(noticed, stage.allow(NOTICE_MS));
+    await runtime.act({ verb: 'set-health', node: this.name, health }, () => setHealth(health));
+    const passed = await runtime.until(noticed, runtime.allow(NOTICE_MS));
     const observed = `its taints at the end of the wait: ${this.taints.join(', ')}`;
-    if (!passed) conclude(stage, { check: 'nodeHealth', passed, subject: `node ${this.name}`, expected, observed });
+    if (!passed) conclude(runtime, { check: 'nodeHealth', passed, subject: `node ${this.name}`, expected, observed });
   }
 
   async #setCordon(cordoned: boolean): Promise<Moment> {
     const {
-      stage,
+      runtime,
       leased: { lease },
     } = this;
     return (
-      await stage.act({ verb: cordoned ? 'cordon' : 'uncordon', node: this.name }, () =>
-        lease.setCordon(cordoned, stage.signal),
+      await runtime.act({ verb: cordoned ? 'cordon' : 'uncordon', node: this.name }, () =>
+        lease.setCordon(cordoned, runtime.signal),
       )
     ).moment;
   }
 
   async #change(add: Taint[], remove: TaintSelector[]): Promise<Moment> {
     const {
-      stage,
+      runtime,
       leased: { lease, simulated },
     } = this;
-    const { cluster, recording } = stage.setting;
+    const { cluster, recording } = runtime.env;
     if (add.length + remove.length === 0) throw new InputError('Name at least one taint.');
     if (remove.some(({ key }) => key === FENCE.key)) checkApplicable(FENCE);
-    const newcomers = cluster.evictBystanders ? [] : await bystandersOn(cluster.api, this.name, add, stage.signal);
+    const newcomers = cluster.evictBystanders ? [] : await bystandersOn(cluster.api, this.name, add, runtime.signal);
     if (newcomers.length > 0) {
       throw recording.doubt(
         'interference',
@@ -153,15 +153,18 @@ export class TestNode {
       );
     }
 
-    let moment: Moment = { from: stage.now(), to: stage.now() };
+    let moment: Moment = { from: runtime.now(), to: runtime.now() };
     let seen = () => true;
     const witness = (added: Taint[], removed: Taint[]) => {
-      const answer = stage.announce({ verb: 'taint', node: this.name, add: added, remove: removed });
-      const [{ spells, removed: gone }, before] = [this.life, [this.life.spells.length, this.life.removed.length]];
+      const answer = runtime.announce({ verb: 'taint', node: this.name, add: added, remove: removed });
+      const [{ taintIntervals, removed: gone }, before] = [
+        this.life,
+        [this.life.taintIntervals.length, this.life.removed.length],
+      ];
       // By the spells and not the node's present state, which someone else may already have changed back.
       seen = () =>
-        added.every((taint) => spells.slice(before[0]).some((spell) => selects(taint, spell.taint))) &&
-        removed.every((taint) => gone.slice(before[1]).some((spell) => selects(taint, spell.taint)));
+        added.every((taint) => taintIntervals.slice(before[0]).some((interval) => selects(taint, interval.taint))) &&
+        removed.every((taint) => gone.slice(before[1]).some((interval) => selects(taint, interval.taint)));
       return (refused: boolean) => {
         moment = answer(refused);
         if (refused) seen = () => true;
@@ -169,12 +172,12 @@ export class TestNode {
     };
     const began = now();
     const change = { add, remove, anyones: simulated || cluster.kind === 'kind' };
-    await stage
-      .write(() => lease.changeTaints(change, witness, stage.signal))
+    await runtime
+      .write(() => lease.changeTaints(change, witness, runtime.signal))
       .catch((error: unknown) => {
-        throw error instanceof LeaseLost ? recording.doubt('interference', began, error.message) : error;
+        throw error instanceof ReservationLost ? recording.doubt('interference', began, error.message) : error;
       });
-    await stage.untilSeen('nodes', seen, began);
+    await runtime.untilSeen('nodes', seen, began);
     return moment;
   }
 }

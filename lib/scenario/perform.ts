@@ -1,27 +1,27 @@
-import { unlessAborted } from '../kube/clock.js';
-import { Doubted } from '../kube/recording.js';
-import { following } from '../kube/signals.js';
-import { typedClients } from '../kube/typed-client.js';
-import { formatDuration } from '../model/duration.js';
-import type { EndEntry } from '../model/entry.js';
-import { messageOf } from '../model/input-error.js';
+import { unlessAborted } from '../support/clock.js';
+import { Doubted } from '../kube/recorder/recording.js';
+import { following } from '../support/signals.js';
+import { typedClients } from '../kube/client/typed-client.js';
+import { formatDuration } from '../support/duration.js';
+import type { EndEntry } from '../model/history/entry.js';
+import { messageOf } from '../support/input-error.js';
 import { RecordedFailure } from './assertions/conclude.js';
 import { Context, Skip } from './context.js';
 import { FaultNeverFired } from './fault.js';
 import { settleAndConfirm } from './settle.js';
-import { type Setting, Stage } from './stage.js';
+import { type ScenarioEnv, ScenarioRuntime } from './runtime.js';
 import { Interrupted, scriptStops } from './stopping.js';
 
 type Ending = Pick<EndEntry, 'outcome' | 'reason'>;
 
 /** Runs a script, settles, and ends its history. When it resolves, none of the script's writes is under way. */
-export async function perform(setting: Setting, runSignal: AbortSignal): Promise<{ hasObjects: boolean }> {
-  const { recording, scenario, cluster } = setting;
+export async function perform(env: ScenarioEnv, runSignal: AbortSignal): Promise<{ hasObjects: boolean }> {
+  const { recording, scenario, cluster } = env;
   const { timeoutMs } = recording.timeline.start;
   const attempt = following(runSignal, recording.spoilt);
   const script = following(attempt.signal);
-  const stage = new Stage(setting, script.signal);
-  const context = new Context(stage, await typedClients(cluster.api, script.signal));
+  const runtime = new ScenarioRuntime(env, script.signal);
+  const context = new Context(runtime, await typedClients(cluster.api, script.signal));
   const stopListening = context.faults.listen();
   const hung = new Error(
     `The script did not finish in ${formatDuration(timeoutMs)}. If it needs longer, raise --timeout.`,
@@ -30,31 +30,31 @@ export async function perform(setting: Setting, runSignal: AbortSignal): Promise
 
   let ending: Ending = { outcome: 'completed' };
   try {
-    const running = scriptStops.run(script, async () => scenario.script(context)).then(() => stage.checksDone());
+    const running = scriptStops.run(script, async () => scenario.script(context)).then(() => runtime.checksDone());
     await unlessAborted(running, script.signal);
   } catch (error) {
-    ending = endingOf(script.signal.aborted ? script.signal.reason : error, stage);
+    ending = endingOf(script.signal.aborted ? script.signal.reason : error, runtime);
   }
   clearTimeout(timer);
   script.abort(new Error('The scenario has ended. Await every step in its script.'));
-  await stage.writesDone();
+  await runtime.writesDone();
 
   try {
-    for (const fault of stage.faults) fault.finish();
-    if (ending.outcome !== 'skipped') await settleAndConfirm(stage, attempt.signal);
+    for (const fault of runtime.faults) fault.finish();
+    if (ending.outcome !== 'skipped') await settleAndConfirm(runtime, attempt.signal);
   } catch (error) {
     if (ending.outcome === 'completed')
-      ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, stage);
+      ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, runtime);
   }
-  for (const fault of stage.faults) fault.release();
+  for (const fault of runtime.faults) fault.release();
   stopListening();
   attempt.abort();
 
   recording.record({ type: 'end', ...ending });
-  return { hasObjects: stage.hasObjects };
+  return { hasObjects: runtime.hasObjects };
 }
 
-function endingOf(error: unknown, { setting: { recording, scenario } }: Stage): Ending {
+function endingOf(error: unknown, { env: { recording, scenario } }: ScenarioRuntime): Ending {
   if (error instanceof Interrupted) return { outcome: 'interrupted' };
   if (error instanceof Skip) return { outcome: 'skipped', reason: error.message };
   if (error instanceof Doubted || error instanceof FaultNeverFired || error instanceof RecordedFailure)

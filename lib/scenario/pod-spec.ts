@@ -1,9 +1,9 @@
 import { FENCE_TOLERATION, LEASE_LABEL } from '../kube/marks.js';
 import type { KubeObject } from '../manifest/objects.js';
 import { type PodSpec, podSpecOf } from '../manifest/pod-spec.js';
-import { parseToleration, type Toleration, tolerationOf } from '../model/toleration.js';
+import { parseToleration, type Toleration, tolerationOf } from '../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
-import type { PodDefaults, Stage } from './stage.js';
+import type { PodDefaults, ScenarioRuntime } from './runtime.js';
 
 /** `'key=value:NoExecute for 8s'`, or a toleration as in a manifest. */
 export type TolerationSpec = string | Toleration;
@@ -12,7 +12,7 @@ export function readTolerations(specs: TolerationSpec | readonly TolerationSpec[
   return [specs].flat().map((spec) => (typeof spec === 'string' ? parseToleration(spec) : spec));
 }
 
-export function scaled(toleration: Toleration, { setting: { timeScale } }: Stage): Toleration {
+export function scaled(toleration: Toleration, { env: { timeScale } }: ScenarioRuntime): Toleration {
   const { tolerationSeconds } = toleration;
   return typeof tolerationSeconds === 'number'
     ? { ...toleration, tolerationSeconds: tolerationSeconds * timeScale }
@@ -20,11 +20,11 @@ export function scaled(toleration: Toleration, { setting: { timeScale } }: Stage
 }
 
 /** The scenario's own tolerations at its time scale, with those that it takes to be on its nodes at all. */
-export function withHouseTolerations(own: readonly Toleration[], stage: Stage): Toleration[] {
-  const foreign = stage.setting.nodes.flatMap(({ lease }) => lease.foreignTaints.map(tolerationOf));
+export function withHouseTolerations(own: readonly Toleration[], runtime: ScenarioRuntime): Toleration[] {
+  const foreign = runtime.env.nodes.flatMap(({ lease }) => lease.foreignTaints.map(tolerationOf));
   const distinct = new Map(foreign.map((toleration) => [JSON.stringify(toleration), toleration]));
   // A node's own taints come first, as the first toleration that matches is the one that counts.
-  return [...distinct.values(), ...own.map((toleration) => scaled(toleration, stage)), FENCE_TOLERATION];
+  return [...distinct.values(), ...own.map((toleration) => scaled(toleration, runtime)), FENCE_TOLERATION];
 }
 
 /** Passes the restricted Pod Security level, and leaves the user id to the cluster. */
@@ -58,8 +58,8 @@ export interface Placement {
 }
 
 /** A copy that can run only in the scenario's namespace and on its nodes, and is otherwise as it was written. */
-export function confine(manifest: KubeObject, { nodes, bind, inert }: Placement, stage: Stage): KubeObject {
-  const { namespace, podDefaults, nodes: all } = stage.setting;
+export function confine(manifest: KubeObject, { nodes, bind, inert }: Placement, runtime: ScenarioRuntime): KubeObject {
+  const { namespace, podDefaults, nodes: all } = runtime.env;
   const object = structuredClone(manifest);
   // What a dump carries over from its own cluster. An owner that is not here would get the object deleted.
   const foreign = { uid: undefined, resourceVersion: undefined, ownerReferences: undefined, managedFields: undefined };
@@ -67,7 +67,7 @@ export function confine(manifest: KubeObject, { nodes, bind, inert }: Placement,
   const spec = podSpecOf(object);
   if (!spec) return object;
 
-  spec.tolerations = withHouseTolerations(spec.tolerations ?? [], stage);
+  spec.tolerations = withHouseTolerations(spec.tolerations ?? [], runtime);
   spec.nodeName = bind ? nodes[0]?.name : undefined;
   spec.nodeSelector = bind && !inert ? undefined : { [LEASE_LABEL]: inert ? 'none' : namespace };
   const nodeSelectorTerms = nodes.map(({ name }) => ({

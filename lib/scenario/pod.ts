@@ -1,19 +1,18 @@
 import pRetry from 'p-retry';
-import { hasStatus, ignoring } from '../kube/api-error.js';
-import { retryOnConflict } from '../kube/api.js';
-import { now } from '../kube/clock.js';
+import { hasStatus, ignoring } from '../kube/client/api-error.js';
+import { retryOnConflict } from '../kube/client/api.js';
+import { now } from '../support/clock.js';
 import { type Pod, podsPath } from '../kube/objects.js';
 import type { KubeObject } from '../manifest/objects.js';
 import { podSpecOf } from '../manifest/pod-spec.js';
-import { deadlinesOf, firstBinding, mustGoBy } from '../model/deadlines.js';
-import { InputError } from '../model/input-error.js';
-import { labelOf, type PodLife, tolerationsOf } from '../model/lives.js';
-import { Patience } from '../model/patience.js';
-import type { Toleration } from '../model/toleration.js';
+import { InputError } from '../support/input-error.js';
+import { labelOf, type PodLife, tolerationsOf } from '../model/history/lives.js';
+import { evictionExpectedBy } from '../model/waits.js';
+import type { Toleration } from '../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
 import { confine, type Placement, readTolerations, scaled, type TolerationSpec } from './pod-spec.js';
 import { refuseUnknown } from './scenario.js';
-import type { Moment, Stage } from './stage.js';
+import type { Moment, ScenarioRuntime } from './runtime.js';
 
 const START_MS = 90_000;
 const VANISH_MS = 60_000;
@@ -46,7 +45,7 @@ export class TestPod {
 
   /** @internal */
   constructor(
-    /** @internal */ readonly stage: Stage,
+    /** @internal */ readonly runtime: ScenarioRuntime,
     /** @internal */ readonly life: PodLife,
     /** @internal */ private readonly origin?: Origin,
   ) {
@@ -54,19 +53,24 @@ export class TestPod {
   }
 
   /** @internal */
-  static async create(stage: Stage, manifest: KubeObject, placement: Placement, wait: boolean): Promise<TestPod> {
+  static async create(
+    runtime: ScenarioRuntime,
+    manifest: KubeObject,
+    placement: Placement,
+    wait: boolean,
+  ): Promise<TestPod> {
     const {
       cluster: { api },
       namespace,
-    } = stage.setting;
-    const pod = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'pod-'}${stage.nextId()}`;
-    const body = confine({ ...manifest, metadata: { ...manifest.metadata, name: pod } }, placement, stage);
+    } = runtime.env;
+    const pod = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'pod-'}${runtime.nextId()}`;
+    const body = confine({ ...manifest, metadata: { ...manifest.metadata, name: pod } }, placement, runtime);
     const began = now();
     const send = () =>
-      stage.act({ verb: 'create', pod }, () => api.create<Pod>(podsPath(namespace), body, stage.writing));
-    const { uid } = (await onceNamespaceIsReady(send, stage.signal)).result.metadata;
-    await stage.untilSeen('pods', () => stage.timeline.pods.has(uid), began);
-    const created = new TestPod(stage, stage.timeline.pods.get(uid) as PodLife, {
+      runtime.act({ verb: 'create', pod }, () => api.create<Pod>(podsPath(namespace), body, runtime.writing));
+    const { uid } = (await onceNamespaceIsReady(send, runtime.signal)).result.metadata;
+    await runtime.untilSeen('pods', () => runtime.timeline.pods.has(uid), began);
+    const created = new TestPod(runtime, runtime.timeline.pods.get(uid) as PodLife, {
       manifest: { ...manifest, metadata: { ...manifest.metadata, name: pod } },
       placement,
     });
@@ -118,15 +122,13 @@ export class TestPod {
 
   /** Resolves once it runs, or has been evicted before it could. */
   async untilRunning(): Promise<void> {
-    const { stage, life } = this;
+    const { runtime, life } = this;
     // A kubelet turns away a pod that does not tolerate its node's taints, and the eviction follows.
     const trouble = () =>
-      life.phase === 'Failed' && this.#dueBy() !== Infinity
-        ? undefined
-        : stage.setting.recording.troubles.get(this.uid);
+      life.phase === 'Failed' && this.#dueBy() !== Infinity ? undefined : runtime.env.recording.troubles.get(this.uid);
     const decided = () =>
       life.runningAt !== undefined || this.deleted || life.phase === 'Failed' || trouble() !== undefined;
-    const started = await stage.until(decided, stage.allow(START_MS));
+    const started = await runtime.until(decided, runtime.allow(START_MS));
     const cause = this.deleted
       ? undefined
       : (trouble() ?? (started ? undefined : `it was still ${life.phase} after ${START_MS / 1000} s`));
@@ -136,10 +138,10 @@ export class TestPod {
 
   /** Resolves once it is seen being deleted. It asserts nothing: the judge decides if the time was right. */
   async untilEvicted(): Promise<void> {
-    const { stage } = this;
-    const soon = stage.allow(stage.budgetMs);
+    const { runtime } = this;
+    const soon = runtime.allow(runtime.budgetMs);
     if (
-      await stage.until(
+      await runtime.until(
         () => this.deleted,
         () => (this.#dueBy() === Infinity ? soon() : this.#dueBy()),
       )
@@ -151,7 +153,7 @@ export class TestPod {
   /** Resolves once its object has vanished, so that its name is free. */
   async untilGone(): Promise<void> {
     if (!this.deleted) await this.untilEvicted();
-    if (await this.stage.until(() => this.gone, this.stage.allow(VANISH_MS))) return;
+    if (await this.runtime.until(() => this.gone, this.runtime.allow(VANISH_MS))) return;
     throw new Error(
       `Pod ${labelOf(this.life)} is still there ${VANISH_MS / 1000} s after its deletion. A finalizer or a failed node can hold it.`,
     );
@@ -159,26 +161,26 @@ export class TestPod {
 
   /** Deletes it, with its own grace period unless given one. That is never taken for an eviction. */
   async delete({ gracePeriodSeconds }: { gracePeriodSeconds?: number } = {}): Promise<Moment> {
-    const { stage, name, uid } = this;
+    const { runtime, name, uid } = this;
     const began = now();
     const body = { gracePeriodSeconds, preconditions: { uid } };
-    const { moment } = await stage.act({ verb: 'delete', pod: name, uid }, () =>
-      stage.setting.cluster.api.delete(this.#path, body, stage.writing),
+    const { moment } = await runtime.act({ verb: 'delete', pod: name, uid }, () =>
+      runtime.env.cluster.api.delete(this.#path, body, runtime.writing),
     );
-    await stage.untilSeen('pods', () => this.deleted, began);
+    await runtime.untilSeen('pods', () => this.deleted, began);
     return moment;
   }
 
   /** Creates a new pod of the same name, first removing this one at once if it is still there. */
   async recreate(options: RecreateOptions = {}): Promise<TestPod> {
     refuseUnknown('recreate()', options, ['on', 'tolerates', 'wait']);
-    const { stage, origin } = this;
+    const { runtime, origin } = this;
     if (!origin)
       throw new InputError(`Pod ${this.name} belongs to a workload, which recreates it by itself once it is deleted.`);
     if (!this.gone) await this.delete({ gracePeriodSeconds: 0 });
     if (origin.manifest.metadata?.finalizers) {
-      await stage.write(() =>
-        stage.setting.cluster.api.patch(this.#path, { metadata: { finalizers: null } }).catch(ignoring(404)),
+      await runtime.write(() =>
+        runtime.env.cluster.api.patch(this.#path, { metadata: { finalizers: null } }).catch(ignoring(404)),
       );
     }
     await this.untilGone();
@@ -186,7 +188,7 @@ export class TestPod {
     if (options.tolerates)
       Object.assign(podSpecOf(manifest) ?? {}, { tolerations: readTolerations(options.tolerates) });
     const placement = options.on ? { ...origin.placement, nodes: [options.on] } : origin.placement;
-    return TestPod.create(stage, manifest, placement, options.wait ?? (placement.bind && !placement.inert));
+    return TestPod.create(runtime, manifest, placement, options.wait ?? (placement.bind && !placement.inert));
   }
 
   /**
@@ -194,12 +196,12 @@ export class TestPod {
    * pod lose one. A pod that is already being deleted is left alone.
    */
   async tolerate(...specs: (TolerationSpec | TolerationSpec[])[]): Promise<Moment> {
-    const { stage, name, uid, life } = this;
-    const { api } = stage.setting.cluster;
-    const wanted = readTolerations(specs.flat()).map((toleration) => scaled(toleration, stage));
+    const { runtime, name, uid, life } = this;
+    const { api } = runtime.env.cluster;
+    const wanted = readTolerations(specs.flat()).map((toleration) => scaled(toleration, runtime));
     const [began, edits] = [now(), life.tolerations.length];
     const moment = await retryOnConflict(async () => {
-      const pod = await api.get<Pod>(this.#path, { signal: stage.signal });
+      const pod = await api.get<Pod>(this.#path, { signal: runtime.signal });
       const present = pod.spec?.tolerations ?? [];
       const tolerations = edited(present, wanted);
       if (
@@ -209,11 +211,12 @@ export class TestPod {
       )
         return undefined;
       const patch = { metadata: { resourceVersion: pod.metadata.resourceVersion }, spec: { tolerations } };
-      return (await stage.act({ verb: 'tolerate', pod: name, uid }, () => api.patch(this.#path, patch, stage.writing)))
-        .moment;
+      return (
+        await runtime.act({ verb: 'tolerate', pod: name, uid }, () => api.patch(this.#path, patch, runtime.writing))
+      ).moment;
     }).catch(ignoring(404));
-    if (moment) await stage.untilSeen('pods', () => life.tolerations.length > edits || this.deleted, began);
-    return moment ?? { from: stage.setting.recording.timeOf(began), to: stage.now() };
+    if (moment) await runtime.untilSeen('pods', () => life.tolerations.length > edits || this.deleted, began);
+    return moment ?? { from: runtime.env.recording.timeOf(began), to: runtime.now() };
   }
 
   get #path(): string {
@@ -221,8 +224,7 @@ export class TestPod {
   }
 
   #dueBy(): number {
-    const deadline = firstBinding(deadlinesOf(this.life, Patience.lenient(this.stage.timeline)));
-    return deadline ? mustGoBy(deadline) : Infinity;
+    return evictionExpectedBy(this.life, this.runtime.timeline);
   }
 }
 

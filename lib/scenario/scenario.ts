@@ -1,8 +1,8 @@
-import { InputError } from '../model/input-error.js';
-import { findIssue, KNOWN_ISSUES } from '../model/known/catalogue.js';
-import { didYouMean } from '../model/suggest.js';
-import { parseTaint } from '../model/taint.js';
-import { parseVersion } from '../model/version.js';
+import { InputError } from '../support/input-error.js';
+import { findIssue, KNOWN_ISSUES } from '../model/known-issues.js';
+import { didYouMean } from '../support/suggest.js';
+import { parseTaint } from '../model/kubernetes/taint.js';
+import { parseVersion } from '../model/kubernetes/version.js';
 import type { Context } from './context.js';
 
 /** What a scenario asks of its cluster. It is skipped on one that cannot give it. */

@@ -1,29 +1,34 @@
-import { now, sleep } from '../kube/clock.js';
+import { now, sleep } from '../support/clock.js';
 import { type Pod, podsPath } from '../kube/objects.js';
 import { settledAt } from '../model/settling.js';
-import type { Stage } from './stage.js';
+import type { ScenarioRuntime } from './runtime.js';
 
 const LOOK_EVERY_MS = 50;
 const WATCH_BACK_MS = 60_000;
 
 /** Watches for as long as the rule asks, which shortens as pods go. */
-export async function untilSettled(stage: Stage, signal: AbortSignal): Promise<void> {
-  const { timeline } = stage;
-  for (;;) {
-    const began = (timeline.now = stage.now());
-    const leftMs = settledAt(timeline) - began;
-    if (leftMs <= 0) return;
+export async function untilSettled(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
+  const { timeline } = runtime;
+  for (let [until, revision, costMs] = [-Infinity, -1, 0]; ;) {
+    const began = (timeline.now = runtime.now());
+    if (revision !== timeline.revision || until <= began) {
+      [until, revision] = [settledAt(timeline), timeline.revision];
+      costMs = runtime.now() - began;
+    }
+    if (until <= began) return;
     // Working that out takes longer with more pods. Spacing it in step keeps its share of the time fixed.
-    await sleep(Math.min(leftMs, Math.max(LOOK_EVERY_MS, 20 * (stage.now() - began))), signal);
+    await sleep(Math.min(until - began, Math.max(LOOK_EVERY_MS, 20 * costMs)), signal);
   }
 }
 
 /** Settles, then has a fresh read confirm what the watch says is left. */
-export async function settleAndConfirm(stage: Stage, signal: AbortSignal): Promise<void> {
-  const { cluster, recorder, recording, namespace } = stage.setting;
-  const { timeline } = stage;
+export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
+  const { cluster, recorder, recording, namespace } = runtime.env;
+  const { timeline } = runtime;
   recording.record({ type: 'settling' });
-  await untilSettled(stage, signal);
+  await untilSettled(runtime, signal);
+  recording.record({ type: 'cutoff' });
+  await untilSettled(runtime, signal);
 
   const began = now();
   if (
@@ -42,7 +47,7 @@ export async function settleAndConfirm(stage: Stage, signal: AbortSignal): Promi
     const there = new Set(
       items.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.uid),
     );
-    await stage.untilSeen(
+    await runtime.untilSeen(
       'pods',
       () => believed.every(({ uid, deletedAt }) => there.has(uid) || deletedAt !== undefined),
       asked,
@@ -55,8 +60,8 @@ export async function settleAndConfirm(stage: Stage, signal: AbortSignal): Promi
   const leaving = [...timeline.pods.values()].filter(
     ({ deletedAt, goneAt, node }) => deletedAt !== undefined && goneAt === undefined && node?.ready === 'True',
   );
-  const until = leaving.reduce((last, { deletedAt = 0 }) => Math.max(last, deletedAt + stage.budgetMs), 0);
-  await stage.until(
+  const until = leaving.reduce((last, { deletedAt = 0 }) => Math.max(last, deletedAt + runtime.budgetMs), 0);
+  await runtime.until(
     () => leaving.every(({ goneAt }) => goneAt !== undefined),
     () => until,
     signal,

@@ -1,9 +1,9 @@
 import type { KubeObject } from '../manifest/objects.js';
 import { readManifests } from '../manifest/objects.js';
 import { isBuiltInWorkload, podSpecOf } from '../manifest/pod-spec.js';
-import { InputError } from '../model/input-error.js';
+import { InputError } from '../support/input-error.js';
 import type { TolerationSpec } from './pod-spec.js';
-import type { Stage } from './stage.js';
+import type { ScenarioRuntime } from './runtime.js';
 
 /** All of a user's workload that matters to a taint. */
 export interface StandIn {
@@ -21,7 +21,10 @@ const LIVE_KINDS = [
 ] as const;
 
 /** The workloads in `--manifests` and `--namespace`, or nothing if the user gave neither. */
-export async function usersWorkloads({ setting: { inputs, cluster }, signal }: Stage): Promise<StandIn[] | undefined> {
+export async function usersWorkloads({
+  env: { inputs, cluster },
+  signal,
+}: ScenarioRuntime): Promise<StandIn[] | undefined> {
   const { manifests, namespace } = inputs;
   if (manifests.length === 0 && !namespace) return undefined;
   const objects = manifests.flatMap((path) => readManifests(path)).map(({ object }) => object);

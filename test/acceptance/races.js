@@ -1,5 +1,5 @@
 // Do the races happen every time? Each must give the verdict that the catalogue of known issues predicts.
-import { affects, findIssue } from '#lib/model/known/catalogue.js';
+import { affects, findIssue } from '#lib/model/known-issues.js';
 import { evictest } from '../support/cli.js';
 import { provokingScenarios } from '../support/provoking.js';
 

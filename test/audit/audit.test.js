@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { stringify } from 'yaml';
-import { parseTaint } from '#lib/model/taint.js';
+import { parseTaint } from '#lib/model/kubernetes/taint.js';
 import { auditJson, runAudit, workload } from './command.js';
 
 const NOT_READY = 'node.kubernetes.io/not-ready';

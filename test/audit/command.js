@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
-import { parseToleration } from '#lib/model/toleration.js';
+import { parseToleration } from '#lib/model/kubernetes/toleration.js';
 
 export const MAIN = fileURLToPath(import.meta.resolve('#lib/cli/main.js'));
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { parse, stringify } from 'yaml';
-import { parseTaint } from '#lib/model/taint.js';
+import { parseTaint } from '#lib/model/kubernetes/taint.js';
 import { startCluster } from '../support/cluster.js';
 import { addBareNodes, create, eventually, setTaints } from './bare-nodes.js';
 import { auditJson, runAudit, workload } from './command.js';

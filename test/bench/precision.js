@@ -1,5 +1,5 @@
 import { Relay } from '#lib/cluster/relay/relay.js';
-import { Api } from '#lib/kube/api.js';
+import { Api } from '#lib/kube/client/api.js';
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { kubeconfigFrom } from '../support/api-proxy.js';

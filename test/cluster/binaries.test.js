@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { execa, execaSync } from 'execa';
 import { cacheFolder, findBinaries, hasBuildFor } from '#lib/cluster/embedded/binaries/find.js';
-import { InputError } from '#lib/model/input-error.js';
+import { InputError } from '#lib/support/input-error.js';
 
 const KUBERNETES = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 const ARCH = { x64: 'amd64' }[process.arch] ?? process.arch;

@@ -1,5 +1,5 @@
 import { tethered } from '#lib/cluster/tether.js';
-import { retryOnConflict } from '#lib/kube/api.js';
+import { retryOnConflict } from '#lib/kube/client/api.js';
 import { expect } from 'chai';
 import { dirname } from 'node:path';
 import { setTimeout } from 'node:timers/promises';

@@ -1,5 +1,5 @@
-import { retryOnConflict } from '#lib/kube/api.js';
-import { NodeLease } from '#lib/kube/node-lease.js';
+import { retryOnConflict } from '#lib/kube/client/api.js';
+import { NodeReservation } from '#lib/kube/undo/node-reservation.js';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { setTimeout } from 'node:timers/promises';
@@ -122,13 +122,13 @@ describe('undo', function () {
       );
     const named = (...prefixes) => prefixes.flatMap(twenty).map(({ key }) => key);
 
-    const lease = await NodeLease.take(api, 'contended', 'run', 'label', signal);
+    const lease = await NodeReservation.take(api, 'contended', 'run', 'label', signal);
     await Promise.all([
       ...writers('early'),
       ...twenty('ours').map((taint) => lease.changeTaints({ add: [taint], remove: [] })),
     ]);
     expect(await keys()).to.have.members(['evictest/fence', ...named('early', 'ours')]);
-    expect(await NodeLease.take(api, 'contended', 'rival', 'other', signal)).to.equal(undefined);
+    expect(await NodeReservation.take(api, 'contended', 'rival', 'other', signal)).to.equal(undefined);
     await Promise.all([...writers('late'), lease.release()]);
     expect(await keys()).to.have.members(named('early', 'late'));
   });

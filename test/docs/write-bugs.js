@@ -1,5 +1,5 @@
 // Runs every scenario that provokes a known bug on each version, and rewrites the tables of docs/known-bugs.md.
-import { describeFix, KNOWN_ISSUES } from '#lib/model/known/catalogue.js';
+import { describeFix, KNOWN_ISSUES } from '#lib/model/known-issues.js';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { evictest, ROOT } from '../support/cli.js';

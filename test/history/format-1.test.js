@@ -1,4 +1,4 @@
-import { undoPatch, undoRecordOf } from '#lib/kube/undo-record.js';
+import { undoPatch, undoRecordOf } from '#lib/kube/undo/undo-record.js';
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -5,7 +5,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { HistoryFile } from '#lib/history/history-file.js';
 import { parseHistory, readHistory } from '#lib/history/read-history.js';
-import { InputError } from '#lib/model/input-error.js';
+import { InputError } from '#lib/support/input-error.js';
 import { judge } from '#lib/model/judge.js';
 import { history, toJsonl } from '../support/history.js';
 

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { affects, KNOWN_ISSUES } from '#lib/model/known/catalogue.js';
-import { compareVersions } from '#lib/model/version.js';
+import { affects, KNOWN_ISSUES } from '#lib/model/known-issues.js';
+import { compareVersions } from '#lib/model/kubernetes/version.js';
 import { history } from '../support/history.js';
 import { outcomeOf } from './outcome.js';
 

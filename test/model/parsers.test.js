@@ -1,10 +1,10 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { formatDuration, parseDuration } from '#lib/model/duration.js';
-import { InputError } from '#lib/model/input-error.js';
-import { EFFECTS, formatTaint, parseTaint, parseTaintSelector } from '#lib/model/taint.js';
-import { formatToleration, parseToleration, tolerates, tolerationOf } from '#lib/model/toleration.js';
-import { compareVersions, isVersion, parseVersion } from '#lib/model/version.js';
+import { formatDuration, parseDuration } from '#lib/support/duration.js';
+import { InputError } from '#lib/support/input-error.js';
+import { EFFECTS, formatTaint, parseTaint, parseTaintSelector } from '#lib/model/kubernetes/taint.js';
+import { formatToleration, parseToleration, tolerates, tolerationOf } from '#lib/model/kubernetes/toleration.js';
+import { compareVersions, isVersion, parseVersion } from '#lib/model/kubernetes/version.js';
 
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 2000 });
 const glued = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 7 }).map((chosen) => chosen.join(''));

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { judge } from '#lib/model/judge.js';
 import { settledAt } from '#lib/model/settling.js';
-import { Timeline } from '#lib/model/timeline.js';
+import { Timeline } from '#lib/model/history/timeline.js';
 import { ideal, keepsFirstTimer, simulate, stepLists } from './simulation.js';
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 1000);

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { judge } from '#lib/model/judge.js';
 import { settledAt } from '#lib/model/settling.js';
-import { Timeline } from '#lib/model/timeline.js';
+import { Timeline } from '#lib/model/history/timeline.js';
 import { history } from '../support/history.js';
 
 const [A, B] = ['a:NoExecute', 'b:NoExecute'];

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { InputError } from '#lib/model/input-error.js';
+import { InputError } from '#lib/support/input-error.js';
 import { mergeRuns } from '#lib/report/merge/merge-runs.js';
 import { writeReports } from '#lib/report/write-reports.js';
 import { ended, failing, lostEviction, passing } from './histories.js';

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { exitStatusOfRun } from '#lib/history/exit-status.js';
-import { InputError } from '#lib/model/input-error.js';
+import { InputError } from '#lib/support/input-error.js';
 import { markdownSummary } from '#lib/report/markdown.js';
 import { writeReports } from '#lib/report/write-reports.js';
 import { ended, failing, lostEviction, passing } from './histories.js';

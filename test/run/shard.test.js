@@ -1,4 +1,4 @@
-import { shardOf } from '#lib/run/shard.js';
+import { shardOf } from '#lib/run/scheduling/shard.js';
 import { expect } from 'chai';
 import fc from 'fast-check';
 

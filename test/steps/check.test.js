@@ -1,4 +1,4 @@
-import { InputError } from '#lib/model/input-error.js';
+import { InputError } from '#lib/support/input-error.js';
 import { loadSteps } from '#lib/scenario/steps/load-steps.js';
 import { stepsJsonSchema, STEPS, VERBS } from '#lib/scenario/steps/schema.js';
 import { expect } from 'chai';

@@ -2,7 +2,7 @@ import { findBinaries } from '#lib/cluster/embedded/binaries/find.js';
 import { startEmbedded } from '#lib/cluster/embedded/embedded.js';
 import { SimulatedKubelet, simulatedStatus } from '#lib/cluster/simulated/kubelet.js';
 import { newRunId } from '#lib/kube/marks.js';
-import { Recorder } from '#lib/kube/recorder.js';
+import { Recorder } from '#lib/kube/recorder/recorder.js';
 import { until } from './cli.js';
 
 /**

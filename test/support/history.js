@@ -1,5 +1,5 @@
-import { formatTaint, parseTaint, parseTaintSelector, selects } from '#lib/model/taint.js';
-import { parseToleration } from '#lib/model/toleration.js';
+import { formatTaint, parseTaint, parseTaintSelector, selects } from '#lib/model/kubernetes/taint.js';
+import { parseToleration } from '#lib/model/kubernetes/toleration.js';
 
 /** Unless a step says otherwise, a write sent at 0 is acknowledged at 10 ms and seen on the watch at 20 ms. */
 const PROMPT = { ackMs: 10, seenMs: 20 };

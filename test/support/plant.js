@@ -1,5 +1,5 @@
 import { findBinaries } from '#lib/cluster/embedded/binaries/find.js';
-import { commandLine } from '#lib/model/command-line.js';
+import { commandLine } from '#lib/support/command-line.js';
 import { join } from 'node:path';
 import { folderWith, ROOT } from './cli.js';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { atLeast } from '../../model/version.js';
+import { atLeast } from '../../model/kubernetes/version.js';
 import type { Wiring } from '../cluster.js';
 
 export interface Layout {

@@ -1,7 +1,7 @@
 import { openSync, closeSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError } from '../../model/input-error.js';
+import { InputError } from '../../support/input-error.js';
 import { tethered } from '../tether.js';
 
 interface Running {

@@ -1,12 +1,12 @@
-import { hasStatus } from '../../kube/api-error.js';
-import type { Api } from '../../kube/api.js';
+import { hasStatus } from '../../kube/client/api-error.js';
+import type { Api } from '../../kube/client/api.js';
 import { bystandersOn } from '../../kube/bystanders.js';
 import { SIMULATED_LABEL } from '../../kube/marks.js';
 import { type Node, NODES, stateOfNode } from '../../kube/objects.js';
-import { undoRecordOf } from '../../kube/undo-record.js';
-import { InputError } from '../../model/input-error.js';
-import { didYouMean } from '../../model/suggest.js';
-import { formatTaint, type Taint } from '../../model/taint.js';
+import { undoRecordOf } from '../../kube/undo/undo-record.js';
+import { InputError } from '../../support/input-error.js';
+import { didYouMean } from '../../support/suggest.js';
+import { formatTaint, type Taint } from '../../model/kubernetes/taint.js';
 
 export interface Consent {
   nodes: readonly string[];

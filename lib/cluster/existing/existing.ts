@@ -1,11 +1,11 @@
-import { Api } from '../../kube/api.js';
-import type { KubeconfigChoice } from '../../kube/credentials.js';
-import { restoreNode } from '../../kube/node-lease.js';
-import { describeTraces } from '../../kube/traces.js';
-import { InputError } from '../../model/input-error.js';
-import { commandLine } from '../../model/command-line.js';
-import type { Taint } from '../../model/taint.js';
-import { atLeast } from '../../model/version.js';
+import { Api } from '../../kube/client/api.js';
+import type { KubeconfigChoice } from '../../kube/client/credentials.js';
+import { restoreNode } from '../../kube/undo/node-reservation.js';
+import { describeLeftovers } from '../../kube/undo/leftovers.js';
+import { InputError } from '../../support/input-error.js';
+import { commandLine } from '../../support/command-line.js';
+import type { Taint } from '../../model/kubernetes/taint.js';
+import { atLeast } from '../../model/kubernetes/version.js';
 import type { Cluster, Startup } from '../cluster.js';
 import { type Candidate, chooseNodes, type Consent } from './choose-nodes.js';
 import { surveyRuns } from './leftovers.js';
@@ -94,13 +94,13 @@ async function noticeLeftovers(
   { signal, say }: Startup,
 ): Promise<void> {
   const { dead } = await surveyRuns(api, signal);
-  for (const traces of dead.filter(({ fading }) => !fading)) {
+  for (const leftovers of dead.filter(({ fading }) => !fading)) {
     say(
-      `Found leftovers of run ${traces.run}, which was killed: ${describeTraces(traces)}. To remove them: ${commandLine('evictest', 'cleanup', ...clusterArguments(settings))}`,
+      `Found leftovers of run ${leftovers.run}, which was killed: ${describeLeftovers(leftovers)}. To remove them: ${commandLine('evictest', 'cleanup', ...clusterArguments(settings))}`,
     );
     for (const { name } of named) {
-      if (settings.dryRun || !traces.nodes.has(name)) continue;
-      await restoreNode(api, name, traces.run);
+      if (settings.dryRun || !leftovers.nodes.has(name)) continue;
+      await restoreNode(api, name, leftovers.run);
       say(`Restored ${name}, which this run is to use.`);
     }
   }

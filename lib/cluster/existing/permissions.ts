@@ -1,5 +1,5 @@
-import type { Api } from '../../kube/api.js';
-import { InputError } from '../../model/input-error.js';
+import type { Api } from '../../kube/client/api.js';
+import { InputError } from '../../support/input-error.js';
 
 export interface Rule {
   apiGroups: [string];

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { Api } from '../../kube/api.js';
+import { Api } from '../../kube/client/api.js';
 import { type Node, NODES, type Pod, podsPath, stateOfNode } from '../../kube/objects.js';
-import type { NodeHealth } from '../../model/entry.js';
+import type { NodeHealth } from '../../model/history/entry.js';
 import type { Cluster, Startup } from '../cluster.js';
 import { untilReady } from '../readiness.js';
 import { WorkFolder } from '../work-folder.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../model/input-error.js';
+import { InputError } from '../../support/input-error.js';
 import { tethered } from '../tether.js';
 
 const INSTALL = {

@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { InputError, messageOf } from '../../model/input-error.js';
+import { InputError, messageOf } from '../../support/input-error.js';
 import type { Controller } from '../cluster.js';
 import { Relay } from '../relay/relay.js';
 import { tool } from './tools.js';

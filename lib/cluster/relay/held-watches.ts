@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createInterface } from 'node:readline';
-import { Changes } from '../../kube/changes.js';
+import { Changes } from '../../support/changes.js';
 
 export type Resource = 'pods' | 'nodes';
 

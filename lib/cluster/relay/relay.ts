@@ -4,7 +4,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request as send, type Server } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
-import { now } from '../../kube/clock.js';
+import { now } from '../../support/clock.js';
 import { HeldWatches, type Subject } from './held-watches.js';
 
 export interface RelaySettings {
@@ -32,6 +32,8 @@ export interface Treatment {
   beforeSending?: () => Promise<void>;
   beforeReplying?: () => Promise<void>;
   fail?: boolean;
+  /** Told the status as the reply goes to the controller. */
+  onReply?: (status: number) => void;
 }
 
 export type Interceptor = (call: Call) => Treatment | undefined;
@@ -150,6 +152,7 @@ export class Relay {
     for (const { beforeSending } of treatments) await beforeSending?.();
     if (treatments.some(({ fail }) => fail)) {
       request.resume();
+      for (const { onReply } of treatments) onReply?.(503);
       response.writeHead(503, { 'Content-Type': 'application/json' }).end(UNAVAILABLE);
       return;
     }
@@ -171,7 +174,9 @@ export class Relay {
     reply.on('error', () => response.destroy());
 
     for (const { beforeReplying } of treatments) await beforeReplying?.();
-    response.writeHead(reply.statusCode ?? 502, reply.headers);
+    const status = reply.statusCode ?? 502;
+    for (const { onReply } of treatments) onReply?.(status);
+    response.writeHead(status, reply.headers);
     if (whole && watching && reply.statusCode === 200 && reply.headers['content-type']?.includes('json')) {
       this.watches[resource].carry(reply, response);
     } else {

@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
-import { ignoring } from '../../kube/api-error.js';
-import type { Api } from '../../kube/api.js';
+import { ignoring } from '../../kube/client/api-error.js';
+import type { Api } from '../../kube/client/api.js';
 import { nodePath, type Pod, podsPath } from '../../kube/objects.js';
-import { NODE_LEASES } from '../../kube/traces.js';
-import type { NodeHealth } from '../../model/entry.js';
+import { NODE_LEASES } from '../../kube/undo/leftovers.js';
+import type { NodeHealth } from '../../model/history/entry.js';
 
 const CAPACITY = { cpu: '256', memory: '1Ti', 'ephemeral-storage': '1Ti', pods: '1000' };
 const STRATEGIC = { contentType: 'application/strategic-merge-patch+json' };

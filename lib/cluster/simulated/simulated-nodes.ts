@@ -1,11 +1,11 @@
-import { now } from '../../kube/clock.js';
+import { now } from '../../support/clock.js';
 import { FENCE, isScenarioNamespace, LEASE_LABEL, SIMULATED_LABEL } from '../../kube/marks.js';
-import { NodeLease } from '../../kube/node-lease.js';
+import { NodeReservation } from '../../kube/undo/node-reservation.js';
 import { type Node, nodePath, NODES, type Pod, PODS } from '../../kube/objects.js';
-import type { Recorder } from '../../kube/recorder.js';
-import { removeSimulatedNode } from '../../kube/traces.js';
-import { annotationFor, newUndoRecord } from '../../kube/undo-record.js';
-import { NOT_READY } from '../../model/taint.js';
+import type { Recorder } from '../../kube/recorder/recorder.js';
+import { removeSimulatedNode } from '../../kube/undo/leftovers.js';
+import { annotationFor, newUndoRecord } from '../../kube/undo/undo-record.js';
+import { NOT_READY } from '../../model/kubernetes/taint.js';
 import type { Cluster } from '../cluster.js';
 import type { LeasedNode, NodeGrant, NodeRequest, NodeSupply } from '../node-supply.js';
 import { SimulatedKubelet, simulatedStatus } from './kubelet.js';
@@ -95,7 +95,7 @@ export class SimulatedNodes implements NodeSupply {
     if (!(await this.recorder.untilNodes([name], known, signal, () => deadline))) {
       throw new Error(`The controller manager did not take notice of the new node ${name} in a minute. Is it running?`);
     }
-    const lease = new NodeLease(api, await api.get<Node>(nodePath(name), { signal }), record);
+    const lease = new NodeReservation(api, await api.get<Node>(nodePath(name), { signal }), record);
     return { lease, simulated: true, setHealth: (health) => kubelet.setHealth(health) };
   }
 

@@ -1,8 +1,8 @@
-import { erasedByController } from '../doubts.js';
-import { type PodLife, tolerationsOf } from '../lives.js';
-import { formatTaint, UNREACHABLE } from '../taint.js';
-import type { Timeline } from '../timeline.js';
-import { blockingTaints } from '../toleration.js';
+import { erasedByController } from '../inconclusive-reasons.js';
+import { type PodLife, tolerationsOf } from '../history/lives.js';
+import { formatTaint, UNREACHABLE } from '../kubernetes/taint.js';
+import type { Timeline } from '../history/timeline.js';
+import { blockingTaints } from '../kubernetes/toleration.js';
 import type { Signature } from './known-issue.js';
 
 function livePods(timeline: Timeline): PodLife[] {
@@ -45,11 +45,11 @@ export const taintErased: Signature = {
     assertion?.check === 'keepTaint' &&
     [...timeline.nodes.values()].some(({ name, removed }) =>
       removed.some(
-        (spell) =>
-          spell.ours &&
-          !spell.removedByUs &&
-          assertion.expected.includes(formatTaint(spell.taint)) &&
-          erasedByController(timeline, name, spell),
+        (interval) =>
+          interval.ours &&
+          !interval.removedByUs &&
+          assertion.expected.includes(formatTaint(interval.taint)) &&
+          erasedByController(timeline, name, interval),
       ),
     ),
 };

@@ -1,9 +1,9 @@
-import { deadlinesOf } from '../deadlines.js';
-import type { Fate } from '../fate.js';
-import { delayOf, type FaultLife, type PodLife } from '../lives.js';
-import type { Patience } from '../patience.js';
-import { overlap } from '../span.js';
-import type { Timeline } from '../timeline.js';
+import { deadlinesOf } from '../rules/deadlines/deadlines.js';
+import type { PodOutcome } from '../rules/deadlines/pod-outcome.js';
+import { delayOf, type FaultLife, type PodLife } from '../history/lives.js';
+import type { LagBudget } from '../rules/deadlines/lag-budget.js';
+import { overlap } from '../history/span.js';
+import type { Timeline } from '../history/timeline.js';
 import { RACE_MS, timed } from './timers.js';
 
 /** An unhindered DELETE is answered within milliseconds of the watch showing it. */
@@ -16,15 +16,15 @@ export type Departed = PodLife & { deletedAt: number };
 /** The earlier pods of its name, the latest first. */
 export function namesakesOf(pod: PodLife): Departed[] {
   const earlier: Departed[] = [];
-  for (let next = pod.namesake; next?.deletedAt !== undefined && earlier.length < MOST_NAMESAKES; next = next.namesake)
+  for (let next = pod.previous; next?.deletedAt !== undefined && earlier.length < MOST_NAMESAKES; next = next.previous)
     earlier.push(next as Departed);
   return earlier;
 }
 
 /** Whether the controller's DELETE of it went through. */
-export function wasEvicted(pod: Departed, patience: Patience): boolean {
+export function wasEvicted(pod: Departed, lagBudget: LagBudget): boolean {
   if (pod.deletedByUsAt !== undefined) return false;
-  return pod.deleteCallAt !== undefined || timed(deadlinesOf(pod, patience)).length > 0;
+  return pod.deleteCallAt !== undefined || timed(deadlinesOf(pod, lagBudget)).length > 0;
 }
 
 export function heldCalls(timeline: Timeline): FaultLife[] {
@@ -32,12 +32,12 @@ export function heldCalls(timeline: Timeline): FaultLife[] {
 }
 
 /** Until when the controller may have been at work on deleting this pod. -Infinity if it never set about it. */
-function flightEndOf(pod: Departed, patience: Patience, timeline: Timeline): number {
+function flightEndOf(pod: Departed, lagBudget: LagBudget, timeline: Timeline): number {
   const { deletedAt } = pod;
-  const evicted = wasEvicted(pod, patience);
+  const evicted = wasEvicted(pod, lagBudget);
   // One that the scenario deleted first is not found, and the controller tries four times more.
   const end = deletedAt + (evicted ? IN_FLIGHT_MS : RACE_MS);
-  const fellDue = deadlinesOf(pod, patience).some(({ readings }) => readings.some(({ due }) => due.from <= end));
+  const fellDue = deadlinesOf(pod, lagBudget).some(({ windows }) => windows.some(({ due }) => due.from <= end));
   if (!evicted && !fellDue && pod.deleteCallAt === undefined) return -Infinity;
   const held = heldCalls(timeline)
     .flatMap((fault) => delayOf(fault, timeline.now) ?? [])
@@ -48,6 +48,6 @@ function flightEndOf(pod: Departed, patience: Patience, timeline: Timeline): num
 }
 
 /** Until when the deletion of an earlier pod of this name may have been in flight. */
-export function nameBusyUntil({ pod, patience }: Pick<Fate, 'pod' | 'patience'>, timeline: Timeline): number {
-  return Math.max(-Infinity, ...namesakesOf(pod).map((namesake) => flightEndOf(namesake, patience, timeline)));
+export function nameBusyUntil({ pod, lagBudget }: Pick<PodOutcome, 'pod' | 'lagBudget'>, timeline: Timeline): number {
+  return Math.max(-Infinity, ...namesakesOf(pod).map((previous) => flightEndOf(previous, lagBudget, timeline)));
 }

@@ -1,19 +1,19 @@
-import type { AssertionEntry } from '../entry.js';
-import type { Fate } from '../fate.js';
-import type { Span } from '../span.js';
-import type { Timeline } from '../timeline.js';
+import type { AssertionEntry } from '../history/entry.js';
+import type { PodOutcome } from '../rules/deadlines/pod-outcome.js';
+import type { Span } from '../history/span.js';
+import type { Timeline } from '../history/timeline.js';
 
 /** One violation and its history: a pod's wrong fate, or a failed assertion. Never the scenario's name. */
 export interface Evidence {
   timeline: Timeline;
-  fate?: Fate;
+  fate?: PodOutcome;
   assertion?: AssertionEntry;
 }
 
 export interface Signature {
   matches: (evidence: Evidence) => boolean;
   /** When the bug would evict this pod. Settling waits for that, so that a timer kept too long is not taken for lost. */
-  predicts?: (fate: Fate, timeline: Timeline) => Span[];
+  predicts?: (fate: PodOutcome, timeline: Timeline) => Span[];
 }
 
 export interface KnownIssue extends Signature {

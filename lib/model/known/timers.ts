@@ -1,7 +1,7 @@
-import { type Deadline, isBinding, mustGoBy, permitted } from '../deadlines.js';
-import type { Fate } from '../fate.js';
-import type { Patience } from '../patience.js';
-import { shift, type Span, within } from '../span.js';
+import { type Deadline, isBinding, mustGoBy, permitted } from '../rules/deadlines/deadlines.js';
+import type { PodOutcome } from '../rules/deadlines/pod-outcome.js';
+import type { LagBudget } from '../rules/deadlines/lag-budget.js';
+import { shift, type Span, within } from '../history/span.js';
 
 /** Steps closer than this can reach the controller as one, or out of order. No race struck after a longer pause. */
 export const RACE_MS = 500;
@@ -25,15 +25,16 @@ export interface KeptTimer extends Timer {
  * The timers of a controller that sets one when a pod first has a deadline, and drops it only when the pod has
  * none. `keepers` are the deadlines that keep a timer alive.
  */
-export function keptTimers(keepers: readonly Deadline[], patience: Patience): KeptTimer[] {
-  const soonAfter = (at: number) => patience.reactBy(at, RACE_MS);
+export function keptTimers(keepers: readonly Deadline[], lagBudget: LagBudget): KeptTimer[] {
+  const soonAfter = (at: number) => lagBudget.reactBy(at, RACE_MS);
   const cancelledAt = endsOfRuns(keepers, 'to', soonAfter);
 
   /** Whether the controller surely had a timer for `other` when it came to `deadline`, or preferred it. */
-  const overrides = (other: Deadline, { since, seconds, spell }: Deadline) => {
+  const overrides = (other: Deadline, { since, seconds, interval }: Deadline) => {
     const { withdrawn = NEVER } = other;
     if (soonAfter(other.since.to) < since.from) return withdrawn.from > since.to || same(withdrawn, since);
-    const seenTogether = other.spell.arrivedIn <= spell.arrivedIn || soonAfter(other.spell.arrived.to) < since.from;
+    const seenTogether =
+      other.interval.arrivedIn <= interval.arrivedIn || soonAfter(other.interval.arrived.to) < since.from;
     return same(other.since, since) && seenTogether && other.seconds < seconds && withdrawn.from > soonAfter(since.to);
   };
 
@@ -43,7 +44,7 @@ export function keptTimers(keepers: readonly Deadline[], patience: Patience): Ke
     const { since, seconds } = setBy;
     standing = standing.filter(({ withdrawn = NEVER }) => withdrawn.to >= since.to);
     if (!standing.some((other) => overrides(other, setBy))) {
-      const window = patience.windowOf(since, shift(since, seconds * 1000));
+      const window = lagBudget.windowOf(since, shift(since, seconds * 1000));
       timers.push({ setBy, setAt: since.from, window, cancelledAt: cancelledAt.get(setBy) ?? Infinity });
     }
     standing.push(setBy);
@@ -75,16 +76,16 @@ function same(a: Span, b: Span): boolean {
  * Whether these timers account for the pod's whole stay: for every deadline that it outlived, and for when it went.
  * Part of that may be down to the timers that any controller keeps, but not all.
  */
-export function explains(suspects: readonly Timer[], fate: Fate, now: number): boolean {
+export function explains(suspects: readonly Timer[], fate: PodOutcome, now: number): boolean {
   if (suspects.length === 0) return false;
-  const { evictedAt, patience, pod, deadlines } = fate;
+  const { evictedAt, lagBudget, pod, deadlines } = fate;
   const leftAt = pod.deletedByUsAt ?? pod.deletedAt ?? now;
-  const timers = [...suspects, ...keptTimers(timed(deadlines), patience)];
+  const timers = [...suspects, ...keptTimers(timed(deadlines), lagBudget)];
   const reprievedAt = endsOfRuns(timed(deadlines), 'from');
   const outlived = deadlines.filter((deadline) => isBinding(deadline) && mustGoBy(deadline) < leftAt);
 
   const fired = ({ window, cancelledAt }: Timer) =>
-    evictedAt !== undefined && within(window, evictedAt) && window.from <= patience.reactBy(cancelledAt);
+    evictedAt !== undefined && within(window, evictedAt) && window.from <= lagBudget.reactBy(cancelledAt);
   const heldUp = (deadline: Deadline) => {
     const by = mustGoBy(deadline);
     const waitedUntil = Math.min(leftAt, reprievedAt.get(deadline) ?? Infinity);
@@ -93,7 +94,7 @@ export function explains(suspects: readonly Timer[], fate: Fate, now: number): b
   };
   // A pod that does not tolerate a taint is deleted whatever timer is running.
   const wentAtOnce = (deadline: Deadline) =>
-    !deadline.tolerated && permitted(deadline, patience).some(({ window }) => within(window, leftAt));
+    !deadline.tolerated && permitted(deadline, lagBudget).some(({ window }) => within(window, leftAt));
 
   return (
     (evictedAt === undefined || timers.some(fired) || deadlines.some(wentAtOnce)) &&

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, lstatSync, realpathSync } from 'node:fs';
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import type { DatedResult } from '../../history/read-results.js';
-import { InputError, messageOf } from '../../model/input-error.js';
+import { InputError, messageOf } from '../../support/input-error.js';
 
 /** Besides the files that results name: the cluster's logs, and manifests beside a finding's step file. */
 const FOLDERS = ['logs', 'findings'];

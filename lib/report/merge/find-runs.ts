@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readResults, type StoredRun } from '../../history/read-results.js';
-import { InputError, messageOf } from '../../model/input-error.js';
+import { InputError, messageOf } from '../../support/input-error.js';
 
 /** CI servers unpack each job's artifact into a folder of its own, sometimes inside another. */
 const MOST_DEPTH = 3;

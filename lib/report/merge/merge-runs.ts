@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { RESULTS_FORMAT } from '../../history/results.js';
-import { InputError } from '../../model/input-error.js';
+import { InputError } from '../../support/input-error.js';
 import { changesIn, type Report } from '../changes.js';
 import { counted } from '../wording.js';
 import { copyEvidence, isInside } from './evidence.js';

@@ -1,4 +1,4 @@
-import { describeFix, findIssue } from '../../model/known/catalogue.js';
+import { describeFix, findIssue } from '../../model/known-issues.js';
 import type { Change } from '../changes.js';
 import type { Cell, Grid, Row } from '../grid.js';
 import { type Markup, markup } from '../markup.js';

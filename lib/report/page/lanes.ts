@@ -1,9 +1,9 @@
-import { type Deadline, permitted } from '../../model/deadlines.js';
-import { inSeconds } from '../../model/duration.js';
-import type { Fate } from '../../model/fate.js';
-import { labelOf, type NodeLife, tolerationsOf } from '../../model/lives.js';
-import { formatTaint } from '../../model/taint.js';
-import { describeWindow } from '../../model/violations.js';
+import { type Deadline, permitted } from '../../model/rules/deadlines/deadlines.js';
+import { inSeconds } from '../../support/duration.js';
+import type { PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
+import { labelOf, type NodeLife, tolerationsOf } from '../../model/history/lives.js';
+import { formatTaint } from '../../model/kubernetes/taint.js';
+import { describeWindow } from '../../model/rules/deadlines/violations.js';
 import type { Focus } from '../focus.js';
 import { groupBy } from '../grid.js';
 import {
@@ -12,9 +12,9 @@ import {
   describeStall,
   describeTolerations,
   isFence,
-  type Moment,
+  type Happening,
   timeOf,
-} from '../moments.js';
+} from '../happenings.js';
 
 export type BarKind =
   'taint' | 'soft-taint' | 'window' | 'withdrawn' | 'pending' | 'running' | 'overdue' | 'fault' | 'stall';
@@ -43,10 +43,10 @@ const MOST_MARKS = 100;
 
 const between = (from: number, to: number) => `from ${inSeconds(from)} to ${inSeconds(to)}`;
 
-function nodeLanes({ name, spells }: NodeLife, now: number): Lane[] {
+function nodeLanes({ name, taintIntervals }: NodeLife, now: number): Lane[] {
   const byTaint = [
     ...groupBy(
-      spells.filter(({ taint }) => !isFence(taint)),
+      taintIntervals.filter(({ taint }) => !isFence(taint)),
       ({ taint }) => formatTaint(taint),
     ),
   ]
@@ -64,52 +64,52 @@ function nodeLanes({ name, spells }: NodeLife, now: number): Lane[] {
   }));
 }
 
-function windowsOf(deadline: Deadline, { patience, deadline: decisive }: Fate): Mark[] {
-  const { readings, withdrawn, spell, seconds, tolerated } = deadline;
-  const allowed = permitted(deadline, patience);
-  const cause = `${formatTaint(spell.taint)}, ${tolerated ? `tolerated for ${seconds} s` : 'not tolerated'}`;
-  const fate = withdrawn ? `; withdrawn at ${inSeconds(withdrawn.to)}` : '';
-  return readings
+function windowsOf(deadline: Deadline, { lagBudget, deadline: decisive }: PodOutcome): Mark[] {
+  const { windows, withdrawn, interval, seconds, tolerated } = deadline;
+  const possible = permitted(deadline, lagBudget);
+  const cause = `${formatTaint(interval.taint)}, ${tolerated ? `tolerated for ${seconds} s` : 'not tolerated'}`;
+  const outcome = withdrawn ? `; withdrawn at ${inSeconds(withdrawn.to)}` : '';
+  return windows
     .slice(0, 3)
     .filter(({ window }) => Number.isFinite(window.to))
-    .map((reading) => {
-      const window = { from: Math.max(0, reading.window.from), to: reading.window.to };
-      const timer = { own: '', old: ', by the old timer', edit: ', counted from the edit' }[reading.timer];
-      if (!allowed.includes(reading)) {
+    .map((allowed) => {
+      const window = { from: Math.max(0, allowed.window.from), to: allowed.window.to };
+      const timer = { own: '', old: ', by the old timer', edit: ', counted from the edit' }[allowed.timer];
+      if (!possible.includes(allowed)) {
         return {
           kind: 'withdrawn',
           ...window,
           label: 'withdrawn deadline',
-          detail: `was to be ${describeWindow(window)} (${cause})${fate}`,
+          detail: `was to be ${describeWindow(window)} (${cause})${outcome}`,
         };
       }
-      const verb = deadline === decisive && readings.length === 1 && !withdrawn ? 'must' : 'may';
+      const verb = deadline === decisive && windows.length === 1 && !withdrawn ? 'must' : 'may';
       return {
         kind: 'window',
         ...window,
         label: `${verb} go here`,
-        detail: `${verb} be ${describeWindow(window)}${timer} (${cause})${fate}`,
+        detail: `${verb} be ${describeWindow(window)}${timer} (${cause})${outcome}`,
       };
     });
 }
 
-function podLane(fate: Fate, now: number): Lane {
-  const { pod, deadlines, deadline, outcome, at } = fate;
-  const departure = departureOf(fate);
+function podLane(outcome: PodOutcome, now: number): Lane {
+  const { pod, deadlines, deadline, kind, at } = outcome;
+  const departure = departureOf(outcome);
   const [born, left] = [timeOf(pod.created, pod.ours), departure?.at ?? now];
   const running = Math.min(pod.runningAt ?? left, left);
   const tolerations = describeTolerations(pod, tolerationsOf(pod));
   const about = `${pod.namespace}/${pod.name}, UID ${pod.uid}${pod.owner ? `, of ${pod.owner}` : ''}, ${tolerations}`;
   const shown = deadlines.filter((one, index) => one === deadline || index >= deadlines.length - MOST_MARKS / 3);
 
-  const marks: Mark[] = shown.flatMap((one) => windowsOf(one, fate));
+  const marks: Mark[] = shown.flatMap((one) => windowsOf(one, outcome));
   marks.push({ kind: 'pending', from: born, to: running, detail: `pending ${between(born, running)}: ${about}` });
   if (running < left)
     marks.push({ kind: 'running', from: running, to: left, detail: `running ${between(running, left)}: ${about}` });
-  if ((outcome === 'never' || outcome === 'late') && at < left) {
+  if ((kind === 'never' || kind === 'late') && at < left) {
     marks.push({ kind: 'overdue', from: at, to: left, detail: `overdue ${between(at, left)}` });
   }
-  if (outcome === 'never') {
+  if (kind === 'never') {
     marks.push({
       kind: 'wrong',
       from: now,
@@ -123,7 +123,7 @@ function podLane(fate: Fate, now: number): Lane {
     marks.push({
       kind: wrong ? 'wrong' : word === 'evicted' ? 'evicted' : 'deleted',
       from: left,
-      label: wrong ? `evicted: ${outcome}` : word,
+      label: wrong ? `evicted: ${kind}` : word,
       detail: `${word} at ${inSeconds(left)}: ${text}${gone}`,
     });
   }
@@ -136,10 +136,10 @@ function rowsOf(marks: Mark[]): Mark[][] {
   return rows.length > MOST_ROWS ? [...rows.slice(0, MOST_ROWS - 1), rows.slice(MOST_ROWS - 1).flat()] : rows;
 }
 
-function otherLanes({ timeline }: Focus, moments: Moment[]): Lane[] {
+function otherLanes({ timeline }: Focus, happenings: Happening[]): Lane[] {
   const { faults, stalls, now } = timeline;
   const points = (...words: string[]) =>
-    moments
+    happenings
       .filter(({ word }) => words.includes(word))
       .map(({ at, text, wrong }): Mark => ({
         kind: wrong ? 'wrong' : 'event',
@@ -175,14 +175,14 @@ function otherLanes({ timeline }: Focus, moments: Moment[]): Lane[] {
 }
 
 /** Each node with its pods below it, then pods with no node, then what else happened. */
-export function lanesOf(focus: Focus, moments: Moment[]): Lane[] {
-  const { nodes, fates, timeline } = focus;
+export function lanesOf(focus: Focus, happenings: Happening[]): Lane[] {
+  const { nodes, outcomes, timeline } = focus;
   const podsOn = (node?: NodeLife) =>
-    fates.filter(({ pod }) => pod.node === node).map((fate) => podLane(fate, timeline.now));
+    outcomes.filter(({ pod }) => pod.node === node).map((outcome) => podLane(outcome, timeline.now));
   const unbound = podsOn(undefined);
   return [
     ...nodes.flatMap((node) => [...nodeLanes(node, timeline.now), ...podsOn(node)]),
     ...(unbound.length > 0 ? [{ kind: 'node' as const, name: 'no node', marks: [] }, ...unbound] : []),
-    ...otherLanes(focus, moments),
+    ...otherLanes(focus, happenings),
   ];
 }

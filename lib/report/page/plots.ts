@@ -1,4 +1,4 @@
-import { inWords } from '../../model/duration.js';
+import { inWords } from '../../support/duration.js';
 import { type Cell, type Column, type Grid, groupBy, isHunt, tally } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
 import { counted, countsOf, lagsOf } from '../wording.js';

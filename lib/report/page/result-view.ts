@@ -1,9 +1,9 @@
 import type { Result } from '../../history/results.js';
-import type { Entry } from '../../model/entry.js';
-import { describeFix, findIssue } from '../../model/known/catalogue.js';
+import type { Entry } from '../../model/history/entry.js';
+import { describeFix, findIssue } from '../../model/known-issues.js';
 import { focusOn } from '../focus.js';
 import { type Content, type Markup, markup } from '../markup.js';
-import { abridged, momentsOf } from '../moments.js';
+import { abridged, happeningsOf } from '../happenings.js';
 import { printable, shortened } from '../printable.js';
 import { counted, describeLag, headlineOf, issuesOf, UNPROVOKED, violationsOf } from '../wording.js';
 import { badge } from './badges.js';
@@ -12,7 +12,7 @@ import { fileLink } from './links.js';
 import { timelineChart } from './timeline-chart.js';
 
 const MOST_PODS = 24;
-const MOST_MOMENTS = 60;
+const MOST_HAPPENINGS = 60;
 const MOST_VIOLATIONS = 5;
 const MOST_REMARKS = 20;
 const MOST_LOG_LINES = 100;
@@ -67,10 +67,10 @@ function findings(result: Result): Content {
 
 function story(result: Result, entries: readonly Entry[]): Content {
   const focus = focusOn(result, entries, MOST_PODS);
-  const moments = momentsOf(focus);
-  const lanes = lanesOf(focus, moments);
+  const happenings = happeningsOf(focus);
+  const lanes = lanesOf(focus, happenings);
   if (lanes.length === 0) return markup`<p class="faint">Nothing was recorded on any node or pod.</p>`;
-  const lines = abridged(moments, MOST_MOMENTS).map(({ at, word, text, wrong }) => {
+  const lines = abridged(happenings, MOST_HAPPENINGS).map(({ at, word, text, wrong }) => {
     const line = `${(at / 1000).toFixed(2).padStart(7)}  ${word.padEnd(8)} ${printable(shortened(text, 300))}\n`;
     return wrong ? markup`<b class="alarm">${line}</b>` : line;
   });

@@ -1,4 +1,4 @@
-import { inSeconds } from '../../model/duration.js';
+import { inSeconds } from '../../support/duration.js';
 import { type Markup, markup } from '../markup.js';
 import { shortened } from '../printable.js';
 import { axis, linear, type Scale, ticksOf, tip } from './axis.js';

@@ -1,15 +1,15 @@
 import type { Result } from '../../history/results.js';
-import type { Entry } from '../../model/entry.js';
-import { findIssue } from '../../model/known/catalogue.js';
+import type { Entry } from '../../model/history/entry.js';
+import { findIssue } from '../../model/known-issues.js';
 import { focusOn } from '../focus.js';
-import { abridged, momentsOf } from '../moments.js';
+import { abridged, happeningsOf } from '../happenings.js';
 import { printable, printableLines, shortened } from '../printable.js';
 import { counted, describeIssue, headlineOf, issuesOf, MARKS, UNPROVOKED, violationsOf } from '../wording.js';
 import { type Colours, paint } from './paint.js';
 
 const MOST_VIOLATIONS = 3;
 const MOST_PODS = 4;
-const MOST_MOMENTS = 24;
+const MOST_HAPPENINGS = 24;
 const MOST_REMARKS = 8;
 
 function field(label: string, text: string, style = (line: string) => line): string[] {
@@ -19,7 +19,7 @@ function field(label: string, text: string, style = (line: string) => line): str
 function account(result: Result, entries: readonly Entry[], colours: Colours): string[] {
   if (entries.length === 0 || result.verdict === 'skipped') return [];
   const focus = focusOn(result, entries, MOST_PODS);
-  const lines = abridged(momentsOf(focus), MOST_MOMENTS).map(({ at, word, text, wrong }) => {
+  const lines = abridged(happeningsOf(focus), MOST_HAPPENINGS).map(({ at, word, text, wrong }) => {
     const line = printable(`${word.padEnd(8)} ${shortened(text, 200)}`);
     return `${colours.dim((at / 1000).toFixed(2).padStart(7))}  ${wrong ? colours.bold(line) : line}`;
   });

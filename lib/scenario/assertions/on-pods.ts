@@ -1,42 +1,42 @@
-import { inSeconds, inWords } from '../../model/duration.js';
-import { labelOf, type PodLife, tolerationsOf } from '../../model/lives.js';
-import { Patience } from '../../model/patience.js';
-import { later, shift, within } from '../../model/span.js';
-import { formatTaint, parseTaint, sameTaint } from '../../model/taint.js';
-import { blockingTaints } from '../../model/toleration.js';
-import { describeWindow } from '../../model/violations.js';
+import { inSeconds, inWords } from '../../support/duration.js';
+import { labelOf, type PodLife, tolerationsOf } from '../../model/history/lives.js';
+import { evictionWindows } from '../../model/waits.js';
+import { later, shift, within } from '../../model/history/span.js';
+import { formatTaint, parseTaint, sameTaint } from '../../model/kubernetes/taint.js';
+import { blockingTaints } from '../../model/kubernetes/toleration.js';
+import { describeWindow } from '../../model/rules/deadlines/violations.js';
 import type { TestPod } from '../pod.js';
-import type { Moment } from '../stage.js';
+import type { Moment } from '../runtime.js';
 import { conclude, timeToConverge } from './conclude.js';
 
-function stateOf({ stage, life }: TestPod): string {
-  if (life.deletedAt === undefined) return `still ${life.phase.toLowerCase()} at ${inSeconds(stage.now())}`;
+function stateOf({ runtime, life }: TestPod): string {
+  if (life.deletedAt === undefined) return `still ${life.phase.toLowerCase()} at ${inSeconds(runtime.now())}`;
   return `${life.deletedByUsAt === undefined ? 'evicted' : 'deleted by the script'} at ${inSeconds(life.deletedAt)}`;
 }
 
-function lastCauseOf({ spells, bound, created }: PodLife): Moment {
-  return later(spells.at(-1)?.arrived ?? created, bound ?? created);
+function lastCauseOf({ taintIntervals, bound, created }: PodLife): Moment {
+  return later(taintIntervals.at(-1)?.arrived ?? created, bound ?? created);
 }
 
 export async function evictedAfter(pod: TestPod, duration: string, since?: Moment): Promise<void> {
-  const { stage, life, uid } = pod;
+  const { runtime, life, uid } = pod;
   const start = since ?? lastCauseOf(life);
   if (typeof start.from !== 'number')
     throw new TypeError(
       'evictedAfter counts from a moment, such as what `await node.taint(…)` returns. Is an await missing?',
     );
-  const due = shift(start, stage.ms(duration));
-  await stage.until(
+  const due = shift(start, runtime.ms(duration));
+  await runtime.until(
     () => pod.deleted,
-    () => Patience.lenient(stage.timeline).windowOf(start, due).to,
+    () => evictionWindows(life, runtime.timeline, start, due).lenient.to,
   );
 
-  const window = Patience.strict(stage.timeline).windowOf(start, due);
+  const window = evictionWindows(life, runtime.timeline, start, due).strict;
   const at = life.deletedAt;
   const passed = at !== undefined && life.deletedByUsAt === undefined && within(window, at);
   const observed = `${stateOf(pod)}${at === undefined ? '' : `, ${inWords(at - start.from)} after the moment that it counts from`}`;
-  const expected = `${describeWindow(window)}, ${inWords(stage.ms(duration))} after ${inSeconds(start.from)}`;
-  conclude(stage, {
+  const expected = `${describeWindow(window)}, ${inWords(runtime.ms(duration))} after ${inSeconds(start.from)}`;
+  conclude(runtime, {
     check: 'evictedAfter',
     passed,
     subject: `pod ${labelOf(life)}`,
@@ -47,15 +47,15 @@ export async function evictedAfter(pod: TestPod, duration: string, since?: Momen
 }
 
 export async function keepRunning(pod: TestPod, duration: string): Promise<void> {
-  const { stage, life, uid } = pod;
-  const window = { from: stage.now(), to: stage.now() + stage.ms(duration) };
-  await stage.until(
+  const { runtime, life, uid } = pod;
+  const window = { from: runtime.now(), to: runtime.now() + runtime.ms(duration) };
+  await runtime.until(
     () => pod.deleted,
     () => window.to,
   );
   const passed = !pod.deleted && life.phase === 'Running';
   const expected = `running until ${inSeconds(window.to)}`;
-  conclude(stage, {
+  conclude(runtime, {
     check: 'keepRunning',
     passed,
     subject: `pod ${labelOf(life)}`,
@@ -66,10 +66,10 @@ export async function keepRunning(pod: TestPod, duration: string): Promise<void>
 }
 
 export async function startRunning(pod: TestPod, inTime?: string): Promise<void> {
-  const { stage, life } = pod;
-  await stage.until(() => life.phase === 'Running' || pod.deleted, timeToConverge(stage, inTime));
+  const { runtime, life } = pod;
+  await runtime.until(() => life.phase === 'Running' || pod.deleted, timeToConverge(runtime, inTime));
   const passed = life.phase === 'Running' && !pod.deleted;
-  conclude(stage, {
+  conclude(runtime, {
     check: 'startRunning',
     passed,
     subject: `pod ${labelOf(life)}`,
@@ -80,19 +80,19 @@ export async function startRunning(pod: TestPod, inTime?: string): Promise<void>
 
 /** The cause is worked out from taints and tolerations: the scheduler's message has changed between versions. */
 export async function stayUnschedulable(pod: TestPod, becauseOf: string, duration: string): Promise<void> {
-  const { stage, life } = pod;
-  const [taint, until] = [parseTaint(becauseOf), stage.now() + stage.ms(duration)];
-  await stage.until(
+  const { runtime, life } = pod;
+  const [taint, until] = [parseTaint(becauseOf), runtime.now() + runtime.ms(duration)];
+  await runtime.until(
     () => life.node !== undefined || pod.deleted,
     () => until,
   );
 
-  const nodes = [...stage.timeline.nodes.values()].filter(({ name }) => (life.pinnedTo ?? name) === name);
+  const nodes = [...runtime.timeline.nodes.values()].filter(({ name }) => (life.pinnedTo ?? name) === name);
   const unbarred = nodes.find(
     ({ standing }) =>
       !blockingTaints(
         tolerationsOf(life),
-        standing.map((spell) => spell.taint),
+        standing.map((interval) => interval.taint),
       ).some((other) => sameTaint(other, taint)),
   );
   const observed = life.node
@@ -101,7 +101,7 @@ export async function stayUnschedulable(pod: TestPod, becauseOf: string, duratio
       ? `that taint does not keep it off ${unbarred.name}`
       : stateOf(pod);
   const passed = !life.node && !pod.deleted && !unbarred;
-  conclude(stage, {
+  conclude(runtime, {
     check: 'stayUnschedulable',
     passed,
     subject: `pod ${labelOf(life)}`,
@@ -111,24 +111,24 @@ export async function stayUnschedulable(pod: TestPod, becauseOf: string, duratio
 }
 
 export async function replacedElsewhere(pod: TestPod, inTime?: string): Promise<void> {
-  const { stage, life } = pod;
+  const { runtime, life } = pod;
   const heirs = () =>
-    [...stage.timeline.pods.values()].filter(
+    [...runtime.timeline.pods.values()].filter(
       ({ owner, created, deletedAt }) =>
         owner !== undefined &&
         owner === life.owner &&
         deletedAt === undefined &&
         created.to >= (life.deletedAt ?? Infinity),
     );
-  const passed = await stage.until(
+  const passed = await runtime.until(
     () => heirs().some(({ node, phase }) => phase === 'Running' && node !== life.node),
-    timeToConverge(stage, inTime),
+    timeToConverge(runtime, inTime),
   );
   const found = heirs()
     .map(({ name, phase, node }) => `${name} is ${phase} on ${node?.name ?? 'no node'}`)
     .join(', ');
   const expected = `replaced by a pod that runs on another node than ${life.node?.name ?? 'its own'}`;
-  conclude(stage, {
+  conclude(runtime, {
     check: 'replacedElsewhere',
     passed,
     subject: `pod ${labelOf(life)}`,

@@ -1,11 +1,11 @@
-import { sleep } from '../../kube/clock.js';
-import { inSeconds } from '../../model/duration.js';
-import { type PodLife, tolerationsOf } from '../../model/lives.js';
-import { formatTaint, parseTaint } from '../../model/taint.js';
-import { blockingTaints, firstMatch } from '../../model/toleration.js';
+import { sleep } from '../../support/clock.js';
+import { inSeconds } from '../../support/duration.js';
+import { type PodLife, tolerationsOf } from '../../model/history/lives.js';
+import { formatTaint, parseTaint } from '../../model/kubernetes/taint.js';
+import { blockingTaints, firstMatch } from '../../model/kubernetes/toleration.js';
 import type { Context } from '../context.js';
 import type { TestNode } from '../node.js';
-import type { Stage } from '../stage.js';
+import type { ScenarioRuntime } from '../runtime.js';
 import { Workload } from '../workload.js';
 import { conclude, timeToConverge } from './conclude.js';
 
@@ -13,12 +13,16 @@ import { conclude, timeToConverge } from './conclude.js';
 export type Group = Workload | Context;
 
 function livePods(group: Group): PodLife[] {
-  const lives = group instanceof Workload ? group.lives : [...group.stage.timeline.pods.values()];
+  const lives = group instanceof Workload ? group.lives : [...group.runtime.timeline.pods.values()];
   return lives.filter(({ deletedAt }) => deletedAt === undefined);
 }
 
 function subjectOf(group: Group): string {
   return group instanceof Workload ? `${group.kind} ${group.name}` : 'the namespace';
+}
+
+function aboutGroup(group: Group): { workload?: string } {
+  return group instanceof Workload ? { workload: `${group.kind}/${group.name}` } : {};
 }
 
 /** By what a user would look for: a Deployment, not its ReplicaSet. */
@@ -28,9 +32,9 @@ function nameOf({ name, owner }: PodLife): string {
     : `pod ${name}`;
 }
 
-function whereIs(pod: PodLife, stage: Stage): string {
+function whereIs(pod: PodLife, runtime: ScenarioRuntime): string {
   if (pod.node) return `${nameOf(pod)} is ${pod.phase} on ${pod.node.name}`;
-  const nodes = [...stage.timeline.nodes.values()].filter(({ name }) => (pod.pinnedTo ?? name) === name);
+  const nodes = [...runtime.timeline.nodes.values()].filter(({ name }) => (pod.pinnedTo ?? name) === name);
   const missing = new Set(
     nodes.flatMap(({ standing }) =>
       blockingTaints(
@@ -43,7 +47,7 @@ function whereIs(pod: PodLife, stage: Stage): string {
 }
 
 export async function runOn(workload: Workload, nodes: TestNode | TestNode[], inTime?: string): Promise<void> {
-  const { stage } = workload;
+  const { runtime } = workload;
   const wanted = [nodes]
     .flat()
     .map(({ name }) => name)
@@ -54,52 +58,54 @@ export async function runOn(workload: Workload, nodes: TestNode | TestNode[], in
     const single = workload.kind !== 'DaemonSet' || pods.length === used.length;
     return single && pods.every(({ phase }) => phase === 'Running') && used.join() === wanted.join();
   };
-  const passed = await stage.until(holds, timeToConverge(stage, inTime));
+  const passed = await runtime.until(holds, timeToConverge(runtime, inTime));
   const observed =
     livePods(workload)
-      .map((pod) => whereIs(pod, stage))
+      .map((pod) => whereIs(pod, runtime))
       .join('; ') || 'it has no pod';
-  conclude(stage, {
+  conclude(runtime, {
     check: 'runOn',
     passed,
     subject: subjectOf(workload),
     expected: `to run on exactly ${wanted.join(', ') || 'no node'}`,
     observed,
+    about: aboutGroup(workload),
   });
 }
 
 export async function nothingPending(group: Group, inTime?: string): Promise<void> {
-  const { stage } = group;
+  const { runtime } = group;
   const pending = () => livePods(group).filter(({ phase }) => phase === 'Pending');
-  const passed = await stage.until(() => pending().length === 0, timeToConverge(stage, inTime));
+  const passed = await runtime.until(() => pending().length === 0, timeToConverge(runtime, inTime));
   const observed =
     pending()
-      .map((pod) => whereIs(pod, stage))
+      .map((pod) => whereIs(pod, runtime))
       .join('; ') || 'none is';
-  conclude(stage, {
+  conclude(runtime, {
     check: 'nothingPending',
     passed,
     subject: subjectOf(group),
     expected: 'to have no Pending pod',
     observed,
+    about: aboutGroup(group),
   });
 }
 
 export async function keepItsPods(group: Group, duration: string): Promise<void> {
-  const { stage } = group;
-  const [before, until] = [livePods(group), stage.now() + stage.ms(duration)];
+  const { runtime } = group;
+  const [before, until] = [livePods(group), runtime.now() + runtime.ms(duration)];
   const changes = () => [
     ...before.filter(({ deletedAt }) => deletedAt !== undefined).map(({ name }) => `${name} was deleted`),
     ...livePods(group)
       .filter((pod) => !before.includes(pod))
       .map(({ name }) => `${name} is new`),
   ];
-  const passed = !(await stage.until(
+  const passed = !(await runtime.until(
     () => changes().length > 0,
     () => until,
   ));
   const expected = `to keep the same ${before.length} pods until ${inSeconds(until)}`;
-  conclude(stage, {
+  conclude(runtime, {
     check: 'keepItsPods',
     passed,
     subject: subjectOf(group),
@@ -116,7 +122,7 @@ export function tolerate(group: Group, ...typed: (string | string[])[]): Promise
   });
   const observed = pods.length === 0 ? 'it has no pod' : lacking.join('; ') || `all ${pods.length} do`;
   const expected = `to tolerate ${taints.map(formatTaint).join(', ')} in every pod`;
-  conclude(group.stage, {
+  conclude(group.runtime, {
     check: 'tolerate',
     passed: pods.length > 0 && lacking.length === 0,
     subject: subjectOf(group),
@@ -128,17 +134,18 @@ export function tolerate(group: Group, ...typed: (string | string[])[]): Promise
 
 /** Workloads are not watched, so this one reads. The server leaves out a counter that is 0. */
 export async function status(workload: Workload, field: string, wanted: number, inTime?: string): Promise<void> {
-  const { stage } = workload;
-  const deadline = timeToConverge(stage, inTime);
+  const { runtime } = workload;
+  const deadline = timeToConverge(runtime, inTime);
   const read = async () => (await workload.read<{ status?: Record<string, unknown> }>()).status?.[field] ?? 0;
   let value = await read();
-  for (; value !== wanted && stage.now() < deadline(); value = await read()) await sleep(100, stage.signal);
-  const observed = `it is ${JSON.stringify(value)} at ${inSeconds(stage.now())}`;
-  conclude(stage, {
+  for (; value !== wanted && runtime.now() < deadline(); value = await read()) await sleep(100, runtime.signal);
+  const observed = `it is ${JSON.stringify(value)} at ${inSeconds(runtime.now())}`;
+  conclude(runtime, {
     check: 'status',
     passed: value === wanted,
     subject: subjectOf(workload),
     expected: `to report ${field} ${wanted}`,
     observed,
+    about: { ...aboutGroup(workload), field, value: wanted },
   });
 }

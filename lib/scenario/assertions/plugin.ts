@@ -1,9 +1,9 @@
 import { Assertion, util } from 'chai';
-import { InputError } from '../../model/input-error.js';
+import { InputError } from '../../support/input-error.js';
 import { Context } from '../context.js';
 import { TestNode } from '../node.js';
 import { TestPod } from '../pod.js';
-import type { Moment, Stage } from '../stage.js';
+import type { Moment, ScenarioRuntime } from '../runtime.js';
 import { Workload } from '../workload.js';
 import * as onNodes from './on-nodes.js';
 import * as onPods from './on-pods.js';
@@ -76,6 +76,6 @@ for (const [name, [{ classes, noun }, check]] of Object.entries(CHECKS)) {
       throw new InputError(`${name}() is about ${noun}. Is an await missing?`);
     // "Not evicted after 8 s" would hold of a pod evicted after 1 s.
     if (util.flag(this, 'negate')) throw new InputError(`${name}() cannot be negated. Say what should happen instead.`);
-    return (subject as { stage: Stage }).stage.check(check(subject as never, ...(args as never[])));
+    return (subject as { runtime: ScenarioRuntime }).runtime.check(check(subject as never, ...(args as never[])));
   });
 }

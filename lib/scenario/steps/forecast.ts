@@ -1,5 +1,5 @@
-import { InputError } from '../../model/input-error.js';
-import { didYouMean } from '../../model/suggest.js';
+import { InputError } from '../../support/input-error.js';
+import { didYouMean } from '../../support/suggest.js';
 import {
   formatTaint,
   NOT_READY,
@@ -8,9 +8,9 @@ import {
   type Taint,
   type TaintSelector,
   UNREACHABLE,
-} from '../../model/taint.js';
-import { firstMatch, secondsUnder, type Toleration } from '../../model/toleration.js';
-import { Cast, type Member } from './cast.js';
+} from '../../model/kubernetes/taint.js';
+import { firstMatch, secondsUnder, type Toleration } from '../../model/kubernetes/toleration.js';
+import { ObjectRegistry, type Member } from './object-registry.js';
 
 /** What admission gives a pod that says nothing of a failed node. The time scale does not touch it. */
 const DEFAULT_FAILURE_MS = 300_000;
@@ -41,14 +41,14 @@ export interface Due {
  */
 export class Forecast {
   now = 0;
-  readonly cast = new Cast<Planned>(({ tolerations }) => tolerations !== undefined);
+  readonly objects = new ObjectRegistry<Planned>(({ tolerations }) => tolerations !== undefined);
   readonly #taints = new Map<number, { taint: Taint; since: number }[]>();
 
   constructor(readonly timeScale: number) {}
 
   /** The pods and workloads that have not left. */
   get living(): Planned[] {
-    return this.cast.all.filter(({ tolerations, leftAt }) => tolerations && leftAt === undefined);
+    return this.objects.all.filter(({ tolerations, leftAt }) => tolerations && leftAt === undefined);
   }
 
   taintsOn(node: number): Taint[] {

@@ -4,12 +4,12 @@ import { placeIn, readDocuments, type Source } from '../../manifest/documents.js
 import type { Path } from '../../manifest/json.js';
 import { type KubeObject, type Manifest, manifestsIn, readManifests } from '../../manifest/objects.js';
 import { reading } from '../../manifest/read-text.js';
-import { InputError } from '../../model/input-error.js';
+import { InputError } from '../../support/input-error.js';
 import type { Scenario } from '../scenario.js';
 import type { Step } from './schema.js';
 import { shapeOf } from './shape.js';
 import { at, StepError } from './step-error.js';
-import type { Timing } from './survey.js';
+import type { Timing } from './step-validator.js';
 import { scenarioOf } from './to-scenario.js';
 
 const MOST_OBJECTS = 1000;

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { describeType, isObject, type JsonObject, type Path, valueAt } from '../../manifest/json.js';
-import { didYouMean, nearest } from '../../model/suggest.js';
+import { didYouMean, nearest } from '../../support/suggest.js';
 import { HEAD, type Head, MOST_STEPS, type Step, STEPS, VERBS } from './schema.js';
 import { at, StepError } from './step-error.js';
 

@@ -1,5 +1,5 @@
 import type { Path } from '../../manifest/json.js';
-import { InputError } from '../../model/input-error.js';
+import { InputError } from '../../support/input-error.js';
 
 /** Bad input at a place in a step list. Whoever read the list turns the path into a line and a column. */
 export class StepError extends InputError {

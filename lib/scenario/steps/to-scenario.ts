@@ -1,10 +1,10 @@
-import { formatDuration } from '../../model/duration.js';
-import { formatTaint } from '../../model/taint.js';
+import { formatDuration } from '../../support/duration.js';
+import { formatTaint } from '../../model/kubernetes/taint.js';
 import { defineScenario, type Scenario } from '../scenario.js';
-import { Player } from './player.js';
+import { StepRunner } from './step-runner.js';
 import type { Head, Step } from './schema.js';
 import { at, StepError } from './step-error.js';
-import { type Manifests, Survey, type Timing } from './survey.js';
+import { type Manifests, StepValidator, type Timing } from './step-validator.js';
 
 export interface StepList {
   head: Head;
@@ -20,8 +20,8 @@ export interface StepList {
 export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario {
   const { head, steps, manifests } = list;
   const { timeScale, lagBudgetMs, timeoutMs } = timing;
-  const survey = new Survey(timing, manifests);
-  const { forecast, needs } = survey;
+  const validator = new StepValidator(timing, manifests);
+  const { forecast, needs } = validator;
   const inTime = (ms: number) => ms + 3 * lagBudgetMs <= timeoutMs;
   const beyond = (ms: number) =>
     `${formatDuration(Math.ceil(ms / 1000) * 1000)} into the scenario${timeScale > 1 ? ` at --time-scale ${timeScale}` : ''}, too late for its timeout of ${formatDuration(timeoutMs)}`;
@@ -32,7 +32,7 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
 
   let endsAt = 0;
   for (const [index, step] of steps.entries()) {
-    survey.add(step);
+    validator.add(step);
     if (head.nodes && needs.nodes > head.nodes)
       throw new StepError(['steps', index], `this is on node ${needs.nodes}, but "nodes" is ${head.nodes}. Raise it.`);
     if (forecast.now > timeoutMs)
@@ -42,7 +42,7 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
       );
     endsAt = Math.max(endsAt, forecast.now, ...forecast.living.map((pod) => forecast.dueOf(pod).at).filter(inTime));
   }
-  if (!forecast.cast.all.some(({ tolerations }) => tolerations))
+  if (!forecast.objects.all.some(({ tolerations }) => tolerations))
     throw new StepError(
       ['steps'],
       'no step creates a pod, so nothing would be tested. Add "- create: FILE" or "- run: NAME".',
@@ -61,9 +61,9 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
     title: head.title,
     provokes: head.provokes,
     podSecurity: head.podSecurity,
-    needs: { ...needs, nodes: head.nodes ?? needs.nodes, taints: [...survey.taints] },
+    needs: { ...needs, nodes: head.nodes ?? needs.nodes, taints: [...validator.taints] },
     seconds: Math.ceil((endsAt + 2 * lagBudgetMs) / timeScale / 1000),
-    evictions: forecast.cast.all.length + steps.filter((step) => 'recreate' in step).length,
+    evictions: forecast.objects.all.length + steps.filter((step) => 'recreate' in step).length,
   };
-  return at(['provokes'], () => defineScenario(id, options, (t) => new Player(t, list).play()));
+  return at(['provokes'], () => defineScenario(id, options, (t) => new StepRunner(t, list).play()));
 }

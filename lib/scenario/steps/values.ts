@@ -1,6 +1,6 @@
-import { parseDuration } from '../../model/duration.js';
-import { InputError } from '../../model/input-error.js';
-import { didYouMean } from '../../model/suggest.js';
+import { parseDuration } from '../../support/duration.js';
+import { InputError } from '../../support/input-error.js';
+import { didYouMean } from '../../support/suggest.js';
 import { FAULT_VERBS, type FaultVerb, type Step, type StepOf } from './schema.js';
 
 const MOMENTS = ['deadline', 'evicted', 'gone', 'fired', 'released', 'budget'] as const;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { homedir, hostname } from 'node:os';
 import path from 'node:path';
-import { InputError, messageOf } from '../../../model/input-error.js';
+import { InputError, messageOf } from '../../../support/input-error.js';
 import { titleOf, type Bundle, type Task } from './programs.js';
 import { isIntact, sealFolder } from './seal.js';
 

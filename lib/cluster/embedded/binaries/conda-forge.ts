@@ -1,6 +1,6 @@
 import { constants, copyFile } from 'node:fs/promises';
 import path from 'node:path';
-import { messageOf } from '../../../model/input-error.js';
+import { messageOf } from '../../../support/input-error.js';
 import { tethered } from '../../tether.js';
 import { askVersion, titleOf, type Bundle, type Task } from './programs.js';
 

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { InputError, messageOf } from '../../../model/input-error.js';
+import { InputError, messageOf } from '../../../support/input-error.js';
 
 export class DownloadError extends Error {
   constructor(

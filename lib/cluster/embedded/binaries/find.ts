@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { InputError } from '../../../model/input-error.js';
-import { parseVersion } from '../../../model/version.js';
+import { InputError } from '../../../support/input-error.js';
+import { parseVersion } from '../../../model/kubernetes/version.js';
 import { cached } from './cache.js';
 import { installFromCondaForge } from './conda-forge.js';
 import { DownloadError, parseMirror } from './download.js';

@@ -1,6 +1,6 @@
 import { access, constants, stat } from 'node:fs/promises';
 import path from 'node:path';
-import { InputError, messageOf } from '../../../model/input-error.js';
+import { InputError, messageOf } from '../../../support/input-error.js';
 import { askVersion, KUBERNETES_PROGRAMS, PROGRAMS, type Program } from './programs.js';
 
 export interface OwnBuild {

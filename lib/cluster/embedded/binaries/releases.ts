@@ -3,7 +3,7 @@ import { chmod } from 'node:fs/promises';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { messageOf } from '../../../model/input-error.js';
+import { messageOf } from '../../../support/input-error.js';
 import { tethered } from '../../tether.js';
 import { download, DownloadError, shown } from './download.js';
 import { askVersion, GO_ARCH, type Bundle, type Task } from './programs.js';

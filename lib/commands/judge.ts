@@ -1,0 +1,39 @@
+import { copyFileSync, mkdirSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { readHistory } from '../history/read-history.js';
+import { resultOf } from '../history/results.js';
+import { judge } from '../model/judge.js';
+import { fold, keepAtHand } from '../report/histories.js';
+import { explanation, resultLine } from '../report/terminal.js';
+import { HistoryNames } from '../run/output-folder.js';
+import { Session } from '../run/session.js';
+
+/** Judges stored histories, and writes the same reports as a run. Answers with the exit status. */
+export async function judgeHistories(
+  paths: readonly string[],
+  settings: { strict: boolean; out?: string },
+): Promise<number> {
+  const session = new Session('judge', settings);
+  const { folder, progress, run } = session;
+  const names = new HistoryNames();
+  mkdirSync(join(folder, 'histories'), { recursive: true });
+
+  for (const path of paths) {
+    try {
+      const entries = readHistory(path);
+      const { timeline, outcomes } = fold(entries);
+      const history = names.next(basename(path, '.jsonl'));
+      if (resolve(path) !== resolve(folder, history)) copyFileSync(path, join(folder, history));
+      const result = resultOf(timeline.start, judge(timeline, outcomes), timeline.now, history);
+      run.results.push(result);
+      keepAtHand(result, entries);
+      const plain = result.verdict === 'pass' || result.verdict === 'skipped';
+      progress.print(
+        plain ? resultLine(result, progress.colours) : `\n${explanation(result, entries, progress.colours)}\n`,
+      );
+    } catch (error) {
+      session.error(error);
+    }
+  }
+  return session.finish();
+}

@@ -1,0 +1,139 @@
+import { resolve } from 'node:path';
+import { checkPermissions, ROLES } from '../cluster/existing/permissions.js';
+import { HistoryFile } from '../history/history-file.js';
+import { type Result, resultOf } from '../history/results.js';
+import type { Api } from '../kube/client/api.js';
+import { now, sleep } from '../support/clock.js';
+import { type Pod, PODS, podsPath } from '../kube/objects.js';
+import { Recorder } from '../kube/recorder/recorder.js';
+import { Doubted, Recording } from '../kube/recorder/recording.js';
+import { following } from '../support/signals.js';
+import { HISTORY_FORMAT } from '../model/history/entry.js';
+import { podOutcomesOf, judge } from '../model/judge.js';
+import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
+import { HistoryNames } from '../run/output-folder.js';
+import type { Session } from '../run/session.js';
+
+export interface WatchSettings {
+  namespace?: string;
+  lengthMs: number;
+  lagBudgetMs: number;
+  replay: string;
+}
+
+/** How long the controller's own watches may take to come back after ours have. Its back-off is 30 s, with jitter. */
+const BLIND_MS = 60_000;
+
+/**
+ * Records and judges whatever happens, reading only. An upgrade restarts API servers, so a gap does not end the
+ * watch: it ends one history, as inconclusive, and the next begins from a fresh list.
+ */
+export async function watchCluster(
+  api: Api,
+  settings: WatchSettings,
+  session: Session,
+  onResult: (result: Result) => void,
+): Promise<void> {
+  await checkPermissions(
+    api,
+    ROLES['evictest-watch'].map((rule) => ({ ...rule, resources: ['nodes', 'pods'] })),
+    settings.namespace,
+  );
+  const [endAt, names] = [now() + settings.lengthMs, new HistoryNames()];
+  for (let part = 1, again = true; again && now() < endAt && !session.signal.aborted; part += 1) {
+    const id = part === 1 ? 'watch' : `watch-${part}`;
+    const history = names.next(id);
+    const recording = await watchOnce(api, settings, session, {
+      id,
+      path: resolve(session.folder, history),
+      endAt,
+      afterGap: part > 1,
+    });
+    const { timeline, spoilt } = recording;
+    onResult(resultOf(timeline.start, judge(timeline), timeline.now, history));
+    again = spoilt.aborted;
+    if (again && !(spoilt.reason instanceof Doubted)) throw spoilt.reason;
+  }
+}
+
+async function watchOnce(
+  api: Api,
+  settings: WatchSettings,
+  session: Session,
+  part: { id: string; path: string; endAt: number; afterGap: boolean },
+): Promise<Recording> {
+  const { namespace, lagBudgetMs, replay } = settings;
+  const path = namespace ? podsPath(namespace) : PODS;
+  const pods = await api.list<Pod>(path, {}, { signal: session.signal, patienceMs: Math.max(0, part.endAt - now()) });
+  const recording = new Recording(
+    {
+      type: 'start',
+      format: HISTORY_FORMAT,
+      id: part.id,
+      title: `whatever happened in ${namespace ? `namespace ${namespace}` : 'the cluster'}`,
+      mode: 'watch',
+      cluster: 'existing',
+      kubernetes: api.version,
+      startedAt: new Date().toISOString(),
+      lagBudgetMs,
+      timeoutMs: part.endAt - now(),
+      provokes: [],
+      replay,
+      // Draining a real node makes all its pods due at once.
+      drainPodsPerSecond: DRAIN_PODS_PER_SECOND.throttled,
+    },
+    new HistoryFile(part.path),
+  );
+  const recorder = new Recorder(api, namespace);
+  const stop = following(session.signal, recording.spoilt, recorder.stopped);
+  const ticker = setInterval(
+    () => session.status(describe(recording, part.endAt)),
+    session.progress.isLive ? 1000 : 30_000,
+  );
+  const recordBlindness = () =>
+    part.afterGap && !recording.timeline.end && recording.record({ type: 'stall', source: 'api', from: 0 });
+  const blind = setTimeout(recordBlindness, BLIND_MS);
+  try {
+    await recorder.start(pods.resourceVersion, () => {
+      recorder.attach(recording, { namespace });
+      for (const pod of pods.items) recording.sawPod(pod, false, true);
+    });
+    session.say(`Watching ${pods.items.length} pods and ${recorder.nodes.size} nodes of Kubernetes ${api.version}`);
+    await sleep(part.endAt - now(), stop.signal).catch(() => undefined);
+    if (recording.now() < BLIND_MS) recordBlindness();
+    if (!recording.spoilt.aborted) await confirmOverdue(api, recording, recorder, path);
+    if (recorder.stopped.aborted) throw recorder.stopped.reason;
+    recording.record({ type: 'end', outcome: 'completed' });
+    return recording;
+  } finally {
+    clearInterval(ticker);
+    clearTimeout(blind);
+    stop.abort();
+    recorder.stop();
+    recording.close();
+  }
+}
+
+async function confirmOverdue(api: Api, recording: Recording, recorder: Recorder, path: string): Promise<void> {
+  if (!recorder.isLive) recording.doubt('gap', now(), 'a watch was down when the time was up');
+  recording.record({ type: 'settling' });
+  const overdue = new Set(
+    podOutcomesOf(recording.timeline)
+      .filter(({ kind }) => kind === 'never')
+      .map(({ pod }) => pod.uid),
+  );
+  if (overdue.size === 0) return;
+  const { items } = await api.list<Pod>(path, {}, { patienceMs: 3000 });
+  const uids = items
+    .filter(({ metadata }) => overdue.has(metadata.uid) && !metadata.deletionTimestamp)
+    .map(({ metadata }) => metadata.uid);
+  recording.record({ type: 'confirm', uids });
+}
+
+function describe({ timeline }: Recording, endAt: number): string {
+  const deleted = [...timeline.pods.values()].filter(({ deletedAt = 0 }) => deletedAt > 0).length;
+  const taints = [...timeline.nodes.values()]
+    .flatMap(({ taintIntervals }) => taintIntervals)
+    .filter(({ arrived }) => arrived.to > 0).length;
+  return `Seen so far: ${taints} taints, ${deleted} deletions. ${Math.max(0, Math.round((endAt - now()) / 1000))} s left.`;
+}

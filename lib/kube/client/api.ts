@@ -1,0 +1,173 @@
+import pRetry from 'p-retry';
+import { InputError } from '../../support/input-error.js';
+import { ApiError, hasStatus, ignoring } from './api-error.js';
+import { now, sleep } from '../../support/clock.js';
+import { Credentials, type KubeconfigChoice } from './credentials.js';
+import { Transport } from './transport.js';
+
+export { ApiError } from './api-error.js';
+
+export interface RequestSettings {
+  body?: unknown;
+  contentType?: string;
+  query?: Query;
+  /** Stops further tries. A try that is on the wire is seen through, so that no write lands behind its undo. */
+  signal?: AbortSignal;
+  onWarning?: (warning: string) => void;
+  /** How long to keep trying a server that is busy or away. */
+  patienceMs?: number;
+}
+
+export type Query = Record<string, string | undefined>;
+
+export interface Listing<T> {
+  items: T[];
+  resourceVersion: string;
+}
+
+/** Long enough for an API server to restart. */
+const PATIENCE_MS = 60_000;
+/** A server that has just started refuses everyone until it has loaded its roles. */
+const WARM_UP_MS = 10_000;
+
+export function withQuery(path: string, query: Query = {}): string {
+  const pairs = Object.entries(query).filter((pair): pair is [string, string] => pair[1] !== undefined);
+  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs).toString()}` : path;
+}
+
+/** The API server, with the retries that a busy or restarting one needs. */
+export class Api {
+  /** Told how long each request took, retries included. */
+  onTimed?: (from: number, to: number) => void;
+  /** The server's own spelling of its version, less the `v`. */
+  version = '';
+  readonly transport: Transport;
+  #lastUnansweredAt = -Infinity;
+  #hurried = false;
+
+  private constructor(private readonly credentials: Credentials) {
+    this.transport = new Transport(credentials);
+  }
+
+  static async connect(choice: KubeconfigChoice): Promise<Api> {
+    const api = new Api(await Credentials.load(choice));
+    try {
+      const { gitVersion } = await api.request<{ gitVersion: string }>('GET', '/version', { patienceMs: 3000 });
+      api.version = gitVersion.replace(/^v/, '');
+      return api;
+    } catch (error) {
+      api.close();
+      if (!(error instanceof ApiError)) throw error;
+      const advice = error.unclear ? 'Check that the cluster is up, and' : 'Log in again, or check';
+      throw new InputError(
+        `Cannot use the cluster at ${api.server}: ${error.message}. ${advice} that ${choice.kubeconfig} is the right file.`,
+      );
+    }
+  }
+
+  get server(): string {
+    return this.credentials.server.origin;
+  }
+
+  get namespace(): string {
+    return this.credentials.namespace;
+  }
+
+  async request<T>(method: string, path: string, settings: RequestSettings = {}): Promise<T> {
+    const { body, contentType, query, signal, onWarning, patienceMs = PATIENCE_MS } = settings;
+    const began = now();
+    let repeated = false;
+    try {
+      for (let tries = 1; ; tries += 1) {
+        const timeoutMs = this.#hurried ? 3000 : Math.min(patienceMs + 5000, method === 'GET' ? 30_000 : 10_000);
+        try {
+          const reply = await this.transport.exchange({
+            method,
+            path: withQuery(path, query),
+            body,
+            contentType,
+            timeoutMs,
+          });
+          for (const warning of reply.warnings) onWarning?.(warning);
+          return JSON.parse(reply.body) as T;
+        } catch (error) {
+          if (error instanceof SyntaxError) throw new ApiError(`${this.server} did not answer ${path} in JSON`, 502);
+          if (!(error instanceof ApiError)) throw error;
+          error.repeated = repeated;
+          repeated ||= error.unclear;
+          if (error.status === 0 && tries > 2) this.#lastUnansweredAt = now();
+          const stopped = this.transport.closed.aborted || signal?.aborted;
+          if (stopped || now() - began > patienceMs || !this.#isPassing(error, tries)) throw error;
+          await sleep(Math.min(1000, Math.max(error.retryAfterMs, 10 * 2 ** tries)));
+        }
+      }
+    } finally {
+      this.onTimed?.(began, now());
+    }
+  }
+
+  #isPassing({ status }: ApiError, tries: number): boolean {
+    if (status === 401 || status === 403) return now() - this.#lastUnansweredAt < WARM_UP_MS;
+    return status === 500 ? tries < 5 : status === 0 || status === 429 || status > 501;
+  }
+
+  get<T>(path: string, settings?: RequestSettings): Promise<T> {
+    return this.request('GET', path, settings);
+  }
+
+  async list<T>(path: string, query: Query = {}, settings?: RequestSettings): Promise<Listing<T>> {
+    const items: T[] = [];
+    for (let next: string | undefined; ;) {
+      const page = await this.get<{ items: T[] | null; metadata: { resourceVersion: string; continue?: string } }>(
+        path,
+        {
+          ...settings,
+          query: { limit: '500', ...query, continue: next },
+        },
+      );
+      items.push(...(page.items ?? []));
+      next = page.metadata.continue;
+      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+    }
+  }
+
+  /** If the reply is lost, the repeat finds the object there already, and that is success. */
+  async create<T>(collection: string, body: { metadata?: { name?: string } }, settings?: RequestSettings): Promise<T> {
+    try {
+      return await this.request('POST', collection, { ...settings, body });
+    } catch (error) {
+      if (!hasStatus(error, 409) || !error.repeated) throw error;
+      return this.get(`${collection}/${encodeURIComponent(body.metadata?.name ?? '')}`, { signal: settings?.signal });
+    }
+  }
+
+  patch<T>(path: string, body: unknown, settings?: RequestSettings): Promise<T> {
+    return this.request('PATCH', path, { contentType: 'application/merge-patch+json', ...settings, body });
+  }
+
+  /** An object that has gone already, or has been replaced by one with another UID, is no error. */
+  async delete(path: string, body: object = {}, settings?: RequestSettings): Promise<void> {
+    await this.request('DELETE', path, { ...settings, body }).catch(ignoring(404, 409));
+  }
+
+  /** From now on, time is short: fail whatever is not done in `ms`. */
+  giveUpIn(ms: number): void {
+    this.#hurried = true;
+    setTimeout(() => this.close(), ms).unref();
+  }
+
+  close(): void {
+    this.transport.close();
+  }
+}
+
+/** Repeats a read-modify-write that lost to another writer. Twenty writers at once need about a dozen tries. */
+export function retryOnConflict<T>(write: (attempt: number) => Promise<T>): Promise<T> {
+  return pRetry(write, {
+    retries: 100,
+    minTimeout: 2,
+    maxTimeout: 100,
+    randomize: true,
+    shouldRetry: ({ error }) => hasStatus(error, 409),
+  });
+}

@@ -1,0 +1,116 @@
+import type { HistoryFile } from '../../history/history-file.js';
+import type { DoubtEntry, Entry, StartEntry } from '../../model/history/entry.js';
+import { Timeline } from '../../model/history/timeline.js';
+import { Changes } from '../../support/changes.js';
+import { now } from '../../support/clock.js';
+import { type NodeState, type Pod, stateOfPod, troubleOf } from '../objects.js';
+
+type WithoutTime<E> = E extends Entry ? Omit<E, 'at'> : never;
+export type NewEntry = WithoutTime<Entry>;
+
+interface LastSight {
+  resourceVersion: string;
+  state: string;
+  tolerations: string;
+}
+
+/** One history in the making: on disk, and folded into a timeline that verbs and assertions wait on. */
+export class Recording {
+  readonly timeline: Timeline;
+  readonly changes = new Changes();
+  /** Why the kubelet will not run a pod, by UID. */
+  readonly troubles = new Map<string, string>();
+  /** Called before each entry, so that a stall is on record ahead of what it delayed. */
+  beforeEntry?: () => void;
+  readonly #origin = now();
+  readonly #pods = new Map<string, LastSight>();
+  readonly #spoilt = new AbortController();
+  #closed = false;
+
+  constructor(
+    start: Omit<StartEntry, 'at'>,
+    private readonly file: HistoryFile,
+  ) {
+    this.timeline = new Timeline({ ...start, at: 0 });
+    file.append(this.timeline.start);
+  }
+
+  /** Fires when there is no point in going on: with a `Doubted`, or with the error that stopped the writing. */
+  get spoilt(): AbortSignal {
+    return this.#spoilt.signal;
+  }
+
+  /** A time on the harness's clock, as this history counts it. */
+  timeOf(clockMs: number): number {
+    return Math.round((clockMs - this.#origin) * 100) / 100;
+  }
+
+  clockAt(at: number): number {
+    return this.#origin + at;
+  }
+
+  now(): number {
+    this.beforeEntry?.();
+    return this.timeOf(now());
+  }
+
+  record(entry: NewEntry, at = this.now()): number {
+    if (this.#closed) return at;
+    const timed: Entry = Object.assign({ type: entry.type, at }, entry);
+    try {
+      this.file.append(timed);
+    } catch (error) {
+      this.#spoilt.abort(error);
+    }
+    this.timeline.add(timed);
+    this.changes.notify();
+    return at;
+  }
+
+  doubt(cause: DoubtEntry['cause'], fromClockMs: number, reason: string): Doubted {
+    const doubted = new Doubted(reason);
+    if (this.spoilt.aborted) return doubted;
+    this.record({ type: 'doubt', cause, from: this.timeOf(fromClockMs), reason });
+    this.#spoilt.abort(doubted);
+    return doubted;
+  }
+
+  sawNode(state: NodeState, initial = false): void {
+    this.record({ ...state, ...(initial && { initial }) }, initial ? 0 : undefined);
+  }
+
+  sawPod(pod: Pod, gone: boolean, initial = false): void {
+    const { uid, resourceVersion } = pod.metadata;
+    const { tolerations, ...state } = stateOfPod(pod);
+    const last = this.#pods.get(uid);
+    const sight = { resourceVersion, state: JSON.stringify(state), tolerations: JSON.stringify(tolerations) };
+    if (gone) this.#pods.delete(uid);
+    else this.#pods.set(uid, sight);
+
+    const trouble = troubleOf(pod);
+    if (trouble) this.troubles.set(uid, trouble);
+    const edited = last?.tolerations !== sight.tolerations;
+    if (gone || edited || last.state !== sight.state) {
+      this.record(
+        { ...state, ...(edited && { tolerations }), ...(gone && { gone }), ...(initial && { initial }) },
+        initial ? 0 : undefined,
+      );
+    } else if (trouble) this.changes.notify();
+  }
+
+  /** Whether these are exactly the pods that the watch has shown, each as it was last shown. */
+  hasSeen(pods: readonly Pod[]): boolean {
+    const same = ({ metadata }: Pod) => this.#pods.get(metadata.uid)?.resourceVersion === metadata.resourceVersion;
+    return pods.length === this.#pods.size && pods.every(same);
+  }
+
+  close(): void {
+    if (!this.#closed) this.file.close();
+    this.#closed = true;
+  }
+}
+
+/** The history has a `doubt` entry that says why the scenario was stopped. */
+export class Doubted extends Error {
+  override readonly name = 'Doubted';
+}

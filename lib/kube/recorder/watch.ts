@@ -1,0 +1,114 @@
+import { createInterface } from 'node:readline';
+import { hasStatus } from '../client/api-error.js';
+import { type Api, withQuery } from '../client/api.js';
+import { now, sleep } from '../../support/clock.js';
+
+export interface Follower<T> {
+  onChange: (object: T, gone: boolean) => void;
+  /** Changes from `from` until now are about to arrive late. */
+  onResumed: (from: number) => void;
+  /** The server has forgotten the changes since `from`. Look again, and answer with the version to go on from. */
+  onExpired: (from: number) => Promise<string>;
+}
+
+interface WatchEvent<T> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK' | 'ERROR';
+  object: T & { metadata: { resourceVersion: string }; code?: number };
+}
+
+const WATCH_SECONDS = 300;
+
+/**
+ * Follows a collection from a list's version, and resumes from the last version seen: the server may hang up at any
+ * time, and a watch restarted from "now" would report the evictions that it missed as lost.
+ */
+export class Watch<T> {
+  /** Since when it has been disconnected. */
+  downSince?: number = now();
+  #heardAt = now();
+  #hangUp?: () => void;
+
+  constructor(
+    private readonly api: Api,
+    private readonly path: string,
+    private resourceVersion: string,
+    private readonly follower: Follower<T>,
+  ) {}
+
+  /** For when a change made by `at` has not shown: a connection can go dead without closing. */
+  reconnectIfQuietSince(at: number): void {
+    if (this.#heardAt >= at) return;
+    this.downSince ??= this.#heardAt;
+    this.#hangUp?.();
+  }
+
+  /** Ends with the signal, and rejects if the follower throws. */
+  async run(signal: AbortSignal): Promise<void> {
+    signal.addEventListener('abort', () => this.#hangUp?.());
+    for (let failures = 0, expired = false; !signal.aborted;) {
+      const [version, since] = [this.resourceVersion, this.downSince ?? now()];
+      try {
+        if (expired) this.resourceVersion = await this.follower.onExpired(since);
+        expired = (await this.#follow(signal)) === 'expired';
+      } catch (error) {
+        if (!(error instanceof Error) || error.name !== 'ApiError') throw error;
+        expired ||= hasStatus(error, 410);
+      }
+      this.downSince ??= expired && version === this.resourceVersion ? since : now();
+      failures = version === this.resourceVersion && now() - since < WATCH_SECONDS * 500 ? failures + 1 : 0;
+      await sleep(Math.min(250, 10 * failures ** 2));
+    }
+  }
+
+  async #follow(signal: AbortSignal): Promise<'ended' | 'expired'> {
+    const query = {
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: this.resourceVersion,
+      timeoutSeconds: `${WATCH_SECONDS}`,
+    };
+    const response = await this.api.transport.open({
+      method: 'GET',
+      path: withQuery(this.path, query),
+      timeoutMs: (WATCH_SECONDS + 15) * 1000,
+    });
+    this.#hangUp = () => response.destroy();
+    if (signal.aborted) response.destroy();
+    const since = this.downSince;
+    [this.downSince, this.#heardAt] = [undefined, now()];
+    if (since !== undefined) this.follower.onResumed(since);
+
+    return new Promise((resolve, reject: (error: unknown) => void) => {
+      response.on('close', () => resolve('ended'));
+      const lines = createInterface({ input: response }).on('error', () => undefined);
+      lines.on('line', (line) => {
+        try {
+          const event = parse<T>(line);
+          if (event && event.type !== 'ERROR') {
+            this.#deliver(event);
+            return;
+          }
+          resolve(event?.object.code === 410 ? 'expired' : 'ended');
+        } catch (error) {
+          reject(error);
+        }
+        lines.removeAllListeners('line');
+        response.destroy();
+      });
+    });
+  }
+
+  #deliver({ type, object }: WatchEvent<T>): void {
+    [this.resourceVersion, this.#heardAt] = [object.metadata.resourceVersion, now()];
+    if (type !== 'BOOKMARK') this.follower.onChange(object, type === 'DELETED');
+  }
+}
+
+/** A cut connection can leave half a line. */
+function parse<T>(line: string): WatchEvent<T> | undefined {
+  try {
+    return JSON.parse(line) as WatchEvent<T>;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,78 @@
+import type { V1Node, V1Taint } from '@kubernetes/client-node';
+import { InputError } from '../../support/input-error.js';
+import { formatTaint, sameTaint, type Taint } from '../../model/kubernetes/taint.js';
+import { UNDO_ANNOTATION } from '../marks.js';
+import type { Node } from '../objects.js';
+
+const UNDO_FORMAT = 1;
+
+/** What a run has done to a node. It lives on the node, and changes in the same write as what it records. */
+export interface UndoRecord {
+  format: number;
+  run: string;
+  taints: Taint[];
+  labels: string[];
+  cordoned?: true;
+}
+
+export interface NodePatch {
+  metadata?: { labels?: Record<string, string | null>; annotations?: Record<string, string | null> };
+  spec?: { taints?: V1Taint[] | null; unschedulable?: true | null };
+}
+
+export function newUndoRecord(run: string, taints: Taint[], labels: string[]): UndoRecord {
+  return { format: UNDO_FORMAT, run, taints, labels };
+}
+
+export function undoRecordOf({ metadata }: V1Node): UndoRecord | undefined {
+  const text = metadata?.annotations?.[UNDO_ANNOTATION];
+  if (text === undefined) return undefined;
+  let record: Partial<UndoRecord> | null = null;
+  try {
+    record = JSON.parse(text) as Partial<UndoRecord> | null;
+  } catch {
+    // Reported below.
+  }
+  if (
+    record?.format === UNDO_FORMAT &&
+    typeof record.run === 'string' &&
+    Array.isArray(record.taints) &&
+    Array.isArray(record.labels)
+  ) {
+    return record as UndoRecord;
+  }
+  throw new InputError(
+    `Node ${metadata?.name ?? ''} has an ${UNDO_ANNOTATION} annotation that this evictest cannot read. Upgrade evictest, or restore the node by hand: ${text}`,
+  );
+}
+
+export function annotationFor(record: UndoRecord): Record<string, string> {
+  return { [UNDO_ANNOTATION]: JSON.stringify(record) };
+}
+
+/** The node's taints less these, each of the others exactly as it is, `timeAdded` included. */
+export function taintsWithout(node: Node, unwanted: readonly Taint[]): V1Taint[] {
+  return (node.spec?.taints ?? []).filter((taint) => !unwanted.some((other) => sameTaint(other, taint as Taint)));
+}
+
+/** Takes back everything in the record, and the record with it. */
+export function undoPatch(node: Node, { taints, labels, cordoned }: UndoRecord): NodePatch {
+  const kept = taintsWithout(node, taints);
+  return {
+    metadata: {
+      labels: Object.fromEntries(labels.map((label) => [label, null])),
+      annotations: { [UNDO_ANNOTATION]: null },
+    },
+    spec: { taints: kept.length > 0 ? kept : null, ...(cordoned && { unschedulable: null }) },
+  };
+}
+
+/** The same by hand, as arguments to kubectl. */
+export function undoCommands(name: string, { taints, labels, cordoned }: UndoRecord): string[][] {
+  return [
+    ...taints.toReversed().map(({ key, effect }) => ['taint', 'node', name, `${formatTaint({ key, effect })}-`]),
+    ...(cordoned ? [['uncordon', name]] : []),
+    ['label', 'node', name, ...labels.map((label) => `${label}-`)],
+    ['annotate', 'node', name, `${UNDO_ANNOTATION}-`],
+  ];
+}

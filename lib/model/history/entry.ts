@@ -1,0 +1,221 @@
+import type { Span } from './span.js';
+import type { Taint } from '../kubernetes/taint.js';
+import type { Toleration } from '../kubernetes/toleration.js';
+
+export const HISTORY_FORMAT = 1;
+
+/** The first entry: all that the judge needs besides what happened. */
+export interface StartEntry {
+  type: 'start';
+  at: number;
+  format: number;
+  id: string;
+  title: string;
+  mode: 'scenario' | 'hunt' | 'watch';
+  cluster: string;
+  kubernetes: string;
+  /** By the wall clock, for people. The judge never reads it. */
+  startedAt: string;
+  lagBudgetMs: number;
+  timeoutMs: number;
+  /** Known issues that the scenario sets out to provoke. */
+  provokes: string[];
+  replay: string;
+  suite?: string;
+  repetition?: number;
+  /** The least rate at which the controller must evict pods that fall due together. */
+  drainPodsPerSecond?: number;
+  /** The relay recorded every call of the taint controller about these pods, and every reply. */
+  callsRecorded?: true;
+}
+
+/** A node as the watch showed it, whenever its taints or health changed. */
+export interface NodeEntry {
+  type: 'node';
+  at: number;
+  node: string;
+  taints: Taint[];
+  ready: 'True' | 'False' | 'Unknown';
+  /** It was already so when recording began. */
+  initial?: true;
+  gone?: true;
+}
+
+/** A pod as the watch showed it, whenever one of these fields changed. */
+export interface PodEntry {
+  type: 'pod';
+  at: number;
+  uid: string;
+  pod: string;
+  namespace: string;
+  node?: string;
+  phase: string;
+  /** Given at first sight and when they change. */
+  tolerations?: Toleration[];
+  /** The controlling owner, as `Kind/name`. */
+  owner?: string;
+  /** The one node that its affinity allows, as a DaemonSet sets it. */
+  pinnedTo?: string;
+  /** The reason of its DisruptionTarget condition. */
+  disruption?: string;
+  deleting?: true;
+  gone?: true;
+  initial?: true;
+}
+
+export type NodeHealth = 'silent' | 'not-ready' | 'healthy';
+
+export type Action =
+  | { verb: 'taint'; node: string; add: Taint[]; remove: Taint[] }
+  | { verb: 'cordon' | 'uncordon' | 'delete-node'; node: string }
+  | { verb: 'set-health'; node: string; health: NodeHealth }
+  | { verb: 'create'; pod: string }
+  | { verb: 'delete' | 'tolerate'; pod: string; uid: string }
+  | { verb: 'apply' | 'update' | 'remove'; object: string };
+
+/** The harness is about to send a write. */
+export type ActionEntry = { type: 'action'; at: number; id: number } & Action;
+
+/** The answer to an action. One with no answer may or may not have happened. */
+export interface AckEntry {
+  type: 'ack';
+  at: number;
+  id: number;
+  refused?: true;
+}
+
+export interface EventEntry {
+  type: 'event';
+  at: number;
+  /** `Kind/name`. */
+  object: string;
+  reason: string;
+  message: string;
+}
+
+export type FaultKind = 'hold-request' | 'hold-reply' | 'fail' | 'hold-watch' | 'cut-watch' | 'restart';
+
+/** What a fault is aimed at. A field that is left out means all: a restart has none. */
+export interface FaultAim {
+  resource?: 'pods' | 'nodes';
+  name?: string;
+  method?: string;
+}
+
+export interface FaultEntry {
+  type: 'fault';
+  at: number;
+  id: number;
+  fault: FaultKind;
+  state: 'armed' | 'fired' | 'ended';
+  /** For people: `DELETE of pod web-0`. */
+  target: string;
+  aim: FaultAim;
+}
+
+/** A call by the controller manager, as the relay received it. */
+export interface CallEntry {
+  type: 'call';
+  at: number;
+  method: string;
+  resource: 'pods' | 'nodes';
+  name: string;
+  /** Whether the caller was the taint controller rather than, say, a workload's. */
+  byTaintController: boolean;
+  subresource?: string;
+  /** Given where its reply is recorded too. */
+  id?: number;
+}
+
+/** The relay passed on the reply to a call. */
+export interface ReplyEntry {
+  type: 'reply';
+  at: number;
+  id: number;
+  status: number;
+}
+
+/** From `from` to `at` the harness, its API calls or its watches were held up. */
+export interface StallEntry {
+  type: 'stall';
+  at: number;
+  from: number;
+  source: 'harness' | 'api' | 'watch';
+}
+
+/** From `from` on, the history cannot be trusted to be the scenario's own, or whole. */
+export interface DoubtEntry {
+  type: 'doubt';
+  at: number;
+  from: number;
+  cause: 'gap' | 'outage' | 'missed-step' | 'interference';
+  reason: string;
+}
+
+export interface AssertionEntry {
+  type: 'assertion';
+  at: number;
+  /** The chai assertion's name, such as `evictedAfter`. */
+  check: string;
+  passed: boolean;
+  subject: string;
+  expected: string;
+  observed: string;
+  /** The pod that it is about, and when that pod was to go or to stay. */
+  claim?: { uid: string; outcome: 'evicted' | 'stays'; window: Span };
+  /** What `subject` and `expected` say, as data. A workload is `Kind/name`. */
+  about?: { node?: string; taint?: Taint; workload?: string; field?: string; value?: number };
+}
+
+/** The last step is done; the harness only watches from here on. */
+export interface SettlingEntry {
+  type: 'settling';
+  at: number;
+}
+
+/** The harness waits only for the pods that are due by now. A looping workload would keep it waiting for ever. */
+export interface CutoffEntry {
+  type: 'cutoff';
+  at: number;
+}
+
+/** A fresh read, not the watch, found these pods there and not being deleted. */
+export interface ConfirmEntry {
+  type: 'confirm';
+  at: number;
+  uids: string[];
+}
+
+/** A remark by the script, or a warning from the API server. */
+export interface NoteEntry {
+  type: 'note';
+  at: number;
+  text: string;
+}
+
+export interface EndEntry {
+  type: 'end';
+  at: number;
+  outcome: 'completed' | 'error' | 'skipped' | 'interrupted';
+  reason?: string;
+}
+
+/** One line of a history. `at` is milliseconds since its start, on the harness's monotonic clock. */
+export type Entry =
+  | StartEntry
+  | NodeEntry
+  | PodEntry
+  | ActionEntry
+  | AckEntry
+  | EventEntry
+  | FaultEntry
+  | CallEntry
+  | ReplyEntry
+  | StallEntry
+  | DoubtEntry
+  | AssertionEntry
+  | SettlingEntry
+  | CutoffEntry
+  | ConfirmEntry
+  | NoteEntry
+  | EndEntry;

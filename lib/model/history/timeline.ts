@@ -1,0 +1,239 @@
+import type {
+  ActionEntry,
+  AssertionEntry,
+  CallEntry,
+  DoubtEntry,
+  EndEntry,
+  Entry,
+  EventEntry,
+  FaultEntry,
+  NodeEntry,
+  PodEntry,
+  StallEntry,
+  StartEntry,
+} from './entry.js';
+import { InputError } from '../../support/input-error.js';
+import { type FaultLife, LONG_AGO, type NodeLife, type PodLife, type TaintInterval } from './lives.js';
+import { OwnWrites } from './own-writes.js';
+import type { Span } from './span.js';
+import { sameTaint, type Taint } from '../kubernetes/taint.js';
+
+/** A history, folded into the lives of its nodes, pods and faults. Entries can be added as they happen. */
+export class Timeline {
+  readonly nodes = new Map<string, NodeLife>();
+  readonly pods = new Map<string, PodLife>();
+  readonly faults = new Map<number, FaultLife>();
+  readonly stalls: StallEntry[] = [];
+  readonly doubts: DoubtEntry[] = [];
+  readonly assertions: AssertionEntry[] = [];
+  readonly events: EventEntry[] = [];
+  readonly nodeCalls: CallEntry[] = [];
+  readonly notes: string[] = [];
+  /** Nodes that stopped being ready, or were deleted, through no act of the scenario. */
+  readonly nodeFailures: { node: string; at: number }[] = [];
+  settlingAt?: number;
+  cutoffAt?: number;
+  end?: EndEntry;
+  /** The time of the latest entry. */
+  now = 0;
+  /** How many entries it has been given. */
+  revision = 0;
+
+  readonly #writes = new OwnWrites();
+  readonly #latestByName = new Map<string, PodLife>();
+
+  constructor(readonly start: StartEntry) {}
+
+  static of(entries: readonly Entry[]): Timeline {
+    const [start] = entries;
+    if (start?.type !== 'start') throw new InputError('A history begins with a "start" entry.');
+    const timeline = new Timeline(start);
+    for (const entry of entries) timeline.add(entry);
+    return timeline;
+  }
+
+  /** The latest pod of this name. A scenario has one namespace, so the name is enough there. */
+  podNamed(name: string): PodLife | undefined {
+    return this.#latestByName.get(name);
+  }
+
+  add(entry: Entry): void {
+    this.now = Math.max(this.now, entry.at);
+    this.revision += 1;
+    if (entry.type === 'pod') this.#sawPod(entry);
+    else if (entry.type === 'node') this.#sawNode(entry);
+    else if (entry.type === 'action') this.#acted(entry);
+    else if (entry.type === 'ack') this.#writes.answered(entry);
+    else if (entry.type === 'fault') this.#sawFault(entry);
+    else if (entry.type === 'call') this.#sawCall(entry);
+    else if (entry.type === 'event') this.events.push(entry);
+    else if (entry.type === 'stall') this.stalls.push(entry);
+    else if (entry.type === 'doubt') this.doubts.push(entry);
+    else if (entry.type === 'assertion') this.assertions.push(entry);
+    else if (entry.type === 'note') this.notes.push(entry.text);
+    else if (entry.type === 'settling') this.settlingAt = entry.at;
+    else if (entry.type === 'cutoff') this.cutoffAt = entry.at;
+    else if (entry.type === 'end') this.end = entry;
+    else if (entry.type === 'confirm') {
+      for (const uid of entry.uids) {
+        const pod = this.pods.get(uid);
+        if (pod) pod.confirmedAt = entry.at;
+      }
+    }
+  }
+
+  /** Someone else's change happened when it was seen, or up to a budget before we could last have seen it. */
+  #foreign(seenAt: number): Span {
+    const budget = this.start.lagBudgetMs;
+    const blind = this.stalls.slice(-8).filter(({ source, at }) => source !== 'api' && at >= seenAt - budget);
+    return { from: Math.min(seenAt, ...blind.map(({ from }) => from)) - budget, to: seenAt };
+  }
+
+  #node(name: string): NodeLife {
+    let node = this.nodes.get(name);
+    if (!node) {
+      node = {
+        name,
+        taintIntervals: [],
+        standing: [],
+        removed: [],
+        pods: new Set(),
+        left: [],
+        ready: 'True',
+        updates: 0,
+      };
+      this.nodes.set(name, node);
+    }
+    return node;
+  }
+
+  #acted(action: ActionEntry): void {
+    if (action.verb === 'taint') this.#writes.sent(`node ${action.node}`, action);
+    else if (action.verb === 'create') this.#writes.sent(`name ${action.pod}`, action);
+    else if (action.verb === 'tolerate') this.#writes.sent(action.uid, action);
+    else if (action.verb === 'set-health' || action.verb === 'delete-node') {
+      this.#node(action.node).failedByUsAt ??= action.at;
+    } else if (action.verb === 'delete') {
+      const pod = this.pods.get(action.uid);
+      if (pod && pod.deletedAt === undefined) pod.deletedByUsAt ??= action.at;
+    }
+  }
+
+  #sawNode(entry: NodeEntry): void {
+    // A node registered again under an old name is a new node.
+    if (this.nodes.get(entry.node)?.gone) this.nodes.delete(entry.node);
+    const node = this.#node(entry.node);
+    const failed = entry.gone ?? (entry.ready !== 'True' && node.ready === 'True');
+    if (failed && node.failedByUsAt === undefined) this.nodeFailures.push({ node: node.name, at: entry.at });
+    node.ready = entry.ready;
+    if (entry.gone) {
+      node.gone = this.#foreign(entry.at);
+      return;
+    }
+
+    const added = entry.taints.filter((taint) => !node.standing.some((interval) => sameTaint(interval.taint, taint)));
+    const removed = node.standing.filter((interval) => !entry.taints.some((taint) => sameTaint(interval.taint, taint)));
+    if (added.length + removed.length === 0) return;
+    const among = (taints: Taint[], taint: Taint) => taints.some((other) => sameTaint(other, taint));
+    const own = this.#writes.claim(
+      `node ${node.name}`,
+      entry.at,
+      (action) =>
+        action.verb === 'taint' &&
+        added.every((taint) => among(action.add, taint)) &&
+        removed.every(({ taint }) => among(action.remove, taint)),
+    );
+    const when = entry.initial ? LONG_AGO : (own ?? this.#foreign(entry.at));
+    node.updates += 1;
+
+    for (const interval of removed)
+      Object.assign(interval, { removed: when, removedIn: node.updates, removedByUs: !!own });
+    node.removed.push(...removed);
+    node.standing = node.standing.filter((interval) => !interval.removed);
+    // The pod watch may show an eviction before the node watch shows the taint that caused it.
+    const justLeft = node.left.slice(node.left.findLastIndex(({ deletedAt = 0 }) => deletedAt < when.from) + 1);
+    for (const taint of added) {
+      const interval: TaintInterval = { taint, arrived: when, arrivedIn: node.updates, ours: !!own };
+      node.taintIntervals.push(interval);
+      node.standing.push(interval);
+      if (taint.effect === 'NoExecute')
+        for (const pod of [...node.pods, ...justLeft]) pod.taintIntervals.push(interval);
+    }
+  }
+
+  #sawPod(entry: PodEntry): void {
+    const known = this.pods.get(entry.uid);
+    const pod = known ?? this.#newPod(entry);
+    pod.phase = entry.phase;
+    pod.owner = entry.owner ?? pod.owner;
+    if (entry.phase === 'Running') pod.runningAt ??= entry.at;
+    if (entry.gone) pod.goneAt ??= entry.at;
+    if (pod.deletedAt !== undefined) return;
+
+    if (entry.tolerations) {
+      const since = known
+        ? (this.#writes.claim(pod.uid, entry.at, () => true) ?? this.#foreign(entry.at))
+        : pod.created;
+      pod.tolerations.push({ since, list: entry.tolerations });
+    }
+    if (entry.node && !pod.node) {
+      const seen = this.#foreign(entry.at);
+      this.#bind(pod, entry.node, known ? { from: Math.max(seen.from, pod.created.from), to: seen.to } : pod.created);
+    }
+    pod.disruption = entry.disruption;
+    if (entry.deleting ?? entry.gone) {
+      pod.deletedAt = entry.at;
+      pod.node?.pods.delete(pod);
+      pod.node?.left.push(pod);
+    }
+  }
+
+  #newPod({ uid, pod: name, namespace, pinnedTo, phase, initial, owner, at }: PodEntry): PodLife {
+    const own = owner ? undefined : this.#writes.claim(`name ${name}`, at, () => true);
+    const created = initial ? LONG_AGO : (own ?? this.#foreign(at));
+    const key = this.start.mode === 'watch' ? `${namespace}/${name}` : name;
+    const previous = this.#latestByName.get(key);
+    const pod: PodLife = {
+      uid,
+      name,
+      namespace,
+      pinnedTo,
+      phase,
+      created,
+      previous,
+      ours: !!own,
+      initial: !!initial,
+      tolerations: [],
+      taintIntervals: [],
+    };
+    this.pods.set(uid, pod);
+    this.#latestByName.set(key, pod);
+    return pod;
+  }
+
+  #bind(pod: PodLife, nodeName: string, bound: Span): void {
+    const node = this.#node(nodeName);
+    Object.assign(pod, { node, bound });
+    node.pods.add(pod);
+    // The node and pod watches are not ordered with each other, so a taint just gone may yet have met this pod.
+    const last = node.removed.findLastIndex((interval) => (interval.removed?.to ?? 0) < bound.from);
+    pod.taintIntervals = [...node.removed.slice(last + 1), ...node.standing]
+      .filter(({ taint }) => taint.effect === 'NoExecute')
+      .sort((a, b) => a.arrivedIn - b.arrivedIn);
+  }
+
+  #sawFault({ id, fault: kind, target, aim, state, at }: FaultEntry): void {
+    const fault = this.faults.get(id) ?? { kind, target, aim, armedAt: at };
+    if (state === 'fired') fault.firedAt ??= at;
+    if (state === 'ended') fault.endedAt ??= at;
+    this.faults.set(id, fault);
+  }
+
+  #sawCall(call: CallEntry): void {
+    if (call.resource === 'nodes') this.nodeCalls.push(call);
+    else if (call.method === 'DELETE' && call.byTaintController) {
+      const pod = this.podNamed(call.name);
+      if (pod && pod.deletedAt === undefined) pod.deleteCallAt = call.at;
+    }
+  }
+}

@@ -1,0 +1,175 @@
+import type { PodLife, TaintInterval } from '../../history/lives.js';
+import type { LagBudget } from './lag-budget.js';
+import { later, shift, type Span, within } from '../../history/span.js';
+import { firstMatch, secondsUnder } from '../../kubernetes/toleration.js';
+
+/** `own`: from this taint's arrival. `old`: from a taint that went just before. `edit`: from when it got a limit. */
+export type TimerKind = 'own' | 'old' | 'edit';
+
+interface Start {
+  at: Span;
+  timer: TimerKind;
+}
+
+/** One defensible answer to "when is the pod due?" */
+export interface AllowedWindow {
+  due: Span;
+  /** When the eviction may be seen. */
+  window: Span;
+  timer: TimerKind;
+}
+
+/** What one taint means for one pod, for as long as neither the taint nor its toleration changes. */
+export interface Deadline {
+  interval: TaintInterval;
+  /** 0 for at once; `Infinity` for never, with no readings. */
+  seconds: number;
+  tolerated: boolean;
+  /** When it began to stand. */
+  since: Span;
+  withdrawn?: Span;
+  starts: Start[];
+  /** The pod may go by any of them, and must have gone by the last. The first is the plain one. */
+  windows: AllowedWindow[];
+  /** It permits an eviction but demands none: its timer began before the recording, or its node was deleted. */
+  optional: boolean;
+}
+
+/** Rules 1, 2, 4 and 5 of docs/verdicts.md. In the order in which the taints arrived. */
+export function deadlinesOf(pod: PodLife, lagBudget: LagBudget): Deadline[] {
+  const { bound } = pod;
+  if (!bound) return [];
+  const deadlines: Deadline[] = [];
+  const lastOfKey = new Map<string, Deadline>();
+  const heir = { seenGoingAt: pod.deletedAt ?? Infinity, limitVaries: limitVaries(pod) };
+
+  for (const interval of pod.taintIntervals) {
+    const met = later(interval.arrived, bound);
+    const predecessors = [...lastOfKey.values()].filter((earlier) => mayCarryOver(earlier, interval, lagBudget));
+    let previous: Deadline | undefined;
+
+    for (const [index, { since, list }] of pod.tolerations.entries()) {
+      const editedAway = pod.tolerations[index + 1]?.since;
+      if (editedAway && editedAway.to < met.from) continue;
+      if (previous && interval.removed && interval.removed.to < since.from) break;
+      const [seconds, tolerated] = [secondsUnder(list, interval.taint), !!firstMatch(list, interval.taint)];
+      if (previous?.seconds === seconds && previous.tolerated === tolerated) continue;
+
+      const deadline: Deadline = {
+        interval,
+        seconds,
+        tolerated,
+        since: later(met, since),
+        withdrawn: interval.removed,
+        starts: previous ? [...previous.starts] : [{ at: met, timer: 'own' }],
+        windows: [],
+        optional: false,
+      };
+      if (previous) {
+        previous.withdrawn = interval.removed && interval.removed.from < since.from ? interval.removed : since;
+        if (previous.seconds === Infinity) deadline.starts.push({ at: since, timer: 'edit' });
+      }
+      if (seconds !== Infinity) read(deadline, previous || !tolerated ? [] : predecessors, heir, lagBudget);
+      const nodeGoneAt = pod.node?.gone?.from ?? Infinity;
+      deadline.optional = met.from === -Infinity || nodeGoneAt <= mustGoBy(deadline);
+      deadlines.push(deadline);
+      previous = deadline;
+    }
+    if (previous) lastOfKey.set(interval.taint.key, previous);
+  }
+  return deadlines;
+}
+
+/** The controller reads the node's state, not each change, so it may never see a short gap between two taints. */
+function mayCarryOver(
+  { interval: earlier, windows }: Deadline,
+  interval: TaintInterval,
+  lagBudget: LagBudget,
+): boolean {
+  if (!earlier.removed || windows.length === 0) return false;
+  // The node controller swaps not-ready for unreachable in two writes, the new taint first.
+  const swapped =
+    !interval.ours && earlier.arrivedIn < interval.arrivedIn && earlier.removed.from <= interval.arrived.to;
+  if ((earlier.removedIn ?? 0) > interval.arrivedIn && !swapped) return false;
+  return interval.arrived.from < lagBudget.reactBy(earlier.removed.to);
+}
+
+/** What decides how much a deadline need inherit. Without that, each of a long run of flaps would copy all before it. */
+interface Heir {
+  seenGoingAt: number;
+  /** An old start gives a new reading only under another number of seconds. */
+  limitVaries: boolean;
+}
+
+const MOST_OLD_READINGS = 8;
+
+function limitVaries({ tolerations, taintIntervals }: PodLife): boolean {
+  const list = tolerations[0]?.list ?? [];
+  const limits = new Set(
+    taintIntervals.map(({ taint }) => secondsUnder(list, taint)).filter((seconds) => seconds !== Infinity),
+  );
+  return tolerations.length > 1 || limits.size > 1;
+}
+
+/** Of many timers that may be running, a verdict turns only on the last to end and those that hold the eviction. */
+function decisive(running: AllowedWindow[], { seenGoingAt }: Heir): AllowedWindow[] {
+  if (running.length <= MOST_OLD_READINGS) return running;
+  const last = running.reduce((a, b) => (b.window.to > a.window.to ? b : a));
+  return running.filter((allowed) => allowed === last || within(allowed.window, seenGoingAt));
+}
+
+function read(deadline: Deadline, predecessors: Deadline[], heir: Heir, lagBudget: LagBudget): void {
+  const { since, seconds, starts, windows } = deadline;
+  const allowed = (set: Span, due: Span, timer: TimerKind) => ({ due, window: lagBudget.windowOf(set, due), timer });
+  const notBefore = ({ at, timer }: Start) => allowed(at, later(shift(at, seconds * 1000), since), timer);
+  windows.push(...starts.map(notBefore));
+
+  for (const earlier of predecessors) {
+    const running = earlier.windows.filter(({ window }) => window.to >= since.from);
+    windows.push(...decisive(running, heir).map(asOld));
+    if (!heir.limitVaries) continue;
+    const carried = earlier.starts
+      .filter(({ at }) => lagBudget.reactBy(at.to + earlier.seconds * 1000) >= since.from)
+      .map(asOld);
+    starts.push(...carried);
+    if (earlier.seconds !== seconds) windows.push(...carried.map(notBefore));
+  }
+  // Taints that flap in turn inherit from each other, and would double these at every turn.
+  if (predecessors.length > 1) {
+    deadline.starts = distinct(starts, ({ at, timer }) => `${timer} ${at.from}`);
+    deadline.windows = distinct(windows, ({ due, timer }) => `${timer} ${due.from} ${due.to}`);
+  }
+}
+
+function asOld<T extends Start | AllowedWindow>(item: T): T {
+  return item.timer === 'old' ? item : { ...item, timer: 'old' };
+}
+
+function distinct<T>(items: T[], keyOf: (item: T) => string): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
+/** The end of its last window. */
+export function mustGoBy({ windows }: Deadline): number {
+  return windows.length === 0 ? Infinity : windows.reduce((end, { window }) => Math.max(end, window.to), -Infinity);
+}
+
+/** Whether it stood until its last window had closed, so that the pod had to go. */
+export function isBinding(deadline: Deadline): boolean {
+  const by = mustGoBy(deadline);
+  return !deadline.optional && by !== Infinity && (deadline.withdrawn?.from ?? Infinity) > by;
+}
+
+/** The readings by which the pod may go: all of a standing deadline's, and those withdrawn too late to be sure. */
+export function permitted({ windows, withdrawn }: Deadline, lagBudget: LagBudget): AllowedWindow[] {
+  return withdrawn ? windows.filter(({ due }) => due.from <= lagBudget.reactBy(withdrawn.to)) : windows;
+}
+
+/** The binding deadline that falls due first. */
+export function firstBinding(deadlines: readonly Deadline[]): Deadline | undefined {
+  let first: Deadline | undefined;
+  for (const deadline of deadlines) {
+    if (isBinding(deadline) && (!first || mustGoBy(deadline) < mustGoBy(first))) first = deadline;
+  }
+  return first;
+}

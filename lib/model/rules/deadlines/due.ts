@@ -1,0 +1,44 @@
+import { later, shift, type Span } from '../../history/span.js';
+import type { Taint } from '../../kubernetes/taint.js';
+import type { Toleration } from '../../kubernetes/toleration.js';
+import type { Evictor } from './evictor.js';
+
+// When a pod is due. The judge, the forecast for step files and `audit` all ask here.
+
+/** A toleration counts from when the pod and the taint are both on the node. */
+export function startOf(taintArrived: Span, podBound: Span): Span {
+  return later(taintArrived, podBound);
+}
+
+/** A pod is never due before it has the toleration that makes it due. */
+export function dueAfter(start: Span, seconds: number, toleratedSince: Span): Span {
+  return later(shift(start, seconds * 1000), toleratedSince);
+}
+
+/** A pod whose times are known exactly, in milliseconds. A time that is left out is 0. */
+export interface PodUnderTaints {
+  tolerations: readonly Toleration[];
+  taints: Iterable<{ taint: Taint; since?: number }>;
+  boundAt?: number;
+  /** When its tolerations were last changed. */
+  editedAt?: number;
+}
+
+export interface Due {
+  at: number;
+  seconds: number;
+  taint: Taint;
+}
+
+/** The first of a pod's deadlines, if it has one. */
+export function firstDue(evictor: Evictor, pod: PodUnderTaints): Due | undefined {
+  const { tolerations, taints, boundAt = 0, editedAt = boundAt } = pod;
+  const exactly = (at: number) => ({ from: at, to: at });
+  let first: Due | undefined;
+  for (const { taint, since = 0 } of taints) {
+    const { seconds } = evictor.stayUnder(tolerations, taint);
+    const at = dueAfter(startOf(exactly(since), exactly(boundAt)), seconds, exactly(editedAt)).to;
+    if (at < (first?.at ?? Infinity)) first = { at, seconds, taint };
+  }
+  return first;
+}

@@ -1,0 +1,35 @@
+import type { Node } from '../../kube/objects.js';
+import { InputError } from '../../support/input-error.js';
+import { defineScenario, type Scenario } from '../../scenario/scenario.js';
+
+const FALLBACK_IMAGE = 'registry.k8s.io/pause:3.10';
+/** The user of the official pause image. */
+const NOBODY = 65535;
+const RECOVERY_MS = 120_000;
+
+/** A pause image that all these nodes already have, so that nothing is pulled. */
+export function imageOn(nodes: readonly Node[]): string {
+  const [first = [], ...others] = nodes.map(({ status }) => status?.images?.flatMap(({ names }) => names ?? []) ?? []);
+  return (
+    first.find((name) => /\/pause:[\w.-]+$/.test(name) && others.every((names) => names.includes(name))) ??
+    FALLBACK_IMAGE
+  );
+}
+
+/** Starts one pod, so that a bad image is reported once, and finds out whether the image needs to be given a user. */
+export const podCanary: Scenario = defineScenario('pod-canary', {}, async (t) => {
+  await t.pod().catch((error: unknown) => {
+    if (!(error instanceof InputError) || !error.message.includes('runAsNonRoot')) throw error;
+    t.runtime.env.podDefaults.runAsUser = NOBODY;
+    return t.pod();
+  });
+  t.skip('a pod can start');
+});
+
+/** After an outage the controller's watches back off, and it is blind for a time that nothing else would show. */
+export const evictionCanary: Scenario = defineScenario('eviction-canary', {}, async (t) => {
+  const [node, pod] = [await t.node(), await t.pod()];
+  await node.taint('evictest/canary:NoExecute');
+  await t.runtime.until(() => pod.deleted, t.runtime.allow(RECOVERY_MS));
+  t.skip('the controller has had its time to recover');
+});

@@ -1,0 +1,86 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import { clusterArguments } from '../../cluster/existing/existing.js';
+import type { NodeGrant } from '../../cluster/node-supply.js';
+import { now } from '../../support/clock.js';
+import type { KubeconfigChoice } from '../../kube/client/credentials.js';
+import { removeNamespace, removePods } from '../../kube/undo/namespaces.js';
+import {
+  findLeftovers,
+  lingeringNamespaces,
+  noLeftovers,
+  removeLeftovers,
+  type Leftovers,
+  type Unfinished,
+} from '../../kube/undo/leftovers.js';
+import { commandLine } from '../../support/command-line.js';
+import { InputError } from '../../support/input-error.js';
+
+/** The loud end of an undo that failed. */
+export function unfinishedError(unfinished: readonly Unfinished[], choice: KubeconfigChoice): InputError {
+  const cluster = clusterArguments(choice);
+  const lines = unfinished.flatMap(({ cause, commands }) => [
+    `  ${cause}`,
+    ...commands.map((command) => `    ${commandLine('kubectl', ...cluster, ...command)}`),
+  ]);
+  const retry = commandLine('evictest', 'cleanup', ...cluster);
+  return new InputError(
+    ['UNDO FAILED: THE CLUSTER IS NOT AS IT WAS FOUND.', `Finish with "${retry}", or by hand:`, ...lines].join('\n'),
+  );
+}
+
+/** All that a run has on its cluster, and the undoing of it. */
+export class CleanupTracker {
+  readonly #held = new Map<string, NodeGrant | undefined>();
+  readonly #undoing = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly run: string,
+  ) {}
+
+  hold(namespace: string, grant?: NodeGrant): void {
+    this.#held.set(namespace, grant);
+  }
+
+  /** Deleting a namespace costs the control plane a hundred calls, which one that is thrown away can be spared. */
+  giveBack(namespace: string, hasObjects: boolean, restMs: number): Promise<void> {
+    const { api, disposable } = this.cluster;
+    const steps = [
+      disposable && !hasObjects ? removePods(api, namespace) : removeNamespace(api, namespace),
+      this.#held.get(namespace)?.release(restMs) ?? Promise.resolve(),
+    ];
+    const undoing = Promise.allSettled(steps).then((outcomes) => {
+      this.#undoing.delete(undoing);
+      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+      this.#held.delete(namespace);
+    });
+    this.#undoing.add(undoing);
+    return undoing;
+  }
+
+  /** Removes whatever the cluster says is still ours. Answers with what could not be, and with what is still terminating. */
+  async sweep(deadline: () => number): Promise<{ unfinished: Unfinished[]; lingering: string[] }> {
+    const { api } = this.cluster;
+    await Promise.allSettled(this.#undoing);
+    const found = await findLeftovers(api).then(
+      (runs) => runs.find(({ run }) => run === this.run) ?? noLeftovers(this.run),
+      () => this.#remembered(),
+    );
+    const unfinished = await removeLeftovers(api, found);
+    const lingering =
+      unfinished.length > 0 || now() > deadline()
+        ? []
+        : await lingeringNamespaces(api, this.run, deadline).catch(() => []);
+    return { unfinished, lingering };
+  }
+
+  /** For when the cluster cannot be asked. */
+  #remembered(): Leftovers {
+    const leftovers = { ...noLeftovers(this.run), namespaces: [...this.#held.keys(), `evictest-${this.run}`] };
+    for (const { lease, simulated } of [...this.#held.values()].flatMap((grant) => grant?.nodes ?? [])) {
+      if (simulated) leftovers.simulatedNodes.push(lease.name);
+      else leftovers.nodes.set(lease.name, lease.record);
+    }
+    return leftovers;
+  }
+}

@@ -1,0 +1,90 @@
+import { join } from 'node:path';
+import type { Cluster, Startup, Wiring } from '../../cluster/cluster.js';
+import { type Binaries, findBinaries } from '../../cluster/embedded/binaries/find.js';
+import { startEmbedded } from '../../cluster/embedded/embedded.js';
+import { openExisting } from '../../cluster/existing/existing.js';
+import { WORKERS } from '../../cluster/kind/config.js';
+import { startKind } from '../../cluster/kind/kind.js';
+import { ANY_TAINT } from '../../kube/bystanders.js';
+import { parseTaint } from '../../model/kubernetes/taint.js';
+import type { Scenario } from '../../scenario/scenario.js';
+import type { Settings } from '../settings/settings.js';
+
+export interface RunEnv {
+  settings: Settings;
+  /** The run's output folder. */
+  folder: string;
+  /** Fires, with an `Interrupted`, on a signal. */
+  signal: AbortSignal;
+  say: (message: string) => void;
+  /** Progress that the next message replaces. */
+  status: (message: string) => void;
+}
+
+/**
+ * The scenarios that can share a cluster. An embedded control plane costs seconds, so those that need other flags,
+ * or that restart the controller, get one of their own and run beside the rest. One that floods it waits for the rest
+ * instead, as another control plane would share the same processors.
+ */
+export function groupsOf(scenarios: readonly Scenario[], { cluster }: Settings): Scenario[][] {
+  const groups = new Map<string, Scenario[]>();
+  for (const scenario of scenarios) {
+    const { apiServerFlags = [], alone = false, faults = false, nodeFailure = false } = scenario.needs;
+    const key = cluster === 'embedded' ? JSON.stringify([apiServerFlags, alone && faults, nodeFailure]) : '';
+    groups.set(key, [...(groups.get(key) ?? []), scenario]);
+  }
+  return [...groups.values()];
+}
+
+function wiringFor(scenarios: readonly Scenario[]): Wiring {
+  return {
+    relay: scenarios.some(({ needs }) => needs.faults),
+    quickNodeFailure: scenarios.some(({ needs }) => needs.nodeFailure),
+    apiServerFlags: scenarios[0]?.needs.apiServerFlags ?? [],
+  };
+}
+
+function binariesOf(version: string, { settings, signal, status }: RunEnv): Promise<Binaries> {
+  return findBinaries({ version, folder: settings.binaries, mirror: settings.mirror, signal, onProgress: status });
+}
+
+/** So that a version which does not exist is refused at once, and not after the versions before it have run. */
+export async function fetchAhead(runEnv: RunEnv): Promise<void> {
+  const { cluster, versions } = runEnv.settings;
+  if (cluster === 'embedded') for (const version of versions) await binariesOf(version, runEnv);
+}
+
+export async function openCluster(
+  scenarios: readonly Scenario[],
+  version: string,
+  run: string,
+  runEnv: RunEnv,
+): Promise<Cluster> {
+  const { settings, folder, signal, say, status } = runEnv;
+  const startup: Startup = { run, wiring: wiringFor(scenarios), signal, say };
+
+  if (settings.cluster === 'embedded') {
+    const binaries = await binariesOf(version, runEnv);
+    status(`Starting Kubernetes ${binaries.version}`);
+    return startEmbedded({ binaries, keep: settings.keep }, startup);
+  }
+  if (settings.cluster === 'kind') {
+    const { nodeImage = `kindest/node:v${version}`, keep, simulatedNodes } = settings;
+    const fitting = scenarios.filter(({ needs }) => simulatedNodes || (needs.nodes ?? 1) <= WORKERS);
+    return startKind(
+      { nodeImage, keep, simulatedNodes, logsFolder: join(folder, 'logs', `kind-${version}`) },
+      { ...startup, wiring: wiringFor(fitting) },
+    );
+  }
+  const runnable = scenarios.filter(({ needs }) => !needs.faults && !needs.apiServerFlags && !needs.nodeFailure);
+  return openExisting(
+    {
+      ...settings,
+      kubeconfig: settings.kubeconfig ?? '',
+      taints: runnable.flatMap(({ needs }) => needs.taints?.map((taint) => parseTaint(taint)) ?? ANY_TAINT),
+      nodesNeeded: Math.max(1, ...runnable.map(({ needs }) => needs.nodes ?? 1)),
+      workloads: runnable.some(({ needs }) => needs.workloads),
+    },
+    startup,
+  );
+}

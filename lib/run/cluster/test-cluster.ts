@@ -1,0 +1,203 @@
+import { devNull } from 'node:os';
+import { join } from 'node:path';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { NodeSupply } from '../../cluster/node-supply.js';
+import { RealNodes } from '../../cluster/real-nodes.js';
+import { SimulatedNodes } from '../../cluster/simulated/simulated-nodes.js';
+import type { Result } from '../../history/results.js';
+import { now, unlessAborted } from '../../support/clock.js';
+import { startHeartbeat } from '../../kube/undo/heartbeat.js';
+import { newRunId } from '../../kube/marks.js';
+import { type Node, nodePath } from '../../kube/objects.js';
+import { Recorder } from '../../kube/recorder/recorder.js';
+import { following } from '../../support/signals.js';
+import { InputError, messageOf } from '../../support/input-error.js';
+import type { Scenario } from '../../scenario/scenario.js';
+import type { PodDefaults } from '../../scenario/runtime.js';
+import { attempt, type Job } from '../attempt.js';
+import { evictionCanary, imageOn, podCanary } from './canaries.js';
+import { Gate, Pacer } from '../scheduling/gate.js';
+import { CleanupTracker, unfinishedError } from './cleanup-tracker.js';
+import { openCluster, type RunEnv } from './open-cluster.js';
+import { unmetNeed } from './unmet-need.js';
+
+/** CI systems kill a job about 15 s after they ask it to stop. This leaves time to write the reports within 10. */
+const UNDO_MS = 8500;
+const TERMINATION_MS = 60_000;
+const OUTAGE_MS = 180_000;
+
+export interface TestClusterLimits {
+  /** How many scenarios may be under way at once. */
+  places?: number;
+  evictionsPerSecond?: number;
+}
+
+/** A cluster made ready for scenarios: watched, with nodes to lease, and a record of what to undo. */
+export class TestCluster {
+  readonly recorder: Recorder;
+  readonly supply: NodeSupply;
+  readonly cleanup: CleanupTracker;
+  readonly pacer: Pacer;
+  readonly podDefaults: PodDefaults;
+  readonly #gate: Gate;
+  readonly #stop: AbortController;
+  readonly #alive = new AbortController();
+  #namespaces = 0;
+  #interruptedAt = Infinity;
+  #recovery = { outages: 0, done: Promise.resolve() };
+
+  private constructor(
+    readonly cluster: Cluster,
+    readonly run: string,
+    readonly runEnv: RunEnv,
+    limits: TestClusterLimits,
+  ) {
+    const { api, workers, throttled } = cluster;
+    const { settings, signal } = runEnv;
+    this.recorder = new Recorder(api);
+    this.#stop = following(signal, cluster.failed, this.recorder.stopped);
+    this.supply = workers
+      ? new RealNodes(cluster, workers, this.recorder, run, this.signal)
+      : new SimulatedNodes(cluster, this.recorder, run, (error) => this.fail(error));
+    this.cleanup = new CleanupTracker(cluster, run);
+    this.#gate = new Gate(limits.places ?? (throttled ? 32 : 80));
+    // At its default rate limit a controller evicts under 7 pods a second, and it has other people's work too.
+    this.pacer = new Pacer(limits.evictionsPerSecond ?? (throttled ? 4 : 20), () => this.recorder.stalledAt);
+    this.podDefaults = { image: settings.image ?? imageOn([]), imageIsForced: settings.image !== undefined };
+    signal.addEventListener('abort', this.#hurry);
+  }
+
+  /** `scenarios` are those that will run here, or stand for them: the cluster is wired and checked for their needs. */
+  static async open(
+    scenarios: readonly Scenario[],
+    version: string,
+    runEnv: RunEnv,
+    limits: TestClusterLimits = {},
+  ): Promise<TestCluster> {
+    const run = newRunId();
+    const { signal } = runEnv;
+    // An interruption makes whatever was under way fail in its own words, which would only mislead.
+    const rethrow = (error: unknown): never => {
+      signal.throwIfAborted();
+      throw error;
+    };
+    const testCluster = new TestCluster(
+      await openCluster(scenarios, version, run, runEnv).catch(rethrow),
+      run,
+      runEnv,
+      limits,
+    );
+    try {
+      await testCluster.#prepare(scenarios);
+      return testCluster;
+    } catch (error) {
+      await testCluster.close(true);
+      return rethrow(error);
+    }
+  }
+
+  /** Fires, with the reason, when no more can be done here. */
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  fail(error: unknown): void {
+    this.#stop.abort(error);
+  }
+
+  nextNamespace(): string {
+    return `evictest-${this.run}-${(this.#namespaces += 1)}`;
+  }
+
+  /** One attempt, when its turn comes. It rejects only if the site stopped before the attempt could begin. */
+  async attempt(job: Job): Promise<Result> {
+    if (unmetNeed(job.scenario.needs, this.cluster)) return attempt(this, job);
+    const leave = await this.#gate.enter(job.scenario.needs.alone === true, this.signal);
+    try {
+      await this.#recovered();
+      return await attempt(this, job);
+    } finally {
+      leave();
+    }
+  }
+
+  /** Undoes everything, and stops a cluster that is ours. Throws if anything is left. */
+  async close(saveLogs: boolean): Promise<void> {
+    const {
+      cluster,
+      runEnv: { folder, settings, say, status, signal },
+    } = this;
+    const errors: unknown[] = [];
+    if (saveLogs && cluster.saveLogs && !signal.aborted) {
+      const logs = join(folder, 'logs', `${cluster.kind}-${cluster.api.version}-${this.run}`);
+      await cluster
+        .saveLogs(logs)
+        .catch((error: unknown) => say(`The cluster's logs could not be saved: ${messageOf(error)}`));
+    }
+    this.fail(new InputError('The run has ended.'));
+    if (!cluster.disposable) {
+      status('Undoing the changes to the cluster');
+      const patientUntil = now() + TERMINATION_MS;
+      const { unfinished, lingering } = await this.cleanup.sweep(() =>
+        Math.min(patientUntil, this.#interruptedAt + UNDO_MS - 300),
+      );
+      if (unfinished.length > 0)
+        errors.push(unfinishedError(unfinished, { kubeconfig: cluster.kubeconfig, context: settings.context }));
+      if (lingering.length > 0)
+        say(`Still terminating, which the cluster will finish: namespaces ${lingering.join(', ')}.`);
+    }
+    this.#alive.abort();
+    this.recorder.stop();
+    signal.removeEventListener('abort', this.#hurry);
+    await cluster.stop().catch((error: unknown) => errors.push(error));
+    if (errors.length > 0) throw new InputError(errors.map(messageOf).join('\n'));
+  }
+
+  readonly #hurry = () => {
+    this.#interruptedAt = now();
+    this.cluster.api.giveUpIn(this.cluster.disposable ? 0 : UNDO_MS);
+  };
+
+  async #prepare(scenarios: readonly Scenario[]): Promise<void> {
+    const { api, workers, disposable } = this.cluster;
+    this.signal.throwIfAborted();
+    if (!disposable) await startHeartbeat(api, this.run, this.#alive.signal);
+    await this.recorder.start();
+    if (!workers || scenarios.every(({ needs }) => unmetNeed(needs, this.cluster))) return;
+
+    if (!this.podDefaults.imageIsForced)
+      this.podDefaults.image = imageOn(await Promise.all(workers.map((name) => api.get<Node>(nodePath(name)))));
+    this.runEnv.status('Checking that a pod can start');
+    const { verdict, reason } = await this.attempt({ scenario: podCanary, history: devNull });
+    this.signal.throwIfAborted();
+    if (verdict === 'error') throw new InputError(reason ?? '');
+  }
+
+  /** Holds scenarios back from an outage until the controller is seen to work again. */
+  async #recovered(): Promise<void> {
+    const { recorder } = this;
+    while (this.#recovery.outages < recorder.outages) {
+      const done = this.#recovery.done.then(async () => {
+        const deadline = now() + OUTAGE_MS;
+        this.runEnv.say('The API server was away. Waiting until it, and the controller, are back at work.');
+        if (
+          await recorder.changes.until(
+            () => recorder.isLive,
+            this.signal,
+            () => deadline,
+          )
+        )
+          await attempt(this, { scenario: evictionCanary, history: devNull });
+        else
+          this.fail(
+            new InputError(
+              `The API server at ${this.cluster.api.server} has been unreachable for ${OUTAGE_MS / 1000} s.`,
+            ),
+          );
+      });
+      this.#recovery = { outages: recorder.outages, done };
+      await unlessAborted(done, this.signal);
+    }
+    await unlessAborted(this.#recovery.done, this.signal);
+  }
+}

@@ -1,0 +1,138 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Attempt, Result } from '../../history/results.js';
+import type { Recording } from '../../kube/recorder/recording.js';
+import { isRed } from '../../model/verdict.js';
+import type { Scenario } from '../../scenario/scenario.js';
+import { fetchAhead, groupsOf, type RunEnv } from '../cluster/open-cluster.js';
+import { HistoryNames } from '../output-folder.js';
+import type { Session } from '../session.js';
+import type { Settings } from '../settings/settings.js';
+import { longestFirst } from './shard.js';
+import { TestCluster } from '../cluster/test-cluster.js';
+
+/** Only `inconclusive` is tried again: retrying a failure would hide the races that we are looking for. */
+export const MOST_ATTEMPTS = 3;
+const STARTS_AT_ONCE = 3;
+
+/** Runs scenarios side by side, on each version in turn. */
+export class Runner {
+  /** What is under way, for the live display. */
+  readonly running = new Set<Recording>();
+  readonly total: number;
+  readonly #names = new HistoryNames();
+  readonly #runEnv: RunEnv;
+
+  constructor(
+    private readonly scenarios: readonly Scenario[],
+    private readonly settings: Settings,
+    private readonly session: Session,
+    private readonly listener: {
+      suiteOf: (scenario: Scenario) => string;
+      onResult: (scenario: Scenario, result: Result) => void;
+    },
+  ) {
+    const { folder, signal, say, status } = session;
+    this.#runEnv = { settings, folder, signal, say, status };
+    this.total = scenarios.length * settings.versions.length * settings.repeat;
+  }
+
+  /** Never rejects: what goes wrong outside a scenario becomes one of the session's errors. */
+  async run(): Promise<void> {
+    const { session, scenarios, settings } = this;
+    try {
+      await fetchAhead(this.#runEnv);
+    } catch (error) {
+      session.error(error);
+      return;
+    }
+    for (const version of settings.versions) {
+      if (!session.signal.aborted && scenarios.length > 0) await this.#runVersion(version);
+    }
+    const order = new Map(scenarios.map(({ id }, index) => [id, index]));
+    session.run.results.sort((a, b) => (order.get(a.id) ?? 0) - (order.get(b.id) ?? 0) || a.repetition - b.repetition);
+  }
+
+  async #runVersion(version: string): Promise<void> {
+    const { session, settings } = this;
+    const groups = groupsOf(longestFirst(this.scenarios), settings);
+    // Every cluster is up before any scenario starts, because a starting control plane takes all the CPU it can.
+
+    const testClusters: TestCluster[] = [];
+    try {
+      for (let next = 0; next < groups.length; next = testClusters.length) {
+        const opened = await Promise.allSettled(
+          groups.slice(next, next + STARTS_AT_ONCE).map((group) => TestCluster.open(group, version, this.#runEnv)),
+        );
+        testClusters.push(...opened.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : [])));
+        for (const outcome of opened) if (outcome.status === 'rejected') throw outcome.reason;
+      }
+    } catch (error) {
+      session.error(error);
+      await Promise.all(
+        testClusters.map((testCluster) => testCluster.close(false).catch((failure: unknown) => session.error(failure))),
+      );
+      return;
+    }
+    const { kind, api } = testClusters[0]?.cluster ?? {};
+    session.say(
+      `Running ${this.scenarios.length} scenario${this.scenarios.length === 1 ? '' : 's'} on Kubernetes ${api?.version ?? ''} (${kind ?? ''})`,
+    );
+    await Promise.all(testClusters.map((testCluster, index) => this.#runOn(testCluster, groups[index] ?? [])));
+  }
+
+  async #runOn(testCluster: TestCluster, scenarios: Scenario[]): Promise<void> {
+    const { session, settings } = this;
+    const repetitions = Array.from({ length: settings.repeat }, (_, index) => index + 1);
+    // Those that need the controller to themselves go last, so that they hold nobody up.
+    const ordered = scenarios.toSorted((a, b) => Number(a.needs.alone ?? false) - Number(b.needs.alone ?? false));
+    const results = await Promise.all(
+      repetitions.flatMap((repetition) =>
+        ordered.map((scenario) =>
+          this.#runOne(testCluster, scenario, repetition).catch((error: unknown) => testCluster.fail(error)),
+        ),
+      ),
+    );
+    if (testCluster.signal.aborted) session.error(testCluster.signal.reason);
+    const wentWrong =
+      testCluster.signal.aborted ||
+      results.some(
+        (result) => result && (isRed(result) || result.verdict === 'error' || result.verdict === 'inconclusive'),
+      );
+    await testCluster.close(wentWrong).catch((error: unknown) => session.error(error));
+  }
+
+  async #runOne(testCluster: TestCluster, scenario: Scenario, repetition: number): Promise<Result> {
+    const {
+      session,
+      settings: { versions, repeat },
+      listener,
+    } = this;
+    const stem = `${scenario.id}${versions.length > 1 ? `@${testCluster.cluster.api.version}` : ''}${repeat > 1 ? `.${repetition}` : ''}`;
+    const history = this.#names.next(stem);
+    const once = async () => {
+      let current: Recording | undefined;
+      const onStart = (recording: Recording) => this.running.add((current = recording));
+      const start = { suite: listener.suiteOf(scenario), repetition };
+      return testCluster
+        .attempt({ scenario, history, start, onStart })
+        .finally(() => current && this.running.delete(current));
+    };
+
+    const attempts: Attempt[] = [];
+    let result = await once();
+    while (result.verdict === 'inconclusive' && attempts.length + 1 < MOST_ATTEMPTS && !testCluster.signal.aborted) {
+      const { reason, seconds } = result;
+      const kept = this.#names.next(`${stem}.attempt${attempts.length + 1}`);
+      renameSync(join(session.folder, history), join(session.folder, kept));
+      session.say(`${scenario.id} was inconclusive, and is run again: ${reason ?? ''}`);
+      const next = await once().catch((error: unknown) => testCluster.fail(error));
+      if (next) attempts.push({ verdict: 'inconclusive', reason, seconds, history: kept });
+      result = next ?? { ...result, history: kept };
+    }
+    result = { ...result, attempts };
+    session.run.results.push(result);
+    listener.onResult(scenario, result);
+    return result;
+  }
+}

@@ -1,0 +1,50 @@
+import { statSync } from 'node:fs';
+import { InputError } from '../../support/input-error.js';
+import { didYouMean } from '../../support/suggest.js';
+import { catalogue, SUITES, suiteNamed } from '../../scenario/catalogue.js';
+import type { Scenario } from '../../scenario/scenario.js';
+import type { Settings } from './settings.js';
+
+const SCRIPT = /\.[cm]?[jt]s$/i;
+const STEPS = /\.(ya?ml|json)$/i;
+
+/** Everything is loaded and checked here, before any cluster starts. */
+export async function selectScenarios(names: readonly string[], settings: Settings): Promise<Scenario[]> {
+  if (names.length === 0) return suiteNamed(settings.suite);
+  const scenarios: Scenario[] = [];
+  for (const name of new Set(names)) scenarios.push(...(await scenariosNamed(name, settings)));
+  return scenarios;
+}
+
+async function scenariosNamed(name: string, settings: Settings): Promise<Scenario[]> {
+  const listed = catalogue().find(({ id }) => id === name);
+  if (listed) return [listed];
+  const found = statSync(name, { throwIfNoEntry: false });
+  if (found?.isFile() && SCRIPT.test(name)) return (await import('../../scenario/load-script.js')).loadScript(name);
+  if (found?.isFile() && STEPS.test(name))
+    return [(await import('../../scenario/steps/load-steps.js')).loadSteps(name, settings)];
+  if (found)
+    throw new InputError(
+      `${name} is neither a script (.ts, .js) nor a step file (.yaml, .json). Name the files themselves.`,
+    );
+  if (/[./]/.test(name)) throw new InputError(`There is no file ${name}.`);
+  const hint = SUITES.includes(name)
+    ? ` For the suite, use --suite ${name}.`
+    : didYouMean(
+        name,
+        catalogue().map(({ id }) => id),
+      );
+  throw new InputError(`There is no scenario "${name}".${hint} "evictest list" shows them all.`);
+}
+
+export function checkDistinct(scenarios: readonly Scenario[]): void {
+  const seen = new Map<string, Scenario>();
+  for (const scenario of scenarios) {
+    const twin = seen.get(scenario.id);
+    if (twin)
+      throw new InputError(
+        `Two scenarios have the id "${scenario.id}": from ${twin.file ?? 'the catalogue'} and from ${scenario.file ?? 'the catalogue'}. Rename one.`,
+      );
+    seen.set(scenario.id, scenario);
+  }
+}

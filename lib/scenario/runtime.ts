@@ -1,0 +1,176 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { LeasedNode } from '../cluster/node-supply.js';
+import { ApiError } from '../kube/client/api-error.js';
+import { now, sleep } from '../support/clock.js';
+import type { Recorder } from '../kube/recorder/recorder.js';
+import type { Recording } from '../kube/recorder/recording.js';
+import { parseDuration, inWords } from '../support/duration.js';
+import type { Action } from '../model/history/entry.js';
+import { afterDelays } from '../model/waits.js';
+import type { Span } from '../model/history/span.js';
+import type { Timeline } from '../model/history/timeline.js';
+import type { Fault } from './fault.js';
+import type { Scenario } from './scenario.js';
+
+/** When something happened: between the sending of a request and its answer, in milliseconds of the history. */
+export type Moment = Readonly<Span>;
+
+/** What the user passed for scenarios that can be pointed at their own workloads. */
+export interface Inputs {
+  manifests: string[];
+  namespace?: string;
+  taints: string[];
+}
+
+export interface PodDefaults {
+  image: string;
+  /** The user chose the image, so it replaces those in their manifests too. */
+  imageIsForced: boolean;
+  /** Only for an image that would otherwise run as root. OpenShift refuses a pod that picks its own. */
+  runAsUser?: number;
+}
+
+export interface ScenarioEnv {
+  scenario: Scenario;
+  cluster: Cluster;
+  recorder: Recorder;
+  recording: Recording;
+  namespace: string;
+  nodes: LeasedNode[];
+  timeScale: number;
+  podDefaults: PodDefaults;
+  inputs: Inputs;
+}
+
+const SIGHT_MS = 30_000;
+
+/** What the verbs of one attempt share: its cluster, its history and its clock. Scripts never see it. */
+export class ScenarioRuntime {
+  /** Set once it has made more than bare pods, so that only deleting its namespace cleans up. */
+  hasObjects = false;
+  /** The paths of the objects that it made with finalizers. */
+  readonly finalized: string[] = [];
+  readonly faults: Fault[] = [];
+  readonly #writes = new Set<Promise<unknown>>();
+  readonly #checks: Promise<unknown>[] = [];
+  #serial = 0;
+
+  /** `signal` fires when the script has ended or must stop. */
+  constructor(
+    readonly env: ScenarioEnv,
+    readonly signal: AbortSignal,
+  ) {}
+
+  get timeline(): Timeline {
+    return this.env.recording.timeline;
+  }
+
+  get budgetMs(): number {
+    return this.timeline.start.lagBudgetMs;
+  }
+
+  nextId(): number {
+    return (this.#serial += 1);
+  }
+
+  now(): number {
+    return this.env.recording.now();
+  }
+
+  /** A duration from a script, at the run's time scale. */
+  ms(duration: string): number {
+    return parseDuration(duration) * this.env.timeScale;
+  }
+
+  note(text: string): void {
+    if (!this.timeline.notes.includes(text)) this.env.recording.record({ type: 'note', text });
+  }
+
+  /** For a request that writes: stop trying with the script, and keep the server's warnings. */
+  get writing() {
+    return { signal: this.signal, onWarning: (warning: string) => this.note(`The API server warns: ${warning}`) };
+  }
+
+  /** Records that a write is being sent. What it returns records the answer. */
+  announce(action: Action): (refused: boolean) => Moment {
+    const [{ recording }, id] = [this.env, this.nextId()];
+    const from = recording.record({ type: 'action', id, ...action });
+    return (refused) => ({ from, to: recording.record({ type: 'ack', id, ...(refused && { refused }) }) });
+  }
+
+  /** One recorded write. */
+  act<T>(action: Action, write: () => Promise<T>): Promise<{ result: T; moment: Moment }> {
+    return this.write(async () => {
+      const answer = this.announce(action);
+      try {
+        const result = await write();
+        return { result, moment: answer(false) };
+      } catch (error) {
+        if (!(error instanceof ApiError) || !(error.unclear || error.repeated)) answer(true);
+        throw error;
+      }
+    });
+  }
+
+  /** Nothing is undone while a write is under way, and none begins once the script must stop. */
+  async write<T>(work: () => Promise<T>): Promise<T> {
+    this.signal.throwIfAborted();
+    const working = work();
+    this.#writes.add(working);
+    return working.finally(() => this.#writes.delete(working));
+  }
+
+  async writesDone(): Promise<void> {
+    await Promise.allSettled(this.#writes);
+  }
+
+  /** Keeps hold of an assertion, so that one that the script forgets to await still counts. */
+  check(assertion: Promise<void>): Promise<void> {
+    this.#checks.push(assertion);
+    assertion.catch(() => undefined);
+    return assertion;
+  }
+
+  async checksDone(): Promise<void> {
+    await Promise.all(this.#checks);
+  }
+
+  /** True once `holds`, or false at `deadline`, which is a time of the history. */
+  until(holds: () => boolean, deadline: () => number, signal = this.signal): Promise<boolean> {
+    const { recording } = this.env;
+    return recording.changes.until(holds, signal, () => {
+      // A fault that is still in force delays the controller up to now, not only up to the last entry.
+      this.timeline.now = this.now();
+      return recording.clockAt(deadline());
+    });
+  }
+
+  /** A deadline `ms` from now that stands still during faults and measured stalls. */
+  allow(ms: number): () => number {
+    const from = this.now();
+    return () => afterDelays(this.timeline, from, ms);
+  }
+
+  /** Waits for the watch to show what we know has happened. */
+  async untilSeen(resource: 'nodes' | 'pods', seen: () => boolean, since = now(), signal = this.signal): Promise<void> {
+    const { recorder, recording } = this.env;
+    if (await this.until(seen, this.allow(this.budgetMs), signal)) return;
+    recorder.reconnectIfQuietSince(resource, since);
+    if (await this.until(seen, this.allow(SIGHT_MS), signal)) return;
+    throw recording.doubt('gap', since, `the watch on ${resource} did not show a change that the server had made`);
+  }
+
+  /** Sleeps until a time of the history. Waking much too late would make the next step a different test. */
+  async sleepUntil(at: number): Promise<void> {
+    const { recording } = this.env;
+    const leftMs = at - this.now();
+    await sleep(leftMs, this.signal);
+    const overMs = this.now() - at;
+    if (leftMs <= 0 || overMs <= this.budgetMs / 2) return;
+    throw recording.doubt(
+      'missed-step',
+      recording.clockAt(at),
+      `a step missed its moment: the harness woke ${inWords(overMs)} late`,
+    );
+  }
+}
