@@ -1,0 +1,3 @@
+import { stopSharedControlPlane } from './shared-control-plane.js';
+
+export const mochaHooks = { afterAll: stopSharedControlPlane };
