@@ -8,7 +8,7 @@ import { type EndEntry, HISTORY_FORMAT, type StartEntry } from '../model/history
 import { messageOf } from '../support/input-error.js';
 import { judge } from '../model/judge.js';
 import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
-import { perform } from '../scenario/perform.js';
+import { runScript } from '../scenario/run-script.js';
 import type { Scenario } from '../scenario/scenario.js';
 import { gatherEvidence } from './evidence.js';
 import { replayOf } from './settings/replay.js';
@@ -37,7 +37,7 @@ export async function attempt(testCluster: TestCluster, job: Job): Promise<Resul
   } = testCluster;
   const { scenario } = job;
   const unmet = unmetNeed(scenario.needs, cluster);
-  if (unmet) return unperformed(testCluster, job, { outcome: 'skipped', reason: unmet });
+  if (unmet) return withoutRunning(testCluster, job, { outcome: 'skipped', reason: unmet });
 
   const namespace = testCluster.nextNamespace();
   let [hasObjects, restMs] = [false, 0];
@@ -47,7 +47,7 @@ export async function attempt(testCluster: TestCluster, job: Job): Promise<Resul
       grant = await setUp(testCluster, scenario, namespace);
     } catch (error) {
       signal.throwIfAborted();
-      return unperformed(testCluster, job, { outcome: 'error', reason: messageOf(error) });
+      return withoutRunning(testCluster, job, { outcome: 'error', reason: messageOf(error) });
     }
     const recording = begin(testCluster, job);
     const names = grant.nodes.map(({ lease }) => lease.name);
@@ -65,7 +65,7 @@ export async function attempt(testCluster: TestCluster, job: Job): Promise<Resul
       podDefaults: testCluster.podDefaults,
       inputs,
     };
-    ({ hasObjects } = await perform(env, signal).finally(detach));
+    ({ hasObjects } = await runScript(env, signal).finally(detach));
 
     const tainted = [...recording.timeline.nodes.values()].some(({ taintIntervals }) =>
       taintIntervals.some(({ taint, arrived }) => taint.effect === 'NoExecute' && arrived.to > 0),
@@ -151,7 +151,7 @@ function finish(testCluster: TestCluster, { history }: Job, recording: Recording
   return resultOf(timeline.start, judge(timeline), timeline.now, history);
 }
 
-function unperformed(testCluster: TestCluster, job: Job, ending: Pick<EndEntry, 'outcome' | 'reason'>): Result {
+function withoutRunning(testCluster: TestCluster, job: Job, ending: Pick<EndEntry, 'outcome' | 'reason'>): Result {
   const recording = begin(testCluster, job);
   recording.record({ type: 'end', ...ending });
   return finish(testCluster, job, recording);

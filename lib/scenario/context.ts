@@ -15,6 +15,7 @@ import { plainPodSpec, readTolerations, type TolerationSpec } from './pod-spec.j
 import { onceNamespaceIsReady, TestPod } from './pod.js';
 import { refuseUnknown } from './scenario.js';
 import { untilSettled } from './settle.js';
+import { trackMethods, withTrackedMethods } from './pending-verbs.js';
 import type { ScenarioRuntime } from './runtime.js';
 import { type StandIn, usersWorkloads } from './stand-ins.js';
 import { type WorkloadKind, workloadManifest } from './templates.js';
@@ -27,6 +28,10 @@ const CREATE_AT_ONCE = 16;
 
 /** What a script is given. Every change goes through these verbs, so that it is recorded and undone. */
 export class Context {
+  static {
+    trackMethods('t', this);
+  }
+
   readonly faults: Faults;
   /** The scenario's own namespace. */
   readonly namespace: string;
@@ -45,14 +50,15 @@ export class Context {
     clients: Awaited<ReturnType<typeof typedClients>>,
   ) {
     const { namespace, cluster, nodes } = runtime.env;
-    [this.namespace, this.version, this.api, this.#clients] = [namespace, cluster.api.version, clients.core, clients];
+    [this.namespace, this.version, this.#clients] = [namespace, cluster.api.version, clients];
+    this.api = withTrackedMethods('t.api', clients.core, runtime.verbs);
     this.faults = new Faults(runtime);
     this.#nodes = nodes.map((leased) => new TestNode(runtime, leased));
   }
 
   /** Any other of client-node's typed clients, for reading: `t.client(AppsV1Api)`. */
   client<Client>(Class: ClientClass<Client>): Client {
-    return this.#clients.make(Class);
+    return withTrackedMethods('t.client()', this.#clients.make(Class), this.runtime.verbs);
   }
 
   /** The next of the scenario's nodes. */

@@ -1,6 +1,7 @@
 import type { FaultAim, FaultKind } from '../model/history/entry.js';
 import type { FaultLife } from '../model/history/lives.js';
 import { settledAt } from '../model/settling.js';
+import { trackMethods } from './pending-verbs.js';
 import type { ScenarioRuntime } from './runtime.js';
 
 /** Ends the script quietly. The judge then finds either a violation or a fault that never fired. */
@@ -14,7 +15,12 @@ function describeAim(kind: FaultKind, { resource, name, method }: FaultAim): str
 
 /** A fault that is armed, until it is released or the script ends. */
 export class Fault {
-  readonly #runtime: ScenarioRuntime;
+  static {
+    trackMethods('fault', this);
+  }
+
+  /** @internal */
+  readonly runtime: ScenarioRuntime;
   readonly #record: (state: 'armed' | 'fired' | 'ended') => void;
   readonly #life: FaultLife;
   readonly #lengthMs?: number;
@@ -29,7 +35,7 @@ export class Fault {
   constructor(runtime: ScenarioRuntime, fault: FaultKind, aim: FaultAim, lengthMs?: number) {
     runtime.signal.throwIfAborted();
     const [id, target] = [runtime.nextId(), describeAim(fault, aim)];
-    [this.#runtime, this.#lengthMs] = [runtime, lengthMs];
+    [this.runtime, this.#lengthMs] = [runtime, lengthMs];
     this.#record = (state) => void runtime.env.recording.record({ type: 'fault', id, fault, state, target, aim });
     this.#record('armed');
     this.#life = runtime.timeline.faults.get(id) ?? { kind: fault, target, aim, armedAt: 0 };
@@ -54,7 +60,7 @@ export class Fault {
 
   /** Resolves once the controller has run into it. */
   async untilFired(): Promise<void> {
-    const runtime = this.#runtime;
+    const runtime = this.runtime;
     const soon = runtime.allow(2 * runtime.budgetMs);
     const fired = () => this.#life.firedAt !== undefined;
     const settled = settledAt(runtime.timeline);
@@ -65,7 +71,7 @@ export class Fault {
   async untilOver(): Promise<void> {
     await this.untilFired();
     if (this.#lengthMs === undefined) this.release();
-    await this.#runtime.until(
+    await this.runtime.until(
       () => this.#life.endedAt !== undefined,
       () => Infinity,
     );

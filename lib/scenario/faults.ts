@@ -7,6 +7,7 @@ import { settledAt } from '../model/settling.js';
 import { Fault } from './fault.js';
 import { TestNode } from './node.js';
 import type { TestPod } from './pod.js';
+import { trackMethods } from './pending-verbs.js';
 import type { ScenarioRuntime } from './runtime.js';
 
 export const METHODS = ['GET', 'PATCH', 'PUT', 'DELETE'] as const;
@@ -17,12 +18,17 @@ export type Target = TestPod | TestNode;
 
 /** What a slow network or a busy server could do to the controller manager. The scenario needs `faults`. */
 export class Faults {
-  readonly #runtime: ScenarioRuntime;
+  static {
+    trackMethods('t.faults', this);
+  }
+
+  /** @internal */
+  readonly runtime: ScenarioRuntime;
   readonly #unclaimedCalls: Call[] = [];
 
   /** @internal */
   constructor(runtime: ScenarioRuntime) {
-    this.#runtime = runtime;
+    this.runtime = runtime;
   }
 
   /** Keeps the controller's request from the API server, for a time from when it comes, or until released. */
@@ -47,7 +53,7 @@ export class Faults {
   /** Keeps from the controller every change to a node or a pod, for a time from the first, or until released. */
   holdWatch(target: Target, duration?: string): Fault {
     const { relay } = this.#controller();
-    const fault = new Fault(this.#runtime, 'hold-watch', aimAt(target), this.#length(duration));
+    const fault = new Fault(this.runtime, 'hold-watch', aimAt(target), this.#length(duration));
     fault.onRelease = relay.watches[resourceOf(target)].hold(
       (subject) => this.#is(target, subject),
       () => fault.fire(),
@@ -57,7 +63,7 @@ export class Faults {
 
   /** Hangs up the controller's watch, and resolves when it has opened a new one. The scenario needs `alone` too. */
   async cutWatch(resource: 'nodes' | 'pods'): Promise<void> {
-    const runtime = this.#runtime;
+    const runtime = this.runtime;
     const watches = this.#controller('cut a watch').relay.watches[resource];
     const [fault, opened] = [new Fault(runtime, 'cut-watch', { resource }), watches.opened];
     if (watches.cut()) fault.fire();
@@ -67,7 +73,7 @@ export class Faults {
 
   /** Kills the controller manager, and resolves when a new one is at work. The scenario needs `alone` too. */
   async restartController(): Promise<void> {
-    const runtime = this.#runtime;
+    const runtime = this.runtime;
     const { relay, restart } = this.#controller('restart the controller manager');
     const fault = new Fault(runtime, 'restart', {});
     const connected = relay.expectNewWatches();
@@ -79,7 +85,7 @@ export class Faults {
 
   /** Resolves once the controller has made this call. Each call that it makes satisfies one such wait. */
   async untilCall(method: Method, target: Target): Promise<void> {
-    const runtime = this.#runtime;
+    const runtime = this.runtime;
     this.#controller();
     const find = () => this.#unclaimedCalls.findIndex((call) => this.#matches(call, method, target));
     const [soon, settled] = [runtime.allow(2 * runtime.budgetMs), settledAt(runtime.timeline)];
@@ -95,7 +101,7 @@ export class Faults {
 
   /** @internal Records the controller's calls about the scenario's own objects, until what it returns is called. */
   listen(): () => void {
-    const { cluster, namespace, nodes, recording, scenario } = this.#runtime.env;
+    const { cluster, namespace, nodes, recording, scenario } = this.runtime.env;
     const stop = cluster.controller?.relay.intercept((call) => {
       const { method, resource, name, subresource, byTaintController } = call;
       if (resource === 'pods' ? call.namespace !== namespace : !nodes.some(({ lease }) => lease.name === name))
@@ -107,7 +113,7 @@ export class Faults {
         recording.changes.notify();
         return undefined;
       }
-      const id = this.#runtime.nextId();
+      const id = this.runtime.nextId();
       recording.record({ type: 'call', id, method, resource, name, subresource, byTaintController });
       return { onReply: (status) => void recording.record({ type: 'reply', id, status }) };
     });
@@ -118,7 +124,7 @@ export class Faults {
     const {
       cluster: { controller },
       scenario: { needs },
-    } = this.#runtime.env;
+    } = this.runtime.env;
     if (!controller || !needs.faults) throw new InputError('To inject faults, declare needs: { faults: true }.');
     if (affectingAll && !needs.alone)
       throw new InputError(
@@ -128,14 +134,14 @@ export class Faults {
   }
 
   #length(duration?: string): number | undefined {
-    return duration === undefined ? undefined : this.#runtime.ms(duration);
+    return duration === undefined ? undefined : this.runtime.ms(duration);
   }
 
   #is(target: Target, { resource, name, namespace }: Subject): boolean {
     return (
       resource === resourceOf(target) &&
       name === target.name &&
-      (resource === 'nodes' || namespace === this.#runtime.env.namespace)
+      (resource === 'nodes' || namespace === this.runtime.env.namespace)
     );
   }
 
@@ -159,7 +165,7 @@ export class Faults {
     const { relay } = this.#controller();
     if (!METHODS.includes(method))
       throw new InputError(`${JSON.stringify(method)} is not one of ${METHODS.join(', ')}.`);
-    const fault = new Fault(this.#runtime, kind, { ...aimAt(target), method }, this.#length(duration));
+    const fault = new Fault(this.runtime, kind, { ...aimAt(target), method }, this.#length(duration));
     fault.onRelease = relay.intercept((call) => (this.#matches(call, method, target) ? treat(fault) : undefined));
     return fault;
   }

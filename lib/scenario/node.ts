@@ -18,6 +18,7 @@ import {
   UNREACHABLE,
 } from '../model/kubernetes/taint.js';
 import { conclude } from './assertions/conclude.js';
+import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
 
 /** The default grace period is 40 to 50 s, and a real kubelet takes 30 s to give up on its runtime. */
@@ -34,6 +35,10 @@ export function checkApplicable({ key }: Taint): void {
 
 /** A node that this scenario has to itself. Whatever is done to it is undone at the end. */
 export class TestNode {
+  static {
+    trackMethods('node', this);
+  }
+
   readonly name: string;
 
   /** @internal */

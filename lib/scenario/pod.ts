@@ -12,6 +12,7 @@ import type { Toleration } from '../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
 import { confine, type Placement, readTolerations, scaled, type TolerationSpec } from './pod-spec.js';
 import { refuseUnknown } from './scenario.js';
+import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
 
 const START_MS = 90_000;
@@ -40,6 +41,10 @@ export function onceNamespaceIsReady<T>(create: () => Promise<T>, signal: AbortS
 
 /** One pod, by UID. Another pod that takes its name is another `TestPod`. */
 export class TestPod {
+  static {
+    trackMethods('pod', this);
+  }
+
   readonly name: string;
   readonly uid: string;
 

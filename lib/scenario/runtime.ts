@@ -10,6 +10,7 @@ import { afterDelays } from '../model/waits.js';
 import type { Span } from '../model/history/span.js';
 import type { Timeline } from '../model/history/timeline.js';
 import type { Fault } from './fault.js';
+import { PendingVerbs } from './pending-verbs.js';
 import type { Scenario } from './scenario.js';
 
 /** When something happened: between the sending of a request and its answer, in milliseconds of the history. */
@@ -51,8 +52,8 @@ export class ScenarioRuntime {
   /** The paths of the objects that it made with finalizers. */
   readonly finalized: string[] = [];
   readonly faults: Fault[] = [];
+  readonly verbs = new PendingVerbs();
   readonly #writes = new Set<Promise<unknown>>();
-  readonly #checks: Promise<unknown>[] = [];
   #serial = 0;
 
   /** `signal` fires when the script has ended or must stop. */
@@ -122,17 +123,6 @@ export class ScenarioRuntime {
 
   async writesDone(): Promise<void> {
     await Promise.allSettled(this.#writes);
-  }
-
-  /** Keeps hold of an assertion, so that one that the script forgets to await still counts. */
-  check(assertion: Promise<void>): Promise<void> {
-    this.#checks.push(assertion);
-    assertion.catch(() => undefined);
-    return assertion;
-  }
-
-  async checksDone(): Promise<void> {
-    await Promise.all(this.#checks);
   }
 
   /** True once `holds`, or false at `deadline`, which is a time of the history. */

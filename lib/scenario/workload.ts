@@ -8,6 +8,7 @@ import { blockingTaints } from '../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
 import { confine, readTolerations, type TolerationSpec, withHouseTolerations } from './pod-spec.js';
 import { TestPod } from './pod.js';
+import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
 
 const START_MS = 90_000;
@@ -21,6 +22,10 @@ const THROUGH: Record<string, string> = {
 
 /** Any object but a bare pod that the scenario created: a Deployment, a DaemonSet, a disruption budget. */
 export class Workload {
+  static {
+    trackMethods('workload', this);
+  }
+
   readonly kind: string;
   readonly name: string;
 

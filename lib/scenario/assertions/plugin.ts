@@ -4,6 +4,7 @@ import { Context } from '../context.js';
 import { TestNode } from '../node.js';
 import { TestPod } from '../pod.js';
 import type { Moment, ScenarioRuntime } from '../runtime.js';
+import { currentScript } from '../stopping.js';
 import { Workload } from '../workload.js';
 import * as onNodes from './on-nodes.js';
 import * as onPods from './on-pods.js';
@@ -76,6 +77,14 @@ for (const [name, [{ classes, noun }, check]] of Object.entries(CHECKS)) {
       throw new InputError(`${name}() is about ${noun}. Is an await missing?`);
     // "Not evicted after 8 s" would hold of a pod evicted after 1 s.
     if (util.flag(this, 'negate')) throw new InputError(`${name}() cannot be negated. Say what should happen instead.`);
-    return (subject as { runtime: ScenarioRuntime }).runtime.check(check(subject as never, ...(args as never[])));
+    const { verbs } = (subject as { runtime: ScenarioRuntime }).runtime;
+    return verbs.trackAssertion(`The assertion ${name}()`, () => check(subject as never, ...(args as never[])));
   });
 }
+
+// Each of chai's own assertions ends in `assert`, which throws unless it holds.
+const assert = Reflect.get(Assertion.prototype, 'assert') as (this: object, ...args: unknown[]) => void;
+Reflect.set(Assertion.prototype, 'assert', function (this: object, ...args: unknown[]) {
+  assert.apply(this, args);
+  currentScript.getStore()?.onAssertionHeld();
+});

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { unlessAborted } from '../support/clock.js';
 import { Doubted } from '../kube/recorder/recording.js';
 import { following } from '../support/signals.js';
@@ -10,12 +11,22 @@ import { Context, Skip } from './context.js';
 import { FaultNeverFired } from './fault.js';
 import { settleAndConfirm } from './settle.js';
 import { type ScenarioEnv, ScenarioRuntime } from './runtime.js';
-import { Interrupted, scriptStops } from './stopping.js';
+import { currentScript, Interrupted } from './stopping.js';
 
 type Ending = Pick<EndEntry, 'outcome' | 'reason'>;
 
+/** One entry stands for them all, and has none of their values: a script may compare a secret. */
+const OWN_ASSERTIONS_HELD = {
+  type: 'assertion',
+  check: 'expect',
+  passed: true,
+  subject: '',
+  expected: "the script's own assertions to hold",
+  observed: 'they held',
+} as const;
+
 /** Runs a script, settles, and ends its history. When it resolves, none of the script's writes is under way. */
-export async function perform(env: ScenarioEnv, runSignal: AbortSignal): Promise<{ hasObjects: boolean }> {
+export async function runScript(env: ScenarioEnv, runSignal: AbortSignal): Promise<{ hasObjects: boolean }> {
   const { recording, scenario, cluster } = env;
   const { timeoutMs } = recording.timeline.start;
   const attempt = following(runSignal, recording.spoilt);
@@ -28,10 +39,21 @@ export async function perform(env: ScenarioEnv, runSignal: AbortSignal): Promise
   );
   const timer = setTimeout(() => script.abort(hung), timeoutMs);
 
+  const seen = { returned: false, assertionHeld: false, lateErrors: [] as unknown[] };
+  const stop = (error: unknown) => (seen.returned ? void seen.lateErrors.push(error) : script.abort(error));
+  const onAssertionHeld = () => void (seen.assertionHeld = true);
+  const run = async () => {
+    await currentScript.run({ stop, onAssertionHeld }, () => scenario.script(context));
+    // A callback that nobody awaits may be between two verbs, and a rejection that nobody handles is not yet reported.
+    await setImmediate();
+    await runtime.verbs.close(stop);
+  };
+
   let ending: Ending = { outcome: 'completed' };
   try {
-    const running = scriptStops.run(script, async () => scenario.script(context)).then(() => runtime.checksDone());
-    await unlessAborted(running, script.signal);
+    await unlessAborted(run(), script.signal);
+    seen.returned = true;
+    if (seen.assertionHeld) recording.record(OWN_ASSERTIONS_HELD);
   } catch (error) {
     ending = endingOf(script.signal.aborted ? script.signal.reason : error, runtime);
   }
@@ -46,6 +68,7 @@ export async function perform(env: ScenarioEnv, runSignal: AbortSignal): Promise
     if (ending.outcome === 'completed')
       ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, runtime);
   }
+  if (ending.outcome === 'completed' && seen.lateErrors.length > 0) ending = endingOf(seen.lateErrors[0], runtime);
   for (const fault of runtime.faults) fault.release();
   stopListening();
   attempt.abort();
