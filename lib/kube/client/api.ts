@@ -74,36 +74,41 @@ export class Api {
   }
 
   async request<T>(method: string, path: string, settings: RequestSettings = {}): Promise<T> {
-    const { body, contentType, query, signal, onWarning, patienceMs = PATIENCE_MS } = settings;
+    const { signal, patienceMs = PATIENCE_MS } = settings;
     const began = now();
     let repeated = false;
     try {
-      for (let tries = 1; ; tries += 1) {
-        const timeoutMs = this.#hurried ? 3000 : Math.min(patienceMs + 5000, method === 'GET' ? 30_000 : 10_000);
-        try {
-          const reply = await this.transport.exchange({
-            method,
-            path: withQuery(path, query),
-            body,
-            contentType,
-            timeoutMs,
-          });
-          for (const warning of reply.warnings) onWarning?.(warning);
-          return JSON.parse(reply.body) as T;
-        } catch (error) {
-          if (error instanceof SyntaxError) throw new ApiError(`${this.server} did not answer ${path} in JSON`, 502);
-          if (!(error instanceof ApiError)) throw error;
+      // p-retry does not get the signal: it would throw away the reply to a write that has taken effect.
+      return await pRetry(() => this.#tryOnce<T>(method, path, settings), {
+        retries: Infinity,
+        minTimeout: 20,
+        maxTimeout: 1000,
+        maxRetryTime: patienceMs,
+        onFailedAttempt: ({ error, attemptNumber }) => {
+          if (!(error instanceof ApiError)) return;
           error.repeated = repeated;
           repeated ||= error.unclear;
-          if (error.status === 0 && tries > 2) this.#lastUnansweredAt = now();
-          const stopped = this.transport.closed.aborted || signal?.aborted;
-          if (stopped || now() - began > patienceMs || !this.#isPassing(error, tries)) throw error;
-          await sleep(Math.min(1000, Math.max(error.retryAfterMs, 10 * 2 ** tries)));
-        }
-      }
+          if (error.status === 0 && attemptNumber > 2) this.#lastUnansweredAt = now();
+        },
+        shouldRetry: async ({ error, attemptNumber }) => {
+          if (!(error instanceof ApiError) || !this.#isPassing(error, attemptNumber)) return false;
+          await sleep(Math.min(1000, error.retryAfterMs));
+          return !this.transport.closed.aborted && !signal?.aborted;
+        },
+      });
+    } catch (error) {
+      throw error instanceof SyntaxError ? new ApiError(`${this.server} did not answer ${path} in JSON`, 502) : error;
     } finally {
       this.onTimed?.(began, now());
     }
+  }
+
+  async #tryOnce<T>(method: string, path: string, settings: RequestSettings): Promise<T> {
+    const { body, contentType, query, onWarning, patienceMs = PATIENCE_MS } = settings;
+    const timeoutMs = this.#hurried ? 3000 : Math.min(patienceMs + 5000, method === 'GET' ? 30_000 : 10_000);
+    const reply = await this.transport.exchange({ method, path: withQuery(path, query), body, contentType, timeoutMs });
+    for (const warning of reply.warnings) onWarning?.(warning);
+    return JSON.parse(reply.body) as T;
   }
 
   #isPassing({ status }: ApiError, tries: number): boolean {
