@@ -1,12 +1,13 @@
 import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
 import { firstMatch, formatToleration, tolerationOf, type Toleration } from '../model/kubernetes/toleration.js';
+import type { Due } from '../model/rules/deadlines/due.js';
 import type { Nodes } from './nodes.js';
-import { impactOn, impactUnder, type TaintImpact } from './taint-impact.js';
+import { dueUnder, impactOn, impactUnder, type TaintImpact } from './taint-impact.js';
 import { foldIntoOwners } from './owners.js';
 import { describeClosed, explainPending, NO_NODE, type PendingPod } from './pending.js';
 import { covers, taintsBehind } from './required.js';
-import { driftWarnings, habitWarnings, loopWarnings, whenEvicted } from './warnings.js';
-import { tolerationsPath, type Workload } from './workload.js';
+import { driftWarnings, tolerationWarnings, loopWarnings, whenEvicted } from './warnings.js';
+import { tolerationsPath, type AuditedWorkload } from './workload.js';
 
 export interface Question {
   /** Supposed to be on every node. */
@@ -17,7 +18,7 @@ export interface Question {
   required: Toleration[];
 }
 
-export interface Finding {
+export interface WorkloadResult {
   kind: string;
   namespace: string;
   name: string;
@@ -37,24 +38,24 @@ export interface Finding {
 }
 
 export interface Audit {
-  workloads: Finding[];
+  workloads: WorkloadResult[];
   pending: PendingPod[];
   warnings: string[];
 }
 
-export function audit(all: readonly Workload[], { taints, nodes, required }: Question): Audit {
+export function audit(all: readonly AuditedWorkload[], { taints, nodes, required }: Question): Audit {
   // With nothing else to go by, the taints are those that the required tolerations are meant for.
   const isImplied = !nodes && taints.length === 0;
   const supposed = isImplied ? required.flatMap(taintsBehind) : taints;
   const warnings: string[] = [];
 
-  const workloads = foldIntoOwners(all).map((workload): Finding => {
+  const workloads = foldIntoOwners(all).map((workload): WorkloadResult => {
     const { kind, namespace, name, tolerations, found, specPath } = workload;
     const impact = nodes ? impactOn(workload, nodes) : impactUnder(workload, supposed);
     const blockers = isImplied ? [] : impact.blockers;
     const lacking = required.filter((wanted) => !covers(tolerations, wanted));
     const missing = [...lacking, ...blockers.filter((taint) => !firstMatch(lacking, taint)).map(tolerationOf)];
-    warnings.push(...habitWarnings(workload, impact), ...driftWarnings(workload, supposed));
+    warnings.push(...tolerationWarnings(workload, impact), ...driftWarnings(workload, supposed));
     if (!isImplied) warnings.push(...loopWarnings(workload, impact));
     return {
       kind,
@@ -84,7 +85,10 @@ function isLimited(tolerations: Toleration[], taint: Taint): boolean {
   return firstMatch(tolerations, taint)?.tolerationSeconds !== undefined;
 }
 
-function reasonsFor(workload: Workload, { schedulable, blockers, closed, eviction, open }: TaintImpact): string[] {
+function reasonsFor(
+  workload: AuditedWorkload,
+  { schedulable, blockers, closed, eviction, open }: TaintImpact,
+): string[] {
   const reasons: string[] = [];
   if (blockers.length > 0) {
     reasons.push(`does not tolerate ${describeClosed(closed) || blockers.map(formatTaint).join(', ')}`);
@@ -95,16 +99,16 @@ function reasonsFor(workload: Workload, { schedulable, blockers, closed, evictio
       `${formatTaint(eviction.taint)} evicts it ${whenEvicted(eviction.seconds)}${limitOf(workload, eviction)}`,
     );
   }
-  const shunned = ({ effect, ...rest }: Taint) =>
+  const isAvoided = ({ effect, ...rest }: Taint) =>
     effect === 'PreferNoSchedule' && !firstMatch(workload.tolerations, { effect, ...rest });
-  const avoided = new Set(open.flat().filter(shunned).map(formatTaint));
+  const avoided = new Set(open.flat().filter(isAvoided).map(formatTaint));
   if (avoided.size > 0) reasons.push(`the scheduler prefers nodes without ${[...avoided].join(', ')}`);
   return reasons;
 }
 
-function limitOf(workload: Workload, { taint, seconds }: NonNullable<TaintImpact['eviction']>): string {
+function limitOf(workload: AuditedWorkload, { taint, seconds }: Due): string {
   const match = firstMatch(workload.tolerations, taint);
-  if (!match || Math.max(0, match.tolerationSeconds ?? Infinity) !== seconds) return ', by the tolerations of its pods';
+  if (!match || dueUnder([match], [taint])?.seconds !== seconds) return ', by the tolerations of its pods';
   const index = workload.written.indexOf(match);
   if (index < 0) return ', by the default toleration that admission adds';
   const line = workload.found.source?.locate(tolerationsPath(workload, index)).line;

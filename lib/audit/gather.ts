@@ -5,7 +5,7 @@ import type { Question } from './audit.js';
 import { readInputs, STDIN } from './from-files.js';
 import { Nodes } from './nodes.js';
 import { readRequired } from './required.js';
-import { workloadOf, type Found, type Workload } from './workload.js';
+import { workloadOf, type Found, type AuditedWorkload } from './workload.js';
 
 export interface AuditOptions {
   taint?: string[];
@@ -17,7 +17,7 @@ export interface AuditOptions {
 }
 
 export interface Gathered {
-  workloads: Workload[];
+  workloads: AuditedWorkload[];
   question: Question;
   warnings: string[];
 }

@@ -3,7 +3,7 @@ import { formatTaint } from '../model/kubernetes/taint.js';
 import { tolerationOf, type Toleration } from '../model/kubernetes/toleration.js';
 import { nameNodes, type Nodes, type Pool } from './nodes.js';
 import { impactOn } from './taint-impact.js';
-import { statusOf, type Workload } from './workload.js';
+import { statusOf, type AuditedWorkload } from './workload.js';
 
 export interface PendingPod {
   namespace: string;
@@ -20,14 +20,14 @@ export function describeClosed(pools: readonly Pool[]): string {
   return [...each.slice(0, 8), ...(each.length > 8 ? [`${each.length - 8} more sets of taints`] : [])].join('; ');
 }
 
-export function explainPending(workloads: readonly Workload[], nodes: Nodes): PendingPod[] {
+export function explainPending(workloads: readonly AuditedWorkload[], nodes: Nodes): PendingPod[] {
   return workloads
     .filter((pod) => pod.kind === 'Pod' && statusOf(pod).phase === 'Pending')
     .map((pod) => ({ namespace: pod.namespace, name: pod.name, missing: [], ...explain(pod, nodes) }));
 }
 
 /** Worked out from the nodes: from 1.34 the scheduler's message no longer names the taint. */
-function explain(pod: Workload, nodes: Nodes): Pick<PendingPod, 'cause' | 'explanation'> & Partial<PendingPod> {
+function explain(pod: AuditedWorkload, nodes: Nodes): Pick<PendingPod, 'cause' | 'explanation'> & Partial<PendingPod> {
   const { conditions, initContainerStatuses, containerStatuses } = statusOf(pod);
   if (pod.spec.nodeName) {
     const states = [initContainerStatuses, containerStatuses].flat().map((status) => status?.state?.waiting?.reason);

@@ -2,7 +2,7 @@ import { formatTaint } from '../model/kubernetes/taint.js';
 import { formatToleration, type Toleration } from '../model/kubernetes/toleration.js';
 import { printable } from '../report/printable.js';
 import type { Colours } from '../report/terminal/paint.js';
-import type { Audit, Finding, Question } from './audit.js';
+import type { Audit, WorkloadResult, Question } from './audit.js';
 import { whenEvicted } from './warnings.js';
 import { labelOf } from './workload.js';
 
@@ -13,7 +13,7 @@ export function printAudit({ workloads, pending, warnings }: Audit, question: Qu
   const blocks = [
     heading(question),
     table(workloads, colours),
-    ...workloads.filter(({ reasons }) => reasons.length > 0).map((finding) => details(finding, colours)),
+    ...workloads.filter(({ reasons }) => reasons.length > 0).map((result) => details(result, colours)),
     ...pending.map(({ namespace, name, explanation }) => [
       colours.bold(printable(`Pod ${namespace}/${name} is Pending`)),
       `  ${printable(explanation)}`,
@@ -32,9 +32,9 @@ function heading({ taints, nodes, required }: Question): string[] {
   ];
 }
 
-function table(findings: Finding[], colours: Colours): string[] {
+function table(results: WorkloadResult[], colours: Colours): string[] {
   const header = ['KIND', 'NAMESPACE', 'NAME', 'A NEW POD', 'A RUNNING POD'];
-  const rows = findings.map(({ kind, namespace, name, schedulable, evictedAfterSeconds: seconds, missing }) => [
+  const rows = results.map(({ kind, namespace, name, schedulable, evictedAfterSeconds: seconds, missing }) => [
     ...[kind, namespace, name].map(printable),
     schedulable ? 'schedulable' : missing.length > 0 ? 'blocked' : 'has no node',
     seconds === null ? 'stays' : `goes ${whenEvicted(seconds)}`,
@@ -49,14 +49,14 @@ function table(findings: Finding[], colours: Colours): string[] {
       .trimEnd();
   return [
     colours.dim(`  ${align(header)}`),
-    ...rows.map((row, index) => `${findings[index]?.ok ? colours.green('✓') : colours.red('✗')} ${align(row)}`),
+    ...rows.map((row, index) => `${results[index]?.ok ? colours.green('✓') : colours.red('✗')} ${align(row)}`),
   ];
 }
 
-function details(finding: Finding, colours: Colours): string[] {
-  const { file, line = 1, reasons, missing, addFirst, field } = finding;
+function details(result: WorkloadResult, colours: Colours): string[] {
+  const { file, line = 1, reasons, missing, addFirst, field } = result;
   return [
-    `${colours.bold(printable(labelOf(finding)))}${file === undefined ? '' : `  ${printable(file)}:${line}`}`,
+    `${colours.bold(printable(labelOf(result)))}${file === undefined ? '' : `  ${printable(file)}:${line}`}`,
     ...reasons.map((reason) => `  ${printable(reason)}`),
     ...(missing.length > 0 ? [`  add ${addFirst ? 'at the top of' : 'to'} ${field}:`] : []),
     ...missing.map((toleration) => colours.cyan(`    - ${printable(inYaml(toleration))}`)),
@@ -71,11 +71,11 @@ function inYaml(toleration: Toleration): string {
   return `{ ${fields.join(', ')} }`;
 }
 
-function summary(findings: Finding[], pending: number, warnings: number): string {
+function summary(results: WorkloadResult[], pending: number, warnings: number): string {
   const count = (amount: number, noun: string) => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-  const affected = findings.filter(({ ok }) => !ok).length;
+  const affected = results.filter(({ ok }) => !ok).length;
   return [
-    `${affected} of ${count(findings.length, 'workload')} affected`,
+    `${affected} of ${count(results.length, 'workload')} affected`,
     ...(pending > 0 ? [count(pending, 'Pending pod')] : []),
     ...(warnings > 0 ? [count(warnings, 'warning')] : []),
   ].join(', ');

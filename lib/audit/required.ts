@@ -3,7 +3,8 @@ import { listsNamed, valueAt } from '../manifest/json.js';
 import { checkTolerations, storedToleration } from '../manifest/tolerations.js';
 import { InputError } from '../support/input-error.js';
 import { isEffect, type Effect, type Taint } from '../model/kubernetes/taint.js';
-import { firstMatch, formatToleration, secondsUnder, type Toleration } from '../model/kubernetes/toleration.js';
+import { firstMatch, formatToleration, type Toleration } from '../model/kubernetes/toleration.js';
+import { dueUnder } from './taint-impact.js';
 
 /** No real key or value is this, so only a toleration of any key, or any value, matches it. */
 const ANY = '*';
@@ -38,6 +39,7 @@ export function taintsBehind({ key = ANY, operator, value, effect }: Toleration)
 
 /** Whether these tolerate all that `wanted` does, for at least as long. */
 export function covers(tolerations: readonly Toleration[], wanted: Toleration): boolean {
+  const secondsUnder = (list: readonly Toleration[], taint: Taint) => dueUnder(list, [taint])?.seconds ?? Infinity;
   return taintsBehind(wanted).every(
     (taint) => firstMatch(tolerations, taint) && secondsUnder(tolerations, taint) >= secondsUnder([wanted], taint),
   );

@@ -1,7 +1,9 @@
 import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
-import { blockingTaints, secondsUnder } from '../model/kubernetes/toleration.js';
+import { blockingTaints, type Toleration } from '../model/kubernetes/toleration.js';
+import { type Due, firstDue } from '../model/rules/deadlines/due.js';
+import { nodeTaints } from '../model/rules/deadlines/node-taints/evictor.js';
 import type { Nodes, Pool } from './nodes.js';
-import type { Workload } from './workload.js';
+import type { AuditedWorkload } from './workload.js';
 
 /** What taints mean for one workload. */
 export interface TaintImpact {
@@ -9,36 +11,37 @@ export interface TaintImpact {
   /** The taints to tolerate, so that it can be scheduled. */
   blockers: Taint[];
   /** The soonest that a pod of it is evicted, if any is. */
-  eviction?: Eviction;
+  eviction?: Due;
   /** Each set of taints under which a new pod may land. */
   open: Taint[][];
   /** The nodes that it may not use, each with only the taints that keep it off. */
   closed: Pool[];
 }
 
-export interface Eviction {
-  seconds: number;
-  taint: Taint;
-}
-
-export function blockersOf({ tolerations, bypassesScheduler }: Workload, taints: readonly Taint[]): Taint[] {
+export function blockersOf({ tolerations, bypassesScheduler }: AuditedWorkload, taints: readonly Taint[]): Taint[] {
   // Without the scheduler, the kubelet still refuses a pod that it would have to evict.
   return blockingTaints(tolerations, taints).filter(({ effect }) => !bypassesScheduler || effect === 'NoExecute');
 }
 
-export function soonestEviction(pods: readonly Workload[], taintsOf: (pod: Workload) => Taint[]): Eviction | undefined {
-  let soonest: Eviction | undefined;
+/** When a pod is evicted if these taints all arrive now. */
+export function dueUnder(tolerations: readonly Toleration[], taints: readonly Taint[]): Due | undefined {
+  return firstDue(nodeTaints, { tolerations, taints: taints.map((taint) => ({ taint })) });
+}
+
+export function soonestEviction(
+  pods: readonly AuditedWorkload[],
+  taintsOf: (pod: AuditedWorkload) => Taint[],
+): Due | undefined {
+  let soonest: Due | undefined;
   for (const pod of pods) {
-    for (const taint of taintsOf(pod)) {
-      const seconds = secondsUnder(pod.tolerations, taint);
-      if (seconds < (soonest?.seconds ?? Infinity)) soonest = { seconds, taint };
-    }
+    const due = dueUnder(pod.tolerations, taintsOf(pod));
+    if (due && due.at < (soonest?.at ?? Infinity)) soonest = due;
   }
   return soonest;
 }
 
 /** If every node had these taints. Pods that exist are judged by their own tolerations, not by their template's. */
-export function impactUnder(workload: Workload, taints: Taint[]): TaintImpact {
+export function impactUnder(workload: AuditedWorkload, taints: Taint[]): TaintImpact {
   const blockers = blockersOf(workload, taints);
   return {
     schedulable: blockers.length === 0,
@@ -50,7 +53,7 @@ export function impactUnder(workload: Workload, taints: Taint[]): TaintImpact {
 }
 
 /** On these nodes as they are. */
-export function impactOn(workload: Workload, nodes: Nodes): TaintImpact {
+export function impactOn(workload: AuditedWorkload, nodes: Nodes): TaintImpact {
   const pools = nodes.poolsFor(workload.spec, workload.bypassesScheduler);
   const judged = pools.map((pool) => ({ ...pool, blockers: blockersOf(workload, pool.taints) }));
   const open = judged.filter(({ blockers }) => blockers.length === 0).map(({ taints }) => taints);

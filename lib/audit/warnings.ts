@@ -1,10 +1,10 @@
 import { formatTaint, UNREACHABLE, type Taint } from '../model/kubernetes/taint.js';
-import { firstMatch, secondsUnder, type Toleration } from '../model/kubernetes/toleration.js';
+import { firstMatch, type Toleration } from '../model/kubernetes/toleration.js';
 import { FAILURE_KEYS } from '../model/kubernetes/default-tolerations.js';
-import { blockersOf, soonestEviction, type TaintImpact } from './taint-impact.js';
+import { blockersOf, dueUnder, soonestEviction, type TaintImpact } from './taint-impact.js';
 import { describeClosed } from './pending.js';
 import { covers } from './required.js';
-import { about, type Workload } from './workload.js';
+import { about, type AuditedWorkload } from './workload.js';
 
 const UNIVERSAL: Toleration = { operator: 'Exists' };
 const REPLICATED = ['Deployment', 'DeploymentConfig', 'ReplicaSet', 'ReplicationController', 'StatefulSet'];
@@ -15,12 +15,12 @@ export function whenEvicted(seconds: number | undefined): string {
   return seconds === undefined ? 'never' : seconds === 0 ? 'at once' : `after ${seconds} s`;
 }
 
-/** Of habits that do harm under some taint, whether or not it is one of those audited. */
-export function habitWarnings(workload: Workload, { closed }: TaintImpact): string[] {
+/** Of tolerations that do harm under some taint, whether or not it is one of those audited. */
+export function tolerationWarnings(workload: AuditedWorkload, { closed }: TaintImpact): string[] {
   const { kind, written, tolerations, isDaemonSet } = workload;
   const warnings = written.flatMap((toleration, index) => {
-    const flaw = flawOf(toleration, workload);
-    return flaw ? [about(workload, flaw, index)] : [];
+    const problem = problemOf(toleration, workload);
+    return problem ? [about(workload, problem, index)] : [];
   });
 
   if (isDaemonSet && !covers(tolerations, UNIVERSAL)) {
@@ -30,7 +30,7 @@ export function habitWarnings(workload: Workload, { closed }: TaintImpact): stri
     warnings.push(about(workload, `has no universal toleration, so ${harm}. ${fix}.`));
   }
   if (REPLICATED.includes(kind) && covers(tolerations, UNIVERSAL)) {
-    const stuck = secondsUnder(tolerations, { key: UNREACHABLE, effect: 'NoExecute' }) === Infinity;
+    const stuck = !dueUnder(tolerations, [{ key: UNREACHABLE, effect: 'NoExecute' }]);
     const harm = `its pods can land on cordoned and failed nodes${stuck ? ', and are never moved off a dead one' : ''}`;
     const index = written.findIndex(({ key }) => !key);
     warnings.push(about(workload, `has a universal toleration, so ${harm}. Name the taints that it needs.`, index));
@@ -38,7 +38,7 @@ export function habitWarnings(workload: Workload, { closed }: TaintImpact): stri
   return warnings;
 }
 
-function flawOf(toleration: Toleration, { tolerations, isDaemonSet }: Workload): string | undefined {
+function problemOf(toleration: Toleration, { tolerations, isDaemonSet }: AuditedWorkload): string | undefined {
   const { key = '', value, tolerationSeconds } = toleration;
   if (FAILURE_KEYS.includes(key) && value) {
     const atOnce = !firstMatch(tolerations, { key, effect: 'NoExecute' });
@@ -55,14 +55,14 @@ function flawOf(toleration: Toleration, { tolerations, isDaemonSet }: Workload):
 }
 
 /** A new pod that may land under a taint, and is then evicted by it, is replaced for ever. */
-export function loopWarnings(workload: Workload, { open }: TaintImpact): string[] {
+export function loopWarnings(workload: AuditedWorkload, { open }: TaintImpact): string[] {
   const { kind, found, tolerations, written } = workload;
   if (kind === 'Pod' && !found.object.metadata?.ownerReferences) return [];
   // A failed node also gets a NoSchedule taint of the same key.
-  const twinsIn = (taints: Taint[]) =>
+  const noScheduleFor = (taints: Taint[]) =>
     taints.filter(({ key }) => FAILURE_KEYS.includes(key)).map(({ key }) => ({ key, effect: 'NoSchedule' as const }));
-  const inviting = open.filter((taints) => blockersOf(workload, twinsIn(taints)).length === 0);
-  const eviction = soonestEviction([workload], () => inviting.flat());
+  const reachable = open.filter((taints) => blockersOf(workload, noScheduleFor(taints)).length === 0);
+  const eviction = soonestEviction([workload], () => reachable.flat());
   if (!eviction) return [];
 
   const index = written.indexOf(firstMatch(tolerations, eviction.taint) ?? {});
@@ -71,9 +71,9 @@ export function loopWarnings(workload: Workload, { open }: TaintImpact): string[
   return [about(workload, `will loop: ${loop}. ${fix}.`, index < 0 ? undefined : index)];
 }
 
-/** Of a pod that fares otherwise than its template says. */
-export function driftWarnings(workload: Workload, taints: Taint[]): string[] {
-  const outcomeOfPod = (pod: Workload) => {
+/** Of a pod that is treated otherwise than its template says. */
+export function driftWarnings(workload: AuditedWorkload, taints: Taint[]): string[] {
+  const outcomeOfPod = (pod: AuditedWorkload) => {
     const blocked = blockersOf(pod, taints).length > 0;
     const seconds = soonestEviction([pod], () => taints)?.seconds;
     return `${blocked ? 'blocked' : 'schedulable'} and evicted ${whenEvicted(seconds)}`;

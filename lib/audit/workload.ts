@@ -9,7 +9,7 @@ import { afterAdmission, afterDaemonSetController } from '../model/kubernetes/de
 /** An object from a file, or from a cluster, where it has no place. */
 export type Found = Manifest | { object: KubeObject; source?: undefined };
 
-export interface Workload {
+export interface AuditedWorkload {
   found: Found;
   kind: string;
   namespace: string;
@@ -23,7 +23,7 @@ export interface Workload {
   /** It names its node, so that the scheduler never sees it. */
   bypassesScheduler: boolean;
   /** Its pods that are on a node, where the input is a dump or a cluster. */
-  running: Workload[];
+  running: AuditedWorkload[];
 }
 
 export interface PodStatus {
@@ -33,7 +33,7 @@ export interface PodStatus {
   containerStatuses?: PodStatus['initContainerStatuses'];
 }
 
-export function workloadOf(found: Found, defaultNamespace: string): Workload | undefined {
+export function workloadOf(found: Found, defaultNamespace: string): AuditedWorkload | undefined {
   const { object } = found;
   const [spec, specPath] = [podSpecOf(object), podSpecPathOf(object)];
   if (!spec || !specPath) return undefined;
@@ -59,22 +59,22 @@ export function workloadOf(found: Found, defaultNamespace: string): Workload | u
   };
 }
 
-export function statusOf({ found }: Workload): PodStatus {
+export function statusOf({ found }: AuditedWorkload): PodStatus {
   return found.object.status ?? {};
 }
 
-export function labelOf({ kind, namespace, name }: Pick<Workload, 'kind' | 'namespace' | 'name'>): string {
+export function labelOf({ kind, namespace, name }: Pick<AuditedWorkload, 'kind' | 'namespace' | 'name'>): string {
   return `${kind} ${namespace}/${name}`;
 }
 
 /** The path, in its document, of its tolerations or of one of them; failing those, of its pod spec. */
-export function tolerationsPath({ found, spec, specPath }: Workload, index?: number): Path {
+export function tolerationsPath({ found, spec, specPath }: AuditedWorkload, index?: number): Path {
   const below = 'tolerations' in spec ? ['tolerations', ...(index === undefined ? [] : [index])] : [];
   return [...(found.source ? found.path : []), ...specPath, ...below];
 }
 
 /** A sentence about a workload, after its place if it has one. */
-export function about(workload: Workload, predicate: string, index?: number): string {
+export function about(workload: AuditedWorkload, predicate: string, index?: number): string {
   const { source } = workload.found;
   const place = source ? `${placeIn(source, tolerationsPath(workload, index), 'key')}: ` : '';
   return `${place}${labelOf(workload)} ${predicate}`;

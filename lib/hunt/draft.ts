@@ -1,7 +1,8 @@
 import type { Taint } from '../model/kubernetes/taint.js';
-import type { Forecast, Planned } from '../scenario/steps/forecast.js';
+import type { Forecast, ForecastObject } from '../scenario/steps/forecast.js';
 import type { Step } from '../scenario/steps/schema.js';
-import { StepValidator, type Timing } from '../scenario/steps/step-validator.js';
+import type { Timing } from '../scenario/steps/plan.js';
+import { StepValidator } from '../scenario/steps/step-validator.js';
 import type { Random } from './random.js';
 
 export const KEYS = ['a', 'b', 'c'];
@@ -26,7 +27,7 @@ export const PLAIN_TIMING: Timing = { timeScale: 1, lagBudgetMs: 2000, timeoutMs
 export class Draft {
   readonly steps: Step[] = [];
   readonly #validator = new StepValidator(PLAIN_TIMING);
-  readonly #threatened = new WeakSet<Planned>();
+  readonly #threatened = new WeakSet<ForecastObject>();
 
   constructor(
     readonly random: Random,
@@ -40,7 +41,7 @@ export class Draft {
     return this.#validator.forecast;
   }
 
-  get pods(): Planned[] {
+  get pods(): ForecastObject[] {
     return this.forecast.objects.all;
   }
 
@@ -52,21 +53,21 @@ export class Draft {
     const plain = Object.fromEntries(said) as Step;
     this.#validator.add(plain);
     this.steps.push(plain);
-    for (const pod of this.pods) if (pod.leftAt !== undefined || this.isDue(pod)) this.#threatened.add(pod);
+    for (const pod of this.pods) if (pod.deletedAt !== undefined || this.isDue(pod)) this.#threatened.add(pod);
   }
 
-  isDue(pod: Planned): boolean {
-    return pod.leftAt === undefined && this.forecast.dueOf(pod).at !== Infinity;
+  isDue(pod: ForecastObject): boolean {
+    return pod.deletedAt === undefined && this.forecast.dueAt(pod) !== Infinity;
   }
 
   /** Whether it has never had a deadline, so that it is there however the races went. */
-  isSurelyThere(pod: Planned): boolean {
+  isSurelyThere(pod: ForecastObject): boolean {
     return !this.#threatened.has(pod);
   }
 
   /** Mostly the first: steps that have nothing to do with each other cannot race. */
-  somePod(among = this.pods): Planned {
-    return this.random.chance(60) ? (among[0] as Planned) : this.random.pick(among);
+  somePod(among = this.pods): ForecastObject {
+    return this.random.chance(60) ? (among[0] as ForecastObject) : this.random.pick(among);
   }
 
   /** Mostly one with a pod on it. */
@@ -112,6 +113,6 @@ export class Draft {
   }
 }
 
-export function nodeOf({ nodes }: Planned): number {
+export function nodeOf({ nodes }: ForecastObject): number {
   return nodes[0] ?? 1;
 }

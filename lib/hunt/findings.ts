@@ -5,7 +5,7 @@ import type { Result } from '../history/results.js';
 import { InputError, messageOf } from '../support/input-error.js';
 import { findIssue } from '../model/known-issues.js';
 import type { Step } from '../scenario/steps/schema.js';
-import { isFault } from '../scenario/steps/values.js';
+import { isFault } from '../scenario/steps/table/faults.js';
 import { bySize } from './edits.js';
 
 const MOST_EXAMPLES = 3;

@@ -1,7 +1,7 @@
 import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
 import { secondsUnder } from '../model/kubernetes/toleration.js';
-import type { Planned } from '../scenario/steps/forecast.js';
-import { faultVerbOf, isFault } from '../scenario/steps/values.js';
+import type { ForecastObject } from '../scenario/steps/forecast.js';
+import { faultVerbOf, isFault } from '../scenario/steps/table/faults.js';
 import { type Draft, nodeOf, VALUES } from './draft.js';
 
 /** Adds a step or a few, or none where it makes no sense. */
@@ -63,7 +63,7 @@ export const nearDeadline: Move = (draft) => {
     draft.add({ wait: `deadline${draft.random.pick(AROUND_A_DEADLINE)}`, pod: draft.somePod(due).name });
 };
 
-function renew(draft: Draft, { name, nodes }: Planned): void {
+function renew(draft: Draft, { name, nodes }: ForecastObject): void {
   const { random } = draft;
   const node = random.chance(30) ? random.between(1, draft.nodes) : undefined;
   draft.add({
@@ -76,14 +76,14 @@ function renew(draft: Draft, { name, nodes }: Planned): void {
 export const recreate: Move = (draft) => renew(draft, draft.somePod());
 
 export const remove: Move = (draft) => {
-  const { living } = draft.forecast;
-  if (living.length > 0) draft.add({ delete: draft.somePod(living).name });
+  const { remaining } = draft.forecast;
+  if (remaining.length > 0) draft.add({ delete: draft.somePod(remaining).name });
 };
 
 export const tolerate: Move = (draft) => {
-  const { living } = draft.forecast;
-  if (living.length > 0)
-    draft.add({ tolerate: draft.someToleration(draft.random.pick(draft.keys)), pod: draft.somePod(living).name });
+  const { remaining } = draft.forecast;
+  if (remaining.length > 0)
+    draft.add({ tolerate: draft.someToleration(draft.random.pick(draft.keys)), pod: draft.somePod(remaining).name });
 };
 
 // A fault that never fires leaves its history inconclusive, so each comes with the step that sets it off.

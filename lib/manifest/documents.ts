@@ -7,7 +7,7 @@ import { offsetOf, positionsIn, type Place, type Position } from './places.js';
 import { readText } from './read-text.js';
 import { KUBECTL_SCHEMA } from './scalars.js';
 import { splitStream } from './split.js';
-import { TEMPLATE, TOO_DEEP, Tracker, type Findings } from './tracker.js';
+import { TEMPLATE, TOO_DEEP, Tracker, type Diagnostics } from './tracker.js';
 
 /** One YAML or JSON document. */
 export interface Source {
@@ -63,8 +63,8 @@ function locator(root: Place, offset: number, positionOf: (offset: number) => Po
   return (path, part = 'value') => positionOf(offset + offsetOf(root, path, part));
 }
 
-function parsePiece(text: string, findings: Findings): { value: unknown; place: Place }[] {
-  const tracker = new Tracker(findings);
+function parsePiece(text: string, diagnostics: Diagnostics): { value: unknown; place: Place }[] {
+  const tracker = new Tracker(diagnostics);
   // `json` lets the last of two equal keys win. The tracker holds merges to a limit, since it does them itself.
   const options = { schema: KUBECTL_SCHEMA, json: true, maxDepth: MAX_DEPTH + 2, listener: tracker.listener };
   try {
@@ -72,7 +72,7 @@ function parsePiece(text: string, findings: Findings): { value: unknown; place: 
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const offset = Math.min(error.mark.position, text.trimEnd().length);
-    findings.refuse(...explain(text, offset, error.reason));
+    diagnostics.refuse(...explain(text, offset, error.reason));
   }
   return tracker.documents
     .filter(({ value }) => value !== null)

@@ -47,6 +47,16 @@ export function podSpecPathOf(object: Typed): Path | undefined {
   );
 }
 
+/** How many pods it wants at a time. A count that the API server would refuse is taken as the default. */
+export function replicasOf(object: Typed): number | 'one on each node' {
+  const path = podSpecPathOf(object);
+  if (!path || object.kind === 'PodTemplate') return 0;
+  if (object.kind === 'DaemonSet') return 'one on each node';
+  // The count is beside the pod template.
+  const counts = ['replicas', 'parallelism'].map((field) => valueAt(object, [...path.slice(0, -2), field]));
+  return counts.find((count): count is number => Number.isInteger(count) && Number(count) >= 0) ?? 1;
+}
+
 /** The object's own pod spec, not a copy. */
 export function podSpecOf(object: Typed): PodSpec | undefined {
   const path = podSpecPathOf(object);

@@ -46,8 +46,8 @@ export function checkTolerations(source: Source, path: Path): string[] {
     const broken = wrongType(written) ?? brokenRule(storedToleration(written));
     if (broken) throw new InputError([`${at(broken[0])}: ${broken[1]}`, ...dropped].join('\n'));
     warnings.push(...dropped);
-    const doubt = doubtAbout(storedToleration(written), list[index - 1]);
-    if (doubt) warnings.push(`${at()}: ${doubt}`);
+    const warning = warningAbout(storedToleration(written), list[index - 1]);
+    if (warning) warnings.push(`${at()}: ${warning}`);
   }
   return warnings;
 }
@@ -100,7 +100,7 @@ function brokenRule({ key, operator = 'Equal', value = '', effect, tolerationSec
   return undefined;
 }
 
-function doubtAbout(toleration: Toleration, previous: unknown): string | undefined {
+function warningAbout(toleration: Toleration, previous: unknown): string | undefined {
   const { key, operator, effect } = toleration;
   if (operator === 'Gt' || operator === 'Lt') {
     return `${formatToleration(toleration)} is refused before Kubernetes 1.35, and needs a feature gate there.`;

@@ -23,7 +23,7 @@ export interface Parsed {
   height: number;
 }
 
-export interface Findings {
+export interface Diagnostics {
   /** Shared by the documents of a file. */
   budget: { aliasBytes: number; values: number };
   warn(offset: number, message: string): void;
@@ -49,7 +49,7 @@ export class Tracker {
   private readonly open: { from: number; children: Parsed[] }[] = [];
   private readonly anchored = new Map<unknown, Parsed>();
 
-  constructor(private readonly findings: Findings) {}
+  constructor(private readonly diagnostics: Diagnostics) {}
 
   readonly listener = (event: 'open' | 'close', state: ParserState): void => {
     if (event === 'open') {
@@ -70,7 +70,7 @@ export class Tracker {
     let at = from;
     for (BLANK.lastIndex = at; at < end && BLANK.test(input);) at = BLANK.lastIndex;
     if (at >= end) at = from;
-    if (++this.findings.budget.values > MAX_VALUES) this.findings.refuse(at, TOO_MANY);
+    if (++this.diagnostics.budget.values > MAX_VALUES) this.diagnostics.refuse(at, TOO_MANY);
 
     const parsed: Parsed = {
       value,
@@ -86,7 +86,7 @@ export class Tracker {
       parsed.bytes += child.bytes;
       parsed.height = Math.max(parsed.height, child.height + 1);
     }
-    if (parsed.height > MAX_DEPTH) this.findings.refuse(at, TOO_DEEP);
+    if (parsed.height > MAX_DEPTH) this.diagnostics.refuse(at, TOO_DEEP);
     const entries = isObject(value) ? this.pairs(input, value, children) : items(value as unknown[], children);
     parsed.place = { at, entries };
     return parsed;
@@ -94,9 +94,9 @@ export class Tracker {
 
   private alias(parsed: Parsed, at: number): Parsed {
     const target = typeof parsed.value === 'object' && parsed.value ? this.anchored.get(parsed.value) : parsed;
-    if (!target) this.findings.refuse(at, 'this alias refers to a value that contains it. Write the value out');
-    if ((this.findings.budget.aliasBytes += target.bytes) > MAX_ALIAS_BYTES) {
-      this.findings.refuse(at, `aliases expand past the limit of ${inMib(MAX_ALIAS_BYTES)}. Split the file`);
+    if (!target) this.diagnostics.refuse(at, 'this alias refers to a value that contains it. Write the value out');
+    if ((this.diagnostics.budget.aliasBytes += target.bytes) > MAX_ALIAS_BYTES) {
+      this.diagnostics.refuse(at, `aliases expand past the limit of ${inMib(MAX_ALIAS_BYTES)}. Split the file`);
     }
     this.usedAliases = true;
     const { place } = target;
@@ -113,7 +113,7 @@ export class Tracker {
       index++;
     }
     // To a parser, {{ name }} is a mapping whose key is a mapping.
-    if (Object.hasOwn(mapping, '[object Object]')) this.findings.refuse(startOf(children[0]?.place ?? 0), TEMPLATE);
+    if (Object.hasOwn(mapping, '[object Object]')) this.diagnostics.refuse(startOf(children[0]?.place ?? 0), TEMPLATE);
 
     const entries: Entries = [];
     const seen = pairs.length > Object.keys(mapping).length ? new Set<string>() : undefined;
@@ -121,12 +121,12 @@ export class Tracker {
       const [name, keyAt] = [String(key.value), startOf(key.place)];
       if (name === '<<') entries.push(...mergedEntries(value, place));
       else entries.push(name, keyAt, place);
-      if (seen?.has(name) && name !== '<<') this.findings.warn(keyAt, duplicate(name));
+      if (seen?.has(name) && name !== '<<') this.diagnostics.warn(keyAt, duplicate(name));
       seen?.add(name);
 
       const typed = typeof value === 'number' && Math.abs(value) > 7 ? input.slice(startOf(place), end).trim() : '';
       if (typed && OCTAL.test(typed) && !MODE.test(name)) {
-        this.findings.warn(startOf(place), `${typed} is octal, and means ${String(value)}. Drop the leading zero`);
+        this.diagnostics.warn(startOf(place), `${typed} is octal, and means ${String(value)}. Drop the leading zero`);
       }
     }
     if (Object.hasOwn(mapping, '<<')) this.merge(mapping, pairs);
@@ -139,7 +139,7 @@ export class Tracker {
     for (const [key, { value, place }] of pairs) {
       const sources = key.value === '<<' ? [value].flat().reverse() : [{ [String(key.value)]: value }];
       for (const source of sources) {
-        if (!isObject(source)) this.findings.refuse(startOf(place), '"<<" takes mappings. Give it an alias of one');
+        if (!isObject(source)) this.diagnostics.refuse(startOf(place), '"<<" takes mappings. Give it an alias of one');
         // Not an assignment, which would give the key __proto__ a meaning.
         Object.defineProperties(mapping, Object.getOwnPropertyDescriptors(source));
       }

@@ -77,7 +77,7 @@ describe('a step file that cannot work', () => {
   it('gives a placed message, and never a crash, whatever is done to it', () => {
     const file = join(folderWith(), 'steps.yaml');
     const whole = parse(EVERY_VERB);
-    const fields = [...new Set(Object.values(STEPS).flatMap(({ shape }) => Object.keys(shape))), '__proto__'];
+    const fields = [...new Set(Object.values(STEPS).flatMap(({ schema }) => Object.keys(schema.shape))), '__proto__'];
     const values = whole.steps.flatMap((step) => Object.values(step)).filter((value) => !value.kind);
     const value = fc.oneof(fc.constantFrom(...values), fc.constantFrom('', [], [''], ' ', '-', 'a\0'), fc.jsonValue());
     // A text under `create` would name a path, and could be any folder of this machine.

@@ -9,7 +9,7 @@ import type { Scenario } from '../scenario.js';
 import type { Step } from './schema.js';
 import { shapeOf } from './shape.js';
 import { at, StepError } from './step-error.js';
-import type { Timing } from './step-validator.js';
+import type { Timing } from './plan.js';
 import { scenarioOf } from './to-scenario.js';
 
 const MOST_OBJECTS = 1000;

@@ -1,58 +1,70 @@
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 
-export interface Member {
+export interface KindAndName {
   kind: string;
   name: string;
 }
 
 /** What the steps have created, found as a step names it: `web`, or `Deployment/web`. */
-export class ObjectRegistry<T extends Member> {
-  readonly #members = new Map<string, T>();
+export class ObjectRegistry<T extends KindAndName> {
+  readonly #objects = new Map<string, T>();
+  readonly #byName = new Map<string, Map<string, T>>();
+  readonly #withPods = new Map<string, T>();
 
   /** `hasPods` tells a pod or a workload from, say, the Service of the same name. */
-  constructor(private readonly hasPods: (member: T) => boolean) {}
+  constructor(private readonly hasPods: (object: T) => boolean) {}
 
   get all(): T[] {
-    return [...this.#members.values()];
+    return [...this.#objects.values()];
   }
 
-  /** It takes the place of any namesake. */
-  add(member: T): void {
-    this.#members.set(keyOf(member), member);
+  /** It takes the place of any earlier object of the same kind and name. */
+  add(object: T): void {
+    const key = keyOf(object);
+    this.#objects.set(key, object);
+    this.#byName.set(object.name, (this.#byName.get(object.name) ?? new Map<string, T>()).set(key, object));
+    if (this.hasPods(object)) this.#withPods.set(key, object);
+    else this.#withPods.delete(key);
   }
 
-  namesakeOf(member: Member): T | undefined {
-    return this.#members.get(keyOf(member));
+  get(object: KindAndName): T | undefined {
+    return this.#objects.get(keyOf(object));
   }
 
   /** With no name, the only pod or workload. */
   find(name?: string): T {
-    const { all } = this;
-    const named = all.filter(
-      (member) => name === undefined || name === member.name || name.toLowerCase() === keyOf(member),
-    );
-    const found = named.length === 1 && name !== undefined ? named : named.filter(this.hasPods);
-    if (found[0] && found.length === 1) return found[0];
+    return name === undefined ? this.#findOnly() : this.#findNamed(name);
+  }
 
-    if (name === undefined && found.length === 0)
-      throw new InputError('no step has created a pod yet. Move this one down.');
-    const names = (members: T[]) => members.slice(0, 10).map((member) => member.name);
-    if (name === undefined)
-      throw new InputError(`there are several pods. Say which, with "pod: ${names(found).join('" or "pod: ')}".`);
+  #findOnly(): T {
+    const found = [...this.#withPods.values()];
+    if (!found[0]) throw new InputError('no step has created a pod yet. Move this one down.');
+    if (found.length === 1) return found[0];
+    throw new InputError(`there are several pods. Say which, with "pod: ${someNames(found).join('" or "pod: ')}".`);
+  }
+
+  #findNamed(name: string): T {
+    const exact = this.#objects.get(name.toLowerCase());
+    const named = exact ? [exact] : [...(this.#byName.get(name)?.values() ?? [])];
+    const found = named.length === 1 ? named : named.filter(this.hasPods);
+    if (found[0] && found.length === 1) return found[0];
     if (named.length > 1)
       throw new InputError(
         `several objects have this name. Write ${named.map(({ kind }) => `${kind}/${name}`).join(' or ')}.`,
       );
+    const { all } = this;
     const fix =
-      didYouMean(
-        name,
-        all.map((member) => member.name),
-      ) || (all.length > 0 ? ` They created ${names(all).join(', ')}.` : ' Create it first.');
+      didYouMean(name, [...this.#byName.keys()]) ||
+      (all.length > 0 ? ` They created ${someNames(all).join(', ')}.` : ' Create it first.');
     throw new InputError(`no earlier step created ${JSON.stringify(name.slice(0, 80))}.${fix}`);
   }
 }
 
-function keyOf({ kind, name }: Member): string {
+function someNames(objects: KindAndName[]): string[] {
+  return objects.slice(0, 10).map(({ name }) => name);
+}
+
+function keyOf({ kind, name }: KindAndName): string {
   return `${kind}/${name}`.toLowerCase();
 }

@@ -16,7 +16,7 @@ const OTHER_WORDS = new Map([
   ['retaint', 'taint'],
 ]);
 
-/** Checks that a document has the form of a step file. What its steps mean is checked by `surveyOf`. */
+/** Checks that a document has the form of a step file. What its steps mean is checked by `StepValidator`. */
 export function shapeOf(document: unknown): { head: Head; steps: Step[] } {
   if (!isObject(document))
     throw new StepError([], `a step file is a mapping, but this is ${describeType(document)}. Begin with "steps:".`);
@@ -39,7 +39,7 @@ function stepOf(written: unknown): Step {
   const keys = Object.keys(written);
   const [verb, second] = keys.flatMap((key) => VERBS.find((known) => known === key) ?? []);
   if (second) throw new StepError([second], `this step has two verbs. Put "- " before "${second}".`, 'key');
-  if (verb) return parse<Step>(STEPS[verb], written, `"${verb}"`);
+  if (verb) return parse<Step>(STEPS[verb].schema, written, `"${verb}"`);
 
   const typed = keys.find((key) => nearest(key, VERBS) && key !== 'node' && key !== 'pod') ?? keys[0] ?? '';
   const meant = OTHER_WORDS.get(typed) ?? typed;
@@ -54,13 +54,13 @@ function parse<T>(schema: z.ZodType<T> & { shape: object }, written: JsonObject,
   if (!error) return data;
 
   // A misspelt field also shows as a missing one, and the spelling is the cause.
-  const [stray] = error.issues.flatMap((issue) => (issue.code === 'unrecognized_keys' ? issue.keys : []));
-  if (stray !== undefined) {
+  const [unknown] = error.issues.flatMap((issue) => (issue.code === 'unrecognized_keys' ? issue.keys : []));
+  if (unknown !== undefined) {
     const fields = Object.keys(schema.shape).filter((field) => field !== '$schema' && `"${field}"` !== what);
     // YAML reads the key `on` as true.
-    const [typed, meant] = stray === 'true' ? ['on', 'node'] : [stray, stray];
+    const [typed, meant] = unknown === 'true' ? ['on', 'node'] : [unknown, unknown];
     const fix = didYouMean(meant, fields) || ` It takes ${fields.join(', ') || 'none'}.`;
-    throw new StepError([stray], `${what} has no field ${quote(typed)}.${fix}`, 'key');
+    throw new StepError([unknown], `${what} has no field ${quote(typed)}.${fix}`, 'key');
   }
 
   const [issue] = error.issues as [z.core.$ZodIssue];

@@ -1,20 +1,10 @@
 import { formatDuration } from '../../support/duration.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
 import { defineScenario, type Scenario } from '../scenario.js';
-import { StepRunner } from './step-runner.js';
-import type { Head, Step } from './schema.js';
+import type { Timing } from './plan.js';
 import { at, StepError } from './step-error.js';
-import { type Manifests, StepValidator, type Timing } from './step-validator.js';
-
-export interface StepList {
-  head: Head;
-  steps: readonly Step[];
-  manifests?: Manifests;
-  /** Shown with the result. */
-  warnings?: string[];
-  /** Where a step was written, for an error that only running it shows. */
-  placeOf?: (index: number) => string;
-}
+import { runSteps, type StepList } from './step-runner.js';
+import { StepValidator } from './step-validator.js';
 
 /** Checks a whole list of steps, and works out what it needs. Throws a `StepError`. */
 export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario {
@@ -22,7 +12,6 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
   const { timeScale, lagBudgetMs, timeoutMs } = timing;
   const validator = new StepValidator(timing, manifests);
   const { forecast, needs } = validator;
-  const inTime = (ms: number) => ms + 3 * lagBudgetMs <= timeoutMs;
   const beyond = (ms: number) =>
     `${formatDuration(Math.ceil(ms / 1000) * 1000)} into the scenario${timeScale > 1 ? ` at --time-scale ${timeScale}` : ''}, too late for its timeout of ${formatDuration(timeoutMs)}`;
   const longer = (ms: number) => {
@@ -30,7 +19,6 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
     return minutes <= 1440 ? `, or run it with --timeout ${minutes}m` : '';
   };
 
-  let endsAt = 0;
   for (const [index, step] of steps.entries()) {
     validator.add(step);
     if (head.nodes && needs.nodes > head.nodes)
@@ -40,30 +28,31 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
         ['steps', index],
         `this wait ends ${beyond(forecast.now)}. Shorten the waits${longer(forecast.now)}.`,
       );
-    endsAt = Math.max(endsAt, forecast.now, ...forecast.living.map((pod) => forecast.dueOf(pod).at).filter(inTime));
   }
   if (!forecast.objects.all.some(({ tolerations }) => tolerations))
     throw new StepError(
       ['steps'],
       'no step creates a pod, so nothing would be tested. Add "- create: FILE" or "- run: NAME".',
     );
-  for (const pod of forecast.living) {
-    const { at: due, taint } = forecast.dueOf(pod);
-    if (!taint || inTime(due)) continue;
-    const cause = `${pod.kind} ${pod.name} is due under ${formatTaint(taint)} ${beyond(due)}`;
+  for (const pod of forecast.remaining) {
+    const due = forecast.dueAt(pod);
+    if (!pod.due || due <= forecast.horizon) continue;
+    const cause = `${pod.kind} ${pod.name} is due under ${formatTaint(pod.due.taint)} ${beyond(due)}`;
     throw new StepError(
       ['steps', pod.step],
       `${cause}. Give it a shorter toleration, end with an untaint${longer(due)}.`,
     );
   }
 
+  const nodes = head.nodes ?? needs.nodes;
+  const endsAt = Math.max(forecast.now, forecast.latestDeadline);
   const options = {
     title: head.title,
     provokes: head.provokes,
     podSecurity: head.podSecurity,
-    needs: { ...needs, nodes: head.nodes ?? needs.nodes, taints: [...validator.taints] },
+    needs: { ...needs, nodes, taints: [...validator.taints] },
     seconds: Math.ceil((endsAt + 2 * lagBudgetMs) / timeScale / 1000),
-    evictions: forecast.objects.all.length + steps.filter((step) => 'recreate' in step).length,
+    evictions: validator.podCount(nodes),
   };
-  return at(['provokes'], () => defineScenario(id, options, (t) => new StepRunner(t, list).play()));
+  return at(['provokes'], () => defineScenario(id, options, (t) => runSteps(t, list)));
 }

@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import type { Plan } from './plan.js';
+import type { StepRuntime } from './step-runtime.js';
+
+/** All that there is to one kind of step. */
+export interface StepDefinition<Written> {
+  /** Throws an `InputError` if the step cannot work. Otherwise it adds its needs and its effect to the plan. */
+  validate(step: Written, plan: Plan): void;
+  /** Takes the step, through the verbs that a script has. It has been validated. */
+  run(step: Written, runtime: StepRuntime): Promise<unknown> | undefined;
+}
+
+/** An entry of the table of steps. The first field is the verb that names the step. */
+export function defineStep<Fields extends z.ZodRawShape>(
+  fields: Fields,
+  definition: StepDefinition<z.infer<z.ZodObject<Fields, z.core.$strict>>>,
+) {
+  return { schema: z.strictObject(fields), ...definition };
+}
+
+/** Any step of a table, as it is written in a file. */
+export type StepIn<Table extends Record<string, { schema: z.ZodType }>> = z.infer<Table[keyof Table]['schema']>;

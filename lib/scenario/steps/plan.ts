@@ -1,0 +1,84 @@
+import type { KubeObject } from '../../manifest/objects.js';
+import { InputError } from '../../support/input-error.js';
+import type { Needs } from '../scenario.js';
+import { Forecast, type ForecastObject, type NewObject } from './forecast.js';
+import { at, StepError } from './step-error.js';
+
+/** The objects that each `create` step stands for. */
+export type Manifests = ReadonlyMap<object, KubeObject[]>;
+
+export interface Timing {
+  timeScale: number;
+  lagBudgetMs: number;
+  timeoutMs: number;
+}
+
+export interface PlannedFault {
+  verb: string;
+  lengthMs: number;
+  pod?: ForecastObject;
+}
+
+/** What the steps so far need, and what they will lead to. Each step's `validate` reads it and adds to it. */
+export class Plan {
+  readonly forecast: Forecast;
+  readonly needs: Needs & { nodes: number } = { nodes: 1 };
+  /** The NoExecute taints that the steps apply. */
+  readonly taints = new Set<string>();
+  /** The index of the step that is being validated. */
+  index = -1;
+  readonly #created: NewObject[] = [];
+  readonly #lastFaults = new Map<string | undefined, PlannedFault>();
+
+  constructor(
+    readonly timing: Timing,
+    readonly manifests: Manifests = new Map(),
+  ) {
+    // After a deadline, there must be time to see whether it was kept.
+    this.forecast = new Forecast(timing.timeScale, timing.timeoutMs - 3 * timing.lagBudgetMs);
+  }
+
+  /** How many pods the steps create, on this many nodes. Any of them may be evicted. */
+  podCount(nodes: number): number {
+    return this.#created.reduce((sum, { replicas }) => sum + (typeof replicas === 'number' ? replicas : nodes), 0);
+  }
+
+  node(number = 1): number {
+    this.needs.nodes = Math.max(this.needs.nodes, number);
+    return number;
+  }
+
+  /** The pod or workload that this field of a step names. */
+  pod(name: string | undefined, field = 'pod'): ForecastObject {
+    const found = at([field], () => this.forecast.objects.find(name));
+    if (!found.written) throw new StepError([field], `a ${found.kind} has no pods. Name a pod or a workload.`);
+    return found;
+  }
+
+  /** An object whose name must be free. */
+  create(object: Omit<NewObject, 'step'>): void {
+    const previous = this.forecast.objects.get(object);
+    if (previous && previous.deletedAt === undefined) {
+      const fix = object.kind === 'Pod' ? 'Use recreate, or wait until it is evicted' : 'Delete it first';
+      throw new InputError(`${object.kind} ${object.name} is still there from step ${previous.step + 1}. ${fix}.`);
+    }
+    this.replace({ ...object, step: this.index });
+  }
+
+  /** New pods, in place of any that have this name. */
+  replace(object: NewObject): ForecastObject {
+    this.#created.push(object);
+    return this.forecast.create(object);
+  }
+
+  addFault(fault: PlannedFault): void {
+    this.#lastFaults.set(fault.verb, fault).set(undefined, fault);
+  }
+
+  /** With no verb, the last of all. */
+  lastFault(verb?: string): PlannedFault {
+    const fault = this.#lastFaults.get(verb);
+    if (!fault) throw new InputError(`no earlier step is a ${verb ?? 'fault'}. Put that first.`);
+    return fault;
+  }
+}

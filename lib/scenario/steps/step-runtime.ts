@@ -1,0 +1,55 @@
+import { InputError } from '../../support/input-error.js';
+import type { Context } from '../context.js';
+import type { Fault } from '../fault.js';
+import type { TestNode } from '../node.js';
+import { TestPod } from '../pod.js';
+import type { Workload } from '../workload.js';
+import { type KindAndName, ObjectRegistry } from './object-registry.js';
+import type { Manifests } from './plan.js';
+
+interface CreatedObject extends KindAndName {
+  object: TestPod | Workload;
+  hasPods: boolean;
+}
+
+/** What the steps so far have made in the cluster. Each step's `run` reads it and adds to it. */
+export class StepRuntime {
+  readonly objects = new ObjectRegistry<CreatedObject>(({ hasPods }) => hasPods);
+  readonly faults: { verb: string; fault: Fault }[] = [];
+
+  constructor(
+    readonly t: Context,
+    private readonly nodes: TestNode[],
+    readonly manifests: Manifests = new Map(),
+  ) {}
+
+  node(number = 1): TestNode {
+    return this.nodes[number - 1] as TestNode;
+  }
+
+  pods(name?: string): TestPod[] {
+    const { object } = this.objects.find(name);
+    return object instanceof TestPod ? [object] : object.pods;
+  }
+
+  /** Of a workload, the oldest. */
+  pod(name?: string): TestPod {
+    const [pod] = this.pods(name);
+    if (!pod) throw new InputError(`${name ?? 'the workload'} has no pod at this moment. Wait for it to make one.`);
+    return pod;
+  }
+
+  addPod(pod: TestPod): void {
+    this.objects.add({ kind: 'Pod', name: pod.name, object: pod, hasPods: true });
+  }
+
+  async untilNameIsFree(wanted: KindAndName): Promise<void> {
+    const { object } = this.objects.get(wanted) ?? {};
+    if (object instanceof TestPod) await object.untilGone();
+  }
+
+  /** With no verb, the last of all. */
+  lastFault(verb?: string): Fault {
+    return this.faults.findLast((armed) => verb === undefined || armed.verb === verb)?.fault as Fault;
+  }
+}

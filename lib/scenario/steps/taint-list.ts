@@ -1,0 +1,59 @@
+import { EFFECTS, sameTaint, type Taint, type TaintSelector } from '../../model/kubernetes/taint.js';
+import type { Toleration } from '../../model/kubernetes/toleration.js';
+
+export interface AppliedTaint {
+  taint: Taint;
+  since: number;
+}
+
+/** The taints of one node in a forecast. Only listing them all takes longer as their number grows. */
+export class TaintList {
+  /** By effect and key. In the order in which they were applied, as are the next. */
+  readonly #all = new Map<string, AppliedTaint>();
+  /** By key. */
+  readonly #noExecute = new Map<string, AppliedTaint & { order: number }>();
+  #count = 0;
+
+  get all(): Taint[] {
+    return [...this.#all.values()].map(({ taint }) => taint);
+  }
+
+  select({ key, effect }: TaintSelector): Taint[] {
+    return (effect ? [effect] : EFFECTS).flatMap((each) => this.#all.get(`${each} ${key}`)?.taint ?? []);
+  }
+
+  has(taint: Taint): boolean {
+    return this.select(taint).some((other) => sameTaint(other, taint));
+  }
+
+  add(applied: AppliedTaint): void {
+    const { key, effect } = applied.taint;
+    this.#all.set(`${effect} ${key}`, applied);
+    if (effect === 'NoExecute') this.#noExecute.set(key, { ...applied, order: this.#count++ });
+  }
+
+  /** Answers with what it removed. */
+  remove(selector: TaintSelector): Taint[] {
+    const removed = this.select(selector);
+    for (const { key, effect } of removed) {
+      this.#all.delete(`${effect} ${key}`);
+      if (effect === 'NoExecute') this.#noExecute.delete(key);
+    }
+    return removed;
+  }
+
+  /** Those that can give a pod its first deadline. It tolerates all keys that it does not name alike, so the oldest counts. */
+  deciding(tolerations: readonly Toleration[]): AppliedTaint[] {
+    const found: (AppliedTaint & { order: number })[] = [];
+    for (const { key = '' } of tolerations) {
+      const named = this.#noExecute.get(key);
+      if (named) found.push(named);
+    }
+    for (const other of this.#noExecute.values()) {
+      if (found.includes(other)) continue;
+      found.push(other);
+      break;
+    }
+    return found.sort((a, b) => a.order - b.order);
+  }
+}
