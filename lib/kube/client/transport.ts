@@ -7,7 +7,7 @@ import { ApiError, hasStatus } from './api-error.js';
 import { unlessAborted } from '../../support/clock.js';
 import type { Credentials } from './credentials.js';
 
-export interface Call {
+export interface ApiRequest {
   method: string;
   path: string;
   body?: unknown;
@@ -37,7 +37,7 @@ export class Transport {
   }
 
   /** Resolves at the headers of a successful reply. */
-  async open(call: Call): Promise<IncomingMessage> {
+  async open(call: ApiRequest): Promise<IncomingMessage> {
     const used = this.#options;
     try {
       return await this.#send(call, await unlessAborted(used, this.closed));
@@ -48,7 +48,7 @@ export class Transport {
     }
   }
 
-  async exchange(call: Call): Promise<{ body: string; warnings: string[] }> {
+  async exchange(call: ApiRequest): Promise<{ body: string; warnings: string[] }> {
     const response = await this.open(call);
     const warnings = (response.headersDistinct.warning ?? []).map((line) =>
       line.replace(/^\d+ \S+ "(.*)"$/, '$1').replaceAll('\\"', '"'),
@@ -79,7 +79,10 @@ export class Transport {
     return new ApiError(`no answer from ${origin}: ${messageOf(error) || code}`, 0);
   }
 
-  async #send({ method, path, body, contentType, timeoutMs }: Call, options: RequestOptions): Promise<IncomingMessage> {
+  async #send(
+    { method, path, body, contentType, timeoutMs }: ApiRequest,
+    options: RequestOptions,
+  ): Promise<IncomingMessage> {
     this.closed.throwIfAborted();
     const { server } = this.credentials;
     const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));

@@ -4,7 +4,7 @@ import { messageOf } from '../../../support/input-error.js';
 import { tethered } from '../../tether.js';
 import { askVersion, titleOf, type Bundle, type Task } from './programs.js';
 
-export type Attempt = { installed: true } | { installed: false; reason: string };
+export type InstallOutcome = { installed: true } | { installed: false; reason: string };
 
 const TIMEOUT_MINUTES = 10;
 
@@ -12,7 +12,7 @@ export async function installFromCondaForge(
   bundle: Bundle,
   { into, scratch }: { into: string; scratch: string },
   { signal, onProgress }: Task,
-): Promise<Attempt> {
+): Promise<InstallOutcome> {
   // 3.4.10 brought --unsafe-no-fsync.
   const spec = bundle.project === 'etcd' ? 'etcd>=3.4.10' : `kubernetes-server==${bundle.version}`;
   const prefix = path.join(scratch, 'environment');
