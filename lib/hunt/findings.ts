@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Document, visit } from 'yaml';
+import { dump } from 'js-yaml';
 import type { Result } from '../history/results.js';
 import { InputError, messageOf } from '../support/input-error.js';
 import { findIssue } from '../model/known-issues.js';
@@ -113,13 +113,12 @@ function stepFileOf(finding: Finding): string {
   const { cause, known, steps, first, rate, alsoProvokes } = finding;
   const issues = [...(known ? [cause] : []), ...alsoProvokes];
   const onePod = steps.filter((step) => 'run' in step).length === 1;
-  const document = new Document({
+  const document = {
     title: titleOf(finding),
     provokes: issues.length > 1 ? issues : issues[0],
     steps: onePod ? steps.map((step) => ({ ...step, pod: undefined })) : steps,
-  });
-  visit(document, { Seq: (_, list, path) => void (list.flow = path.length > 3) });
+  };
   const shown = rate ? ` Reproduced in ${rate.shown} of ${rate.runs} runs.` : '';
-  document.commentBefore = ` Found by a hunt on Kubernetes ${first.kubernetes} (${first.cluster}).${shown}`;
-  return document.toString({ singleQuote: true, flowCollectionPadding: false, lineWidth: 0 });
+  const comment = `# Found by a hunt on Kubernetes ${first.kubernetes} (${first.cluster}).${shown}`;
+  return `${comment}\n\n${dump(document, { flowLevel: 3, lineWidth: -1, noRefs: true })}`;
 }

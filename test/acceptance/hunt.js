@@ -4,7 +4,7 @@
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import { evictest, folderWith, start } from '../support/cli.js';
 import { binariesWithFault } from '../support/plant.js';
 import { FAULTS } from '../support/planted-faults.js';
@@ -33,7 +33,7 @@ function fileFor({ out, results }, issue) {
   const struck = results.filter(({ knownIssue }) => knownIssue === issue);
   expect(struck, issue).to.not.have.length(0);
   const file = join(out, struck[0].steps);
-  const { length } = parse(readFileSync(file, 'utf8')).steps;
+  const { length } = load(readFileSync(file, 'utf8')).steps;
   console.log(`  ${issue} in ${struck.length} histories; its file has ${length} steps`);
   return { file, length };
 }

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { parseTaint } from '#lib/model/kubernetes/taint.js';
 import { auditJson, runAudit, workload } from './command.js';
 
@@ -23,7 +23,7 @@ describe('evictest audit', () => {
   before(() => (cwd = mkdtempSync(join(tmpdir(), 'evictest-'))));
   after(() => rmSync(cwd, { recursive: true }));
   function save(name, ...objects) {
-    writeFileSync(join(cwd, name), objects.map((object) => stringify(object)).join('---\n'));
+    writeFileSync(join(cwd, name), objects.map((object) => dump(object)).join('---\n'));
     return join(cwd, name);
   }
 
@@ -60,7 +60,7 @@ describe('evictest audit', () => {
 
   it('prints the place, and YAML that mends the workload when pasted there', async () => {
     const deployment = workload('Deployment', 'web', ['other']);
-    const [text, args] = [stringify(deployment), ['-', '--taint', 'on=true:NoSchedule', '--taint', 'b=060:NoExecute']];
+    const [text, args] = [dump(deployment), ['-', '--taint', 'on=true:NoSchedule', '--taint', 'b=060:NoExecute']];
     const { stdout } = await runAudit(args, { input: text, env: { CI: '1' } });
     expect(stdout).to.match(/✗ Deployment +default +web +blocked +goes at once/);
     const lines = text.split('\n');

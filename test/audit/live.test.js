@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { parse, stringify } from 'yaml';
+import { dump, load } from 'js-yaml';
 import { parseTaint } from '#lib/model/kubernetes/taint.js';
 import { startCluster } from '../support/cluster.js';
 import { addBareNodes, create, eventually, setTaints } from './bare-nodes.js';
@@ -51,11 +51,11 @@ describe('evictest audit, on a cluster', () => {
       subjects: [{ kind: 'User', ...metadata }],
     };
     await create(api, { apiVersion: `${RBAC}/v1`, kind: 'RoleBinding', metadata, ...binding });
-    const config = parse(readFileSync(kubeconfig, 'utf8'));
+    const config = load(readFileSync(kubeconfig, 'utf8'));
     config.users[0].user.as = 'viewer';
     folder = mkdtempSync(join(tmpdir(), 'evictest-'));
     viewer = ['--kubeconfig', join(folder, 'viewer')];
-    writeFileSync(viewer[1], stringify(config));
+    writeFileSync(viewer[1], dump(config));
   });
 
   after(async () => {

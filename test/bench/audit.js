@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { runAudit, workload } from '../audit/command.js';
 
 const REPORT_PEAK = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
@@ -24,8 +24,8 @@ function deployment(index) {
 
 const list = (items) => ({ apiVersion: 'v1', kind: 'List', items });
 const FORMS = {
-  documents: (items) => items.map((item) => stringify(item)).join('---\n'),
-  'one YAML List': (items) => stringify(list(items), { aliasDuplicateObjects: false }),
+  documents: (items) => items.map((item) => dump(item)).join('---\n'),
+  'one YAML List': (items) => dump(list(items), { noRefs: true }),
   'one JSON List': (items) => JSON.stringify(list(items), null, 4),
 };
 

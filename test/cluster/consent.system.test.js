@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
-import { parseAllDocuments } from 'yaml';
+import { loadAll } from 'js-yaml';
 import { kubeconfigFrom, startProxy } from '../support/api-proxy.js';
 import { evictest, folderWith, ROOT } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
@@ -67,8 +67,8 @@ describe('consent and preflight, on a cluster that enforces the restricted level
     });
     await cluster.addPod('cache', { nodeName: 'busy' });
     await cluster.addPod('agent', { nodeName: 'worker-1', tolerations: [{ operator: 'Exists' }] });
-    for (const role of parseAllDocuments(readFileSync(join(ROOT, 'docs/clusterrole.yaml'), 'utf8'))) {
-      await cluster.api.create(`${RBAC}/clusterroles`, role.toJS());
+    for (const role of loadAll(readFileSync(join(ROOT, 'docs/clusterrole.yaml'), 'utf8'))) {
+      await cluster.api.create(`${RBAC}/clusterroles`, role);
     }
   });
   after(() => (proxy.stop(), cluster.stop()));

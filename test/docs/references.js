@@ -1,7 +1,7 @@
 import { ROLES } from '#lib/cluster/existing/permissions.js';
 import { stepsJsonSchema } from '#lib/scenario/steps/schema.js';
 import { execa } from 'execa';
-import { Document, visit } from 'yaml';
+import { dump } from 'js-yaml';
 import { MAIN } from '../support/cli.js';
 
 const NOTICE = 'Written by `npm run docs`. Do not edit.';
@@ -45,14 +45,13 @@ async function catalogue() {
 
 function roles() {
   const documents = Object.entries(ROLES).map(([name, rules]) => {
-    const document = new Document({
+    const document = {
       apiVersion: 'rbac.authorization.k8s.io/v1',
       kind: 'ClusterRole',
       metadata: { name },
       rules,
-    });
-    visit(document, { Seq: (_, node, path) => void (node.flow = path.length > 3) });
-    return `# ${ROLE_PURPOSES[name]}\n${document.toString({ flowCollectionPadding: false })}`;
+    };
+    return `# ${ROLE_PURPOSES[name]}\n${dump(document, { flowLevel: 3, noRefs: true, quotingType: '"' })}`;
   });
   return `# ${NOTICE}\n${documents.join('---\n')}`;
 }

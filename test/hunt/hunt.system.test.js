@@ -2,7 +2,7 @@ import { generate } from '#lib/hunt/generate.js';
 import { expect } from 'chai';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import { evictest, processesWith, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { binariesWithFault } from '../support/plant.js';
@@ -65,7 +65,7 @@ describe('evictest hunt', () => {
     const { exitCode, all, run, out } = await shrinking;
     expect(exitCode, all).to.equal(0);
     expect(run.results[0]).to.include({ knownIssue: LOST, provoked: true, steps: 'findings/kubernetes-107543.yaml' });
-    const { provokes, steps } = parse(readFileSync(join(out, run.results[0].steps), 'utf8'));
+    const { provokes, steps } = load(readFileSync(join(out, run.results[0].steps), 'utf8'));
     expect(provokes).to.equal(LOST);
     expect(steps.map((step) => Object.keys(step)[0])).to.eql(['run', 'holdReply', 'taint', 'wait', 'recreate']);
     expect(all).to.match(/shrunk to 5 steps; reproduced in [1-5] of 5 runs/);

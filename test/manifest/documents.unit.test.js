@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { parseDocuments } from '#lib/manifest/documents.js';
 
 const parse = (text) => parseDocuments(text, 'f.yaml');
@@ -104,9 +104,9 @@ describe('reading documents', () => {
       ),
     }));
     const forms = [
-      (value) => stringify(value),
-      (value) => stringify(value, { indentSeq: false, nullStr: '' }),
-      (value) => stringify(value, { collectionStyle: 'flow' }),
+      (value) => dump(value),
+      (value) => dump(value, { noArrayIndent: true, styles: { '!!null': 'empty' } }),
+      (value) => dump(value, { flowLevel: 0 }),
       (value) => JSON.stringify(value, null, '\t'),
     ];
     const property = fc.property(tree, fc.constantFrom(...forms), (value, write) => {

@@ -3,12 +3,12 @@ import { execa } from 'execa';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import { failing, passing } from './histories.js';
 import { scratch, storeRun } from './runs.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const { jobs } = parse(readFileSync(join(ROOT, '.github/workflows/nightly.yml'), 'utf8'));
+const { jobs } = load(readFileSync(join(ROOT, '.github/workflows/nightly.yml'), 'utf8'));
 
 async function plan(inputs) {
   const env = { SCENARIOS: '', VERSION: '', CLUSTER: '', ...inputs };

@@ -5,7 +5,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse, stringify } from 'yaml';
+import { dump, load as parse } from 'js-yaml';
 import { folderWith, ROOT } from '../support/cli.js';
 import { load, POD, stepFile, TIMING } from './load.js';
 
@@ -84,7 +84,7 @@ describe('a step file that cannot work', () => {
     const field = fc.constantFrom(...fields.filter((name) => name !== 'create'));
     const changed = fc.tuple(fc.nat(whole.steps.length - 1), field, value, fc.boolean()).map(([at, key, to, alone]) => {
       const step = { ...(alone ? {} : whole.steps[at]), [key]: to };
-      return stringify({ ...whole, steps: whole.steps.with(at, step) });
+      return dump({ ...whole, steps: whole.steps.with(at, step) });
     });
     const damaged = fc
       .tuple(fc.nat(EVERY_VERB.length), fc.nat(30), fc.string({ unit: fc.constantFrom(...' \n:-[]{}"&*!1a') }))

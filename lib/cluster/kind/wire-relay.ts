@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import { InputError, messageOf } from '../../support/input-error.js';
 import type { Controller } from '../cluster.js';
 import { Relay } from '../relay/relay.js';
@@ -39,7 +39,7 @@ export async function wireRelay(
   const {
     clusters: [cluster],
     users: [user],
-  } = parse(conf) as ControllerKubeconfig;
+  } = load(conf) as ControllerKubeconfig;
   const pem = (field: string) => Buffer.from(user?.user[field] ?? '', 'base64').toString();
   const network = await tool('docker', [
     'inspect',

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import type { Agent } from 'node:http';
 import type { AgentOptions, RequestOptions } from 'node:https';
 import { dirname, resolve } from 'node:path';
+import { load } from 'js-yaml';
 import { getProxyForUrl } from 'proxy-from-env';
-import { parse } from 'yaml';
 import { InputError, messageOf } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 
@@ -47,7 +47,7 @@ export class Credentials {
       const text = readFileSync(path, 'utf8');
       config.loadFromString(text, { onInvalidEntry: 'filter' });
       config.makePathsAbsolute(folder);
-      users = (parse(text, { uniqueKeys: false, logLevel: 'error' }) as { users?: typeof users }).users ?? [];
+      users = (load(text, { json: true }) as { users?: typeof users }).users ?? [];
     } catch (error) {
       // Only the first line: a YAML error goes on to quote the file, tokens and all.
       const cause = error instanceof TypeError ? 'it is not a kubeconfig' : messageOf(error).split('\n')[0];
