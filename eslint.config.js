@@ -1,6 +1,7 @@
 import js from '@eslint/js';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
+import { noImportCycle } from './test/lint/no-import-cycle.js';
 
 // A folder of lib/ imports only from those before it.
 const layers = [
@@ -41,6 +42,11 @@ export default tseslint.config(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
     },
+  },
+  {
+    files: ['lib/**/*.ts'],
+    plugins: { evictest: { rules: { 'no-import-cycle': noImportCycle } } },
+    rules: { 'evictest/no-import-cycle': 'error' },
   },
   ...layers.map((layer) => ({ files: [`lib/${layer}/**/*.ts`], rules: forbid(laterThan(layer)) })),
   {

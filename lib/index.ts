@@ -20,6 +20,7 @@ export type { Faults } from './scenario/faults.js';
 export type { TestNode } from './scenario/node.js';
 export type { TolerationSpec } from './scenario/pod-spec.js';
 export type { TestPod } from './scenario/pod.js';
-export type { Needs, ScenarioOptions } from './scenario/scenario.js';
+export type { Needs } from './scenario/needs.js';
+export type { ScenarioOptions } from './scenario/scenario.js';
 export type { Moment } from './scenario/runtime.js';
 export type { Workload } from './scenario/workload.js';

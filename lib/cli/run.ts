@@ -35,7 +35,7 @@ async function run(names: string[], flags: RawFlags): Promise<number> {
 
   if (settings.dryRun) {
     const [{ planOf }, { shardOf }, { Progress }] = await Promise.all([
-      import('../run/plan.js'),
+      import('../run/dry-run.js'),
       import('../run/scheduling/shard.js'),
       import('../report/progress.js'),
     ]);

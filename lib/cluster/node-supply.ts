@@ -2,8 +2,8 @@ import type { NodeReservation } from '../kube/undo/node-reservation.js';
 import type { NodeHealth } from '../model/history/entry.js';
 
 /** A node that one scenario has to itself. */
-export interface LeasedNode {
-  lease: NodeReservation;
+export interface ReservedNode {
+  reservation: NodeReservation;
   simulated: boolean;
   /** Where it can be made to fail. */
   setHealth?: (health: NodeHealth) => Promise<void>;
@@ -18,8 +18,8 @@ export interface NodeRequest {
 }
 
 export interface NodeGrant {
-  nodes: LeasedNode[];
-  /** Gives the nodes back as they were. A real node rests for `restMs` between its untaint and its next lease. */
+  nodes: ReservedNode[];
+  /** Gives the nodes back as they were. A real node rests for `restMs` between its untaint and its next reservation. */
   release: (restMs: number) => Promise<void>;
 }
 
@@ -28,5 +28,5 @@ export interface NodeSupply {
   /** The most that one scenario can have. */
   capacity: number;
   canFail: boolean;
-  lease: (request: NodeRequest) => Promise<NodeGrant>;
+  reserve: (request: NodeRequest) => Promise<NodeGrant>;
 }

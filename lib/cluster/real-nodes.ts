@@ -1,25 +1,26 @@
+import pLimit from 'p-limit';
 import { now, sleep } from '../support/clock.js';
-import { FENCE, LEASE_LABEL } from '../kube/marks.js';
+import { FENCE, RESERVATION_LABEL } from '../kube/marks.js';
 import { NodeReservation } from '../kube/undo/node-reservation.js';
 import type { Recorder } from '../kube/recorder/recorder.js';
 import { InputError } from '../support/input-error.js';
 import type { NodeHealth } from '../model/history/entry.js';
-import { sameTaint } from '../model/kubernetes/taint.js';
+import { isNodeConditionKey, sameTaint } from '../model/kubernetes/taint.js';
 import type { Cluster } from './cluster.js';
-import type { LeasedNode, NodeGrant, NodeRequest, NodeSupply } from './node-supply.js';
+import type { ReservedNode, NodeGrant, NodeRequest, NodeSupply } from './node-supply.js';
 
 /** How long to wait for a node while none changes hands. Longer than any scenario that another run could be in. */
-const PATIENCE_MS = 10 * 60_000;
+const OTHER_RUN_MS = 10 * 60_000;
 const UNHEALTHY_MS = 60_000;
 
-/** Leases a cluster's workers, each to one scenario at a time, across all runs on that cluster. */
+/** Reserves a cluster's workers, each to one scenario at a time, across all runs on that cluster. */
 export class RealNodes implements NodeSupply {
   readonly capacity: number;
   readonly canFail: boolean;
   /** Held by this run now. */
-  readonly leases = new Map<string, NodeReservation>();
+  readonly reservations = new Map<string, NodeReservation>();
   readonly #claimed = new Set<string>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(
     private readonly cluster: Cluster,
@@ -34,23 +35,21 @@ export class RealNodes implements NodeSupply {
   }
 
   /** First come, first served, so that a scenario that needs two nodes is not starved by those that need one. */
-  lease(request: NodeRequest): Promise<NodeGrant> {
-    const claimed = this.#turn.then(() => this.#claim(request));
-    this.#turn = claimed.catch(() => undefined);
-    return claimed.then((names) => this.#take(names, request));
+  reserve(request: NodeRequest): Promise<NodeGrant> {
+    return this.#inTurn(() => this.#claim(request)).then((names) => this.#take(names, request));
   }
 
   #isHealthy(name: string): boolean {
     const state = this.recorder.nodes.get(name)?.state;
-    return state?.ready === 'True' && !state.taints.some(({ key }) => key.startsWith('node.kubernetes.io/'));
+    return state?.ready === 'True' && !state.taints.some(({ key }) => isNodeConditionKey(key));
   }
 
-  #isLeased(name: string): boolean {
-    return this.#claimed.has(name) || this.recorder.nodes.get(name)?.labels[LEASE_LABEL] !== undefined;
+  #isReserved(name: string): boolean {
+    return this.#claimed.has(name) || this.recorder.nodes.get(name)?.labels[RESERVATION_LABEL] !== undefined;
   }
 
   async #claim({ count, signal }: NodeRequest): Promise<string[]> {
-    const free = () => this.workers.filter((name) => !this.#isLeased(name) && this.#isHealthy(name));
+    const free = () => this.workers.filter((name) => !this.#isReserved(name) && this.#isHealthy(name));
     let busyAt = now();
     const enough = () => {
       if (this.#claimed.size > 0) busyAt = now();
@@ -58,12 +57,12 @@ export class RealNodes implements NodeSupply {
     };
     const deadline = () => {
       if (this.#claimed.size > 0) return now() + UNHEALTHY_MS;
-      return busyAt + (this.workers.some((name) => this.#isLeased(name)) ? PATIENCE_MS : UNHEALTHY_MS);
+      return busyAt + (this.workers.some((name) => this.#isReserved(name)) ? OTHER_RUN_MS : UNHEALTHY_MS);
     };
     if (!(await this.recorder.untilNodes(this.workers, enough, signal, deadline))) {
       const why = this.workers
         .filter((name) => !free().includes(name))
-        .map((name) => `${name} is ${this.#isLeased(name) ? 'held by another run' : 'not healthy'}`);
+        .map((name) => `${name} is ${this.#isReserved(name) ? 'held by another run' : 'not healthy'}`);
       throw new InputError(`No node came free: ${why.join(', ')}. If a run was killed, use "evictest cleanup".`);
     }
     const names = free().slice(0, count);
@@ -77,21 +76,21 @@ export class RealNodes implements NodeSupply {
     const { label, signal } = request;
     const failed = new Set<string>();
     const release = (restMs: number) => this.#release(names, failed, restMs);
-    const nodes: LeasedNode[] = [];
+    const nodes: ReservedNode[] = [];
     try {
       for (const name of names) {
-        const lease = await NodeReservation.take(this.cluster.api, name, this.run, label, signal);
-        if (!lease) break;
-        this.leases.set(name, lease);
+        const reservation = await NodeReservation.take(this.cluster.api, name, this.run, label, signal);
+        if (!reservation) break;
+        this.reservations.set(name, reservation);
         const [seen, deadline] = [
-          () => this.recorder.nodes.get(name)?.labels[LEASE_LABEL] === label,
+          () => this.recorder.nodes.get(name)?.labels[RESERVATION_LABEL] === label,
           now() + UNHEALTHY_MS,
         ];
         if (!(await this.recorder.untilNodes([name], seen, signal, () => deadline)))
-          throw new Error(`The watch never showed the lease on ${name}.`);
+          throw new Error(`The watch never showed the reservation on ${name}.`);
         const { setHealth } = this.cluster;
         const fail = (health: NodeHealth) => (failed.add(name), setHealth?.(name, health) ?? Promise.resolve());
-        nodes.push({ lease, simulated: false, setHealth: setHealth && fail });
+        nodes.push({ reservation, simulated: false, setHealth: setHealth && fail });
       }
     } catch (error) {
       await release(0).catch(() => undefined);
@@ -101,16 +100,16 @@ export class RealNodes implements NodeSupply {
     // Another run got there first. Holding on to the rest could deadlock with it.
     await release(0);
     await sleep(100 + Math.random() * 200, signal);
-    return this.lease(request);
+    return this.reserve(request);
   }
 
   async #release(names: string[], failed: Set<string>, restMs: number): Promise<void> {
     const outcomes = await Promise.allSettled(
       names.map(async (name) => {
-        const lease = this.leases.get(name);
+        const reservation = this.reservations.get(name);
         try {
-          if (lease) await this.#restore(lease, failed.has(name), restMs);
-          this.leases.delete(name);
+          if (reservation) await this.#restore(reservation, failed.has(name), restMs);
+          this.reservations.delete(name);
         } finally {
           this.#claimed.delete(name);
           this.recorder.changes.notify();
@@ -121,18 +120,18 @@ export class RealNodes implements NodeSupply {
   }
 
   /** The fence stays up while the controller catches up with the untaint, so that no run's next pod can race with it. */
-  async #restore(lease: NodeReservation, failed: boolean, restMs: number): Promise<void> {
-    if (failed) await this.cluster.setHealth?.(lease.name, 'healthy');
+  async #restore(reservation: NodeReservation, failed: boolean, restMs: number): Promise<void> {
+    if (failed) await this.cluster.setHealth?.(reservation.name, 'healthy');
     if (!this.hurry.aborted && restMs > 0) {
-      const remove = lease.record.taints.filter((taint) => !sameTaint(taint, FENCE));
-      const untainted = await lease.changeTaints({ add: [], remove }).then(
+      const remove = reservation.record.taints.filter((taint) => !sameTaint(taint, FENCE));
+      const untainted = await reservation.changeTaints({ add: [], remove }).then(
         () => true,
         () => false,
       );
-      if (failed) await this.#recovered(lease.name);
+      if (failed) await this.#recovered(reservation.name);
       if (untainted) await sleep(restMs, this.hurry).catch(() => undefined);
     }
-    await lease.release();
+    await reservation.release();
   }
 
   async #recovered(name: string): Promise<void> {

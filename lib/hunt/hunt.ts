@@ -1,11 +1,11 @@
-import { renameSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Attempt, Result } from '../history/results.js';
+import type { Result } from '../history/results.js';
 import { now } from '../support/clock.js';
 import { commandLine } from '../support/command-line.js';
 import { InputError } from '../support/input-error.js';
 import { replayFlags } from '../run/settings/replay.js';
-import { MOST_ATTEMPTS } from '../run/scheduling/runner.js';
+import { retryInconclusive } from '../run/attempt/retry.js';
 import type { Session } from '../run/session.js';
 import type { TestCluster } from '../run/cluster/test-cluster.js';
 import type { Step } from '../scenario/steps/schema.js';
@@ -13,7 +13,7 @@ import { causesOf, fileOf, type Finding, type Findings } from './findings.js';
 import { generate, type Offer } from './generate.js';
 import type { ResultSpool } from './result-spool.js';
 import { shrink } from './shrink.js';
-import { Trials } from './trials.js';
+import { type Trial, Trials } from './trials.js';
 import { newsOf } from './wording.js';
 
 export interface HuntPlan {
@@ -31,13 +31,13 @@ const MOST_ERRORS_IN_A_ROW = 20;
 
 type Start = Awaited<ReturnType<Trials['turn']>>;
 
-/** One hunt on one site: the search, and then the shrinking. What goes wrong stops the site, and so all the rest. */
+/** One hunt on one cluster: the search, and then the shrinking. What goes wrong stops all of it. */
 export class Hunt {
   /** How many runs the shrinking has taken. */
   shrinkRuns = 0;
   readonly #trials: Trials;
   readonly #flags: string[];
-  readonly #doubtful: { number: number; result: Result }[] = [];
+  readonly #inconclusive: { trial: Trial; result: Result }[] = [];
   #errorsInARow = 0;
 
   constructor(
@@ -71,7 +71,11 @@ export class Hunt {
       underWay.add(work);
     }
     await Promise.all(underWay);
-    await this.#runAgain();
+    await Promise.all(
+      this.#inconclusive
+        .splice(0)
+        .map(({ trial, result }) => this.#runAgain(trial, result).catch((error: unknown) => testCluster.fail(error))),
+    );
   }
 
   async shrinkAll(): Promise<void> {
@@ -88,40 +92,41 @@ export class Hunt {
     }
   }
 
-  /**
-   * As in a run, only `inconclusive` is tried again. That waits until the search is over, since the usual cause is a
-   * stall that the hunt's own load brought on.
-   */
-  async #runAgain(): Promise<void> {
-    const { testCluster, session } = this;
-    while (this.#doubtful.length > 0) {
-      const round = this.#doubtful.splice(0).map(async ({ number, result }) => {
+  /** That waits until the search is over, since the usual cause is a stall that the hunt's own load brought on. */
+  async #runAgain(trial: Trial, first: Result): Promise<void> {
+    const result = await retryInconclusive(first, {
+      folder: this.session.folder,
+      signal: this.testCluster.signal,
+      keepAs: (attempt) => `histories/${trial.id}.attempt${attempt}.jsonl`,
+      again: async () => {
         const start = await this.#trials.turn().catch(() => undefined);
-        if (!start) {
-          this.spool.add(result);
-          return;
-        }
-        const { id, reason, seconds, attempts } = result;
-        const history = `histories/${id}.attempt${attempts.length + 1}.jsonl`;
-        renameSync(join(session.folder, result.history), join(session.folder, history));
-        await this.#explore(number, start, [...attempts, { verdict: 'inconclusive', reason, seconds, history }]);
-      });
-      await Promise.all(round.map((work) => work.catch((error: unknown) => testCluster.fail(error))));
-    }
+        return start && this.#runOnce(trial, start);
+      },
+    });
+    this.#conclude(result, trial.steps);
   }
 
-  async #explore(number: number, start: Start, attempts: Attempt[] = []): Promise<void> {
-    const { plan, testCluster } = this;
-    const id = `hunt-${plan.seed}-${number}`;
-    const steps = generate(plan.seed, number, this.offer);
-    const replay = commandLine('evictest', 'hunt', '--seed', `${plan.seed}`, '--history', `${number}`, ...this.#flags);
-    const result = { ...((await start({ id, steps, replay, history: `histories/${id}.jsonl` })) as Result), attempts };
-    // A history that was cut short, with nothing to show, says nothing about the cluster.
-    if (testCluster.signal.aborted && result.violations.length === 0) this.#discard(result);
-    else if (result.verdict === 'inconclusive' && attempts.length + 1 < MOST_ATTEMPTS)
-      this.#doubtful.push({ number, result });
-    else this.#record(result, steps);
+  async #explore(number: number, start: Start): Promise<void> {
+    const { seed } = this.plan;
+    const id = `hunt-${seed}-${number}`;
+    const steps = generate(seed, number, this.offer);
+    const replay = commandLine('evictest', 'hunt', '--seed', `${seed}`, '--history', `${number}`, ...this.#flags);
+    const trial = { id, steps, replay, history: `histories/${id}.jsonl` };
+    const result = await this.#runOnce(trial, start);
+    if (result?.verdict === 'inconclusive') this.#inconclusive.push({ trial, result });
+    else if (result) this.#conclude(result, steps);
+  }
 
+  /** A history that was cut short, with nothing to show, says nothing about the cluster, and so has no result. */
+  async #runOnce(trial: Trial, start: Start): Promise<Result | undefined> {
+    const result = (await start(trial)) as Result;
+    if (!this.testCluster.signal.aborted || result.violations.length > 0) return result;
+    this.#discard(result);
+    return undefined;
+  }
+
+  #conclude(result: Result, steps: Step[]): void {
+    this.#record(result, steps);
     this.#errorsInARow = result.verdict === 'error' ? this.#errorsInARow + 1 : 0;
     if (this.#errorsInARow >= MOST_ERRORS_IN_A_ROW)
       throw new InputError(

@@ -10,14 +10,14 @@ import { scenarioOf } from '../scenario/steps/to-scenario.js';
  */
 const SETTING_UP_AT_ONCE = 2;
 
-export interface Run {
+export interface Trial {
   id: string;
   steps: Step[];
   history: string;
   replay: string;
 }
 
-/** Runs lists of steps on one site, as many at once as it keeps up with. */
+/** Runs lists of steps on one cluster, as many at once as it keeps up with. */
 export class Trials {
   readonly #lanes: Gate;
 
@@ -26,23 +26,23 @@ export class Trials {
   }
 
   /** Waits for its turn. What it resolves with starts a history, or gives the turn up if given none. */
-  async turn(): Promise<(run?: Run) => Promise<Result | undefined>> {
+  async turn(): Promise<(trial?: Trial) => Promise<Result | undefined>> {
     const leave = await this.#lanes.enter(false, this.testCluster.signal);
     let left = false;
     const onStart = () => {
       if (!left) leave();
       left = true;
     };
-    return async (run) => {
+    return async (trial) => {
       try {
-        return run && (await this.#attempt(run, onStart));
+        return trial && (await this.#attempt(trial, onStart));
       } finally {
         onStart();
       }
     };
   }
 
-  #attempt({ id, steps, history, replay }: Run, onStart: () => void): Promise<Result> {
+  #attempt({ id, steps, history, replay }: Trial, onStart: () => void): Promise<Result> {
     const { testCluster } = this;
     const scenario = scenarioOf(
       id,

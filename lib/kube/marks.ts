@@ -10,7 +10,7 @@ export const RUN_LABEL = 'evictest/run';
 /** On nodes: the run that registered them. */
 export const SIMULATED_LABEL = 'evictest/simulated';
 /** On nodes: the scenario that holds them. Its workloads select it. */
-export const LEASE_LABEL = 'evictest/lease';
+export const RESERVATION_LABEL = 'evictest/lease';
 export const UNDO_ANNOTATION = 'evictest/undo';
 export const HEARTBEAT_ANNOTATION = 'evictest/heartbeat';
 /** On namespaces: the paths of objects that were created with finalizers. */
@@ -21,6 +21,11 @@ export const FENCE_TOLERATION: Toleration = { key: FENCE.key, operator: 'Exists'
 
 export function newRunId(): string {
   return randomBytes(4).toString('hex');
+}
+
+/** The namespace that has a run's heartbeat. The names of its scenarios' namespaces begin with this. */
+export function markerOf(run: string): string {
+  return `evictest-${run}`;
 }
 
 export function isScenarioNamespace(name: string): boolean {

@@ -11,7 +11,7 @@ import type { Settings } from '../run/settings/settings.js';
 import { shardOf } from '../run/scheduling/shard.js';
 import type { Scenario } from '../scenario/scenario.js';
 
-export interface Member {
+export interface SuiteMember {
   scenario: Scenario;
   /** Names its JUnit file. */
   suite: string;
@@ -34,7 +34,7 @@ export class Batch {
 
   /** `ownReporter` is false when one of Mocha's reporters has standard output. */
   constructor(
-    members: readonly Member[],
+    members: readonly SuiteMember[],
     private readonly settings: Settings,
     private readonly ownReporter: boolean,
   ) {

@@ -1,19 +1,19 @@
 import type Mocha from 'mocha';
 import type { Scenario } from '../scenario/scenario.js';
-import type { Batch, Member } from './batch.js';
+import type { Batch, SuiteMember } from './batch.js';
 
 /** Joins Mocha's tests to one batch of scenarios. The `run` command and plain `mocha` both go through it. */
 export class Bridge {
   /** Known once the root suite has ended. */
   exitStatus?: number;
-  readonly #members = new Map<Mocha.Test, Member>();
+  readonly #members = new Map<Mocha.Test, SuiteMember>();
   readonly #seconds = new Map<Mocha.Test, number>();
   #batch?: Batch;
 
-  constructor(private readonly open: (members: Member[]) => Promise<Batch>) {}
+  constructor(private readonly open: (members: SuiteMember[]) => Promise<Batch>) {}
 
   /** Makes a scenario a test, with `it` or its like. */
-  add(member: Member, it: (title: string, body: Mocha.AsyncFunc) => Mocha.Test): void {
+  add(member: SuiteMember, it: (title: string, body: Mocha.AsyncFunc) => Mocha.Test): void {
     const { scenario } = member;
     const outcomeOf = (of: Scenario) => this.#batch?.outcomeOf(of);
     const seconds = this.#seconds;
@@ -55,9 +55,9 @@ export class Bridge {
   }
 
   /** `eachTest` honours `.only` but not --grep, which the runner keeps to itself. */
-  #selected(runner: Mocha.Runner): Member[] {
+  #selected(runner: Mocha.Runner): SuiteMember[] {
     const { _grep: pattern, _invert: invert } = runner as unknown as { _grep: RegExp; _invert?: boolean };
-    const selected: Member[] = [];
+    const selected: SuiteMember[] = [];
     runner.suite.eachTest((test) => {
       const member = this.#members.get(test);
       if (member && !test.isPending() && test.fullTitle().search(pattern) >= 0 !== !!invert) selected.push(member);

@@ -1,10 +1,10 @@
 import Mocha from 'mocha';
 import type { Settings } from '../run/settings/settings.js';
-import { Batch, type Member } from './batch.js';
+import { Batch, type SuiteMember } from './batch.js';
 import { Bridge } from './bridge.js';
 
 /** For the `run` command, which prints its own lines as verdicts come. Answers with the exit status. */
-export async function runWithMocha(members: readonly Member[], settings: Settings): Promise<number> {
+export async function runWithMocha(members: readonly SuiteMember[], settings: Settings): Promise<number> {
   const root = new Mocha().suite;
   const bridge = new Bridge((selected) => Promise.resolve(new Batch(selected, settings, true)));
   for (const member of members) {

@@ -8,21 +8,31 @@ import { InputError } from '../support/input-error.js';
 import { nextDueAt } from '../model/waits.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { atLeast } from '../model/kubernetes/version.js';
-import { Faults } from './faults.js';
-import { TestNode } from './node.js';
+import type { Faults } from './faults.js';
+import type { TestNode } from './node.js';
 import type { CreateOptions, PodOptions, WorkloadOptions } from './options.js';
-import { plainPodSpec, readTolerations, type TolerationSpec } from './pod-spec.js';
+import { plainPodSpec, type PodDefaults, readTolerations, type TolerationSpec } from './pod-spec.js';
 import { onceNamespaceIsReady, TestPod } from './pod.js';
-import { refuseUnknown } from './scenario.js';
+import { refuseUnknown } from './unknown-options.js';
 import { untilSettled } from './settle.js';
 import { trackMethods, withTrackedMethods } from './pending-verbs.js';
 import type { ScenarioRuntime } from './runtime.js';
-import { type StandIn, usersWorkloads } from './stand-ins.js';
+import { type Inputs, type StandIn, usersWorkloads } from './stand-ins.js';
 import { type WorkloadKind, workloadManifest } from './templates.js';
 import { Workload } from './workload.js';
 
 /** Ends the script as `skipped`. */
 export class Skip extends Error {}
+
+interface ContextParts {
+  nodes: TestNode[];
+  faults: Faults;
+  clients: Awaited<ReturnType<typeof typedClients>>;
+  podDefaults: PodDefaults;
+  inputs: Inputs;
+  /** The user's file that the script came from. */
+  file?: string;
+}
 
 const CREATE_AT_ONCE = 16;
 
@@ -40,25 +50,23 @@ export class Context {
   /** client-node's typed core client, for reading. */
   readonly api: CoreV1Api;
   readonly #nodes: TestNode[];
-  readonly #clients: Awaited<ReturnType<typeof typedClients>>;
+  readonly #parts: ContextParts;
   readonly #standIns = new Set<string>();
   readonly #counts = { nodes: 0, pods: 0 };
 
   /** @internal */
   constructor(
     /** @internal */ readonly runtime: ScenarioRuntime,
-    clients: Awaited<ReturnType<typeof typedClients>>,
+    parts: ContextParts,
   ) {
-    const { namespace, cluster, nodes } = runtime.env;
-    [this.namespace, this.version, this.#clients] = [namespace, cluster.api.version, clients];
-    this.api = withTrackedMethods('t.api', clients.core, runtime.verbs);
-    this.faults = new Faults(runtime);
-    this.#nodes = nodes.map((leased) => new TestNode(runtime, leased));
+    [this.namespace, this.version] = [runtime.namespace, runtime.api.version];
+    [this.faults, this.#nodes, this.#parts] = [parts.faults, parts.nodes, parts];
+    this.api = withTrackedMethods('t.api', parts.clients.core, runtime.verbs);
   }
 
   /** Any other of client-node's typed clients, for reading: `t.client(AppsV1Api)`. */
   client<Client>(Class: ClientClass<Client>): Client {
-    return withTrackedMethods('t.client()', this.#clients.make(Class), this.runtime.verbs);
+    return withTrackedMethods('t.client()', this.#parts.clients.make(Class), this.runtime.verbs);
   }
 
   /** The next of the scenario's nodes. */
@@ -137,7 +145,7 @@ export class Context {
     const { on = this.#nodes, scheduled = false, wait } = options;
     const manifests =
       typeof source === 'string'
-        ? readManifests(resolve(dirname(runtime.env.scenario.file ?? '.'), source))
+        ? readManifests(resolve(dirname(this.#parts.file ?? '.'), source))
         : [{ object: source, warnings: [] }];
     const created = [];
     for (const { object, warnings } of manifests) {
@@ -156,7 +164,7 @@ export class Context {
     const { runtime } = this;
     const body = { metadata: { name: 'dry-run' }, spec: this.#podSpec({ tolerates }) };
     const send = () =>
-      runtime.env.cluster.api.create<Pod>(podsPath(this.namespace), body, {
+      runtime.api.create<Pod>(podsPath(this.namespace), body, {
         ...runtime.writing,
         query: { dryRun: 'All' },
       });
@@ -165,8 +173,9 @@ export class Context {
 
   /** What the user pointed the run at with `--taint`, `--manifests` and `--namespace`. */
   async given(): Promise<{ taints?: string[]; workloads?: StandIn[] }> {
-    const { taints } = this.runtime.env.inputs;
-    return { taints: taints.length > 0 ? taints : undefined, workloads: await usersWorkloads(this.runtime) };
+    const [{ inputs }, { api, signal }] = [this.#parts, this.runtime];
+    const { taints } = inputs;
+    return { taints: taints.length > 0 ? taints : undefined, workloads: await usersWorkloads(inputs, api, signal) };
   }
 
   /** Runs an idle pod with the tolerations of one of the user's workloads, under its name, and none of its code. */
@@ -220,7 +229,7 @@ export class Context {
   }
 
   #podSpec({ tolerates, gracePeriodSeconds }: Pick<PodOptions, 'tolerates' | 'gracePeriodSeconds'>) {
-    return plainPodSpec(this.runtime.env.podDefaults, readTolerations(tolerates), gracePeriodSeconds);
+    return plainPodSpec(this.#parts.podDefaults, readTolerations(tolerates), gracePeriodSeconds);
   }
 
   async #workload(kind: WorkloadKind, options: WorkloadOptions = {}): Promise<Workload> {

@@ -36,10 +36,9 @@ export class Fault {
     runtime.signal.throwIfAborted();
     const [id, target] = [runtime.nextId(), describeAim(fault, aim)];
     [this.runtime, this.#lengthMs] = [runtime, lengthMs];
-    this.#record = (state) => void runtime.env.recording.record({ type: 'fault', id, fault, state, target, aim });
+    this.#record = (state) => void runtime.recording.record({ type: 'fault', id, fault, state, target, aim });
     this.#record('armed');
     this.#life = runtime.timeline.faults.get(id) ?? { kind: fault, target, aim, armedAt: 0 };
-    runtime.faults.push(this);
   }
 
   /** @internal */

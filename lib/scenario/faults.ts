@@ -5,6 +5,7 @@ import type { FaultAim, FaultKind } from '../model/history/entry.js';
 import { InputError } from '../support/input-error.js';
 import { settledAt } from '../model/settling.js';
 import { Fault } from './fault.js';
+import type { Needs } from './needs.js';
 import { TestNode } from './node.js';
 import type { TestPod } from './pod.js';
 import { trackMethods } from './pending-verbs.js';
@@ -16,6 +17,14 @@ export type Method = (typeof METHODS)[number];
 /** A fault follows the name, as the controller does, so it also meets a pod that is recreated. */
 export type Target = TestPod | TestNode;
 
+interface FaultScope {
+  /** Only where it is ours to disturb. */
+  controller?: Controller;
+  needs: Pick<Needs, 'faults' | 'alone'>;
+  /** The names of the scenario's nodes. */
+  nodes: string[];
+}
+
 /** What a slow network or a busy server could do to the controller manager. The scenario needs `faults`. */
 export class Faults {
   static {
@@ -24,10 +33,14 @@ export class Faults {
 
   /** @internal */
   readonly runtime: ScenarioRuntime;
+  /** @internal Every fault that was armed. */
+  readonly armed: Fault[] = [];
   readonly #unclaimedCalls: Call[] = [];
+  readonly #scope: FaultScope;
 
   /** @internal */
-  constructor(runtime: ScenarioRuntime) {
+  constructor(runtime: ScenarioRuntime, scope: FaultScope) {
+    this.#scope = scope;
     this.runtime = runtime;
   }
 
@@ -53,7 +66,7 @@ export class Faults {
   /** Keeps from the controller every change to a node or a pod, for a time from the first, or until released. */
   holdWatch(target: Target, duration?: string): Fault {
     const { relay } = this.#controller();
-    const fault = new Fault(this.runtime, 'hold-watch', aimAt(target), this.#length(duration));
+    const fault = this.#arm('hold-watch', aimAt(target), this.#length(duration));
     fault.onRelease = relay.watches[resourceOf(target)].hold(
       (subject) => this.#is(target, subject),
       () => fault.fire(),
@@ -65,7 +78,7 @@ export class Faults {
   async cutWatch(resource: 'nodes' | 'pods'): Promise<void> {
     const runtime = this.runtime;
     const watches = this.#controller('cut a watch').relay.watches[resource];
-    const [fault, opened] = [new Fault(runtime, 'cut-watch', { resource }), watches.opened];
+    const [fault, opened] = [this.#arm('cut-watch', { resource }), watches.opened];
     if (watches.cut()) fault.fire();
     await watches.changes.until(() => watches.opened > opened, runtime.signal);
     fault.release();
@@ -75,7 +88,7 @@ export class Faults {
   async restartController(): Promise<void> {
     const runtime = this.runtime;
     const { relay, restart } = this.#controller('restart the controller manager');
-    const fault = new Fault(runtime, 'restart', {});
+    const fault = this.#arm('restart', {});
     const connected = relay.expectNewWatches();
     fault.fire();
     await runtime.write(restart);
@@ -101,12 +114,11 @@ export class Faults {
 
   /** @internal Records the controller's calls about the scenario's own objects, until what it returns is called. */
   listen(): () => void {
-    const { cluster, namespace, nodes, recording, scenario } = this.runtime.env;
-    const stop = cluster.controller?.relay.intercept((call) => {
+    const [{ namespace, recording }, { controller, needs, nodes }] = [this.runtime, this.#scope];
+    const stop = controller?.relay.intercept((call) => {
       const { method, resource, name, subresource, byTaintController } = call;
-      if (resource === 'pods' ? call.namespace !== namespace : !nodes.some(({ lease }) => lease.name === name))
-        return undefined;
-      if (scenario.needs.faults) this.#unclaimedCalls.push(call);
+      if (resource === 'pods' ? call.namespace !== namespace : !nodes.includes(name)) return undefined;
+      if (needs.faults) this.#unclaimedCalls.push(call);
       const isWrite = method !== 'GET' && !subresource;
       // An eviction begins with a GET of the pod and a PATCH of its status. A PUT there is about its readiness.
       if (!isWrite && !(byTaintController && resource === 'pods' && method !== 'PUT')) {
@@ -121,16 +133,19 @@ export class Faults {
   }
 
   #controller(affectingAll?: string): Controller {
-    const {
-      cluster: { controller },
-      scenario: { needs },
-    } = this.runtime.env;
+    const { controller, needs } = this.#scope;
     if (!controller || !needs.faults) throw new InputError('To inject faults, declare needs: { faults: true }.');
     if (affectingAll && !needs.alone)
       throw new InputError(
         `To ${affectingAll}, which every scenario would feel, declare needs: { faults: true, alone: true }.`,
       );
     return controller;
+  }
+
+  #arm(kind: FaultKind, aim: FaultAim, lengthMs?: number): Fault {
+    const fault = new Fault(this.runtime, kind, aim, lengthMs);
+    this.armed.push(fault);
+    return fault;
   }
 
   #length(duration?: string): number | undefined {
@@ -141,7 +156,7 @@ export class Faults {
     return (
       resource === resourceOf(target) &&
       name === target.name &&
-      (resource === 'nodes' || namespace === this.runtime.env.namespace)
+      (resource === 'nodes' || namespace === this.runtime.namespace)
     );
   }
 
@@ -165,7 +180,7 @@ export class Faults {
     const { relay } = this.#controller();
     if (!METHODS.includes(method))
       throw new InputError(`${JSON.stringify(method)} is not one of ${METHODS.join(', ')}.`);
-    const fault = new Fault(this.runtime, kind, { ...aimAt(target), method }, this.#length(duration));
+    const fault = this.#arm(kind, { ...aimAt(target), method }, this.#length(duration));
     fault.onRelease = relay.intercept((call) => (this.#matches(call, method, target) ? treat(fault) : undefined));
     return fault;
   }

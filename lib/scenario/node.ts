@@ -1,4 +1,4 @@
-import type { LeasedNode } from '../cluster/node-supply.js';
+import type { ReservedNode } from '../cluster/node-supply.js';
 import { bystandersOn } from '../kube/bystanders.js';
 import { now } from '../support/clock.js';
 import { FENCE } from '../kube/marks.js';
@@ -33,6 +33,14 @@ export function checkApplicable({ key }: Taint): void {
   );
 }
 
+/** What the scenario and the cluster allow to be done to a node. */
+export interface NodeRights {
+  mayFail: boolean;
+  mayEvictBystanders: boolean;
+  /** Only on a node that is thrown away afterwards. */
+  mayRemoveAnyTaint: boolean;
+}
+
 /** A node that this scenario has to itself. Whatever is done to it is undone at the end. */
 export class TestNode {
   static {
@@ -44,14 +52,15 @@ export class TestNode {
   /** @internal */
   constructor(
     /** @internal */ readonly runtime: ScenarioRuntime,
-    /** @internal */ readonly leased: LeasedNode,
+    /** @internal */ private readonly reserved: ReservedNode,
+    /** @internal */ private readonly rights: NodeRights,
   ) {
-    this.name = leased.lease.name;
+    this.name = reserved.reservation.name;
   }
 
   /** Whether it has no real kubelet. */
   get simulated(): boolean {
-    return this.leased.simulated;
+    return this.reserved.simulated;
   }
 
   /** Its taints now, spelled as for kubectl. */
@@ -119,9 +128,9 @@ export class TestNode {
   async #setHealth(health: NodeHealth, noticed: () => boolean, expected: string): Promise<void> {
     const {
       runtime,
-      leased: { setHealth },
+      reserved: { setHealth },
     } = this;
-    if (!setHealth || !runtime.env.scenario.needs.nodeFailure)
+    if (!setHealth || !this.rights.mayFail)
       throw new InputError('To make a node fail, declare needs: { nodeFailure: true }.');
     await runtime.act({ verb: 'set-health', node: this.name, health }, () => setHealth(health));
     const passed = await runtime.until(noticed, runtime.allow(NOTICE_MS));
@@ -132,11 +141,11 @@ export class TestNode {
   async #setCordon(cordoned: boolean): Promise<Moment> {
     const {
       runtime,
-      leased: { lease },
+      reserved: { reservation },
     } = this;
     return (
       await runtime.act({ verb: cordoned ? 'cordon' : 'uncordon', node: this.name }, () =>
-        lease.setCordon(cordoned, runtime.signal),
+        reservation.setCordon(cordoned, runtime.signal),
       )
     ).moment;
   }
@@ -144,12 +153,12 @@ export class TestNode {
   async #change(add: Taint[], remove: TaintSelector[]): Promise<Moment> {
     const {
       runtime,
-      leased: { lease, simulated },
+      reserved: { reservation },
     } = this;
-    const { cluster, recording } = runtime.env;
+    const { api, recording } = runtime;
     if (add.length + remove.length === 0) throw new InputError('Name at least one taint.');
     if (remove.some(({ key }) => key === FENCE.key)) checkApplicable(FENCE);
-    const newcomers = cluster.evictBystanders ? [] : await bystandersOn(cluster.api, this.name, add, runtime.signal);
+    const newcomers = this.rights.mayEvictBystanders ? [] : await bystandersOn(api, this.name, add, runtime.signal);
     if (newcomers.length > 0) {
       throw recording.doubt(
         'interference',
@@ -166,7 +175,7 @@ export class TestNode {
         this.life,
         [this.life.taintIntervals.length, this.life.removed.length],
       ];
-      // By the spells and not the node's present state, which someone else may already have changed back.
+      // By the taint intervals, and not the node's present state, which someone else may already have changed back.
       seen = () =>
         added.every((taint) => taintIntervals.slice(before[0]).some((interval) => selects(taint, interval.taint))) &&
         removed.every((taint) => gone.slice(before[1]).some((interval) => selects(taint, interval.taint)));
@@ -176,9 +185,9 @@ export class TestNode {
       };
     };
     const began = now();
-    const change = { add, remove, anyones: simulated || cluster.kind === 'kind' };
+    const change = { add, remove, anyones: this.rights.mayRemoveAnyTaint };
     await runtime
-      .write(() => lease.changeTaints(change, witness, runtime.signal))
+      .write(() => reservation.changeTaints(change, witness, runtime.signal))
       .catch((error: unknown) => {
         throw error instanceof ReservationLost ? recording.doubt('interference', began, error.message) : error;
       });

@@ -10,8 +10,9 @@ import { labelOf, type PodLife, tolerationsOf } from '../model/history/lives.js'
 import { evictionExpectedBy } from '../model/waits.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
-import { confine, type Placement, readTolerations, scaled, type TolerationSpec } from './pod-spec.js';
-import { refuseUnknown } from './scenario.js';
+import type { Placement } from './confinement.js';
+import { readTolerations, scaled, type TolerationSpec } from './pod-spec.js';
+import { refuseUnknown } from './unknown-options.js';
 import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
 
@@ -64,12 +65,9 @@ export class TestPod {
     placement: Placement,
     wait: boolean,
   ): Promise<TestPod> {
-    const {
-      cluster: { api },
-      namespace,
-    } = runtime.env;
+    const { api, namespace, confinement } = runtime;
     const pod = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'pod-'}${runtime.nextId()}`;
-    const body = confine({ ...manifest, metadata: { ...manifest.metadata, name: pod } }, placement, runtime);
+    const body = confinement.confine({ ...manifest, metadata: { ...manifest.metadata, name: pod } }, placement);
     const began = now();
     const send = () =>
       runtime.act({ verb: 'create', pod }, () => api.create<Pod>(podsPath(namespace), body, runtime.writing));
@@ -130,7 +128,7 @@ export class TestPod {
     const { runtime, life } = this;
     // A kubelet turns away a pod that does not tolerate its node's taints, and the eviction follows.
     const trouble = () =>
-      life.phase === 'Failed' && this.#dueBy() !== Infinity ? undefined : runtime.env.recording.troubles.get(this.uid);
+      life.phase === 'Failed' && this.#dueBy() !== Infinity ? undefined : runtime.recording.troubles.get(this.uid);
     const decided = () =>
       life.runningAt !== undefined || this.deleted || life.phase === 'Failed' || trouble() !== undefined;
     const started = await runtime.until(decided, runtime.allow(START_MS));
@@ -170,7 +168,7 @@ export class TestPod {
     const began = now();
     const body = { gracePeriodSeconds, preconditions: { uid } };
     const { moment } = await runtime.act({ verb: 'delete', pod: name, uid }, () =>
-      runtime.env.cluster.api.delete(this.#path, body, runtime.writing),
+      runtime.api.delete(this.#path, body, runtime.writing),
     );
     await runtime.untilSeen('pods', () => this.deleted, began);
     return moment;
@@ -184,9 +182,7 @@ export class TestPod {
       throw new InputError(`Pod ${this.name} belongs to a workload, which recreates it by itself once it is deleted.`);
     if (!this.gone) await this.delete({ gracePeriodSeconds: 0 });
     if (origin.manifest.metadata?.finalizers) {
-      await runtime.write(() =>
-        runtime.env.cluster.api.patch(this.#path, { metadata: { finalizers: null } }).catch(ignoring(404)),
-      );
+      await runtime.write(() => runtime.api.patch(this.#path, { metadata: { finalizers: null } }).catch(ignoring(404)));
     }
     await this.untilGone();
     const manifest = structuredClone(origin.manifest);
@@ -202,8 +198,8 @@ export class TestPod {
    */
   async tolerate(...specs: (TolerationSpec | TolerationSpec[])[]): Promise<Moment> {
     const { runtime, name, uid, life } = this;
-    const { api } = runtime.env.cluster;
-    const wanted = readTolerations(specs.flat()).map((toleration) => scaled(toleration, runtime));
+    const { api } = runtime;
+    const wanted = readTolerations(specs.flat()).map((toleration) => scaled(toleration, runtime.timeScale));
     const [began, edits] = [now(), life.tolerations.length];
     const moment = await retryOnConflict(async () => {
       const pod = await api.get<Pod>(this.#path, { signal: runtime.signal });
@@ -221,7 +217,7 @@ export class TestPod {
       ).moment;
     }).catch(ignoring(404));
     if (moment) await runtime.untilSeen('pods', () => life.tolerations.length > edits || this.deleted, began);
-    return moment ?? { from: runtime.env.recording.timeOf(began), to: runtime.now() };
+    return moment ?? { from: runtime.recording.timeOf(began), to: runtime.now() };
   }
 
   get #path(): string {

@@ -2,15 +2,14 @@ import { setImmediate } from 'node:timers/promises';
 import { unlessAborted } from '../support/clock.js';
 import { Doubted } from '../kube/recorder/recording.js';
 import { following } from '../support/signals.js';
-import { typedClients } from '../kube/client/typed-client.js';
 import { formatDuration } from '../support/duration.js';
 import type { EndEntry } from '../model/history/entry.js';
 import { messageOf } from '../support/input-error.js';
 import { RecordedFailure } from './assertions/conclude.js';
-import { Context, Skip } from './context.js';
+import { Skip } from './context.js';
+import { createContext, type ScenarioEnv } from './create-context.js';
 import { FaultNeverFired } from './fault.js';
 import { settleAndConfirm } from './settle.js';
-import { type ScenarioEnv, ScenarioRuntime } from './runtime.js';
 import { currentScript, Interrupted } from './stopping.js';
 
 type Ending = Pick<EndEntry, 'outcome' | 'reason'>;
@@ -27,13 +26,13 @@ const OWN_ASSERTIONS_HELD = {
 
 /** Runs a script, settles, and ends its history. When it resolves, none of the script's writes is under way. */
 export async function runScript(env: ScenarioEnv, runSignal: AbortSignal): Promise<{ hasObjects: boolean }> {
-  const { recording, scenario, cluster } = env;
+  const { recording, scenario } = env;
   const { timeoutMs } = recording.timeline.start;
   const attempt = following(runSignal, recording.spoilt);
   const script = following(attempt.signal);
-  const runtime = new ScenarioRuntime(env, script.signal);
-  const context = new Context(runtime, await typedClients(cluster.api, script.signal));
-  const stopListening = context.faults.listen();
+  const context = await createContext(env, script.signal);
+  const { runtime, faults } = context;
+  const stopListening = faults.listen();
   const hung = new Error(
     `The script did not finish in ${formatDuration(timeoutMs)}. If it needs longer, raise --timeout.`,
   );
@@ -55,21 +54,20 @@ export async function runScript(env: ScenarioEnv, runSignal: AbortSignal): Promi
     seen.returned = true;
     if (seen.assertionHeld) recording.record(OWN_ASSERTIONS_HELD);
   } catch (error) {
-    ending = endingOf(script.signal.aborted ? script.signal.reason : error, runtime);
+    ending = endingOf(script.signal.aborted ? script.signal.reason : error, env);
   }
   clearTimeout(timer);
   script.abort(new Error('The scenario has ended. Await every step in its script.'));
   await runtime.writesDone();
 
   try {
-    for (const fault of runtime.faults) fault.finish();
+    for (const fault of faults.armed) fault.finish();
     if (ending.outcome !== 'skipped') await settleAndConfirm(runtime, attempt.signal);
   } catch (error) {
-    if (ending.outcome === 'completed')
-      ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, runtime);
+    if (ending.outcome === 'completed') ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, env);
   }
-  if (ending.outcome === 'completed' && seen.lateErrors.length > 0) ending = endingOf(seen.lateErrors[0], runtime);
-  for (const fault of runtime.faults) fault.release();
+  if (ending.outcome === 'completed' && seen.lateErrors.length > 0) ending = endingOf(seen.lateErrors[0], env);
+  for (const fault of faults.armed) fault.release();
   stopListening();
   attempt.abort();
 
@@ -77,7 +75,7 @@ export async function runScript(env: ScenarioEnv, runSignal: AbortSignal): Promi
   return { hasObjects: runtime.hasObjects };
 }
 
-function endingOf(error: unknown, { env: { recording, scenario } }: ScenarioRuntime): Ending {
+function endingOf(error: unknown, { recording, scenario }: ScenarioEnv): Ending {
   if (error instanceof Interrupted) return { outcome: 'interrupted' };
   if (error instanceof Skip) return { outcome: 'skipped', reason: error.message };
   if (error instanceof Doubted || error instanceof FaultNeverFired || error instanceof RecordedFailure)

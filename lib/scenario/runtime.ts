@@ -1,5 +1,4 @@
-import type { Cluster } from '../cluster/cluster.js';
-import type { LeasedNode } from '../cluster/node-supply.js';
+import type { Api } from '../kube/client/api.js';
 import { ApiError } from '../kube/client/api-error.js';
 import { now, sleep } from '../support/clock.js';
 import type { Recorder } from '../kube/recorder/recorder.js';
@@ -9,61 +8,53 @@ import type { Action } from '../model/history/entry.js';
 import { afterDelays } from '../model/waits.js';
 import type { Span } from '../model/history/span.js';
 import type { Timeline } from '../model/history/timeline.js';
-import type { Fault } from './fault.js';
+import type { Confinement } from './confinement.js';
 import { PendingVerbs } from './pending-verbs.js';
-import type { Scenario } from './scenario.js';
 
 /** When something happened: between the sending of a request and its answer, in milliseconds of the history. */
 export type Moment = Readonly<Span>;
 
-/** What the user passed for scenarios that can be pointed at their own workloads. */
-export interface Inputs {
-  manifests: string[];
-  namespace?: string;
-  taints: string[];
-}
-
-export interface PodDefaults {
-  image: string;
-  /** The user chose the image, so it replaces those in their manifests too. */
-  imageIsForced: boolean;
-  /** Only for an image that would otherwise run as root. OpenShift refuses a pod that picks its own. */
-  runAsUser?: number;
-}
-
-export interface ScenarioEnv {
-  scenario: Scenario;
-  cluster: Cluster;
-  recorder: Recorder;
-  recording: Recording;
-  namespace: string;
-  nodes: LeasedNode[];
-  timeScale: number;
-  podDefaults: PodDefaults;
-  inputs: Inputs;
-}
+type Watches = Pick<Recorder, 'changes' | 'isLive' | 'reconnectIfQuietSince'>;
+type Parts = Pick<
+  ScenarioRuntime,
+  'api' | 'namespace' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
+>;
 
 const SIGHT_MS = 30_000;
 
-/** What the verbs of one attempt share: its cluster, its history and its clock. Scripts never see it. */
+/** What the verbs of one attempt share: its namespace, its history and its clock. Scripts never see it. */
 export class ScenarioRuntime {
+  readonly api: Api;
+  readonly namespace: string;
+  readonly recorder: Watches;
+  readonly recording: Recording;
+  readonly confinement: Confinement;
+  readonly timeScale: number;
+  readonly hasRealNodes: boolean;
   /** Set once it has made more than bare pods, so that only deleting its namespace cleans up. */
   hasObjects = false;
   /** The paths of the objects that it made with finalizers. */
   readonly finalized: string[] = [];
-  readonly faults: Fault[] = [];
   readonly verbs = new PendingVerbs();
   readonly #writes = new Set<Promise<unknown>>();
   #serial = 0;
 
   /** `signal` fires when the script has ended or must stop. */
   constructor(
-    readonly env: ScenarioEnv,
+    parts: Parts,
     readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.api = parts.api;
+    this.namespace = parts.namespace;
+    this.recorder = parts.recorder;
+    this.recording = parts.recording;
+    this.confinement = parts.confinement;
+    this.timeScale = parts.timeScale;
+    this.hasRealNodes = parts.hasRealNodes;
+  }
 
   get timeline(): Timeline {
-    return this.env.recording.timeline;
+    return this.recording.timeline;
   }
 
   get budgetMs(): number {
@@ -75,16 +66,16 @@ export class ScenarioRuntime {
   }
 
   now(): number {
-    return this.env.recording.now();
+    return this.recording.now();
   }
 
   /** A duration from a script, at the run's time scale. */
   ms(duration: string): number {
-    return parseDuration(duration) * this.env.timeScale;
+    return parseDuration(duration) * this.timeScale;
   }
 
   note(text: string): void {
-    if (!this.timeline.notes.includes(text)) this.env.recording.record({ type: 'note', text });
+    if (!this.timeline.notes.includes(text)) this.recording.record({ type: 'note', text });
   }
 
   /** For a request that writes: stop trying with the script, and keep the server's warnings. */
@@ -94,7 +85,7 @@ export class ScenarioRuntime {
 
   /** Records that a write is being sent. What it returns records the answer. */
   announce(action: Action): (refused: boolean) => Moment {
-    const [{ recording }, id] = [this.env, this.nextId()];
+    const [{ recording }, id] = [this, this.nextId()];
     const from = recording.record({ type: 'action', id, ...action });
     return (refused) => ({ from, to: recording.record({ type: 'ack', id, ...(refused && { refused }) }) });
   }
@@ -127,7 +118,7 @@ export class ScenarioRuntime {
 
   /** True once `holds`, or false at `deadline`, which is a time of the history. */
   until(holds: () => boolean, deadline: () => number, signal = this.signal): Promise<boolean> {
-    const { recording } = this.env;
+    const { recording } = this;
     return recording.changes.until(holds, signal, () => {
       // A fault that is still in force delays the controller up to now, not only up to the last entry.
       this.timeline.now = this.now();
@@ -143,7 +134,7 @@ export class ScenarioRuntime {
 
   /** Waits for the watch to show what we know has happened. */
   async untilSeen(resource: 'nodes' | 'pods', seen: () => boolean, since = now(), signal = this.signal): Promise<void> {
-    const { recorder, recording } = this.env;
+    const { recorder, recording } = this;
     if (await this.until(seen, this.allow(this.budgetMs), signal)) return;
     recorder.reconnectIfQuietSince(resource, since);
     if (await this.until(seen, this.allow(SIGHT_MS), signal)) return;
@@ -152,7 +143,7 @@ export class ScenarioRuntime {
 
   /** Sleeps until a time of the history. Waking much too late would make the next step a different test. */
   async sleepUntil(at: number): Promise<void> {
-    const { recording } = this.env;
+    const { recording } = this;
     const leftMs = at - this.now();
     await sleep(leftMs, this.signal);
     const overMs = this.now() - at;

@@ -4,27 +4,8 @@ import { didYouMean } from '../support/suggest.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
 import { parseVersion } from '../model/kubernetes/version.js';
 import type { Context } from './context.js';
-
-/** What a scenario asks of its cluster. It is skipped on one that cannot give it. */
-export interface Needs {
-  /** How many nodes, all leased at once. One unless said. */
-  nodes?: number;
-  /** Use more, up to this many, where the cluster has them. */
-  maxNodes?: number;
-  minVersion?: string;
-  /** It uses `t.faults`. */
-  faults?: boolean;
-  /** No other scenario may share the controller: it restarts it, cuts its watches or floods it. */
-  alone?: boolean;
-  /** It makes a node fail. */
-  nodeFailure?: boolean;
-  /** It creates Deployments, DaemonSets and the like, which takes more permissions. */
-  workloads?: boolean;
-  /** Further flags for the API server. Only the embedded cluster can give them. */
-  apiServerFlags?: string[];
-  /** Every NoExecute taint that it applies. Without this list, a node must be safe under any taint. */
-  taints?: string[];
-}
+import type { Needs } from './needs.js';
+import { refuseUnknown } from './unknown-options.js';
 
 export interface ScenarioOptions {
   title?: string;
@@ -67,15 +48,6 @@ const NEEDS = [
   'apiServerFlags',
   'taints',
 ];
-
-/** Scripts are not type-checked when they are run, and a misspelt option would silently change what is tested. */
-export function refuseUnknown(what: string, given: object, known: readonly string[]): void {
-  const unknown = Object.keys(given).find((key) => !known.includes(key));
-  if (unknown)
-    throw new InputError(
-      `${what} has no option "${unknown}".${didYouMean(unknown, known) || ` It takes ${known.join(', ')}.`}`,
-    );
-}
 
 export function defineScenario(id: string, options: ScenarioOptions, script: Script): Scenario {
   if (typeof id !== 'string' || id === '' || typeof script !== 'function') {

@@ -23,7 +23,7 @@ export async function untilSettled(runtime: ScenarioRuntime, signal: AbortSignal
 
 /** Settles, then has a fresh read confirm what the watch says is left. */
 export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
-  const { cluster, recorder, recording, namespace } = runtime.env;
+  const { api, recorder, recording, namespace } = runtime;
   const { timeline } = runtime;
   recording.record({ type: 'settling' });
   await untilSettled(runtime, signal);
@@ -43,7 +43,7 @@ export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSi
   const believed = [...timeline.pods.values()].filter(({ deletedAt }) => deletedAt === undefined);
   if (believed.length > 0) {
     const asked = now();
-    const { items } = await cluster.api.list<Pod>(podsPath(namespace), {}, { signal });
+    const { items } = await api.list<Pod>(podsPath(namespace), {}, { signal });
     const there = new Set(
       items.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.uid),
     );

@@ -1,9 +1,16 @@
+import type { Api } from '../kube/client/api.js';
 import type { KubeObject } from '../manifest/objects.js';
 import { readManifests } from '../manifest/objects.js';
 import { isBuiltInWorkload, podSpecOf } from '../manifest/pod-spec.js';
 import { InputError } from '../support/input-error.js';
 import type { TolerationSpec } from './pod-spec.js';
-import type { ScenarioRuntime } from './runtime.js';
+
+/** What the user passed for scenarios that can be pointed at their own workloads. */
+export interface Inputs {
+  manifests: string[];
+  namespace?: string;
+  taints: string[];
+}
 
 /** All of a user's workload that matters to a taint. */
 export interface StandIn {
@@ -21,16 +28,16 @@ const LIVE_KINDS = [
 ] as const;
 
 /** The workloads in `--manifests` and `--namespace`, or nothing if the user gave neither. */
-export async function usersWorkloads({
-  env: { inputs, cluster },
-  signal,
-}: ScenarioRuntime): Promise<StandIn[] | undefined> {
-  const { manifests, namespace } = inputs;
+export async function usersWorkloads(
+  { manifests, namespace }: Inputs,
+  api: Api,
+  signal: AbortSignal,
+): Promise<StandIn[] | undefined> {
   if (manifests.length === 0 && !namespace) return undefined;
   const objects = manifests.flatMap((path) => readManifests(path)).map(({ object }) => object);
   for (const [apiVersion, kind] of namespace ? LIVE_KINDS : []) {
     const path = `/api${apiVersion === 'v1' ? '' : 's'}/${apiVersion}/namespaces/${encodeURIComponent(namespace ?? '')}/${kind.toLowerCase()}s`;
-    const { items } = await cluster.api.list<KubeObject>(path, {}, { signal });
+    const { items } = await api.list<KubeObject>(path, {}, { signal });
     objects.push(...items.map((item) => ({ ...item, apiVersion, kind })));
   }
   const madeByAnother = ({ metadata }: KubeObject) =>

@@ -6,7 +6,7 @@ import { InputError } from '../support/input-error.js';
 import type { PodLife } from '../model/history/lives.js';
 import { blockingTaints } from '../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
-import { confine, readTolerations, type TolerationSpec, withHouseTolerations } from './pod-spec.js';
+import { readTolerations, type TolerationSpec } from './pod-spec.js';
 import { TestPod } from './pod.js';
 import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
@@ -45,12 +45,9 @@ export class Workload {
     nodes: readonly TestNode[],
     wait: boolean,
   ): Promise<Workload> {
-    const {
-      cluster: { api },
-      namespace,
-    } = runtime.env;
+    const { api, namespace, confinement } = runtime;
     const name = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'object-'}${runtime.nextId()}`;
-    const body = confine({ ...manifest, metadata: { ...manifest.metadata, name } }, { nodes, bind: false }, runtime);
+    const body = confinement.confine({ ...manifest, metadata: { ...manifest.metadata, name } }, { nodes, bind: false });
     const collection = await collectionOf(api, manifest.apiVersion, manifest.kind, namespace);
     const path = `${collection}/${encodeURIComponent(name)}`;
     runtime.hasObjects = true;
@@ -84,14 +81,14 @@ export class Workload {
 
   /** The object as the server has it now. */
   read<T = KubeObject>(): Promise<T> {
-    return this.runtime.env.cluster.api.get(this.path, { signal: this.runtime.signal });
+    return this.runtime.api.get(this.path, { signal: this.runtime.signal });
   }
 
   /** Replaces the tolerations in its template, which starts a rollout. */
   setTolerations(tolerates: TolerationSpec[]): Promise<Moment> {
     const path = podSpecPathOf(this.created);
     if (!path) throw new InputError(`A ${this.kind} has no pod template.`);
-    const spec: object = { tolerations: withHouseTolerations(readTolerations(tolerates), this.runtime) };
+    const spec: object = { tolerations: this.runtime.confinement.withNodeTolerations(readTolerations(tolerates)) };
     return this.#patch(path.reduceRight((inner, field) => ({ [field]: inner }), spec));
   }
 
@@ -114,8 +111,7 @@ export class Workload {
   /** Deletes it with its pods. */
   async delete(): Promise<Moment> {
     const { runtime } = this;
-    const remove = () =>
-      runtime.env.cluster.api.delete(this.path, { propagationPolicy: 'Background' }, runtime.writing);
+    const remove = () => runtime.api.delete(this.path, { propagationPolicy: 'Background' }, runtime.writing);
     return (await runtime.act({ verb: 'remove', object: `${this.kind}/${this.name}` }, remove)).moment;
   }
 
@@ -130,7 +126,7 @@ export class Workload {
     const { runtime } = this;
     return (
       await runtime.act({ verb: 'update', object: `${this.kind}/${this.name}` }, () =>
-        runtime.env.cluster.api.patch(this.path, patch, runtime.writing),
+        runtime.api.patch(this.path, patch, runtime.writing),
       )
     ).moment;
   }
@@ -152,7 +148,7 @@ export class Workload {
       suspend?: boolean;
     };
     const wanted = !tolerations || suspend ? 0 : kind === 'DaemonSet' ? open.length : (replicas ?? parallelism ?? 0);
-    const { troubles } = runtime.env.recording;
+    const { troubles } = runtime.recording;
     const trouble = () => this.pods.map(({ uid }) => troubles.get(uid)).find(Boolean);
     const started = () =>
       this.lives.filter(({ runningAt, deletedAt }) => (runningAt ?? deletedAt) !== undefined).length;

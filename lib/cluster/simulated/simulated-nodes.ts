@@ -1,5 +1,5 @@
 import { now } from '../../support/clock.js';
-import { FENCE, isScenarioNamespace, LEASE_LABEL, SIMULATED_LABEL } from '../../kube/marks.js';
+import { FENCE, isScenarioNamespace, RESERVATION_LABEL, SIMULATED_LABEL } from '../../kube/marks.js';
 import { NodeReservation } from '../../kube/undo/node-reservation.js';
 import { type Node, nodePath, NODES, type Pod, PODS } from '../../kube/objects.js';
 import type { Recorder } from '../../kube/recorder/recorder.js';
@@ -7,7 +7,7 @@ import { removeSimulatedNode } from '../../kube/undo/leftovers.js';
 import { annotationFor, newUndoRecord } from '../../kube/undo/undo-record.js';
 import { NOT_READY } from '../../model/kubernetes/taint.js';
 import type { Cluster } from '../cluster.js';
-import type { LeasedNode, NodeGrant, NodeRequest, NodeSupply } from '../node-supply.js';
+import type { ReservedNode, NodeGrant, NodeRequest, NodeSupply } from '../node-supply.js';
 import { SimulatedKubelet, simulatedStatus } from './kubelet.js';
 
 const REGISTRATION_MS = 60_000;
@@ -40,7 +40,7 @@ export class SimulatedNodes implements NodeSupply {
     recorder.stopped.addEventListener('abort', () => this.#kubelets.forEach((kubelet) => kubelet.stop()));
   }
 
-  async lease({ count, label, willFail, signal }: NodeRequest): Promise<NodeGrant> {
+  async reserve({ count, label, willFail, signal }: NodeRequest): Promise<NodeGrant> {
     // The controller stops tainting in a zone where most nodes have failed, and rations it among the rest.
     // So nodes that will fail get a zone of their own, with as many again that stay healthy.
     const zone = willFail
@@ -52,7 +52,7 @@ export class SimulatedNodes implements NodeSupply {
     };
     const outcomes = await Promise.allSettled(
       names.map((name, index) =>
-        this.#register(name, { ...zone, [LEASE_LABEL]: index < count ? label : 'spare' }, signal),
+        this.#register(name, { ...zone, [RESERVATION_LABEL]: index < count ? label : 'spare' }, signal),
       ),
     );
     const nodes = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
@@ -62,9 +62,13 @@ export class SimulatedNodes implements NodeSupply {
     throw refused.reason;
   }
 
-  async #register(name: string, labels: Record<string, string | undefined>, signal: AbortSignal): Promise<LeasedNode> {
+  async #register(
+    name: string,
+    labels: Record<string, string | undefined>,
+    signal: AbortSignal,
+  ): Promise<ReservedNode> {
     const { api, heartbeatMs } = this.cluster;
-    const record = newUndoRecord(this.run, [FENCE], [LEASE_LABEL]);
+    const record = newUndoRecord(this.run, [FENCE], [RESERVATION_LABEL]);
     const manifest = {
       metadata: {
         name,
@@ -95,8 +99,8 @@ export class SimulatedNodes implements NodeSupply {
     if (!(await this.recorder.untilNodes([name], known, signal, () => deadline))) {
       throw new Error(`The controller manager did not take notice of the new node ${name} in a minute. Is it running?`);
     }
-    const lease = new NodeReservation(api, await api.get<Node>(nodePath(name), { signal }), record);
-    return { lease, simulated: true, setHealth: (health) => kubelet.setHealth(health) };
+    const reservation = new NodeReservation(api, await api.get<Node>(nodePath(name), { signal }), record);
+    return { reservation, simulated: true, setHealth: (health) => kubelet.setHealth(health) };
   }
 
   async #remove(name: string): Promise<void> {

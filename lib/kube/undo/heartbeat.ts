@@ -1,16 +1,12 @@
 import { ignoring } from '../client/api-error.js';
 import type { Api } from '../client/api.js';
 import { now, sleep } from '../../support/clock.js';
-import { HEARTBEAT_ANNOTATION } from '../marks.js';
+import { HEARTBEAT_ANNOTATION, markerOf } from '../marks.js';
 import { createNamespace, type Namespace } from './namespaces.js';
 import { NAMESPACES } from '../objects.js';
 
 const BEAT_MS = 1500;
 const LAPSE_MS = 10_000;
-
-function markerOf(run: string): string {
-  return `evictest-${run}`;
-}
 
 /** Shows that a run is alive, by a counter on a namespace of its own. Start it before the run changes anything else. */
 export async function startHeartbeat(api: Api, run: string, signal: AbortSignal): Promise<void> {

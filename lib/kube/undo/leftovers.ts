@@ -1,7 +1,7 @@
 import { messageOf } from '../../support/input-error.js';
 import type { Api } from '../client/api.js';
 import { now, sleep } from '../../support/clock.js';
-import { RUN_LABEL, SIMULATED_LABEL } from '../marks.js';
+import { markerOf, RUN_LABEL, SIMULATED_LABEL } from '../marks.js';
 import { type Namespace, removeNamespace, removePod } from './namespaces.js';
 import { restoreNode } from './node-reservation.js';
 import { NAMESPACES, type Node, nodePath, NODES, type Pod, PODS } from '../objects.js';
@@ -49,8 +49,7 @@ export async function findLeftovers(api: Api): Promise<Leftovers[]> {
   for (const { metadata } of namespaces.items) {
     const run = metadata.labels?.[RUN_LABEL] ?? '';
     // The label alone could be a copy on somebody's own namespace.
-    if (metadata.name.startsWith(`evictest-${run}`))
-      of(run, !!metadata.deletionTimestamp).namespaces.push(metadata.name);
+    if (metadata.name.startsWith(markerOf(run))) of(run, !!metadata.deletionTimestamp).namespaces.push(metadata.name);
   }
   return [...byRun.values()];
 }
@@ -73,7 +72,7 @@ export async function removeSimulatedNode(api: Api, name: string): Promise<void>
   await Promise.all(items.map((pod) => removePod(api, pod)));
 }
 
-/** Undoes each trace on its own, so that one failure leaves no more behind than it must. Taints go first. */
+/** Undoes each leftover on its own, so that one failure leaves no more behind than it must. Taints go first. */
 export async function removeLeftovers(
   api: Api,
   { run, nodes, simulatedNodes, namespaces }: Leftovers,

@@ -1,7 +1,15 @@
-import { formatTaint, sameTaint, selects, type Taint, type TaintSelector } from '../../model/kubernetes/taint.js';
+import pLimit from 'p-limit';
+import {
+  formatTaint,
+  isNodeConditionKey,
+  sameTaint,
+  selects,
+  type Taint,
+  type TaintSelector,
+} from '../../model/kubernetes/taint.js';
 import { ApiError, ignoring } from '../client/api-error.js';
 import { type Api, retryOnConflict } from '../client/api.js';
-import { FENCE, LEASE_LABEL } from '../marks.js';
+import { FENCE, RESERVATION_LABEL } from '../marks.js';
 import { type Node, nodePath, taintsOf } from '../objects.js';
 import {
   annotationFor,
@@ -25,7 +33,7 @@ export type Witness = (add: Taint[], remove: Taint[]) => (refused: boolean) => v
 
 /** The node is no longer this run's: `cleanup` took it for dead, or someone removed the record. */
 export class ReservationLost extends Error {
-  override readonly name = 'LeaseLost';
+  override readonly name = 'ReservationLost';
 }
 
 /** Every write names the version that it read, so a concurrent writer's change is never overwritten. */
@@ -50,7 +58,7 @@ export class NodeReservation {
   readonly foreignTaints: Taint[];
   /** All that may be on the node, counting writes that got no answer. */
   record: UndoRecord;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(
     private readonly api: Api,
@@ -59,9 +67,7 @@ export class NodeReservation {
   ) {
     this.name = node.metadata.name;
     this.record = record;
-    this.foreignTaints = taintsOf(node).filter(
-      ({ key }) => key !== FENCE.key && !key.startsWith('node.kubernetes.io/'),
-    );
+    this.foreignTaints = taintsOf(node).filter(({ key }) => key !== FENCE.key && !isNodeConditionKey(key));
   }
 
   /** Nothing, if another run has the node. */
@@ -72,14 +78,14 @@ export class NodeReservation {
     label: string,
     signal: AbortSignal,
   ): Promise<NodeReservation | undefined> {
-    const record = newUndoRecord(run, [FENCE], [LEASE_LABEL]);
+    const record = newUndoRecord(run, [FENCE], [RESERVATION_LABEL]);
     return retryOnConflict(async () => {
       const node = await api.get<Node>(nodePath(name), { signal });
       // Ours already, if the reply to an earlier try was lost.
       if (undoRecordOf(node))
-        return node.metadata.labels?.[LEASE_LABEL] === label ? new NodeReservation(api, node, record) : undefined;
+        return node.metadata.labels?.[RESERVATION_LABEL] === label ? new NodeReservation(api, node, record) : undefined;
       const patch = {
-        metadata: { labels: { [LEASE_LABEL]: label }, annotations: annotationFor(record) },
+        metadata: { labels: { [RESERVATION_LABEL]: label }, annotations: annotationFor(record) },
         spec: { taints: [...taintsWithout(node, [FENCE]), FENCE] },
       };
       return new NodeReservation(api, await write(api, node, patch, signal), record);
@@ -142,8 +148,7 @@ export class NodeReservation {
   }
 
   async release(): Promise<void> {
-    await this.#turn;
-    await restoreNode(this.api, this.name, this.record.run);
+    await this.#inTurn(() => restoreNode(this.api, this.name, this.record.run));
   }
 
   async #write(node: Node, record: UndoRecord, spec: NodePatch['spec'], signal?: AbortSignal): Promise<void> {
@@ -161,13 +166,11 @@ export class NodeReservation {
         throw new ReservationLost(`someone else took node ${this.name} from this run`);
       await change(this.node, record);
     };
-    const done = this.#turn.then(() =>
+    return this.#inTurn(() =>
       attempt(false).catch((error: unknown) => {
         if (error instanceof ApiError && error.status !== 409) throw error;
         return retryOnConflict(() => attempt(true));
       }),
     );
-    this.#turn = done.catch(() => undefined);
-    return done;
   }
 }

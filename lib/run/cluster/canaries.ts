@@ -1,5 +1,6 @@
 import type { Node } from '../../kube/objects.js';
 import { InputError } from '../../support/input-error.js';
+import type { PodDefaults } from '../../scenario/pod-spec.js';
 import { defineScenario, type Scenario } from '../../scenario/scenario.js';
 
 const FALLBACK_IMAGE = 'registry.k8s.io/pause:3.10';
@@ -17,14 +18,16 @@ export function imageOn(nodes: readonly Node[]): string {
 }
 
 /** Starts one pod, so that a bad image is reported once, and finds out whether the image needs to be given a user. */
-export const podCanary: Scenario = defineScenario('pod-canary', {}, async (t) => {
-  await t.pod().catch((error: unknown) => {
-    if (!(error instanceof InputError) || !error.message.includes('runAsNonRoot')) throw error;
-    t.runtime.env.podDefaults.runAsUser = NOBODY;
-    return t.pod();
+export function podCanary(podDefaults: PodDefaults): Scenario {
+  return defineScenario('pod-canary', {}, async (t) => {
+    await t.pod().catch((error: unknown) => {
+      if (!(error instanceof InputError) || !error.message.includes('runAsNonRoot')) throw error;
+      podDefaults.runAsUser = NOBODY;
+      return t.pod();
+    });
+    t.skip('a pod can start');
   });
-  t.skip('a pod can start');
-});
+}
 
 /** After an outage the controller's watches back off, and it is blind for a time that nothing else would show. */
 export const evictionCanary: Scenario = defineScenario('eviction-canary', {}, async (t) => {

@@ -3,6 +3,7 @@ import { clusterArguments } from '../../cluster/existing/existing.js';
 import type { NodeGrant } from '../../cluster/node-supply.js';
 import { now } from '../../support/clock.js';
 import type { KubeconfigChoice } from '../../kube/client/credentials.js';
+import { markerOf } from '../../kube/marks.js';
 import { removeNamespace, removePods } from '../../kube/undo/namespaces.js';
 import {
   findLeftovers,
@@ -76,10 +77,10 @@ export class CleanupTracker {
 
   /** For when the cluster cannot be asked. */
   #remembered(): Leftovers {
-    const leftovers = { ...noLeftovers(this.run), namespaces: [...this.#held.keys(), `evictest-${this.run}`] };
-    for (const { lease, simulated } of [...this.#held.values()].flatMap((grant) => grant?.nodes ?? [])) {
-      if (simulated) leftovers.simulatedNodes.push(lease.name);
-      else leftovers.nodes.set(lease.name, lease.record);
+    const leftovers = { ...noLeftovers(this.run), namespaces: [...this.#held.keys(), markerOf(this.run)] };
+    for (const { reservation, simulated } of [...this.#held.values()].flatMap((grant) => grant?.nodes ?? [])) {
+      if (simulated) leftovers.simulatedNodes.push(reservation.name);
+      else leftovers.nodes.set(reservation.name, reservation.record);
     }
     return leftovers;
   }

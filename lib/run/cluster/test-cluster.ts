@@ -1,7 +1,6 @@
 import { devNull } from 'node:os';
 import { join } from 'node:path';
 import type { Cluster } from '../../cluster/cluster.js';
-import type { NodeSupply } from '../../cluster/node-supply.js';
 import { RealNodes } from '../../cluster/real-nodes.js';
 import { SimulatedNodes } from '../../cluster/simulated/simulated-nodes.js';
 import type { Result } from '../../history/results.js';
@@ -13,12 +12,13 @@ import { Recorder } from '../../kube/recorder/recorder.js';
 import { following } from '../../support/signals.js';
 import { InputError, messageOf } from '../../support/input-error.js';
 import type { Scenario } from '../../scenario/scenario.js';
-import type { PodDefaults } from '../../scenario/runtime.js';
-import { attempt, type Job } from '../attempt.js';
+import { attempt, type AttemptEnv, type Job } from '../attempt/attempt.js';
 import { evictionCanary, imageOn, podCanary } from './canaries.js';
-import { Gate, Pacer } from '../scheduling/gate.js';
+import { Gate } from '../scheduling/gate.js';
+import { Pacer } from '../scheduling/pacer.js';
 import { CleanupTracker, unfinishedError } from './cleanup-tracker.js';
 import { openCluster, type RunEnv } from './open-cluster.js';
+import { Provisioner } from './provisioner.js';
 import { unmetNeed } from './unmet-need.js';
 
 /** CI systems kill a job about 15 s after they ask it to stop. This leaves time to write the reports within 10. */
@@ -32,17 +32,14 @@ export interface TestClusterLimits {
   evictionsPerSecond?: number;
 }
 
-/** A cluster made ready for scenarios: watched, with nodes to lease, and a record of what to undo. */
+/** A cluster made ready for scenarios: watched, with nodes to reserve, and a record of what to undo. */
 export class TestCluster {
-  readonly recorder: Recorder;
-  readonly supply: NodeSupply;
-  readonly cleanup: CleanupTracker;
-  readonly pacer: Pacer;
-  readonly podDefaults: PodDefaults;
+  readonly #recorder: Recorder;
+  readonly #cleanup: CleanupTracker;
+  readonly #attemptEnv: AttemptEnv;
   readonly #gate: Gate;
   readonly #stop: AbortController;
   readonly #alive = new AbortController();
-  #namespaces = 0;
   #interruptedAt = Infinity;
   #recovery = { outages: 0, done: Promise.resolve() };
 
@@ -53,17 +50,29 @@ export class TestCluster {
     limits: TestClusterLimits,
   ) {
     const { api, workers, throttled } = cluster;
-    const { settings, signal } = runEnv;
-    this.recorder = new Recorder(api);
-    this.#stop = following(signal, cluster.failed, this.recorder.stopped);
-    this.supply = workers
-      ? new RealNodes(cluster, workers, this.recorder, run, this.signal)
-      : new SimulatedNodes(cluster, this.recorder, run, (error) => this.fail(error));
-    this.cleanup = new CleanupTracker(cluster, run);
+    const { settings, folder, signal } = runEnv;
+    const recorder = (this.#recorder = new Recorder(api));
+    const cleanup = (this.#cleanup = new CleanupTracker(cluster, run));
+    this.#stop = following(signal, cluster.failed, recorder.stopped);
     this.#gate = new Gate(limits.places ?? (throttled ? 32 : 80));
+    const fail = (error: unknown) => this.fail(error);
+    const supply = workers
+      ? new RealNodes(cluster, workers, recorder, run, this.signal)
+      : new SimulatedNodes(cluster, recorder, run, fail);
     // At its default rate limit a controller evicts under 7 pods a second, and it has other people's work too.
-    this.pacer = new Pacer(limits.evictionsPerSecond ?? (throttled ? 4 : 20), () => this.recorder.stalledAt);
-    this.podDefaults = { image: settings.image ?? imageOn([]), imageIsForced: settings.image !== undefined };
+    const pacer = new Pacer(limits.evictionsPerSecond ?? (throttled ? 4 : 20), () => recorder.stalledAt);
+    const provisioner = new Provisioner({
+      cluster,
+      run,
+      supply,
+      cleanup,
+      pacer,
+      signal: this.signal,
+      onUndoFailed: fail,
+    });
+    const allocate = (scenario: Scenario) => provisioner.allocate(scenario);
+    const podDefaults = { image: settings.image ?? imageOn([]), imageIsForced: settings.image !== undefined };
+    this.#attemptEnv = { cluster, recorder, podDefaults, allocate, settings, folder, signal: this.signal, fail };
     signal.addEventListener('abort', this.#hurry);
   }
 
@@ -105,17 +114,13 @@ export class TestCluster {
     this.#stop.abort(error);
   }
 
-  nextNamespace(): string {
-    return `evictest-${this.run}-${(this.#namespaces += 1)}`;
-  }
-
-  /** One attempt, when its turn comes. It rejects only if the site stopped before the attempt could begin. */
+  /** One attempt, when its turn comes. It rejects only if the cluster stopped before the attempt could begin. */
   async attempt(job: Job): Promise<Result> {
-    if (unmetNeed(job.scenario.needs, this.cluster)) return attempt(this, job);
+    if (unmetNeed(job.scenario.needs, this.cluster)) return attempt(this.#attemptEnv, job);
     const leave = await this.#gate.enter(job.scenario.needs.alone === true, this.signal);
     try {
       await this.#recovered();
-      return await attempt(this, job);
+      return await attempt(this.#attemptEnv, job);
     } finally {
       leave();
     }
@@ -138,7 +143,7 @@ export class TestCluster {
     if (!cluster.disposable) {
       status('Undoing the changes to the cluster');
       const patientUntil = now() + TERMINATION_MS;
-      const { unfinished, lingering } = await this.cleanup.sweep(() =>
+      const { unfinished, lingering } = await this.#cleanup.sweep(() =>
         Math.min(patientUntil, this.#interruptedAt + UNDO_MS - 300),
       );
       if (unfinished.length > 0)
@@ -147,7 +152,7 @@ export class TestCluster {
         say(`Still terminating, which the cluster will finish: namespaces ${lingering.join(', ')}.`);
     }
     this.#alive.abort();
-    this.recorder.stop();
+    this.#recorder.stop();
     signal.removeEventListener('abort', this.#hurry);
     await cluster.stop().catch((error: unknown) => errors.push(error));
     if (errors.length > 0) throw new InputError(errors.map(messageOf).join('\n'));
@@ -162,20 +167,21 @@ export class TestCluster {
     const { api, workers, disposable } = this.cluster;
     this.signal.throwIfAborted();
     if (!disposable) await startHeartbeat(api, this.run, this.#alive.signal);
-    await this.recorder.start();
+    await this.#recorder.start();
     if (!workers || scenarios.every(({ needs }) => unmetNeed(needs, this.cluster))) return;
 
-    if (!this.podDefaults.imageIsForced)
-      this.podDefaults.image = imageOn(await Promise.all(workers.map((name) => api.get<Node>(nodePath(name)))));
+    const { podDefaults } = this.#attemptEnv;
+    if (!podDefaults.imageIsForced)
+      podDefaults.image = imageOn(await Promise.all(workers.map((name) => api.get<Node>(nodePath(name)))));
     this.runEnv.status('Checking that a pod can start');
-    const { verdict, reason } = await this.attempt({ scenario: podCanary, history: devNull });
+    const { verdict, reason } = await this.attempt({ scenario: podCanary(podDefaults), history: devNull });
     this.signal.throwIfAborted();
     if (verdict === 'error') throw new InputError(reason ?? '');
   }
 
   /** Holds scenarios back from an outage until the controller is seen to work again. */
   async #recovered(): Promise<void> {
-    const { recorder } = this;
+    const recorder = this.#recorder;
     while (this.#recovery.outages < recorder.outages) {
       const done = this.#recovery.done.then(async () => {
         const deadline = now() + OUTAGE_MS;
@@ -187,7 +193,7 @@ export class TestCluster {
             () => deadline,
           )
         )
-          await attempt(this, { scenario: evictionCanary, history: devNull });
+          await attempt(this.#attemptEnv, { scenario: evictionCanary, history: devNull });
         else
           this.fail(
             new InputError(

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { atLeast } from '../../model/kubernetes/version.js';
-import type { Needs } from '../../scenario/scenario.js';
+import type { Needs } from '../../scenario/needs.js';
 
 /** Why a scenario must be skipped on this cluster, if it must. */
 export function unmetNeed(

@@ -1,9 +1,8 @@
-import { renameSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Attempt, Result } from '../../history/results.js';
+import type { Result } from '../../history/results.js';
 import type { Recording } from '../../kube/recorder/recording.js';
 import { isRed } from '../../model/verdict.js';
 import type { Scenario } from '../../scenario/scenario.js';
+import { retryInconclusive } from '../attempt/retry.js';
 import { fetchAhead, groupsOf, type RunEnv } from '../cluster/open-cluster.js';
 import { HistoryNames } from '../output-folder.js';
 import type { Session } from '../session.js';
@@ -11,8 +10,6 @@ import type { Settings } from '../settings/settings.js';
 import { longestFirst } from './shard.js';
 import { TestCluster } from '../cluster/test-cluster.js';
 
-/** Only `inconclusive` is tried again: retrying a failure would hide the races that we are looking for. */
-export const MOST_ATTEMPTS = 3;
 const STARTS_AT_ONCE = 3;
 
 /** Runs scenarios side by side, on each version in turn. */
@@ -119,18 +116,15 @@ export class Runner {
         .finally(() => current && this.running.delete(current));
     };
 
-    const attempts: Attempt[] = [];
-    let result = await once();
-    while (result.verdict === 'inconclusive' && attempts.length + 1 < MOST_ATTEMPTS && !testCluster.signal.aborted) {
-      const { reason, seconds } = result;
-      const kept = this.#names.next(`${stem}.attempt${attempts.length + 1}`);
-      renameSync(join(session.folder, history), join(session.folder, kept));
-      session.say(`${scenario.id} was inconclusive, and is run again: ${reason ?? ''}`);
-      const next = await once().catch((error: unknown) => testCluster.fail(error));
-      if (next) attempts.push({ verdict: 'inconclusive', reason, seconds, history: kept });
-      result = next ?? { ...result, history: kept };
-    }
-    result = { ...result, attempts };
+    const result = await retryInconclusive(await once(), {
+      folder: session.folder,
+      signal: testCluster.signal,
+      keepAs: (attempt) => this.#names.next(`${stem}.attempt${attempt}`),
+      again: ({ reason }) => {
+        session.say(`${scenario.id} was inconclusive, and is run again: ${reason ?? ''}`);
+        return once().catch((error: unknown) => void testCluster.fail(error));
+      },
+    });
     session.run.results.push(result);
     listener.onResult(scenario, result);
     return result;

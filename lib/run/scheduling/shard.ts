@@ -2,7 +2,7 @@ import type { Scenario } from '../../scenario/scenario.js';
 import type { Settings } from '../settings/settings.js';
 
 const USUAL_SECONDS = 10;
-/** Leasing a real node, starting pods on it and letting it rest. */
+/** Reserving a real node, starting pods on it and letting it rest. */
 const OVERHEAD_SECONDS = 4;
 
 /** Longest first, and by id among equals, so that the order is the same on every machine. */

@@ -1,3 +1,5 @@
+import { valueInEnvironment } from './environment.js';
+
 /** The settings of a run, as flags. Each can also be set as EVICTEST_<FLAG>, which is how plain Mocha gets them. */
 export const FLAGS = {
   suite: ['<name>', 'core, races, nightly or scale; used when no scenario is named (default: core)'],
@@ -36,12 +38,10 @@ export function spellingOf(name: string): string {
   return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
-/** An empty variable counts as unset, as CI systems pass inputs that were left blank. */
 export function flagsFromEnvironment(names = Object.keys(FLAGS)): RawFlags {
-  const variableOf = (name: string) => `EVICTEST${spellingOf(name).slice(1).replaceAll('-', '_').toUpperCase()}`;
   return Object.fromEntries(
     names.flatMap((name) => {
-      const value = process.env[variableOf(name)]?.trim();
+      const value = valueInEnvironment(name);
       return value ? [[name, value]] : [];
     }),
   );

@@ -6,7 +6,8 @@ import { InputError, messageOf } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
 import { parseVersion } from '../../model/kubernetes/version.js';
-import type { Inputs } from '../../scenario/runtime.js';
+import type { Inputs } from '../../scenario/stand-ins.js';
+import { isOff } from './environment.js';
 import { type FlagName, flagsFromEnvironment, type RawFlags, spellingOf } from './flags.js';
 
 const DEFAULT_VERSION = '1.34.3';
@@ -135,7 +136,7 @@ export function readSettings(given: RawFlags): Settings {
 
 function readSwitch(text: string): boolean {
   if (/^(true|1|yes|on)$/i.test(text)) return true;
-  if (/^(false|0|no|off)$/i.test(text)) return false;
+  if (isOff(text)) return false;
   throw new Error(`"${text}" is neither true nor false.`);
 }
 

@@ -9,12 +9,11 @@ export class RecordedFailure extends Error {}
 /** Records an assertion's outcome, and stops the script if it failed. */
 export function conclude(runtime: ScenarioRuntime, conclusion: Conclusion): void {
   const { passed, subject, expected, observed } = conclusion;
-  runtime.env.recording.record({ type: 'assertion', ...conclusion });
+  runtime.recording.record({ type: 'assertion', ...conclusion });
   if (!passed) throw new RecordedFailure(`expected ${subject} ${expected}; ${observed}`);
 }
 
 /** How long the cluster has to reach a state. Real kubelets must also start and stop containers. */
 export function timeToConverge(runtime: ScenarioRuntime, within?: string): () => number {
-  const real = runtime.env.nodes.some(({ simulated }) => !simulated);
-  return runtime.allow(within === undefined ? (real ? 20 : 4) * runtime.budgetMs : runtime.ms(within));
+  return runtime.allow(within === undefined ? (runtime.hasRealNodes ? 20 : 4) * runtime.budgetMs : runtime.ms(within));
 }

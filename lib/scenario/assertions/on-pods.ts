@@ -112,7 +112,7 @@ export async function stayUnschedulable(pod: TestPod, becauseOf: string, duratio
 
 export async function replacedElsewhere(pod: TestPod, inTime?: string): Promise<void> {
   const { runtime, life } = pod;
-  const heirs = () =>
+  const replacements = () =>
     [...runtime.timeline.pods.values()].filter(
       ({ owner, created, deletedAt }) =>
         owner !== undefined &&
@@ -121,10 +121,10 @@ export async function replacedElsewhere(pod: TestPod, inTime?: string): Promise<
         created.to >= (life.deletedAt ?? Infinity),
     );
   const passed = await runtime.until(
-    () => heirs().some(({ node, phase }) => phase === 'Running' && node !== life.node),
+    () => replacements().some(({ node, phase }) => phase === 'Running' && node !== life.node),
     timeToConverge(runtime, inTime),
   );
-  const found = heirs()
+  const found = replacements()
     .map(({ name, phase, node }) => `${name} is ${phase} on ${node?.name ?? 'no node'}`)
     .join(', ');
   const expected = `replaced by a pod that runs on another node than ${life.node?.name ?? 'its own'}`;

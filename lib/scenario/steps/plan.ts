@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../manifest/objects.js';
 import { InputError } from '../../support/input-error.js';
-import type { Needs } from '../scenario.js';
+import type { Needs } from '../needs.js';
 import { Forecast, type ForecastObject, type NewObject } from './forecast.js';
 import { at, StepError } from './step-error.js';
 

@@ -1,12 +1,12 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Cluster } from '../cluster/cluster.js';
-import type { Result } from '../history/results.js';
-import { type Node, nodePath, type Pod, podsPath } from '../kube/objects.js';
+import type { Cluster } from '../../cluster/cluster.js';
+import type { Result } from '../../history/results.js';
+import { type Node, nodePath, type Pod, podsPath } from '../../kube/objects.js';
 
 const MOST_LOG_LINES = 60;
 const MOST_OBJECTS = 200;
-const PATIENCE = { patienceMs: 0 };
+const NO_RETRIES = { patienceMs: 0 };
 
 function withoutNotes(metadata: object): object {
   return { ...metadata, annotations: undefined, managedFields: undefined };
@@ -46,8 +46,8 @@ export async function gatherEvidence(
 ): Promise<Pick<Result, 'controllerLog' | 'dump'>> {
   const { api } = cluster;
   const saveObjects = async () => {
-    const { items: pods } = await api.list<Pod>(podsPath(namespace), {}, PATIENCE);
-    const found = await Promise.all(nodes.map((name) => api.get<Node>(nodePath(name), PATIENCE)));
+    const { items: pods } = await api.list<Pod>(podsPath(namespace), {}, NO_RETRIES);
+    const found = await Promise.all(nodes.map((name) => api.get<Node>(nodePath(name), NO_RETRIES)));
     const items = [...found.map(essentials), ...pods.slice(0, MOST_OBJECTS).map(withoutSecrets)];
     await mkdir(dirname(join(folder, dump)), { recursive: true });
     await writeFile(join(folder, dump), `${JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2)}\n`);

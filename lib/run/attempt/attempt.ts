@@ -1,0 +1,125 @@
+import { resolve } from 'node:path';
+import type { Cluster } from '../../cluster/cluster.js';
+import { HistoryFile } from '../../history/history-file.js';
+import { type Result, resultOf } from '../../history/results.js';
+import type { Recorder } from '../../kube/recorder/recorder.js';
+import { Doubted, Recording } from '../../kube/recorder/recording.js';
+import { type EndEntry, HISTORY_FORMAT, type StartEntry } from '../../model/history/entry.js';
+import { messageOf } from '../../support/input-error.js';
+import { judge } from '../../model/judge.js';
+import { DRAIN_PODS_PER_SECOND } from '../../model/rules/deadlines/backlog.js';
+import type { PodDefaults } from '../../scenario/pod-spec.js';
+import { runScript } from '../../scenario/run-script.js';
+import type { Scenario } from '../../scenario/scenario.js';
+import { gatherEvidence } from './evidence.js';
+import { replayOf } from '../settings/replay.js';
+import type { RunEnv } from '../cluster/open-cluster.js';
+import type { Allocation } from '../cluster/provisioner.js';
+import { unmetNeed } from '../cluster/unmet-need.js';
+
+/** One scenario to run once. */
+export interface Job {
+  scenario: Scenario;
+  /** Where its history goes, from the run's folder. */
+  history: string;
+  /** In place of what the history would begin with. */
+  start?: Partial<Pick<StartEntry, 'mode' | 'suite' | 'repetition' | 'replay' | 'timeoutMs'>>;
+  /** False to save no objects or log lines if it does not pass. */
+  evidence?: boolean;
+  onStart?: (recording: Recording) => void;
+}
+
+/** What an attempt needs of the cluster and of the run. */
+export interface AttemptEnv extends Pick<RunEnv, 'settings' | 'folder'> {
+  cluster: Cluster;
+  recorder: Recorder;
+  podDefaults: PodDefaults;
+  allocate: (scenario: Scenario) => Promise<Allocation>;
+  /** Fires when no more can be done on this cluster. */
+  signal: AbortSignal;
+  /** Fires that signal. */
+  fail: (error: unknown) => void;
+}
+
+/** Reserves nodes, runs the script, judges its history, and starts to undo it. */
+export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
+  const { cluster, recorder, podDefaults, signal, settings, folder } = env;
+  const { scenario } = job;
+  const unmet = unmetNeed(scenario.needs, cluster);
+  if (unmet) return withoutRunning(env, job, { outcome: 'skipped', reason: unmet });
+
+  let allocation;
+  try {
+    allocation = await env.allocate(scenario);
+  } catch (error) {
+    signal.throwIfAborted();
+    return withoutRunning(env, job, { outcome: 'error', reason: messageOf(error) });
+  }
+  const { namespace, nodes, giveBack } = allocation;
+  let [hasObjects, restMs] = [false, 0];
+  try {
+    const recording = begin(env, job);
+    const names = nodes.map(({ reservation }) => reservation.name);
+    const detach = recorder.attach(recording, { namespace, nodes: names });
+    job.onStart?.(recording);
+    const { timeScale, inputs } = settings;
+    const scenarioEnv = { scenario, cluster, recorder, recording, namespace, nodes, timeScale, podDefaults, inputs };
+    ({ hasObjects } = await runScript(scenarioEnv, signal).finally(detach));
+
+    const tainted = [...recording.timeline.nodes.values()].some(({ taintIntervals }) =>
+      taintIntervals.some(({ taint, arrived }) => taint.effect === 'NoExecute' && arrived.to > 0),
+    );
+    restMs = tainted ? settings.lagBudgetMs : 0;
+    const result = finish(env, job, recording);
+    if (
+      job.evidence === false ||
+      signal.aborted ||
+      !['fail', 'known', 'error'].includes(result.verdict) ||
+      !job.history.startsWith('histories/')
+    )
+      return result;
+    const dump = job.history.replace(/^histories/, 'dumps').replace(/l$/, '');
+    return { ...result, ...(await gatherEvidence(cluster, namespace, names, folder, dump)) };
+  } finally {
+    giveBack(hasObjects, restMs);
+  }
+}
+
+function begin({ cluster, settings, folder }: AttemptEnv, { scenario, history, start }: Job): Recording {
+  const { id, title, provokes } = scenario;
+  const { version } = cluster.api;
+  return new Recording(
+    {
+      type: 'start',
+      format: HISTORY_FORMAT,
+      id,
+      title,
+      mode: 'scenario',
+      cluster: cluster.kind,
+      kubernetes: version,
+      startedAt: new Date().toISOString(),
+      lagBudgetMs: settings.lagBudgetMs,
+      timeoutMs: settings.timeoutMs,
+      provokes,
+      replay: replayOf(scenario, settings, version),
+      drainPodsPerSecond: DRAIN_PODS_PER_SECOND[cluster.throttled ? 'throttled' : 'unthrottled'],
+      ...(cluster.controller && { callsRecorded: true }),
+      ...start,
+    },
+    new HistoryFile(resolve(folder, history)),
+  );
+}
+
+function finish(env: AttemptEnv, { history }: Job, recording: Recording): Result {
+  const { timeline, spoilt } = recording;
+  recording.close();
+  // A history that could not be written is no verdict's evidence, and the next would fare no better.
+  if (spoilt.aborted && !(spoilt.reason instanceof Doubted)) env.fail(spoilt.reason);
+  return resultOf(timeline.start, judge(timeline), timeline.now, history);
+}
+
+function withoutRunning(env: AttemptEnv, job: Job, ending: Pick<EndEntry, 'outcome' | 'reason'>): Result {
+  const recording = begin(env, job);
+  recording.record({ type: 'end', ...ending });
+  return finish(env, job, recording);
+}

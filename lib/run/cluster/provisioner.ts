@@ -1,0 +1,65 @@
+import type { Cluster } from '../../cluster/cluster.js';
+import type { NodeSupply, ReservedNode } from '../../cluster/node-supply.js';
+import { markerOf } from '../../kube/marks.js';
+import { createNamespace } from '../../kube/undo/namespaces.js';
+import type { Scenario } from '../../scenario/scenario.js';
+import type { Pacer } from '../scheduling/pacer.js';
+import type { CleanupTracker } from './cleanup-tracker.js';
+
+/** The namespace and the nodes of one attempt. */
+export interface Allocation {
+  namespace: string;
+  nodes: ReservedNode[];
+  /** Starts the undoing, and does not wait for it. */
+  giveBack: (hasObjects: boolean, restMs: number) => void;
+}
+
+interface Parts {
+  cluster: Pick<Cluster, 'api' | 'workers'>;
+  run: string;
+  supply: NodeSupply;
+  cleanup: CleanupTracker;
+  pacer: Pacer;
+  signal: AbortSignal;
+  onUndoFailed: (error: unknown) => void;
+}
+
+function podSecurityLabels(level?: string): Record<string, string> {
+  if (!level) return {};
+  return {
+    ...Object.fromEntries(['enforce', 'audit', 'warn'].map((mode) => [`pod-security.kubernetes.io/${mode}`, level])),
+    // OpenShift would otherwise set the levels back.
+    'security.openshift.io/scc.podSecurityLabelSync': 'false',
+  };
+}
+
+/** Gives each attempt its nodes and its namespace, at a pace that the controller can keep. */
+export class Provisioner {
+  #namespaces = 0;
+
+  constructor(private readonly parts: Parts) {}
+
+  /** If it rejects, it has given back whatever it had got. */
+  async allocate({ needs, podSecurity, evictions = 2, bulk }: Scenario): Promise<Allocation> {
+    const { cluster, run, supply, cleanup, pacer, signal, onUndoFailed } = this.parts;
+    const { nodes = 1, maxNodes = nodes, nodeFailure = false } = needs;
+    const namespace = `${markerOf(run)}-${(this.#namespaces += 1)}`;
+    const giveBack = (hasObjects: boolean, restMs: number) =>
+      void cleanup.giveBack(namespace, hasObjects, restMs).catch(onUndoFailed);
+    const admit = () => pacer.admit(bulk ? 1 : evictions, signal);
+    try {
+      // Simulated nodes are made when they are due. Real ones come free when they will, and the pace counts from then.
+      if (!cluster.workers) await admit();
+      const count = Math.max(nodes, Math.min(maxNodes, supply.capacity));
+      const grant = await supply.reserve({ count, label: namespace, willFail: nodeFailure, signal });
+      cleanup.hold(namespace, grant);
+      if (cluster.workers) await admit();
+      await createNamespace(cluster.api, namespace, run, podSecurityLabels(podSecurity), signal);
+      signal.throwIfAborted();
+      return { namespace, nodes: grant.nodes, giveBack };
+    } catch (error) {
+      giveBack(false, 0);
+      throw error;
+    }
+  }
+}

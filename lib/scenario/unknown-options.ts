@@ -1,0 +1,11 @@
+import { InputError } from '../support/input-error.js';
+import { didYouMean } from '../support/suggest.js';
+
+/** Scripts are not type-checked when they are run, and a misspelt option would silently change what is tested. */
+export function refuseUnknown(what: string, given: object, known: readonly string[]): void {
+  const unknown = Object.keys(given).find((key) => !known.includes(key));
+  if (unknown)
+    throw new InputError(
+      `${what} has no option "${unknown}".${didYouMean(unknown, known) || ` It takes ${known.join(', ')}.`}`,
+    );
+}
