@@ -7,7 +7,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump, load as parse } from 'js-yaml';
 import { folderWith, ROOT } from '../support/cli.js';
-import { load, POD, stepFile, TIMING } from './load.js';
+import { DEPLOYMENT, load, POD, stepFile, TIMING } from './load.js';
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const EVERY_VERB = read('test/fixtures/format-1/steps.yaml');
@@ -109,6 +109,30 @@ describe('a step file that can work', () => {
     });
     expect(load(afterPod('holdWatch: pod')).needs).to.eql({ nodes: 1, taints: [], faults: true });
     expect(load(EVERY_VERB).needs).to.include({ nodes: 2, alone: true, nodeFailure: true, workloads: true });
+  });
+
+  it('expects an eviction of each pod that it creates, and has the controller to itself for more than ten', () => {
+    const estimate = (manifest, ...steps) => {
+      const { evictions, needs } = load(stepFile('create: it.yaml', ...steps), { 'it.yaml': manifest });
+      return [evictions, needs.alone ?? false];
+    };
+    const having = (field) => DEPLOYMENT.replace('spec:\n', `spec:\n  ${field}\n`);
+    expect(estimate(DEPLOYMENT)).to.eql([1, false]);
+    expect(estimate(having('replicas: 10'), 'recreate: web')).to.eql([20, false]);
+    expect(estimate(having('replicas: 10'), 'run: p')).to.eql([11, true]);
+    expect(estimate(having('parallelism: 4').replace('apps', 'batch').replace('Deployment', 'Job'))).to.eql([4, false]);
+    expect(estimate(DEPLOYMENT.replace('Deployment', 'DaemonSet'), 'cordon: 3')).to.eql([3, false]);
+    expect(estimate(`${POD}---\n{ apiVersion: v1, kind: Service, metadata: { name: web } }`)).to.eql([1, false]);
+  });
+
+  it('has the default tolerations that Kubernetes would give, which the time scale does not touch', () => {
+    const seconds = (manifest) =>
+      load(stepFile('create: it.yaml', 'failNode: silent'), { 'it.yaml': manifest }, { timeScale: 2, timeoutMs: 1e6 })
+        .seconds * 2;
+    expect(seconds(POD)).to.equal(304);
+    expect(seconds(DEPLOYMENT.replace('Deployment', 'DaemonSet'))).to.equal(4);
+    // This toleration matches no real taint, and admission then adds none.
+    expect(seconds(POD.replace('a, operator: Exists', 'node.kubernetes.io/unreachable, value: x'))).to.equal(4);
   });
 
   it('may create a pod again once it is due to have gone', () => {

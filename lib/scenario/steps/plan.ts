@@ -25,9 +25,10 @@ export class Plan {
   readonly needs: Needs & { nodes: number } = { nodes: 1 };
   /** The NoExecute taints that the steps apply. */
   readonly taints = new Set<string>();
+  /** All that the steps create, and again each time that it is recreated or rolled out. */
+  readonly created: NewObject[] = [];
   /** The index of the step that is being validated. */
   index = -1;
-  readonly #created: NewObject[] = [];
   readonly #lastFaults = new Map<string | undefined, PlannedFault>();
 
   constructor(
@@ -36,11 +37,6 @@ export class Plan {
   ) {
     // After a deadline, there must be time to see whether it was kept.
     this.forecast = new Forecast(timing.timeScale, timing.timeoutMs - 3 * timing.lagBudgetMs);
-  }
-
-  /** How many pods the steps create, on this many nodes. Any of them may be evicted. */
-  podCount(nodes: number): number {
-    return this.#created.reduce((sum, { replicas }) => sum + (typeof replicas === 'number' ? replicas : nodes), 0);
   }
 
   node(number = 1): number {
@@ -67,7 +63,7 @@ export class Plan {
 
   /** New pods, in place of any that have this name. */
   replace(object: NewObject): ForecastObject {
-    this.#created.push(object);
+    this.created.push(object);
     return this.forecast.create(object);
   }
 

@@ -1,10 +1,14 @@
 import { formatDuration } from '../../support/duration.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
 import { defineScenario, type Scenario } from '../scenario.js';
+import type { NewObject } from './forecast.js';
 import type { Timing } from './plan.js';
 import { at, StepError } from './step-error.js';
 import { runSteps, type StepList } from './step-runner.js';
 import { StepValidator } from './step-validator.js';
+
+/** With its default rate limit, a controller can send 30 requests at once, and it sends three to evict a pod. */
+const PODS_IN_A_BURST = 10;
 
 /** Checks a whole list of steps, and works out what it needs. Throws a `StepError`. */
 export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario {
@@ -46,13 +50,19 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
 
   const nodes = head.nodes ?? needs.nodes;
   const endsAt = Math.max(forecast.now, forecast.latestDeadline);
+  // Pacing spaces only the starts, so a backlog would still delay the pods of a scenario that started earlier.
+  if (podCount(forecast.objects.all, nodes) > PODS_IN_A_BURST) needs.alone = true;
   const options = {
     title: head.title,
     provokes: head.provokes,
     podSecurity: head.podSecurity,
     needs: { ...needs, nodes, taints: [...validator.taints] },
     seconds: Math.ceil((endsAt + 2 * lagBudgetMs) / timeScale / 1000),
-    evictions: validator.podCount(nodes),
+    evictions: podCount(validator.created, nodes),
   };
   return at(['provokes'], () => defineScenario(id, options, (t) => runSteps(t, list)));
+}
+
+function podCount(objects: readonly NewObject[], nodes: number): number {
+  return objects.reduce((sum, { replicas }) => sum + (typeof replicas === 'number' ? replicas : nodes), 0);
 }
