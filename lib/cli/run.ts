@@ -1,5 +1,7 @@
 import { Command } from 'commander';
+import type { MochaFlags } from '../mocha/mocha-run.js';
 import { type FlagName, FLAGS, type RawFlags } from '../run/settings/flags.js';
+import { flag } from './flags.js';
 import { addRunFlags } from './run-flags.js';
 
 const EXAMPLES = `
@@ -10,6 +12,7 @@ Examples:
   evictest run retaint --cluster kind --time-scale 15
   evictest run lost-eviction --kubernetes 1.32.3,1.34.3 --repeat 20
   evictest run steps.yaml mine.ts
+  evictest run --suite nightly --grep daemonset --reporter json
   evictest run --cluster existing --kubeconfig qa.yaml --node worker-1,worker-2 --dry-run`;
 
 export function runCommand(): Command {
@@ -18,38 +21,56 @@ export function runCommand(): Command {
     .argument('[scenario...]', 'ids from "evictest list", scripts (.ts, .js) or step files (.yaml)')
     .addHelpText('after', EXAMPLES);
   const flags = addRunFlags(command, Object.keys(FLAGS) as FlagName[]);
+  command
+    .addOption(flag('--grep <pattern>', 'run only the scenarios whose "id: title" matches this regular expression'))
+    .addOption(flag('--invert', 'run those that --grep does not match'))
+    .addOption(
+      flag(
+        '--reporter <name>',
+        "one of Mocha's reporters, such as json, tap or xunit; only it writes to standard output",
+      ),
+    )
+    .addOption(
+      flag('--reporter-option <k=v>', 'an option of that reporter; repeat it, or use commas').argParser(
+        (text, earlier: string[] | undefined) => [...(earlier ?? []), text],
+      ),
+    );
   return command.action(async (names: string[]) => {
     process.exitCode = await run(names, flags());
   });
 }
 
-async function run(names: string[], flags: RawFlags): Promise<number> {
-  const [{ readSettings }, { checkDistinct, selectScenarios }] = await Promise.all([
-    import('../run/settings/settings.js'),
-    import('../run/settings/select.js'),
-    import('../index.js'),
-  ]);
+async function run(
+  names: string[],
+  { grep, invert, reporter, reporterOption, ...flags }: RawFlags & MochaFlags,
+): Promise<number> {
+  const [{ readSettings }, { checkDistinct, selectScenarios }, { MochaRun }, { divertScriptOutput }] =
+    await Promise.all([
+      import('../run/settings/settings.js'),
+      import('../run/settings/select.js'),
+      import('../mocha/mocha-run.js'),
+      import('../scenario/script-output.js'),
+      import('../index.js'),
+    ]);
   const settings = readSettings(flags);
+  if (reporter !== undefined) divertScriptOutput();
   const scenarios = await selectScenarios(names, settings);
   checkDistinct(scenarios);
-
-  if (settings.dryRun) {
-    const [{ planOf }, { shardOf }, { Progress }] = await Promise.all([
-      import('../run/dry-run.js'),
-      import('../run/scheduling/shard.js'),
-      import('../report/progress.js'),
-    ]);
-    const progress = new Progress(process.stdout);
-    progress.say(
-      (await planOf(shardOf(scenarios, settings.shard), settings, (message) => progress.say(message))).join('\n'),
-    );
-    return 0;
-  }
-  const { runWithMocha } = await import('../mocha/run-with-mocha.js');
   const suiteOf = ({ file, suite }: (typeof scenarios)[number]) =>
     names.length === 0 ? settings.suite : file ? 'custom' : (suite ?? 'nightly');
-  return runWithMocha(
-    scenarios.map((scenario) => ({ scenario, suite: suiteOf(scenario) })),
-    settings,
+  const members = scenarios.map((scenario) => ({ scenario, suite: suiteOf(scenario) }));
+  const mocha = new MochaRun(members, settings, { grep, invert, reporter, reporterOption });
+  if (!settings.dryRun) return mocha.run();
+
+  const [{ planOf }, { shardOf }, { Progress }] = await Promise.all([
+    import('../run/dry-run.js'),
+    import('../run/scheduling/shard.js'),
+    import('../report/progress.js'),
+  ]);
+  const progress = new Progress(reporter === undefined ? process.stdout : process.stderr);
+  const selected = mocha.selected.map(({ scenario }) => scenario);
+  progress.say(
+    (await planOf(shardOf(selected, settings.shard), settings, (message) => progress.say(message))).join('\n'),
   );
+  return 0;
 }

@@ -9,6 +9,7 @@ export class Bridge {
   readonly #members = new Map<Mocha.Test, SuiteMember>();
   readonly #seconds = new Map<Mocha.Test, number>();
   #batch?: Batch;
+  #runner?: Mocha.Runner;
 
   constructor(private readonly open: (members: SuiteMember[]) => Promise<Batch>) {}
 
@@ -31,10 +32,11 @@ export class Bridge {
   }
 
   /** Call it before the runner runs. */
-  attach(runner: Mocha.Runner): void {
-    const root = runner.suite;
+  addHooks(root: Mocha.Suite): void {
     const start = async () => {
-      const selected = this.#selected(runner);
+      // The runner keeps --grep to itself.
+      const { _grep: pattern, _invert: invert } = this.#runner as unknown as { _grep: RegExp; _invert?: boolean };
+      const selected = this.selectedIn(root, pattern, invert);
       if (selected.length > 0) this.#batch = await this.open(selected);
     };
     const finish = async () => {
@@ -48,19 +50,23 @@ export class Bridge {
       this.timeout(0);
       return finish();
     });
+  }
+
+  /** Call it before the runner reaches the first hook. */
+  follow(runner: Mocha.Runner): void {
+    this.#runner = runner;
     runner.prependListener('pass', (test: Mocha.Test) => {
       const seconds = this.#seconds.get(test);
       if (seconds !== undefined) test.duration = Math.round(seconds * 1000);
     });
   }
 
-  /** `eachTest` honours `.only` but not --grep, which the runner keeps to itself. */
-  #selected(runner: Mocha.Runner): SuiteMember[] {
-    const { _grep: pattern, _invert: invert } = runner as unknown as { _grep: RegExp; _invert?: boolean };
+  /** `eachTest` honours `.only` but not --grep. */
+  selectedIn(root: Mocha.Suite, pattern: RegExp | string, invert = false): SuiteMember[] {
     const selected: SuiteMember[] = [];
-    runner.suite.eachTest((test) => {
+    root.eachTest((test) => {
       const member = this.#members.get(test);
-      if (member && !test.isPending() && test.fullTitle().search(pattern) >= 0 !== !!invert) selected.push(member);
+      if (member && !test.isPending() && test.fullTitle().search(pattern) >= 0 !== invert) selected.push(member);
     });
     return selected;
   }

@@ -29,7 +29,8 @@ function joinMocha(): Bridge {
     prototype.run = run;
     bridge = undefined;
     described.clear();
-    joined.attach(this);
+    joined.addHooks(this.suite);
+    joined.follow(this);
     const end = (failures: number) => {
       done?.(failures);
       // Mocha counts no failure when every test was skipped or interrupted. It sets its status on exit, so we do it after.

@@ -39,7 +39,11 @@ export async function runScript(env: ScenarioEnv, runSignal: AbortSignal): Promi
   const timer = setTimeout(() => script.abort(hung), timeoutMs);
 
   const seen = { returned: false, assertionHeld: false, lateErrors: [] as unknown[] };
-  const stop = (error: unknown) => (seen.returned ? void seen.lateErrors.push(error) : script.abort(error));
+  const stop = (error: unknown) => {
+    if (seen.returned) seen.lateErrors.push(error);
+    else script.abort(error);
+    return true;
+  };
   const onAssertionHeld = () => void (seen.assertionHeld = true);
   const run = async () => {
     await currentScript.run({ stop, onAssertionHeld }, () => scenario.script(context));

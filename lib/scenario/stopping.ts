@@ -5,18 +5,16 @@ export class Interrupted extends Error {}
 
 /** What code that has no `t` at hand can tell the script that it belongs to. */
 export interface RunningScript {
-  /** Ends it with this error. */
-  stop: (error: unknown) => void;
+  /** Ends it with this error. False if it is too late for that, so that the whole run must take the error. */
+  stop: (error: unknown) => boolean;
   /** One of chai's own assertions has held. */
-  onAssertionHeld: () => void;
+  onAssertionHeld?: () => void;
 }
 
 /** The script that the current callback belongs to. */
 export const currentScript = new AsyncLocalStorage<RunningScript>();
 
-/** Ends the script whose stray callback or promise threw this. False if it was no script's. */
+/** Ends the script whose stray callback or promise threw this. False if no script can take it. */
 export function blameScript(error: unknown): boolean {
-  const script = currentScript.getStore();
-  script?.stop(error);
-  return script !== undefined;
+  return currentScript.getStore()?.stop(error) ?? false;
 }

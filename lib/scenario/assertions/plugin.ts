@@ -86,5 +86,5 @@ for (const [name, [{ classes, noun }, check]] of Object.entries(CHECKS)) {
 const assert = Reflect.get(Assertion.prototype, 'assert') as (this: object, ...args: unknown[]) => void;
 Reflect.set(Assertion.prototype, 'assert', function (this: object, ...args: unknown[]) {
   assert.apply(this, args);
-  currentScript.getStore()?.onAssertionHeld();
+  currentScript.getStore()?.onAssertionHeld?.();
 });
