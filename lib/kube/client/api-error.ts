@@ -18,6 +18,13 @@ export class ApiError extends Error {
   }
 }
 
+/** The credentials could not be had, so the request was not sent. The next request logs in again. */
+export class LoginError extends ApiError {
+  constructor(cause: string) {
+    super(`cannot get the kubeconfig's credentials: ${cause.trim().replace(/\.$/, '')}`, 401, 500);
+  }
+}
+
 export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
   return error instanceof ApiError && statuses.includes(error.status);
 }

@@ -1,7 +1,8 @@
 import pRetry from 'p-retry';
 import { InputError } from '../../support/input-error.js';
-import { ApiError, hasStatus, ignoring } from './api-error.js';
+import { ApiError, hasStatus, ignoring, LoginError } from './api-error.js';
 import { now, sleep } from '../../support/clock.js';
+import { following } from '../../support/signals.js';
 import { Credentials, type KubeconfigChoice } from './credentials.js';
 import { Transport } from './transport.js';
 
@@ -43,7 +44,7 @@ export class Api {
   version = '';
   readonly transport: Transport;
   #lastUnansweredAt = -Infinity;
-  #hurried = false;
+  readonly #hurry = new AbortController();
 
   private constructor(private readonly credentials: Credentials) {
     this.transport = new Transport(credentials);
@@ -92,7 +93,7 @@ export class Api {
         },
         shouldRetry: async ({ error, attemptNumber }) => {
           if (!(error instanceof ApiError) || !this.#isPassing(error, attemptNumber)) return false;
-          await sleep(Math.min(1000, error.retryAfterMs));
+          await this.#waitAsTold(error, signal);
           return !this.transport.closed.aborted && !signal?.aborted;
         },
       });
@@ -105,13 +106,25 @@ export class Api {
 
   async #tryOnce<T>(method: string, path: string, settings: RequestSettings): Promise<T> {
     const { body, contentType, query, onWarning, patienceMs = PATIENCE_MS } = settings;
-    const timeoutMs = this.#hurried ? 3000 : Math.min(patienceMs + 5000, method === 'GET' ? 30_000 : 10_000);
+    const timeoutMs = this.#hurry.signal.aborted
+      ? 3000
+      : Math.min(patienceMs + 5000, method === 'GET' ? 30_000 : 10_000);
     const reply = await this.transport.exchange({ method, path: withQuery(path, query), body, contentType, timeoutMs });
     for (const warning of reply.warnings) onWarning?.(warning);
     return JSON.parse(reply.body) as T;
   }
 
-  #isPassing({ status }: ApiError, tries: number): boolean {
+  /** Once time is short, restoring the nodes matters more than the server's wish for a pause. */
+  async #waitAsTold({ retryAfterMs }: ApiError, signal = this.transport.closed): Promise<void> {
+    const cutShort = following(signal, this.transport.closed, this.#hurry.signal);
+    await sleep(retryAfterMs, cutShort.signal).catch(() => undefined);
+    cutShort.abort();
+  }
+
+  #isPassing(error: ApiError, tries: number): boolean {
+    const { status } = error;
+    // A first login that fails is not repeated: the user may have declined it.
+    if (error instanceof LoginError) return this.version !== '' && tries < 5;
     if (status === 401 || status === 403) return now() - this.#lastUnansweredAt < WARM_UP_MS;
     return status === 500 ? tries < 5 : status === 0 || status === 429 || status > 501;
   }
@@ -157,7 +170,7 @@ export class Api {
 
   /** From now on, time is short: fail whatever is not done in `ms`. */
   giveUpIn(ms: number): void {
-    this.#hurried = true;
+    this.#hurry.abort();
     setTimeout(() => this.close(), ms).unref();
   }
 

@@ -1,12 +1,16 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import { readFileSync } from 'node:fs';
-import type { Agent } from 'node:http';
-import type { AgentOptions, RequestOptions } from 'node:https';
+import type { RequestOptions } from 'node:https';
 import { dirname, resolve } from 'node:path';
 import { load } from 'js-yaml';
-import { getProxyForUrl } from 'proxy-from-env';
 import { InputError, messageOf } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
+import { trusting } from './agent.js';
+import { LoginError } from './api-error.js';
+import { parseProxy } from './choose-proxy.js';
+import { execLogin, type ExecPlugin } from './exec-plugin.js';
+import type { LogIn } from './login.js';
+import { oidcLogin } from './oidc.js';
 
 export interface KubeconfigChoice {
   kubeconfig: string;
@@ -20,14 +24,12 @@ interface RawUser {
   'as-uid'?: string;
 }
 
-interface Exec {
-  apiVersion?: string;
-  command?: string;
-  env?: { name: string; value: string }[] | null;
-  provideClusterInfo?: boolean;
+/** What a request needs to be trusted, and to trust the server. */
+export interface Identity {
+  options: RequestOptions;
+  /** By the wall clock, in milliseconds. */
+  expiresAt: number;
 }
-
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 /** A kubeconfig's current context, with the places mended where client-node differs from kubectl. */
 export class Credentials {
@@ -35,7 +37,10 @@ export class Credentials {
     private readonly config: KubeConfig,
     private readonly user: RawUser,
     private readonly folder: string,
+    private readonly logIn: LogIn | undefined,
     readonly server: URL,
+    /** The kubeconfig's own `proxy-url`. */
+    readonly proxy: URL | undefined,
   ) {}
 
   static async load({ kubeconfig: path, context }: KubeconfigChoice): Promise<Credentials> {
@@ -63,54 +68,54 @@ export class Credentials {
       throw new InputError(`${path} has ${cause} Choose one with --context: ${names.join(', ') || 'it has none'}.`);
     }
     const server = new URL(cluster.server);
-    const proxyUrl = cluster.proxyUrl ?? (LOOPBACK.test(server.hostname) ? '' : getProxyForUrl(cluster.server));
-    Object.assign(cluster, { proxyUrl }, server.protocol === 'http:' && { skipTLSVerify: true });
+    const proxy = cluster.proxyUrl ? parseProxy(cluster.proxyUrl, `The proxy-url in ${path}`) : undefined;
     // With no user, client-node would leave out the cluster's CA as well.
     if (!config.getCurrentUser()) config.addUser({ name: config.getContextObject(name)?.user ?? '' });
 
     const user = users.find((known) => known.name === config.getCurrentUser()?.name)?.user ?? {};
-    prepareExec(config, folder);
-    keepAlive(config);
-    return new Credentials(config, user, folder, server);
+    const logIn = takeLogin(config, user, resolve(path));
+    // client-node makes an agent that we do not use, and these would make it throw.
+    Object.assign(cluster, { proxyUrl: undefined }, server.protocol === 'http:' && { skipTLSVerify: true });
+    return new Credentials(config, user, folder, logIn, server, proxy);
   }
 
   get namespace(): string {
     return this.config.getContextObject(this.config.getCurrentContext())?.namespace ?? 'default';
   }
 
-  /** Runs any exec plugin, and makes a new agent. Call it once, and again when the server refuses the result. */
-  async resolve(): Promise<RequestOptions> {
+  /** Logs in, if the user must. Call it once, and again when the result expires or the server refuses it. */
+  async resolve(signal: AbortSignal): Promise<Identity> {
     const headers: Record<string, string | string[]> = {};
     const options: RequestOptions = { headers };
     const { tokenFile, 'as-groups': groups, 'as-uid': uid } = this.user;
     try {
       await this.config.applyToHTTPSOptions(options);
+      const { token, cert, key, expiresAt = Infinity } = (await this.logIn?.(signal)) ?? {};
+      if (cert) Object.assign(options, { cert, key });
+      if (token) headers.Authorization = `Bearer ${token}`;
       if (tokenFile) headers.Authorization = `Bearer ${readFileSync(resolve(this.folder, tokenFile), 'utf8').trim()}`;
+      if (groups) headers['Impersonate-Group'] = groups;
+      if (uid) headers['Impersonate-Uid'] = uid;
+      const [invalid] = Object.entries(headers).find(([, value]) => /[^\t -~\x80-\xff]/.test(String(value))) ?? [];
+      if (invalid) {
+        const what = invalid === 'Authorization' ? 'the token' : `the value for ${invalid}`;
+        throw new Error(`${what} holds a line break or another character that HTTP does not allow`);
+      }
+      return { options: { ...options, ...trusting(options.ca) }, expiresAt };
     } catch (error) {
-      // A JSON error would quote the plugin's output, which is the credential.
-      const cause =
-        error instanceof SyntaxError ? 'the exec plugin did not print an ExecCredential' : messageOf(error).trim();
-      throw new InputError(`Cannot get the kubeconfig's credentials: ${cause}. Check that kubectl works with it.`);
+      throw new LoginError(messageOf(error));
     }
-    if (groups) headers['Impersonate-Group'] = groups;
-    if (uid) headers['Impersonate-Uid'] = uid;
-    return options;
   }
 }
 
-function prepareExec(config: KubeConfig, folder: string): void {
-  const exec = config.getCurrentUser()?.exec as Exec | null | undefined;
-  if (!exec) return;
-  if (exec.command?.includes('/')) exec.command = resolve(folder, exec.command);
-  const { server, caData } = config.getCurrentCluster() ?? {};
-  const cluster = exec.provideClusterInfo ? { server, 'certificate-authority-data': caData } : undefined;
-  const info = { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false, cluster } };
-  exec.env = [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) }];
-}
-
-/** Without this every request pays for a TLS handshake. The method is private, so client-node's version is pinned. */
-function keepAlive(config: KubeConfig): void {
-  const internals = config as unknown as { createAgent: (cluster: unknown, options: AgentOptions) => Agent };
-  const createAgent = internals.createAgent.bind(config);
-  internals.createAgent = (cluster, options) => createAgent(cluster, { ...options, keepAlive: true, maxSockets: 48 });
+/** Takes the exec plugin and OIDC away from client-node. As for kubectl, a fixed credential comes before them. */
+function takeLogin(config: KubeConfig, { tokenFile }: RawUser, path: string): LogIn | undefined {
+  const [user, cluster] = [config.getCurrentUser(), config.getCurrentCluster()];
+  if (!user || !cluster) return undefined;
+  const exec = user.exec as ExecPlugin | null | undefined;
+  const oidc = (user.authProvider as { name?: string } | null | undefined)?.name === 'oidc';
+  Object.assign(user, { exec: undefined }, oidc && { authProvider: undefined });
+  if (user.token || tokenFile || user.username) return undefined;
+  if (oidc) return oidcLogin(path, user.name);
+  return exec && !user.certData && !user.certFile ? execLogin(exec, { ...cluster }, dirname(path)) : undefined;
 }

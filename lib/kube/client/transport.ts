@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import http, { type Agent, type IncomingMessage } from 'node:http';
-import https, { type RequestOptions } from 'node:https';
+import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { InputError, messageOf } from '../../support/input-error.js';
+import { agentFor } from './agent.js';
 import { ApiError, hasStatus } from './api-error.js';
 import { unlessAborted } from '../../support/clock.js';
-import type { Credentials } from './credentials.js';
+import type { Credentials, Identity } from './credentials.js';
 
 export interface ApiRequest {
   method: string;
@@ -16,6 +17,7 @@ export interface ApiRequest {
   timeoutMs: number;
 }
 
+const LONGEST_RETRY_AFTER_S = 60;
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_OSSL/;
 
 /**
@@ -23,12 +25,13 @@ const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_OSSL/;
  * know, which would turn a mistyped toleration into a different one, and opens a connection for each request.
  */
 export class Transport {
-  #options: Promise<RequestOptions>;
+  #identity?: Identity;
+  #loggingIn?: Promise<Identity>;
   readonly #closed = new AbortController();
-  readonly #agents: Agent[] = [];
+  readonly #agent: Agent;
 
   constructor(private readonly credentials: Credentials) {
-    this.#options = this.#resolve();
+    this.#agent = agentFor(credentials.server, { keepAlive: true, maxSockets: 48 }, credentials.proxy);
     setMaxListeners(0, this.closed);
   }
 
@@ -38,13 +41,13 @@ export class Transport {
 
   /** Resolves at the headers of a successful reply. */
   async open(call: ApiRequest): Promise<IncomingMessage> {
-    const used = this.#options;
+    const used = await this.#identify();
     try {
-      return await this.#send(call, await unlessAborted(used, this.closed));
+      return await this.#send(call, used);
     } catch (error) {
       if (!hasStatus(error, 401)) throw error;
-      if (this.#options === used) this.#options = this.#resolve();
-      return this.#send(call, await unlessAborted(this.#options, this.closed));
+      if (this.#identity === used) this.#identity = undefined;
+      return this.#send(call, await this.#identify());
     }
   }
 
@@ -62,13 +65,18 @@ export class Transport {
 
   close(): void {
     this.#closed.abort(new ApiError(`gave up waiting for ${this.credentials.server.origin}`, 0));
-    for (const agent of this.#agents) agent.destroy();
+    this.#agent.destroy();
   }
 
-  async #resolve(): Promise<RequestOptions> {
-    const options = await this.credentials.resolve();
-    this.#agents.push(options.agent as Agent);
-    return options;
+  /** Requests that need a login at the same time share one. Only a login that succeeded is remembered. */
+  async #identify(): Promise<Identity> {
+    this.closed.throwIfAborted();
+    if (this.#identity && this.#identity.expiresAt > Date.now()) return this.#identity;
+    this.#loggingIn ??= this.credentials
+      .resolve(this.closed)
+      .then((identity) => (this.#identity = identity))
+      .finally(() => (this.#loggingIn = undefined));
+    return unlessAborted(this.#loggingIn, this.closed);
   }
 
   #unanswered(error: unknown): Error {
@@ -81,7 +89,7 @@ export class Transport {
 
   async #send(
     { method, path, body, contentType, timeoutMs }: ApiRequest,
-    options: RequestOptions,
+    { options }: Identity,
   ): Promise<IncomingMessage> {
     this.closed.throwIfAborted();
     const { server } = this.credentials;
@@ -97,7 +105,7 @@ export class Transport {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const request = (server.protocol === 'http:' ? http : https).request(
         url,
-        { agent: options.agent, auth: options.auth, method, headers },
+        { ...options, agent: this.#agent, method, headers },
         resolve,
       );
       const timer = setTimeout(() => {
@@ -112,7 +120,7 @@ export class Transport {
     });
     const status = response.statusCode ?? 0;
     if (status < 300) return response;
-    const retryAfterMs = 1000 * (Number(response.headers['retry-after']) || 0);
+    const retryAfterMs = 1000 * Math.min(LONGEST_RETRY_AFTER_S, Number(response.headers['retry-after']) || 0);
     throw new ApiError(causeIn(await text(response).catch(() => ''), status), status, retryAfterMs);
   }
 }
