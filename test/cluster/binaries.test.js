@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,6 +10,7 @@ import { expect } from 'chai';
 import { execa, execaSync } from 'execa';
 import { cacheFolder, findBinaries, hasBuildFor } from '#lib/cluster/embedded/binaries/find.js';
 import { InputError } from '#lib/support/input-error.js';
+import { newCertificate, portOf, startForwardProxy, withProxyVariables } from '../support/network.js';
 
 const KUBERNETES = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 const ARCH = { x64: 'amd64' }[process.arch] ?? process.arch;
@@ -17,11 +19,18 @@ const ETCD_FOLDER = '/m/etcd-io/etcd/releases/download/v3.5.21';
 const released = (program) => `/m/release/v1.34.3/bin/linux/${ARCH}/${program}`;
 const printing = (text) => `#!/bin/sh\necho '${text}'\n`;
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
+const busy = (response) => response.writeHead(503).end();
+const cut = (response) => response.write('#!', () => response.destroy());
+/** Answers each request with the next of these. */
+const inTurn =
+  (...answers) =>
+  (response) =>
+    answers.shift()(response);
 const says = (file) => execaSync(file).stdout;
 
 describe('the control plane’s programs', () => {
   const environment = { ...process.env };
-  const tools = ['tar', 'gzip', 'sleep', 'cp', 'mkdir'].map(
+  const tools = ['tar', 'gzip', 'sleep', 'cp', 'mkdir', 'openssl'].map(
     (name) => execaSync('sh', ['-c', `command -v ${name}`]).stdout,
   );
   let root, server, mirror, files, requests, progress;
@@ -47,11 +56,11 @@ describe('the control plane’s programs', () => {
     return error.message;
   };
   const stallOn = (url) => new Promise((stalled) => files.set(url, (response) => stalled(response.write('#!'))));
-  const inAnotherProcess = () => {
+  const inAnotherProcess = (env) => {
     const module = import.meta.resolve('#lib/cluster/embedded/binaries/find.js');
     const request = `{ version: '1.34.3', mirror: '${mirror}', signal: new AbortController().signal, onProgress() {} }`;
     const script = `await (await import('${module}')).findBinaries(${request})`;
-    return execa(process.execPath, ['--input-type=module', '-e', script], { reject: false });
+    return execa(process.execPath, ['--input-type=module', '-e', script], { env, reject: false });
   };
 
   beforeEach(async () => {
@@ -135,8 +144,13 @@ describe('the control plane’s programs', () => {
       ['an archive that differs from its checksum', '/asset', 'x', 'does not match'],
       ['a login page for a checksum', released('kube-apiserver.sha256'), '<html>', 'holds no SHA-256'],
       ['checksums of other files', `${ETCD_FOLDER}/SHA256SUMS`, `${sha256('')}  other.zip`, 'holds no SHA-256'],
-      ['a cut connection', released('kube-scheduler'), (out) => out.write('#!', () => out.destroy()), 'failed: '],
-      ['a server that stalls', released('kube-scheduler'), (out) => out.write('#!'), 'sent nothing for 10 s'],
+      ['a cut connection', released('kube-scheduler'), cut, 'failed: '],
+      [
+        'a server that stalls',
+        released('kube-scheduler'),
+        inTurn(busy, busy, busy, (out) => out.write('#!')),
+        'sent nothing for 10 s',
+      ],
     ]) {
       it(`refuse ${what}, and keep none of it`, async () => {
         files.set(url, body);
@@ -147,6 +161,42 @@ describe('the control plane’s programs', () => {
       });
     }
 
+    it('come whole after a 503 or a cut connection, and no other file is fetched twice', async () => {
+      for (const [name, trouble] of [
+        ['kube-scheduler.sha256', busy],
+        ['kube-scheduler', cut],
+      ]) {
+        const whole = files.get(released(name));
+        files.set(
+          released(name),
+          inTurn(trouble, (response) => response.end(whole)),
+        );
+      }
+      expect(says((await find()).scheduler)).to.equal('Kubernetes v1.34.3 kube-scheduler');
+      expect(requests.filter(({ url }) => url === released('kube-apiserver'))).to.have.length(1);
+      expect(progress.join()).to.include('HTTP 503. Trying again');
+    });
+
+    it('go through HTTP_PROXY, and so does a redirect', async () => {
+      const proxy = await startForwardProxy(server.address().port);
+      const found = await withProxyVariables({ HTTP_PROXY: proxy.address }, () =>
+        find({ mirror: 'http://mirror.invalid/m' }),
+      );
+      expect(says(found.etcd)).to.include('3.5.21');
+      expect(proxy.requests.at(-1).url).to.equal('http://mirror.invalid/asset');
+    });
+
+    it('go through HTTPS_PROXY', async () => {
+      const tls = await newCertificate('/CN=mirror.invalid');
+      const proxy = await startForwardProxy(await portOf(createSecureServer(tls, server.listeners('request')[0])));
+      mirror = 'https://mirror.invalid/m';
+      const { exitCode, stderr } = await withProxyVariables({ HTTPS_PROXY: proxy.address }, () =>
+        inAnotherProcess({ NODE_EXTRA_CA_CERTS: tls.certFile }),
+      );
+      expect([exitCode, proxy.requests[0]?.url], stderr).to.eql([0, 'mirror.invalid:443']);
+      expect(shelf()).to.eql(['etcd', 'kubernetes-1.34.3']);
+    });
+
     it('refuse an unknown or partial version, and fetch nothing else', async () => {
       expect(await refusal({ version: '1.34.99' })).to.match(/1\.34\.99.*not on PATH.*404.*Choose a version/s);
       expect(await refusal({ version: '1.34' })).to.include('all three numbers');
@@ -155,9 +205,10 @@ describe('the control plane’s programs', () => {
 
     it('name a server that cannot be reached', async () => {
       await once(server.close(), 'close');
-      expect(await refusal())
+      expect(await refusal({ mirror: `${mirror}?token=s3cret` }))
         .to.include('ECONNREFUSED')
-        .and.include('Check the mirror');
+        .and.include('Check the mirror')
+        .and.not.include('s3cret');
     });
 
     it('send a mirror its credentials, and never show them', async () => {

@@ -1,5 +1,8 @@
 import { unescape } from 'node:querystring';
+import pRetry from 'p-retry';
+import { agentFor } from '../../../kube/client/agent.js';
 import { InputError, messageOf } from '../../../support/input-error.js';
+import type { Task } from './programs.js';
 
 export class DownloadError extends Error {
   constructor(
@@ -11,6 +14,7 @@ export class DownloadError extends Error {
 }
 
 const STALL_SECONDS = 10;
+const RETRIES = 3;
 
 export function parseMirror(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
@@ -29,20 +33,38 @@ export function shown(url: URL): string {
   return url.origin + url.pathname;
 }
 
+/** Repeats one file's download after trouble that may pass: a busy server, or a connection that is cut or silent. */
+export function withRetries<T>({ signal, onProgress }: Task, get: () => Promise<T>): Promise<T> {
+  return pRetry(get, {
+    retries: RETRIES,
+    minTimeout: 500,
+    signal,
+    shouldRetry: ({ error }) => {
+      if (!(error instanceof DownloadError)) return false;
+      const passing = error.status === undefined || error.status >= 500 || [408, 429].includes(error.status);
+      if (passing) onProgress(`${error.message}. Trying again`);
+      return passing;
+    },
+  });
+}
+
 /** The body of a GET, piece by piece. Gives up when nothing comes for a while, however long the whole takes. */
 export async function* download(
   url: URL,
   signal: AbortSignal,
   onBytes?: (received: number, total: number | undefined) => void,
 ): AsyncGenerator<Uint8Array> {
+  // Node's own fetch cannot be given a proxy.
+  const { default: fetch } = await import('node-fetch');
   const stall = new AbortController();
   const timer = setTimeout(() => stall.abort(), STALL_SECONDS * 1000);
   try {
     const response = await fetch(shown(url) + url.search, {
       headers: authorizationOf(url),
+      agent: ({ href }) => agentFor(new URL(href)),
       signal: AbortSignal.any([signal, stall.signal]),
     });
-    if (!response.ok || !response.body) {
+    if (!response.ok) {
       throw new DownloadError(`${shown(url)} answered HTTP ${response.status}`, response.status);
     }
     const total = Number(response.headers.get('content-length')) || undefined;
@@ -55,18 +77,18 @@ export async function* download(
     }
   } catch (error) {
     signal.throwIfAborted();
-    if (error instanceof DownloadError) throw error;
+    if (error instanceof DownloadError || error instanceof InputError) throw error;
     if (stall.signal.aborted) throw new DownloadError(`${shown(url)} sent nothing for ${STALL_SECONDS} s`);
-    // fetch says only "fetch failed", and keeps the reason in `cause`.
-    const { cause } = error as { cause?: NodeJS.ErrnoException };
-    throw new DownloadError(`${shown(url)} failed: ${(cause?.message ?? '') || (cause?.code ?? messageOf(error))}`);
+    // node-fetch quotes the whole URL, whose query may hold a token.
+    const cause = messageOf(error).replace(/^request to \S+ failed, reason: |\?\S*/g, '');
+    throw new DownloadError(`${shown(url)} failed: ${cause || String((error as NodeJS.ErrnoException).code)}`);
   } finally {
     clearTimeout(timer);
     stall.abort();
   }
 }
 
-// fetch refuses a URL with a password in it. It drops this header on a redirect to another host.
+// node-fetch drops this header on a redirect to another domain.
 function authorizationOf({ username, password }: URL): Record<string, string> {
   if (!username && !password) return {};
   return { authorization: `Basic ${Buffer.from(unescape(`${username}:${password}`)).toString('base64')}` };

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../../support/input-error.js';
 import { tethered } from '../../tether.js';
-import { download, DownloadError, shown } from './download.js';
+import { download, DownloadError, shown, withRetries } from './download.js';
 import { askVersion, GO_ARCH, type Bundle, type Task } from './programs.js';
 import { sha256Of } from './seal.js';
 
@@ -50,21 +50,22 @@ export async function installFromReleases(
   }
 }
 
-async function saveChecked(url: URL, checksums: URL, file: string, { signal, onProgress }: Task): Promise<void> {
+async function saveChecked(url: URL, checksums: URL, file: string, task: Task): Promise<void> {
+  const { signal, onProgress } = task;
   const name = path.basename(file);
-  const published = checksumFor(name, await text(download(checksums, signal)));
+  const published = checksumFor(name, await withRetries(task, () => text(download(checksums, signal))));
   if (!published) throw new DownloadError(`${shown(checksums)} holds no SHA-256 checksum for ${name}`);
 
   const megabytes = (bytes: number) => Math.round(bytes / 1e6);
   let toldAt = -Infinity;
-  const body = download(url, signal, (received, total) => {
+  const onBytes = (received: number, total?: number) => {
     if (performance.now() - toldAt < PROGRESS_EVERY_MS) return;
     toldAt = performance.now();
     onProgress(
       `Downloading ${name} from ${url.host}: ${megabytes(received)}${total ? ` of ${megabytes(total)}` : ''} MB`,
     );
-  });
-  await pipeline(body, createWriteStream(file));
+  };
+  await withRetries(task, () => pipeline(download(url, signal, onBytes), createWriteStream(file)));
   if ((await sha256Of(file)) !== published) {
     throw new DownloadError(`${shown(url)} does not match its published checksum`);
   }
