@@ -10,6 +10,7 @@ import { untilReady } from '../readiness.js';
 import { Relay } from '../relay/relay.js';
 import { WorkFolder } from '../work-folder.js';
 import type { findBinaries } from './binaries/find.js';
+import { askVersion } from './binaries/programs.js';
 import { apiServerFlags, controllerFlags, etcdFlags, QUICK_HEARTBEAT_MS, schedulerFlags } from './flags.js';
 import { createIdentities } from './identities.js';
 import { freePort } from './ports.js';
@@ -57,7 +58,10 @@ async function startOnce(
 
   try {
     const ports = { etcd: await freePort(), peer: await freePort(), api: await freePort() };
-    const layout = { version: binaries.version, folder: folder.path, ports };
+    const etcdVersion = /etcd Version: (\d+\.\d+\.\d+)/.exec(
+      await askVersion(binaries.etcd, signal).catch(() => ''),
+    )?.[1];
+    const layout = { version: binaries.version, etcdVersion, folder: folder.path, ports };
     const server = `https://127.0.0.1:${ports.api}`;
     programs.start('etcd', binaries.etcd, etcdFlags(layout));
     const writeKubeconfig = await createIdentities(folder);

@@ -4,6 +4,8 @@ import type { Wiring } from '../cluster.js';
 
 export interface Layout {
   version: string;
+  /** Absent if etcd does not say. */
+  etcdVersion?: string;
   folder: string;
   ports: { etcd: number; peer: number; api: number };
 }
@@ -28,7 +30,7 @@ export function etcdFlags({ folder, ports }: Layout): string[] {
   ];
 }
 
-export function apiServerFlags({ version, folder, ports }: Layout, wiring: Wiring): string[] {
+export function apiServerFlags({ version, etcdVersion, folder, ports }: Layout, wiring: Wiring): string[] {
   return [
     `--etcd-servers=http://127.0.0.1:${ports.etcd}`,
     '--bind-address=127.0.0.1',
@@ -46,10 +48,18 @@ export function apiServerFlags({ version, folder, ports }: Layout, wiring: Wirin
     ...(atLeast(version, '1.20.0') ? [] : ['--insecure-port=0']),
     // Its only clients are ours, so there is nobody to be fair to, and the queuing costs every request.
     ...(atLeast(version, '1.18.0') ? ['--enable-priority-and-fairness=false'] : []),
-    // Streamed lists need progress notifications that etcd 3.4 cannot give.
-    ...(atLeast(version, '1.32.0') ? ['--feature-gates=WatchList=false'] : []),
+    ...(mustNotStreamLists(version, etcdVersion) ? ['--feature-gates=WatchList=false'] : []),
     ...wiring.apiServerFlags,
   ];
+}
+
+/**
+ * Streamed lists need progress notifications, which Kubernetes trusts from etcd 3.4.31 and 3.5.13. Their gate is due
+ * to be locked in 1.38, and the API server refuses to start if a locked gate is switched off.
+ */
+function mustNotStreamLists(version: string, etcdVersion?: string): boolean {
+  if (!etcdVersion || !atLeast(version, '1.32.0') || atLeast(version, '1.38.0')) return false;
+  return !atLeast(etcdVersion, atLeast(etcdVersion, '3.5.0') ? '3.5.13' : '3.4.31');
 }
 
 export function controllerFlags({ version, folder }: Layout, wiring: Wiring, throttled: boolean): string[] {

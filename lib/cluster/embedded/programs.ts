@@ -26,9 +26,18 @@ export class Programs {
 
   start(name: string, file: string, args: string[]): void {
     const log = openSync(this.logOf(name), 'a') as 3;
+    // etcd takes every ETCD_ variable for a flag, even one such as ETCD_VERSION that was set for something else.
+    const inherited = Object.entries(process.env).filter(([variable]) => !variable.startsWith('ETCD_'));
     // Their heaps are small, so at Go's default they spend much of their time collecting garbage.
-    const env = { GOGC: process.env.GOGC ?? '300' };
-    const subprocess = tethered(file, args, { stdout: log, stderr: log, reject: false, cwd: this.folder, env });
+    const env = { GOGC: '300', ...Object.fromEntries(inherited) };
+    const subprocess = tethered(file, args, {
+      stdout: log,
+      stderr: log,
+      reject: false,
+      cwd: this.folder,
+      env,
+      extendEnv: false,
+    });
     closeSync(log);
     const ended = subprocess.then(async ({ exitCode = 0 }) => {
       if (this.#running.get(name)?.ended !== ended) return;
