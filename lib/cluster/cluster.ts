@@ -43,6 +43,8 @@ export interface Cluster {
   /** How often a simulated node must renew its lease, if at all. */
   heartbeatMs?: number;
   controller?: Controller;
+  /** Why a cluster that was asked for a relay has none. It continues the words "the fault relay". */
+  whyNoRelay?: string;
   /** Makes one of its real nodes fail or recover. */
   setHealth?: (node: string, health: NodeHealth) => Promise<void>;
   /** Fires, with an error that says why, if a part of it dies. */

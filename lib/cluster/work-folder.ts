@@ -8,6 +8,8 @@ export interface Owner {
   host: string;
   /** Written before the cluster is created. */
   kindCluster?: string;
+  /** The container engine that holds that cluster. */
+  engine?: string;
   /** The user asked for it with --keep. */
   kept?: boolean;
 }
@@ -21,11 +23,11 @@ export class WorkFolder {
     readonly owner: Owner,
   ) {}
 
-  static async create(run: string, kindCluster?: string): Promise<WorkFolder> {
+  static async create(run: string, kind?: Pick<Owner, 'kindCluster' | 'engine'>): Promise<WorkFolder> {
     const folder = new WorkFolder(join(tmpdir(), `evictest-${run}`), {
       pid: process.pid,
       host: hostname(),
-      kindCluster,
+      ...kind,
     });
     await mkdir(folder.path, { mode: 0o700 });
     await folder.write(OWNER_FILE, JSON.stringify(folder.owner));

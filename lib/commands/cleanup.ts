@@ -48,7 +48,7 @@ export async function cleanMachine(keptToo: boolean, dryRun: boolean, say: (mess
       if (kept && !keptToo) say(`Left ${what}, as --keep asked. Add --kept to remove it.`);
       else if (dryRun) say(`Would remove ${what}.`);
       else {
-        if (kindCluster) await deleteKindCluster(kindCluster, join(folder.path, 'kubeconfig'));
+        if (kindCluster) await deleteKindCluster(kindCluster, join(folder.path, 'kubeconfig'), folder.owner.engine);
         await folder.remove();
         say(`Removed ${what}.`);
       }

@@ -6,8 +6,9 @@ import type { Cluster, Startup } from '../cluster.js';
 import { untilReady } from '../readiness.js';
 import { WorkFolder } from '../work-folder.js';
 import { kindConfig, WORKERS } from './config.js';
-import { checkTools, deleteKindCluster, tool } from './tools.js';
-import { wireRelay } from './wire-relay.js';
+import { preflight } from './preflight.js';
+import { deleteKindCluster, tool } from './tools.js';
+import { NoRelayError, wireRelay } from './wire-relay.js';
 
 export interface KindSettings {
   nodeImage: string;
@@ -22,26 +23,27 @@ export async function startKind(
   { nodeImage, keep, simulatedNodes, logsFolder }: KindSettings,
   { run, wiring, signal, say }: Startup,
 ): Promise<Cluster> {
-  await checkTools(nodeImage, signal, say);
+  const engine = await preflight(nodeImage, { signal, say });
+  const env = { KIND_EXPERIMENTAL_PROVIDER: engine };
   const name = `evictest-${run}`;
   const controlPlane = `${name}-control-plane`;
-  const folder = await WorkFolder.create(run, name);
+  const folder = await WorkFolder.create(run, { kindCluster: name, engine });
   const kubeconfig = join(folder.path, 'kubeconfig');
   const health = new Map<string, NodeHealth>();
   let api: Api | undefined;
   let controller: Awaited<ReturnType<typeof wireRelay>> | undefined;
 
   const saveLogs = async (destination: string) => {
-    await tool('kind', ['export', 'logs', '--name', name, destination], { signal, seconds: 120 });
+    await tool('kind', ['export', 'logs', '--name', name, destination], { signal, seconds: 120, env });
   };
   const setHealth = async (node: string, wanted: NodeHealth) => {
     const current = health.get(node) ?? 'healthy';
     if (wanted === current) return;
     health.set(node, wanted);
-    if (current === 'silent') await tool('docker', ['unpause', node]);
+    if (current === 'silent') await tool(engine, ['unpause', node]);
     // A kubelet whose runtime is down reports that it is not ready.
     await tool(
-      'docker',
+      engine,
       wanted === 'silent'
         ? ['pause', node]
         : ['exec', node, 'systemctl', wanted === 'healthy' ? 'start' : 'stop', 'containerd'],
@@ -60,7 +62,7 @@ export async function startKind(
       await folder.keep();
       say(`Kept the kind cluster ${name}. Its kubeconfig is ${kubeconfig}. To remove it: evictest cleanup --kept`);
     } else {
-      await deleteKindCluster(name, kubeconfig);
+      await deleteKindCluster(name, kubeconfig, engine);
       await folder.remove();
     }
   };
@@ -83,13 +85,21 @@ export async function startKind(
         '--kubeconfig',
         kubeconfig,
       ],
-      { signal, seconds: 600 },
+      { signal, seconds: 600, env },
     );
     const admin = (api = await Api.connect({ kubeconfig }));
     const workers = await untilReady('The kind cluster', 180, signal, () => readyWorkers(admin, controlPlane), 250);
+    let whyNoRelay: string | undefined;
     if (wiring.relay) {
       say('Putting the fault relay in front of the controller manager');
-      controller = await wireRelay(controlPlane, new URL(admin.server), signal);
+      controller = await wireRelay(engine, controlPlane, new URL(admin.server), signal).catch((error: unknown) => {
+        if (!(error instanceof NoRelayError)) throw error;
+        whyNoRelay = error.message;
+        say(
+          `Scenarios with faults are skipped, because the fault relay ${whyNoRelay}. They need Linux: use --cluster embedded there, or a container engine that runs as root.`,
+        );
+        return undefined;
+      });
     }
     const log = `${podsPath('kube-system', `kube-controller-manager-${controlPlane}`)}/log?tailLines=5000`;
     return {
@@ -102,6 +112,7 @@ export async function startKind(
       throttled: true,
       heartbeatMs: wiring.quickNodeFailure ? 2000 : 10_000,
       controller,
+      whyNoRelay,
       setHealth,
       failed: new AbortController().signal,
       controllerLog: async () => (await admin.transport.exchange({ method: 'GET', path: log, timeoutMs: 5000 })).body,

@@ -1,4 +1,5 @@
 import { load } from 'js-yaml';
+import { isIP } from 'node:net';
 import { InputError, messageOf } from '../../support/input-error.js';
 import type { Controller } from '../cluster.js';
 import { Relay } from '../relay/relay.js';
@@ -12,6 +13,10 @@ interface ControllerKubeconfig {
   users: { user: Record<string, string> }[];
 }
 
+interface Container {
+  NetworkSettings?: { Networks?: Record<string, { Gateway?: string; IPAddress?: string }> };
+}
+
 // A changed annotation makes it a new pod to the kubelet, which then starts it without a crash back-off.
 // The kill comes too, because the kubelet would let the old one run its timers for a while yet.
 const RESTART = `set -e
@@ -19,16 +24,20 @@ sed -e '/^  annotations: {evictest/d' -e "s|^metadata:$|&\\n  annotations: {evic
 mv /etc/kubernetes/restart.yaml ${MANIFEST}
 pkill -KILL -x kube-controller || true`;
 
+/** The relay cannot be had on this machine. The cluster is untouched, and fit for scenarios without faults. */
+export class NoRelayError extends Error {}
+
 /**
  * Puts a relay between a kind cluster's controller manager and its API server. The relay listens on the gateway of
  * kind's network, and takes connections from the control-plane node only. Keys stay in memory.
  */
 export async function wireRelay(
+  engine: string,
   node: string,
   apiServer: URL,
   signal: AbortSignal,
 ): Promise<Controller & { unwire: () => Promise<void> }> {
-  const inNode = (...command: string[]) => tool('docker', ['exec', node, ...command]);
+  const inNode = (...command: string[]) => tool(engine, ['exec', node, ...command]);
   const read = (name: string) => inNode('cat', `/etc/kubernetes/${name}`);
   const [cert, key, ca, conf] = await Promise.all([
     read('pki/apiserver.crt'),
@@ -41,13 +50,11 @@ export async function wireRelay(
     users: [user],
   } = load(conf) as ControllerKubeconfig;
   const pem = (field: string) => Buffer.from(user?.user[field] ?? '', 'base64').toString();
-  const network = await tool('docker', [
-    'inspect',
-    '--format',
-    '{{range .NetworkSettings.Networks}}{{.Gateway}} {{.IPAddress}}{{end}}',
-    node,
-  ]);
-  const [gateway = '', address = ''] = network.split(' ');
+  const [container] = JSON.parse(await tool(engine, ['inspect', node])) as Container[];
+  const [network] = Object.values(container?.NetworkSettings?.Networks ?? {});
+  const { Gateway: gateway = '', IPAddress: address = '' } = network ?? {};
+  // With no address, the relay would listen on all of them.
+  if (!isIP(gateway)) throw new NoRelayError(`has nowhere to listen: ${engine} names no gateway for kind's network`);
 
   const relay = await Relay.start({
     host: gateway,
@@ -56,8 +63,10 @@ export async function wireRelay(
     identity: { cert: pem('client-certificate-data'), key: pem('client-key-data') },
     upstream: { host: apiServer.hostname, port: Number(apiServer.port), ca, servername: 'kubernetes' },
   }).catch((error: unknown) => {
-    throw new InputError(
-      `The fault relay cannot listen on kind's gateway ${gateway}: ${messageOf(error)}. It needs a Docker engine on this host, not in a virtual machine. Use --cluster embedded for scenarios with faults.`,
+    const { syscall, code = '' } = error as NodeJS.ErrnoException;
+    if (syscall !== 'listen') throw error;
+    throw new NoRelayError(
+      `cannot listen on kind's gateway ${gateway} (${code}), as under Docker Desktop or a rootless engine`,
     );
   });
 

@@ -1,0 +1,72 @@
+import { expect } from 'chai';
+import { writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { evictest, folderWith } from '../support/cli.js';
+import { startCluster } from '../support/cluster.js';
+import { standInKind } from '../support/stand-in-kind.js';
+
+const GATEWAY = '127.0.0.77';
+/** What the kernel says of an address that belongs to a virtual machine. */
+const NO_SUCH_ADDRESS = `
+  const { Server } = require('node:net');
+  const { listen } = Server.prototype;
+  Server.prototype.listen = function (...args) {
+    if (args[1] !== '${GATEWAY}') return listen.apply(this, args);
+    process.nextTick(() => this.emit('error', Object.assign(new Error(), { syscall: 'listen', code: 'EADDRNOTAVAIL' })));
+    return this;
+  };`;
+
+describe('what evictest asks of kind and of the container engine', () => {
+  let cluster;
+  const run = (kind, args, env) => evictest(['run', '--cluster', 'kind', ...args], { env: { ...kind.env, ...env } });
+
+  before(async () => (cluster = await startCluster({ nodes: 3 })));
+  after(() => cluster.stop());
+
+  it('skips the scenarios with faults where the relay cannot listen, and runs the rest', async () => {
+    const kind = standInKind({ cluster, gateway: GATEWAY });
+    const NODE_OPTIONS = `--require ${folderWith({ 'vm.cjs': NO_SUCH_ADDRESS })}/vm.cjs`;
+    const { results, exitCode, all } = await run(kind, ['untolerated', 'lost-eviction'], { NODE_OPTIONS });
+    expect([exitCode, results.untolerated?.verdict, results['lost-eviction']?.verdict], all).to.deep.equal([
+      0,
+      'pass',
+      'skipped',
+    ]);
+    expect(all).to.include(`cannot listen on kind's gateway ${GATEWAY}`);
+  });
+
+  it('drives podman where kind would, and never listens on all addresses for want of a gateway', async () => {
+    const kind = standInKind({ cluster, engine: 'podman' });
+    const { results, all } = await run(kind, ['lost-eviction']);
+    expect(results['lost-eviction']?.verdict, all).to.equal('skipped');
+    expect(all).to.include('podman names no gateway');
+    expect(kind.calls()).to.include.members(['podman pull', 'kind create podman', 'podman exec', 'kind delete podman']);
+  });
+
+  it('follows KIND_EXPERIMENTAL_PROVIDER, though docker is there', async () => {
+    const { exitCode, all } = await run(standInKind(), [], { KIND_EXPERIMENTAL_PROVIDER: 'nerdctl' });
+    expect([exitCode, all.includes('nerdctl is not on the PATH')], all).to.deep.equal([2, true]);
+  });
+
+  it("deletes a dead run's cluster with the engine that made it", async () => {
+    const kind = standInKind();
+    const owner = { pid: 2 ** 30, host: hostname(), kindCluster: 'evictest-0badc0de', engine: 'podman' };
+    const TMPDIR = folderWith({ 'evictest-0badc0de/owner.json': JSON.stringify(owner) });
+    await evictest(['cleanup'], { env: { ...kind.env, TMPDIR } });
+    expect(kind.calls()).to.include('kind delete podman');
+  });
+
+  it('refuses Kubernetes 1.37 on kind 0.31, before it pulls anything', async () => {
+    const kind = standInKind({ version: '0.31.0' });
+    const { exitCode, all } = await run(kind, ['--kubernetes', '1.37.0']);
+    expect(all).to.include('kind 0.31.0 cannot create Kubernetes 1.37.0');
+    expect([exitCode, kind.calls()]).to.deep.equal([2, ['kind version', '']]);
+  });
+
+  it('says how to install kind, in whichever words the shell misses it', async () => {
+    const kind = standInKind();
+    writeFileSync(join(kind.folder, 'kind'), '#!/bin/sh\necho "sh: line 3: kind: command not found" >&2; exit 127');
+    expect((await run(kind, [])).all).to.include('kind is not on the PATH. Install it');
+  });
+});
