@@ -1,4 +1,5 @@
 import { execa, type Options, type ResultPromise } from 'execa';
+import { InputError } from '../support/input-error.js';
 
 // The program runs in a process group of its own, beside a shell that reads a pipe from the harness. However the
 // harness ends, even by SIGKILL, the kernel closes that pipe, and the shell kills the group.
@@ -18,6 +19,10 @@ export function tethered<Settings extends Options>(
   args: readonly string[],
   options?: Settings,
 ): ResultPromise<Settings> {
+  if (process.platform === 'win32')
+    throw new InputError(
+      'evictest cannot start a cluster on Windows. Run it inside WSL: https://learn.microsoft.com/windows/wsl/install',
+    );
   const subprocess = execa('/bin/sh', ['-c', SCRIPT, 'sh', file, ...args], {
     ...options,
     detached: true,
