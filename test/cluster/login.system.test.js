@@ -1,6 +1,7 @@
 import { Api } from '#lib/kube/client/api.js';
 import { Credentials } from '#lib/kube/client/credentials.js';
 import { Transport } from '#lib/kube/client/transport.js';
+import { Watch } from '#lib/kube/recorder/watch.js';
 import { expect } from 'chai';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -227,6 +228,15 @@ describe('logging in and connecting, side by side with kubectl', () => {
         expect(times[1] - times[0]).to.be.at.least(2000);
       }
       api.close();
+    });
+
+    it('is waited out by a watch too', async () => {
+      const [api, stop] = [await Api.connect(proxy), new AbortController()];
+      const { resourceVersion } = await api.list('/api/v1/nodes');
+      const times = refuseOnce(/watch=true/, 1);
+      await new Watch(api, '/api/v1/nodes', resourceVersion, { onResumed: () => stop.abort() }).run(stop.signal);
+      api.close();
+      expect(times[1] - times[0]).to.be.at.least(1000);
     });
 
     it('does not hold back the undo after a signal', async () => {

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { hasStatus } from '../client/api-error.js';
+import { ApiError, hasStatus } from '../client/api-error.js';
 import { type Api, withQuery } from '../client/api.js';
 import { now, sleep } from '../../support/clock.js';
 
@@ -47,16 +47,18 @@ export class Watch<T> {
     signal.addEventListener('abort', () => this.#hangUp?.());
     for (let failures = 0, expired = false; !signal.aborted;) {
       const [version, since] = [this.resourceVersion, this.downSince ?? now()];
+      let retryAfterMs = 0;
       try {
         if (expired) this.resourceVersion = await this.follower.onExpired(since);
         expired = (await this.#follow(signal)) === 'expired';
       } catch (error) {
-        if (!(error instanceof Error) || error.name !== 'ApiError') throw error;
+        if (!(error instanceof ApiError)) throw error;
+        retryAfterMs = error.retryAfterMs;
         expired ||= hasStatus(error, 410);
       }
       this.downSince ??= expired && version === this.resourceVersion ? since : now();
       failures = version === this.resourceVersion && now() - since < WATCH_SECONDS * 500 ? failures + 1 : 0;
-      await sleep(Math.min(250, 10 * failures ** 2));
+      await sleep(Math.max(retryAfterMs, Math.min(250, 10 * failures ** 2)), signal).catch(() => undefined);
     }
   }
 
