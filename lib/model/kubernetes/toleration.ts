@@ -16,9 +16,17 @@ export function tolerates(toleration: Toleration, taint: Taint): boolean {
   if (toleration.key && toleration.key !== taint.key) return false;
   if (toleration.operator === 'Exists') return true;
   // Gt and Lt are alpha from 1.35, and an API server stores them only where its controllers honour them.
-  if (toleration.operator === 'Gt') return parseFloat(taint.value ?? '') > parseFloat(toleration.value ?? '');
-  if (toleration.operator === 'Lt') return parseFloat(taint.value ?? '') < parseFloat(toleration.value ?? '');
+  if (toleration.operator === 'Gt' || toleration.operator === 'Lt') {
+    const [value, limit] = [int64Of(taint.value), int64Of(toleration.value)];
+    return value !== undefined && limit !== undefined && (toleration.operator === 'Gt' ? value > limit : value < limit);
+  }
   return (toleration.value ?? '') === (taint.value ?? '');
+}
+
+/** Kubernetes compares only whole decimal numbers that fit in 64 bits, with no plus sign or leading zero. */
+function int64Of(text = ''): bigint | undefined {
+  const number = /^(0|-?[1-9]\d{0,18})$/.test(text) ? BigInt(text) : undefined;
+  return number !== undefined && BigInt.asIntN(64, number) === number ? number : undefined;
 }
 
 /** Of several tolerations that match one taint, the controller uses the first. */

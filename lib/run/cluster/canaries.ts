@@ -4,6 +4,8 @@ import type { PodDefaults } from '../../scenario/pod-spec.js';
 import { defineScenario, type Scenario } from '../../scenario/scenario.js';
 
 const FALLBACK_IMAGE = 'registry.k8s.io/pause:3.10';
+/** Its name in Kubernetes, k3s and OpenShift, with a tag or a digest. */
+const PAUSE = /\/((mirrored-)?pause(-(amd64|arm64))?|(ose|origin)-pod)(:[\w.-]+|@sha256:\w+)$/;
 /** The user of the official pause image. */
 const NOBODY = 65535;
 const RECOVERY_MS = 120_000;
@@ -11,10 +13,8 @@ const RECOVERY_MS = 120_000;
 /** A pause image that all these nodes already have, so that nothing is pulled. */
 export function imageOn(nodes: readonly Node[]): string {
   const [first = [], ...others] = nodes.map(({ status }) => status?.images?.flatMap(({ names }) => names ?? []) ?? []);
-  return (
-    first.find((name) => /\/pause:[\w.-]+$/.test(name) && others.every((names) => names.includes(name))) ??
-    FALLBACK_IMAGE
-  );
+  const common = first.filter((name) => PAUSE.test(name) && others.every((names) => names.includes(name)));
+  return common.find((name) => !name.includes('@')) ?? common[0] ?? FALLBACK_IMAGE;
 }
 
 /** Starts one pod, so that a bad image is reported once, and finds out whether the image needs to be given a user. */
