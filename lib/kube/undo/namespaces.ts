@@ -13,7 +13,9 @@ export function createNamespace(
   labels: Record<string, string> = {},
   signal?: AbortSignal,
 ): Promise<Namespace> {
-  const namespace = { metadata: { name, labels: { ...labels, [RUN_LABEL]: run } } };
+  // Without this, OpenShift adds the cluster's default node selector to every pod, which our nodes may not match.
+  const annotations = { 'openshift.io/node-selector': '' };
+  const namespace = { metadata: { name, labels: { ...labels, [RUN_LABEL]: run }, annotations } };
   return api.create(NAMESPACES, namespace, { signal });
 }
 
