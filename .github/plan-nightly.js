@@ -1,13 +1,15 @@
 // Turns the nightly workflow's inputs into its jobs, printed as lines for $GITHUB_OUTPUT.
 
-// The images of kind v0.31.0. A tag alone can be pushed again for a later kind, so each has its digest.
+// The images of kind v0.33.0. A tag alone can be pushed again for a later kind, so each has its digest.
 const NODE_IMAGES = new Map([
-  ['1.35.0', '452d707d4862f52530247495d180205e029056831160e22870e37e3f6c1ac31f'],
-  ['1.34.3', '08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48'],
-  ['1.33.7', 'd26ef333bdb2cbe9862a0f7c3803ecc7b4303d8cea8e814b481b09949d353040'],
-  ['1.32.11', '5fc52d52a7b9574015299724bd68f183702956aa4a2116ae75a63cb574b35af8'],
+  ['1.37.0', 'a1ed56cfb0e7b93589bdf97c8cd566405a265939e3620fc4f5de89adff580ae5'],
+  ['1.36.4', '099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed'],
+  ['1.35.8', '07b2536e30b803ed61d1677a79df6115f798ce64c80f9e22f6ed45afd09323c0'],
+  ['1.34.11', '44e222ee2132dab25ff87301682f89eb82c7880ea3a1bf543bfe9708fd08d67d'],
 ]);
-const VERSIONS = { kind: [...NODE_IMAGES.keys()], embedded: ['1.25.3', '1.29.4', '1.32.3', '1.34.3'] };
+// Its embedded job goes without micromamba, so that the projects' own download hosts are tried every night.
+const [NEWEST] = NODE_IMAGES.keys();
+const VERSIONS = { kind: [...NODE_IMAGES.keys()], embedded: ['1.25.3', '1.29.4', '1.32.3', '1.34.3', NEWEST] };
 const KIND_SHARDS = 2;
 
 const words = (text = '') => text.split(/[\s,]+/).filter(Boolean);
@@ -22,7 +24,8 @@ if (malformed) {
 
 function jobsOf(cluster, kubernetes) {
   const digest = cluster === 'kind' && NODE_IMAGES.get(kubernetes);
-  const job = { cluster, kubernetes, image: digest ? `kindest/node:v${kubernetes}@sha256:${digest}` : '' };
+  const image = digest ? `kindest/node:v${kubernetes}@sha256:${digest}` : '';
+  const job = { cluster, kubernetes, image, micromamba: cluster === 'embedded' && kubernetes !== NEWEST };
   const name = `${cluster}-${kubernetes}`;
   if (cluster !== 'kind' || scenarios.length > 0) return [{ name, ...job, shard: '' }];
   return Array.from({ length: KIND_SHARDS }, (_, offset) => ({

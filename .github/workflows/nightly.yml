@@ -62,7 +62,7 @@ jobs:
       - uses: ./.github/actions/setup
         with:
           kind: ${{ matrix.cluster == 'kind' }}
-          micromamba: ${{ matrix.cluster == 'embedded' }}
+          micromamba: ${{ matrix.micromamba }}
       - name: Run the scenarios
         timeout-minutes: 165
         env:

@@ -27,7 +27,7 @@ describe('the nightly workflow', () => {
     const kind = jobs.filter(({ cluster }) => cluster === 'kind');
     for (const { image, kubernetes } of kind)
       expect(image).to.match(new RegExp(`^kindest/node:v${kubernetes}@sha256:[0-9a-f]{64}$`));
-    expect(kind.filter(({ kubernetes }) => kubernetes === '1.34.3').map(({ shard }) => shard)).to.deep.equal([
+    expect(kind.filter(({ kubernetes }) => kubernetes === '1.37.0').map(({ shard }) => shard)).to.deep.equal([
       '1/2',
       '2/2',
     ]);
@@ -36,11 +36,17 @@ describe('the nightly workflow', () => {
     expect([hunt, Number(runs)]).to.deep.equal(['true', jobs.length + 1]);
   });
 
+  it("tries the projects' own download hosts in one embedded job", async () => {
+    const embedded = (await plan()).jobs.filter(({ cluster }) => cluster === 'embedded');
+    expect(embedded.filter(({ micromamba }) => !micromamba).map(({ name }) => name)).to.deep.equal(['embedded-1.37.0']);
+    expect(jobs.run.steps.find(({ uses }) => uses?.endsWith('/setup')).with.micromamba).to.include('matrix.micromamba');
+  });
+
   it('plans one job for named scenarios on one version, however they are typed', async () => {
     const planned = await plan({ SCENARIOS: ' retaint,\nflap ', VERSION: 'v1.25.3 ', CLUSTER: 'embedded' });
     expect(planned).to.include({ scenarios: 'retaint flap', hunt: 'false', runs: '1' });
     expect(planned.jobs).to.deep.equal([
-      { name: 'embedded-1.25.3', cluster: 'embedded', kubernetes: '1.25.3', image: '', shard: '' },
+      { name: 'embedded-1.25.3', cluster: 'embedded', kubernetes: '1.25.3', image: '', micromamba: true, shard: '' },
     ]);
   });
 

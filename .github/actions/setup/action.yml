@@ -22,7 +22,7 @@ runs:
       uses: helm/kind-action@ef37e7f390d99f746eb8b610417061a60e82a6cc # v1.14.0
       with:
         # The node images in .github/plan-nightly.js were built for this release. Change them together.
-        version: v0.31.0
+        version: v0.33.0
         install_only: true
         ignore_failed_clean: true
     - run: npm ci --ignore-scripts && npm run build
