@@ -9,6 +9,9 @@ import { folderWith } from './cli.js';
 export function standInKind({ cluster, engine = 'docker', version = '0.33.0', gateway = '', onDelete = ':' } = {}) {
   const pki = dirname(cluster?.kubeconfig ?? '.');
   const container = [{ NetworkSettings: { Networks: { kind: { Gateway: gateway, IPAddress: '127.0.0.1' } } } }];
+  const pem = (name) => cluster && readFileSync(join(pki, name), 'base64');
+  const user = { 'client-certificate-data': pem('apiserver.crt'), 'client-key-data': pem('apiserver.key') };
+  const controllerKubeconfig = { clusters: [], users: [{ user }] };
   const script = (cases) => `#!/bin/sh
     echo "\${0##*/} $1 $KIND_EXPERIMENTAL_PROVIDER" >>"\${0%/*}/calls"
     for last; do :; done
@@ -24,7 +27,7 @@ export function standInKind({ cluster, engine = 'docker', version = '0.33.0', ga
       inspect*) echo '${JSON.stringify(container)}' ;;
       *.crt) cat '${pki}/apiserver.crt' ;;
       *.key) cat '${pki}/apiserver.key' ;;
-      *.conf) cat '${cluster?.kubeconfig}' ;;`),
+      *.conf) echo '${JSON.stringify(controllerKubeconfig)}' ;;`),
   });
   symlinkSync('/bin/cat', join(folder, 'cat'));
   const read = (name) => readFileSync(join(folder, name), 'utf8');
