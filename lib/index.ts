@@ -1,12 +1,15 @@
 import { describeScenario } from './mocha/plain-mocha.js';
 import './scenario/assertions/plugin.js';
 import { offer } from './scenario/collection.js';
+import { guardProcessExit } from './scenario/exit-guard.js';
 import { defineScenario, type ScenarioOptions, type Script } from './scenario/scenario.js';
+
+guardProcessExit();
 
 /** Defines a scenario. `evictest run FILE` runs it, and under Mocha it is a test. */
 export function scenario(id: string, options: ScenarioOptions, script: Script): void {
   const defined = defineScenario(id, options, script);
-  if (!offer(defined)) describeScenario(defined);
+  if (!offer(defined)) describeScenario({ ...defined, isUsersCode: true });
 }
 
 export { expect } from 'chai';

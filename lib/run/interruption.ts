@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { constants } from 'node:os';
+import { onExitCall } from '../scenario/exit-guard.js';
 import { blameScript, Interrupted } from '../scenario/stopping.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const STRAYS = ['uncaughtException', 'unhandledRejection'] as const;
 
-/** While it is in force, a signal or a stray error stops the run in good order instead of killing the process. */
+/** While it is in force, a signal, a stray error or `process.exit()` stops the run in good order instead of killing the process. */
 export class Interruption {
   /** 130 for SIGINT and 143 for SIGTERM, once one has come. */
   exitStatus?: number;
@@ -27,6 +28,8 @@ export class Interruption {
     }
     // Mocha's own listeners would blame whichever test it happens to be waiting for.
     for (const name of STRAYS) this.#listen(name, (error) => blameScript(error) || this.#stop.abort(error));
+    onExitCall((error) => this.#stop.abort(error));
+    this.#restore.push(() => onExitCall(undefined));
   }
 
   get signal(): AbortSignal {

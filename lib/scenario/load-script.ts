@@ -1,22 +1,45 @@
 import { createJiti } from 'jiti';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { unlessAborted } from '../support/clock.js';
 import { InputError, messageOf } from '../support/input-error.js';
 import { startCollecting } from './collection.js';
+import { guardLoops } from './loop-guard.js';
 import type { Scenario } from './scenario.js';
 import { currentScript } from './stopping.js';
 
+/** A short --timeout is meant for the scenarios. Compiling a script on a busy machine can take longer. */
+const SHORTEST_LOAD_LIMIT_MS = 20_000;
+
+/** Gives up after `limitMs`, or as soon as nothing is left that could settle `loading`. Node would exit in silence then. */
+async function unlessStuck(loading: Promise<unknown>, limitMs: number): Promise<void> {
+  const stuck = new AbortController();
+  const giveUp = () => stuck.abort(new Error('an await at its top level did not finish. Move it into a scenario.'));
+  const timer = setTimeout(giveUp, limitMs).unref();
+  process.once('beforeExit', giveUp);
+  await unlessAborted(loading, stuck.signal).finally(() => {
+    clearTimeout(timer);
+    process.off('beforeExit', giveUp);
+  });
+}
+
 /** Loads a user's TypeScript or JavaScript from any folder. Its `evictest` is this one, installed there or not. */
-export async function loadScript(file: string): Promise<Scenario[]> {
+export async function loadScript(file: string, timeoutMs: number): Promise<Scenario[]> {
   const entryPoint = 'evictest';
   const virtualModules = { evictest: (await import(entryPoint)) as unknown };
-  const jiti = createJiti(import.meta.url, { virtualModules, fsCache: false, tryNative: false, moduleCache: false });
+  const jiti = createJiti(import.meta.url, {
+    virtualModules,
+    fsCache: false,
+    tryNative: false,
+    moduleCache: false,
+    transformOptions: { babel: { plugins: [guardLoops] } },
+  });
   const stop = startCollecting();
   try {
     const source = await readFile(file, 'utf8');
     const load = async () =>
       await jiti.evalModule(source, { filename: resolve(file), async: true, forceTranspile: true });
-    await currentScript.run({ stop: () => false }, load);
+    await unlessStuck(currentScript.run({ stop: () => false }, load), Math.max(timeoutMs, SHORTEST_LOAD_LIMIT_MS));
   } catch (error) {
     stop();
     throw new InputError(`${file} does not load: ${messageOf(error).split('\nRequire stack')[0] ?? ''}`);
@@ -24,5 +47,5 @@ export async function loadScript(file: string): Promise<Scenario[]> {
   const scenarios = stop();
   if (scenarios.length === 0)
     throw new InputError(`${file} defines no scenario. Call scenario(id, options, script) from 'evictest' in it.`);
-  return scenarios.map((scenario) => ({ ...scenario, file }));
+  return scenarios.map((scenario) => ({ ...scenario, file, isUsersCode: true }));
 }

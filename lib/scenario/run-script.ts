@@ -38,8 +38,10 @@ export async function runScript(env: ScenarioEnv, runSignal: AbortSignal): Promi
   );
   const timer = setTimeout(() => script.abort(hung), timeoutMs);
 
-  const seen = { returned: false, assertionHeld: false, lateErrors: [] as unknown[] };
+  const seen = { returned: false, endedClean: false, assertionHeld: false, lateErrors: [] as unknown[] };
   const stop = (error: unknown) => {
+    // Its verdict can no longer be changed, and may be green.
+    if (seen.endedClean) return false;
     if (seen.returned) seen.lateErrors.push(error);
     else script.abort(error);
     return true;
@@ -49,7 +51,9 @@ export async function runScript(env: ScenarioEnv, runSignal: AbortSignal): Promi
     await currentScript.run({ stop, onAssertionHeld }, () => scenario.script(context));
     // A callback that nobody awaits may be between two verbs, and a rejection that nobody handles is not yet reported.
     await setImmediate();
-    await runtime.verbs.close(stop);
+    await runtime.verbs.close((error) => {
+      if (!stop(error)) throw error;
+    });
   };
 
   let ending: Ending = { outcome: 'completed' };
@@ -75,6 +79,7 @@ export async function runScript(env: ScenarioEnv, runSignal: AbortSignal): Promi
   stopListening();
   attempt.abort();
 
+  seen.endedClean = seen.returned && seen.lateErrors.length === 0 && ending.outcome === 'completed';
   recording.record({ type: 'end', ...ending });
   return { hasObjects: runtime.hasObjects };
 }

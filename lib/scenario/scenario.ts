@@ -34,6 +34,8 @@ export interface Scenario extends ScenarioOptions {
   script: Script;
   /** The user's file that it came from. */
   file?: string;
+  /** Its script is the user's own, and so may do anything to the process. */
+  isUsersCode?: boolean;
 }
 
 const OPTIONS = ['title', 'needs', 'provokes', 'podSecurity', 'seconds', 'evictions', 'bulk', 'suite'];

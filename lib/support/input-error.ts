@@ -3,6 +3,11 @@ export class InputError extends Error {
   override readonly name = 'InputError';
 }
 
+/** A script can throw anything, even a value that cannot be turned into text. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  try {
+    return String(error instanceof Error ? (error.message as unknown) : error);
+  } catch {
+    return 'a value that is not an Error was thrown';
+  }
 }

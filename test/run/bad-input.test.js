@@ -24,6 +24,12 @@ const CASES = [
   ['a module that is no reporter', ['--reporter', 'node:os'], /--reporter: node:os does not start/],
   ['a missing file', ['gone.ts'], /no file gone\.ts/],
   ['a script that does not parse', [scriptWith('scenario((')], /mine\.ts does not load/],
+  [
+    'a top-level await that never settles',
+    [scriptWith('await new Promise(() => {});')],
+    /does not load: an await at its top level/,
+  ],
+  ['a script that exits as it loads', [scriptWith('process.exit(0);')], /does not load: .*may not call process\.exit/],
   ['a script with no scenario', [scriptWith('')], /defines no scenario/],
   ['a misspelt need', [scriptWith("scenario('a', { needs: { node: 2 } }, () => {});")], /Did you mean "nodes"/],
   [

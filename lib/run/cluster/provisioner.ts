@@ -1,6 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import type { NodeSupply, ReservedNode } from '../../cluster/node-supply.js';
 import { markerOf } from '../../kube/marks.js';
+import type { Heartbeat } from '../../kube/undo/heartbeat.js';
 import { createNamespace } from '../../kube/undo/namespaces.js';
 import type { Scenario } from '../../scenario/scenario.js';
 import type { Pacer } from '../scheduling/pacer.js';
@@ -20,6 +21,8 @@ interface Parts {
   supply: NodeSupply;
   cleanup: CleanupTracker;
   pacer: Pacer;
+  /** On a cluster that outlives the run. */
+  heartbeat?: Heartbeat;
   signal: AbortSignal;
   onUndoFailed: (error: unknown) => void;
 }
@@ -41,7 +44,7 @@ export class Provisioner {
 
   /** If it rejects, it has given back whatever it had got. */
   async allocate({ needs, podSecurity, evictions = 2, bulk }: Scenario): Promise<Allocation> {
-    const { cluster, run, supply, cleanup, pacer, signal, onUndoFailed } = this.parts;
+    const { cluster, run, supply, cleanup, pacer, heartbeat, signal, onUndoFailed } = this.parts;
     const { nodes = 1, maxNodes = nodes, nodeFailure = false } = needs;
     const namespace = `${markerOf(run)}-${(this.#namespaces += 1)}`;
     const giveBack = (hasObjects: boolean, restMs: number) =>
@@ -55,6 +58,8 @@ export class Provisioner {
       cleanup.hold(namespace, grant);
       if (cluster.workers) await admit();
       await createNamespace(cluster.api, namespace, run, podSecurityLabels(podSecurity), signal);
+      // A run that has just been resumed may not have had a beat yet. If it was taken for dead, this fires the signal.
+      await heartbeat?.confirm(signal);
       signal.throwIfAborted();
       return { namespace, nodes: grant.nodes, giveBack };
     } catch (error) {

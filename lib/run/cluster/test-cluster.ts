@@ -5,7 +5,7 @@ import { RealNodes } from '../../cluster/real-nodes.js';
 import { SimulatedNodes } from '../../cluster/simulated/simulated-nodes.js';
 import type { Result } from '../../history/results.js';
 import { now, unlessAborted } from '../../support/clock.js';
-import { startHeartbeat } from '../../kube/undo/heartbeat.js';
+import { Heartbeat } from '../../kube/undo/heartbeat.js';
 import { newRunId } from '../../kube/marks.js';
 import { type Node, nodePath } from '../../kube/objects.js';
 import { Recorder } from '../../kube/recorder/recorder.js';
@@ -20,6 +20,7 @@ import { CleanupTracker, unfinishedError } from './cleanup-tracker.js';
 import { openCluster, type RunEnv } from './open-cluster.js';
 import { Provisioner } from './provisioner.js';
 import { unmetNeed } from './unmet-need.js';
+import { startWatchdog } from './watchdog.js';
 
 /** CI systems kill a job about 15 s after they ask it to stop. This leaves time to write the reports within 10. */
 const UNDO_MS = 8500;
@@ -37,6 +38,7 @@ export class TestCluster {
   readonly #recorder: Recorder;
   readonly #cleanup: CleanupTracker;
   readonly #attemptEnv: AttemptEnv;
+  readonly #heartbeat?: Heartbeat;
   readonly #gate: Gate;
   readonly #stop: AbortController;
   readonly #alive = new AbortController();
@@ -56,6 +58,7 @@ export class TestCluster {
     this.#stop = following(signal, cluster.failed, recorder.stopped);
     this.#gate = new Gate(limits.places ?? (throttled ? 32 : 80));
     const fail = (error: unknown) => this.fail(error);
+    const heartbeat = (this.#heartbeat = cluster.disposable ? undefined : new Heartbeat(api, run, fail));
     const supply = workers
       ? new RealNodes(cluster, workers, recorder, run, this.signal)
       : new SimulatedNodes(cluster, recorder, run, fail);
@@ -67,6 +70,7 @@ export class TestCluster {
       supply,
       cleanup,
       pacer,
+      heartbeat,
       signal: this.signal,
       onUndoFailed: fail,
     });
@@ -164,9 +168,11 @@ export class TestCluster {
   };
 
   async #prepare(scenarios: readonly Scenario[]): Promise<void> {
-    const { api, workers, disposable } = this.cluster;
+    const { api, workers } = this.cluster;
     this.signal.throwIfAborted();
-    if (!disposable) await startHeartbeat(api, this.run, this.#alive.signal);
+    await this.#heartbeat?.start(this.#alive.signal);
+    if (scenarios.some(({ isUsersCode }) => isUsersCode))
+      startWatchdog(this.cluster, this.run, this.runEnv.settings, this.#alive.signal);
     await this.#recorder.start();
     if (!workers || scenarios.every(({ needs }) => unmetNeed(needs, this.cluster))) return;
 

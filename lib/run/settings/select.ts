@@ -20,7 +20,8 @@ async function scenariosNamed(name: string, settings: Settings): Promise<Scenari
   const listed = catalogue().find(({ id }) => id === name);
   if (listed) return [listed];
   const found = statSync(name, { throwIfNoEntry: false });
-  if (found?.isFile() && SCRIPT.test(name)) return (await import('../../scenario/load-script.js')).loadScript(name);
+  if (found?.isFile() && SCRIPT.test(name))
+    return (await import('../../scenario/load-script.js')).loadScript(name, settings.timeoutMs);
   if (found?.isFile() && STEPS.test(name))
     return [(await import('../../scenario/steps/load-steps.js')).loadSteps(name, settings)];
   if (found)
