@@ -16,6 +16,7 @@ export async function cleanCluster(
   choice: KubeconfigChoice,
   dryRun: boolean,
   say: (message: string) => void,
+  terminationMs = TERMINATION_MS,
 ): Promise<void> {
   const api = await Api.connect(choice);
   try {
@@ -29,9 +30,14 @@ export async function cleanCluster(
 
     const unfinished = (await Promise.all(dead.map((leftovers) => removeLeftovers(api, leftovers)))).flat();
     if (unfinished.length > 0) throw unfinishedError(unfinished, choice);
-    const deadline = now() + TERMINATION_MS;
+    const deadline = now() + terminationMs;
     const lingering = (await Promise.all(dead.map(({ run }) => lingeringNamespaces(api, run, () => deadline)))).flat();
-    say(lingering.length > 0 ? `Done, but these namespaces are still terminating: ${lingering.join(', ')}.` : 'Done.');
+    const stuck = lingering.map((name) => ({
+      cause: `namespace ${name} is still terminating. Its conditions name what holds it, such as a finalizer:`,
+      commands: [['describe', 'namespace', name]],
+    }));
+    if (stuck.length > 0) throw unfinishedError(stuck, choice);
+    say('Done.');
   } finally {
     api.close();
   }

@@ -3,7 +3,9 @@ import type { KubeObject } from '../manifest/objects.js';
 import { podSpecOf } from '../manifest/pod-spec.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import { type Toleration, tolerationOf } from '../model/kubernetes/toleration.js';
+import { InputError } from '../support/input-error.js';
 import { type PodDefaults, scaled } from './pod-spec.js';
+import { keepInNamespace } from './shared-cluster.js';
 
 export interface Placement {
   nodes: readonly { name: string }[];
@@ -19,6 +21,8 @@ interface Bounds {
   nodes: readonly { foreignTaints: Taint[] }[];
   timeScale: number;
   podDefaults: PodDefaults;
+  /** Only on a cluster that other people use. `mayUseNode` allows hostPath and the like. */
+  shared?: { mayUseNode: boolean; note: (remark: string) => void };
 }
 
 /** Keeps what a scenario creates in its own namespace and on its own nodes. */
@@ -34,9 +38,13 @@ export class Confinement {
     return [...distinct.values(), ...own.map((toleration) => scaled(toleration, timeScale)), FENCE_TOLERATION];
   }
 
-  /** A copy that can run only in the scenario's namespace and on its nodes, and is otherwise as it was written. */
+  /** A copy that can run only in the scenario's namespace and on its nodes. */
   confine(manifest: KubeObject, { nodes, bind, inert }: Placement): KubeObject {
-    const { namespace, podDefaults, nodes: all } = this.bounds;
+    const { namespace, podDefaults, shared, nodes: all } = this.bounds;
+    if (manifest.apiVersion === 'v1' && manifest.kind === 'Binding')
+      throw new InputError(
+        "A Binding could put a pod on a node that is not the scenario's. Name the node where you create the pod instead.",
+      );
     const object = structuredClone(manifest);
     // What a dump carries over from its own cluster. An owner that is not here would get the object deleted.
     const foreign = {
@@ -46,6 +54,7 @@ export class Confinement {
       managedFields: undefined,
     };
     object.metadata = { ...object.metadata, ...foreign, namespace };
+    if (shared) for (const remark of keepInNamespace(object, shared.mayUseNode)) shared.note(remark);
     const spec = podSpecOf(object);
     if (!spec) return object;
 

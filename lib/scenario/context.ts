@@ -137,7 +137,8 @@ export class Context {
 
   /**
    * Creates any manifest, or all that a file or folder holds. A path counts from the script's own folder.
-   * Only the namespace and the nodes change, and the toleration of the fence is added.
+   * Only the namespace and the nodes change, and the toleration of the fence is added. On an existing cluster, what
+   * would act beyond the namespace is also taken out, or refused.
    */
   async create(source: string | KubeObject, options: CreateOptions = {}): Promise<(TestPod | Workload)[]> {
     refuseUnknown('t.create()', options, ['on', 'scheduled', 'wait']);

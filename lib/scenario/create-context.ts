@@ -22,11 +22,13 @@ export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'record
 /** Builds a script's `t`, and gives each part of it only what that part needs. `signal` stops its verbs. */
 export async function createContext(env: ScenarioEnv, signal: AbortSignal): Promise<Context> {
   const { scenario, cluster, namespace, nodes, recorder, recording, timeScale, podDefaults, inputs } = env;
-  const [{ api, controller }, { needs, file }] = [cluster, scenario];
+  const [{ api, controller }, { needs, file, podSecurity }] = [cluster, scenario];
   const reservations = nodes.map(({ reservation }) => reservation);
-  const confinement = new Confinement({ namespace, nodes: reservations, timeScale, podDefaults });
   const hasRealNodes = nodes.some(({ simulated }) => !simulated);
-  const runtime = new ScenarioRuntime(
+  const mayUseNode = !hasRealNodes || podSecurity === 'privileged';
+  const shared = cluster.kind === 'existing' ? { mayUseNode, note: (text: string) => runtime.note(text) } : undefined;
+  const confinement = new Confinement({ namespace, nodes: reservations, timeScale, podDefaults, shared });
+  const runtime: ScenarioRuntime = new ScenarioRuntime(
     { api, namespace, recorder, recording, confinement, timeScale, hasRealNodes },
     signal,
   );

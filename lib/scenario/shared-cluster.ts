@@ -1,0 +1,119 @@
+import { isObject, valueAt } from '../manifest/json.js';
+import type { KubeObject } from '../manifest/objects.js';
+import { type PodSpec, podSpecOf } from '../manifest/pod-spec.js';
+import { InputError } from '../support/input-error.js';
+
+type Fields = Record<string, unknown>;
+
+const TAKES_TRAFFIC = "could take traffic that is meant for other people's services";
+
+/** Namespaced kinds that act outside their namespace, by `Kind.group`. */
+const REFUSED = new Map([
+  ['Endpoints.', 'could open a way to any address in the cluster'],
+  ['EndpointSlice.discovery.k8s.io', 'could open a way to any address in the cluster'],
+  ['Ingress.networking.k8s.io', TAKES_TRAFFIC],
+  ['Ingress.extensions', TAKES_TRAFFIC],
+  ['Route.route.openshift.io', TAKES_TRAFFIC],
+  ['*.gateway.networking.k8s.io', TAKES_TRAFFIC],
+  ['CSIStorageCapacity.storage.k8s.io', "would change where other people's pods are scheduled"],
+]);
+
+/** What exposes a Service outside the cluster's own network, besides its type. */
+const EXPOSING = [
+  'externalIPs',
+  'externalTrafficPolicy',
+  'healthCheckNodePort',
+  'allocateLoadBalancerNodePorts',
+  'loadBalancerClass',
+  'loadBalancerIP',
+  'loadBalancerSourceRanges',
+];
+
+const objectsIn = (list: unknown): Fields[] => (Array.isArray(list) ? list.filter(isObject) : []);
+
+/** Answers with the names of those that were there. */
+function remove(object: unknown, ...fields: string[]): string[] {
+  if (!isObject(object)) return [];
+  const present = fields.filter((field) => object[field] !== undefined && object[field] !== null);
+  for (const field of present) Reflect.deleteProperty(object, field);
+  return present;
+}
+
+/** The claims that it is, or that a controller will make for it. */
+function claimsOf(object: KubeObject): unknown[] {
+  return [
+    ...(object.kind === 'PersistentVolumeClaim' ? [object] : []),
+    ...objectsIn(valueAt(object, ['spec', 'volumeClaimTemplates'])),
+    ...objectsIn(podSpecOf(object)?.volumes).map((volume) => valueAt(volume, ['ephemeral', 'volumeClaimTemplate'])),
+  ];
+}
+
+function affinityTermsOf(spec?: PodSpec): unknown[] {
+  return ['podAffinity', 'podAntiAffinity'].flatMap((kind) => {
+    const termsThatAre = (how: string) =>
+      objectsIn(valueAt(spec, ['affinity', kind, `${how}DuringSchedulingIgnoredDuringExecution`]));
+    return [...termsThatAre('required'), ...termsThatAre('preferred').map(({ podAffinityTerm }) => podAffinityTerm)];
+  });
+}
+
+/** The first field by which its pods could change their node, or reach other people's pods on it. */
+function nodeAccessOf(spec: PodSpec): string | undefined {
+  const containers = [...objectsIn(spec.containers), ...objectsIn(spec.initContainers)];
+  const uses = {
+    hostNetwork: spec.hostNetwork,
+    hostPID: spec.hostPID,
+    hostIPC: spec.hostIPC,
+    hostPath: objectsIn(spec.volumes).some(({ hostPath }) => hostPath),
+    hostPort: containers.some(({ ports }) => objectsIn(ports).some(({ hostPort }) => hostPort)),
+    privileged: containers.some((container) => valueAt(container, ['securityContext', 'privileged'])),
+  };
+  return Object.entries(uses).find(([, used]) => used)?.[0];
+}
+
+function refuseHarm(object: KubeObject, what: string, mayUseNode: boolean): void {
+  const group = object.apiVersion.split('/').slice(0, -1).join();
+  const harm = REFUSED.get(`${object.kind}.${group}`) ?? REFUSED.get(`*.${group}`);
+  if (harm) throw new InputError(`${what} ${harm}, so it is not created on an existing cluster. Leave it out.`);
+  if (claimsOf(object).some((claim) => valueAt(claim, ['spec', 'volumeName']) ?? valueAt(claim, ['spec', 'selector'])))
+    throw new InputError(
+      `${what} claims an existing volume, whose data could be deleted with the namespace. Remove volumeName and selector from the claim.`,
+    );
+  const access = mayUseNode ? undefined : nodeAccessOf(podSpecOf(object) ?? {});
+  if (access)
+    throw new InputError(
+      `${what} uses ${access}, by which it could change a real node in ways that cannot be undone. Use --simulated-nodes, or allow it with "podSecurity: privileged" in the scenario.`,
+    );
+}
+
+function keepServiceInside({ apiVersion, kind, spec }: KubeObject): string[] {
+  if (apiVersion !== 'v1' || kind !== 'Service' || !isObject(spec)) return [];
+  return [
+    ...(spec.type === 'NodePort' || spec.type === 'LoadBalancer' ? remove(spec, 'type') : []),
+    ...remove(spec, ...EXPOSING),
+    ...objectsIn(spec.ports).flatMap((port) => remove(port, 'nodePort')),
+  ];
+}
+
+/**
+ * For a cluster that other people use. Takes out of the object whatever would act beyond its namespace, or throws
+ * where that would leave nothing of it. Answers with remarks that say what was taken out.
+ */
+export function keepInNamespace(object: KubeObject, mayUseNode: boolean): string[] {
+  const [what, spec] = [`${object.kind} ${object.metadata?.name ?? ''}`, podSpecOf(object)];
+  refuseHarm(object, what, mayUseNode);
+  // The undo lifts the finalizers of pods and of what the scenario itself created, and knows of no other object.
+  const templates = [...claimsOf(object).filter((claim) => claim !== object), valueAt(object, ['spec', 'jobTemplate'])];
+  const removed = {
+    "its pods could have preempted other people's": remove(spec, 'priorityClassName', 'priority', 'preemptionPolicy'),
+    'its affinity could have moved the pods of other namespaces': affinityTermsOf(spec).flatMap((term) =>
+      remove(term, 'namespaces', 'namespaceSelector'),
+    ),
+    'what its templates make could have kept the namespace from being deleted': templates.flatMap((template) =>
+      remove(valueAt(template, ['metadata']), 'finalizers'),
+    ),
+    "it would have taken an address or a port that is the whole cluster's": keepServiceInside(object),
+  };
+  return Object.entries(removed).flatMap(([why, fields]) =>
+    fields.length > 0 ? `${what} was created without ${[...new Set(fields)].join(', ')}, because ${why}.` : [],
+  );
+}
