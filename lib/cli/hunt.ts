@@ -28,6 +28,7 @@ const SHARED: FlagName[] = [
   'timeScale',
   'lagBudget',
   'timeout',
+  'shard',
   'strict',
   'keep',
   'out',
@@ -37,7 +38,8 @@ const EXAMPLES = `
 Examples:
   evictest hunt --seed 1 --for 60s --kubernetes 1.32.3
   evictest hunt --for 10m --binaries ~/kubernetes/_output/bin
-  evictest hunt --seed 1 --history 212`;
+  evictest hunt --seed 1 --history 212
+  evictest hunt --seed 1 --for 10m --shard 2/4`;
 
 export function huntCommand(): Command {
   const command = new Command('hunt')
@@ -49,9 +51,17 @@ export function huntCommand(): Command {
     )
     .addOption(flag('--history <n>', "run only this one of the seed's histories"))
     .addHelpText('after', EXAMPLES);
-  const shared = addRunFlags(command, SHARED, { kubernetes: 'one version (default: 1.34.3)' });
+  const shared = addRunFlags(command, SHARED, {
+    kubernetes: 'one version (default: 1.34.3)',
+    shard: "run every nth of the seed's histories, from number i",
+  });
   return command.action(async () => {
-    process.exitCode = await hunt(shared() as RawFlags & Flags);
+    const { shard, ...flags } = shared() as RawFlags & Flags;
+    const canShard = flags.seed !== undefined && flags.history === undefined;
+    if (!canShard && command.getOptionValue('shard'))
+      throw new InputError('--shard needs the --seed that all the shards share, and does not go with --history.');
+    // EVICTEST_SHARD may be set for a whole CI job, so it is passed over where it does not apply.
+    process.exitCode = await hunt(canShard ? { ...flags, shard } : flags);
   });
 }
 

@@ -59,9 +59,11 @@ export class Hunt {
   async search(): Promise<void> {
     const { plan, testCluster } = this;
     const [endsAt, underWay] = [now() + plan.searchMs, new Set<Promise<void>>()];
-    for (let number = plan.only ?? 1; number <= (plan.only ?? Infinity); number += 1) {
+    const { index, count } = testCluster.runEnv.settings.shard ?? { index: 1, count: 1 };
+    const first = plan.only ?? index;
+    for (let number = first; number <= (plan.only ?? Infinity); number += count) {
       const start = await this.#trials.turn().catch(() => undefined);
-      if (!start || (number > (plan.only ?? 1) && now() >= endsAt)) {
+      if (!start || (number > first && now() >= endsAt)) {
         await start?.();
         break;
       }
@@ -168,7 +170,8 @@ export class Hunt {
     const { plan, testCluster, findings } = this;
     const start = await this.#trials.turn();
     if (now() >= endsAt) return start().then(() => undefined);
-    const id = `hunt-${plan.seed}-shrink-${(this.shrinkRuns += 1)}`;
+    const { shard } = testCluster.runEnv.settings;
+    const id = `hunt-${plan.seed}-shrink-${shard ? `${shard.index}-` : ''}${(this.shrinkRuns += 1)}`;
     const replay = commandLine('evictest', 'hunt', '--seed', `${plan.seed}`, ...this.#flags);
     const result = (await start({ id, steps, replay, history: `histories/${id}.jsonl` })) as Result;
     const causes = causesOf(result);
