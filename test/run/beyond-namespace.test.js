@@ -6,7 +6,7 @@ import { sharedControlPlane } from '../support/shared-control-plane.js';
 const NODES = ['confined-1', 'confined-2'];
 const FINALIZERS = ['example.com/hold'];
 const containers = [{ name: 'c', image: 'example.invalid/idle:1' }];
-const big = [{ ...containers[0], resources: { requests: { cpu: '40' } } }];
+const big = [{ ...containers[0], resources: { requests: { cpu: '200' } } }];
 const claim = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
 
 const object = (apiVersion, kind, spec) => ({ apiVersion, kind, metadata: { name: 'web' }, spec });
