@@ -31,7 +31,10 @@ describe('on an existing cluster, a script', function () {
     async 'in a busy loop does not defeat SIGTERM'(node) {
       const run = on(
         node,
-        tainting('spins', "console.log('spinning'); for (;;) try { while (true) await null; } catch {}"),
+        tainting(
+          'spins',
+          "console.log('spinning'); const end = Date.now() + 60_000; while (Date.now() < end) try { while (Date.now() < end) await null; } catch {}",
+        ),
       );
       await new Promise((resolve) => run.child.stdout.on('data', (text) => /spinning/.test(text) && resolve()));
       run.child.kill('SIGTERM');
