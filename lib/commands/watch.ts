@@ -9,7 +9,9 @@ import { Recorder } from '../kube/recorder/recorder.js';
 import { Doubted, Recording } from '../kube/recorder/recording.js';
 import { following } from '../support/signals.js';
 import { HISTORY_FORMAT } from '../model/history/entry.js';
-import { podOutcomesOf, judge } from '../model/judge.js';
+import { outcomesOf } from '../model/checks.js';
+import { judge } from '../model/judge.js';
+import { dueWindowsCloseAt } from '../model/settling.js';
 import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
 import { HistoryNames } from '../run/output-folder.js';
 import type { Session } from '../run/session.js';
@@ -23,6 +25,8 @@ export interface WatchSettings {
 
 /** How long the controller's own watches may take to come back after ours have. Its back-off is 30 s, with jitter. */
 const BLIND_MS = 60_000;
+/** The longest that it watches on for the pods that were due when the time was up. */
+const OVERTIME_MS = 30_000;
 
 /**
  * Records and judges whatever happens, reading only. An upgrade restarts API servers, so a gap does not end the
@@ -100,6 +104,7 @@ async function watchOnce(
     });
     session.say(`Watching ${pods.items.length} pods and ${recorder.nodes.size} nodes of Kubernetes ${api.version}`);
     await sleep(part.endAt - now(), stop.signal).catch(() => undefined);
+    await untilDuePodsAreDecided(recording, stop.signal).catch(() => undefined);
     if (recording.now() < BLIND_MS) recordBlindness();
     if (!recording.spoilt.aborted) await confirmOverdue(api, recording, recorder, path);
     if (recorder.stopped.aborted) throw recorder.stopped.reason;
@@ -114,11 +119,17 @@ async function watchOnce(
   }
 }
 
+async function untilDuePodsAreDecided(recording: Recording, signal: AbortSignal): Promise<void> {
+  const { timeline } = recording;
+  recording.record({ type: 'settling' });
+  const latest = recording.record({ type: 'cutoff' }) + OVERTIME_MS;
+  while ((timeline.now = recording.now()) <= Math.min(latest, dueWindowsCloseAt(timeline))) await sleep(250, signal);
+}
+
 async function confirmOverdue(api: Api, recording: Recording, recorder: Recorder, path: string): Promise<void> {
   if (!recorder.isLive) recording.doubt('gap', now(), 'a watch was down when the time was up');
-  recording.record({ type: 'settling' });
   const overdue = new Set(
-    podOutcomesOf(recording.timeline)
+    outcomesOf(recording.timeline)
       .filter(({ kind }) => kind === 'never')
       .map(({ pod }) => pod.uid),
   );

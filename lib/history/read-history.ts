@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { type Entry, HISTORY_FORMAT } from '../model/history/entry.js';
 import { InputError, messageOf } from '../support/input-error.js';
 import { flawOf } from './entry-shape.js';
+import { upgradeHistory } from './upgrade.js';
 
 const MOST_BYTES = 500 * 2 ** 20;
 
@@ -9,7 +10,9 @@ const MOST_BYTES = 500 * 2 ** 20;
 export function readHistory(path: string): Entry[] {
   let bytes;
   try {
-    if (statSync(path).size > MOST_BYTES) throw new Error('it is larger than 500 MiB');
+    const found = statSync(path);
+    if (found.isDirectory()) throw new Error('it is a folder. Name the .jsonl files in it');
+    if (found.size > MOST_BYTES) throw new Error('it is larger than 500 MiB');
     bytes = readFileSync(path);
   } catch (error) {
     throw new InputError(`${path}: cannot read this history: ${messageOf(error)}`);
@@ -48,5 +51,5 @@ export function parseHistory(text: string, path: string): Entry[] {
     entries.push(value as Entry);
   }
   if (entries.length === 0) throw refuse(0, `the file is empty, so ${NOT_A_HISTORY}`);
-  return entries;
+  return upgradeHistory(entries);
 }

@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { InputError, messageOf } from '../support/input-error.js';
-import { VERDICTS } from '../model/verdict.js';
+import { VERDICTS, VIOLATION_KINDS } from '../model/verdict.js';
 import { type Result, RESULTS_FORMAT, type RunResults } from './results.js';
+import { topicOfStoredRemark } from './upgrade.js';
 
 const MOST_BYTES = 400 * 2 ** 20;
 
@@ -25,7 +26,7 @@ const list = <Item extends z.ZodType>(item: Item) => z.array(item).default([]);
 
 const VIOLATION = z
   .looseObject({
-    kind: z.enum(['early', 'late', 'never', 'spurious', 'assertion']),
+    kind: z.enum(VIOLATION_KINDS),
     message: text,
     expected: text,
     observed: z.string().optional(),
@@ -47,6 +48,8 @@ const RESULT = z.looseObject({
   reason: maybeText,
   knownIssue: maybeText,
   provoked: flag,
+  checks: z.looseObject({ met: number, violated: number, unobserved: number }).optional(),
+  checked: z.looseObject({ evicted: number, stayed: number, closeCall: number, expectation: number }).optional(),
   violations: list(VIOLATION),
   evictions: list(
     z.looseObject({
@@ -60,6 +63,9 @@ const RESULT = z.looseObject({
   ),
   closeCalls: list(z.looseObject({ pod: text, offsetMs: z.number(), evicted: z.boolean() })),
   remarks: list(z.string()),
+  remarkTopics: z
+    .array(z.looseObject({ topic: z.string().optional(), measured: z.literal(true).optional() }))
+    .optional(),
   attempts: list(
     z.looseObject({ verdict: z.literal('inconclusive'), reason: maybeText, seconds: number, history: text }),
   ),
@@ -120,6 +126,10 @@ export function readResults(path: string): StoredRun {
   return {
     ...data,
     startedAt,
-    results: data.results.map((result) => ({ ...result, runStartedAt: result.runStartedAt ?? startedAt })),
+    results: data.results.map((result) => ({
+      ...result,
+      remarkTopics: result.remarkTopics ?? result.remarks.map(topicOfStoredRemark),
+      runStartedAt: result.runStartedAt ?? startedAt,
+    })),
   };
 }

@@ -11,8 +11,8 @@ export interface Attempt {
   history: string;
 }
 
-/** One scenario, on one version, once. Paths are relative to the run's folder. */
-export interface Result extends Judgement {
+/** One scenario, on one version, once. Paths are relative to the run's folder. The first release counted no checks. */
+export interface Result extends Omit<Judgement, 'checks' | 'checked'>, Partial<Pick<Judgement, 'checks' | 'checked'>> {
   id: string;
   title: string;
   /** Names the JUnit file. */

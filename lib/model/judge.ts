@@ -1,101 +1,75 @@
-import { blindSpotOf, type InconclusiveReason, doubtsOf, stallExcuses } from './inconclusive-reasons.js';
-import type { AssertionEntry, Entry } from './history/entry.js';
-import { type PodOutcome, outcomeOfPod, isWrong } from './rules/deadlines/pod-outcome.js';
-import { affects, KNOWN_ISSUES } from './known-issues.js';
-import type { Evidence } from './known/known-issue.js';
-import { labelOf } from './history/lives.js';
-import { LagBudget } from './rules/deadlines/lag-budget.js';
-import { queueAllowances } from './rules/deadlines/backlog.js';
-import { closeCallsOf, remarksOn } from './remarks.js';
+import { checksOf, outcomesOf } from './checks.js';
+import type { Entry } from './history/entry.js';
 import { Timeline } from './history/timeline.js';
-import type { Judgement, Verdict, Violation } from './verdict.js';
-import { assertionViolation, evictionOf, violationOf } from './rules/deadlines/violations.js';
+import { firstInconclusiveReason, type InconclusiveReason } from './inconclusive-reasons.js';
+import { isInVersion } from './known-issues.js';
+import { remarksOn, whyNothingWasChecked } from './remarks.js';
+import { closeCallsOf } from './rules/deadlines/close-calls.js';
+import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
+import { evictionOf } from './rules/deadlines/violations.js';
+import type { Check } from './rules/rule.js';
+import type { Judgement, Violation } from './verdict.js';
 
-/** Every pod's fate by the strict rule. A pod already being deleted when the recording began has none. */
-export function podOutcomesOf(timeline: Timeline, lagBudget = LagBudget.strict(timeline)): PodOutcome[] {
-  const allowances = queueAllowances(timeline);
-  return [...timeline.pods.values()]
-    .filter((pod) => !(pod.initial && pod.deletedAt !== undefined && pod.deletedAt <= 0))
-    .map((pod) => outcomeOfPod(pod, lagBudget.plus(allowances.get(pod) ?? 0), timeline.now));
-}
+type Decision = Pick<Judgement, 'verdict' | 'reason' | 'knownIssue' | 'provoked'>;
 
-/** Decides from a history alone. The rule is in docs/verdicts.md. */
-export function judge(history: readonly Entry[] | Timeline, knownFates?: PodOutcome[]): Judgement {
+/** Decides from a history alone. docs/verdicts.md has the rules. */
+export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodOutcome[]): Judgement {
   const timeline = history instanceof Timeline ? history : Timeline.of(history);
-  const { start, end } = timeline;
-  const fates = knownFates ?? podOutcomesOf(timeline);
-  const doubts = doubtsOf(timeline);
-  const lookalikes = new Set<string>();
+  const outcomes = knownOutcomes ?? outcomesOf(timeline);
+  const trouble = firstInconclusiveReason(timeline);
+  const checks = checksOf(timeline, outcomes, trouble);
 
-  const violations = findingsOf(timeline, fates, doubts).map(({ violation, ...evidence }) => {
-    const matching = KNOWN_ISSUES.filter((issue) => issue.matches({ timeline, ...evidence }));
-    const issue = matching.find((candidate) => affects(candidate, start.kubernetes));
-    if (!issue) for (const { id } of matching) lookalikes.add(id);
-    return issue ? { ...violation, knownIssue: issue.id } : violation;
-  });
-  const issues = violations.flatMap(({ knownIssue }) => knownIssue ?? []);
-  const unprovoked = issues.find((id) => start.mode !== 'hunt' && !start.provokes.includes(id));
+  const counts = { met: 0, violated: 0, unobserved: 0 };
+  const checked = { evicted: 0, stayed: 0, closeCall: 0, expectation: 0 };
+  const violations: Violation[] = [];
+  const resembled = new Set<string>();
+  for (const check of checks) {
+    counts[check.status] += 1;
+    if (check.status === 'met') checked[check.kind] += 1;
+    if (check.status !== 'violated') continue;
+    const knownIssue = check.explain((issue) => isInVersion(issue, timeline.start.kubernetes));
+    const fixedIssue = knownIssue ? undefined : check.explain(() => true);
+    if (fixedIssue) resembled.add(fixedIssue);
+    violations.push({ ...check.violation, ...(knownIssue && { knownIssue }) });
+  }
+  violations.sort((a, b) => a.atMs - b.atMs);
 
-  let [verdict, reason]: [Verdict, string | null] = ['pass', null];
-  if (issues.length < violations.length) verdict = 'fail';
-  else if (unprovoked) verdict = 'known';
-  else if (end?.outcome === 'skipped') [verdict, reason] = ['skipped', end.reason ?? ''];
-  else if (end?.outcome === 'error' && doubts.every(({ from }) => from === Infinity))
-    [verdict, reason] = ['error', end.reason ?? ''];
-  else if (issues.length > 0) verdict = 'known';
-  else if (doubts[0]) [verdict, reason] = ['inconclusive', doubts[0].reason];
-
-  const closeCalls = closeCallsOf(fates);
-  const remarks = remarksOn(timeline, fates, closeCalls, verdict);
-  for (const id of lookalikes) remarks.push(`This looks like ${id}, which ${start.kubernetes} should not have.`);
-  if (end?.outcome === 'error' && verdict !== 'error') remarks.push(`The script also stopped: ${end.reason ?? ''}`);
-
+  const decision = decide(timeline, checks, violations, trouble);
+  const closeCalls = closeCallsOf(outcomes);
+  const remarks = remarksOn({ timeline, outcomes, closeCalls, verdict: decision.verdict, resembled });
   return {
-    verdict,
-    reason,
-    knownIssue: verdict === 'known' ? (unprovoked ?? issues[0] ?? null) : null,
-    provoked: verdict === 'known' && !unprovoked,
+    ...decision,
+    checks: counts,
+    checked,
     violations,
-    evictions: fates.flatMap((fate) => evictionOf(fate) ?? []).sort((a, b) => a.atMs - b.atMs),
+    evictions: outcomes.flatMap((outcome) => evictionOf(outcome) ?? []).sort((a, b) => a.atMs - b.atMs),
     closeCalls,
-    remarks,
+    remarks: remarks.map(({ text }) => text),
+    remarkTopics: remarks.map(({ topic, measured }) => ({ ...(topic && { topic }), ...(measured && { measured }) })),
   };
 }
 
-type Finding = Omit<Evidence, 'timeline'> & { violation: Violation };
+/** Green needs a check, and none that is unobserved. Red needs only a violation that was seen. */
+function decide(timeline: Timeline, checks: Check[], violations: Violation[], trouble?: InconclusiveReason): Decision {
+  const { start, end } = timeline;
+  const plain = (verdict: Decision['verdict'], reason: string | null = null): Decision => {
+    return { verdict, reason, knownIssue: null, provoked: false };
+  };
+  const issues = violations.flatMap(({ knownIssue }) => knownIssue ?? []);
+  const unprovoked = issues.find((id) => start.mode !== 'hunt' && !start.provokes.includes(id));
+  const unobserved = checks.find((check) => check.status === 'unobserved');
 
-/** The violations that stand. Those that are excused are added to `doubts` instead. */
-function findingsOf(timeline: Timeline, fates: PodOutcome[], doubts: InconclusiveReason[]): Finding[] {
-  const trustedUntil = doubts[0]?.from ?? Infinity;
-  const lenient = LagBudget.lenient(timeline);
-  const findings: Finding[] = [];
-  const doubt = (reason: string) => doubts.push({ from: Infinity, reason });
-  const accountedFor = new Set<string>();
-
-  for (const fate of fates) {
-    const { pod, kind, lagBudget } = fate;
-    if (!isWrong(fate)) {
-      const blindSpot = blindSpotOf(fate, timeline);
-      if (blindSpot) doubts.push(blindSpot);
-      continue;
-    }
-    accountedFor.add(pod.uid);
-    const violation = violationOf(fate, timeline.now);
-    const excused = outcomeOfPod(pod, lenient.plus(lagBudget.budgetMs - lenient.budgetMs), timeline.now);
-    if (fate.at >= trustedUntil) continue;
-    if (kind === 'never' && (pod.confirmedAt ?? -Infinity) < fate.at)
-      doubt(`no fresh read confirmed that pod ${labelOf(pod)} was still there`);
-    else if (!isWrong(excused)) doubt(`a measured stall may account for this: ${violation.message}`);
-    else findings.push({ violation, fate: excused });
-  }
-
-  const fateOfClaim = ({ claim }: AssertionEntry) => fates.find(({ pod }) => pod.uid === claim?.uid);
-  for (const assertion of timeline.assertions) {
-    if (assertion.passed || assertion.at >= trustedUntil || accountedFor.has(assertion.claim?.uid ?? '')) continue;
-    const violation = assertionViolation(assertion);
-    if (stallExcuses(assertion, fateOfClaim(assertion), timeline))
-      doubt(`a stall made a step miss its moment: ${violation.message}`);
-    else findings.push({ violation, assertion });
-  }
-  return findings.sort((a, b) => a.violation.atMs - b.violation.atMs);
+  if (issues.length < violations.length) return plain('fail');
+  if (unprovoked) return { ...plain('known'), knownIssue: unprovoked };
+  if (end?.outcome === 'skipped') return plain('skipped', end.reason ?? '');
+  // Trouble with the cluster is the likelier cause of a script's error.
+  if (end?.outcome === 'error')
+    return trouble ? plain('inconclusive', trouble.reason) : plain('error', end.reason ?? '');
+  if (end?.outcome === 'interrupted') return plain('inconclusive', trouble?.reason ?? 'interrupted');
+  if (unobserved) return plain('inconclusive', (trouble ?? unobserved).reason);
+  if (issues[0]) return { ...plain('known'), knownIssue: issues[0], provoked: true };
+  if (trouble) return plain('inconclusive', trouble.reason);
+  // A watch promises nothing about what it will find.
+  if (checks.length === 0 && start.mode !== 'watch') return plain('error', whyNothingWasChecked(timeline));
+  return plain('pass');
 }

@@ -1,66 +1,71 @@
-import { mustGoBy, permitted } from './rules/deadlines/deadlines.js';
 import { inSeconds, inWords } from '../support/duration.js';
-import { type PodOutcome, isWrong } from './rules/deadlines/pod-outcome.js';
-import { affects, findIssue } from './known-issues.js';
 import { labelOf } from './history/lives.js';
 import type { Timeline } from './history/timeline.js';
-import type { CloseCall, Verdict } from './verdict.js';
-import { round } from './rules/deadlines/violations.js';
+import { findIssue, isInVersion } from './known-issues.js';
+import { lastDue } from './rules/deadlines/deadlines.js';
+import { isWrong, type PodOutcome } from './rules/deadlines/pod-outcome.js';
+import type { CloseCall, Remark, Verdict } from './verdict.js';
 
 const MOST_OF_A_KIND = 5;
+/** With fewer pods than this, a rate says little. */
+const MANY_PODS = 10;
 
-export function closeCallsOf(outcomes: readonly PodOutcome[]): CloseCall[] {
-  return outcomes.flatMap(({ pod, deadlines, lagBudget, kind, deadline: cause }) =>
-    deadlines.flatMap((deadline) => {
-      const { withdrawn, windows, seconds } = deadline;
-      const [plain] = windows;
-      if (!withdrawn || !plain || seconds === 0 || plain.due.from === -Infinity) return [];
-      if (!permitted(deadline, lagBudget).includes(plain) || withdrawn.from > mustGoBy(deadline)) return [];
-      if ((pod.deletedAt ?? Infinity) < plain.due.from) return [];
-      const evicted = kind === 'on-time' && cause === deadline;
-      return [{ pod: pod.name, offsetMs: round(withdrawn.to - plain.due.to), evicted }];
-    }),
-  );
+interface Judged {
+  timeline: Timeline;
+  outcomes: PodOutcome[];
+  closeCalls: CloseCall[];
+  verdict: Verdict;
+  /** The bugs that would explain a violation, if this version had them. */
+  resembled: ReadonlySet<string>;
 }
+
+const said = (text: string): Remark => ({ text, topic: text });
 
 /** What a reader should know besides the verdict. */
-export function remarksOn(
-  timeline: Timeline,
-  outcomes: PodOutcome[],
-  closeCalls: CloseCall[],
-  verdict: Verdict,
-): string[] {
-  return [
-    timeline.notes,
-    timers(outcomes),
-    flip(closeCalls),
-    bulk(timeline, outcomes),
-    loops(outcomes),
-    cancellations(timeline, outcomes),
-    unattributed(outcomes),
-    unobserved(outcomes),
-    verdict === 'pass' ? absentBugs(timeline) : [],
-  ].flatMap((kind, index) => {
-    const distinct = [...new Set(kind)];
-    const more = index === 0 ? 0 : distinct.length - MOST_OF_A_KIND;
-    return more > 0 ? [...distinct.slice(0, MOST_OF_A_KIND), `The same goes for ${more} more.`] : distinct;
+export function remarksOn(judged: Judged): Remark[] {
+  const kinds = [quietWatch, timers, flip, bulk, loops, cancellations, unattributed, notYetDue, bugs, scriptError];
+  const limited = kinds.flatMap((kind) => {
+    const distinct = [...new Map(kind(judged).map((remark) => [remark.text, remark])).values()];
+    const more = distinct.length - MOST_OF_A_KIND;
+    return more > 0 ? [...distinct.slice(0, MOST_OF_A_KIND), { text: `The same goes for ${more} more.` }] : distinct;
   });
+  return [...[...new Set(judged.timeline.notes)].map(said), ...limited];
 }
 
-function timers(outcomes: PodOutcome[]): string[] {
+export function whyNothingWasChecked({ pods, applied, events }: Timeline): string {
+  const all = [...pods.values()];
+  const named = (names: string[]) =>
+    `${names.slice(0, MOST_OF_A_KIND).join(', ')}${names.length > MOST_OF_A_KIND ? ' and more' : ''}`;
+  const taken = all.filter(({ bound }) => bound);
+  const said = events.at(-1)?.message;
+  let cause = 'it created no pod';
+  if (taken.length > 0) cause = `someone else deleted pod ${named(taken.map(labelOf))} before it was due`;
+  else if (all.length > 0) cause = `no pod ever had a node: ${named(all.map(labelOf))} stayed Pending`;
+  else if (applied.length > 0) cause = `no pod ever had a node: ${named(applied)} made no pod`;
+  return `Nothing was checked. The scenario has no expectation, and ${cause}.${said ? ` The last event says: ${said}` : ''}`;
+}
+
+function quietWatch({ timeline, outcomes, verdict }: Judged): Remark[] {
+  const fellDue = outcomes.some(({ kind }) => kind === 'on-time');
+  return timeline.start.mode === 'watch' && verdict === 'pass' && !fellDue
+    ? [said('In this watch nothing fell due, so it does not show that the controller evicts on time.')]
+    : [];
+}
+
+function timers({ outcomes }: Judged): Remark[] {
   const words = {
-    own: 'the new timer',
-    old: 'the old timer, which kept running',
-    edit: 'a timer that began at the edit',
+    own: 'by a new timer. It could also have kept an earlier one',
+    old: 'by the timer of a taint that had just been removed. It could also have started a new one',
+    edit: 'by a timer that began when the toleration was edited. It could also have counted from the taint',
   };
   return outcomes.flatMap(({ pod, kind, deadline, allowed }) =>
     kind === 'on-time' && allowed && (deadline?.windows.length ?? 0) > 1
-      ? [`Pod ${labelOf(pod)} went by ${words[allowed.timer]}; the rule allows either here.`]
+      ? { text: `The controller evicted pod ${labelOf(pod)} ${words[allowed.timer]}.`, topic: `${allowed.timer} timer` }
       : [],
   );
 }
 
-function flip(closeCalls: CloseCall[]): string[] {
+function flip({ closeCalls }: Judged): Remark[] {
   const offsets = (evicted: boolean) =>
     closeCalls
       .filter((call) => call.evicted === evicted)
@@ -70,32 +75,33 @@ function flip(closeCalls: CloseCall[]): string[] {
   if (closeCalls.length < 5 || lastSaved === undefined || firstLost === undefined) return [];
   const signed = (ms: number) => `${ms < 0 ? '' : '+'}${inWords(ms)}`;
   const [low, high] = [Math.min(lastSaved, firstLost), Math.max(lastSaved, firstLost)];
-  return [
-    `Of ${closeCalls.length} untaints near the deadline, the outcome flips from saved to evicted between ${signed(low)} and ${signed(high)}.`,
-  ];
+  const text = `Of ${closeCalls.length} untaints near the deadline, the outcome flips from saved to evicted between ${signed(low)} and ${signed(high)}.`;
+  return [{ text, topic: 'flip', measured: true }];
 }
 
-function bulk(timeline: Timeline, outcomes: PodOutcome[]): string[] {
+function bulk({ timeline, outcomes }: Judged): Remark[] {
   const rate = timeline.start.drainPodsPerSecond;
-  const evicted = outcomes.filter(({ evictedAt, allowed }) => evictedAt !== undefined && allowed);
-  if (rate === undefined || timeline.start.mode === 'watch' || evicted.length < 2) return [];
+  const evicted = outcomes.filter(
+    ({ kind, evictedAt, allowed }) => kind !== 'unattributed' && evictedAt !== undefined && allowed,
+  );
+  if (rate === undefined || timeline.start.mode === 'watch' || evicted.length < MANY_PODS) return [];
+  const sameName = outcomes.filter(({ pod, deadline }) => pod.previous && deadline);
+  if (sameName.length > 0) {
+    const lost = sameName.filter(({ kind }) => kind === 'never').length;
+    const text = `${lost} of ${sameName.length} pods that took an evicted pod's name were never evicted.`;
+    return [{ text, topic: 'lost', measured: true }];
+  }
   const from = evicted.reduce((first, { allowed }) => Math.min(first, allowed?.due.from ?? Infinity), Infinity);
   const to = evicted.reduce((last, { evictedAt }) => Math.max(last, evictedAt ?? 0), 0);
-  const namesakes = outcomes.filter(({ pod, deadline }) => pod.previous && deadline);
-  if (namesakes.length > 0) {
-    const lost = namesakes.filter(({ kind }) => kind === 'never').length;
-    return [`${lost} of ${namesakes.length} pods that took an evicted pod's name were never evicted.`];
-  }
-  const lastDue = evicted.reduce((last, { allowed }) => Math.max(last, allowed?.due.to ?? 0), 0);
+  const lastDueAt = evicted.reduce((last, { allowed }) => Math.max(last, allowed?.due.to ?? 0), 0);
   // Pods that fell due more slowly than the least rate made no backlog to measure.
-  if (lastDue - from > (evicted.length / rate) * 1000) return [];
+  if (lastDueAt - from > (evicted.length / rate) * 1000) return [];
   const measured = (evicted.length / (to - from)) * 1000;
-  return [
-    `${evicted.length} pods drained in ${inSeconds(to - from)}: ${measured.toFixed(1)} a second, where ${rate} is the least allowed.`,
-  ];
+  const text = `${evicted.length} pods drained in ${inSeconds(to - from)}: ${measured.toFixed(1)} a second, where ${rate} is the least allowed.`;
+  return [{ text, topic: 'drain rate', measured: true }];
 }
 
-function loops(outcomes: PodOutcome[]): string[] {
+function loops({ outcomes }: Judged): Remark[] {
   const turns = new Map<string, number>();
   for (const { pod, evictedAt, deadline } of outcomes) {
     const landedOnTaint = deadline && pod.bound && deadline.interval.arrived.to < pod.bound.to;
@@ -103,14 +109,14 @@ function loops(outcomes: PodOutcome[]): string[] {
   }
   return [...turns]
     .filter(([, count]) => count > 1)
-    .map(
-      ([owner, count]) =>
-        `${owner} is looping: ${count} replacements landed on the tainted node and were evicted in turn, as they tolerate the taint only for a time.`,
-    );
+    .map(([owner, count]) => ({
+      text: `${owner} is looping: ${count} replacements landed on the tainted node and were evicted in turn, as they tolerate the taint only for a time.`,
+      topic: `${owner} loops`,
+    }));
 }
 
-/** Field report 1's symptom has two causes, and the event alone does not tell them apart. */
-function cancellations(timeline: Timeline, outcomes: PodOutcome[]): string[] {
+/** The event "Cancelling deletion" follows both a correct eviction and a lost one, and does not tell them apart. */
+function cancellations({ timeline, outcomes }: Judged): Remark[] {
   const cancelled = new Set(
     timeline.events.filter(({ message }) => message.startsWith('Cancelling deletion')).map(({ object }) => object),
   );
@@ -118,44 +124,52 @@ function cancellations(timeline: Timeline, outcomes: PodOutcome[]): string[] {
   const wrong = new Set(concerned.filter(isWrong).map(({ pod }) => pod.name));
   const lost = concerned
     .filter(({ kind }) => kind === 'never')
-    .map(
-      ({ pod }) =>
-        `"Cancelling deletion" for ${pod.name} is not harmless here: the eviction was lost. Pod ${labelOf(pod)} was due and is still there.`,
-    );
+    .map(({ pod }) => ({
+      text: `"Cancelling deletion" for ${pod.name} is not harmless here: the eviction was lost. Pod ${labelOf(pod)} was due and is still there.`,
+      topic: 'harmful cancel',
+    }));
   const harmless = concerned
     .filter(({ pod, kind }) => kind === 'on-time' && !wrong.has(pod.name))
-    .map(
-      ({ pod }) =>
-        `"Cancelling deletion" for ${pod.name} is harmless: the pod was evicted on time. The controller says so whenever it drops a timer, even a spent one.`,
-    );
+    .map(({ pod }) => ({
+      text: `"Cancelling deletion" for ${pod.name} is harmless: the pod was evicted on time. The controller says so whenever it drops a timer, even one that has already fired.`,
+      topic: 'harmless cancel',
+    }));
   return [...lost, ...harmless];
 }
 
-function unattributed(outcomes: PodOutcome[]): string[] {
+function unattributed({ outcomes }: Judged): Remark[] {
   const deleted = outcomes.filter(({ kind }) => kind === 'unattributed');
   const named = deleted.slice(0, MOST_OF_A_KIND).map(({ pod, at }) => `${labelOf(pod)} at ${inSeconds(at)}`);
   const more = deleted.length > named.length ? `, and ${deleted.length - named.length} more` : '';
-  return deleted.length > 0
-    ? [`Deleted with no sign that the taint controller did it (unattributed): ${named.join(', ')}${more}.`]
-    : [];
+  const text = `Deleted with no sign that the taint controller did it (unattributed): ${named.join(', ')}${more}.`;
+  return deleted.length > 0 ? [{ text, topic: 'unattributed', measured: true }] : [];
 }
 
-function unobserved(outcomes: PodOutcome[]): string[] {
-  return outcomes.flatMap(({ pod, kind, allowed }) =>
-    kind === 'stayed' && allowed
-      ? [
-          `The deadline of pod ${labelOf(pod)} at ${inSeconds(allowed.due.to)} is unobserved: the history ends before its window does.`,
-        ]
+function notYetDue({ timeline, outcomes }: Judged): Remark[] {
+  return outcomes.flatMap(({ pod, kind, deadline }) =>
+    kind === 'stayed' && deadline && lastDue(deadline) > timeline.now
+      ? {
+          text: `Pod ${labelOf(pod)} is not due until ${inSeconds(lastDue(deadline))}. It stayed until the end, and its eviction was not waited for.`,
+          topic: 'not yet due',
+          measured: true,
+        }
       : [],
   );
 }
 
-function absentBugs({ start }: Timeline): string[] {
-  return start.provokes.slice(0, 1).flatMap((id) => {
-    const issue = findIssue(id);
-    if (!issue) return [];
-    return affects(issue, start.kubernetes)
-      ? [`${id} did not show, though ${start.kubernetes} is listed as having it.`]
-      : [`${id} did not show, as expected on ${start.kubernetes}.`];
-  });
+function bugs({ timeline: { start }, verdict, resembled }: Judged): Remark[] {
+  const {
+    provokes: [id = ''],
+    kubernetes,
+  } = start;
+  if (verdict !== 'pass' || !findIssue(id))
+    return [...resembled].map((issue) => said(`This looks like ${issue}, which ${kubernetes} should not have.`));
+  const expected = isInVersion(id, kubernetes)
+    ? `though ${kubernetes} is listed as having it`
+    : `as expected on ${kubernetes}`;
+  return [said(`${id} did not show, ${expected}.`)];
+}
+
+function scriptError({ timeline: { end }, verdict }: Judged): Remark[] {
+  return end?.outcome === 'error' && verdict !== 'error' ? [said(`The script also stopped: ${end.reason ?? ''}`)] : [];
 }

@@ -1,9 +1,9 @@
-import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
-import { mustGoBy } from './rules/deadlines/deadlines.js';
-import { podOutcomesOf } from './judge.js';
-import { KNOWN_ISSUES } from './known-issues.js';
-import { LagBudget } from './rules/deadlines/lag-budget.js';
+import { outcomesOf } from './checks.js';
+import { Delays } from './history/delays.js';
 import type { Timeline } from './history/timeline.js';
+import { lastDue, mustGoBy } from './rules/deadlines/deadlines.js';
+import { nodeTaints } from './rules/deadlines/node-taints/evictor.js';
+import { backlogsByName, type PodOutcome, podOutcomesOf } from './rules/deadlines/pod-outcome.js';
 
 /** Rule 6: until when the harness must go on watching, as things stand. */
 export function settledAt(timeline: Timeline): number {
@@ -11,13 +11,35 @@ export function settledAt(timeline: Timeline): number {
   const { timeoutMs } = timeline.start;
   let until = lastStepAt;
 
-  for (const outcome of podOutcomesOf(timeline, LagBudget.lenient(timeline))) {
-    if (outcome.pod.deletedAt !== undefined) continue;
-    // A looping workload makes new pods for ever, so one born after the last step is awaited only once overdue.
-    if (outcome.pod.created.to > lastStepAt && outcome.kind !== 'never') continue;
-    for (const at of watchTimes(outcome, timeline)) if (at <= timeoutMs) until = Math.max(until, at);
+  const outcomes = podOutcomesOf(nodeTaints, timeline, Delays.ofStalls(timeline));
+  const backlogOf = backlogsByName(outcomes);
+  for (const outcome of outcomes) {
+    const { pod, kind } = outcome;
+    if (pod.deletedAt !== undefined) continue;
+    // A looping workload makes new pods for ever, so one created after the last step is awaited only once it is due.
+    if (pod.created.to > lastStepAt && kind !== 'never' && !isDueBy(outcome, timeline.cutoffAt ?? -Infinity)) continue;
+    // A pod that falls due in time is watched for as long as there is time, though its window may end later.
+    const capped = isDueBy(outcome, timeoutMs) ? Math.min(timeoutMs, standingUntil(outcome)) : -Infinity;
+    const predicted = nodeTaints.predict({ pod, timeline, until: timeline.now, backlogMs: backlogOf(pod) });
+    for (const at of [capped, ...watchTimes(outcome, timeline), ...predicted])
+      if (at <= timeoutMs) until = Math.max(until, at);
   }
   return until;
+}
+
+/** When the last window closes of the pods that are due by the cutoff and still there. */
+export function dueWindowsCloseAt(timeline: Timeline): number {
+  return outcomesOf(timeline)
+    .filter((outcome) => outcome.kind === 'stayed' && isDueBy(outcome, timeline.cutoffAt ?? timeline.now))
+    .reduce((last, outcome) => Math.max(last, standingUntil(outcome)), -Infinity);
+}
+
+function isDueBy({ deadlines }: PodOutcome, at: number): boolean {
+  return deadlines.some((deadline) => !deadline.withdrawn && lastDue(deadline) <= at);
+}
+
+function standingUntil({ deadlines }: PodOutcome): number {
+  return Math.min(...deadlines.filter(({ withdrawn }) => !withdrawn).map(mustGoBy));
 }
 
 function watchTimes(outcome: PodOutcome, timeline: Timeline): number[] {
@@ -26,12 +48,11 @@ function watchTimes(outcome: PodOutcome, timeline: Timeline): number[] {
   const lastTaint = pod.node?.taintIntervals.at(-1)?.arrived;
   const times =
     lastTaint && lastTaint.from !== -Infinity
-      ? [lagBudget.reactBy(Math.max(lastTaint.to, pod.bound?.to ?? 0)) + budget]
+      ? [lagBudget.seenBy(Math.max(lastTaint.to, pod.bound?.to ?? 0)) + budget]
       : [];
 
   // Once the first standing deadline is three budgets old, later ones have nothing to add.
-  const standing = Math.min(...deadlines.filter(({ withdrawn }) => !withdrawn).map(mustGoBy));
+  const standing = standingUntil(outcome);
   const lapsed = deadlines.filter(({ withdrawn }) => withdrawn).map(mustGoBy);
-  const predicted = KNOWN_ISSUES.flatMap((issue) => issue.predicts?.(outcome, timeline) ?? []).map(({ to }) => to);
-  return [...times, standing, standing + 2 * budget, ...lapsed, ...predicted];
+  return [...times, standing, standing + 2 * budget, ...lapsed];
 }

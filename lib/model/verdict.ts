@@ -3,16 +3,40 @@ import type { TimerKind } from './rules/deadlines/deadlines.js';
 export const VERDICTS = ['pass', 'fail', 'known', 'inconclusive', 'skipped', 'error'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
+export const VIOLATION_KINDS = ['early', 'late', 'never', 'spurious', 'erased', 'assertion'] as const;
+
 export interface Violation {
-  kind: 'early' | 'late' | 'never' | 'spurious' | 'assertion';
+  kind: (typeof VIOLATION_KINDS)[number];
   message: string;
   expected: string;
   observed: string;
   atMs: number;
   pod?: string;
   uid?: string;
-  /** The known issue whose signature it matches, on a version that has it. */
+  /** The known issue that explains it, on a version that has it. */
   knownIssue?: string;
+}
+
+export function violationFrom({ kind, ...rest }: Omit<Violation, 'message'>): Violation {
+  return { kind, message: `expected ${rest.expected}; ${rest.observed}`, ...rest };
+}
+
+/** Results give times to a tenth of a millisecond. */
+export function round(ms: number): number {
+  return Math.round(ms * 10) / 10;
+}
+
+/** How a check was met. In a close call, the taint or the pod was removed too near the deadline for either to be wrong. */
+export const MET_KINDS = ['evicted', 'stayed', 'closeCall', 'expectation'] as const;
+export type MetKind = (typeof MET_KINDS)[number];
+
+/** A remark's `topic` is the same wherever it says the same thing about other pods or with other figures. */
+export interface Remark {
+  text: string;
+  /** Absent if it says nothing by itself, and so is left out of a summary. */
+  topic?: string;
+  /** It gives a figure that was measured in this run, which is news again in another scenario or version. */
+  measured?: true;
 }
 
 export interface Eviction {
@@ -43,10 +67,15 @@ export interface Judgement {
   knownIssue: string | null;
   /** Whether a `known` was provoked or hunted, and so leaves the run green. */
   provoked: boolean;
+  checks: { met: number; violated: number; unobserved: number };
+  /** The checks that were met, by kind. */
+  checked: Record<MetKind, number>;
   violations: Violation[];
   evictions: Eviction[];
   closeCalls: CloseCall[];
   remarks: string[];
+  /** What each of `remarks` is about. */
+  remarkTopics: Omit<Remark, 'text'>[];
 }
 
 type Outcome = Pick<Judgement, 'verdict' | 'provoked'>;

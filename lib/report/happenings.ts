@@ -68,7 +68,7 @@ export function departureOf(outcome: PodOutcome): Happening | undefined {
   if (evictedAt === undefined) return undefined;
   if (kind === 'unattributed') return { at: evictedAt, word: 'deleted', text: `${label}, unattributed` };
   const lag = evictionOf(outcome)?.lagMs ?? null;
-  const untimed = kind === 'spurious' ? 'with no deadline standing' : 'by a timer that began unseen';
+  const untimed = kind === 'spurious' ? 'though no taint required it' : 'by a timer that began unseen';
   const timing = lag === null ? untimed : `${inWords(Math.abs(lag))} ${lag < 0 ? 'before' : 'after'} its deadline`;
   return { at: evictedAt, word: 'evicted', text: `${label}, ${timing}`, wrong: isWrong(outcome) };
 }

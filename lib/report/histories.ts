@@ -4,7 +4,7 @@ import type { Result } from '../history/results.js';
 import type { Entry } from '../model/history/entry.js';
 import type { PodOutcome } from '../model/rules/deadlines/pod-outcome.js';
 import { InputError } from '../support/input-error.js';
-import { podOutcomesOf } from '../model/judge.js';
+import { outcomesOf } from '../model/checks.js';
 import { Timeline } from '../model/history/timeline.js';
 
 // A million entries take seconds to read and to fold, and several reports may want the same ones.
@@ -15,7 +15,7 @@ export function fold(entries: readonly Entry[]): { timeline: Timeline; outcomes:
   let found = folded.get(entries);
   if (!found) {
     const timeline = Timeline.of(entries);
-    folded.set(entries, (found = { timeline, outcomes: podOutcomesOf(timeline) }));
+    folded.set(entries, (found = { timeline, outcomes: outcomesOf(timeline) }));
   }
   return found;
 }

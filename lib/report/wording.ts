@@ -18,7 +18,8 @@ const KINDS: Record<Violation['kind'], string> = {
   early: 'evicted early',
   late: 'evicted late',
   never: 'never evicted',
-  spurious: 'evicted with no deadline',
+  spurious: 'evicted, though no taint required it',
+  erased: 'the controller erased a taint',
   assertion: 'an expectation failed',
 };
 
@@ -59,6 +60,23 @@ export function rateOf({ worst, results }: Cell): string {
 export function countsOf(results: readonly Result[]): string {
   const counts = tally(results).map(([verdict, count]) => `${count} ${verdict}`);
   return counts.join(', ') || 'nothing ran';
+}
+
+/** `3 evicted on time, 1 stayed` */
+export function describeChecks({ checks, checked, verdict, suite }: Result): string {
+  if (!checks || !checked) return '';
+  const { evicted, stayed, closeCall, expectation } = checked;
+  const parts: [number, string][] = [
+    [evicted, 'evicted on time'],
+    [stayed, 'stayed'],
+    [closeCall, 'too close to the deadline to tell'],
+    [expectation, `expectation${expectation === 1 ? '' : 's'} met`],
+    [checks.violated, 'violated'],
+    [checks.unobserved, 'not observed'],
+  ];
+  const isQuietWatch = suite === 'watch' && verdict === 'pass' && evicted + closeCall === 0;
+  const counts = parts.flatMap(([count, words]) => (count > 0 ? `${count} ${words}` : []));
+  return [...(isQuietWatch ? ['nothing fell due'] : []), ...counts].join(', ');
 }
 
 export function lagsOf(results: readonly Result[]): number[] {

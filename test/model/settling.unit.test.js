@@ -30,13 +30,14 @@ describe('rule 6, settling', () => {
     expect(settles(builder)).to.equal(150_000 * 5000 + 4000);
   });
 
-  it('reports a deadline beyond the timeout as unobserved', () => {
+  it('does not wait for a deadline beyond the timeout, and checks that the pod stayed', () => {
     const builder = history({ timeoutMs: 60_000 })
       .pod(0, 'p', [`${A} for 300s`])
       .taint(10_000, A);
     expect(settles(builder)).to.equal(14_010);
-    const { verdict, remarks } = judge(builder.end(14_010));
+    const { verdict, remarks, checked } = judge(builder.end(14_010));
     expect(verdict).to.equal('pass');
-    expect(remarks.join()).to.include('unobserved');
+    expect(remarks.join()).to.include('not due until 310.01 s');
+    expect(checked.stayed).to.equal(1);
   });
 });

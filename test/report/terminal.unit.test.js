@@ -17,7 +17,7 @@ const summarise = (histories, fields) =>
 
 describe('a result on the terminal', () => {
   it('takes one line, with the fix of a known issue', () => {
-    expect(resultLine(judged(passing()), plain)).to.match(/^✓ untolerated +pass +1\.34\.3 +1\.5 s +lag 20 ms$/);
+    expect(resultLine(judged(passing()), plain)).to.match(/^✓ untolerated +pass +1\.34\.3 +1\.5 s +1 evicted on time +lag 20 ms$/);
     expect(resultLine(judged(lostEviction()), plain)).to.match(/^▲ lost-eviction +known .*#107543.*fixed in 1\.33\.0$/);
   });
 

@@ -1,3 +1,4 @@
+import { upgradeHistory } from '#lib/history/upgrade.js';
 import { formatTaint, parseTaint, parseTaintSelector, selects } from '#lib/model/kubernetes/taint.js';
 import { parseToleration } from '#lib/model/kubernetes/toleration.js';
 
@@ -104,7 +105,7 @@ export class HistoryBuilder {
 
   /** What has been recorded so far, in order of time. */
   entries() {
-    return this.#entries.toSorted((a, b) => a.at - b.at);
+    return upgradeHistory(this.#entries.toSorted((a, b) => a.at - b.at));
   }
 
   /** The whole history, closed by a fresh read of the pods that remain. */

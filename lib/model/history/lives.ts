@@ -1,4 +1,4 @@
-import type { FaultAim, FaultKind, NodeEntry } from './entry.js';
+import type { CallEntry, FaultAim, FaultKind, NodeEntry } from './entry.js';
 import type { Span } from './span.js';
 import type { Taint } from '../kubernetes/taint.js';
 import type { Toleration } from '../kubernetes/toleration.js';
@@ -75,7 +75,12 @@ export interface FaultLife {
   endedAt?: number;
 }
 
-/** A pod's name with enough of its UID to tell it from a namesake. */
+export interface CallLife extends CallEntry {
+  repliedAt?: number;
+  status?: number;
+}
+
+/** A pod's name with enough of its UID to tell it from another pod of that name. */
 export function labelOf(pod: { name: string; uid: string }): string {
   return `${pod.name} (${pod.uid.slice(0, 4)}…)`;
 }
@@ -84,8 +89,19 @@ export function tolerationsOf(pod: PodLife): Toleration[] {
   return pod.tolerations.at(-1)?.list ?? [];
 }
 
-/** When a fault held the controller up. A hold on a call delays nothing until the call comes. */
-export function delayOf(fault: FaultLife, now: number): Span | undefined {
-  if (fault.firedAt === undefined) return undefined;
-  return { from: fault.firedAt, to: fault.endedAt ?? now };
+export function isAimedAt({ aim }: FaultLife, resource: CallEntry['resource'], name?: string): boolean {
+  return (aim.resource ?? resource) === resource && (aim.name ?? name) === name;
+}
+
+/** The kinds that own their pods through another object, which they name after themselves. */
+const OWNS_THROUGH: Record<string, string> = {
+  Deployment: 'ReplicaSet',
+  CronJob: 'Job',
+  DeploymentConfig: 'ReplicationController',
+};
+
+/** Whether a pod is one of a workload's. The workload is given as `Kind/name`. */
+export function belongsTo({ owner = '' }: PodLife, workload: string): boolean {
+  const through = `${workload.replace(/^[^/]*/, (kind) => OWNS_THROUGH[kind] ?? '')}-`;
+  return owner === workload || (owner.startsWith(through) && !owner.slice(through.length).includes('-'));
 }

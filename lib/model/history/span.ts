@@ -4,6 +4,10 @@ export interface Span {
   to: number;
 }
 
+export function exactly(at: number): Span {
+  return { from: at, to: at };
+}
+
 /** When the later of two changes happened. */
 export function later(a: Span, b: Span): Span {
   return { from: Math.max(a.from, b.from), to: Math.max(a.to, b.to) };

@@ -13,7 +13,7 @@ import type {
   StartEntry,
 } from './entry.js';
 import { InputError } from '../../support/input-error.js';
-import { type FaultLife, LONG_AGO, type NodeLife, type PodLife, type TaintInterval } from './lives.js';
+import { type CallLife, type FaultLife, LONG_AGO, type NodeLife, type PodLife, type TaintInterval } from './lives.js';
 import { OwnWrites } from './own-writes.js';
 import type { Span } from './span.js';
 import { sameTaint, type Taint } from '../kubernetes/taint.js';
@@ -27,7 +27,8 @@ export class Timeline {
   readonly doubts: DoubtEntry[] = [];
   readonly assertions: AssertionEntry[] = [];
   readonly events: EventEntry[] = [];
-  readonly nodeCalls: CallEntry[] = [];
+  /** What the scenario created besides bare pods, as `Kind/name`. */
+  readonly applied: string[] = [];
   readonly notes: string[] = [];
   /** Nodes that stopped being ready, or were deleted, through no act of the scenario. */
   readonly nodeFailures: { node: string; at: number }[] = [];
@@ -38,11 +39,19 @@ export class Timeline {
   now = 0;
   /** How many entries it has been given. */
   revision = 0;
+  /** How many of them changed a taint, a toleration or a pod's node. Only those can move a deadline. */
+  deadlineRevision = 0;
+  /** Whether a relay showed the taint controller's DELETEs, so that a deletion without one is not its work. */
+  sawDeleteCalls: boolean;
 
   readonly #writes = new OwnWrites();
   readonly #latestByName = new Map<string, PodLife>();
+  readonly #callsByObject = new Map<string, CallLife[]>();
+  readonly #callsById = new Map<number, CallLife>();
 
-  constructor(readonly start: StartEntry) {}
+  constructor(readonly start: StartEntry) {
+    this.sawDeleteCalls = start.callsRecorded === true;
+  }
 
   static of(entries: readonly Entry[]): Timeline {
     const [start] = entries;
@@ -57,6 +66,10 @@ export class Timeline {
     return this.#latestByName.get(name);
   }
 
+  callsAbout(resource: CallEntry['resource'], name: string): readonly CallLife[] {
+    return this.#callsByObject.get(`${resource}/${name}`) ?? [];
+  }
+
   add(entry: Entry): void {
     this.now = Math.max(this.now, entry.at);
     this.revision += 1;
@@ -66,6 +79,8 @@ export class Timeline {
     else if (entry.type === 'ack') this.#writes.answered(entry);
     else if (entry.type === 'fault') this.#sawFault(entry);
     else if (entry.type === 'call') this.#sawCall(entry);
+    else if (entry.type === 'reply')
+      Object.assign(this.#callsById.get(entry.id) ?? {}, { repliedAt: entry.at, status: entry.status });
     else if (entry.type === 'event') this.events.push(entry);
     else if (entry.type === 'stall') this.stalls.push(entry);
     else if (entry.type === 'doubt') this.doubts.push(entry);
@@ -111,6 +126,7 @@ export class Timeline {
     if (action.verb === 'taint') this.#writes.sent(`node ${action.node}`, action);
     else if (action.verb === 'create') this.#writes.sent(`name ${action.pod}`, action);
     else if (action.verb === 'tolerate') this.#writes.sent(action.uid, action);
+    else if (action.verb === 'apply') this.applied.push(action.object);
     else if (action.verb === 'set-health' || action.verb === 'delete-node') {
       this.#node(action.node).failedByUsAt ??= action.at;
     } else if (action.verb === 'delete') {
@@ -145,6 +161,7 @@ export class Timeline {
     );
     const when = entry.initial ? LONG_AGO : (own ?? this.#foreign(entry.at));
     node.updates += 1;
+    this.deadlineRevision += 1;
 
     for (const interval of removed)
       Object.assign(interval, { removed: when, removedIn: node.updates, removedByUs: !!own });
@@ -175,6 +192,7 @@ export class Timeline {
         ? (this.#writes.claim(pod.uid, entry.at, () => true) ?? this.#foreign(entry.at))
         : pod.created;
       pod.tolerations.push({ since, list: entry.tolerations });
+      this.deadlineRevision += 1;
     }
     if (entry.node && !pod.node) {
       const seen = this.#foreign(entry.at);
@@ -215,6 +233,7 @@ export class Timeline {
     const node = this.#node(nodeName);
     Object.assign(pod, { node, bound });
     node.pods.add(pod);
+    this.deadlineRevision += 1;
     // The node and pod watches are not ordered with each other, so a taint just gone may yet have met this pod.
     const last = node.removed.findLastIndex((interval) => (interval.removed?.to ?? 0) < bound.from);
     pod.taintIntervals = [...node.removed.slice(last + 1), ...node.standing]
@@ -230,8 +249,13 @@ export class Timeline {
   }
 
   #sawCall(call: CallEntry): void {
-    if (call.resource === 'nodes') this.nodeCalls.push(call);
-    else if (call.method === 'DELETE' && call.byTaintController) {
+    const [life, object] = [{ ...call }, `${call.resource}/${call.name}`];
+    const calls = this.#callsByObject.get(object) ?? [];
+    calls.push(life);
+    this.#callsByObject.set(object, calls);
+    if (call.id !== undefined) this.#callsById.set(call.id, life);
+    if (call.resource === 'pods' && call.method === 'DELETE' && call.byTaintController) {
+      this.sawDeleteCalls = true;
       const pod = this.podNamed(call.name);
       if (pod && pod.deletedAt === undefined) pod.deleteCallAt = call.at;
     }

@@ -25,6 +25,11 @@ export function isNodeConditionKey(key: string): boolean {
   return key.startsWith('node.kubernetes.io/');
 }
 
+/** Whether the node controller adds and removes this taint by itself. Only an administrator sets out-of-service. */
+export function isSetByNodeController({ key }: Taint): boolean {
+  return isNodeConditionKey(key) && key !== 'node.kubernetes.io/out-of-service';
+}
+
 const NAME = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 const PREFIX = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 const NAME_RULE = 'up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';

@@ -5,7 +5,7 @@ import { focusOn } from '../focus.js';
 import { type Content, type Markup, markup } from '../markup.js';
 import { abridged, happeningsOf } from '../happenings.js';
 import { printable, shortened } from '../printable.js';
-import { counted, describeLag, headlineOf, issuesOf, UNPROVOKED, violationsOf } from '../wording.js';
+import { counted, describeChecks, describeLag, headlineOf, issuesOf, UNPROVOKED, violationsOf } from '../wording.js';
 import { badge } from './badges.js';
 import { lanesOf } from './lanes.js';
 import { fileLink } from './links.js';
@@ -85,7 +85,7 @@ function story(result: Result, entries: readonly Entry[]): Content {
 export function resultView(result: Result, name: string, anchor: string, history: readonly Entry[] | string): Markup {
   const { title, verdict, seconds, controllerLog = [] } = result;
   const log = controllerLog.slice(-MOST_LOG_LINES).map((line) => `${printable(shortened(line, 500))}\n`);
-  const figures = [`${seconds.toFixed(1)} s`, describeLag(result)];
+  const figures = [`${seconds.toFixed(1)} s`, describeChecks(result), describeLag(result)];
   return markup`<article id="${anchor}" tabindex="-1">
     <h2>${badge(verdict)} <a href="#${anchor}">${name}</a> ${shortened(headlineOf(result), 120)}</h2>
     <p class="faint">${[cut(title), ...figures].filter(Boolean).join(' · ')}</p>

@@ -4,7 +4,16 @@ import { findIssue } from '../../model/known-issues.js';
 import { focusOn } from '../focus.js';
 import { abridged, happeningsOf } from '../happenings.js';
 import { printable, printableLines, shortened } from '../printable.js';
-import { counted, describeIssue, headlineOf, issuesOf, MARKS, UNPROVOKED, violationsOf } from '../wording.js';
+import {
+  counted,
+  describeChecks,
+  describeIssue,
+  headlineOf,
+  issuesOf,
+  MARKS,
+  UNPROVOKED,
+  violationsOf,
+} from '../wording.js';
 import { type Colours, paint } from './paint.js';
 
 const MOST_VIOLATIONS = 3;
@@ -35,6 +44,7 @@ export function explanation(result: Result, entries: readonly Entry[], colours: 
   const more = (count: number, noun: string) => (count > 0 ? field('', `and ${counted(count, `more ${noun}`)}`) : []);
   const loudly = (line: string) => paint('known', line, colours);
 
+  const checked = describeChecks(result);
   const findings = [
     `${paint(verdict, printable(`${MARKS[verdict]} ${id}   ${headline}`), colours)}   ${colours.dim(printable(kubernetes))}`,
     ...(reason === null ? [] : field('reason', reason)),
@@ -42,6 +52,7 @@ export function explanation(result: Result, entries: readonly Entry[], colours: 
       .slice(0, MOST_VIOLATIONS)
       .flatMap(({ expected, observed }) => [...field('expected', expected), ...field('observed', observed)]),
     ...more(violations.length - MOST_VIOLATIONS, 'violation'),
+    ...(checked ? field('checked', checked) : []),
   ];
   const advice = [
     ...remarks.slice(0, MOST_REMARKS).flatMap((remark) => field('remark', remark)),

@@ -1,6 +1,6 @@
 import type { Result } from '../../history/results.js';
 import { printable, shortened } from '../printable.js';
-import { counted, describeIssue, describeLag, headlineOf, MARKS } from '../wording.js';
+import { counted, describeChecks, describeIssue, describeLag, headlineOf, MARKS } from '../wording.js';
 import { type Colours, paint } from './paint.js';
 
 export function resultLine(result: Result, colours: Colours): string {
@@ -9,6 +9,7 @@ export function resultLine(result: Result, colours: Colours): string {
   const figures = [
     printable(kubernetes),
     `${seconds.toFixed(1)} s`.padStart(7),
+    describeChecks(result),
     describeLag(result),
     attempts.length > 0 ? `after ${counted(attempts.length, 'inconclusive attempt')}` : '',
   ];

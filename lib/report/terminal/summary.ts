@@ -34,22 +34,18 @@ function mixtures({ cells }: Grid): string[] {
     .map(({ name, column, results }) => printable(`  ${name} on ${column.label}: ${countsOf(results)}`));
 }
 
-/** Repeats say the same with other UIDs and times, so remarks that differ only in those count as one. */
+/** Repeats say the same with other UIDs and times, so remarks with one topic count as one. */
 function remarks({ cells, columns }: Grid, colours: Colours): string[] {
   const all = cells
     .filter((cell) => !isHunt(cell))
     .flatMap((cell) =>
       cell.results
         .filter(({ verdict }) => verdict === 'pass')
-        .flatMap(({ remarks }) => remarks.map((text) => ({ cell, text }))),
+        .flatMap(({ remarks, remarkTopics }) => remarks.map((text, index) => ({ cell, text, ...remarkTopics[index] }))),
     )
-    .filter(({ text }) => !text.startsWith('The same goes for'));
-  const gistOf = ({ cell, text }: (typeof all)[number]) => {
-    const words = text.replace(/\(\w{4}…\)|(?<=^"Cancelling deletion" for )\S+/g, '');
-    const figureless = words.replace(/[-+]?[\d.]+ (m?s|a second)\b/g, '');
-    // What was measured on one version is news on the next.
-    return figureless === words ? words : `${cell.name} ${cell.column.label} ${figureless}`;
-  };
+    .filter(({ topic }) => topic !== undefined);
+  const gistOf = ({ cell, topic = '', measured }: (typeof all)[number]) =>
+    measured ? `${cell.name} ${cell.column.label} ${topic}` : topic;
   const lines = [...groupBy(all, gistOf).values()].map((alike) => {
     const [{ cell, text }] = alike;
     const others = new Set(alike.map((remark) => remark.cell.name)).size - 1;

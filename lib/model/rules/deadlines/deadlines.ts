@@ -1,7 +1,8 @@
 import type { PodLife, TaintInterval } from '../../history/lives.js';
 import type { LagBudget } from './lag-budget.js';
-import { later, shift, type Span, within } from '../../history/span.js';
-import { firstMatch, secondsUnder } from '../../kubernetes/toleration.js';
+import { later, type Span, within } from '../../history/span.js';
+import { dueAfter, startOf } from './due.js';
+import type { Evictor } from './evictor.js';
 
 /** `own`: from this taint's arrival. `old`: from a taint that went just before. `edit`: from when it got a limit. */
 export type TimerKind = 'own' | 'old' | 'edit';
@@ -11,7 +12,7 @@ interface Start {
   timer: TimerKind;
 }
 
-/** One defensible answer to "when is the pod due?" */
+/** One allowed answer to "when is the pod due?" */
 export interface AllowedWindow {
   due: Span;
   /** When the eviction may be seen. */
@@ -22,7 +23,7 @@ export interface AllowedWindow {
 /** What one taint means for one pod, for as long as neither the taint nor its toleration changes. */
 export interface Deadline {
   interval: TaintInterval;
-  /** 0 for at once; `Infinity` for never, with no readings. */
+  /** 0 for at once; `Infinity` for never, with no windows. */
   seconds: number;
   tolerated: boolean;
   /** When it began to stand. */
@@ -31,20 +32,25 @@ export interface Deadline {
   starts: Start[];
   /** The pod may go by any of them, and must have gone by the last. The first is the plain one. */
   windows: AllowedWindow[];
-  /** It permits an eviction but demands none: its timer began before the recording, or its node was deleted. */
+  /** It permits an eviction but demands none, because its node was deleted. */
   optional: boolean;
 }
 
 /** Rules 1, 2, 4 and 5 of docs/verdicts.md. In the order in which the taints arrived. */
-export function deadlinesOf(pod: PodLife, lagBudget: LagBudget): Deadline[] {
+export function deadlinesOf(evictor: Evictor, pod: PodLife, lagBudget: LagBudget): Deadline[] {
   const { bound } = pod;
   if (!bound) return [];
   const deadlines: Deadline[] = [];
   const lastOfKey = new Map<string, Deadline>();
-  const heir = { seenGoingAt: pod.deletedAt ?? Infinity, limitVaries: limitVaries(pod) };
+  const context = {
+    evictor,
+    lagBudget,
+    seenGoingAt: pod.deletedAt ?? Infinity,
+    limitVaries: limitVaries(evictor, pod),
+  };
 
-  for (const interval of pod.taintIntervals) {
-    const met = later(interval.arrived, bound);
+  for (const interval of evictor.taintsOf(pod)) {
+    const met = startOf(interval.arrived, bound);
     const predecessors = [...lastOfKey.values()].filter((earlier) => mayCarryOver(earlier, interval, lagBudget));
     let previous: Deadline | undefined;
 
@@ -52,7 +58,7 @@ export function deadlinesOf(pod: PodLife, lagBudget: LagBudget): Deadline[] {
       const editedAway = pod.tolerations[index + 1]?.since;
       if (editedAway && editedAway.to < met.from) continue;
       if (previous && interval.removed && interval.removed.to < since.from) break;
-      const [seconds, tolerated] = [secondsUnder(list, interval.taint), !!firstMatch(list, interval.taint)];
+      const { seconds, tolerated } = evictor.stayUnder(list, interval.taint);
       if (previous?.seconds === seconds && previous.tolerated === tolerated) continue;
 
       const deadline: Deadline = {
@@ -69,9 +75,9 @@ export function deadlinesOf(pod: PodLife, lagBudget: LagBudget): Deadline[] {
         previous.withdrawn = interval.removed && interval.removed.from < since.from ? interval.removed : since;
         if (previous.seconds === Infinity) deadline.starts.push({ at: since, timer: 'edit' });
       }
-      if (seconds !== Infinity) read(deadline, previous || !tolerated ? [] : predecessors, heir, lagBudget);
+      if (seconds !== Infinity) addWindows(deadline, previous || !tolerated ? [] : predecessors, context);
       const nodeGoneAt = pod.node?.gone?.from ?? Infinity;
-      deadline.optional = met.from === -Infinity || nodeGoneAt <= mustGoBy(deadline);
+      deadline.optional = nodeGoneAt <= mustGoBy(deadline);
       deadlines.push(deadline);
       previous = deadline;
     }
@@ -91,45 +97,59 @@ function mayCarryOver(
   const swapped =
     !interval.ours && earlier.arrivedIn < interval.arrivedIn && earlier.removed.from <= interval.arrived.to;
   if ((earlier.removedIn ?? 0) > interval.arrivedIn && !swapped) return false;
-  return interval.arrived.from < lagBudget.reactBy(earlier.removed.to);
+  return interval.arrived.from < lagBudget.seenBy(earlier.removed.to);
 }
 
-/** What decides how much a deadline need inherit. Without that, each of a long run of flaps would copy all before it. */
-interface Heir {
+interface PodContext {
+  evictor: Evictor;
+  lagBudget: LagBudget;
+  // These two limit what a deadline takes over. Without that, each of a long run of flaps would copy all before it.
   seenGoingAt: number;
-  /** An old start gives a new reading only under another number of seconds. */
+  /** An old start gives a new window only under another number of seconds. */
   limitVaries: boolean;
 }
 
-const MOST_OLD_READINGS = 8;
+const MOST_OLD_WINDOWS = 8;
 
-function limitVaries({ tolerations, taintIntervals }: PodLife): boolean {
+function limitVaries(evictor: Evictor, pod: PodLife): boolean {
+  const { tolerations } = pod;
   const list = tolerations[0]?.list ?? [];
   const limits = new Set(
-    taintIntervals.map(({ taint }) => secondsUnder(list, taint)).filter((seconds) => seconds !== Infinity),
+    evictor
+      .taintsOf(pod)
+      .map(({ taint }) => evictor.stayUnder(list, taint).seconds)
+      .filter((seconds) => seconds !== Infinity),
   );
   return tolerations.length > 1 || limits.size > 1;
 }
 
 /** Of many timers that may be running, a verdict turns only on the last to end and those that hold the eviction. */
-function decisive(running: AllowedWindow[], { seenGoingAt }: Heir): AllowedWindow[] {
-  if (running.length <= MOST_OLD_READINGS) return running;
+function decisive(running: AllowedWindow[], { seenGoingAt }: PodContext): AllowedWindow[] {
+  if (running.length <= MOST_OLD_WINDOWS) return running;
   const last = running.reduce((a, b) => (b.window.to > a.window.to ? b : a));
   return running.filter((allowed) => allowed === last || within(allowed.window, seenGoingAt));
 }
 
-function read(deadline: Deadline, predecessors: Deadline[], heir: Heir, lagBudget: LagBudget): void {
+function addWindows(deadline: Deadline, predecessors: Deadline[], context: PodContext): void {
   const { since, seconds, starts, windows } = deadline;
-  const allowed = (set: Span, due: Span, timer: TimerKind) => ({ due, window: lagBudget.windowOf(set, due), timer });
-  const notBefore = ({ at, timer }: Start) => allowed(at, later(shift(at, seconds * 1000), since), timer);
+  const { evictor, lagBudget } = context;
+  const notBefore = ({ at, timer }: Start): AllowedWindow => {
+    const due = dueAfter(at, seconds, since);
+    // An edit has to be seen too, also where the seconds count from before it.
+    const to = Math.max(
+      lagBudget.windowOf(at, due).to,
+      at.to < since.to ? lagBudget.windowOf(since, since).to : -Infinity,
+    );
+    return { due, window: { from: due.from - evictor.precisionMs, to }, timer };
+  };
   windows.push(...starts.map(notBefore));
 
   for (const earlier of predecessors) {
     const running = earlier.windows.filter(({ window }) => window.to >= since.from);
-    windows.push(...decisive(running, heir).map(asOld));
-    if (!heir.limitVaries) continue;
+    windows.push(...decisive(running, context).map(asOld));
+    if (!context.limitVaries) continue;
     const carried = earlier.starts
-      .filter(({ at }) => lagBudget.reactBy(at.to + earlier.seconds * 1000) >= since.from)
+      .filter(({ at }) => lagBudget.seenBy(at.to + earlier.seconds * 1000) >= since.from)
       .map(asOld);
     starts.push(...carried);
     if (earlier.seconds !== seconds) windows.push(...carried.map(notBefore));
@@ -154,15 +174,20 @@ export function mustGoBy({ windows }: Deadline): number {
   return windows.length === 0 ? Infinity : windows.reduce((end, { window }) => Math.max(end, window.to), -Infinity);
 }
 
+/** The latest time at which it may fall due. */
+export function lastDue({ windows }: Deadline): number {
+  return windows.length === 0 ? Infinity : windows.reduce((last, { due }) => Math.max(last, due.to), -Infinity);
+}
+
 /** Whether it stood until its last window had closed, so that the pod had to go. */
 export function isBinding(deadline: Deadline): boolean {
   const by = mustGoBy(deadline);
   return !deadline.optional && by !== Infinity && (deadline.withdrawn?.from ?? Infinity) > by;
 }
 
-/** The readings by which the pod may go: all of a standing deadline's, and those withdrawn too late to be sure. */
+/** The windows by which the pod may go: all of a standing deadline's, and those withdrawn too late to be sure. */
 export function permitted({ windows, withdrawn }: Deadline, lagBudget: LagBudget): AllowedWindow[] {
-  return withdrawn ? windows.filter(({ due }) => due.from <= lagBudget.reactBy(withdrawn.to)) : windows;
+  return withdrawn ? windows.filter(({ due }) => due.from <= lagBudget.seenBy(withdrawn.to)) : windows;
 }
 
 /** The binding deadline that falls due first. */

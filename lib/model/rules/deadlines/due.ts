@@ -1,4 +1,4 @@
-import { later, shift, type Span } from '../../history/span.js';
+import { exactly, later, shift, type Span } from '../../history/span.js';
 import type { Taint } from '../../kubernetes/taint.js';
 import type { Toleration } from '../../kubernetes/toleration.js';
 import type { Evictor } from './evictor.js';
@@ -33,7 +33,6 @@ export interface Due {
 /** The first of a pod's deadlines, if it has one. */
 export function firstDue(evictor: Evictor, pod: PodUnderTaints): Due | undefined {
   const { tolerations, taints, boundAt = 0, editedAt = boundAt } = pod;
-  const exactly = (at: number) => ({ from: at, to: at });
   let first: Due | undefined;
   for (const { taint, since = 0 } of taints) {
     const { seconds } = evictor.stayUnder(tolerations, taint);

@@ -1,57 +1,33 @@
-import { delayOf, type PodLife } from '../../history/lives.js';
-import { type Span, union } from '../../history/span.js';
+import type { Delays } from '../../history/delays.js';
+import type { PodLife } from '../../history/lives.js';
+import type { Span } from '../../history/span.js';
 import type { Timeline } from '../../history/timeline.js';
+import type { Evictor, Work } from './evictor.js';
 
-/** The lag budget, on a clock that stands still while the controller is held up. */
+/** The time that an evictor has to react, for one pod. */
 export class LagBudget {
   private constructor(
     readonly budgetMs: number,
-    private readonly delays: readonly Span[],
+    /** How long the pod may wait for its turn among the pods that fell due with it. */
+    readonly backlogMs: number,
+    private readonly seeing: Delays,
+    private readonly deleting: Delays,
   ) {}
 
-  /** The rule itself: the budget, and the delays that the harness injected. */
-  static strict(timeline: Timeline, _pod?: PodLife): LagBudget {
-    return new LagBudget(timeline.start.lagBudgetMs, union(injected(timeline)));
+  /** Each fault counts only for the work that it can delay for this pod. `stalls` count for all work. */
+  static of(evictor: Evictor, pod: PodLife, timeline: Timeline, stalls: Delays, backlogMs = 0): LagBudget {
+    const delaysOf = (work: Work) => stalls.withFaults(timeline, (fault) => evictor.canDelay(fault, work, pod));
+    return new LagBudget(timeline.start.lagBudgetMs, backlogMs, delaysOf('seeing'), delaysOf('deleting'));
   }
 
-  /** With measured stalls too. What is wrong only by the strict rule is inconclusive. */
-  static lenient(timeline: Timeline, _pod?: PodLife): LagBudget {
-    const stalls = timeline.stalls.map(({ from, at }) => ({ from, to: at }));
-    return new LagBudget(timeline.start.lagBudgetMs, union([...injected(timeline), ...stalls]));
+  /** By when the evictor must have seen a change that happened at `at`. */
+  seenBy(at: number): number {
+    return this.seeing.after(at, this.budgetMs);
   }
 
-  /** For a pod that must wait its turn in the controller's queue. */
-  plus(queueMs: number): LagBudget {
-    return queueMs === 0 ? this : new LagBudget(this.budgetMs + queueMs, this.delays);
-  }
-
-  /** By when the cluster must have reacted to something that happened at `at`. */
-  reactBy(at: number, budgetMs = this.budgetMs): number {
-    let end = at + budgetMs;
-    for (let index = this.#firstEndingAfter(at); ; index += 1) {
-      const delay = this.delays[index];
-      if (!delay || delay.from > end) return end;
-      end += delay.to - Math.max(delay.from, at);
-    }
-  }
-
-  /** The last moment for an eviction due at `due`, by a timer set at `set`. A delay at either moment counts. */
+  /** When an eviction may be seen that is due at `due`, by a timer that was set for a change at `set`. */
   windowOf(set: Span, due: Span): Span {
-    const lead = this.reactBy(set.to) - set.to - this.budgetMs;
-    return { from: due.from, to: this.reactBy(due.to + lead) };
+    const setLateByMs = this.seenBy(set.to) - set.to - this.budgetMs;
+    return { from: due.from, to: this.deleting.after(due.to + setLateByMs, this.budgetMs + this.backlogMs) };
   }
-
-  #firstEndingAfter(at: number): number {
-    let [low, high] = [0, this.delays.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.delays[middle]?.to ?? Infinity) > at) high = middle;
-      else low = middle + 1;
-    }
-    return low;
-  }
-}
-
-function injected(timeline: Timeline): Span[] {
-  return [...timeline.faults.values()].flatMap((fault) => delayOf(fault, timeline.now) ?? []);
 }

@@ -1,9 +1,11 @@
-import { type Deadline, deadlinesOf, firstBinding, mustGoBy, permitted, type AllowedWindow } from './deadlines.js';
+import { Delays } from '../../history/delays.js';
 import type { PodLife } from '../../history/lives.js';
-import type { LagBudget } from './lag-budget.js';
 import { within } from '../../history/span.js';
-
-const TAINT_MANAGER = 'DeletionByTaintManager';
+import type { Timeline } from '../../history/timeline.js';
+import { backlogAllowances } from './backlog.js';
+import { type AllowedWindow, type Deadline, deadlinesOf, firstBinding, mustGoBy, permitted } from './deadlines.js';
+import type { Evictor } from './evictor.js';
+import { LagBudget } from './lag-budget.js';
 
 /** What became of one pod, against its deadlines. */
 export interface PodOutcome {
@@ -11,7 +13,7 @@ export interface PodOutcome {
   lagBudget: LagBudget;
   deadlines: Deadline[];
   kind: 'stayed' | 'deleted' | 'unattributed' | 'on-time' | 'early' | 'late' | 'never' | 'spurious';
-  /** When it was seen to go, unless by the harness's own hand. */
+  /** When it was seen to go, unless the scenario deleted it. */
   evictedAt?: number;
   /** When the outcome was plain. */
   at: number;
@@ -24,15 +26,30 @@ export function isWrong({ kind }: PodOutcome): boolean {
   return kind === 'early' || kind === 'late' || kind === 'never' || kind === 'spurious';
 }
 
-/** Rule 3: is there a reason to lay this deletion at the taint controller's door? */
-function isAttributable(pod: PodLife): boolean {
-  if (pod.disruption === TAINT_MANAGER || pod.deleteCallAt !== undefined) return true;
-  const nodeLost = pod.node?.gone !== undefined;
-  return pod.ours && !pod.owner && !pod.disruption && !nodeLost;
+/** Every pod's outcome. A pod that was already being deleted when the recording began has none. */
+export function podOutcomesOf(evictor: Evictor, timeline: Timeline, stalls = Delays.NONE): PodOutcome[] {
+  const outcomeOf = (pod: PodLife, backlogMs?: number) =>
+    outcomeOfPod(evictor, pod, LagBudget.of(evictor, pod, timeline, stalls, backlogMs), timeline.now);
+  const alone = [...timeline.pods.values()]
+    .filter((pod) => !(pod.initial && pod.deletedAt !== undefined && pod.deletedAt <= 0))
+    .map((pod) => outcomeOf(pod));
+  const allowances = backlogAllowances(timeline, alone);
+  return alone.map((outcome) =>
+    allowances.has(outcome.pod) ? outcomeOf(outcome.pod, allowances.get(outcome.pod)) : outcome,
+  );
 }
 
-export function outcomeOfPod(pod: PodLife, lagBudget: LagBudget, now: number): PodOutcome {
-  const deadlines = deadlinesOf(pod, lagBudget);
+/** By name, the longest that any pod of that name may wait for its turn. */
+export function backlogsByName(outcomes: readonly PodOutcome[]): (pod: PodLife) => number {
+  const longest = new Map<string, number>();
+  for (const { pod, lagBudget } of outcomes) {
+    if (lagBudget.backlogMs > (longest.get(pod.name) ?? 0)) longest.set(pod.name, lagBudget.backlogMs);
+  }
+  return ({ name }) => longest.get(name) ?? 0;
+}
+
+export function outcomeOfPod(evictor: Evictor, pod: PodLife, lagBudget: LagBudget, now: number): PodOutcome {
+  const deadlines = deadlinesOf(evictor, pod, lagBudget);
   const evictedAt = pod.deletedByUsAt === undefined ? pod.deletedAt : undefined;
   const leftAt = pod.deletedByUsAt ?? pod.deletedAt;
   const outcome = (
@@ -51,26 +68,39 @@ export function outcomeOfPod(pod: PodLife, lagBudget: LagBudget, now: number): P
   }
   if (evictedAt === undefined) return outcome(leftAt === undefined ? 'stayed' : 'deleted', leftAt ?? now, binding);
 
-  // Of several windows that hold the eviction, the one that opened last is the likeliest cause.
-  let cause: [Deadline, AllowedWindow] | undefined;
-  for (const deadline of deadlines) {
-    for (const allowed of permitted(deadline, lagBudget)) {
-      const likelier = !cause || allowed.due.from >= cause[1].due.from;
-      if (likelier && within(allowed.window, evictedAt)) cause = [deadline, allowed];
-    }
-  }
+  const deleter = evictor.deleterOf(pod);
+  const cause = deleter === 'other' ? undefined : causeOf(evictedAt, deadlines, lagBudget);
   if (cause) return outcome('on-time', evictedAt, ...cause);
-
-  // A taint may have come and gone just before the recording began.
-  const beforeOurTime = pod.initial && (evictedAt <= lagBudget.reactBy(0) || deadlines.some(beganUnseen));
-  if (beforeOurTime || !isAttributable(pod)) return outcome('unattributed', evictedAt);
 
   const [next] = deadlines
     .filter(({ windows, since }) => windows.length > 0 && since.from <= evictedAt)
     .filter(({ withdrawn }) => (withdrawn?.to ?? Infinity) > evictedAt)
     .sort((a, b) => mustGoBy(a) - mustGoBy(b));
+  if (deleter === 'other') return outcome('unattributed', evictedAt, next);
+  // A taint may have come and gone just before the recording began.
+  const beforeOurTime = pod.initial && (evictedAt <= lagBudget.seenBy(0) || deadlines.some(beganUnseen));
+  if (beforeOurTime || deleter === 'unknown') return outcome('unattributed', evictedAt);
+
   if (next && evictedAt > mustGoBy(next)) return outcome(next.optional ? 'unattributed' : 'late', evictedAt, next);
   return outcome(next ? 'early' : 'spurious', evictedAt, next);
+}
+
+/** Of several windows that hold the eviction, the one that opened last is the likeliest cause. */
+function causeOf(
+  evictedAt: number,
+  deadlines: Deadline[],
+  lagBudget: LagBudget,
+): [Deadline, AllowedWindow] | undefined {
+  let cause: [Deadline, AllowedWindow] | undefined;
+  for (const deadline of deadlines) {
+    for (const allowed of permitted(deadline, lagBudget)) {
+      // An old timer only repeats the window of the taint that set it, so that taint comes first.
+      const [from, best] = [allowed.due.from, cause?.[1].due.from ?? -Infinity];
+      const likelier = !cause || from > best || (from === best && allowed.timer !== 'old');
+      if (likelier && within(allowed.window, evictedAt)) cause = [deadline, allowed];
+    }
+  }
+  return cause;
 }
 
 function beganUnseen({ since, windows }: Deadline): boolean {

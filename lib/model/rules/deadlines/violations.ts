@@ -1,14 +1,9 @@
 import { inSeconds, inWords } from '../../../support/duration.js';
-import type { AssertionEntry } from '../../history/entry.js';
 import type { PodOutcome } from './pod-outcome.js';
 import { labelOf } from '../../history/lives.js';
 import type { Span } from '../../history/span.js';
 import { formatTaint } from '../../kubernetes/taint.js';
-import type { Eviction, Violation } from '../../verdict.js';
-
-export function round(ms: number): number {
-  return Math.round(ms * 10) / 10;
-}
+import { type Eviction, round, type Violation, violationFrom } from '../../verdict.js';
 
 export function describeWindow({ from, to }: Span): string {
   return `evicted between ${inSeconds(from)} and ${inSeconds(to)}`;
@@ -43,7 +38,7 @@ function observedOf(outcome: PodOutcome, now: number): string {
     return `still there at ${inSeconds(reprievedAt)}, when ${how}`;
   }
   const lag = lagOf(outcome);
-  if (lag === null) return `evicted at ${inSeconds(evictedAt)}, with no deadline standing`;
+  if (lag === null) return `evicted at ${inSeconds(evictedAt)}, though no taint required it`;
   return `evicted at ${inSeconds(evictedAt)}, ${inWords(Math.abs(lag))} ${lag < 0 ? 'before' : 'after'} its deadline`;
 }
 
@@ -54,21 +49,13 @@ export function violationOf(outcome: PodOutcome, now: number): Violation {
   const expected = deadline
     ? `pod ${labelOf(pod)} ${shown.map(describeWindow).join(', or ')}, for ${formatTaint(deadline.interval.taint)}`
     : `pod ${labelOf(pod)} left running`;
-  const observed = observedOf(outcome, now);
   const kind = outcome.kind as Violation['kind'];
-  return {
+  return violationFrom({
     kind,
-    message: `expected ${expected}; ${observed}`,
     expected,
-    observed,
+    observed: observedOf(outcome, now),
     atMs: round(at),
     pod: pod.name,
     uid: pod.uid,
-  };
-}
-
-export function assertionViolation({ subject, expected, observed, at, claim }: AssertionEntry): Violation {
-  const whole = `${subject} ${expected}`.trim();
-  const message = `expected ${whole}; ${observed}`;
-  return { kind: 'assertion', message, expected: whole, observed, atMs: round(at), ...(claim && { uid: claim.uid }) };
+  });
 }

@@ -1,0 +1,56 @@
+import type { AssertionEntry, Entry, FaultAim } from '../model/history/entry.js';
+import { parseTaint } from '../model/kubernetes/taint.js';
+import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
+import type { Remark } from '../model/verdict.js';
+
+// The first release wrote some facts only as sentences, or not at all. This is the one place that reads those sentences.
+
+/** These scenarios of its catalogue may make no pod. They end well only if their assertions held, which went unrecorded. */
+const ONLY_PLAIN_ASSERTIONS = ['default-tolerations', 'default-seconds-flags', 'default-tolerations-off'];
+
+/** Fills in, in place, the fields that a stored history lacks. */
+export function upgradeHistory(entries: Entry[]): Entry[] {
+  const [start, end] = [entries[0], entries.at(-1)];
+  if (start?.type !== 'start') return entries;
+  const isFromFirstRelease = start.drainPodsPerSecond === undefined;
+  if (start.cluster !== 'embedded') start.drainPodsPerSecond ??= DRAIN_PODS_PER_SECOND.throttled;
+
+  for (const entry of entries) {
+    if (entry.type === 'fault') (entry as { aim?: FaultAim }).aim ??= aimIn(entry.target);
+    else if (entry.type === 'assertion') entry.about ??= aboutIn(entry);
+  }
+
+  const held = end?.type === 'end' && end.outcome === 'completed' && !entries.some(({ type }) => type === 'assertion');
+  if (isFromFirstRelease && held && ONLY_PLAIN_ASSERTIONS.includes(start.id)) {
+    const words = { subject: '', expected: "the script's assertions to hold", observed: 'they did' };
+    entries.splice(-1, 0, { type: 'assertion', at: end.at, check: 'expect', passed: true, ...words });
+  }
+  return entries;
+}
+
+/** `DELETE of pod web-0`, `the watch on node n1`, `the watch on pods` or `the controller manager`. */
+function aimIn(target: string): FaultAim {
+  const [, method, noun, name] = /^(?:([A-Z]+) of|the watch on) (pod|node)(?:s| (\S+))$/.exec(target) ?? [];
+  return noun ? { resource: noun === 'pod' ? 'pods' : 'nodes', ...(name && { name }), ...(method && { method }) } : {};
+}
+
+function aboutIn({ subject, expected }: AssertionEntry): AssertionEntry['about'] {
+  const [, node] = /^node (\S+)$/.exec(subject) ?? [];
+  const [, kind, name = ''] = /^([A-Z]\w*) (\S+)$/.exec(subject) ?? [];
+  const [, taint] = /^to (?:have|keep) (\S+:\w+)/.exec(expected) ?? [];
+  const [, field, value] = /^to report (\S+) (-?\d+)$/.exec(expected) ?? [];
+  return {
+    ...(node && { node }),
+    ...(kind && { workload: `${kind}/${name}` }),
+    ...(taint && { taint: parseTaint(taint) }),
+    ...(field && { field, value: Number(value) }),
+  };
+}
+
+/** Remarks that differ only in UIDs and figures have one topic. */
+export function topicOfStoredRemark(text: string): Omit<Remark, 'text'> {
+  if (text.startsWith('The same goes for')) return {};
+  const words = text.replace(/\(\w{4}…\)|(?<=^"Cancelling deletion" for )\S+/g, '');
+  const topic = words.replace(/[-+]?[\d.]+ (m?s|a second)\b/g, '');
+  return topic === words ? { topic } : { topic, measured: true };
+}

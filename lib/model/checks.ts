@@ -1,0 +1,23 @@
+import type { Timeline } from './history/timeline.js';
+import type { InconclusiveReason } from './inconclusive-reasons.js';
+import { nodeTaints } from './rules/deadlines/node-taints/evictor.js';
+import { type PodOutcome, podOutcomesOf } from './rules/deadlines/pod-outcome.js';
+import { deadlineRule } from './rules/deadlines/rule.js';
+import { expectationRule } from './rules/expectations/rule.js';
+import type { Check } from './rules/rule.js';
+import { stepRule } from './rules/steps.js';
+import { taintRule } from './rules/taints.js';
+
+export function outcomesOf(timeline: Timeline): PodOutcome[] {
+  return podOutcomesOf(nodeTaints, timeline);
+}
+
+/** Every rule's checks. One that was decided after the trouble began is unobserved, whichever way it went. */
+export function checksOf(timeline: Timeline, outcomes: readonly PodOutcome[], trouble?: InconclusiveReason): Check[] {
+  const rules = [deadlineRule(nodeTaints, outcomes), taintRule, expectationRule(outcomes), stepRule];
+  const ifTrusted = (check: Check): Check =>
+    trouble && check.at >= trouble.from
+      ? { status: 'unobserved', at: check.at, pod: check.pod, reason: trouble.reason }
+      : check;
+  return rules.reduce<Check[]>((checks, rule) => checks.concat(rule(timeline, checks).map(ifTrusted)), []);
+}

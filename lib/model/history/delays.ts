@@ -1,0 +1,56 @@
+import type { FaultLife } from './lives.js';
+import { type Span, union } from './span.js';
+import type { Timeline } from './timeline.js';
+
+/** A clock that stands still while something is held up. */
+export class Delays {
+  static readonly NONE = new Delays([]);
+
+  private constructor(private readonly spans: readonly Span[]) {}
+
+  /** The hold-ups that the harness measured. */
+  static ofStalls({ stalls }: Timeline): Delays {
+    return new Delays(union(stalls.map(({ from, at }) => ({ from, to: at }))));
+  }
+
+  /** These, and the faults that `counts` picks. A hold on a call delays nothing until the call comes. */
+  withFaults({ faults, now }: Timeline, counts: (fault: FaultLife) => boolean): Delays {
+    const added: Span[] = [];
+    for (const fault of faults.values()) {
+      if (fault.firedAt !== undefined && counts(fault)) added.push({ from: fault.firedAt, to: fault.endedAt ?? now });
+    }
+    return added.length === 0 ? this : new Delays(union([...this.spans, ...added]));
+  }
+
+  /** When `ms` have passed on this clock since `at`. */
+  after(at: number, ms: number): number {
+    let end = at + ms;
+    for (let index = this.#firstEndingAfter(at); ; index += 1) {
+      const delay = this.spans[index];
+      if (!delay || delay.from > end) return end;
+      end += delay.to - Math.max(delay.from, at);
+    }
+  }
+
+  /** When it was `ms` before `at` on this clock. */
+  before(at: number, ms: number): number {
+    let start = at - ms;
+    for (let index = this.#firstEndingAfter(at); index >= 0; index -= 1) {
+      const delay = this.spans[index];
+      if (!delay || delay.from >= at) continue;
+      if (delay.to < start) break;
+      start -= Math.min(delay.to, at) - delay.from;
+    }
+    return start;
+  }
+
+  #firstEndingAfter(at: number): number {
+    let [low, high] = [0, this.spans.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.spans[middle]?.to ?? Infinity) > at) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+}

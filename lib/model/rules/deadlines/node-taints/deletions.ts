@@ -1,0 +1,137 @@
+import type { Delays } from '../../../history/delays.js';
+import { type CallLife, isAimedAt, type PodLife } from '../../../history/lives.js';
+import { exactly, overlap, type Span } from '../../../history/span.js';
+import { conduct } from './conduct.js';
+import type { Tolerance } from './watches.js';
+
+/** The controller tries a deletion this often, 10 ms apart, and then gives up. */
+const TRIES = 5;
+const TRYING_MS = (TRIES - 1) * 10;
+
+/** A place in the history where the controller deleted a name, or may have tried to. A timer can fire nowhere else. */
+export interface Deletion {
+  at: Span;
+  /** When the controller was done with it. Absent if the history does not show that. */
+  returns?: Span;
+  result: 'deleted' | 'refused' | 'nothing';
+  evicts?: PodLife;
+  /** It surely was the controller's work, so some timer must account for it. */
+  certain?: boolean;
+}
+
+interface Evidence extends Tolerance {
+  name: string;
+  until: number;
+  /** The taint controller's calls about the name. */
+  calls: CallLife[];
+  /** The stalls, and the holds on those calls. */
+  held: Delays;
+}
+
+const failed = ({ status = 200 }: CallLife) => status >= 300;
+const repliedAt = (call: CallLife) => call.repliedAt ?? Infinity;
+
+/** Nothing, if the calls contradict what happened to the pods. No known bug does that. */
+export function deletionsOf(pods: readonly PodLife[], until: number, tolerance: Tolerance): Deletion[] | undefined {
+  const { timeline, stalls, raceMs } = tolerance;
+  const [{ name, created }] = pods as [PodLife];
+  const calls = timeline
+    .callsAbout('pods', name)
+    .filter(({ byTaintController, at }) => byTaintController && at >= created.from && at <= until);
+  const held = stalls.withFaults(
+    timeline,
+    (fault) => (fault.kind === 'hold-request' || fault.kind === 'hold-reply') && isAimedAt(fault, 'pods', name),
+  );
+  const evidence = { ...tolerance, name, until, calls, held };
+
+  const [evictions, spare] = [[] as Deletion[], new Set(calls)];
+  for (const pod of pods) {
+    const [{ deletedAt = Infinity }, deleter] = [pod, conduct.deleterOf(pod)];
+    if (deletedAt > until || pod.deletedByUsAt !== undefined || deleter === 'other') continue;
+    const sentAfter = held.before(deletedAt, timeline.start.lagBudgetMs);
+    const call = [...spare].find(
+      (one) =>
+        one.method === 'DELETE' &&
+        !failed(one) &&
+        sentAfter <= one.at &&
+        one.at <= deletedAt &&
+        repliedAt(one) >= pod.created.from,
+    );
+    if (call) spare.delete(call);
+    else if (timeline.sawDeleteCalls) {
+      if (pod === pods.at(-1) && deleter === 'evictor') return undefined;
+      continue;
+    }
+    const times =
+      call && timeline.start.callsRecorded ? timesOfCall(call, evidence) : timesOfEviction(deletedAt, evidence);
+    evictions.push({ ...times, result: 'deleted', evicts: pod, certain: deleter === 'evictor' });
+  }
+
+  // While a pod is being deleted, and until the next one comes, a DELETE of its name changes nothing.
+  const harmless = pods.flatMap(({ deletedByUsAt, deletedAt }, index) =>
+    deletedAt === undefined
+      ? []
+      : { from: deletedByUsAt ?? stalls.before(deletedAt, raceMs), to: pods[index + 1]?.created.to ?? Infinity },
+  );
+  const others = timeline.start.callsRecorded
+    ? seenDeletions(spare, harmless, evidence)
+    : possibleDeletions(harmless, evidence);
+  return others && [...evictions, ...others];
+}
+
+function timesOfCall(call: CallLife, { stalls, stepMs }: Evidence): Pick<Deletion, 'at' | 'returns'> {
+  return { at: exactly(call.at), returns: { from: repliedAt(call), to: stalls.after(repliedAt(call), stepMs) } };
+}
+
+/** With no reply on record, the DELETE returned as the pod was seen to go, or when a hold on that reply ended. */
+function timesOfEviction(deletedAt: number, evidence: Evidence): Pick<Deletion, 'at' | 'returns'> {
+  const { timeline, stalls, held, name, raceMs, stepMs } = evidence;
+  const hold = [...timeline.faults.values()].find(
+    ({ kind, aim, firedAt = Infinity, endedAt = Infinity }) =>
+      kind === 'hold-reply' &&
+      aim.method === 'DELETE' &&
+      aim.name === name &&
+      firedAt <= stalls.after(deletedAt, raceMs) &&
+      deletedAt <= endedAt,
+  );
+  const releasedAt = hold && (hold.endedAt ?? Infinity);
+  const returns = {
+    from: releasedAt ?? stalls.before(deletedAt, raceMs),
+    to: held.after(releasedAt ?? deletedAt, stepMs),
+  };
+  return { at: exactly(deletedAt), returns };
+}
+
+/** The deletions that evicted no pod, where every call and its reply is on record. */
+function seenDeletions(spare: Set<CallLife>, harmless: Span[], evidence: Evidence): Deletion[] | undefined {
+  const { timeline, calls, held, until } = evidence;
+  const endsTry = (call: CallLife) => call.method === 'DELETE' || failed(call);
+  const last = calls.at(-1);
+  if (last && !endsTry(last) && held.after(repliedAt(last), timeline.start.lagBudgetMs) < until) return undefined;
+
+  const deletions: Deletion[] = [];
+  let failures = 0;
+  for (const call of calls.filter(endsTry)) {
+    failures = failed(call) ? failures + 1 : 0;
+    if (!spare.has(call) || (failed(call) && failures < TRIES)) continue;
+    const foundNoPod = harmless.some((span) => overlap(span, { from: call.at, to: repliedAt(call) }));
+    if (!failed(call) && !foundNoPod && call.repliedAt !== undefined) return undefined;
+    const result = !failed(call) ? 'deleted' : call.status === 404 ? 'nothing' : 'refused';
+    deletions.push({ ...timesOfCall(call, evidence), result, certain: result === 'refused' && failures === TRIES });
+  }
+  return deletions;
+}
+
+/** The same where they are not: it may have found no pod, or met a fault that lasted long enough to refuse every try. */
+function possibleDeletions(harmless: Span[], { timeline, name, calls }: Evidence): Deletion[] {
+  const refusals = [...timeline.faults.values()].flatMap(
+    ({ kind, aim, firedAt, endedAt = timeline.now }): Deletion[] => {
+      if (kind !== 'fail' || aim.resource !== 'pods' || aim.name !== name || firedAt === undefined) return [];
+      const at = { from: firedAt, to: endedAt - TRYING_MS };
+      const seen = calls.filter((call) => call.at <= endedAt && call.at >= firedAt - TRYING_MS).length;
+      const possible = at.from <= at.to && (seen > 0 || !timeline.sawDeleteCalls || aim.method !== 'DELETE');
+      return possible ? [{ at, result: 'refused', certain: seen >= TRIES }] : [];
+    },
+  );
+  return [...refusals, ...harmless.map((at): Deletion => ({ at, result: 'nothing' }))];
+}

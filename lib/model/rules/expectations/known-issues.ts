@@ -1,0 +1,100 @@
+import type { AssertionEntry } from '../../history/entry.js';
+import { belongsTo, type PodLife, type TaintInterval, tolerationsOf } from '../../history/lives.js';
+import type { Timeline } from '../../history/timeline.js';
+import { type KnownIssue, upstreamIssue, upstreamPull } from '../../known-issue.js';
+import { UNREACHABLE } from '../../kubernetes/taint.js';
+import { blockingTaints } from '../../kubernetes/toleration.js';
+
+/** A bug that shows as a failed expectation. `matches` looks for its trigger on what that expectation is about. */
+interface ExpectationBug extends KnownIssue {
+  matches: (assertion: AssertionEntry, timeline: Timeline) => boolean;
+}
+
+export const EXPECTATION_BUGS: readonly ExpectationBug[] = [
+  {
+    id: 'kubernetes/kubernetes#89012',
+    title: 'unreachable taint not restored',
+    cause:
+      'The node controller remembers having tainted a failed node, and does not check that the NoExecute taint is still there.',
+    links: [upstreamIssue(89012), upstreamPull(89059), upstreamPull(98943)],
+    fixedIn: ['1.18.17', '1.19.0'],
+    basis:
+      'A follow-up dates the fix to 1.19, and its backport, in the release notes of 1.18.17, appears to carry both; measured on 1.18.8 and gone on 1.25.3.',
+    matches: unreachableNotRestored,
+  },
+  {
+    id: 'kubernetes/kubernetes#118823',
+    title: 'DaemonSet surge sticks',
+    cause:
+      'A surging rollout creates a new pod for a node that the new template does not tolerate, and waits for it for ever.',
+    links: [upstreamIssue(118823), upstreamPull(119317)],
+    since: '1.21.0',
+    fixedIn: ['1.25.15', '1.26.10', '1.27.7', '1.28.3', '1.29.0'],
+    basis:
+      'The changelog of 1.29 lists the fix, and the backports are the first releases after its cherry-picks of September 2023; maxSurge came, as alpha, in 1.21.',
+    matches: surgeOntoTaintedNode,
+  },
+  {
+    id: 'kubernetes/kubernetes#132459',
+    title: 'numberMisscheduled sticks',
+    cause:
+      'The DaemonSet is not synced when a taint leaves a node that already runs its pod, so its status goes stale.',
+    links: [upstreamIssue(132459), upstreamPull(132477)],
+    since: '1.33.0',
+    fixedIn: ['1.33.6', '1.34.1'],
+    basis:
+      'Reported as new in 1.33; the fixed releases are inferred from the dates of the cherry-picks, which have no release note. Measured on 1.33.4 and gone on 1.34.3.',
+    matches: misscheduledStuck,
+  },
+];
+
+function livePodsOf({ about }: AssertionEntry, timeline: Timeline): PodLife[] {
+  return [...timeline.pods.values()].filter(
+    (pod) => pod.deletedAt === undefined && (about?.workload === undefined || belongsTo(pod, about.workload)),
+  );
+}
+
+const isOfDaemonSet = (pod: PodLife) => pod.owner?.startsWith('DaemonSet/') === true;
+
+function isBlocked(pod: PodLife, intervals: readonly TaintInterval[] = []): boolean {
+  const taints = intervals.map(({ taint }) => taint);
+  return blockingTaints(tolerationsOf(pod), taints).length > 0;
+}
+
+/** Both unreachable taints were removed from a silent node, and only NoSchedule came back. */
+function unreachableNotRestored({ check, about }: AssertionEntry, timeline: Timeline): boolean {
+  if (check !== 'taint' || about?.taint?.key !== UNREACHABLE || about.taint.effect !== 'NoExecute') return false;
+  return [...timeline.nodes.values()].some(({ name, ready, removed, standing }) => {
+    const back = standing.filter(({ taint }) => taint.key === UNREACHABLE).map(({ taint }) => taint.effect);
+    const lifted = removed.some(
+      ({ taint, removedByUs }) => removedByUs && taint.key === UNREACHABLE && taint.effect === 'NoExecute',
+    );
+    return (about.node ?? name) === name && ready === 'Unknown' && lifted && back.join() === 'NoSchedule';
+  });
+}
+
+/** Each pod that has no node waits for one that it does not tolerate, where its DaemonSet's old pod still runs. */
+function surgeOntoTaintedNode(assertion: AssertionEntry, timeline: Timeline): boolean {
+  if (assertion.check !== 'runOn' && assertion.check !== 'nothingPending') return false;
+  const waiting = livePodsOf(assertion, timeline).filter(({ node }) => !node);
+  const isStuck = (pod: PodLife) => {
+    const node = timeline.nodes.get(pod.pinnedTo ?? '');
+    return (
+      !!node &&
+      isOfDaemonSet(pod) &&
+      isBlocked(pod, node.standing) &&
+      [...node.pods].some(({ owner }) => owner === pod.owner)
+    );
+  };
+  return waiting.length > 0 && waiting.every(isStuck);
+}
+
+/** The counter is stuck above 0 though the taint that it counted has gone and every pod is where it belongs. */
+function misscheduledStuck(assertion: AssertionEntry, timeline: Timeline): boolean {
+  const { check, about } = assertion;
+  if (check !== 'status' || about?.field !== 'numberMisscheduled' || about.value !== 0) return false;
+  const pods = livePodsOf(assertion, timeline).filter(isOfDaemonSet);
+  return (
+    pods.some((pod) => isBlocked(pod, pod.node?.removed)) && !pods.some((pod) => isBlocked(pod, pod.node?.standing))
+  );
+}

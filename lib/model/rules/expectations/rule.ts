@@ -1,0 +1,61 @@
+import type { AssertionEntry } from '../../history/entry.js';
+import { union } from '../../history/span.js';
+import type { Timeline } from '../../history/timeline.js';
+import { sameTaint } from '../../kubernetes/taint.js';
+import { round, violationFrom } from '../../verdict.js';
+import { isWrong, type PodOutcome } from '../deadlines/pod-outcome.js';
+import type { Check, Rule } from '../rule.js';
+import { lostTaintsOf } from '../taints.js';
+import { EXPECTATION_BUGS } from './known-issues.js';
+
+/** What the script said should happen. A failure that only repeats another rule's is not counted again. */
+export function expectationRule(outcomes: readonly PodOutcome[]): Rule {
+  return (timeline) =>
+    timeline.assertions.flatMap((assertion): Check[] => {
+      const { passed, at, claim, subject, observed } = assertion;
+      if (passed) return [{ status: 'met', at, kind: 'expectation' }];
+      const outcome = claim && outcomes.find(({ pod }) => pod.uid === claim.uid);
+      if ((outcome && isWrong(outcome)) || repeatsErasedTaint(assertion, timeline)) return [];
+
+      const expected = `${subject} ${assertion.expected}`.trim();
+      const violation = violationFrom({
+        kind: 'assertion',
+        expected,
+        observed,
+        atMs: round(at),
+        ...(claim && { uid: claim.uid }),
+      });
+      const pod = outcome?.pod;
+      if (outcome && stallExcuses(assertion, outcome, timeline))
+        return [{ status: 'unobserved', at, pod, reason: `a stall made a step miss its moment: ${violation.message}` }];
+      const explain = (mayHave: (issue: string) => boolean) =>
+        EXPECTATION_BUGS.find(({ id, matches }) => mayHave(id) && matches(assertion, timeline))?.id;
+      return [{ status: 'violated', at, pod, violation, explain }];
+    });
+}
+
+function repeatsErasedTaint({ check, about }: AssertionEntry, timeline: Timeline): boolean {
+  return (
+    check === 'keepTaint' &&
+    lostTaintsOf(timeline).some(
+      ({ node, taint, erased }) =>
+        erased && (about?.node ?? node) === node && !!about?.taint && sameTaint(about.taint, taint),
+    )
+  );
+}
+
+/** Whether the stalls before a failed assertion add up to as much as it missed by. */
+function stallExcuses({ claim, at }: AssertionEntry, outcome: PodOutcome, timeline: Timeline): boolean {
+  const { kind, evictedAt, deadline, lagBudget } = outcome;
+  const stalledMs = union(
+    timeline.stalls.filter(({ from }) => from <= at).map(({ from, at: to }) => ({ from, to })),
+  ).reduce((sum, { from, to }) => sum + to - from, 0);
+  if (!claim || stalledMs === 0 || evictedAt === undefined) return false;
+
+  const withdrawalSeenBy = (deadline?.withdrawn?.to ?? Infinity) + lagBudget.budgetMs;
+  if (claim.outcome === 'stays')
+    return kind === 'on-time' && Math.min(claim.window.to, withdrawalSeenBy) - evictedAt <= stalledMs;
+  // Gone before the step that was to cause it, by an earlier deadline that a prompt step would have withdrawn.
+  if (evictedAt < claim.window.from) return withdrawalSeenBy - evictedAt <= stalledMs;
+  return evictedAt - claim.window.to <= stalledMs;
+}

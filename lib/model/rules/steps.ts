@@ -1,0 +1,16 @@
+import type { Check, Rule } from './rule.js';
+
+/** The scenario took place as it was written. It has a check only where it did not. */
+export const stepRule: Rule = ({ faults, end, now }, earlier) => {
+  const checks: Check[] = [];
+  const violated = earlier.filter(({ status }) => status === 'violated');
+  for (const { firedAt, kind, target, aim } of faults.values()) {
+    // A fault waits for a call, and a violation may be why that call never came.
+    const explained = violated.some(({ pod }) => aim.resource !== 'pods' || pod?.name === aim.name);
+    if (firedAt === undefined && !explained)
+      checks.push({ status: 'unobserved', at: now, reason: `the fault never fired: ${kind}, ${target}` });
+  }
+  if (!end) checks.push({ status: 'unobserved', at: now, reason: 'the history breaks off before its end' });
+  if (end?.outcome === 'interrupted') checks.push({ status: 'unobserved', at: now, reason: 'interrupted' });
+  return checks;
+};

@@ -1,0 +1,74 @@
+import { inSeconds } from '../../support/duration.js';
+import { Delays } from '../history/delays.js';
+import { isAimedAt } from '../history/lives.js';
+import type { Span } from '../history/span.js';
+import type { Timeline } from '../history/timeline.js';
+import { formatTaint, isSetByNodeController, type Taint } from '../kubernetes/taint.js';
+import { type KnownIssue, upstreamIssue, upstreamPull } from '../known-issue.js';
+import { round, violationFrom } from '../verdict.js';
+import type { Check, Rule } from './rule.js';
+
+export const TAINT_ERASED: KnownIssue = {
+  id: 'kubernetes/kubernetes#128304',
+  title: 'taint erased by the node controller',
+  cause:
+    "The node controller's PATCH replaces the whole list of taints with no resourceVersion, and so undoes a concurrent write.",
+  links: [upstreamIssue(128304), upstreamPull(113136)],
+  fixedIn: ['1.23.14', '1.24.8', '1.25.4', '1.26.0'],
+  basis:
+    'Each is the first release after the fix or its cherry-pick was approved, in October 2022; measured on 1.25.3 and gone on 1.29.4.',
+};
+
+/** A taint that the scenario applied and did not remove, but that went. */
+export interface LostTaint {
+  node: string;
+  taint: Taint;
+  removed: Span;
+  /** The relay saw the controller manager write to the node just then. */
+  erased: boolean;
+}
+
+export function lostTaintsOf(timeline: Timeline): LostTaint[] {
+  const lost: LostTaint[] = [];
+  for (const { name: node, removed: intervals } of timeline.nodes.values()) {
+    for (const { taint, ours, removed, removedByUs } of intervals) {
+      if (!ours || removedByUs || !removed) continue;
+      // The node controller is right to remove a taint of its own that does not match the node's state.
+      lost.push({
+        node,
+        taint,
+        removed,
+        erased: !isSetByNodeController(taint) && wasWritten(timeline, node, removed.to),
+      });
+    }
+  }
+  return lost;
+}
+
+function wasWritten(timeline: Timeline, node: string, seenAt: number): boolean {
+  const held = Delays.NONE.withFaults(
+    timeline,
+    (fault) => fault.kind === 'hold-request' && isAimedAt(fault, 'nodes', node),
+  );
+  return timeline
+    .callsAbout('nodes', node)
+    .some(
+      ({ at, status = 200 }) => status < 300 && at <= seenAt && seenAt <= held.after(at, timeline.start.lagBudgetMs),
+    );
+}
+
+/** The controller manager leaves other people's taints alone. It has a check only where that was broken. */
+export const taintRule: Rule = (timeline) =>
+  lostTaintsOf(timeline)
+    .filter(({ erased }) => erased)
+    .map(({ node, taint, removed: { to: at } }): Check => ({
+      status: 'violated',
+      at,
+      violation: violationFrom({
+        kind: 'erased',
+        expected: `node ${node} to keep ${formatTaint(taint)}`,
+        observed: `a write by the controller manager removed it at ${inSeconds(at)}`,
+        atMs: round(at),
+      }),
+      explain: (mayHave) => [TAINT_ERASED.id].find(mayHave),
+    }));
