@@ -1,5 +1,6 @@
 import type { AssertionEntry, Entry, FaultAim } from '../model/history/entry.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
+import { topicOfNote } from '../model/remarks.js';
 import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
 import type { Remark } from '../model/verdict.js';
 
@@ -50,7 +51,5 @@ function aboutIn({ subject, expected }: AssertionEntry): AssertionEntry['about']
 /** Remarks that differ only in UIDs and figures have one topic. */
 export function topicOfStoredRemark(text: string): Omit<Remark, 'text'> {
   if (text.startsWith('The same goes for')) return {};
-  const words = text.replace(/\(\w{4}…\)|(?<=^"Cancelling deletion" for )\S+/g, '');
-  const topic = words.replace(/[-+]?[\d.]+ (m?s|a second)\b/g, '');
-  return topic === words ? { topic } : { topic, measured: true };
+  return topicOfNote(text.replace(/\(\w{4}…\)|(?<=^"Cancelling deletion" for )\S+/g, ''));
 }

@@ -29,7 +29,13 @@ export function remarksOn(judged: Judged): Remark[] {
     const more = distinct.length - MOST_OF_A_KIND;
     return more > 0 ? [...distinct.slice(0, MOST_OF_A_KIND), { text: `The same goes for ${more} more.` }] : distinct;
   });
-  return [...[...new Set(judged.timeline.notes)].map(said), ...limited];
+  return [...[...new Set(judged.timeline.notes)].map((text) => ({ text, ...topicOfNote(text) })), ...limited];
+}
+
+/** A script's note is free text. Notes that differ only in their figures have one topic. */
+export function topicOfNote(text: string): Omit<Remark, 'text'> {
+  const topic = text.replace(/[-+]?[\d.]+ (m?s|a second)\b/g, '');
+  return topic === text ? { topic } : { topic, measured: true };
 }
 
 export function whyNothingWasChecked({ pods, applied, events }: Timeline): string {

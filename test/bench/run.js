@@ -10,6 +10,7 @@ import {
   benchPlantedBusy,
 } from './false-alarms.js';
 import { benchJudge } from './judge.js';
+import { benchMutations } from './mutations.js';
 import { benchLagError, benchRelay } from './precision.js';
 import { benchReport } from './report.js';
 import { benchMassEviction } from './scale.js';
@@ -27,6 +28,7 @@ const PARTS = {
   report: benchReport,
   alarms: benchFalseAlarms,
   'alarms-busy': benchFalseAlarmsBusy,
+  mutations: benchMutations,
   planted: benchPlanted,
   'planted-busy': benchPlantedBusy,
   kind: benchFalseAlarmsOnKind,

@@ -1,3 +1,5 @@
+import { upgradeHistory } from '#lib/history/upgrade.js';
+
 const TAINT = { key: 'key1', value: 'value1', effect: 'NoExecute' };
 
 /** Writes a history by hand, a few entries to a step. */
@@ -62,7 +64,7 @@ export class Script {
   end(at, outcome = 'completed', reason = undefined) {
     const uids = this.#entries.flatMap(({ uid }) => uid ?? []);
     this.add(at, 'confirm', { uids }).add(at, 'end', { outcome, reason });
-    return this.#entries.toSorted((a, b) => a.at - b.at);
+    return upgradeHistory(this.#entries.toSorted((a, b) => a.at - b.at));
   }
 }
 

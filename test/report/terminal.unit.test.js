@@ -17,7 +17,9 @@ const summarise = (histories, fields) =>
 
 describe('a result on the terminal', () => {
   it('takes one line, with the fix of a known issue', () => {
-    expect(resultLine(judged(passing()), plain)).to.match(/^✓ untolerated +pass +1\.34\.3 +1\.5 s +1 evicted on time +lag 20 ms$/);
+    expect(resultLine(judged(passing()), plain)).to.match(
+      /^✓ untolerated +pass +1\.34\.3 +1\.5 s +1 evicted on time +lag 20 ms$/,
+    );
     expect(resultLine(judged(lostEviction()), plain)).to.match(/^▲ lost-eviction +known .*#107543.*fixed in 1\.33\.0$/);
   });
 
@@ -27,6 +29,7 @@ describe('a result on the terminal', () => {
       '▲ lost-eviction   never evicted   1.32.3',
       '  expected  pod web-0 (5f2c…) evicted between 4.61 s and 6.61 s, for key1=value1:NoExecute',
       '  observed  still running at 10.70 s',
+      '  checked   1 evicted on time, 1 violated',
     ]);
     const words = account.split('\n').map((line) => line.trim().split(/ +/)[1]);
     expect(words).to.deep.equal(['created', 'taint', 'fault', 'evicted', 'event', 'created', 'due', 'overdue']);

@@ -130,7 +130,10 @@ function handle(replay: Replay, state: ControllerState, index: number): Controll
 
   const current = stays.every(({ tolerated }) => tolerated) ? state : cancel(state);
   if (current.nameHeldSince !== undefined)
-    return blame(current, life.created.to < current.nameHeldSince ? 'createdDuringDelete' : 'lostEviction');
+    return blame(
+      current,
+      (life.bound?.to ?? Infinity) < current.nameHeldSince ? 'createdDuringDelete' : 'lostEviction',
+    );
   const kept = current.timers.find(({ listed }) => listed);
   if (kept?.uid === life.uid) return blame(current, 'timerKept');
   if (kept) return blame(current, kept.result || kept.immediate ? 'createdDuringDelete' : 'previousPodsTimer');

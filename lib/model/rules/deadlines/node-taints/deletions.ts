@@ -2,7 +2,7 @@ import type { Delays } from '../../../history/delays.js';
 import { type CallLife, isAimedAt, type PodLife } from '../../../history/lives.js';
 import { exactly, overlap, type Span } from '../../../history/span.js';
 import { conduct } from './conduct.js';
-import type { Tolerance } from './watches.js';
+import { RACE_MS, type Tolerance } from './watches.js';
 
 /** The controller tries a deletion this often, 10 ms apart, and then gives up. */
 const TRIES = 5;
@@ -87,11 +87,12 @@ function timesOfCall(call: CallLife, { stalls, stepMs }: Evidence): Pick<Deletio
 function timesOfEviction(deletedAt: number, evidence: Evidence): Pick<Deletion, 'at' | 'returns'> {
   const { timeline, stalls, held, name, raceMs, stepMs } = evidence;
   const hold = [...timeline.faults.values()].find(
-    ({ kind, aim, firedAt = Infinity, endedAt = Infinity }) =>
+    ({ kind, aim, armedAt, firedAt = Infinity, endedAt = Infinity }) =>
       kind === 'hold-reply' &&
       aim.method === 'DELETE' &&
       aim.name === name &&
-      firedAt <= stalls.after(deletedAt, raceMs) &&
+      armedAt <= deletedAt &&
+      firedAt <= stalls.after(deletedAt, RACE_MS) &&
       deletedAt <= endedAt,
   );
   const releasedAt = hold && (hold.endedAt ?? Infinity);

@@ -4,10 +4,8 @@ import { conduct } from './conduct.js';
 import { type ControllerState, initialState, nextStates, nextStepBy, type Replay } from './controller.js';
 import { deletionsOf } from './deletions.js';
 import { CONTROLLER_BUGS, type ControllerBug } from './known-issues.js';
-import { watchesOf } from './watches.js';
+import { RACE_MS, watchesOf } from './watches.js';
 
-/** Changes closer than this can reach the controller as one, or out of order. No race struck after a longer pause. */
-const RACE_MS = 500;
 const STEP_MS = 50;
 /** A looping workload has one pod after another under a name, and no bug's effect lasts for that many. */
 const MOST_PODS = 8;

@@ -6,6 +6,9 @@ import type { Taint } from '../../../kubernetes/taint.js';
 import type { Toleration } from '../../../kubernetes/toleration.js';
 import { holdsWatch } from './conduct.js';
 
+/** Changes closer than this can reach the controller as one, or out of order. No race struck after a longer pause. */
+export const RACE_MS = 500;
+
 /** A history, and how far its times may be from the controller's own. */
 export interface Tolerance {
   timeline: Timeline;
