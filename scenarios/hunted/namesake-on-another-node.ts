@@ -1,7 +1,9 @@
 import { expect, scenario } from 'evictest';
 
-// The controller ignores the news of a deletion if the name is by then on another node. Whether it is, for any one
-// pod, is a race inside the controller, so there are several.
+// The controller ignores a deletion if the name is by then on another node. That is a race inside the controller, which
+// it loses for about 1 pod in 3. So there are ten pods, and another round if none of them shows the bug.
+const ROUNDS = 5;
+
 scenario(
   'namesake-on-another-node',
   {
@@ -14,13 +16,18 @@ scenario(
   },
   async (t) => {
     const [tainted, clean] = [await t.node(), await t.node()];
-    const firsts = await t.pods(10, () => ({ on: tainted, tolerates: ['key1:NoExecute for 8s'] }));
-    await tainted.taint('key1=value1:NoExecute');
-    await t.wait('500ms');
+    for (let round = 1; round <= ROUNDS; round += 1) {
+      const firsts = await t.pods(10, () => ({ on: tainted, tolerates: ['key1:NoExecute for 8s'] }));
+      await tainted.taint('key1=value1:NoExecute');
+      await t.wait('500ms');
 
-    const watches = firsts.map((pod) => t.faults.holdWatch(pod));
-    const seconds = await Promise.all(firsts.map((pod) => pod.recreate({ on: clean })));
-    for (const watch of watches) watch.release();
-    await Promise.all(seconds.map((pod) => expect(pod).to.keepRunning('10s')));
+      const watches = firsts.map((pod) => t.faults.holdWatch(pod));
+      const seconds = await Promise.all(firsts.map((pod) => pod.recreate({ on: clean })));
+      for (const watch of watches) watch.release();
+      await Promise.all(seconds.map((pod) => expect(pod).to.keepRunning('10s')));
+
+      await tainted.untaint('key1');
+      await t.waitBudget();
+    }
   },
 );
