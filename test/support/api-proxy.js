@@ -13,25 +13,33 @@ export function kubeconfigFrom({ kubeconfig }, edit, files = {}) {
 
 /**
  * An unreliable network between the harness and a real API server. `meddle(request, response)` may answer a request
- * itself and return 'answered', or return 'lose-reply' to let it take effect unanswered.
+ * itself and return 'answered', or return 'lose-reply' to let it take effect unanswered. `pathFor(request)` may delay a
+ * request or change its path, and `carry(reply, response, url)` passes the body of a reply on.
  */
 export async function startProxy(cluster) {
   const certificate = cluster.kubeconfig.replace('admin.kubeconfig', 'apiserver.crt');
   const tls = { cert: readFileSync(certificate), key: readFileSync(certificate.replace(/crt$/, 'key')) };
   const agent = new Agent({ keepAlive: true, ca: tls.cert });
   const watches = new Map();
-  const proxy = { meddle: () => undefined, requests: [] };
+  const proxy = {
+    meddle: () => undefined,
+    pathFor: ({ url }) => url,
+    carry: (reply, response) => reply.pipe(response),
+    requests: [],
+  };
 
-  const server = createServer({ ...tls, keepAliveTimeout: 0 }, (request, response) => {
+  const server = createServer({ ...tls, keepAliveTimeout: 0 }, async (request, response) => {
     const { method, url, headers } = request;
     proxy.requests.push({ method, url });
     const fate = proxy.meddle(request, response);
     if (fate === 'answered') return request.resume();
-    const outgoing = send(cluster.api.server + url, { method, headers, agent }, (reply) => {
+    const outgoing = send(cluster.api.server + (await proxy.pathFor(request)), { method, headers, agent }, (reply) => {
       reply.on('error', () => response.destroy());
       if (fate === 'lose-reply') return (reply.resume(), response.destroy());
+      // `carry` may change the length.
+      delete reply.headers['content-length'];
       response.writeHead(reply.statusCode, reply.headers).flushHeaders();
-      reply.pipe(response);
+      proxy.carry(reply, response, url);
       if (url.includes('watch=true')) watches.set(response, reply);
     });
     response.on('close', () => (watches.delete(response), outgoing.destroy()));
