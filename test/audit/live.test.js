@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { dump, load } from 'js-yaml';
 import { parseTaint } from '#lib/model/kubernetes/taint.js';
-import { startCluster } from '../support/cluster.js';
+import { sharedControlPlane } from '../support/shared-control-plane.js';
 import { addBareNodes, create, eventually, setTaints } from './bare-nodes.js';
 import { auditJson, runAudit, workload } from './command.js';
 
@@ -15,7 +15,7 @@ describe('evictest audit, on a cluster', () => {
   const affected = ({ workloads }) => workloads.filter(({ ok }) => !ok).map(({ name }) => name);
 
   before(async () => {
-    cluster = await startCluster();
+    cluster = await sharedControlPlane();
     const { api, kubeconfig } = cluster;
     live = ['--kubeconfig', kubeconfig];
     await addBareNodes(api, ['master', 'worker']);
@@ -58,9 +58,8 @@ describe('evictest audit, on a cluster', () => {
     writeFileSync(viewer[1], dump(config));
   });
 
-  after(async () => {
+  after(() => {
     if (folder) rmSync(folder, { recursive: true });
-    await cluster?.stop();
   });
 
   it("uses the nodes' own taints, and finds the workload whose pod was placed before them", async () => {

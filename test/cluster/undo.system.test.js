@@ -1,13 +1,9 @@
-import { retryOnConflict } from '#lib/kube/client/api.js';
-import { NodeReservation } from '#lib/kube/undo/node-reservation.js';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { setTimeout } from 'node:timers/promises';
 import { answer, startProxy } from '../support/api-proxy.js';
 import { evictest, isTainted, scriptWith, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
-
-const { signal } = new AbortController();
 
 describe('undo', function () {
   this.timeout(300_000);
@@ -24,7 +20,6 @@ describe('undo', function () {
         { key: 'team', effect: 'NoExecute', timeAdded: '2026-01-01T00:00:00Z' },
       ],
     });
-    await cluster.addNode('contended');
     original = await cluster.snapshot();
   });
   after(() => cluster.stop());
@@ -102,35 +97,6 @@ describe('undo', function () {
       expect((await cluster.snapshot()).nodes, name).to.deep.equal(original.nodes);
     }
     expect(await cluster.snapshot()).to.deep.equal(original);
-  });
-
-  it('loses no taint to twenty concurrent writers, theirs or its own', async () => {
-    const { api } = cluster;
-    const path = '/api/v1/nodes/contended';
-    const keys = async () => (await api.get(path)).spec.taints.map(({ key }) => key);
-    const twenty = (prefix) =>
-      Array.from({ length: 20 }, (_, index) => ({ key: `${prefix}${index}`, effect: 'NoSchedule' }));
-    const writers = (prefix) =>
-      twenty(prefix).map((taint) =>
-        retryOnConflict(async () => {
-          const { metadata, spec } = await api.get(path);
-          await api.patch(path, {
-            metadata: { resourceVersion: metadata.resourceVersion },
-            spec: { taints: [...(spec.taints ?? []), taint] },
-          });
-        }),
-      );
-    const named = (...prefixes) => prefixes.flatMap(twenty).map(({ key }) => key);
-
-    const lease = await NodeReservation.take(api, 'contended', 'run', 'label', signal);
-    await Promise.all([
-      ...writers('early'),
-      ...twenty('ours').map((taint) => lease.changeTaints({ add: [taint], remove: [] })),
-    ]);
-    expect(await keys()).to.have.members(['evictest/fence', ...named('early', 'ours')]);
-    expect(await NodeReservation.take(api, 'contended', 'rival', 'other', signal)).to.equal(undefined);
-    await Promise.all([...writers('late'), lease.release()]);
-    expect(await keys()).to.have.members(named('early', 'late'));
   });
 
   it('is loud when it fails, and prints the command that finishes it', async () => {

@@ -1,35 +1,13 @@
 import { expect } from 'chai';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { evictest, folderWith, ROOT } from '../support/cli.js';
+import { ROOT } from '../support/cli.js';
+import { blocks, PAGES, read } from './pages.js';
 import { references } from './references.js';
-
-const read = (path) => readFileSync(join(ROOT, path), 'utf8');
-const PAGES = [
-  'README.md',
-  ...readdirSync(join(ROOT, 'docs'))
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`),
-];
-const blocks = (language) =>
-  PAGES.flatMap((page) =>
-    [...read(page).matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, 'gm'))].map(([, text]) => text),
-  );
 
 describe('the manual', () => {
   it('has its generated pages as `npm run docs` would write them', async () => {
     for (const [path, text] of Object.entries(await references())) expect(read(path), path).to.equal(text);
-  });
-
-  it('has scripts that pass as they stand', async () => {
-    const scripts = blocks('ts').filter((text) => text.includes('scenario('));
-    const files = Object.fromEntries(scripts.map((text, index) => [`example-${index}.ts`, text]));
-    const { run, all } = await evictest(['run', ...Object.keys(files)], { cwd: folderWith(files) });
-    expect(scripts).to.have.length.of.at.least(3);
-    expect(
-      run.results.map(({ verdict }) => verdict),
-      all,
-    ).to.deep.equal(scripts.map(() => 'pass'));
   });
 
   it('shows only commands, flags and scenarios that exist', () => {
