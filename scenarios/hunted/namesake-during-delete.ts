@@ -24,7 +24,8 @@ scenario(
       }));
       // A hold that began sooner could hide the pod's creation from the controller, which would then never evict it.
       await t.waitBudget();
-      const watches = firsts.map((pod) => t.faults.holdWatch(pod));
+      // The limit ends the wait for a controller that evicts nothing. Otherwise they are released much sooner.
+      const watches = firsts.map((pod) => t.faults.holdWatch(pod, '20s'));
       const replies = firsts.map((pod) => t.faults.holdReply('DELETE', pod));
 
       await node.taint('key1=value1:NoExecute');

@@ -44,11 +44,14 @@ export async function startRecording(kubeconfig, namespace) {
     replay: 'npm run record:watches',
   };
   const [recording, recorder] = [new Recording(start, new HistoryFile(path)), new Recorder(api, namespace)];
+  const shownToKubelet = [];
+  recorder.onPod = (pod) => shownToKubelet.push(pod.metadata.name);
   await recorder.start(undefined, () => recorder.attach(recording, { namespace: 'default', nodes: [NODE] }));
   return {
     recorder,
     recording,
     path,
+    shownToKubelet,
     entries: (type) => readLines(path).filter((entry) => entry.type === type),
     stop() {
       recorder.stop();

@@ -67,6 +67,11 @@ describe('the recorder, on watch streams from a real control plane', function ()
     expectWholeEviction();
   });
 
+  it('drops half a line too when the reply ends in an orderly way, as it can behind a load balancer', async () => {
+    await play('half-line', { before: () => void (exchangesOf('pods')[1].cut = false) });
+    expectWholeEviction();
+  });
+
   it('resumes from a bookmark, and does not take it for a pod', async () => {
     await play('bookmark', { namespace: 'default' });
     const bookmarked = exchangesOf('pods').findIndex(({ lines }) => lines.at(-1)?.type === 'BOOKMARK');
@@ -74,6 +79,7 @@ describe('the recorder, on watch streams from a real control plane', function ()
     const { type, object } = first.lines.at(-1);
     expect([type, first.url === second.url]).to.deep.equal(['BOOKMARK', false]);
     expect(second.url).to.include(`resourceVersion=${object.metadata.resourceVersion}&`);
+    expect([...new Set(run.shownToKubelet)]).to.deep.equal(['web']);
     expectWholeEviction();
   });
 
