@@ -10,7 +10,14 @@ import { answer, kubeconfigFrom, startProxy } from '../support/api-proxy.js';
 import { evictest, isTainted, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { installKubectl } from '../support/kubectl.js';
-import { newCertificate, portOf, splice, startForwardProxy, withProxyVariables } from '../support/network.js';
+import {
+  newCertificate,
+  portOf,
+  splice,
+  startForwardProxy,
+  startSocksProxy,
+  withProxyVariables,
+} from '../support/network.js';
 import { startIssuer } from '../support/oidc-issuer.js';
 
 const PATH = '/api/v1/namespaces/default';
@@ -99,6 +106,15 @@ describe('logging in and connecting, side by side with kubectl', () => {
         expect(said).to.include('Ask the platform team');
     });
 
+    it('is ended by a signal while it waits for the user', async () => {
+      const script = '#!/bin/sh\necho >>"${0%/*}/calls"; sleep 20 >/dev/null 2>&1; echo >>"${0%/*}/calls"';
+      const kubeconfig = using({ exec }, { plugin: script, calls: '' });
+      const run = start(['run', '--kubeconfig', kubeconfig, '--simulated-nodes']);
+      await until(() => callsOf(kubeconfig) > 0);
+      run.child.kill('SIGTERM');
+      expect([(await run.done).exitCode, callsOf(kubeconfig)]).to.deep.equal([143, 1]);
+    });
+
     it('may fail a refresh, and the undo still restores the node', async () => {
       const [before, proxy] = [await cluster.snapshot(), await startProxy(cluster)];
       const kubeconfig = plugin([{ token: 'first' }, null, { token }], { base: proxy });
@@ -170,6 +186,12 @@ describe('logging in and connecting, side by side with kubectl', () => {
         return withProxyVariables(Object.fromEntries(pairs), () => bothGet(used, behindProxy));
       });
     }
+
+    it('may be SOCKS5, which then looks up the name', async () => {
+      const { address, names } = await startSocksProxy(port);
+      await bothGet(true, () => behindProxy({ 'proxy-url': `socks5://${address}` }));
+      expect(names).to.deep.equal(['api.cluster.invalid', 'api.cluster.invalid']);
+    });
 
     it('in proxy-url comes before the environment, and gets its password', async () => {
       proxy.requests.length = 0;

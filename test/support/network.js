@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, request as send } from 'node:http';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { folderWith } from './cli.js';
@@ -40,6 +40,20 @@ export async function startForwardProxy(port) {
     splice(socket, connect(port, '127.0.0.1'));
   });
   return { requests, address: `127.0.0.1:${await portOf(server)}` };
+}
+
+/** The same for SOCKS5. `names` are the hosts that it was asked to look up. */
+export async function startSocksProxy(port) {
+  const names = [];
+  const server = createTcpServer(async (socket) => {
+    await once(socket, 'data');
+    socket.write(Buffer.from([5, 0]));
+    const [request] = await once(socket, 'data');
+    names.push(request.toString('latin1', 5, 5 + request[4]));
+    socket.write(Buffer.from([5, 0, 0, 1, 127, 0, 0, 1, 0, 0]));
+    splice(socket, connect(port, '127.0.0.1'));
+  });
+  return { names, address: `127.0.0.1:${await portOf(server)}` };
 }
 
 /** Runs `work` with these proxy variables, and with none of the machine's own. */

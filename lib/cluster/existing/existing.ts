@@ -28,7 +28,7 @@ export function clusterArguments({ kubeconfig, context }: KubeconfigChoice): str
 
 /** Checks a user's cluster before anything is changed. */
 export async function openExisting(settings: ExistingSettings, startup: Startup): Promise<Cluster> {
-  const api = await Api.connect(settings);
+  const api = await Api.connect(settings, startup.signal);
   const giveUp = () => api.close();
   startup.signal.addEventListener('abort', giveUp);
   try {

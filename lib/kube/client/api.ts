@@ -1,7 +1,7 @@
 import pRetry from 'p-retry';
 import { InputError } from '../../support/input-error.js';
 import { ApiError, hasStatus, ignoring, LoginError } from './api-error.js';
-import { now, sleep } from '../../support/clock.js';
+import { now, sleep, unlessAborted } from '../../support/clock.js';
 import { following } from '../../support/signals.js';
 import { Credentials, type KubeconfigChoice } from './credentials.js';
 import { Transport } from './transport.js';
@@ -50,10 +50,14 @@ export class Api {
     this.transport = new Transport(credentials);
   }
 
-  static async connect(choice: KubeconfigChoice): Promise<Api> {
+  /** The signal ends a login that is waiting for the user. */
+  static async connect(choice: KubeconfigChoice, signal: AbortSignal = new AbortController().signal): Promise<Api> {
     const api = new Api(await Credentials.load(choice));
     try {
-      const { gitVersion } = await api.request<{ gitVersion: string }>('GET', '/version', { patienceMs: 3000 });
+      const { gitVersion } = await unlessAborted(
+        api.get<{ gitVersion: string }>('/version', { patienceMs: 3000 }),
+        signal,
+      );
       api.version = gitVersion.replace(/^v/, '');
       return api;
     } catch (error) {
