@@ -28,6 +28,17 @@ describe('on an existing cluster, a script', function () {
       expect(results.throws.reason).to.include('not an Error');
     },
 
+    async 'that exits after its verdict stops the run'(node) {
+      const source = [
+        'let secondBegan = false;',
+        "scenario('first', { seconds: 99 }, async (t) => { await t.pod(); setInterval(() => secondBegan && process.exit(0), 50); });",
+        tainting('second', "secondBegan = true; await t.wait('30s');"),
+      ];
+      const { exitCode, run, all } = await on(node, source.join('\n')).done;
+      expect(run?.errors.join(), all).to.include('may not call process.exit');
+      expect(exitCode).to.equal(2);
+    },
+
     async 'in a busy loop does not defeat SIGTERM'(node) {
       const run = on(
         node,

@@ -122,7 +122,10 @@ export class Runner {
       keepAs: (attempt) => this.#names.next(`${stem}.attempt${attempt}`),
       again: ({ reason }) => {
         session.say(`${scenario.id} was inconclusive, and is run again: ${reason ?? ''}`);
-        return once().catch((error: unknown) => void testCluster.fail(error));
+        return once().catch((error: unknown) => {
+          testCluster.fail(error);
+          return undefined;
+        });
       },
     });
     session.run.results.push(result);
