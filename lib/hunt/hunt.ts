@@ -13,7 +13,7 @@ import { causesOf, fileOf, type Finding, type Findings } from './findings.js';
 import { generate, type Offer } from './generate.js';
 import type { ResultSpool } from './result-spool.js';
 import { shrink } from './shrink.js';
-import { type Trial, Trials } from './trials.js';
+import { type TrialRun, Trials } from './trials.js';
 import { newsOf } from './wording.js';
 
 export interface HuntPlan {
@@ -37,7 +37,7 @@ export class Hunt {
   shrinkRuns = 0;
   readonly #trials: Trials;
   readonly #flags: string[];
-  readonly #inconclusive: { trial: Trial; result: Result }[] = [];
+  readonly #inconclusive: { trial: TrialRun; result: Result }[] = [];
   #errorsInARow = 0;
 
   constructor(
@@ -95,7 +95,7 @@ export class Hunt {
   }
 
   /** That waits until the search is over, since the usual cause is a stall that the hunt's own load brought on. */
-  async #runAgain(trial: Trial, first: Result): Promise<void> {
+  async #runAgain(trial: TrialRun, first: Result): Promise<void> {
     const result = await retryInconclusive(first, {
       folder: this.session.folder,
       signal: this.testCluster.signal,
@@ -120,7 +120,7 @@ export class Hunt {
   }
 
   /** A history that was cut short, with nothing to show, says nothing about the cluster, and so has no result. */
-  async #runOnce(trial: Trial, start: Start): Promise<Result | undefined> {
+  async #runOnce(trial: TrialRun, start: Start): Promise<Result | undefined> {
     const result = (await start(trial)) as Result;
     if (!this.testCluster.signal.aborted || result.violations.length > 0) return result;
     this.#discard(result);

@@ -10,7 +10,7 @@ import { scenarioOf } from '../scenario/steps/to-scenario.js';
  */
 const SETTING_UP_AT_ONCE = 2;
 
-export interface Trial {
+export interface TrialRun {
   id: string;
   steps: Step[];
   history: string;
@@ -26,7 +26,7 @@ export class Trials {
   }
 
   /** Waits for its turn. What it resolves with starts a history, or gives the turn up if given none. */
-  async turn(): Promise<(trial?: Trial) => Promise<Result | undefined>> {
+  async turn(): Promise<(trial?: TrialRun) => Promise<Result | undefined>> {
     const leave = await this.#lanes.enter(false, this.testCluster.signal);
     let left = false;
     const onStart = () => {
@@ -42,7 +42,7 @@ export class Trials {
     };
   }
 
-  #attempt({ id, steps, history, replay }: Trial, onStart: () => void): Promise<Result> {
+  #attempt({ id, steps, history, replay }: TrialRun, onStart: () => void): Promise<Result> {
     const { testCluster } = this;
     const scenario = scenarioOf(
       id,
