@@ -52,8 +52,9 @@ const CASES = {
   'far-deadline': [
     "const node = await t.node(); await t.pod({ tolerates: ['a:NoExecute for 1h'] }); await node.taint('a:NoExecute');",
     'pass',
-    'unobserved',
+    'is not due until .* It stayed',
   ],
+  'checks-nothing': ["await (await t.node()).taint('a:NoExecute');", 'error', 'Nothing was checked'],
   'typo-warned': [
     "await t.pod({ tolerates: [{ key: 'a', operators: 'Exists' }] });",
     'pass',
