@@ -14,7 +14,9 @@ export async function readInputs(paths: readonly string[]): Promise<{ manifests:
     each.push(
       path === '-'
         ? parseDocuments(await readStream(process.stdin, STDIN), STDIN).flatMap((source) => manifestsIn(source))
-        : readManifests(path, (source) => skipped.push(`${placeIn(source, [])}: skipped, as it is not a manifest.`)),
+        : readManifests(path, {
+            skipped: (source) => skipped.push(`${placeIn(source, [])}: skipped, as it is not a manifest.`),
+          }),
     );
   }
   const manifests = each.flat();

@@ -2,12 +2,14 @@ import { loadAll, YAMLException, type LoadOptions } from 'js-yaml';
 import { InputError } from '../support/input-error.js';
 import { markEmptyItems } from './empty-items.js';
 import type { Path } from './json.js';
-import { MAX_DEPTH } from './limits.js';
+import { Budget, MAX_DEPTH, TOO_DEEP } from './limits.js';
+import { describeOddSpace, ODD_SPACE } from './odd-spaces.js';
 import { offsetOf, positionsIn, type Place, type Position } from './places.js';
 import { readText } from './read-text.js';
 import { KUBECTL_SCHEMA } from './scalars.js';
+import { skim } from './skim.js';
 import { splitStream } from './split.js';
-import { TEMPLATE, TOO_DEEP, Tracker, type Diagnostics } from './tracker.js';
+import { TEMPLATE, Tracker, type Diagnostics } from './tracker.js';
 
 /** One YAML or JSON document. */
 export interface Source {
@@ -18,6 +20,8 @@ export interface Source {
   locate(path: Path, part?: 'key' | 'value'): Position;
   /** Each as `file:line:column: cause. Way out.` */
   warnings: string[];
+  /** Whether this key is given more than once in its mapping. */
+  isRepeated(path: Path): boolean;
 }
 
 /** `file:line:column`, with which every message about a document begins. */
@@ -29,15 +33,18 @@ function formatPlace(file: string, { line, column }: Position): string {
   return `${file}:${line}:${column}`;
 }
 
-export function readDocuments(path: string): Source[] {
-  return parseDocuments(readText(path), path);
+export function readDocuments(path: string, budget = new Budget()): Source[] {
+  return parseDocuments(readText(path, budget), path, budget);
 }
 
 /** Empty documents are left out. `label` stands for the file in messages. */
-export function parseDocuments(written: string, label: string): Source[] {
+export function parseDocuments(written: string, label: string, budget = new Budget()): Source[] {
+  skim(written, budget, (offset, message) => {
+    throw new InputError(`${formatPlace(label, positionsIn(written.slice(0, offset))(offset))}: ${message}.`);
+  });
   const text = markEmptyItems(written);
   const positionOf = positionsIn(text);
-  const budget = { aliasBytes: 0, values: 0 };
+  const repeatedKeys = new Set<number>();
   const sources: Source[] = [];
 
   for (const piece of splitStream(text)) {
@@ -47,20 +54,35 @@ export function parseDocuments(written: string, label: string): Source[] {
     const documents = parsePiece(piece.text, {
       budget,
       warn: (offset, message) => warnings.add(sentence(offset, message)),
+      repeat: (offset) => repeatedKeys.add(piece.offset + offset),
       refuse: (offset, message) => {
         throw new InputError(sentence(offset, message));
       },
     });
     for (const { value, place } of documents) {
-      sources.push({ value, file: label, locate: locator(place, piece.offset, positionOf), warnings: [...warnings] });
+      sources.push({
+        value,
+        file: label,
+        ...lookUp(place, piece.offset, positionOf, repeatedKeys),
+        warnings: [...warnings],
+      });
       warnings.clear();
     }
   }
   return sources;
 }
 
-function locator(root: Place, offset: number, positionOf: (offset: number) => Position): Source['locate'] {
-  return (path, part = 'value') => positionOf(offset + offsetOf(root, path, part));
+/** In a function of its own, so that a source does not keep the text in memory. */
+function lookUp(
+  root: Place,
+  offset: number,
+  positionOf: (offset: number) => Position,
+  repeatedKeys: Set<number>,
+): Pick<Source, 'locate' | 'isRepeated'> {
+  return {
+    locate: (path, part = 'value') => positionOf(offset + offsetOf(root, path, part)),
+    isRepeated: (path) => repeatedKeys.has(offset + offsetOf(root, path, 'key')),
+  };
 }
 
 function parsePiece(text: string, diagnostics: Diagnostics): { value: unknown; place: Place }[] {
@@ -84,7 +106,6 @@ function parsePiece(text: string, diagnostics: Diagnostics): { value: unknown; p
 
 const SIGNS = [
   ['{{', TEMPLATE],
-  ['\u00A0', 'this is a no-break space, as copied from a web page. Use plain spaces'],
   ['```', 'this is a Markdown fence. Remove it'],
 ] as const;
 
@@ -96,9 +117,9 @@ function explain(text: string, offset: number, reason: string): [offset: number,
   if (/^ *\t/.test(line)) return [offset, 'this line is indented with a tab. Use spaces'];
   // The parser may notice these only on the next line.
   const from = text.lastIndexOf('\n', lineStart - 2) + 1;
-  for (const [sign, message] of SIGNS) {
-    const index = text.slice(from, lineStart + line.length).indexOf(sign);
-    if (index >= 0) return [from + index, message];
-  }
+  const lines = text.slice(from, lineStart + line.length);
+  for (const [sign, message] of SIGNS) if (lines.includes(sign)) return [from + lines.indexOf(sign), message];
+  const space = ODD_SPACE.exec(lines);
+  if (space) return [from + space.index, describeOddSpace(space[0])];
   return [offset, `not valid YAML or JSON: ${reason.slice(0, 200)}. Check the indentation and quotes up to here`];
 }

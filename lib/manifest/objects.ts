@@ -3,6 +3,7 @@ import { didYouMean, nearest } from '../support/suggest.js';
 import { placeIn, readDocuments, type Source } from './documents.js';
 import { isFolder, manifestFilesIn } from './files.js';
 import { describeType, isObject, listsNamed, valueAt, type JsonObject, type Path } from './json.js';
+import type { Budget } from './limits.js';
 import { hasMisspeltKind, isBuiltInWorkload, podSpecOf, podSpecPathOf, WORKLOAD_KINDS } from './pod-spec.js';
 import { checkTolerations } from './tolerations.js';
 
@@ -36,14 +37,18 @@ export interface Manifest {
   warnings: string[];
 }
 
-/**
- * Every object in a file, or under a folder. A folder may also hold documents that are not meant for a cluster,
- * such as a chart's values: `skipped` is told of each.
- */
-export function readManifests(pathOrFolder: string, skipped?: (source: Source) => void): Manifest[] {
-  if (!isFolder(pathOrFolder)) return readDocuments(pathOrFolder).flatMap((source) => manifestsIn(source));
+interface ReadOptions {
+  /** Told of each document in a folder that is not meant for a cluster, such as a chart's values. */
+  skipped?: (source: Source) => void;
+  /** For all the files together. Otherwise each has its own. */
+  budget?: Budget;
+}
+
+/** Every object in a file, or under a folder. */
+export function readManifests(pathOrFolder: string, { skipped, budget }: ReadOptions = {}): Manifest[] {
+  if (!isFolder(pathOrFolder)) return readDocuments(pathOrFolder, budget).flatMap((source) => manifestsIn(source));
   return manifestFilesIn(pathOrFolder)
-    .flatMap((file) => readDocuments(file))
+    .flatMap((file) => readDocuments(file, budget))
     .flatMap((source) => {
       if (isMeantForCluster(source.value)) return manifestsIn(source);
       skipped?.(source);

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { InputError, messageOf } from '../support/input-error.js';
-import { inMib, MAX_BYTES } from './limits.js';
+import { Budget } from './limits.js';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file or folder. Check the path',
@@ -19,22 +19,23 @@ export function reading<T>(path: string, read: () => T): T {
   }
 }
 
-function checkSize(label: string, bytes: number): void {
-  if (bytes > MAX_BYTES) throw new InputError(`${label}: larger than the limit of ${inMib(MAX_BYTES)}. Split it.`);
+function checkSize(label: string, bytes: number, budget: Budget): void {
+  if (bytes > budget.bytes) throw new InputError(`${label}: ${budget.exceeded('bytes')}.`);
 }
 
-export function readText(path: string): string {
+export function readText(path: string, budget = new Budget()): string {
   return reading(path, () => {
     const descriptor = openSync(path, 'r');
     try {
-      checkSize(path, fstatSync(descriptor).size);
-      // In pieces, since a pipe such as <(helm template .) does not tell its size.
-      const [chunks, buffer] = [[] as Buffer[], Buffer.allocUnsafe(1 << 16)];
-      for (let total = 0, count; (count = readSync(descriptor, buffer)) > 0;) {
-        checkSize(path, (total += count));
-        chunks.push(Buffer.from(buffer.subarray(0, count)));
-      }
-      return legacyHookDecode(Buffer.concat(chunks));
+      const stats = fstatSync(descriptor);
+      checkSize(path, stats.size, budget);
+      // A pipe such as <(helm template .) does not tell its size. The part of a buffer that is not used costs nothing.
+      const buffer = Buffer.allocUnsafe(stats.isFile() ? stats.size : budget.bytes + 1);
+      let total = 0;
+      for (let count; (count = readSync(descriptor, buffer, total, buffer.length - total, null)) > 0;) total += count;
+      checkSize(path, total, budget);
+      budget.bytes -= total;
+      return legacyHookDecode(buffer.subarray(0, total));
     } finally {
       closeSync(descriptor);
     }
@@ -42,11 +43,13 @@ export function readText(path: string): string {
 }
 
 export async function readStream(stream: AsyncIterable<Uint8Array>, label: string): Promise<string> {
-  const chunks: Uint8Array[] = [];
+  const budget = new Budget();
+  const buffer = Buffer.allocUnsafe(budget.bytes);
   let total = 0;
   for await (const chunk of stream) {
-    checkSize(label, (total += chunk.length));
-    chunks.push(chunk);
+    checkSize(label, total + chunk.length, budget);
+    buffer.set(chunk, total);
+    total += chunk.length;
   }
-  return legacyHookDecode(Buffer.concat(chunks));
+  return legacyHookDecode(buffer.subarray(0, total));
 }

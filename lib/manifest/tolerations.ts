@@ -4,6 +4,7 @@ import { EFFECTS, isEffect, isValidKey, isValidValue } from '../model/kubernetes
 import { formatToleration, type Toleration } from '../model/kubernetes/toleration.js';
 import { placeIn, type Source } from './documents.js';
 import { describeType, isObject, valueAt, type JsonObject, type Path } from './json.js';
+import { MAX_TOLERATIONS } from './limits.js';
 
 const TEXT_FIELDS = ['key', 'operator', 'value', 'effect'] as const;
 const FIELDS = [...TEXT_FIELDS, 'tolerationSeconds'] as const;
@@ -29,6 +30,10 @@ export function checkTolerations(source: Source, path: Path): string[] {
       `${placeIn(source, path)}: tolerations must be a list, but is ${describeType(list)}. Start each with "- ".`,
     );
   }
+  if (list.length > MAX_TOLERATIONS) {
+    const place = placeIn(source, [...path, MAX_TOLERATIONS]);
+    throw new InputError(`${place}: a list may have ${MAX_TOLERATIONS} tolerations. Use fewer and wider ones.`);
+  }
   const warnings: string[] = [];
   for (const [index, written] of (list as unknown[]).entries()) {
     const at = (field?: string, part?: 'key') => placeIn(source, [...path, index, ...(field ? [field] : [])], part);
@@ -39,7 +44,7 @@ export function checkTolerations(source: Source, path: Path): string[] {
       );
     }
     const unknown = Object.keys(written).filter((field) => !(FIELDS as readonly string[]).includes(field));
-    const dropped = unknown.map((field) => {
+    const dropped = unknown.slice(0, 10).map((field) => {
       const fix = didYouMean(field, FIELDS) || ` The fields are ${FIELDS.join(', ')}.`;
       return `${at(field, 'key')}: a toleration has no field ${quote(field)}, so it is refused or dropped.${fix}`;
     });

@@ -1,6 +1,7 @@
 import { unmarked } from './empty-items.js';
 import { isObject, type JsonObject } from './json.js';
-import { inMib, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES } from './limits.js';
+import { type Budget, MAX_DEPTH, TOO_DEEP } from './limits.js';
+import { describeOddSpace, ODD_SPACE, ODD_SPACE_AS_SYNTAX } from './odd-spaces.js';
 import { startOf, type Entries, type Place } from './places.js';
 import { OCTAL } from './scalars.js';
 
@@ -25,16 +26,16 @@ export interface Parsed {
 
 export interface Diagnostics {
   /** Shared by the documents of a file. */
-  budget: { aliasBytes: number; values: number };
+  budget: Budget;
   warn(offset: number, message: string): void;
+  /** A key that its mapping already has. */
+  repeat(offset: number): void;
   refuse(offset: number, message: string): never;
 }
 
 export const TEMPLATE = 'this is a template that was not rendered. Pipe in the output of "helm template"';
-export const TOO_DEEP = `nested deeper than the limit of ${MAX_DEPTH} levels. Flatten it`;
 
-const TOO_MANY = `more than the limit of ${MAX_VALUES / 1e6} million keys and values. Split the file`;
-const BLANK = /(?:\s+|#.*)/y;
+const BLANK = /(?:[ \t\r\n]+|#.*)/y;
 const COLON = /[ \t]*:/y;
 /** File modes are meant to be octal. */
 const MODE = /mode$/i;
@@ -70,7 +71,8 @@ export class Tracker {
     let at = from;
     for (BLANK.lastIndex = at; at < end && BLANK.test(input);) at = BLANK.lastIndex;
     if (at >= end) at = from;
-    if (++this.diagnostics.budget.values > MAX_VALUES) this.diagnostics.refuse(at, TOO_MANY);
+    const { budget } = this.diagnostics;
+    if (--budget.values < 0) this.diagnostics.refuse(at, budget.exceeded('values'));
 
     const parsed: Parsed = {
       value,
@@ -80,6 +82,7 @@ export class Tracker {
       height: 0,
     };
     if (kind === null && input[at] === '*') return this.alias(parsed, at);
+    if (typeof value === 'string' && ODD_SPACE_AS_SYNTAX.test(value)) this.refuseOddSpace(input, at, end);
     if (typeof value !== 'object' || value === null) return parsed;
 
     for (const child of children) {
@@ -92,12 +95,17 @@ export class Tracker {
     return parsed;
   }
 
+  /** In quotes, or in a block of text, it is meant. */
+  private refuseOddSpace(input: string, at: number, end: number): void {
+    const found = /["'|>!&]/.test(input.charAt(at)) ? null : ODD_SPACE.exec(input.slice(at, end));
+    if (found) this.diagnostics.refuse(at + found.index, describeOddSpace(found[0]));
+  }
+
   private alias(parsed: Parsed, at: number): Parsed {
     const target = typeof parsed.value === 'object' && parsed.value ? this.anchored.get(parsed.value) : parsed;
     if (!target) this.diagnostics.refuse(at, 'this alias refers to a value that contains it. Write the value out');
-    if ((this.diagnostics.budget.aliasBytes += target.bytes) > MAX_ALIAS_BYTES) {
-      this.diagnostics.refuse(at, `aliases expand past the limit of ${inMib(MAX_ALIAS_BYTES)}. Split the file`);
-    }
+    const { budget } = this.diagnostics;
+    if ((budget.aliasBytes -= target.bytes) < 0) this.diagnostics.refuse(at, budget.exceeded('aliasBytes'));
     this.usedAliases = true;
     const { place } = target;
     return { ...target, end: parsed.end, place: typeof place === 'number' ? at : { at, entries: place.entries } };
@@ -119,9 +127,13 @@ export class Tracker {
     const seen = pairs.length > Object.keys(mapping).length ? new Set<string>() : undefined;
     for (const [key, { value, place, end }] of pairs) {
       const [name, keyAt] = [String(key.value), startOf(key.place)];
-      if (name === '<<') entries.push(...mergedEntries(value, place));
+      if (ODD_SPACE.test(name)) this.refuseOddSpace(input, keyAt, key.end);
+      if (name === '<<') for (const entry of mergedEntries(value, place)) entries.push(entry);
       else entries.push(name, keyAt, place);
-      if (seen?.has(name) && name !== '<<') this.diagnostics.warn(keyAt, duplicate(name));
+      if (seen?.has(name) && name !== '<<') {
+        this.diagnostics.warn(keyAt, duplicate(name));
+        this.diagnostics.repeat(keyAt);
+      }
       seen?.add(name);
 
       const typed = typeof value === 'number' && Math.abs(value) > 7 ? input.slice(startOf(place), end).trim() : '';

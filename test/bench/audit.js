@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
 import { runAudit, workload } from '../audit/command.js';
+import { LONG_STEP_FILES, PAST_A_LIMIT } from './limits-inputs.js';
+import { profiled } from './measure.js';
 
 const REPORT_PEAK = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
 
@@ -46,6 +48,37 @@ async function measure(folder, count, write) {
 
 const show = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB`;
 
+/** In CPU time, which other programs on the machine disturb less. */
+async function measureRefusal(folder, command, text, message) {
+  const file = join(folder, 'input.yaml');
+  writeFileSync(file, text);
+  const args = command === 'audit' ? ['audit', file, '--taint', 'a:NoExecute'] : ['run', file];
+  const { exitCode, stderr, cpuMs, megabytes } = await profiled(args);
+  if (exitCode !== 2 || !message.test(stderr)) throw new Error(`Wrong refusal: ${stderr}`);
+  return { seconds: cpuMs / 1000, megabytes };
+}
+
+export async function benchLimits(folder) {
+  const rows = [];
+  for (const [what, [command, write, message]] of Object.entries(PAST_A_LIMIT)) {
+    const cost = await measureRefusal(folder, command, write(), message);
+    const met = cost.seconds <= 3 && cost.megabytes <= 500;
+    rows.push({ what: `refusing ${what}`, target: '3 s of CPU, 500 MB', measured: show(cost), met });
+  }
+  for (const [what, write] of Object.entries(LONG_STEP_FILES)) {
+    const small = await measureRefusal(folder, 'run', write(100), /"the-end"/);
+    const large = await measureRefusal(folder, 'run', write(1000), /"the-end"/);
+    const growth = large.seconds / small.seconds;
+    rows.push({
+      what: `checking 1,000 pods and 9,800 steps: ${what}`,
+      target: '10 times the CPU of a tenth, at most',
+      measured: `${show(large)}; ${growth.toFixed(1)} times`,
+      met: growth <= 10,
+    });
+  }
+  return rows;
+}
+
 export async function benchAudit() {
   const folder = mkdtempSync(join(tmpdir(), 'evictest-'));
   try {
@@ -69,7 +102,7 @@ export async function benchAudit() {
         },
       );
     }
-    return rows;
+    return [...rows, ...(await benchLimits(folder))];
   } finally {
     rmSync(folder, { recursive: true });
   }

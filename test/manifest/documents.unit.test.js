@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { parseDocuments } from '#lib/manifest/documents.js';
+import { Budget, FILE_LIMITS } from '#lib/manifest/limits.js';
 
 const parse = (text) => parseDocuments(text, 'f.yaml');
 const valuesOf = (text) => parse(text).map(({ value }) => value);
@@ -46,6 +47,10 @@ describe('reading documents', () => {
     'a separator inside a block of text': ['a: |\n  x\n  ---\n  z\n', [{ a: 'x\n---\nz\n' }]],
     'an empty item at the end of an inner list': ['- a:\n  - # c\n\n- b', [[{ a: [null] }, 'b']]],
     'a lone dash in a block of text': ['- |\n  -\n- b', [['-\n', 'b']]],
+    'no-break spaces in prose, in quotes and in a block': [
+      'a: 5\u00A0km away\n"\u00A0": "\u00A0"\nb: |\n  \u00A0x',
+      [{ a: '5\u00A0km away', '\u00A0': '\u00A0', b: '\u00A0x\n' }],
+    ],
     'a key after a merge': ['a: &a {k: 1, j: 1}\nb: {<<: *a, k: 2}', [{ a: { k: 1, j: 1 }, b: { k: 2, j: 1 } }]],
     'a key before a merge, which loses': ['a: &a {k: 1}\nb: {k: 2, <<: *a}', [{ a: { k: 1 }, b: { k: 1 } }]],
     'several merges, of which the first wins': ['b: {<<: [{k: 1}, {k: 2, j: 2}]}', [{ b: { k: 1, j: 2 } }]],
@@ -132,6 +137,12 @@ describe('reading documents', () => {
     'a template value, which is valid YAML': ['a: 1\nb: {{ .Values.x }}', /^f\.yaml:2:\d+: .*not rendered/],
     'a cut-off file': ['a: 1\n---\nb: "x\n', /^f\.yaml:3:\d+: not valid YAML/],
     'a no-break space': ['a:\u00A01\nb: 2', /^f\.yaml:1:3: .*no-break/],
+    'no-break spaces as indentation, which is valid YAML': ['a:\n  b: 1\n\u00A0\u00A0c: 2', /^f\.yaml:3:1: .*no-break/],
+    'a no-break space after a dash': ['a:\n  -\u00A0b', /^f\.yaml:2:4: .*no-break/],
+    'a no-break space after a colon': ['a:\n  b:\u00A0c', /^f\.yaml:2:5: .*no-break/],
+    'a no-break space after a word': ['a: 30\u00A0', /^f\.yaml:1:6: .*no-break/],
+    'a space with no width in a key': ['a: 1\nb\u200Bc: 2', /^f\.yaml:2:2: .*U\+200B/],
+    'too many lines': ['\n'.repeat(5e6 + 1), /^f\.yaml:5000001:1: .*5 million lines/],
     'a Markdown fence': ['```yaml\na: 1\n```', /^f\.yaml:1:1: .*fence/],
     'binary data': ['a: \0', /not text/],
     'an alias inside its anchor': ['a: &a [*a]', /^f\.yaml:1:8: .*contains it/],
@@ -147,6 +158,39 @@ describe('reading documents', () => {
         .to.throw(message)
         .with.property('name', 'InputError'));
   }
+
+  it('names a no-break space wherever it takes the place of a plain one', () => {
+    const text = 'a: 1 # c\nb:\n  - c: "d"\n    e: [f, g]\n  - { h: i, j: k }\n  - l\n--- # m\nn:\n  o: p\n';
+    for (const { index } of text.matchAll(/(?<!#) /g)) {
+      const changed = `${text.slice(0, index)}\u00A0${text.slice(index + 1)}`;
+      expect(() => parse(changed), changed).to.throw(/no-break space/);
+    }
+  });
+
+  const parseWithin = (values, text) => parseDocuments(text, 'f.yaml', new Budget({ ...FILE_LIMITS, values }));
+
+  it('refuses too many values or levels before it parses any', () => {
+    const broken = 'a: *unknown\n';
+    expect(() => parseWithin(50, broken)).to.throw(/not valid YAML/);
+    for (const many of [`b: [${'1,'.repeat(50)}]`, 'b: 1\n'.repeat(25), '- "b"\n'.repeat(50), '---\n'.repeat(50)])
+      expect(() => parseWithin(50, broken + many)).to.throw(/limit of 50 keys and values/);
+    for (const deep of [`b: ${'['.repeat(200)}`, '- '.repeat(200), levels(200, (n) => `${' '.repeat(n - 1)}b:`)])
+      expect(() => parse(broken + deep)).to.throw(/100 levels/);
+  });
+
+  it('does not count what only looks like values, in text and comments', () => {
+    const noise = '[{1,'.repeat(200);
+    const text = [
+      `a: "\\" ${noise}\n  b: ${noise}" # ${noise}`,
+      `c: 'it''s ${noise}'`,
+      `d: &d |\n  b: ${noise}\n\n  - ${noise}`,
+      `e:\n- f: folded\n    ${noise}\n    "${noise}`,
+    ].join('\n');
+    for (const written of [text, text.replaceAll('\n', '\r\n')]) {
+      expect(parseWithin(12, written)[0].value).to.have.keys('a', 'c', 'd', 'e');
+      expect(() => parseWithin(11, written)).to.throw(/limit of 11 keys/);
+    }
+  });
 
   it('never quotes the text around an error, which may be a secret', () => {
     expect(() => parse('password: hunter2\n  bad: [')).to.throw(/^(?![^]*hunter2)/);

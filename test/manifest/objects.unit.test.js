@@ -37,15 +37,22 @@ describe('reading manifests', () => {
     for (const name of ['.github/ci.yaml', 'README.md']) save(name, '[');
     const others = [save('kustomization.yaml', 'kind: Kustomization'), save('values.yaml', 'replicas: 1')];
     const skipped = [];
-    const manifests = readManifests(folder, ({ file }) => skipped.push(file));
+    const manifests = readManifests(folder, { skipped: ({ file }) => skipped.push(file) });
     expect(manifests.map(({ object }) => object.metadata.name)).to.eql(['first', 'second']);
     expect(skipped).to.eql(others);
   });
 
   it('refuses a missing file, and one past the limit', () => {
     expect(() => readManifests(join(folder, 'absent'))).to.throw(/absent: there is no such file/);
-    truncateSync(save('big.yaml', ''), 129 * 2 ** 20);
-    expect(() => readManifests(folder)).to.throw(/big\.yaml: larger than the limit of 128 MiB/);
+    truncateSync(save('big.yaml', ''), 97 * 2 ** 20);
+    expect(() => readManifests(folder)).to.throw(/big\.yaml: larger than the limit of 96 MiB/);
+  });
+
+  it('refuses more than 1,000 tolerations in a list', () => {
+    const pod = (count) =>
+      `apiVersion: v1\nkind: Pod\nspec:\n  tolerations:\n${'  - {key: a, operator: Exists}\n'.repeat(count)}`;
+    expect(read(pod(1000))).to.have.length(1);
+    expect(() => read(pod(1001))).to.throw(/:1005:5: a list may have 1000 tolerations/);
   });
 
   it('flattens lists within lists, and gives the items of a PodList their kind', () => {

@@ -12,6 +12,7 @@ import { DEPLOYMENT, load, POD, stepFile, TIMING } from './load.js';
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const EVERY_VERB = read('test/fixtures/format-1/steps.yaml');
 const afterPod = (...steps) => stepFile('run: p', ...steps);
+const numbered = (count, text) => Array.from({ length: count }, (_, index) => text(index));
 const tolerating = (length, ...steps) => stepFile(`{ run: p, tolerates: "a:NoExecute for ${length}" }`, ...steps);
 
 describe('a step file that cannot work', () => {
@@ -59,6 +60,14 @@ describe('a step file that cannot work', () => {
     [afterPod('failNode: silent'), /^steps.yaml:2:5: Pod p is due under node.kubernetes.io\/unreachable.* 300s/],
     [afterPod('wait: 3m', 'wait: 3m'), /^steps.yaml:4:5: this wait ends 360s .*timeout of 300s/],
     [afterPod(...Array(10_000).fill('wait: 0s')), /^steps.yaml:10002:5: a file may have 10000 steps/],
+    [stepFile(...numbered(1001, (n) => `run: p${n}`)), /^steps.yaml:1002:10: a file may create 1000 objects/],
+    [stepFile(...numbered(1000, (n) => `run: p${n}`), 'create: pod.yaml'), /^steps.yaml:1002:13: .*1000 objects/],
+    [
+      afterPod(`taint: [${numbered(20_001, (n) => `k${n}:NoSchedule`).join(', ')}]`),
+      /^steps.yaml:3:\d+: .*20000 taints/,
+    ],
+    [afterPod(...numbered(101, (n) => `tolerate: k${n}`)), /^steps.yaml:103:5: a pod may have 100 tolerations/],
+    [afterPod('wait:\u00A05s'), /^steps.yaml:3:10: this is a no-break space/],
   ];
   for (const [text, message] of REFUSED)
     it(`is refused with ${message.source}`, () => expect(() => load(text)).to.throw(InputError, message));
@@ -66,6 +75,14 @@ describe('a step file that cannot work', () => {
   it('is refused at the line of the manifest that is wrong', () => {
     const files = { 'pod.yaml': POD.replace('Exists', 'Exist') };
     expect(() => load(stepFile('create: pod.yaml'), files)).to.throw(/^pod.yaml:6:\d+: .*Did you mean "Exists"/);
+  });
+
+  it('is refused if it is too large together with its manifests', () => {
+    const files = { 'large.yaml': `${POD}# ${'x'.repeat(9 * 2 ** 20)}` };
+    expect(load(stepFile('create: large.yaml'), files).evictions).to.equal(1);
+    expect(() => load(stepFile('create: large.yaml', 'delete: web', 'create: large.yaml'), files)).to.throw(
+      /^large.yaml: larger than the limit of 16 MiB for a step file and its manifests/,
+    );
   });
 
   it('is refused if only the time scale puts its deadline out of reach', () => {

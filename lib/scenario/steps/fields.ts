@@ -1,8 +1,7 @@
 import { z } from 'zod';
+import { MOST } from './limits.js';
 
 // The fields that several steps share. Each error text completes "<field> must be …".
-
-export const MOST_NODES = 100;
 
 export const text = (error: string) => z.string({ error }).min(1, { error });
 export const texts = (error: string) => z.union([text(error), z.array(text(error))], { error });
@@ -12,7 +11,7 @@ export const whole = (error: string, least: number, most: number) =>
   z.int({ error }).min(least, { error }).max(most, { error });
 
 export const yesOrNo = z.boolean({ error: 'true or false' });
-export const nodeNumber = whole(`a node's number, from 1 to ${MOST_NODES}`, 1, MOST_NODES);
+export const nodeNumber = whole(`a node's number, from 1 to ${MOST.nodes}`, 1, MOST.nodes);
 export const objectName = text('the name of something that an earlier step created');
 
 export const node = nodeNumber.optional().describe("Which of the scenario's nodes. The first unless said.");

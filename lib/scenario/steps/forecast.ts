@@ -5,7 +5,8 @@ import { type Due, firstDue } from '../../model/rules/deadlines/due.js';
 import { nodeTaints } from '../../model/rules/deadlines/node-taints/evictor.js';
 import { edited } from '../pod.js';
 import { type KindAndName, ObjectRegistry } from './object-registry.js';
-import { type AppliedTaint, TaintList } from './taint-list.js';
+import { pairOf, StayCache } from './stay-cache.js';
+import { TaintList } from './taint-list.js';
 
 /** An object as a step creates it. A workload stands for its pods. */
 export interface NewObject extends KindAndName {
@@ -26,21 +27,25 @@ export interface ForecastObject extends NewObject {
   editedAt: number;
   /** When it is expected to be evicted or deleted, once the forecast has come to that. */
   deletedAt?: number;
-  /** Its first deadline under the taints that are there now. */
-  due?: Due;
+}
+
+interface PodOnNode {
+  stays: StayCache;
+  /** It is not due before this. Removing a taint does not change it, so it may be too early. */
+  notBefore: number;
 }
 
 /**
  * What the steps will lead to if each takes no time and the cluster keeps the rule. It is for refusing and for aiming
- * steps, and never for a verdict. Times are in milliseconds, at the time scale. A deadline is worked out again only
- * when a step can have changed it, so that a long file is checked quickly.
+ * steps, and never for a verdict. Times are in milliseconds, at the time scale. To check a long file quickly, it works
+ * out a deadline only when asked, or when the time has come at which the pod could be due.
  */
 export class Forecast {
   now = 0;
-  /** The latest deadline that any pod has had, withdrawn or not, up to the horizon. */
+  /** About the latest deadline that any pod has had, withdrawn or not, up to the horizon. */
   latestDeadline = 0;
   readonly objects = new ObjectRegistry<ForecastObject>(({ written }) => written !== undefined);
-  readonly #nodes = new Map<number, { taints: TaintList; pods: Set<ForecastObject> }>();
+  readonly #nodes = new Map<number, { taints: TaintList; pods: Map<ForecastObject, PodOnNode> }>();
   /** No bare pod is due before this. */
   #quietUntil = Infinity;
 
@@ -62,9 +67,15 @@ export class Forecast {
     return this.#node(node).taints.select(selector).length > 0;
   }
 
-  /** Its first deadline, or `Infinity`. A workload whose deadline has passed has new pods that are due now. */
-  dueAt({ due }: ForecastObject): number {
-    return Math.max(due?.at ?? Infinity, this.now);
+  /** Its first deadline under the taints that are there now. */
+  dueOf({ tolerations = [], nodes, createdAt, editedAt }: ForecastObject): Due | undefined {
+    const taints = nodes.flatMap((node) => this.#node(node).taints.deciding(tolerations));
+    return firstDue(nodeTaints, { tolerations, taints, boundAt: createdAt, editedAt });
+  }
+
+  /** `Infinity` for never. A workload whose deadline has passed has new pods that are due now. */
+  dueAt(pod: ForecastObject): number {
+    return Math.max(this.dueOf(pod)?.at ?? Infinity, this.now);
   }
 
   /** It takes the place of any earlier object of the same kind and name. */
@@ -79,8 +90,7 @@ export class Forecast {
     // The time scale does not touch what Kubernetes adds.
     const scaled = this.#scaled(written);
     object.tolerations = afterAdmission(kind === 'DaemonSet' ? afterDaemonSetController(scaled, false) : scaled);
-    for (const node of nodes) this.#node(node).pods.add(object);
-    this.#setDue(object, this.#firstDue(object));
+    this.#putOnNodes(object);
     return object;
   }
 
@@ -92,25 +102,27 @@ export class Forecast {
   tolerate(pod: ForecastObject, tolerations: Toleration[]): void {
     pod.tolerations = edited(pod.tolerations ?? [], this.#scaled(tolerations));
     pod.editedAt = this.now;
-    if (pod.deletedAt === undefined) this.#setDue(pod, this.#firstDue(pod));
+    if (pod.deletedAt === undefined) this.#putOnNodes(pod);
   }
 
   /** One update of a node. A taint overwrites one with the same key and effect. */
   updateTaints(node: number, { remove = [], add = [] }: { remove?: TaintSelector[]; add?: Taint[] }): void {
     const { taints, pods } = this.#node(node);
-    const removed = new Set(remove.flatMap((selector) => taints.remove(selector)));
-    const added = add.filter((taint) => !taints.has(taint)).map((taint) => ({ taint, since: this.now }));
-    for (const applied of added) {
-      for (const overwritten of taints.remove(applied.taint)) removed.add(overwritten);
-      taints.add(applied);
-    }
-    for (const pod of pods) {
-      if (pod.due && removed.has(pod.due.taint)) this.#setDue(pod, this.#firstDue(pod));
-      else if (added.length > 0) {
-        const due = this.#firstDue(pod, added);
-        if (due && due.at < (pod.due?.at ?? Infinity)) this.#setDue(pod, due);
-      }
-    }
+    for (const selector of remove) taints.remove(selector);
+    const added = add.filter((taint) => !taints.has(taint));
+    for (const taint of added) taints.remove(taint);
+    const hadDeadlines = taints.hasNoExecute;
+    for (const taint of added) taints.add({ taint, since: this.now });
+
+    const evicting = added
+      .filter(({ effect }) => effect === 'NoExecute')
+      .map((taint) => ({ taint, pair: pairOf(taint) }));
+    if (evicting.length === 0) return;
+    pods.forEach((onNode, pod) => {
+      let time = hadDeadlines ? onNode.notBefore : Infinity;
+      for (const taint of evicting) time = Math.min(time, this.now + onNode.stays.msUnder(taint));
+      this.#expect(pod, onNode, time);
+    });
   }
 
   /** Lets time pass. A bare pod that falls due is evicted, and a workload goes on with new pods. */
@@ -119,15 +131,16 @@ export class Forecast {
     if (this.now < this.#quietUntil) return;
     this.#quietUntil = Infinity;
     for (const { pods } of this.#nodes.values())
-      for (const pod of pods) {
-        if (pod.kind !== 'Pod' || !pod.due) continue;
-        if (pod.due.at <= this.now) this.delete(pod, pod.due.at);
-        else this.#quietUntil = Math.min(this.#quietUntil, pod.due.at);
-      }
+      pods.forEach((onNode, pod) => {
+        if (pod.kind !== 'Pod') return;
+        const time = onNode.notBefore > this.now ? onNode.notBefore : (this.dueOf(pod)?.at ?? Infinity);
+        if (time <= this.now) this.delete(pod, time);
+        else this.#expect(pod, onNode, time);
+      });
   }
 
   #node(number: number) {
-    const node = this.#nodes.get(number) ?? { taints: new TaintList(), pods: new Set<ForecastObject>() };
+    const node = this.#nodes.get(number) ?? { taints: new TaintList(), pods: new Map<ForecastObject, PodOnNode>() };
     this.#nodes.set(number, node);
     return node;
   }
@@ -144,15 +157,18 @@ export class Forecast {
     );
   }
 
-  #firstDue({ tolerations = [], nodes, createdAt, editedAt }: ForecastObject, among?: AppliedTaint[]): Due | undefined {
-    const taints = among ?? nodes.flatMap((node) => this.#node(node).taints.deciding(tolerations));
-    return firstDue(nodeTaints, { tolerations, taints, boundAt: createdAt, editedAt });
+  #putOnNodes(pod: ForecastObject): void {
+    const [stays, notBefore] = [new StayCache(pod.tolerations ?? []), this.dueAt(pod)];
+    for (const node of pod.nodes) {
+      const onNode = { stays, notBefore };
+      this.#node(node).pods.set(pod, onNode);
+      this.#expect(pod, onNode, notBefore);
+    }
   }
 
-  #setDue(pod: ForecastObject, due: Due | undefined): void {
-    pod.due = due;
-    if (!due) return;
-    if (pod.kind === 'Pod') this.#quietUntil = Math.min(this.#quietUntil, due.at);
-    if (due.at <= this.horizon) this.latestDeadline = Math.max(this.latestDeadline, due.at);
+  #expect(pod: ForecastObject, onNode: PodOnNode, time: number): void {
+    onNode.notBefore = time;
+    if (time < this.#quietUntil && pod.kind === 'Pod') this.#quietUntil = time;
+    if (time > this.latestDeadline && time <= this.horizon && time !== Infinity) this.latestDeadline = time;
   }
 }

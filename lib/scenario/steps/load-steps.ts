@@ -2,17 +2,17 @@ import { statSync } from 'node:fs';
 import { basename, dirname, extname, isAbsolute, join } from 'node:path';
 import { placeIn, readDocuments, type Source } from '../../manifest/documents.js';
 import type { Path } from '../../manifest/json.js';
+import { Budget, STEP_FILE_LIMITS } from '../../manifest/limits.js';
 import { type KubeObject, type Manifest, manifestsIn, readManifests } from '../../manifest/objects.js';
 import { reading } from '../../manifest/read-text.js';
 import { InputError } from '../../support/input-error.js';
 import type { Scenario } from '../scenario.js';
+import { checkLimit } from './limits.js';
 import type { Step } from './schema.js';
 import { shapeOf } from './shape.js';
 import { at, StepError } from './step-error.js';
 import type { Timing } from './plan.js';
 import { scenarioOf } from './to-scenario.js';
-
-const MOST_OBJECTS = 1000;
 
 /** Those that come with a bug report. The cluster refuses any other when the step is taken. */
 const CLUSTER_WIDE = new Set(
@@ -24,7 +24,8 @@ const CLUSTER_WIDE = new Set(
 
 /** Reads and checks a whole step file, with the manifests that it names. Its id is its name without the extension. */
 export function loadSteps(file: string, timing: Timing): Scenario {
-  const [source, second] = readDocuments(file);
+  const budget = new Budget(STEP_FILE_LIMITS);
+  const [source, second] = readDocuments(file, budget);
   if (!source) throw new InputError(`${file}:1:1: this file is empty. Begin with "steps:".`);
   try {
     const { head, steps } = shapeOf(source.value);
@@ -37,18 +38,14 @@ export function loadSteps(file: string, timing: Timing): Scenario {
     let count = 0;
     for (const [index, step] of steps.entries()) {
       if (!('create' in step)) continue;
-      const path = ['steps', index, 'create'];
-      const found = manifestsAt(source, path, step.create);
-      if ((count += found.length) > MOST_OBJECTS)
-        throw new StepError(
-          path,
-          `a file may create ${MOST_OBJECTS} objects. For more pods, give a workload replicas.`,
-        );
+      const found = manifestsAt(source, ['steps', index, 'create'], step.create, budget);
+      // The plan would refuse them too, but only after every file had been read.
+      at(['steps', index, 'create'], () => checkLimit('objects', (count += found.length)));
       manifests.set(
         step,
         found.map(({ object }) => object),
       );
-      warnings.push(...found.flatMap((manifest) => manifest.warnings));
+      for (const warning of found.flatMap((manifest) => manifest.warnings)) warnings.push(warning);
     }
     const placeOf = (index: number) => placeIn(source, ['steps', index]);
     return {
@@ -64,16 +61,16 @@ export function loadSteps(file: string, timing: Timing): Scenario {
 
 /** YAML lets the last of two equal keys win, so a forgotten dash would drop a step with no more than a warning. */
 function refuseRepeats(source: Source, steps: readonly Step[]): void {
-  const repeats = new Set(source.warnings.flatMap((warning) => /^(.*): "\w+" is given twice/.exec(warning)?.[1] ?? []));
   const paths = [['steps'], ...steps.flatMap((step, index) => Object.keys(step).map((key) => ['steps', index, key]))];
-  const path = paths.find((candidate) => repeats.has(placeIn(source, candidate, 'key')));
+  const path = paths.find((candidate) => source.isRepeated(candidate));
   if (!path) return;
   const fix = path.length > 1 ? 'Put "- " before each step' : 'Keep one';
   throw new StepError(path, `this has "${path.at(-1) ?? ''}" twice. ${fix}.`, 'key');
 }
 
-function manifestsAt(source: Source, path: Path, written: unknown): Manifest[] {
-  const manifests = typeof written === 'string' ? manifestsNamed(source, path, written) : manifestsIn(source, path);
+function manifestsAt(source: Source, path: Path, written: unknown, budget: Budget): Manifest[] {
+  const manifests =
+    typeof written === 'string' ? manifestsNamed(source, path, written, budget) : manifestsIn(source, path);
   if (manifests.length === 0) throw new StepError(path, 'this holds no object. Name a manifest.');
   const wide = manifests.find(({ object }) => CLUSTER_WIDE.has(object.kind));
   if (!wide) return manifests;
@@ -81,9 +78,9 @@ function manifestsAt(source: Source, path: Path, written: unknown): Manifest[] {
   throw new InputError(`${placeIn(wide.source, [...wide.path, 'kind'])}: ${cause}. Leave it out.`);
 }
 
-function manifestsNamed(source: Source, path: Path, name: string): Manifest[] {
+function manifestsNamed(source: Source, path: Path, name: string, budget: Budget): Manifest[] {
   const file = isAbsolute(name) ? name : join(dirname(source.file), name);
   if (!at(path, () => reading(file, () => statSync(file, { throwIfNoEntry: false }))))
     throw new StepError(path, `there is no file ${file.slice(0, 400)}. A path counts from the step file's own folder.`);
-  return readManifests(file);
+  return readManifests(file, { budget });
 }

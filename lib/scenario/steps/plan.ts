@@ -1,7 +1,9 @@
 import type { KubeObject } from '../../manifest/objects.js';
+import { formatTaint, type Taint } from '../../model/kubernetes/taint.js';
 import { InputError } from '../../support/input-error.js';
 import type { Needs } from '../needs.js';
 import { Forecast, type ForecastObject, type NewObject } from './forecast.js';
+import { checkLimit } from './limits.js';
 import { at, StepError } from './step-error.js';
 
 /** The objects that each `create` step stands for. */
@@ -29,6 +31,8 @@ export class Plan {
   readonly created: NewObject[] = [];
   /** The index of the step that is being validated. */
   index = -1;
+  #objectCount = 0;
+  #taintCount = 0;
   readonly #lastFaults = new Map<string | undefined, PlannedFault>();
 
   constructor(
@@ -58,13 +62,21 @@ export class Plan {
       const fix = object.kind === 'Pod' ? 'Use recreate, or wait until it is evicted' : 'Delete it first';
       throw new InputError(`${object.kind} ${object.name} is still there from step ${previous.step + 1}. ${fix}.`);
     }
+    checkLimit('objects', ++this.#objectCount);
     this.replace({ ...object, step: this.index });
   }
 
   /** New pods, in place of any that have this name. */
   replace(object: NewObject): ForecastObject {
+    checkLimit('tolerations', object.written?.length ?? 0);
     this.created.push(object);
     return this.forecast.create(object);
+  }
+
+  /** Notes a taint that a step applies. */
+  addTaint(taint: Taint): void {
+    checkLimit('taints', ++this.#taintCount);
+    if (taint.effect === 'NoExecute') this.taints.add(formatTaint(taint));
   }
 
   addFault(fault: PlannedFault): void {

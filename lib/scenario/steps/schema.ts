@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import type { StepDefinition, StepIn } from './define-step.js';
-import { MOST_NODES, oneOf, text, texts, whole } from './fields.js';
+import { oneOf, text, texts, whole } from './fields.js';
+import { MOST } from './limits.js';
 import { FAULT_STEPS } from './table/faults.js';
 import { NODE_STEPS } from './table/nodes.js';
 import { OBJECT_STEPS } from './table/objects.js';
 import { WAIT_STEPS } from './table/waits.js';
-
-export const MOST_STEPS = 10_000;
 
 const TABLE = { ...OBJECT_STEPS, ...NODE_STEPS, ...WAIT_STEPS, ...FAULT_STEPS };
 
@@ -31,7 +30,7 @@ export const HEAD = z.strictObject({
   podSecurity: oneOf('privileged', 'baseline', 'restricted')
     .optional()
     .describe('The Pod Security level to label its namespace with.'),
-  nodes: whole(`a number from 1 to ${MOST_NODES}`, 1, MOST_NODES)
+  nodes: whole(`a number from 1 to ${MOST.nodes}`, 1, MOST.nodes)
     .optional()
     .describe('How many nodes. The highest number in the steps unless said.'),
   steps: z.array(z.unknown(), { error: 'a list, with "- " before each step' }),
@@ -44,6 +43,6 @@ export function stepsJsonSchema(): object {
   const steps = z
     .array(z.union(Object.values(STEPS).map(({ schema }) => schema)))
     .min(1)
-    .max(MOST_STEPS);
+    .max(MOST.steps);
   return z.toJSONSchema(HEAD.extend({ steps }).meta({ title: 'evictest step file' }), { target: 'draft-7' });
 }

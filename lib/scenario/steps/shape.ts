@@ -1,7 +1,8 @@
 import type { z } from 'zod';
 import { describeType, isObject, type JsonObject, type Path, valueAt } from '../../manifest/json.js';
 import { didYouMean, nearest } from '../../support/suggest.js';
-import { HEAD, type Head, MOST_STEPS, type Step, STEPS, VERBS } from './schema.js';
+import { checkLimit, MOST } from './limits.js';
+import { HEAD, type Head, type Step, STEPS, VERBS } from './schema.js';
 import { at, StepError } from './step-error.js';
 
 const quote = (text: string) => JSON.stringify(text.slice(0, 80));
@@ -23,8 +24,7 @@ export function shapeOf(document: unknown): { head: Head; steps: Step[] } {
   if ('kind' in document && !('steps' in document))
     throw new StepError([], 'this is a manifest, not a step file. Name it in a step file, as "- create: FILE".');
   const { steps, title, provokes, podSecurity, nodes } = parse(HEAD, document, 'a step file');
-  if (steps.length > MOST_STEPS)
-    throw new StepError(['steps', MOST_STEPS], `a file may have ${MOST_STEPS} steps. Split it.`);
+  at(['steps', MOST.steps], () => checkLimit('steps', steps.length));
   return {
     head: { title: title ?? undefined, provokes, podSecurity, nodes },
     steps: steps.map((step, index) => at(['steps', index], () => stepOf(step))),

@@ -1,7 +1,7 @@
 import { EFFECTS, sameTaint, type Taint, type TaintSelector } from '../../model/kubernetes/taint.js';
 import type { Toleration } from '../../model/kubernetes/toleration.js';
 
-export interface AppliedTaint {
+interface AppliedTaint {
   taint: Taint;
   since: number;
 }
@@ -18,6 +18,10 @@ export class TaintList {
     return [...this.#all.values()].map(({ taint }) => taint);
   }
 
+  get hasNoExecute(): boolean {
+    return this.#noExecute.size > 0;
+  }
+
   select({ key, effect }: TaintSelector): Taint[] {
     return (effect ? [effect] : EFFECTS).flatMap((each) => this.#all.get(`${each} ${key}`)?.taint ?? []);
   }
@@ -32,14 +36,11 @@ export class TaintList {
     if (effect === 'NoExecute') this.#noExecute.set(key, { ...applied, order: this.#count++ });
   }
 
-  /** Answers with what it removed. */
-  remove(selector: TaintSelector): Taint[] {
-    const removed = this.select(selector);
-    for (const { key, effect } of removed) {
+  remove(selector: TaintSelector): void {
+    for (const { key, effect } of this.select(selector)) {
       this.#all.delete(`${effect} ${key}`);
       if (effect === 'NoExecute') this.#noExecute.delete(key);
     }
-    return removed;
   }
 
   /** Those that can give a pod its first deadline. It tolerates all keys that it does not name alike, so the oldest counts. */

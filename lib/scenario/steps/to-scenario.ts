@@ -38,10 +38,13 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
       ['steps'],
       'no step creates a pod, so nothing would be tested. Add "- create: FILE" or "- run: NAME".',
     );
+  let endsAt = Math.max(forecast.now, forecast.latestDeadline);
   for (const pod of forecast.remaining) {
-    const due = forecast.dueAt(pod);
-    if (!pod.due || due <= forecast.horizon) continue;
-    const cause = `${pod.kind} ${pod.name} is due under ${formatTaint(pod.due.taint)} ${beyond(due)}`;
+    const [due, taint] = [forecast.dueAt(pod), forecast.dueOf(pod)?.taint];
+    if (!taint) continue;
+    endsAt = Math.max(endsAt, due);
+    if (due <= forecast.horizon) continue;
+    const cause = `${pod.kind} ${pod.name} is due under ${formatTaint(taint)} ${beyond(due)}`;
     throw new StepError(
       ['steps', pod.step],
       `${cause}. Give it a shorter toleration, end with an untaint${longer(due)}.`,
@@ -49,7 +52,6 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
   }
 
   const nodes = head.nodes ?? needs.nodes;
-  const endsAt = Math.max(forecast.now, forecast.latestDeadline);
   // Pacing spaces only the starts, so a backlog would still delay the pods of a scenario that started earlier.
   if (podCount(forecast.objects.all, nodes) > PODS_IN_A_BURST) needs.alone = true;
   const options = {

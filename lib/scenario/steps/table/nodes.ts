@@ -88,6 +88,7 @@ function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | strin
       }
       const taint = parseTaint(text);
       checkApplicable(taint);
+      plan.addTaint(taint);
       return { taint };
     }),
   ).flat();
@@ -98,7 +99,6 @@ function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | strin
     const slot = formatTaint({ key: taint.key, effect: taint.effect });
     if (slots.has(slot)) throw new StepError([verb], `${slot} is here twice, and a node can have it once. Remove one.`);
     slots.add(slot);
-    if (taint.effect === 'NoExecute') plan.taints.add(formatTaint(taint));
   }
   plan.forecast.updateTaints(number, { remove: changes.flatMap(({ selector }) => selector ?? []), add });
 }

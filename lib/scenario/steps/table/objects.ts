@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { podSpecOf, replicasOf } from '../../../manifest/pod-spec.js';
 import { storedToleration } from '../../../manifest/tolerations.js';
-import { parseToleration } from '../../../model/kubernetes/toleration.js';
+import { FAILURE_KEYS } from '../../../model/kubernetes/default-tolerations.js';
+import { parseToleration, type Toleration } from '../../../model/kubernetes/toleration.js';
 import { TestPod } from '../../pod.js';
 import type { Workload } from '../../workload.js';
 import { defineStep } from '../define-step.js';
 import { node, nodeNumber, objectName, pod, text, texts, whole, yesOrNo } from '../fields.js';
+import { checkLimit } from '../limits.js';
 import { at, eachAt, StepError } from '../step-error.js';
 import type { StepRuntime } from '../step-runtime.js';
 
@@ -16,6 +18,11 @@ const tolerates = tolerations.optional().describe('Each as key[=value][:Effect][
 const gracePeriodSeconds = whole('a whole number of seconds', 0, 86_400).optional();
 const scheduled = yesOrNo.optional().describe('Have the scheduler place a bare pod, so that NoSchedule counts.');
 const noWait = yesOrNo.optional().describe('Go on without waiting until it runs.');
+
+function tolerationsAt(field: string, given?: string | string[]): Toleration[] {
+  if (Array.isArray(given)) at([field], () => checkLimit('tolerations', given.length));
+  return eachAt(field, given, parseToleration);
+}
 
 function podOptions(step: { node?: number; tolerates?: string | string[]; noWait?: boolean }, runtime: StepRuntime) {
   return {
@@ -85,7 +92,7 @@ export const OBJECT_STEPS = {
           );
         if (/\.(ya?ml|json)$/.test(name))
           throw new StepError(['run'], "run takes a pod's name. For a file, use create.");
-        const written = eachAt('tolerates', step.tolerates, parseToleration);
+        const written = tolerationsAt('tolerates', step.tolerates);
         const nodes = [plan.node(step.node)];
         at(['run'], () => plan.create({ kind: 'Pod', name, written, replicas: 1, nodes, scheduled: step.scheduled }));
       },
@@ -126,7 +133,7 @@ export const OBJECT_STEPS = {
           );
         if (old.kind !== 'Pod' && old.deletedAt !== undefined)
           throw new StepError(['recreate'], `this ${old.kind} has been deleted. Use create.`);
-        const written = tolerates === undefined ? old.written : eachAt('tolerates', tolerates, parseToleration);
+        const written = tolerates === undefined ? old.written : tolerationsAt('tolerates', tolerates);
         plan.replace({ ...old, written, nodes: node === undefined ? old.nodes : [plan.node(node)], step: plan.index });
       },
       async run(step, runtime) {
@@ -140,8 +147,11 @@ export const OBJECT_STEPS = {
   tolerate: defineStep(
     { tolerate: tolerations.describe("Edits or adds to a live pod's tolerations."), pod },
     {
-      validate: (step, plan) =>
-        plan.forecast.tolerate(plan.pod(step.pod), eachAt('tolerate', step.tolerate, parseToleration)),
+      validate(step, plan) {
+        const target = plan.pod(step.pod);
+        plan.forecast.tolerate(target, tolerationsAt('tolerate', step.tolerate));
+        checkLimit('tolerations', (target.tolerations?.length ?? 0) - FAILURE_KEYS.length);
+      },
       run: (step, runtime) => Promise.all(runtime.pods(step.pod).map((each) => each.tolerate(step.tolerate))),
     },
   ),
@@ -153,7 +163,7 @@ export const OBJECT_STEPS = {
         const old = plan.pod(step.rollOut, 'rollOut');
         if (old.kind === 'Pod')
           throw new StepError(['rollOut'], 'a bare pod has no template. Use tolerate or recreate.');
-        const written = eachAt('tolerates', step.tolerates, parseToleration);
+        const written = tolerationsAt('tolerates', step.tolerates);
         if (old.deletedAt === undefined) plan.replace({ ...old, written });
       },
       run: (step, { objects }) =>
