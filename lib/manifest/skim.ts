@@ -63,10 +63,12 @@ class Skimmer {
         this.#at = this.#afterIndent(start);
         return;
       case '#':
-        return this.#skipTo(LINE_END);
+        this.#skipTo(LINE_END);
+        return;
       case '&':
       case '!':
-        return this.#skipTo(PROPERTY_END);
+        this.#skipTo(PROPERTY_END);
+        return;
       case '[':
       case '{':
         this.#brackets++;
@@ -82,7 +84,8 @@ class Skimmer {
       case '"':
       case "'":
         this.#scalarStart = start;
-        return this.#skipQuoted(character);
+        this.#skipQuoted(character);
+        return;
     }
     const blankFollows = ' \t\r\n'.includes(this.text.charAt(this.#at));
     if (this.#brackets > 0) {
@@ -105,7 +108,8 @@ class Skimmer {
   }
 
   #skipQuoted(quote: string): void {
-    for (this.#skipTo(quote === '"' ? QUOTE_OR_ESCAPE : APOSTROPHE); this.text[this.#at] === '\\';) {
+    this.#skipTo(quote === '"' ? QUOTE_OR_ESCAPE : APOSTROPHE);
+    while (this.text[this.#at] === '\\') {
       this.#at += 2;
       this.#skipTo(QUOTE_OR_ESCAPE);
     }

@@ -7,7 +7,7 @@ import { parseTaint } from '#lib/model/kubernetes/taint.js';
 import { auditJson, runAudit, workload } from './command.js';
 
 const NOT_READY = 'node.kubernetes.io/not-ready';
-const fates = ({ workloads }) =>
+const outcomes = ({ workloads }) =>
   Object.fromEntries(workloads.map((w) => [w.name, [w.schedulable, w.evictedAfterSeconds]]));
 const warnedOf = ({ warnings }, pattern) =>
   warnings.filter((w) => pattern.test(w)).map((w) => /default\/(\S+)/.exec(w)[1]);
@@ -39,7 +39,7 @@ describe('evictest audit', () => {
         workload('Pod', 'pinned', ['a'], { nodeName: 'worker' }),
       ],
     );
-    expect(fates(result)).to.eql({
+    expect(outcomes(result)).to.eql({
       none: [false, 0],
       'stays-blocked': [false, null],
       'first-wins': [true, 30],
@@ -80,7 +80,12 @@ describe('evictest audit', () => {
         workload('DaemonSet', 'kept', [{ key: NOT_READY, effect: 'NoExecute', tolerationSeconds: 5 }]),
       ],
     );
-    expect(fates(result)).to.eql({ plain: [true, 300], valued: [false, 0], stripped: [true, null], kept: [true, 5] });
+    expect(outcomes(result)).to.eql({
+      plain: [true, 300],
+      valued: [false, 0],
+      stripped: [true, null],
+      kept: [true, 5],
+    });
     expect(warnedOf(result, /with a value.*at once/)).to.eql(['valued']);
     expect(warnedOf(result, /removes that limit/)).to.eql(['stripped']);
     expect(warnedOf(result, /will loop/)).to.eql([]);
@@ -148,16 +153,16 @@ describe('evictest audit', () => {
     const taint = ['--taint', 'a:NoExecute'];
 
     it('reports a workload once, whichever of its chain are there', async () => {
-      expect(fates(await auditJson(taint, [podOf(['a']), replicaSet, deployment]))).to.eql({ web: [true, null] });
-      expect(fates(await auditJson(taint, [podOf(['a']), deployment]))).to.eql({ web: [true, null] });
-      expect(fates(await auditJson(taint, [podOf(['a']), replicaSet]))).to.eql({ 'web-5b6': [true, null] });
+      expect(outcomes(await auditJson(taint, [podOf(['a']), replicaSet, deployment]))).to.eql({ web: [true, null] });
+      expect(outcomes(await auditJson(taint, [podOf(['a']), deployment]))).to.eql({ web: [true, null] });
+      expect(outcomes(await auditJson(taint, [podOf(['a']), replicaSet]))).to.eql({ 'web-5b6': [true, null] });
     });
 
-    it('hides nothing under an operator that owns it, or under a namesake in another file', async () => {
+    it('hides nothing under an operator that owns it, or under the same name in another file', async () => {
       const operand = stored(workload('Deployment', 'operand'), deployment);
-      expect(fates(await auditJson(taint, [deployment, operand]))).to.have.keys('web', 'operand');
+      expect(outcomes(await auditJson(taint, [deployment, operand]))).to.have.keys('web', 'operand');
       const proposal = save('proposal.yaml', workload('Deployment', 'web'));
-      expect(fates(await auditJson([proposal, ...taint], [replicaSet]))).to.eql({
+      expect(outcomes(await auditJson([proposal, ...taint], [replicaSet]))).to.eql({
         web: [false, 0],
         'web-5b6': [true, null],
       });
@@ -165,7 +170,7 @@ describe('evictest audit', () => {
 
     it('goes by a running pod that is older than its template', async () => {
       const result = await auditJson(taint, [deployment, replicaSet, podOf([])]);
-      expect(fates(result)).to.eql({ web: [true, 0] });
+      expect(outcomes(result)).to.eql({ web: [true, 0] });
       expect(warnedOf(result, /differs from its pods/)).to.eql(['web']);
     });
 

@@ -18,6 +18,10 @@ const FILES = {
   'typo.yaml': stepFile('create: typo-pod.yaml', 'taint: a:NoExecute'),
   'refused.yaml': stepFile('wait: 0s', 'create: bad-pod.yaml'),
   'given-up.yaml': stepFile('run: p', '{ failRequest: DELETE, for: 1s }', 'taint: a:NoExecute'),
+  'huge-pod.yaml': POD.replace('name: main', 'name: main, resources: { requests: { cpu: 5000 } }'),
+  'scaled-down.yaml': DEPLOYMENT.replace('spec:\n', 'spec:\n  replicas: 0\n'),
+  'pending.yaml': stepFile('{ create: huge-pod.yaml, scheduled: true }', 'wait: 1s', 'taint: b:NoExecute'),
+  'no-pods.yaml': stepFile('create: scaled-down.yaml', 'taint: b:NoExecute'),
   'misspelt.yaml': stepFile('run: p', 'taint: a:NoExcute'),
 };
 
@@ -25,7 +29,7 @@ describe('step files on a real control plane', () => {
   const cwd = folderWith(FILES);
   let [running, outcome] = [];
   before(async () => {
-    const names = ['again', 'aimed', 'finalizer', 'loop', 'typo', 'refused', 'given-up'];
+    const names = ['again', 'aimed', 'finalizer', 'loop', 'typo', 'refused', 'given-up', 'pending', 'no-pods'];
     running = start(['run', ...names.map((name) => `${name}.yaml`)], { cwd });
     outcome = await running.done;
   });
@@ -61,6 +65,13 @@ describe('step files on a real control plane', () => {
   it('names the step that the server refused', () => {
     expect(outcome.results.refused.verdict).to.equal('error');
     expect(outcome.results.refused.reason).to.match(/^refused\.yaml:3:5: .*Main/);
+  });
+
+  it('is an error if no pod ever had a node, and says why', () => {
+    const { pending, 'no-pods': noPods } = outcome.results;
+    expect([pending.verdict, noPods.verdict]).to.eql(['error', 'error']);
+    expect(pending.reason).to.match(/no pod ever had a node.*stayed Pending.*Insufficient cpu/);
+    expect(noPods.reason).to.match(/no pod ever had a node: Deployment\/web made no pod/);
   });
 
   it('goes red on a bug, with no assertion', () => {
