@@ -20,7 +20,8 @@ const FILES = {
   'given-up.yaml': stepFile('run: p', '{ failRequest: DELETE, for: 1s }', 'taint: a:NoExecute'),
   'huge-pod.yaml': POD.replace('name: main', 'name: main, resources: { requests: { cpu: 5000 } }'),
   'scaled-down.yaml': DEPLOYMENT.replace('spec:\n', 'spec:\n  replicas: 0\n'),
-  'pending.yaml': stepFile('{ create: huge-pod.yaml, scheduled: true }', 'wait: 1s', 'taint: b:NoExecute'),
+  // It tolerates the taint. Otherwise the scheduler's last message may name the taint and not the CPU.
+  'pending.yaml': stepFile('{ create: huge-pod.yaml, scheduled: true }', 'wait: 1s', 'taint: a:NoExecute'),
   'no-pods.yaml': stepFile('create: scaled-down.yaml', 'taint: b:NoExecute'),
   'misspelt.yaml': stepFile('run: p', 'taint: a:NoExcute'),
 };
