@@ -59,8 +59,7 @@ function reject(reason) {
 const baseline = await runSuite('races');
 print('No fault', baseline);
 if (baseline.some(({ verdict }) => ['fail', 'inconclusive', 'error'].includes(verdict))) {
-  reject('the real controller must give only pass and known, or there is nothing to compare with');
-  process.exit();
+  reject('the real controller must give only pass and known, or the comparisons below are not complete');
 }
 
 const real = excusedIn(baseline);
