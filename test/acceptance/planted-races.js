@@ -33,11 +33,11 @@ function sinceLastStep(history, atMs) {
 /** The first violation of each kind that a `known` verdict excuses, with the time of the eviction if there was one. */
 function excusedIn(results) {
   const excused = new Map();
-  for (const { id, violations, history } of results.filter(({ verdict }) => verdict === 'known')) {
-    for (const { kind, knownIssue, atMs } of violations) {
+  for (const { id, violations, evictions, history } of results.filter(({ verdict }) => verdict === 'known')) {
+    for (const { kind, knownIssue, uid } of violations) {
       const key = `${id}: ${kind} (${knownIssue})`;
-      if (!excused.has(key))
-        excused.set(key, ['early', 'late', 'spurious'].includes(kind) ? sinceLastStep(history, atMs) : 0);
+      const eviction = evictions.find((one) => one.uid === uid);
+      if (!excused.has(key)) excused.set(key, eviction ? sinceLastStep(history, eviction.atMs) : 0);
     }
   }
   return excused;
