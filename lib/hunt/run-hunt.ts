@@ -31,12 +31,12 @@ export async function runHunt(plan: HuntPlan, settings: Settings): Promise<numbe
     );
 
   const session = new Session('hunt', settings);
-  const { folder, signal, say, status } = session;
+  const { folder, signal, say, status, afterReports } = session;
   const limits = settings.cluster === 'embedded' ? ON_EMBEDDED : {};
   const testCluster = await TestCluster.open(
     STAND_INS,
     version,
-    { settings, folder, signal, say, status },
+    { settings, folder, signal, say, status, afterReports },
     limits,
   ).catch((error: unknown) => session.error(error));
   if (!testCluster) return session.finish();

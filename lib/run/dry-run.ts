@@ -21,7 +21,14 @@ export async function planOf(
       end,
     ];
   }
-  const runEnv = { settings, folder: '', signal: new AbortController().signal, say, status: say };
+  const runEnv = {
+    settings,
+    folder: '',
+    signal: new AbortController().signal,
+    say,
+    status: say,
+    afterReports: () => undefined,
+  };
   const cluster = await openCluster(scenarios, '', newRunId(), runEnv);
   await cluster.stop();
   return [

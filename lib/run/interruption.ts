@@ -19,7 +19,7 @@ export class Interruption {
       this.#listen(name, () => {
         say(
           this.exitStatus
-            ? 'Still cleaning up. That takes 10 s at most.'
+            ? 'Still cleaning up. That takes 10 s at most, or as long as kind needs to delete its cluster.'
             : `${name}: undoing everything and writing the reports.`,
         );
         this.exitStatus ??= 128 + constants.signals[name];

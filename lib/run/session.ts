@@ -18,6 +18,7 @@ export class Session {
   readonly interruption: Interruption;
   readonly run: RunResults;
   readonly #began = now();
+  readonly #afterReports: Promise<unknown>[] = [];
 
   constructor(
     command: RunResults['command'],
@@ -47,6 +48,9 @@ export class Session {
 
   readonly say = (message: string): void => this.progress.say(message);
   readonly status = (message: string): void => this.progress.status(message);
+  readonly afterReports = (work: Promise<unknown>): void => {
+    this.#afterReports.push(work.catch((error: unknown) => this.error(error)));
+  };
 
   /** Something went wrong outside any scenario. It is printed at once, on standard error. */
   error(error: unknown): void {
@@ -79,6 +83,7 @@ export class Session {
     if (run.results.length > 0) progress.print(`\n${summary({ ...run, errors: [] }, progress.colours)}`);
     if (run.results.length > 0 && written) progress.say(`Report: ${join(this.folder, 'index.html')}`);
     if (run.results.length > 0) for (const message of run.errors) progress.warn(`evictest: ${message}`);
+    await Promise.all(this.#afterReports);
     interruption.end();
     return interruption.exitStatus ?? exitStatusOfRun(run);
   }

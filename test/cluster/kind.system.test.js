@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { evictest, folderWith } from '../support/cli.js';
+import { evictest, folderWith, isTainted, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { standInKind } from '../support/stand-in-kind.js';
 
@@ -42,6 +42,21 @@ describe('what evictest asks of kind and of the container engine', () => {
     expect(results['lost-eviction']?.verdict, all).to.equal('skipped');
     expect(all).to.include('podman names no gateway');
     expect(kind.calls()).to.include.members(['podman pull', 'kind create podman', 'podman exec', 'kind delete podman']);
+  });
+
+  it('writes the reports after a signal without waiting for kind, and still sees the deletion through', async () => {
+    const kind = standInKind({
+      cluster,
+      onDelete: 'until [ -e "${0%/*}/go" ]; do /bin/sleep 0.05; done; echo deleted >>"${0%/*}/calls"',
+    });
+    const interrupted = start(['run', '--cluster', 'kind', 'finite-toleration'], { env: kind.env });
+    await interrupted.untilEntry('finite-toleration', isTainted);
+    interrupted.child.kill('SIGINT');
+    await until(() => existsSync(join(interrupted.out, 'index.html')), 20_000).finally(() =>
+      writeFileSync(join(kind.folder, 'go'), ''),
+    );
+    const { exitCode, run } = await interrupted.done;
+    expect([exitCode, run.interrupted, kind.calls().includes('deleted')]).to.deep.equal([130, true, true]);
   });
 
   it('follows KIND_EXPERIMENTAL_PROVIDER, though docker is there', async () => {

@@ -19,6 +19,8 @@ export interface RunEnv {
   say: (message: string) => void;
   /** Progress that the next message replaces. */
   status: (message: string) => void;
+  /** Takes slow clean-up that is under way. The reports do not wait for it, but the end of the process does. */
+  afterReports: (work: Promise<unknown>) => void;
 }
 
 /**

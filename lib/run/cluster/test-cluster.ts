@@ -22,7 +22,7 @@ import { Provisioner } from './provisioner.js';
 import { unmetNeed } from './unmet-need.js';
 import { startWatchdog } from './watchdog.js';
 
-/** CI systems kill a job about 15 s after they ask it to stop. This leaves time to write the reports within 10. */
+/** GitHub kills a job 10 s after it asks it to stop. This leaves time to write the reports. */
 const UNDO_MS = 8500;
 const TERMINATION_MS = 60_000;
 const OUTAGE_MS = 180_000;
@@ -94,12 +94,12 @@ export class TestCluster {
       signal.throwIfAborted();
       throw error;
     };
-    const testCluster = new TestCluster(
-      await openCluster(scenarios, version, run, runEnv).catch(rethrow),
-      run,
-      runEnv,
-      limits,
-    );
+    const opening = openCluster(scenarios, version, run, runEnv).catch(rethrow);
+    const cluster = await unlessAborted(opening, signal).catch((error: unknown) => {
+      if (signal.aborted) runEnv.afterReports(opening.then((unused) => unused.stop()));
+      throw error;
+    });
+    const testCluster = new TestCluster(cluster, run, runEnv, limits);
     try {
       await testCluster.#prepare(scenarios);
       return testCluster;
@@ -158,7 +158,11 @@ export class TestCluster {
     this.#alive.abort();
     this.#recorder.stop();
     signal.removeEventListener('abort', this.#hurry);
-    await cluster.stop().catch((error: unknown) => errors.push(error));
+    // Deleting a kind cluster can take longer than a CI system waits after its signal.
+    const stopping = cluster.stop();
+    await unlessAborted(stopping, signal).catch((error: unknown) =>
+      signal.aborted ? this.runEnv.afterReports(stopping) : errors.push(error),
+    );
     if (errors.length > 0) throw new InputError(errors.map(messageOf).join('\n'));
   }
 

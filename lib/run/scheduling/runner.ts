@@ -29,8 +29,8 @@ export class Runner {
       onResult: (scenario: Scenario, result: Result) => void;
     },
   ) {
-    const { folder, signal, say, status } = session;
-    this.#runEnv = { settings, folder, signal, say, status };
+    const { folder, signal, say, status, afterReports } = session;
+    this.#runEnv = { settings, folder, signal, say, status, afterReports };
     this.total = scenarios.length * settings.versions.length * settings.repeat;
   }
 
