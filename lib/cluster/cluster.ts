@@ -34,6 +34,8 @@ export interface Cluster {
   kubeconfig: string;
   /** The real nodes that scenarios may use. Without them, nodes are simulated. */
   workers?: string[];
+  /** Those of them that the user had cordoned. They stay so, and our pods tolerate it. */
+  cordoned?: string[];
   /** It goes away with the run, and what the run leaves on it does not matter. */
   disposable: boolean;
   /** Whether NoExecute taints may evict pods that are not ours. */

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { now, sleep } from '../support/clock.js';
-import { FENCE, RESERVATION_LABEL } from '../kube/marks.js';
+import { CORDON, FENCE, RESERVATION_LABEL } from '../kube/marks.js';
 import { NodeReservation } from '../kube/undo/node-reservation.js';
 import type { Recorder } from '../kube/recorder/recorder.js';
 import { InputError } from '../support/input-error.js';
@@ -41,7 +41,8 @@ export class RealNodes implements NodeSupply {
 
   #isHealthy(name: string): boolean {
     const state = this.recorder.nodes.get(name)?.state;
-    return state?.ready === 'True' && !state.taints.some(({ key }) => isNodeConditionKey(key));
+    const expected = this.cluster.cordoned?.includes(name) ? CORDON.key : undefined;
+    return state?.ready === 'True' && !state.taints.some(({ key }) => isNodeConditionKey(key) && key !== expected);
   }
 
   #isReserved(name: string): boolean {

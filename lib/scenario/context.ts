@@ -19,10 +19,8 @@ import { trackMethods, withTrackedMethods } from './pending-verbs.js';
 import type { ScenarioRuntime } from './runtime.js';
 import { type Inputs, type StandIn, usersWorkloads } from './stand-ins.js';
 import { type WorkloadKind, workloadManifest } from './templates.js';
+import { Skip } from './stopping.js';
 import { Workload } from './workload.js';
-
-/** Ends the script as `skipped`. */
-export class Skip extends Error {}
 
 interface ContextParts {
   nodes: TestNode[];

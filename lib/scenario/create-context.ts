@@ -13,7 +13,7 @@ import type { Inputs } from './stand-ins.js';
 /** Where one attempt at a scenario runs. */
 export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'recorder' | 'recording' | 'timeScale'> {
   scenario: Scenario;
-  cluster: Pick<Cluster, 'api' | 'kind' | 'controller' | 'evictBystanders'>;
+  cluster: Pick<Cluster, 'api' | 'kind' | 'controller' | 'evictBystanders' | 'cordoned'>;
   nodes: ReservedNode[];
   podDefaults: PodDefaults;
   inputs: Inputs;
@@ -34,6 +34,7 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
   );
   const rights = {
     mayFail: needs.nodeFailure === true,
+    mayCordon: !cluster.cordoned?.length,
     mayEvictBystanders: cluster.evictBystanders,
     mayRemoveAnyTaint: !hasRealNodes || cluster.kind === 'kind',
   };

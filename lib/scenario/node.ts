@@ -20,6 +20,7 @@ import {
 import { conclude } from './assertions/conclude.js';
 import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
+import { Skip } from './stopping.js';
 
 /** The default grace period is 40 to 50 s, and a real kubelet takes 30 s to give up on its runtime. */
 const NOTICE_MS = 120_000;
@@ -36,6 +37,8 @@ export function checkApplicable({ key }: Taint): void {
 /** What the scenario and the cluster allow to be done to a node. */
 export interface NodeRights {
   mayFail: boolean;
+  /** Not where nodes were cordoned before the run: a cordon would not hold back pods that tolerate it. */
+  mayCordon: boolean;
   mayEvictBystanders: boolean;
   /** Only on a node that is thrown away afterwards. */
   mayRemoveAnyTaint: boolean;
@@ -143,6 +146,7 @@ export class TestNode {
       runtime,
       reserved: { reservation },
     } = this;
+    if (!this.rights.mayCordon) throw new Skip('it cordons a node, and this run uses nodes that are cordoned already');
     return (
       await runtime.act({ verb: cordoned ? 'cordon' : 'uncordon', node: this.name }, () =>
         reservation.setCordon(cordoned, runtime.signal),

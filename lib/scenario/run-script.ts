@@ -6,11 +6,10 @@ import { formatDuration } from '../support/duration.js';
 import type { EndEntry } from '../model/history/entry.js';
 import { messageOf } from '../support/input-error.js';
 import { RecordedFailure } from './assertions/conclude.js';
-import { Skip } from './context.js';
 import { createContext, type ScenarioEnv } from './create-context.js';
 import { FaultNeverFired } from './fault.js';
 import { settleAndConfirm } from './settle.js';
-import { currentScript, Interrupted } from './stopping.js';
+import { currentScript, Interrupted, Skip } from './stopping.js';
 
 type Ending = Pick<EndEntry, 'outcome' | 'reason'>;
 

@@ -3,6 +3,9 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 /** The run is being stopped by a signal. */
 export class Interrupted extends Error {}
 
+/** Ends the script as `skipped`. */
+export class Skip extends Error {}
+
 /** What code that has no `t` at hand can tell the script that it belongs to. */
 export interface RunningScript {
   /** Ends it with this error. False if it is too late for that, so that the whole run must take the error. */

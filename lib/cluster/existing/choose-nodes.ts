@@ -1,9 +1,9 @@
 import { hasStatus } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
 import { bystandersOn } from '../../kube/bystanders.js';
-import { SIMULATED_LABEL } from '../../kube/marks.js';
+import { CORDON, SIMULATED_LABEL } from '../../kube/marks.js';
 import { type Node, NODES, stateOfNode } from '../../kube/objects.js';
-import { undoRecordOf } from '../../kube/undo/undo-record.js';
+import { isCordonedByOwner, undoRecordOf } from '../../kube/undo/undo-record.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { formatTaint, type Taint } from '../../model/kubernetes/taint.js';
@@ -20,6 +20,7 @@ export interface Candidate {
   objection?: string;
   /** Other people's pods that the taints would evict. */
   bystanders: string[];
+  cordoned: boolean;
 }
 
 const CONTROL_PLANE = /^node-role\.kubernetes\.io\/(control-plane|master|controlplane|etcd)$/;
@@ -39,7 +40,12 @@ export async function chooseNodes(api: Api, consent: Consent, taints: readonly T
       const objection = objectionTo(node, consent.nodes.includes(name));
       const bystanders = objection ? [] : await bystandersOn(api, name, taints);
       const crowded = bystanders.length > 0 && !consent.evictBystanders;
-      return { name, bystanders, objection: crowded ? `its taints would evict ${bystanders.join(', ')}` : objection };
+      return {
+        name,
+        bystanders,
+        cordoned: isCordonedByOwner(node),
+        objection: crowded ? `its taints would evict ${bystanders.join(', ')}` : objection,
+      };
     }),
   );
 }
@@ -61,9 +67,11 @@ function objectionTo(node: Node, named: boolean): string | undefined {
   if (!named && roles.some((key) => CONTROL_PLANE.test(key)))
     return 'it is a control-plane node, and is used only if named with --node';
   if (ready !== 'True') return 'it is not Ready';
+  // A selector could match a node that someone else has drained for repairs.
+  const cordoned = isCordonedByOwner(node);
+  if (cordoned && !named) return 'it is cordoned, and is used only if named with --node';
   // Whatever another run has done to it will be undone before we get it.
   if (undoRecordOf(node)) return undefined;
-  if (node.spec?.unschedulable) return 'it is cordoned';
-  const ailment = taints.find(({ key }) => key.startsWith('node.kubernetes.io/'));
+  const ailment = taints.find(({ key }) => key.startsWith('node.kubernetes.io/') && !(cordoned && key === CORDON.key));
   return ailment && `it has the taint ${formatTaint(ailment)}`;
 }

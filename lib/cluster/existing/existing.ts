@@ -44,6 +44,7 @@ export async function openExisting(settings: ExistingSettings, startup: Startup)
       api,
       kubeconfig: settings.kubeconfig,
       workers,
+      cordoned: candidates?.filter(({ cordoned, objection }) => cordoned && !objection).map(({ name }) => name),
       disposable: false,
       evictBystanders: settings.evictBystanders || settings.simulatedNodes,
       throttled: true,
@@ -70,7 +71,7 @@ function usable(candidates: Candidate[], { nodesNeeded }: ExistingSettings, say:
   // With fewer nodes named than a scenario needs, it is skipped. With enough named and too few fit, the user must know.
   if (good.length < Math.max(1, Math.min(nodesNeeded, candidates.length))) {
     const advice = candidates.some(({ bystanders }) => bystanders.length > 0)
-      ? 'Disruption budgets would not save those pods. Name other nodes, use --simulated-nodes, or accept the evictions with --evict-bystanders.'
+      ? 'Disruption budgets would not save those pods. Drain the nodes and name them with --node, name other nodes, use --simulated-nodes, or accept the evictions with --evict-bystanders.'
       : 'Name other nodes, or use --simulated-nodes.';
     throw new InputError(
       [

@@ -9,10 +9,11 @@ import {
 } from '../../model/kubernetes/taint.js';
 import { ApiError, ignoring } from '../client/api-error.js';
 import { type Api, retryOnConflict } from '../client/api.js';
-import { FENCE, RESERVATION_LABEL } from '../marks.js';
+import { CORDON, FENCE, RESERVATION_LABEL } from '../marks.js';
 import { type Node, nodePath, taintsOf } from '../objects.js';
 import {
   annotationFor,
+  isCordonedByOwner,
   newUndoRecord,
   type NodePatch,
   taintsWithout,
@@ -20,6 +21,9 @@ import {
   type UndoRecord,
   undoRecordOf,
 } from './undo-record.js';
+
+/** The cluster autoscaler and Karpenter remove an empty node, unless it has their annotation. */
+const KEEP_NODE = ['cluster-autoscaler.kubernetes.io/scale-down-disabled', 'karpenter.sh/do-not-disrupt'];
 
 export interface TaintChange {
   add: Taint[];
@@ -68,6 +72,7 @@ export class NodeReservation {
     this.name = node.metadata.name;
     this.record = record;
     this.foreignTaints = taintsOf(node).filter(({ key }) => key !== FENCE.key && !isNodeConditionKey(key));
+    if (isCordonedByOwner(node)) this.foreignTaints.push(CORDON);
   }
 
   /** Nothing, if another run has the node. */
@@ -78,14 +83,19 @@ export class NodeReservation {
     label: string,
     signal: AbortSignal,
   ): Promise<NodeReservation | undefined> {
-    const record = newUndoRecord(run, [FENCE], [RESERVATION_LABEL]);
     return retryOnConflict(async () => {
       const node = await api.get<Node>(nodePath(name), { signal });
       // Ours already, if the reply to an earlier try was lost.
-      if (undoRecordOf(node))
-        return node.metadata.labels?.[RESERVATION_LABEL] === label ? new NodeReservation(api, node, record) : undefined;
+      const existing = undoRecordOf(node);
+      if (existing)
+        return node.metadata.labels?.[RESERVATION_LABEL] === label
+          ? new NodeReservation(api, node, existing)
+          : undefined;
+      const annotations = KEEP_NODE.filter((key) => node.metadata.annotations?.[key] === undefined);
+      const record = { ...newUndoRecord(run, [FENCE], [RESERVATION_LABEL]), annotations };
+      const keep = Object.fromEntries(annotations.map((key) => [key, 'true']));
       const patch = {
-        metadata: { labels: { [RESERVATION_LABEL]: label }, annotations: annotationFor(record) },
+        metadata: { labels: { [RESERVATION_LABEL]: label }, annotations: { ...keep, ...annotationFor(record) } },
         spec: { taints: [...taintsWithout(node, [FENCE]), FENCE] },
       };
       return new NodeReservation(api, await write(api, node, patch, signal), record);

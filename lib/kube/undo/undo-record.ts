@@ -12,6 +12,7 @@ export interface UndoRecord {
   run: string;
   taints: Taint[];
   labels: string[];
+  annotations?: string[];
   cordoned?: true;
 }
 
@@ -46,6 +47,11 @@ export function undoRecordOf({ metadata }: V1Node): UndoRecord | undefined {
   );
 }
 
+/** Whether the node was cordoned by someone other than a run, as by `kubectl drain`. */
+export function isCordonedByOwner(node: V1Node): boolean {
+  return node.spec?.unschedulable === true && !undoRecordOf(node)?.cordoned;
+}
+
 export function annotationFor(record: UndoRecord): Record<string, string> {
   return { [UNDO_ANNOTATION]: JSON.stringify(record) };
 }
@@ -56,23 +62,23 @@ export function taintsWithout(node: Node, unwanted: readonly Taint[]): V1Taint[]
 }
 
 /** Takes back everything in the record, and the record with it. */
-export function undoPatch(node: Node, { taints, labels, cordoned }: UndoRecord): NodePatch {
+export function undoPatch(node: Node, { taints, labels, annotations = [], cordoned }: UndoRecord): NodePatch {
   const kept = taintsWithout(node, taints);
   return {
     metadata: {
       labels: Object.fromEntries(labels.map((label) => [label, null])),
-      annotations: { [UNDO_ANNOTATION]: null },
+      annotations: Object.fromEntries([...annotations, UNDO_ANNOTATION].map((key) => [key, null])),
     },
     spec: { taints: kept.length > 0 ? kept : null, ...(cordoned && { unschedulable: null }) },
   };
 }
 
 /** The same by hand, as arguments to kubectl. */
-export function undoCommands(name: string, { taints, labels, cordoned }: UndoRecord): string[][] {
+export function undoCommands(name: string, { taints, labels, annotations = [], cordoned }: UndoRecord): string[][] {
   return [
     ...taints.toReversed().map(({ key, effect }) => ['taint', 'node', name, `${formatTaint({ key, effect })}-`]),
     ...(cordoned ? [['uncordon', name]] : []),
     ['label', 'node', name, ...labels.map((label) => `${label}-`)],
-    ['annotate', 'node', name, `${UNDO_ANNOTATION}-`],
+    ['annotate', 'node', name, ...[...annotations, UNDO_ANNOTATION].map((key) => `${key}-`)],
   ];
 }
