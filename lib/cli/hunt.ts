@@ -22,6 +22,7 @@ const SHARED: FlagName[] = [
   'simulatedNodes',
   'evictBystanders',
   'nodeImage',
+  'workers',
   'image',
   'binaries',
   'mirror',

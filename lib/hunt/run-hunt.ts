@@ -36,7 +36,7 @@ export async function runHunt(plan: HuntPlan, settings: Settings): Promise<numbe
   const testCluster = await TestCluster.open(
     STAND_INS,
     version,
-    { settings, folder, signal, say, status, afterReports },
+    { settings, folder, signal, say, status, afterReports, endless: true },
     limits,
   ).catch((error: unknown) => session.error(error));
   if (!testCluster) return session.finish();

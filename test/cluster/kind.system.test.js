@@ -1,3 +1,5 @@
+import { findLeftovers } from '#lib/kube/undo/leftovers.js';
+import { restoreNode } from '#lib/kube/undo/node-reservation.js';
 import { expect } from 'chai';
 import { existsSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
@@ -23,11 +25,18 @@ describe('what evictest asks of kind and of the container engine', () => {
 
   before(async () => (cluster = await startCluster({ nodes: 3 })));
   after(() => cluster.stop());
+  // A run does not undo its changes on a cluster that it believes to be deleted.
+  afterEach(async () => {
+    for (const leftovers of await findLeftovers(cluster.api))
+      for (const name of leftovers.nodes.keys()) await restoreNode(cluster.api, name, leftovers.run);
+  });
 
   it('skips the scenarios with faults where the relay cannot listen, and runs the rest', async () => {
     const kind = standInKind({ cluster, gateway: GATEWAY });
     const NODE_OPTIONS = `--require ${folderWith({ 'vm.cjs': NO_SUCH_ADDRESS })}/vm.cjs`;
-    const { results, exitCode, all } = await run(kind, ['untolerated', 'lost-eviction'], { NODE_OPTIONS });
+    const { results, exitCode, all } = await run(kind, ['untolerated', 'lost-eviction', '--workers', '2'], {
+      NODE_OPTIONS,
+    });
     expect([exitCode, results.untolerated?.verdict, results['lost-eviction']?.verdict], all).to.deep.equal([
       0,
       'pass',
@@ -38,7 +47,7 @@ describe('what evictest asks of kind and of the container engine', () => {
 
   it('drives podman where kind would, and never listens on all addresses for want of a gateway', async () => {
     const kind = standInKind({ cluster, engine: 'podman' });
-    const { results, all } = await run(kind, ['lost-eviction']);
+    const { results, all } = await run(kind, ['lost-eviction', '--workers', '2']);
     expect(results['lost-eviction']?.verdict, all).to.equal('skipped');
     expect(all).to.include('podman names no gateway');
     expect(kind.calls()).to.include.members(['podman pull', 'kind create podman', 'podman exec', 'kind delete podman']);
@@ -57,6 +66,26 @@ describe('what evictest asks of kind and of the container engine', () => {
     );
     const { exitCode, run } = await interrupted.done;
     expect([exitCode, run.interrupted, kind.calls().includes('deleted')]).to.deep.equal([130, true, true]);
+  });
+
+  it('creates as many workers as --workers says, and otherwise says how many it chose', async () => {
+    const [told, untold] = [standInKind({ cluster }), standInKind({ cluster })];
+    const workersOf = (kind) => kind.config().nodes.filter(({ role }) => role === 'worker').length;
+    const [, { all }] = await Promise.all([
+      run(told, ['lost-eviction', '--workers', '1']),
+      run(untold, ['lost-eviction']),
+    ]);
+    expect([workersOf(told), workersOf(untold)]).to.deep.equal([1, 2]);
+    expect(all).to.include('Using 2 workers, because');
+  });
+
+  it('refuses --workers 0, and --workers on another cluster', async () => {
+    const [none, embedded] = await Promise.all([
+      run(standInKind(), ['--workers', '0']),
+      evictest(['run', '--workers', '3']),
+    ]);
+    expect(none.all).to.include('--workers: "0" is not a whole number from 1 to 64');
+    expect(embedded.all).to.include('--workers goes with --cluster kind');
   });
 
   it('follows KIND_EXPERIMENTAL_PROVIDER, though docker is there', async () => {

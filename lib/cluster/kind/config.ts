@@ -1,9 +1,7 @@
 import type { Wiring } from '../cluster.js';
 
-export const WORKERS = 2;
-
 /** kind's configuration, in JSON. */
-export function kindConfig({ relay, quickNodeFailure }: Wiring): string {
+export function kindConfig({ relay, quickNodeFailure }: Wiring, workers: number): string {
   const flags = {
     // With no lease to wait out, a restarted controller is back in seconds.
     ...(relay && { 'kube-api-content-type': 'application/json', 'leader-elect': 'false' }),
@@ -32,7 +30,7 @@ export function kindConfig({ relay, quickNodeFailure }: Wiring): string {
   return JSON.stringify({
     kind: 'Cluster',
     apiVersion: 'kind.x-k8s.io/v1alpha4',
-    nodes: [{ role: 'control-plane' }, ...Array.from({ length: WORKERS }, () => ({ role: 'worker' }))],
+    nodes: [{ role: 'control-plane' }, ...Array.from({ length: workers }, () => ({ role: 'worker' }))],
     kubeadmConfigPatches: patches.map((patch) => JSON.stringify(patch)),
   });
 }

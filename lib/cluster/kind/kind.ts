@@ -5,13 +5,14 @@ import type { NodeHealth } from '../../model/history/entry.js';
 import type { Cluster, Startup } from '../cluster.js';
 import { untilReady } from '../readiness.js';
 import { WorkFolder } from '../work-folder.js';
-import { kindConfig, WORKERS } from './config.js';
+import { kindConfig } from './config.js';
 import { preflight } from './preflight.js';
 import { deleteKindCluster, tool } from './tools.js';
 import { NoRelayError, wireRelay } from './wire-relay.js';
 
 export interface KindSettings {
   nodeImage: string;
+  workers: number;
   keep: boolean;
   simulatedNodes: boolean;
   /** Where the logs go if the cluster does not come up. */
@@ -20,7 +21,7 @@ export interface KindSettings {
 
 /** A kind cluster of the run's own, with its own kubeconfig. */
 export async function startKind(
-  { nodeImage, keep, simulatedNodes, logsFolder }: KindSettings,
+  { nodeImage, workers: count, keep, simulatedNodes, logsFolder }: KindSettings,
   { run, wiring, signal, say }: Startup,
 ): Promise<Cluster> {
   const engine = await preflight(nodeImage, { signal, say });
@@ -69,7 +70,7 @@ export async function startKind(
 
   try {
     say(`Creating the kind cluster ${name} from ${nodeImage}`);
-    const config = await folder.write('kind.json', kindConfig(wiring));
+    const config = await folder.write('kind.json', kindConfig(wiring, count));
     await tool(
       'kind',
       [
@@ -88,7 +89,13 @@ export async function startKind(
       { signal, seconds: 600, env },
     );
     const admin = (api = await Api.connect({ kubeconfig }));
-    const workers = await untilReady('The kind cluster', 180, signal, () => readyWorkers(admin, controlPlane), 250);
+    const workers = await untilReady(
+      'The kind cluster',
+      180,
+      signal,
+      () => readyWorkers(admin, controlPlane, count),
+      250,
+    );
     let whyNoRelay: string | undefined;
     if (wiring.relay) {
       say('Putting the fault relay in front of the controller manager');
@@ -127,12 +134,12 @@ export async function startKind(
 }
 
 /** `kind create` returns before the workers can take pods. */
-async function readyWorkers(api: Api, controlPlane: string): Promise<string[]> {
+async function readyWorkers(api: Api, controlPlane: string, count: number): Promise<string[]> {
   const nodes = (await api.list<Node>(NODES)).items.map(stateOfNode);
   const waiting = nodes.find(
     ({ ready, taints }) => ready !== 'True' || taints.some(({ key }) => key.startsWith('node.kubernetes.io/')),
   );
-  if (waiting || nodes.length <= WORKERS) throw new Error(`${waiting?.node ?? 'a worker'} is not Ready`);
+  if (waiting || nodes.length <= count) throw new Error(`${waiting?.node ?? 'a worker'} is not Ready`);
   const { items } = await api.list<Pod>(podsPath('kube-system'));
   const starting = items.find(({ spec, status }) => spec?.hostNetwork && status?.phase !== 'Running');
   if (starting) throw new Error(`pod ${starting.metadata.name} is not Running`);

@@ -3,8 +3,8 @@ import type { Cluster, Startup, Wiring } from '../../cluster/cluster.js';
 import { type Binaries, findBinaries } from '../../cluster/embedded/binaries/find.js';
 import { startEmbedded } from '../../cluster/embedded/embedded.js';
 import { openExisting } from '../../cluster/existing/existing.js';
-import { WORKERS } from '../../cluster/kind/config.js';
 import { startKind } from '../../cluster/kind/kind.js';
+import { chooseWorkers, thisMachine } from '../../cluster/kind/workers.js';
 import { ANY_TAINT } from '../../kube/bystanders.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
 import type { Scenario } from '../../scenario/scenario.js';
@@ -12,6 +12,8 @@ import type { Settings } from '../settings/settings.js';
 
 export interface RunEnv {
   settings: Settings;
+  /** The scenarios only stand for many more, as in a hunt. */
+  endless?: boolean;
   /** The run's output folder. */
   folder: string;
   /** Fires, with an `Interrupted`, on a signal. */
@@ -46,6 +48,13 @@ function wiringFor(scenarios: readonly Scenario[]): Wiring {
   };
 }
 
+function defaultWorkers(scenarios: readonly Scenario[], { settings, endless, say }: RunEnv): number {
+  const atOnce = scenarios.reduce((sum, { needs }) => sum + (needs.nodes ?? 1), 0) * settings.repeat;
+  const { workers, reason } = chooseWorkers(thisMachine(), settings.simulatedNodes ? 0 : endless ? Infinity : atOnce);
+  say(`Using ${workers} workers, because ${reason}. Choose another number with --workers.`);
+  return workers;
+}
+
 function binariesOf(version: string, { settings, signal, status }: RunEnv): Promise<Binaries> {
   return findBinaries({ version, folder: settings.binaries, mirror: settings.mirror, signal, onProgress: status });
 }
@@ -72,9 +81,10 @@ export async function openCluster(
   }
   if (settings.cluster === 'kind') {
     const { nodeImage = `kindest/node:v${version}`, keep, simulatedNodes } = settings;
-    const fitting = scenarios.filter(({ needs }) => simulatedNodes || (needs.nodes ?? 1) <= WORKERS);
+    const workers = settings.workers ?? defaultWorkers(scenarios, runEnv);
+    const fitting = scenarios.filter(({ needs }) => simulatedNodes || (needs.nodes ?? 1) <= workers);
     return startKind(
-      { nodeImage, keep, simulatedNodes, logsFolder: join(folder, 'logs', `kind-${version}`) },
+      { nodeImage, workers, keep, simulatedNodes, logsFolder: join(folder, 'logs', `kind-${version}`) },
       { ...startup, wiring: wiringFor(fitting) },
     );
   }

@@ -13,6 +13,7 @@ export const FLAGS = {
   evictBystanders: ['', "use nodes even if that evicts other people's pods"],
   dryRun: ['', 'check everything, print the plan and change nothing'],
   nodeImage: ['<image>', "kind's node image (default: kindest/node of that version)"],
+  workers: ['<n>', "how many workers kind creates (default: 2 to 8, by the machine's memory and inotify limits)"],
   image: ['<image>', "the image of every pod (default: the node's own pause image)"],
   binaries: ['<folder>', 'your own build of the control plane, for the embedded cluster'],
   mirror: ['<url>', "a mirror of the Kubernetes and etcd projects' downloads"],

@@ -10,6 +10,7 @@ const REPEATED: FlagName[] = [
   'node',
   'nodeSelector',
   'nodeImage',
+  'workers',
   'image',
   'binaries',
   'timeScale',

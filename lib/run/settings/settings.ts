@@ -26,6 +26,7 @@ export interface Settings {
   evictBystanders: boolean;
   dryRun: boolean;
   nodeImage?: string;
+  workers?: number;
   image?: string;
   binaries?: string;
   mirror?: string;
@@ -50,6 +51,7 @@ const ONLY_ON: Partial<Record<FlagName, ClusterKind[]>> = {
   kubernetes: ['embedded', 'kind'],
   binaries: ['embedded'],
   nodeImage: ['kind'],
+  workers: ['kind'],
 };
 const DAY_MS = 86_400_000;
 
@@ -72,7 +74,7 @@ export function readLength(name: string, text: string, mostMs = DAY_MS): number 
 
 /** A machine may set these once for all its runs, so from the environment they are dropped where they do not apply. */
 function withoutIdleDefaults(given: RawFlags, cluster: ClusterKind): RawFlags {
-  const standing = flagsFromEnvironment(['binaries', 'nodeImage']);
+  const standing = flagsFromEnvironment(['binaries', 'nodeImage', 'workers']);
   const idle = (name: FlagName) => given[name] === standing[name] && !ONLY_ON[name]?.includes(cluster);
   return Object.fromEntries(Object.entries(given).filter(([name]) => !idle(name as FlagName)));
 }
@@ -116,6 +118,7 @@ export function readSettings(given: RawFlags): Settings {
     evictBystanders: on('evictBystanders'),
     dryRun: on('dryRun'),
     nodeImage: text('nodeImage'),
+    workers: raw.workers === undefined ? undefined : count('workers', 64),
     image: text('image'),
     binaries: text('binaries'),
     mirror: text('mirror'),
