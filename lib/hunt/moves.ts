@@ -11,6 +11,11 @@ const MOST_PODS = 3;
 const PAUSES = ['100ms', '500ms', '1s', '2500ms'];
 const AROUND_A_DEADLINE = ['-500ms', '-20ms', '', '+20ms', '+500ms'];
 
+/** No generated toleration names it. */
+const UNTOLERATED_KEY = 'z';
+
+const taintsOf = (keys: readonly string[]) =>
+  keys.flatMap((key) => VALUES.map((value): Taint => ({ key, value, effect: 'NoExecute' })));
 const oneOrAll = (texts: string[]) => (texts.length === 1 ? (texts[0] as string) : texts);
 
 export const run: Move = (draft) => {
@@ -57,6 +62,25 @@ export const retaint: Move = (draft) => {
   draft.add({ taint: formatTaint(lifted), node });
 };
 
+/** One taint evicts a pod immediately. While that is under way, it gives way to one that the pod tolerates for a time. */
+export const swapDuringEviction: Move = (draft) => {
+  const { random, forecast, keys } = draft;
+  const pod = draft.somePod();
+  const node = nodeOf(pod);
+  if (!draft.isSurelyThere(pod) || forecast.taintsOn(node).length > 0) return;
+  const secondsOf = (one: Taint) => secondsUnder(pod.tolerations ?? [], one);
+  const timed = taintsOf(keys).filter((one) => secondsOf(one) > 0 && secondsOf(one) !== Infinity);
+  const [sudden] = taintsOf([UNTOLERATED_KEY]);
+  if (timed.length === 0 || !sudden || secondsOf(sudden) !== 0) return;
+
+  draft.add({ taint: formatTaint(sudden), node });
+  draft.add({ untaint: `${sudden.key}:${sudden.effect}`, node });
+  draft.add({ taint: formatTaint(random.pick(timed)), node });
+  // The next pod of that name shows whether the timer is still running.
+  draft.add({ wait: '500ms' });
+  draft.add({ recreate: pod.name, tolerates: '*:NoExecute' });
+};
+
 export const nearDeadline: Move = (draft) => {
   const due = draft.pods.filter((pod) => draft.isDue(pod));
   if (due.length > 0)
@@ -92,9 +116,7 @@ export const faultOnDelete: Move = (draft) => {
   const { random, forecast, keys } = draft;
   const pod = draft.somePod();
   const fresh = draft.isSurelyThere(pod);
-  const threats = keys
-    .flatMap((key) => VALUES.map((value): Taint => ({ key, value, effect: 'NoExecute' })))
-    .filter((threat) => secondsUnder((fresh ? pod.tolerations : pod.written) ?? [], threat) !== Infinity);
+  const threats = taintsOf(keys).filter((threat) => secondsUnder((fresh ? pod.tolerations : pod.written) ?? [], threat) !== Infinity);
   if (threats.length === 0) return;
 
   const aim = { pod: pod.name, for: random.pick(['300ms', '1s']) };

@@ -123,10 +123,7 @@ function loops({ outcomes }: Judged): Remark[] {
 
 /** The event "Cancelling deletion" follows both a correct eviction and a lost one, and does not tell them apart. */
 function cancellations({ timeline, outcomes }: Judged): Remark[] {
-  const cancelled = new Set(
-    timeline.events.filter(({ message }) => message.startsWith('Cancelling deletion')).map(({ object }) => object),
-  );
-  const concerned = outcomes.filter(({ pod }) => cancelled.has(`Pod/${pod.name}`));
+  const concerned = outcomes.filter(({ pod }) => timeline.cancellations.has(`Pod/${pod.name}`));
   const wrong = new Set(concerned.filter(isWrong).map(({ pod }) => pod.name));
   const lost = concerned
     .filter(({ kind }) => kind === 'never')

@@ -17,20 +17,24 @@ const lastOfTheirNames = (entries) => {
 
 /** An eviction that had to happen, and the entries that show it. */
 function anEviction(entries, choose) {
-  const { pod, allowed } =
+  const { pod, deadline } =
     choose(lastOfTheirNames(entries).filter(({ kind, deadline }) => kind === 'on-time' && !deadline.withdrawn)) ?? {};
   if (!pod) return undefined;
-  const isCall = (entry) => entry.type === 'call' && entry.name === pod.name && entry.at >= allowed.due.from;
+  const dueAt = Math.min(
+    ...deadline.windows.map(({ due }) => due.from).filter((at) => at >= pod.deletedAt - 2000),
+    deadline.windows[0].due.from,
+  );
+  const isCall = (entry) => entry.type === 'call' && entry.name === pod.name && entry.at >= dueAt;
   const calls = new Set(entries.filter(isCall).map(({ id }) => id));
   const setOff = ({ type, state, aim, at }) =>
-    type === 'fault' && state === 'fired' && aim.method && aim.name === pod.name && at >= allowed.due.from;
+    type === 'fault' && state === 'fired' && aim.method && aim.name === pod.name && at >= dueAt;
   const faults = new Set(entries.filter(setOff).map(({ id }) => id));
   const shows = (entry) =>
     isCall(entry) ||
     (entry.type === 'reply' && calls.has(entry.id)) ||
     (entry.type === 'fault' && faults.has(entry.id)) ||
     (entry.uid === pod.uid && entry.type === 'pod' && (entry.deleting || entry.gone || entry.disruption));
-  return { pod, shows };
+  return { pod, deadline, shows };
 }
 
 function closed(entries) {
@@ -49,9 +53,8 @@ export const MUTATIONS = {
 
   /** From 1 to 8 s past the end of every window that the pod had. */
   late(entries, between) {
-    const { pod, shows } = anEviction(entries, (all) => all[between(0, all.length - 1)]) ?? {};
+    const { pod, deadline, shows } = anEviction(entries, (all) => all[between(0, all.length - 1)]) ?? {};
     if (!pod) return undefined;
-    const { deadline } = lastOfTheirNames(entries).find((outcome) => outcome.pod.uid === pod.uid);
     const byMs = Math.max(...deadline.windows.map(({ window }) => window.to)) - pod.deletedAt + between(1000, 8000);
     const moved = (entry) => (shows(entry) && entry.state !== 'armed' ? { ...entry, at: entry.at + byMs } : entry);
     return { uid: pod.uid, entries: closed(entries.map(moved)) };

@@ -29,6 +29,8 @@ export class Timeline {
   readonly events: EventEntry[] = [];
   /** What the scenario created besides bare pods, as `Kind/name`. */
   readonly applied: string[] = [];
+  /** When each "Cancelling deletion" event was seen, by its object. */
+  readonly cancellations = new Map<string, number[]>();
   readonly notes: string[] = [];
   /** Nodes that stopped being ready, or were deleted, through no act of the scenario. */
   readonly nodeFailures: { node: string; at: number }[] = [];
@@ -81,7 +83,7 @@ export class Timeline {
     else if (entry.type === 'call') this.#sawCall(entry);
     else if (entry.type === 'reply')
       Object.assign(this.#callsById.get(entry.id) ?? {}, { repliedAt: entry.at, status: entry.status });
-    else if (entry.type === 'event') this.events.push(entry);
+    else if (entry.type === 'event') this.#sawEvent(entry);
     else if (entry.type === 'stall') this.stalls.push(entry);
     else if (entry.type === 'doubt') this.doubts.push(entry);
     else if (entry.type === 'assertion') this.assertions.push(entry);
@@ -239,6 +241,13 @@ export class Timeline {
     pod.taintIntervals = [...node.removed.slice(last + 1), ...node.standing]
       .filter(({ taint }) => taint.effect === 'NoExecute')
       .sort((a, b) => a.arrivedIn - b.arrivedIn);
+  }
+
+  #sawEvent(event: EventEntry): void {
+    const { object, message, at } = event;
+    this.events.push(event);
+    if (message.startsWith('Cancelling deletion'))
+      this.cancellations.set(object, [...(this.cancellations.get(object) ?? []), at]);
   }
 
   #sawFault({ id, fault: kind, target, aim, state, at }: FaultEntry): void {

@@ -14,6 +14,8 @@ export interface Replay {
   pod: PodLife;
   watches: Watch[];
   deletions: Deletion[];
+  /** When the cluster's events showed that a timer had been dropped. Events get lost, so there may have been more. */
+  cancellations: number[];
   tolerance: Tolerance;
   has: (bug: ControllerBug) => boolean;
   /** By when the DELETE shows of a timer that was set for this event. */
@@ -21,8 +23,9 @@ export interface Replay {
 }
 
 interface Timer {
-  /** The pod that it was set for. */
+  /** The pod that it was set for, and when that pod was first being deleted. */
   uid: string;
+  leavesAt: number;
   /** It fires no sooner than `from`, and its DELETE shows by `to`. Once it has fired: when that DELETE returns. */
   when: Span;
   /** The controller keeps one entry for each name, and can stop only the timer that the entry lists. */
@@ -45,34 +48,43 @@ export interface ControllerState {
   nameHeldSince?: number;
   /** The indexes of the deletions that timers have made. */
   made: number[];
+  /** How many of the cancellations it has made. */
+  cancelled: number;
   /** The bugs that have touched the pod in question. */
   bugs: ControllerBug[];
 }
 
 export function initialState({ watches }: Replay): ControllerState {
   const none = watches.map(() => 0);
-  return { now: -Infinity, cached: none, handled: none, timers: [], made: [], bugs: [] };
+  return { now: -Infinity, cached: none, handled: none, timers: [], made: [], cancelled: 0, bugs: [] };
 }
 
 /** By when the controller must take its next step. */
-export function nextStepBy({ watches, deletions }: Replay, { handled, timers, made }: ControllerState): number {
+export function nextStepBy(
+  { watches, deletions, cancellations }: Replay,
+  { handled, timers, made, cancelled }: ControllerState,
+): number {
   return Math.min(
     ...watches.map(({ events }, index) => events[handled[index] ?? 0]?.handledBy ?? Infinity),
     ...timers.map(({ when }) => when.to),
+    cancellations[cancelled] ?? Infinity,
     ...deletions.map(({ certain, at }, index) => (certain && !made.includes(index) ? at.to : Infinity)),
   );
 }
 
 /** Each state that one step can lead to. */
 export function* nextStates(replay: Replay, state: ControllerState): Generator<ControllerState> {
+  const due = state.timers.find(({ immediate, result }) => immediate && !result);
+  if (due) return yield* fire(replay, state, due);
   const latest = nextStepBy(replay, state);
   const at = (earliest: number) => ({ ...state, now: Math.max(state.now, earliest) });
 
   for (const [index, { events }] of replay.watches.entries()) {
     const [cached = 0, handled = 0] = [state.cached[index], state.handled[index]];
     const event = events[cached];
+    const after = handled < cached && handle(replay, { ...state, handled: state.handled.with(index, cached) }, index);
+    if (after) yield after;
     if (event && event.happened.from <= latest) yield* receive(replay, at(event.happened.from), index, event);
-    if (handled < cached) yield handle(replay, { ...state, handled: state.handled.with(index, cached) }, index);
   }
   for (const timer of state.timers) {
     if (timer.when.from > latest) continue;
@@ -96,6 +108,9 @@ function* receive(
     yield { ...next, timers: [], nameHeldSince: undefined, bugs: union(state.bugs, lost ? ['timerRestarted'] : []) };
     return;
   }
+  const leaving = index === 0 && !event.pod ? events[cached - 1]?.pod?.life : undefined;
+  const itsEviction = replay.deletions.findIndex(({ evicts, certain }) => certain && leaving && evicts === leaving);
+  if (itsEviction >= 0 && !state.made.includes(itsEviction)) return;
   // A deletion goes unnoticed if the name is already on another node. That takes the two events in one batch.
   const gone = events[cached - 1];
   const moves =
@@ -104,18 +119,18 @@ function* receive(
 }
 
 /** It acts on what its caches hold now, and so does not notice a change that a later one has undone. */
-function handle(replay: Replay, state: ControllerState, index: number): ControllerState {
-  const { watches } = replay;
+function handle(replay: Replay, state: ControllerState, index: number): ControllerState | undefined {
+  const { watches, tolerance } = replay;
   const [pods, podIndex] = [watches[0] as Watch, (state.cached[0] ?? 0) - 1];
   const podEvent = pods.events[podIndex];
-  if (!podEvent?.pod) return index === 0 ? cancel(state) : state;
+  if (!podEvent?.pod) return index === 0 ? cancel(replay, state) : state;
   const { life, node, tolerations } = podEvent.pod;
   const place = watches.findIndex((watch) => node && watch.node === node);
   if (place < 0 || (index !== 0 && index !== place)) return state;
 
   const [nodes, nodeIndex] = [watches[place] as Watch, (state.handled[place] ?? 0) - 1];
   const nodeEvent = nodes.events[nodeIndex];
-  if (!nodeEvent?.taints?.length) return index === 0 ? state : cancel(state);
+  if (!nodeEvent?.taints?.length) return index === 0 ? state : cancel(replay, state);
 
   const blame = (of: ControllerState, ...bugs: ControllerBug[]) =>
     life === replay.pod ? { ...of, bugs: union(of.bugs, bugs) } : of;
@@ -125,10 +140,10 @@ function handle(replay: Replay, state: ControllerState, index: number): Controll
     seconds === Infinity ? -1 : Number(BigInt.asIntN(64, BigInt(Math.round(seconds)) * 1_000_000_000n)) / 1e6;
   if (delayMs < 0) {
     const outlives = replay.has('timerOutlivesTaint') && state.timers.some(({ listed }) => listed);
-    return outlives ? blame(state, 'timerOutlivesTaint') : cancel(state);
+    return outlives ? blame(state, 'timerOutlivesTaint') : cancel(replay, state);
   }
 
-  const current = stays.every(({ tolerated }) => tolerated) ? state : cancel(state);
+  const current = stays.every(({ tolerated }) => tolerated) ? state : cancel(replay, state);
   if (current.nameHeldSince !== undefined)
     return blame(
       current,
@@ -136,7 +151,13 @@ function handle(replay: Replay, state: ControllerState, index: number): Controll
     );
   const kept = current.timers.find(({ listed }) => listed);
   if (kept?.uid === life.uid) return blame(current, 'timerKept');
-  if (kept) return blame(current, kept.result || kept.immediate ? 'createdDuringDelete' : 'previousPodsTimer');
+  if (kept && !kept.result) return blame(current, 'previousPodsTimer');
+  if (kept) {
+    // Every replaced pod comes soon after a DELETE, so this bug needs the two to have been seen together.
+    const { from, to } = life.bound ?? life.created;
+    const during = Math.max(from, tolerance.stalls.before(to, tolerance.stepMs)) <= kept.when.to;
+    return during || life !== replay.pod ? blame(current, 'createdDuringDelete') : undefined;
+  }
 
   const [nextOfNode, nextOfPod] = [nodes.events[nodeIndex + 1], pods.events[podIndex + 1]];
   const outOfOrder =
@@ -149,6 +170,7 @@ function handle(replay: Replay, state: ControllerState, index: number): Controll
   const to = replay.deletedBy(index === 0 ? podEvent : nodeEvent, delayMs);
   const timer = {
     uid: life.uid,
+    leavesAt: life.deletedByUsAt ?? life.deletedAt ?? Infinity,
     when: { from: current.now + delayMs, to },
     listed: true,
     immediate: delayMs === 0,
@@ -157,25 +179,36 @@ function handle(replay: Replay, state: ControllerState, index: number): Controll
   return blame({ ...current, timers: [...current.timers, timer] }, ...bugs);
 }
 
-function cancel(state: ControllerState): ControllerState {
+function cancel({ cancellations }: Replay, state: ControllerState): ControllerState {
+  const dropped = state.timers.some(({ listed }) => listed);
+  const cancelled = Math.min(cancellations.length, state.cancelled + Number(dropped));
   const running = state.timers.filter(({ listed, immediate, result }) => !listed || immediate || result);
-  return { ...state, nameHeldSince: undefined, timers: running.map((timer) => ({ ...timer, listed: false })) };
+  return {
+    ...state,
+    cancelled,
+    nameHeldSince: undefined,
+    timers: running.map((timer) => ({ ...timer, listed: false })),
+  };
 }
 
 /** The DELETE names no UID, so it meets whichever pod has the name. */
 function* fire(replay: Replay, state: ControllerState, timer: Timer): Generator<ControllerState> {
   const { pod, tolerance } = replay;
+  // An eviction may take the whole budget. A DELETE that left no trace, or that outlived its pod, has to be prompt.
+  const promptBy = timer.when.to - tolerance.timeline.start.lagBudgetMs + tolerance.raceMs;
   for (const [index, { at, returns, result, evicts, certain }] of replay.deletions.entries()) {
-    if (at.to < state.now || at.from > timer.when.to || (evicts && state.made.includes(index))) continue;
+    const ofAnotherPod = evicts !== undefined && evicts.uid !== timer.uid;
+    const mustBePrompt = (result === 'nothing' && !returns) || (ofAnotherPod && timer.immediate);
+    if (at.to < state.now || at.from > (mustBePrompt ? promptBy : timer.when.to)) continue;
+    if (evicts ? state.made.includes(index) : result !== 'refused' && (returns?.to ?? at.to) < timer.leavesAt) continue;
+
     const bugs: ControllerBug[] = evicts === pod ? [...timer.bugs] : [];
-    if (evicts === pod && timer.uid !== pod.uid) bugs.push('previousPodsTimer');
+    if (evicts === pod && ofAnotherPod) bugs.push('previousPodsTimer');
     if (result === 'refused' && at.to >= pod.created.from) bugs.push('deleteGivenUp');
-    // With no reply on record, it is back soon after it was due.
-    const dueBy = Math.max(at.from, state.now, timer.when.to - tolerance.timeline.start.lagBudgetMs);
-    const when = returns ?? { from: at.from, to: dueBy + tolerance.raceMs };
+    const when = returns ?? { from: at.from, to: Math.max(promptBy, at.from + tolerance.raceMs) };
     yield {
       ...state,
-      timers: state.timers.map((other) => (other === timer ? { ...timer, when, result } : other)),
+      timers: state.timers.map((other) => (other === timer ? { ...timer, when, result, bugs: [] } : other)),
       made: evicts || certain ? [...new Set([...state.made, index])].sort() : state.made,
       bugs: union(state.bugs, bugs),
     };

@@ -9,8 +9,8 @@ import { RACE_MS, watchesOf } from './watches.js';
 const STEP_MS = 50;
 /** A looping workload has one pod after another under a name, and no bug's effect lasts for that many. */
 const MOST_PODS = 8;
-/** A history that needs more is left unexplained. */
-const MOST_STATES = 50_000;
+/** A history that needs more states is left unexplained. A prediction is made while scenarios run, so it must be quick. */
+const MOST_STATES = { explain: 50_000, predict: 1000 };
 
 /** Where several bugs act together, the first of these is the one that the others depend on. */
 const ROOT_CAUSES: ControllerBug[] = [
@@ -31,7 +31,7 @@ export function explain(podCase: PodCase, mayHave: (issue: string) => boolean): 
   const has = (bug: ControllerBug) => mayHave(CONTROLLER_BUGS[bug].id);
   // The explanation that needs the least luck is the likeliest.
   for (const raceMs of [RACE_MS / 100, RACE_MS / 5, RACE_MS]) {
-    const explanations = [...runsOf(podCase, raceMs, has)]
+    const explanations = [...runsOf(podCase, raceMs, has, 'explain')]
       .map(({ bugs }) => bugs)
       .filter((bugs) => bugs.length > 0 && bugs.every(has));
     const fewest = explanations.reduce((least, { length }) => Math.min(least, length), Infinity);
@@ -46,28 +46,44 @@ export function explain(podCase: PodCase, mayHave: (issue: string) => boolean): 
 
 /** When the timers that the controller may have by now would show. */
 export function predict(podCase: PodCase): number[] {
-  const runs = runsOf(podCase, RACE_MS, () => true, true);
+  const runs = runsOf(podCase, RACE_MS, () => true, 'predict');
   return [...runs].flatMap(({ timers }) => timers.filter(({ result }) => !result).map(({ when }) => when.to));
 }
 
-/** Each state in which the controller can be at `until`, given all that was seen. `caughtUp` waits for its watches too. */
-function* runsOf(podCase: PodCase, raceMs: number, has: Replay['has'], caughtUp = false): Generator<ControllerState> {
+/** Each state in which the controller can be at `until`, given all that was seen. To predict, it first catches up with its watches. */
+function* runsOf(
+  podCase: PodCase,
+  raceMs: number,
+  has: Replay['has'],
+  purpose: keyof typeof MOST_STATES,
+): Generator<ControllerState> {
   const replay = replayOf(podCase, raceMs, has);
   if (!replay) return;
-  const [open, seen] = [[initialState(replay)], new Set<string>()];
-  for (let state = open.pop(); state && seen.size < MOST_STATES; state = open.pop()) {
+  const [open, seen] = [[initialState(replay)], new Map<string, number[][]>()];
+  for (
+    let [state, count] = [open.pop(), 0];
+    state && count < MOST_STATES[purpose];
+    [state, count] = [open.pop(), count + 1]
+  ) {
     const { handled } = state;
-    const behind = caughtUp && replay.watches.some(({ events }, index) => handled[index] !== events.length);
-    if (!behind && nextStepBy(replay, state) > podCase.until) {
-      yield state;
-      continue;
-    }
-    for (const next of nextStates(replay, state)) {
-      const key = JSON.stringify(next);
-      if (!seen.has(key)) open.push(next);
-      seen.add(key);
-    }
+    const behind =
+      purpose === 'predict' && replay.watches.some(({ events }, index) => handled[index] !== events.length);
+    if (!behind && nextStepBy(replay, state) > podCase.until) yield state;
+    else for (const next of nextStates(replay, state)) if (isNew(next, seen)) open.push(next);
   }
+}
+
+/** Of two states that differ only in their times, the one whose bounds are all wider can do all that the other can. */
+function isNew({ now, timers, ...rest }: ControllerState, seen: Map<string, number[][]>): boolean {
+  const sorted = timers
+    .map(({ when, ...timer }) => ({ when, kind: timer.result && !timer.listed ? timer.result : JSON.stringify(timer) }))
+    .sort((a, b) => (a.kind < b.kind ? -1 : a.kind > b.kind ? 1 : a.when.to - b.when.to));
+  const key = JSON.stringify(rest) + sorted.map(({ kind }) => kind).join();
+  const bounds = [now, ...sorted.flatMap(({ when }) => [Math.max(now, when.from), -when.to])];
+  const alike = seen.get(key) ?? [];
+  if (alike.some((other) => other.every((bound, index) => bound <= (bounds[index] ?? 0)))) return false;
+  seen.set(key, [...alike, bounds]);
+  return true;
 }
 
 function replayOf(
@@ -84,5 +100,8 @@ function replayOf(
   const deleting = stalls.withFaults(timeline, (fault) => conduct.canDelay(fault, 'deleting', pod));
   const deletedBy: Replay['deletedBy'] = ({ handledBy }, delayMs) =>
     deleting.after(handledBy - raceMs + delayMs, timeline.start.lagBudgetMs + backlogMs);
-  return deletions && { pod, watches: watchesOf(pods, tolerance), deletions, tolerance, has, deletedBy };
+  // An event names no UID, and in a watch no namespace either.
+  const allAreOurs = timeline.start.mode !== 'watch' && !pods[0]?.previous;
+  const cancellations = allAreOurs ? (timeline.cancellations.get(`Pod/${pod.name}`) ?? []) : [];
+  return deletions && { pod, watches: watchesOf(pods, tolerance), deletions, cancellations, tolerance, has, deletedBy };
 }
