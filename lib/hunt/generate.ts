@@ -11,6 +11,7 @@ export interface Offer {
 
 const MOST_MOVES = 5;
 const MOST_STEPS = 12;
+const SWAP_PERCENT = 4;
 /** A longer history finds little that two short ones would not, and takes longer to shrink. */
 const LONGEST_MS = 7000;
 
@@ -20,7 +21,7 @@ export function generate(seed: number, number: number, offer: Offer): Step[] {
   const nodes = Math.min(offer.nodes, random.pick([1, 1, 1, 1, 2, 2, 3]));
   const keys = KEYS.slice(0, random.pick([1, 2, 2, 2, 3]));
 
-  // Each history goes without some kinds of step. A pod has one fate, so a bug that a common step sets off would
+  // Each history goes without some kinds of step. A pod is evicted only once, so a bug that a common step sets off would
   // otherwise get to every pod first, and hide the rest.
   const sometimes = (percent: number, weight: number) => (random.chance(percent) ? weight : 0);
   const faulty = offer.faults && random.chance(50);
@@ -40,6 +41,8 @@ export function generate(seed: number, number: number, offer: Offer): Step[] {
   ] as const;
 
   moves.run(draft);
+  // Drawn apart from the rest, so that stored replay commands still give the other histories.
+  if (new Random(seed, -number).chance(SWAP_PERCENT)) moves.swapDuringEviction(draft);
   if (random.chance(faulty ? 40 : 90)) moves.taint(draft);
   if (!faulty && random.chance(50)) moves.taint(draft);
   // Some histories rush, for the races between steps. Others leave the timers time to run.

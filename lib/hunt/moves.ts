@@ -116,7 +116,9 @@ export const faultOnDelete: Move = (draft) => {
   const { random, forecast, keys } = draft;
   const pod = draft.somePod();
   const fresh = draft.isSurelyThere(pod);
-  const threats = taintsOf(keys).filter((threat) => secondsUnder((fresh ? pod.tolerations : pod.written) ?? [], threat) !== Infinity);
+  const threats = taintsOf(keys).filter(
+    (threat) => secondsUnder((fresh ? pod.tolerations : pod.written) ?? [], threat) !== Infinity,
+  );
   if (threats.length === 0) return;
 
   const aim = { pod: pod.name, for: random.pick(['300ms', '1s']) };

@@ -3,7 +3,7 @@ import { noteFinalized } from '../kube/undo/namespaces.js';
 import type { KubeObject } from '../manifest/objects.js';
 import { podSpecOf, podSpecPathOf } from '../manifest/pod-spec.js';
 import { InputError } from '../support/input-error.js';
-import type { PodLife } from '../model/history/lives.js';
+import { belongsTo, type PodLife } from '../model/history/lives.js';
 import { blockingTaints } from '../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
 import { readTolerations, type TolerationSpec } from './pod-spec.js';
@@ -12,13 +12,6 @@ import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
 
 const START_MS = 90_000;
-
-/** The kinds that own their pods through another object, which they name after themselves. */
-const THROUGH: Record<string, string> = {
-  Deployment: 'ReplicaSet',
-  CronJob: 'Job',
-  DeploymentConfig: 'ReplicationController',
-};
 
 /** Any object but a bare pod that the scenario created: a Deployment, a DaemonSet, a disruption budget. */
 export class Workload {
@@ -68,7 +61,7 @@ export class Workload {
 
   /** @internal Every pod that it has had. */
   get lives(): PodLife[] {
-    return [...this.runtime.timeline.pods.values()].filter(({ owner }) => this.#owns(owner));
+    return [...this.runtime.timeline.pods.values()].filter((pod) => belongsTo(pod, `${this.kind}/${this.name}`));
   }
 
   /** Its one pod, or its pod on a node. */
@@ -113,13 +106,6 @@ export class Workload {
     const { runtime } = this;
     const remove = () => runtime.api.delete(this.path, { propagationPolicy: 'Background' }, runtime.writing);
     return (await runtime.act({ verb: 'remove', object: `${this.kind}/${this.name}` }, remove)).moment;
-  }
-
-  #owns(owner = ''): boolean {
-    const through = `${THROUGH[this.kind] ?? ''}/${this.name}-`;
-    return (
-      owner === `${this.kind}/${this.name}` || (owner.startsWith(through) && !owner.slice(through.length).includes('-'))
-    );
   }
 
   async #patch(patch: object): Promise<Moment> {

@@ -29,6 +29,12 @@ describe('the generator', () => {
     for (const part of [...verbs.map((verb) => `{"${verb}":`), ...values]) expect(text).to.include(part);
   });
 
+  it('swaps the taint under a pod that is being evicted, and then gives its name to a pod that must stay', () => {
+    const swap =
+      /{"taint":"z=v1:NoExecute"[^}]*},{"untaint":"z:NoExecute"[^}]*},{"taint":[^}]*},{"wait":"500ms"},{"recreate"/;
+    expect(lists.filter((steps) => swap.test(JSON.stringify(steps)))).to.have.length.above(4);
+  });
+
   it('keeps to what the cluster offers', () => {
     const needs = many(1, { nodes: 2, faults: false }).map((steps) => scenarioFrom(steps).needs);
     expect(needs.filter(({ faults }) => faults)).to.eql([]);

@@ -57,6 +57,15 @@ const outgrown = (h, at) =>
     .taint(at, A)
     .evicted(at + 30, 'q');
 const orphaned = (h, at) => succeeded(heldDelete(h), at, [`${A} for 8s`]).taint(13_000, 'a-');
+const swapped = (h, at) =>
+  h
+    .pod(0, 'p', [`${A} for 8s`])
+    .taint(10_000, B)
+    .taint(10_025, 'b-')
+    .taint(at, A)
+    .evicted(10_060, 'p')
+    .see(11_100, 'p', { gone: true })
+    .pod(13_000, 'q', [A], { name: 'p' });
 const refusedTwice = (h, toleration, at = 10_200) =>
   tainted(h)
     .fault(10_015, 12_015, 'fail', 'DELETE of pod p')
@@ -217,10 +226,13 @@ const ISSUES = {
         succeeded(heldDelete(h), 11_100, [`${A} for 8s`])
           .taint(11_030, 'a-')
           .evicted(19_120, 'q'),
+      'it was set for the same pod, while its own eviction for another taint was in flight': (h) =>
+        swapped(h, 10_050).evicted(18_070, 'q'),
       'it outlives its pod too': (h) =>
         orphaned(h, 11_100).delete(14_000, 'q').pod(16_000, 'r', [], { name: 'p' }).evicted(19_120, 'r'),
     },
     misses: {
+      'its own eviction was over before the second taint came': (h) => swapped(h, 11_000).evicted(19_020, 'q'),
       'the timer was set afterwards': (h) => orphaned(h, 12_500).evicted(20_520, 'q'),
       'the pod goes at another time': (h) => orphaned(h, 11_100).evicted(17_000, 'q'),
     },

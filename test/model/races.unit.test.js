@@ -32,15 +32,16 @@ describe('known bugs, under crowded steps, faults and owned pods', () => {
     ]);
   });
 
-  // A faulty controller may do just what a real one would with other delays. No judge could tell those apart.
+  // A faulty controller may do just what a real one would with other delays. No judge could tell those apart,
+  // and these steps are so crowded that nearly every pod has some bug's trigger.
   for (const [fault, plant] of Object.entries(PLANTED)) {
-    it(`swallow at most one in twenty of the wrong outcomes of ${fault}`, () => {
+    it(`swallow at most one in ten of the wrong outcomes of ${fault}`, () => {
       const wrong = cases.slice(0, RUNS / 5).flatMap((one) => {
         const { entries, struck } = runReal({ ...one, kubernetes: '1.34.3' }, plant);
         return judge(entries).violations.filter(({ uid }) => !struck.has(uid));
       });
       expect(wrong.length).to.be.above(20);
-      expect(wrong.filter(({ knownIssue }) => knownIssue).length).to.be.at.most(wrong.length / 20);
+      expect(wrong.filter(({ knownIssue }) => knownIssue).length).to.be.at.most(wrong.length / 10);
     });
   }
 });

@@ -39,12 +39,13 @@ const spelled = (given) =>
     (key) => `${key}:NoExecute${given[key] === Infinity ? '' : ` for ${given[key]}s`}`,
   );
 
-/** `struck` has the pods that a real bug touched. `plant` may change `seconds`, the `taints` that the controller sees, or say that it `skips` a pod. */
+/** `struck` has the pods that a real bug touched, or that came as a DELETE returned. `plant` may change `seconds`, the `taints` that the controller sees, or say that it `skips` a pod. */
 export function runReal({ first, steps, owned, kubernetes, relay, delays }, plant = {}) {
   const { podWatchMs, nodeWatchMs, callMs, graceMs, replaceMs } = delays;
   const record = history({ kubernetes, mode: 'hunt', ...(relay && { callsRecorded: true }) });
   const [evictions, struck, faults, cache] = [{}, new Set(), [], { pod: undefined, taints: [] }];
   let [now, agenda, taints, pod, entry, count, calls] = [0, [], [], undefined, undefined, 0, 1000];
+  let repliedAt = -Infinity;
   const at = (time, act) => (agenda = [...agenda, { time, act }].sort((x, y) => x.time - y.time));
 
   /** When a fault of this kind lets go. The first thing that it meets sets it off. */
@@ -61,6 +62,7 @@ export function runReal({ first, steps, owned, kubernetes, relay, delays }, plan
       ...(owned && { owner: 'StatefulSet/p' }),
     });
     pod.shownAt = now + 20;
+    if (now <= repliedAt + 50) struck.add(pod.uid);
     tellOfPod(pod);
   }
   function vanish(old) {
@@ -72,6 +74,7 @@ export function runReal({ first, steps, owned, kubernetes, relay, delays }, plan
 
   function tryDelete(timer, tries = 1) {
     const id = (calls += 1);
+    repliedAt = Infinity;
     if (relay) record.add(now, 'call', { id, method: 'DELETE', resource: 'pods', name: 'p', byTaintController: true });
     at(heldUntil('hold-request') + callMs, () => {
       const status = heldUntil('fail') > now ? 503 : pod ? 200 : 404;
@@ -87,6 +90,7 @@ export function runReal({ first, steps, owned, kubernetes, relay, delays }, plan
         });
       }
       at((status === 200 ? heldUntil('hold-reply') : now) + callMs, () => {
+        repliedAt = now;
         if (relay) record.add(now, 'reply', { id, status });
         if (status !== 200 && tries < 5) return at(now + 10, () => tryDelete(timer, tries + 1));
         if (entry && entry !== timer) entry.orphaned = true;
