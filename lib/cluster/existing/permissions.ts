@@ -1,13 +1,13 @@
 import type { Api } from '../../kube/client/api.js';
 import { InputError } from '../../support/input-error.js';
 
-export interface Rule {
+export interface PolicyRule {
   apiGroups: [string];
   resources: string[];
   verbs: string[];
 }
 
-const rule = (group: string, resources: string, verbs: string): Rule => ({
+const rule = (group: string, resources: string, verbs: string): PolicyRule => ({
   apiGroups: [group],
   resources: resources.split(' '),
   verbs: verbs.split(' '),
@@ -33,7 +33,7 @@ export const ROLES = {
 };
 
 /** Asks the server, and changes nothing. */
-export async function checkPermissions(api: Api, rules: readonly Rule[], namespace?: string): Promise<void> {
+export async function checkPermissions(api: Api, rules: readonly PolicyRule[], namespace?: string): Promise<void> {
   const wanted = rules.flatMap(({ apiGroups: [group], resources, verbs }) =>
     resources.flatMap((path) => verbs.map((verb) => ({ group, path, verb }))),
   );

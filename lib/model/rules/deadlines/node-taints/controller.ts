@@ -3,7 +3,7 @@ import type { Span } from '../../../history/span.js';
 import { conduct } from './conduct.js';
 import type { Deletion } from './deletions.js';
 import type { ControllerBug } from './known-issues.js';
-import type { Tolerance, Watch, WatchEvent } from './watches.js';
+import type { Tolerance, ControllerWatch, WatchEvent } from './watches.js';
 
 // A model of the real taint controller, bugs included, for one pod name. Kubernetes has the original in
 // pkg/controller/tainteviction. Where the history does not say what came first, it takes every way.
@@ -12,7 +12,7 @@ import type { Tolerance, Watch, WatchEvent } from './watches.js';
 export interface Replay {
   /** The pod in question. Only what the bugs do to this one is noted. */
   pod: PodLife;
-  watches: Watch[];
+  watches: ControllerWatch[];
   deletions: Deletion[];
   /** When the cluster's events showed that a timer had been dropped. Events get lost, so there may have been more. */
   cancellations: number[];
@@ -100,7 +100,7 @@ function* receive(
   index: number,
   event: WatchEvent,
 ): Generator<ControllerState> {
-  const { events, delays } = replay.watches[index] as Watch;
+  const { events, delays } = replay.watches[index] as ControllerWatch;
   const [cached = 0, handled = 0] = [state.cached[index], state.handled[index]];
   const next = { ...state, cached: state.cached.with(index, cached + 1) };
   if (event.restart) {
@@ -121,14 +121,14 @@ function* receive(
 /** It acts on what its caches hold now, and so does not notice a change that a later one has undone. */
 function handle(replay: Replay, state: ControllerState, index: number): ControllerState | undefined {
   const { watches, tolerance } = replay;
-  const [pods, podIndex] = [watches[0] as Watch, (state.cached[0] ?? 0) - 1];
+  const [pods, podIndex] = [watches[0] as ControllerWatch, (state.cached[0] ?? 0) - 1];
   const podEvent = pods.events[podIndex];
   if (!podEvent?.pod) return index === 0 ? cancel(replay, state) : state;
   const { life, node, tolerations } = podEvent.pod;
   const place = watches.findIndex((watch) => node && watch.node === node);
   if (place < 0 || (index !== 0 && index !== place)) return state;
 
-  const [nodes, nodeIndex] = [watches[place] as Watch, (state.handled[place] ?? 0) - 1];
+  const [nodes, nodeIndex] = [watches[place] as ControllerWatch, (state.handled[place] ?? 0) - 1];
   const nodeEvent = nodes.events[nodeIndex];
   if (!nodeEvent?.taints?.length) return index === 0 ? state : cancel(replay, state);
 

@@ -32,7 +32,7 @@ export interface WatchEvent {
   restart?: true;
 }
 
-export interface Watch {
+export interface ControllerWatch {
   /** Absent for the pod watch. */
   node?: NodeLife;
   events: WatchEvent[];
@@ -42,9 +42,9 @@ export interface Watch {
 type Change = Omit<WatchEvent, 'handledBy'>;
 
 /** All that makes the controller look at one name: first the pod watch, then that of each node. */
-export function watchesOf(pods: readonly PodLife[], tolerance: Tolerance): Watch[] {
+export function watchesOf(pods: readonly PodLife[], tolerance: Tolerance): ControllerWatch[] {
   const { timeline, stalls, raceMs } = tolerance;
-  const watch = (node: NodeLife | undefined, changesUnder: (delays: Delays) => Change[]): Watch => {
+  const watch = (node: NodeLife | undefined, changesUnder: (delays: Delays) => Change[]): ControllerWatch => {
     const delays = stalls.withFaults(timeline, (fault) =>
       holdsWatch(fault, node ? 'nodes' : 'pods', (node ?? pods[0])?.name),
     );
