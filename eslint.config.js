@@ -22,10 +22,20 @@ const layers = [
 ];
 
 const forbid = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
-const laterThan = (layer) => ({
-  regex: `^(\\.\\./)+(${[...layers.slice(layers.indexOf(layer) + 1).map((name) => `${name}/`), 'index\\.js'].join('|')})`,
-  message: `lib/${layer} imports only from the layers before it: see docs/architecture.md.`,
-});
+const PURE = { regex: '^node:|support/(clock|changes|signals)', message: 'The model is pure: no I/O.' };
+// A layer may have a folder with another layer's name, so each rule is for files at one depth.
+const DEPTHS = [1, 2, 3, 4, 5];
+const layerRules = layers.flatMap((layer, index) =>
+  DEPTHS.map((depth) => {
+    const later = [...layers.slice(index + 1).map((name) => `${name}/`), 'index\\.js'];
+    const upwards = {
+      regex: `^(\\.\\./){${depth}}(${later.join('|')})`,
+      message: `lib/${layer} imports only from the layers before it: see docs/architecture.md.`,
+    };
+    const files = [`lib/${layer}/${'*/'.repeat(depth - 1)}*.ts`];
+    return { files, rules: layer === 'model' ? forbid(upwards, PURE) : forbid(upwards) };
+  }),
+);
 
 export default tseslint.config(
   { ignores: ['dist', 'reports'] },
@@ -48,11 +58,10 @@ export default tseslint.config(
     plugins: { evictest: { rules: { 'no-import-cycle': noImportCycle } } },
     rules: { 'evictest/no-import-cycle': 'error' },
   },
-  ...layers.map((layer) => ({ files: [`lib/${layer}/**/*.ts`], rules: forbid(laterThan(layer)) })),
+  ...layerRules,
   {
     files: ['lib/model/**/*.ts'],
     rules: {
-      ...forbid(laterThan('model'), { regex: '^node:|support/(clock|changes|signals)', message: 'The model is pure: no I/O.' }),
       'no-restricted-globals': ['error', 'Date', 'performance', 'process', 'setTimeout', 'fetch'],
     },
   },

@@ -1,9 +1,7 @@
 import { isObject, valueAt } from '../manifest/json.js';
 import type { KubeObject } from '../manifest/objects.js';
 import type { PodSpec } from '../manifest/pod-spec.js';
-import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
-
-const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+import { CORDON, formatTaint, type Taint } from '../model/kubernetes/taint.js';
 
 interface Node {
   name: string;

@@ -38,9 +38,13 @@ async function report(folders: string[], options: Partial<MergeOptions>): Promis
   const { writeReports } = await import('../report/write-reports.js');
   const { makeOutputFolder } = await import('../run/output-folder.js');
 
+  const { mergedFindings } = await import('../hunt/merged-findings.js');
+
   const out = makeOutputFolder(options.out);
   const merged = mergeRuns(folders, { ...options, out });
   await writeReports(out, merged);
+  const findings = mergedFindings(merged.results, out);
+  if (findings.length > 0) console.log(`Findings of the hunts:\n  ${findings.join('\n  ')}\n`);
   console.log(`${summary(merged, colours)}\nReport: ${join(out, 'index.html')}`);
   process.exitCode = exitStatusOfRun(merged);
 }

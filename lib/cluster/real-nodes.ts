@@ -1,11 +1,11 @@
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { now, sleep } from '../support/clock.js';
-import { CORDON, FENCE, RESERVATION_LABEL } from '../kube/marks.js';
+import { FENCE, RESERVATION_LABEL } from '../kube/marks.js';
 import { NodeReservation } from '../kube/undo/node-reservation.js';
 import type { Recorder } from '../kube/recorder/recorder.js';
 import { InputError } from '../support/input-error.js';
 import type { NodeHealth } from '../model/history/entry.js';
-import { isNodeConditionKey, sameTaint } from '../model/kubernetes/taint.js';
+import { CORDON, isNodeConditionKey, sameTaint } from '../model/kubernetes/taint.js';
 import type { Cluster } from './cluster.js';
 import type { ReservedNode, NodeGrant, NodeRequest, NodeSupply } from './node-supply.js';
 
@@ -21,6 +21,7 @@ export class RealNodes implements NodeSupply {
   readonly reservations = new Map<string, NodeReservation>();
   readonly #claimed = new Set<string>();
   readonly #inTurn = pLimit(1);
+  readonly #mayFail: LimitFunction;
 
   constructor(
     private readonly cluster: Cluster,
@@ -31,11 +32,24 @@ export class RealNodes implements NodeSupply {
     private readonly hurry: AbortSignal,
   ) {
     this.capacity = workers.length;
+    // The controller stops tainting failed nodes when more than two, and 55% or more, of a small zone have failed.
+    this.#mayFail = pLimit(Math.max(2, Math.floor(workers.length / 2)));
     this.canFail = cluster.setHealth !== undefined;
   }
 
-  /** First come, first served, so that a scenario that needs two nodes is not starved by those that need one. */
   reserve(request: NodeRequest): Promise<NodeGrant> {
+    if (!request.willFail) return this.#reserve(request);
+    return new Promise((resolve, reject) => {
+      const holdPlace = async () => {
+        const { nodes, release } = await this.#reserve(request);
+        await new Promise<void>((leave) => resolve({ nodes, release: (restMs) => release(restMs).finally(leave) }));
+      };
+      this.#mayFail(holdPlace).catch(reject);
+    });
+  }
+
+  /** First come, first served, so that a scenario that needs two nodes is not starved by those that need one. */
+  #reserve(request: NodeRequest): Promise<NodeGrant> {
     return this.#inTurn(() => this.#claim(request)).then((names) => this.#take(names, request));
   }
 
@@ -101,7 +115,7 @@ export class RealNodes implements NodeSupply {
     // Another run got there first. Holding on to the rest could deadlock with it.
     await release(0);
     await sleep(100 + Math.random() * 200, signal);
-    return this.reserve(request);
+    return this.#reserve(request);
   }
 
   async #release(names: string[], failed: Set<string>, restMs: number): Promise<void> {

@@ -31,6 +31,3 @@ export function markerOf(run: string): string {
 export function isScenarioNamespace(name: string): boolean {
   return /^evictest-[0-9a-f]{8}-\d+$/.test(name);
 }
-
-/** Kubernetes puts this taint on a cordoned node. */
-export const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };

@@ -18,7 +18,7 @@ export interface ScenarioOptions {
   seconds?: number;
   /** About how many pods it has evicted, if more than two. A rate-limited controller is paced by it. */
   evictions?: number;
-  /** Its pods fall due in bulk, and are judged by a drain rate instead of one by one. */
+  /** Its pods fall due together on purpose, so its start is not paced by their number. */
   bulk?: boolean;
   /** For the catalogue: its suite besides `nightly`. */
   suite?: string;

@@ -7,7 +7,7 @@ const ROUNDS = 5;
 scenario(
   'namesake-on-another-node',
   {
-    title: "a deleted pod's timer is dropped once the watch has shown its namesake on a clean node",
+    title: "a deleted pod's timer is dropped once the watch has shown a new pod of its name on a clean node",
     suite: 'races',
     seconds: 12,
     evictions: 10,

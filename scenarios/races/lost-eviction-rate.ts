@@ -4,7 +4,7 @@ import { scenario } from 'evictest';
 scenario(
   'lost-eviction-rate',
   {
-    title: 'of 200 pods evicted together, every namesake is evicted too',
+    title: 'of 200 pods evicted together, every new pod of the same name is evicted too',
     suite: 'races',
     seconds: 20,
     bulk: true,

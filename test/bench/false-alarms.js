@@ -1,11 +1,10 @@
-import { execa } from 'execa';
 import { evictest } from '../support/cli.js';
 import { binariesWithFault } from '../support/plant.js';
 import { FAULTS } from '../support/planted-faults.js';
 import { underLoad } from './measure.js';
 
 /** Repeats the core suite until `runs` scenarios have run. An attempt that was run again counts as inconclusive too. */
-async function alarms(what, runs, flags = []) {
+export async function alarms(what, runs, flags = []) {
   const size = JSON.parse((await evictest(['list', '--json', '--suite', 'core'])).stdout).length;
   const { run, all } = await evictest(['run', '--repeat', `${Math.ceil(runs / size)}`, ...flags]);
   const wrong = run.results.filter(({ verdict }) => verdict !== 'pass' && verdict !== 'inconclusive').length;
@@ -24,16 +23,6 @@ async function alarms(what, runs, flags = []) {
 
 export const benchFalseAlarms = async () => [await alarms('false alarms, idle', 1000)];
 export const benchFalseAlarmsBusy = async () => [await underLoad(() => alarms('false alarms, every core busy', 1000))];
-
-export async function benchFalseAlarmsOnKind() {
-  const what = 'false alarms on kind';
-  const { failed } = await execa('sh', ['-c', 'kind version && docker info'], { reject: false });
-  return [
-    failed
-      ? { what, target: '0 in 100', measured: 'not measured: no kind, or no Docker engine' }
-      : await alarms(what, 100, ['--cluster', 'kind']),
-  ];
-}
 
 async function planted(what) {
   const missed = [];

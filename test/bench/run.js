@@ -2,14 +2,9 @@
 // Run it on an otherwise idle machine.
 import { availableParallelism } from 'node:os';
 import { benchAudit } from './audit.js';
-import {
-  benchFalseAlarms,
-  benchFalseAlarmsBusy,
-  benchFalseAlarmsOnKind,
-  benchPlanted,
-  benchPlantedBusy,
-} from './false-alarms.js';
+import { benchFalseAlarms, benchFalseAlarmsBusy, benchPlanted, benchPlantedBusy } from './false-alarms.js';
 import { benchJudge } from './judge.js';
+import { benchCoreOnKind, benchFalseAlarmsOnKind, benchNightlyOnKind } from './kind.js';
 import { benchMutations } from './mutations.js';
 import { benchLagError, benchRelay } from './precision.js';
 import { benchReport } from './report.js';
@@ -31,6 +26,8 @@ const PARTS = {
   mutations: benchMutations,
   planted: benchPlanted,
   'planted-busy': benchPlantedBusy,
+  'kind-core': benchCoreOnKind,
+  'kind-nightly': benchNightlyOnKind,
   kind: benchFalseAlarmsOnKind,
 };
 

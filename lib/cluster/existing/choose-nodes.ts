@@ -1,12 +1,12 @@
 import { hasStatus } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
 import { bystandersOn } from '../../kube/bystanders.js';
-import { CORDON, SIMULATED_LABEL } from '../../kube/marks.js';
+import { SIMULATED_LABEL } from '../../kube/marks.js';
 import { type Node, NODES, stateOfNode } from '../../kube/objects.js';
 import { isCordonedByOwner, undoRecordOf } from '../../kube/undo/undo-record.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
-import { formatTaint, type Taint } from '../../model/kubernetes/taint.js';
+import { isNodeConditionKey, CORDON, formatTaint, type Taint } from '../../model/kubernetes/taint.js';
 
 export interface Consent {
   nodes: readonly string[];
@@ -72,6 +72,6 @@ function objectionTo(node: Node, named: boolean): string | undefined {
   if (cordoned && !named) return 'it is cordoned, and is used only if named with --node';
   // Whatever another run has done to it will be undone before we get it.
   if (undoRecordOf(node)) return undefined;
-  const ailment = taints.find(({ key }) => key.startsWith('node.kubernetes.io/') && !(cordoned && key === CORDON.key));
+  const ailment = taints.find(({ key }) => isNodeConditionKey(key) && !(cordoned && key === CORDON.key));
   return ailment && `it has the taint ${formatTaint(ailment)}`;
 }

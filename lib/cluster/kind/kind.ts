@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Api } from '../../kube/client/api.js';
 import { type Node, NODES, type Pod, podsPath, stateOfNode } from '../../kube/objects.js';
 import type { NodeHealth } from '../../model/history/entry.js';
+import { isNodeConditionKey } from '../../model/kubernetes/taint.js';
 import type { Cluster, Startup } from '../cluster.js';
 import { untilReady } from '../readiness.js';
 import { WorkFolder } from '../work-folder.js';
@@ -137,7 +138,7 @@ export async function startKind(
 async function readyWorkers(api: Api, controlPlane: string, count: number): Promise<string[]> {
   const nodes = (await api.list<Node>(NODES)).items.map(stateOfNode);
   const waiting = nodes.find(
-    ({ ready, taints }) => ready !== 'True' || taints.some(({ key }) => key.startsWith('node.kubernetes.io/')),
+    ({ ready, taints }) => ready !== 'True' || taints.some(({ key }) => isNodeConditionKey(key)),
   );
   if (waiting || nodes.length <= count) throw new Error(`${waiting?.node ?? 'a worker'} is not Ready`);
   const { items } = await api.list<Pod>(podsPath('kube-system'));

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import {
+  CORDON,
   formatTaint,
   isNodeConditionKey,
   sameTaint,
@@ -9,7 +10,7 @@ import {
 } from '../../model/kubernetes/taint.js';
 import { ApiError, ignoring } from '../client/api-error.js';
 import { type Api, retryOnConflict } from '../client/api.js';
-import { CORDON, FENCE, RESERVATION_LABEL } from '../marks.js';
+import { FENCE, RESERVATION_LABEL } from '../marks.js';
 import { type Node, nodePath, taintsOf } from '../objects.js';
 import {
   annotationFor,

@@ -20,6 +20,8 @@ export const FENCE_KEY = 'evictest/fence';
 export const NOT_READY = 'node.kubernetes.io/not-ready';
 export const UNREACHABLE = 'node.kubernetes.io/unreachable';
 
+export const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+
 /** Whether the key is one of Kubernetes' own, which describe a node's condition. */
 export function isNodeConditionKey(key: string): boolean {
   return key.startsWith('node.kubernetes.io/');

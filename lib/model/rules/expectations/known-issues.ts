@@ -16,10 +16,10 @@ export const EXPECTATION_BUGS: readonly ExpectationBug[] = [
     title: 'unreachable taint not restored',
     cause:
       'The node controller remembers having tainted a failed node, and does not check that the NoExecute taint is still there.',
-    links: [upstreamIssue(89012), upstreamPull(89059), upstreamPull(98943)],
+    links: [upstreamIssue(89012), upstreamPull(89059), upstreamPull(98943), upstreamIssue(94183), upstreamPull(96876)],
     fixedIn: ['1.18.17', '1.19.0'],
     basis:
-      'A follow-up dates the fix to 1.19, and its backport, in the release notes of 1.18.17, appears to carry both; measured on 1.18.8 and gone on 1.25.3.',
+      'A follow-up dates the fix to 1.19, and its backport, in the release notes of 1.18.17, appears to carry both; measured on 1.18.8 and gone on 1.25.3. The first fix brought a bug of its own, in which a failed node gets no NoExecute taint at all (#94183, #96183). #96876 fixed that in 1.19.9, 1.21.0 and probably 1.20.5. evictest does not recognise it, so it is a `fail`.',
     matches: unreachableNotRestored,
   },
   {

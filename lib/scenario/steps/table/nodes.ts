@@ -1,5 +1,6 @@
 import { FAILURE_KEYS } from '../../../model/kubernetes/default-tolerations.js';
 import {
+  CORDON,
   formatTaint,
   isRemoval,
   NOT_READY,
@@ -16,8 +17,6 @@ import { node, nodeNumber, oneOf, texts } from '../fields.js';
 import type { Forecast } from '../forecast.js';
 import type { Plan } from '../plan.js';
 import { eachAt, StepError } from '../step-error.js';
-
-const CORDON = parseTaint('node.kubernetes.io/unschedulable:NoSchedule');
 
 const taints = texts('a taint as for kubectl, such as key=value:NoExecute, or a list of them');
 

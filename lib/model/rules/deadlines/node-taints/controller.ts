@@ -75,7 +75,10 @@ export function nextStepBy(
 /** Each state that one step can lead to. */
 export function* nextStates(replay: Replay, state: ControllerState): Generator<ControllerState> {
   const due = state.timers.find(({ immediate, result }) => immediate && !result);
-  if (due) return yield* fire(replay, state, due);
+  if (due) {
+    yield* fire(replay, state, due);
+    return;
+  }
   const latest = nextStepBy(replay, state);
   const at = (earliest: number) => ({ ...state, now: Math.max(state.now, earliest) });
 
