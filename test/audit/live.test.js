@@ -58,8 +58,17 @@ describe('evictest audit, on a cluster', () => {
     writeFileSync(viewer[1], dump(config));
   });
 
-  after(() => {
+  after(async () => {
     if (folder) rmSync(folder, { recursive: true });
+    // The DaemonSet and the Pending pods would land on the nodes of the tests that come later.
+    const { api } = cluster;
+    for (const kind of ['daemonsets', 'deployments', 'replicasets'])
+      await api.delete(`/apis/apps/v1/namespaces/default/${kind}`);
+    await eventually(async () => {
+      await api.delete('/api/v1/namespaces/default/pods', { gracePeriodSeconds: 0 });
+      expect((await api.list('/api/v1/pods')).items).to.eql([]);
+    });
+    for (const node of ['master', 'worker']) await api.delete(`/api/v1/nodes/${node}`);
   });
 
   it("uses the nodes' own taints, and finds the workload whose pod was placed before them", async () => {

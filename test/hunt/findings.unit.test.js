@@ -1,3 +1,4 @@
+import { mergedFindings } from '#lib/hunt/merged-findings.js';
 import { Findings } from '#lib/hunt/findings.js';
 import { generate } from '#lib/hunt/generate.js';
 import { shrink } from '#lib/hunt/shrink.js';
@@ -77,5 +78,21 @@ describe('findings', () => {
       const [{ file }] = new Findings(folder).add(resultWith(known), steps);
       expect(loadSteps(join(folder, file), TIMING)).to.deep.include({ title: 'lost eviction', provokes: [LOST] });
     }
+  });
+});
+
+describe('the findings of merged hunts', () => {
+  it('are one line for each cause, with the first file that shows it', () => {
+    const struck = (number, steps, ...violations) => ({ id: `hunt-1-${number}`, suite: 'hunt', steps, violations });
+    const [known, unexplained] = [{ kind: 'never', knownIssue: 'evictest/orphaned-timer' }, { kind: 'late' }];
+    const results = [
+      struck(1, 'one/late.yaml', known, unexplained),
+      struck(2, 'two/orphan.yaml', known),
+      struck(3, null),
+    ];
+    expect(mergedFindings(results, 'out')).to.eql([
+      'unexplained-late: in 1 history; its steps are in out/one/late.yaml',
+      'evictest/orphaned-timer: in 2 histories; its steps are in out/two/orphan.yaml',
+    ]);
   });
 });

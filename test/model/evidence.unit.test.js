@@ -259,7 +259,12 @@ describe('a known bug needs its trigger on that pod', () => {
     for (let one = 0; one < count; one += 1) relayed(builder, 18_015 + 20 * one, 100 + one, 503);
     return refused(18_015, 20_000, 'DELETE of pod p', builder);
   };
-  const duringDelete = () => replaced().fault(11_015, 16_000, 'hold-reply', 'DELETE of pod p');
+  const duringDelete = (start) =>
+    replaced(start)
+      .add(11_012, 'call', call('DELETE', 'pods', 'p', { id: 100 }))
+      .fault(11_015, 16_000, 'hold-reply', 'DELETE of pod p')
+      .add(16_000, 'reply', { id: 100, status: 200 })
+      .end(END);
 
   verdicts({
     'a GET failed long before the deadline': [refused(1000, 1001, 'GET of pod p'), 'fail never'],
@@ -271,7 +276,11 @@ describe('a known bug needs its trigger on that pod', () => {
       replaced().fault(11_000, 16_000, 'hold-request', 'PATCH of node n9').end(END),
       'fail never',
     ],
-    'the next pod came long after the controller saw the first go': [duringDelete().end(END), 'fail never'],
+    'the next pod came long after the controller saw the first go': [
+      duringDelete({ callsRecorded: true }),
+      'fail never',
+    ],
+    'the same, as the first release stored it': [duringDelete(), 'known namesake-during-delete'],
     'the relay saw the DELETE of the first pod': [relayed(replaced(old), 11_015, 100, 200).end(END), 'known #107543'],
     'the relay saw no DELETE of the first pod': [replaced(old).end(END), 'fail never'],
     'the relay saw a DELETE of the second pod, which stayed': [

@@ -1,6 +1,6 @@
 import { cleanCluster } from '#lib/commands/cleanup.js';
 import { expect } from 'chai';
-import { evictest, scriptWith } from '../support/cli.js';
+import { evictest, scriptWith, until } from '../support/cli.js';
 import { sharedControlPlane } from '../support/shared-control-plane.js';
 
 const NODES = ['confined-1', 'confined-2'];
@@ -131,6 +131,7 @@ describe('a manifest on an existing cluster', () => {
     await api.create(maps, { metadata: { name: 'held', finalizers: FINALIZERS } });
     const outcome = await cleanCluster({ kubeconfig }, false, () => {}, 500).catch((error) => error.message);
     await api.patch(`${maps}/held`, { metadata: { finalizers: null } });
+    await until(async () => !(await cluster.snapshot()).namespaces.includes(name));
     expect(outcome).to.match(/UNDO FAILED[^]*evictest-0000dead-1 is still terminating/);
   });
 });

@@ -16,7 +16,9 @@ export async function preflight(image: string, { signal, say }: Pick<Startup, 's
   checkRelease(await tool('kind', ['version'], { signal }), image);
   const engine = await findEngine(signal);
   await tool(engine, ['info'], { signal, seconds: 20 }).catch(
-    advising(`No ${engine} engine answers. Start it, or use --cluster embedded, which does not need it.`),
+    advising(
+      `No ${engine === 'docker' ? 'Docker' : engine} engine answers. Start it, or use --cluster embedded, which does not need it.`,
+    ),
   );
   // Podman does not assume Docker Hub.
   const name = engine === 'podman' && image.startsWith('kindest/') ? `docker.io/${image}` : image;

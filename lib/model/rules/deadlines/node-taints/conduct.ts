@@ -31,6 +31,10 @@ export function holdsWatch(fault: FaultLife, resource: 'pods' | 'nodes', name?: 
   return kind === 'restart' || ((kind === 'hold-watch' || kind === 'cut-watch') && isAimedAt(fault, resource, name));
 }
 
+export function holdsCall(fault: FaultLife, pod?: string): boolean {
+  return (fault.kind === 'hold-request' || fault.kind === 'hold-reply') && isAimedAt(fault, 'pods', pod);
+}
+
 /** A timer that is already running needs no watch, and each pod is deleted by itself. */
 function holdsEviction(fault: FaultLife, pod: PodLife): boolean {
   const { kind, aim, firedAt = Infinity } = fault;

@@ -1,7 +1,7 @@
 import type { Delays } from '../../../history/delays.js';
-import { type CallLife, isAimedAt, type PodLife } from '../../../history/lives.js';
+import { type CallLife, type PodLife } from '../../../history/lives.js';
 import { exactly, overlap, type Span } from '../../../history/span.js';
-import { conduct } from './conduct.js';
+import { conduct, holdsCall } from './conduct.js';
 import { RACE_MS, type Tolerance } from './watches.js';
 
 /** The controller tries a deletion this often, 10 ms apart, and then gives up. */
@@ -38,10 +38,7 @@ export function deletionsOf(pods: readonly PodLife[], until: number, tolerance: 
   const calls = timeline
     .callsAbout('pods', name)
     .filter(({ byTaintController, at }) => byTaintController && at >= created.from && at <= until);
-  const held = stalls.withFaults(
-    timeline,
-    (fault) => (fault.kind === 'hold-request' || fault.kind === 'hold-reply') && isAimedAt(fault, 'pods', name),
-  );
+  const held = stalls.withFaults(timeline, (fault) => holdsCall(fault, name));
   const evidence = { ...tolerance, name, until, calls, held };
 
   const [evictions, spare] = [[] as Deletion[], new Set(calls)];

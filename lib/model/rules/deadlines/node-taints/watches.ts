@@ -1,10 +1,10 @@
 import type { Delays } from '../../../history/delays.js';
-import type { NodeLife, PodLife } from '../../../history/lives.js';
+import type { FaultLife, NodeLife, PodLife } from '../../../history/lives.js';
 import { later, type Span } from '../../../history/span.js';
 import type { Timeline } from '../../../history/timeline.js';
 import type { Taint } from '../../../kubernetes/taint.js';
 import type { Toleration } from '../../../kubernetes/toleration.js';
-import { holdsWatch } from './conduct.js';
+import { holdsCall, holdsWatch } from './conduct.js';
 
 /** Changes closer than this can reach the controller as one, or out of order. No race struck after a longer pause. */
 export const RACE_MS = 500;
@@ -46,7 +46,7 @@ export function watchesOf(pods: readonly PodLife[], tolerance: Tolerance): Contr
   const { timeline, stalls, raceMs } = tolerance;
   const watch = (node: NodeLife | undefined, changesUnder: (delays: Delays) => Change[]): ControllerWatch => {
     const delays = stalls.withFaults(timeline, (fault) =>
-      holdsWatch(fault, node ? 'nodes' : 'pods', (node ?? pods[0])?.name),
+      node ? holdsWatch(fault, 'nodes', node.name) : mayHoldPodWatch(fault, pods[0]?.name, timeline),
     );
     const events = changesUnder(delays).map((change) => {
       const { from, to } = change.happened;
@@ -68,6 +68,11 @@ export function watchesOf(pods: readonly PodLife[], tolerance: Tolerance): Contr
       watch(node, (delays) => changesOfNode(node, (removedAt) => delays.after(removedAt, raceMs) >= since)),
     ),
   ];
+}
+
+/** The first release recorded no replies, and took a held call about a name to hold up its watch too. Its verdicts stand. */
+function mayHoldPodWatch(fault: FaultLife, name: string | undefined, { start }: Timeline): boolean {
+  return holdsWatch(fault, 'pods', name) || (!start.callsRecorded && holdsCall(fault, name));
 }
 
 function changesOfPod(life: PodLife, next?: PodLife): Change[] {
