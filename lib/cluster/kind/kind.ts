@@ -8,7 +8,7 @@ import { untilReady } from '../readiness.js';
 import { WorkFolder } from '../work-folder.js';
 import { kindConfig } from './config.js';
 import { preflight } from './preflight.js';
-import { deleteKindCluster, tool } from './tools.js';
+import { deleteHalfMadeCluster, deleteKindCluster, tool } from './tools.js';
 import { NoRelayError, wireRelay } from './wire-relay.js';
 
 export interface KindSettings {
@@ -129,6 +129,7 @@ export async function startKind(
     };
   } catch (error) {
     if (!signal.aborted) await saveLogs(logsFolder).catch(() => undefined);
+    if (!api) await deleteHalfMadeCluster(name, kubeconfig, engine);
     await stop(false);
     throw error;
   }

@@ -1,6 +1,10 @@
 import { InputError } from '../../support/input-error.js';
+import { now, sleep } from '../../support/clock.js';
 import { tethered } from '../tether.js';
 
+/** How long the engine must show no container of a half-made cluster. */
+const QUIET_MS = 3000;
+const DELETION_MS = 120_000;
 const WAY_OUT = 'or use --cluster embedded, which needs neither kind nor a container engine.';
 
 export class MissingToolError extends InputError {
@@ -40,4 +44,18 @@ export async function tool(
 export async function deleteKindCluster(name: string, kubeconfig: string, engine?: string): Promise<void> {
   const env = engine ? { KIND_EXPERIMENTAL_PROVIDER: engine } : {};
   await tool('kind', ['delete', 'cluster', '--name', name, '--kubeconfig', kubeconfig], { seconds: 120, env });
+}
+
+/** The engine goes on creating the containers that a killed `kind create` asked for, and may list them only later. */
+export async function deleteHalfMadeCluster(name: string, kubeconfig: string, engine: string): Promise<void> {
+  const list = ['ps', '--all', '--quiet', '--filter', `label=io.x-k8s.kind.cluster=${name}`];
+  const deadline = now() + DELETION_MS;
+  for (let quietSince = now(); now() - quietSince < QUIET_MS; await sleep(200)) {
+    if ((await tool(engine, list)).trim() === '') continue;
+    if (now() > deadline)
+      throw new InputError(`The kind cluster ${name} could not be deleted. Run "evictest cleanup".`);
+    // A container that is still being created cannot be removed yet.
+    await deleteKindCluster(name, kubeconfig, engine).catch(() => undefined);
+    quietSince = now();
+  }
 }
