@@ -55,6 +55,10 @@ describe('a pod that fell due and was not seen to go', () => {
     ],
     'a replacement was due when the history ended': [looping().end(21_000), 'inconclusive'],
     'the replacement fell due only after the cutoff': [looping().add(19_500, 'cutoff').end(21_000), 'pass'],
+    'the scenario’s own DELETE did not take effect': [
+      due().add(18_500, 'action', { id: 9, verb: 'delete', pod: 'p', uid: 'p' }).end(END),
+      'fail never',
+    ],
     'its deadline is beyond the timeout': [due({ timeoutMs: 17_000 }).end(14_010), 'pass'],
   });
 
@@ -287,6 +291,24 @@ describe('a known bug needs its trigger on that pod', () => {
       relayed(relayed(replaced(old), 11_015, 100, 200), 16_020, 101, 200).end(END),
       'fail never',
     ],
+  });
+
+  it('is given where slow calls and a second try carry an immediate eviction over to the next pod', () => {
+    const builder = history({ callsRecorded: true }).pod(0, 'p').taint(10_000, A).taint(10_100, 'a-');
+    const calls = [
+      ['GET', 200],
+      ['PATCH', 200],
+      ['DELETE', 404],
+      ['GET', 200],
+      ['PATCH', 200],
+      ['DELETE', 200],
+    ];
+    for (const [id, [method, status]] of calls.entries())
+      builder
+        .add(10_030 + 200 * id, 'call', call(method, 'pods', 'p', { id }))
+        .add(10_210 + 200 * id, 'reply', { id, status });
+    builder.delete(10_400, 'p').pod(10_620, 'q', [], { name: 'p' }).evicted(11_100, 'q');
+    expect(outcomeOf(builder.end(END))).to.equal('known stale-pod-watch');
   });
 
   it('is not given where an event shows that the controller saw the first pod go', () => {

@@ -95,6 +95,8 @@ export class Timeline {
       for (const uid of entry.uids) {
         const pod = this.pods.get(uid);
         if (pod) pod.confirmedAt = entry.at;
+        // It is still there, so a DELETE that the scenario sent did not take effect, and excuses nothing.
+        if (pod && pod.deletedAt === undefined) pod.deletedByUsAt = undefined;
       }
     }
   }

@@ -29,6 +29,7 @@ interface Evidence extends Tolerance {
 }
 
 const failed = ({ status = 200 }: CallLife) => status >= 300;
+const endsTry = (call: CallLife) => call.method === 'DELETE' || failed(call);
 const repliedAt = (call: CallLife) => call.repliedAt ?? Infinity;
 
 /** Nothing, if the calls contradict what happened to the pods. No known bug does that. */
@@ -76,8 +77,14 @@ export function deletionsOf(pods: readonly PodLife[], until: number, tolerance: 
   return others && [...evictions, ...others];
 }
 
-function timesOfCall(call: CallLife, { stalls, stepMs }: Evidence): Pick<Deletion, 'at' | 'returns'> {
-  return { at: exactly(call.at), returns: { from: repliedAt(call), to: stalls.after(repliedAt(call), stepMs) } };
+/** The timer fired before the first of the calls that led up to this one: a GET, a PATCH, and any tries that failed. */
+function timesOfCall(call: CallLife, { calls, stalls, stepMs }: Evidence): Pick<Deletion, 'at' | 'returns'> {
+  let from = call.at;
+  for (const earlier of calls.slice(0, calls.indexOf(call)).reverse()) {
+    const leadsOn = !endsTry(earlier) || failed(earlier);
+    if (leadsOn && repliedAt(earlier) <= from && from <= stalls.after(repliedAt(earlier), RACE_MS)) from = earlier.at;
+  }
+  return { at: { from, to: call.at }, returns: { from: repliedAt(call), to: stalls.after(repliedAt(call), stepMs) } };
 }
 
 /** With no reply on record, the DELETE returned as the pod was seen to go, or when a hold on that reply ended. */
@@ -103,7 +110,6 @@ function timesOfEviction(deletedAt: number, evidence: Evidence): Pick<Deletion, 
 /** The deletions that evicted no pod, where every call and its reply is on record. */
 function seenDeletions(spare: Set<CallLife>, harmless: Span[], evidence: Evidence): Deletion[] | undefined {
   const { timeline, calls, held, until } = evidence;
-  const endsTry = (call: CallLife) => call.method === 'DELETE' || failed(call);
   const last = calls.at(-1);
   if (last && !endsTry(last) && held.after(repliedAt(last), timeline.start.lagBudgetMs) < until) return undefined;
 
