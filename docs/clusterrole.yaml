@@ -52,3 +52,14 @@ rules:
   - apiGroups: [""]
     resources: [nodes, pods, events]
     verbs: [list, watch]
+---
+# Optional, with the role above: "evictest watch" then sees how long a restart took.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evictest-watch-leader
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get]
+    resourceNames: [kube-controller-manager]

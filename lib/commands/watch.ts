@@ -5,6 +5,8 @@ import { type Result, resultOf } from '../history/results.js';
 import type { Api } from '../kube/client/api.js';
 import { now, sleep } from '../support/clock.js';
 import { type Pod, PODS, podsPath } from '../kube/objects.js';
+import { ControllerRestarts } from '../kube/recorder/controller-restarts.js';
+import { CrossCheck } from '../kube/recorder/cross-check.js';
 import { Recorder } from '../kube/recorder/recorder.js';
 import { Doubted, Recording } from '../kube/recorder/recording.js';
 import { following } from '../support/signals.js';
@@ -43,16 +45,19 @@ export async function watchCluster(
     ROLES['evictest-watch'].map((rule) => ({ ...rule, resources: ['nodes', 'pods'] })),
     settings.namespace,
   );
+  await api.measureLink();
+  if (api.link.description) session.say(api.link.description);
   const [endAt, names] = [now() + settings.lengthMs, new HistoryNames()];
-  for (let part = 1, again = true; again && now() < endAt && !session.signal.aborted; part += 1) {
+  for (let part = 1, again = true, afterOutage = false; again && now() < endAt && !session.signal.aborted; part += 1) {
     const id = part === 1 ? 'watch' : `watch-${part}`;
     const history = names.next(id);
-    const recording = await watchOnce(api, settings, session, {
+    const { recording, onlyOurLinkFailed } = await watchOnce(api, settings, session, {
       id,
       path: resolve(session.folder, history),
       endAt,
-      afterGap: part > 1,
+      afterOutage,
     });
+    afterOutage = !onlyOurLinkFailed;
     const { timeline, spoilt } = recording;
     onResult(resultOf(timeline.start, judge(timeline), timeline.now, history));
     again = spoilt.aborted;
@@ -64,8 +69,8 @@ async function watchOnce(
   api: Api,
   settings: WatchSettings,
   session: Session,
-  part: { id: string; path: string; endAt: number; afterGap: boolean },
-): Promise<Recording> {
+  part: { id: string; path: string; endAt: number; afterOutage: boolean },
+): Promise<{ recording: Recording; onlyOurLinkFailed: boolean }> {
   const { namespace, lagBudgetMs, replay } = settings;
   const path = namespace ? podsPath(namespace) : PODS;
   const pods = await api.list<Pod>(path, {}, { signal: session.signal, patienceMs: Math.max(0, part.endAt - now()) });
@@ -85,17 +90,19 @@ async function watchOnce(
       replay,
       // Draining a real node makes all its pods due at once.
       drainPodsPerSecond: DRAIN_PODS_PER_SECOND.throttled,
+      ...(api.link.roundTripMs > 0 && { roundTripMs: api.link.roundTripMs }),
     },
     new HistoryFile(part.path),
   );
   const recorder = new Recorder(api, namespace);
   const stop = following(session.signal, recording.spoilt, recorder.stopped);
+  const crossCheck = new CrossCheck(api, recorder, recording, path);
   const ticker = setInterval(
     () => session.status(describe(recording, part.endAt)),
     session.progress.isLive ? 1000 : 30_000,
   );
   const recordBlindness = () =>
-    part.afterGap && !recording.timeline.end && recording.record({ type: 'stall', source: 'api', from: 0 });
+    part.afterOutage && !recording.timeline.end && recording.record({ type: 'stall', source: 'api', from: 0 });
   const blind = setTimeout(recordBlindness, BLIND_MS);
   try {
     await recorder.start(pods.resourceVersion, () => {
@@ -103,13 +110,21 @@ async function watchOnce(
       for (const pod of pods.items) recording.sawPod(pod, false, true);
     });
     session.say(`Watching ${pods.items.length} pods and ${recorder.nodes.size} nodes of Kubernetes ${api.version}`);
-    await sleep(part.endAt - now(), stop.signal).catch(() => undefined);
+    const unseen = await new ControllerRestarts(api, recorder, recording).start(stop.signal).catch((error: unknown) => {
+      if (!stop.signal.aborted) throw error;
+    });
+    if (unseen) {
+      session.say(unseen);
+      recording.record({ type: 'note', text: unseen });
+    }
+    await crossCheck.repeatUntil(part.endAt, stop.signal);
     await untilDuePodsAreDecided(recording, stop.signal).catch(() => undefined);
     if (recording.now() < BLIND_MS) recordBlindness();
-    if (!recording.spoilt.aborted) await confirmOverdue(api, recording, recorder, path);
+    if (!recording.spoilt.aborted) await confirmOverdue(recording, recorder, crossCheck);
     if (recorder.stopped.aborted) throw recorder.stopped.reason;
     recording.record({ type: 'end', outcome: 'completed' });
-    return recording;
+    const stillBlind = part.afterOutage && recording.now() < BLIND_MS;
+    return { recording, onlyOurLinkFailed: crossCheck.foundGap && recorder.outages === 0 && !stillBlind };
   } finally {
     clearInterval(ticker);
     clearTimeout(blind);
@@ -126,16 +141,16 @@ async function untilDuePodsAreDecided(recording: Recording, signal: AbortSignal)
   while ((timeline.now = recording.now()) <= Math.min(latest, dueWindowsCloseAt(timeline))) await sleep(250, signal);
 }
 
-async function confirmOverdue(api: Api, recording: Recording, recorder: Recorder, path: string): Promise<void> {
+async function confirmOverdue(recording: Recording, recorder: Recorder, crossCheck: CrossCheck): Promise<void> {
   if (!recorder.isLive) recording.doubt('gap', now(), 'a watch was down when the time was up');
   const overdue = new Set(
     outcomesOf(recording.timeline)
       .filter(({ kind }) => kind === 'never')
       .map(({ pod }) => pod.uid),
   );
-  if (overdue.size === 0) return;
-  const { items } = await api.list<Pod>(path, {}, { patienceMs: 3000 });
-  const uids = items
+  const pods = await crossCheck.atEnd();
+  if (!pods || overdue.size === 0) return;
+  const uids = pods
     .filter(({ metadata }) => overdue.has(metadata.uid) && !metadata.deletionTimestamp)
     .map(({ metadata }) => metadata.uid);
   recording.record({ type: 'confirm', uids });

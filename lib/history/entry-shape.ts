@@ -54,6 +54,7 @@ const SHAPES: Record<Entry['type'], Shape> = {
     suite: maybeText,
     repetition: optional(number),
     drainPodsPerSecond: optional(positive),
+    roundTripMs: optional(positive),
   },
   node: { node: text, taints, ready: text },
   pod: {
@@ -67,7 +68,7 @@ const SHAPES: Record<Entry['type'], Shape> = {
   },
   action: { id: number, verb: text },
   ack: { id: number },
-  event: { object: text, reason: text, message: text },
+  event: { object: text, reason: text, message: text, deletedPod: maybeText },
   fault: {
     id: number,
     fault: text,
@@ -77,7 +78,8 @@ const SHAPES: Record<Entry['type'], Shape> = {
   },
   call: { method: text, resource: text, name: text, byTaintController: flag },
   reply: { id: number, status: number },
-  stall: { from: number, source: text },
+  restart: { id: number, sign: oneOf('lease', 'nodes'), from: number, awayFrom: optional(number) },
+  stall: { from: number, source: text, pods: optional(number) },
   doubt: { from: number, cause: text, reason: text },
   assertion: {
     check: text,

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { InputError, messageOf } from '../support/input-error.js';
-import { VERDICTS, VIOLATION_KINDS } from '../model/verdict.js';
+import { DELETERS, VERDICTS, VIOLATION_KINDS } from '../model/verdict.js';
 import { type Result, RESULTS_FORMAT, type RunResults } from './results.js';
 import { topicOfStoredRemark } from './upgrade.js';
 
@@ -62,6 +62,9 @@ const RESULT = z.looseObject({
     }),
   ),
   closeCalls: list(z.looseObject({ pod: text, offsetMs: z.number(), evicted: z.boolean() })),
+  deletions: z
+    .array(z.looseObject({ namespace: text, pod: text, uid: text, by: z.enum(DELETERS), user: maybeText }))
+    .optional(),
   remarks: list(z.string()),
   remarkTopics: z
     .array(z.looseObject({ topic: z.string().optional(), measured: z.literal(true).optional() }))

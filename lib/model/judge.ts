@@ -3,6 +3,7 @@ import type { Entry } from './history/entry.js';
 import { Timeline } from './history/timeline.js';
 import { firstInconclusiveReason, type InconclusiveReason } from './inconclusive-reasons.js';
 import { isInVersion } from './known-issues.js';
+import { podDeletionsOf } from './pod-deletions.js';
 import { remarksOn, whyNothingWasChecked } from './remarks.js';
 import { closeCallsOf } from './rules/deadlines/close-calls.js';
 import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
@@ -36,7 +37,8 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
 
   const decision = decide(timeline, checks, violations, trouble);
   const closeCalls = closeCallsOf(outcomes);
-  const remarks = remarksOn({ timeline, outcomes, closeCalls, verdict: decision.verdict, resembled });
+  const deletions = timeline.start.mode === 'watch' ? podDeletionsOf(timeline, outcomes) : undefined;
+  const remarks = remarksOn({ timeline, outcomes, closeCalls, deletions, verdict: decision.verdict, resembled });
   return {
     ...decision,
     checks: counts,
@@ -44,6 +46,7 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
     violations,
     evictions: outcomes.flatMap((outcome) => evictionOf(outcome) ?? []).sort((a, b) => a.atMs - b.atMs),
     closeCalls,
+    ...(deletions && { deletions }),
     remarks: remarks.map(({ text }) => text),
     remarkTopics: remarks.map(({ topic, measured }) => ({ ...(topic && { topic }), ...(measured && { measured }) })),
   };

@@ -3,8 +3,9 @@ import { labelOf } from './history/lives.js';
 import type { Timeline } from './history/timeline.js';
 import { findIssue, isInVersion } from './known-issues.js';
 import { lastDue } from './rules/deadlines/deadlines.js';
+import { CONTROLLER_BUGS } from './rules/deadlines/node-taints/known-issues.js';
 import { isWrong, type PodOutcome } from './rules/deadlines/pod-outcome.js';
-import type { CloseCall, Remark, Verdict } from './verdict.js';
+import { type CloseCall, DELETERS, type PodDeletion, type Remark, type Verdict } from './verdict.js';
 
 const MOST_OF_A_KIND = 5;
 /** With fewer pods than this, a rate says little. */
@@ -14,6 +15,7 @@ interface Judged {
   timeline: Timeline;
   outcomes: PodOutcome[];
   closeCalls: CloseCall[];
+  deletions?: PodDeletion[];
   verdict: Verdict;
   /** The bugs that would explain a violation, if this version had them. */
   resembled: ReadonlySet<string>;
@@ -23,7 +25,19 @@ const said = (text: string): Remark => ({ text, topic: text });
 
 /** What a reader should know besides the verdict. */
 export function remarksOn(judged: Judged): Remark[] {
-  const kinds = [quietWatch, timers, flip, bulk, loops, cancellations, unattributed, notYetDue, bugs, scriptError];
+  const kinds = [
+    quietWatch,
+    restarts,
+    timers,
+    flip,
+    bulk,
+    loops,
+    cancellations,
+    deleters,
+    notYetDue,
+    bugs,
+    scriptError,
+  ];
   const limited = kinds.flatMap((kind) => {
     const distinct = [...new Map(kind(judged).map((remark) => [remark.text, remark])).values()];
     const more = distinct.length - MOST_OF_A_KIND;
@@ -56,6 +70,19 @@ function quietWatch({ timeline, outcomes, verdict }: Judged): Remark[] {
   return timeline.start.mode === 'watch' && verdict === 'pass' && !fellDue
     ? [said('In this watch nothing fell due, so it does not show that the controller evicts on time.')]
     : [];
+}
+
+function restarts({ timeline }: Judged): Remark[] {
+  const signs = { lease: 'its Lease has a new holder', nodes: 'it registered the nodes again' };
+  return [...timeline.faults.values()].flatMap(({ observed, endedAt = 0 }) =>
+    observed
+      ? {
+          text: `The controller manager restarted or changed its leader at ${inSeconds(endedAt)}: ${signs[observed]}. A new controller counts every toleration again (${CONTROLLER_BUGS.timerRestarted.id}).`,
+          topic: 'restart',
+          measured: true as const,
+        }
+      : [],
+  );
 }
 
 function timers({ outcomes }: Judged): Remark[] {
@@ -140,7 +167,17 @@ function cancellations({ timeline, outcomes }: Judged): Remark[] {
   return [...lost, ...harmless];
 }
 
-function unattributed({ outcomes }: Judged): Remark[] {
+function deleters({ deletions, outcomes }: Judged): Remark[] {
+  if (!deletions) return unattributed(outcomes);
+  const counts = DELETERS.flatMap((deleter) => {
+    const { length } = deletions.filter(({ by }) => by === deleter);
+    return length > 0 ? `${length} by ${deleter}` : [];
+  });
+  const text = `Pods deleted: ${counts.join(', ')}. Each is listed under "deletions" in results.json.`;
+  return counts.length > 0 ? [{ text, topic: 'deletions', measured: true }] : [];
+}
+
+function unattributed(outcomes: PodOutcome[]): Remark[] {
   const deleted = outcomes.filter(({ kind }) => kind === 'unattributed');
   const named = deleted.slice(0, MOST_OF_A_KIND).map(({ pod, at }) => `${labelOf(pod)} at ${inSeconds(at)}`);
   const more = deleted.length > named.length ? `, and ${deleted.length - named.length} more` : '';

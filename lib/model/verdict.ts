@@ -52,6 +52,26 @@ export interface Eviction {
   goneAfterMs: number | null;
 }
 
+export const DELETERS = [
+  'taint-controller',
+  'eviction-api',
+  'preemption',
+  'garbage-collector',
+  'owner',
+  'user',
+  'unknown',
+] as const;
+
+/** Who deleted a pod. */
+export interface PodDeletion {
+  namespace: string;
+  pod: string;
+  uid: string;
+  by: (typeof DELETERS)[number];
+  /** The name that the API server knew the caller by. A watch does not show it. */
+  user: string | null;
+}
+
 /** A deadline withdrawn within the budget of falling due, which may go either way. */
 export interface CloseCall {
   pod: string;
@@ -73,6 +93,8 @@ export interface Judgement {
   violations: Violation[];
   evictions: Eviction[];
   closeCalls: CloseCall[];
+  /** Of a watch: every pod that was seen to be deleted. */
+  deletions?: PodDeletion[];
   remarks: string[];
   /** What each of `remarks` is about. */
   remarkTopics: Omit<Remark, 'text'>[];

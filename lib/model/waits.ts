@@ -49,6 +49,6 @@ export function evictionWindows(
 /** `ms` after `from`, on a clock that stands still during every fault and measured stall. */
 export function afterDelays(timeline: Timeline, from: number, ms: number): number {
   return Delays.ofStalls(timeline)
-    .withFaults(timeline, () => true)
+    .withBacklogs.withFaults(timeline, () => true)
     .after(from, ms);
 }

@@ -26,7 +26,8 @@ export function isFence({ key }: { key?: string }): boolean {
   return key === FENCE_KEY;
 }
 
-export function describeStall({ source, from, at }: StallEntry): string {
+export function describeStall({ source, from, at, pods = 0 }: StallEntry): string {
+  if (source === 'backlog') return `the controller evicted ${pods} pods of other people in ${inWords(at - from)}`;
   const what = { api: 'an API call', harness: 'the harness', watch: 'a watch' }[source];
   return `${what} was held up for ${inWords(at - from)}`;
 }
@@ -36,7 +37,11 @@ export function timeOf(span: Span, ours: boolean | undefined): number {
   return Math.max(0, ours ? span.from : span.to);
 }
 
-export function describeFault({ kind, target, firedAt, endedAt }: FaultLife): string {
+export function describeFault({ kind, target, firedAt, endedAt, observed }: FaultLife): string {
+  if (observed) {
+    const awayMs = (endedAt ?? 0) - (firedAt ?? 0);
+    return `${target} was seen to restart, not by evictest${awayMs > 0 ? `, and was away for ${inWords(awayMs)}` : ''}`;
+  }
   const texts: Record<FaultKind, string> = {
     'hold-request': `${target} held`,
     'hold-reply': `the reply to ${target} held`,
@@ -115,8 +120,6 @@ function ofEntry(entry: Entry, shown: (object: string) => boolean): Omit<Happeni
           text: `${entry.method} of ${entry.name}, by the controller manager`,
         }
       );
-    case 'stall':
-      return { word: 'stall', text: describeStall(entry) };
     case 'doubt':
       return { word: 'doubt', text: entry.reason };
     case 'assertion':
@@ -155,8 +158,10 @@ export function happeningsOf({ entries, timeline, outcomes, nodes, hiddenPods }:
     const happening = ofEntry(entry, shown);
     if (happening) happenings.push({ at: entry.at, ...happening });
   }
+  for (const stall of timeline.stalls) happenings.push({ at: stall.at, word: 'stall', text: describeStall(stall) });
   for (const fault of timeline.faults.values()) {
-    happenings.push({ at: fault.firedAt ?? fault.armedAt, word: 'fault', text: describeFault(fault) });
+    const word = fault.observed ? 'restart' : 'fault';
+    happenings.push({ at: fault.firedAt ?? fault.armedAt, word, text: describeFault(fault) });
   }
   return happenings.sort((a, b) => a.at - b.at);
 }

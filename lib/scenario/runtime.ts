@@ -14,7 +14,7 @@ import { PendingVerbs } from './pending-verbs.js';
 /** When something happened: between the sending of a request and its answer, in milliseconds of the history. */
 export type Moment = Readonly<Span>;
 
-type Watches = Pick<Recorder, 'changes' | 'isLive' | 'reconnectIfQuietSince'>;
+type Watches = Pick<Recorder, 'changes' | 'isLive' | 'reconnectIfQuietSince' | 'listeners' | 'nodes' | 'backlog'>;
 type Parts = Pick<
   ScenarioRuntime,
   'api' | 'namespace' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
@@ -129,7 +129,9 @@ export class ScenarioRuntime {
   /** A deadline `ms` from now that stands still during faults and measured stalls. */
   allow(ms: number): () => number {
     const from = this.now();
-    return () => afterDelays(this.timeline, from, ms);
+    // A simulated kubelet runs here, so what it starts and stops has to cross the link, which a real one is spared.
+    const kubeletMs = this.hasRealNodes ? 0 : 2 * (this.timeline.start.roundTripMs ?? 0);
+    return () => afterDelays(this.timeline, from, ms + kubeletMs);
   }
 
   /** Waits for the watch to show what we know has happened. */

@@ -1,5 +1,8 @@
 import { now, sleep } from '../support/clock.js';
-import { type Pod, podsPath } from '../kube/objects.js';
+import { ignoring } from '../kube/client/api-error.js';
+import { type Node, nodePath, type Pod, podsPath } from '../kube/objects.js';
+import { compareNodes, comparePods } from '../kube/recorder/comparison.js';
+import { outcomesOf } from '../model/checks.js';
 import { settledAt } from '../model/settling.js';
 import type { ScenarioRuntime } from './runtime.js';
 
@@ -23,12 +26,12 @@ export async function untilSettled(runtime: ScenarioRuntime, signal: AbortSignal
 
 /** Settles, then has a fresh read confirm what the watch says is left. */
 export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
-  const { api, recorder, recording, namespace } = runtime;
-  const { timeline } = runtime;
+  const { recorder, recording, timeline } = runtime;
   recording.record({ type: 'settling' });
   await untilSettled(runtime, signal);
   recording.record({ type: 'cutoff' });
   await untilSettled(runtime, signal);
+  await waitOutBacklog(runtime, signal);
 
   const began = now();
   if (
@@ -40,21 +43,7 @@ export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSi
   ) {
     throw recording.doubt('gap', recording.clockAt(0), 'a watch was cut, and could not be resumed');
   }
-  const believed = [...timeline.pods.values()].filter(({ deletedAt }) => deletedAt === undefined);
-  if (believed.length > 0) {
-    const asked = now();
-    const { items } = await api.list<Pod>(podsPath(namespace), {}, { signal });
-    const there = new Set(
-      items.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.uid),
-    );
-    await runtime.untilSeen(
-      'pods',
-      () => believed.every(({ uid, deletedAt }) => there.has(uid) || deletedAt !== undefined),
-      asked,
-      signal,
-    );
-    recording.record({ type: 'confirm', uids: [...there] });
-  }
+  await confirm(runtime, signal);
 
   // Only to report how long the kubelet took.
   const leaving = [...timeline.pods.values()].filter(
@@ -66,4 +55,41 @@ export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSi
     () => until,
     signal,
   );
+}
+
+/** A pod that is overdue may be waiting behind other people's pods, even before the first of those is seen to go. */
+async function waitOutBacklog(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
+  const { recorder, recording, timeline } = runtime;
+  const overdue = outcomesOf(timeline).filter(
+    ({ kind, evictedAt }) => kind === 'never' || (kind === 'late' && evictedAt === undefined),
+  );
+  if (!recorder.backlog || overdue.length === 0) return;
+  const { backlog } = recorder;
+  const showsBy = now() + (await backlog.mayStayUnseenMs(signal));
+  await runtime.until(
+    () => overdue.every(({ pod }) => pod.deletedAt !== undefined && pod.deletedByUsAt === undefined),
+    () => Math.min(timeline.start.timeoutMs, recording.timeOf(Math.max(showsBy, backlog.overAt))),
+    signal,
+  );
+  await untilSettled(runtime, signal);
+}
+
+/** A watch can go dead without closing, so both must show all that a fresh read finds. */
+async function confirm(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
+  const { api, recorder, recording, namespace, timeline } = runtime;
+  const [asked, names] = [now(), [...timeline.nodes.keys()]];
+  const readNode = (name: string) => api.get<Node>(nodePath(name), { signal }).catch(ignoring(404));
+  const [pods] = await Promise.all([
+    comparePods(recorder, recording, {
+      read: async () => (await api.list<Pod>(podsPath(namespace), {}, { signal })).items,
+      wait: (comparison) => runtime.untilSeen('pods', () => comparison.agrees, asked, signal),
+    }),
+    compareNodes(recorder, recording, {
+      names,
+      read: async () => (await Promise.all(names.map(readNode))).flatMap((node) => node ?? []),
+      wait: (comparison) => runtime.untilSeen('nodes', () => comparison.agrees, asked, signal),
+    }),
+  ]);
+  const uids = pods.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.uid);
+  if (uids.length > 0) recording.record({ type: 'confirm', uids });
 }

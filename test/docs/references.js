@@ -9,6 +9,7 @@ const ROLE_PURPOSES = {
   evictest: 'The catalogue on real nodes. Your own manifests also need "create" on their kinds.',
   'evictest-simulated-nodes': 'With the role above, for --simulated-nodes.',
   'evictest-watch': 'For "evictest watch", by itself.',
+  'evictest-watch-leader': 'Optional, with the role above: "evictest watch" then sees how long a restart took.',
 };
 
 const print = async (...args) => (await execa(process.execPath, [MAIN, ...args], { extendEnv: false })).stdout;

@@ -38,12 +38,12 @@ describe('watch, where the controller is 3 s late with every timer', () => {
   after(() => (proxy.stop(), cluster.stop()));
 
   it('blames the controller neither for a timer that began before it nor for a deletion by hand', () => {
-    const { verdict, evictions, remarks } = innocent.results.watch;
+    const { verdict, evictions, deletions } = innocent.results.watch;
     expect([verdict, innocent.exitCode], innocent.all).to.deep.equal(['pass', 0]);
     expect(evictions.map(({ pod }) => pod))
       .to.include('untolerating')
       .and.not.include('by-hand');
-    expect(remarks.join()).to.match(/unattributed.*by-hand/);
+    expect(deletions.find(({ pod }) => pod === 'by-hand')).to.include({ by: 'user' });
   });
 
   it('fails an eviction that it saw come late', () => {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { Agent, createServer, request as send } from 'node:https';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { folderWith } from './cli.js';
 
@@ -57,6 +58,42 @@ export async function startProxy(cluster) {
       agent.destroy();
     },
   });
+}
+
+/**
+ * A network beneath TLS. Each packet takes `oneWayMs`, so handshakes take their round trips too. `forget()` drops the
+ * connections that are idle, as a firewall does: they stay open, and carry nothing more.
+ */
+export async function startLink(cluster, { oneWayMs = 0 } = {}) {
+  const connections = new Set();
+  const server = createTcpServer({ noDelay: true }, (near) => {
+    const far = connect({ port: new URL(cluster.api.server).port, host: '127.0.0.1', noDelay: true });
+    const connection = { near, far, usedAt: performance.now(), forgotten: false };
+    connections.add(connection);
+    const carry = (from, to) => {
+      const later = (deliver) => setTimeout(() => connection.forgotten || deliver(), oneWayMs);
+      from.on('data', (data) => {
+        connection.usedAt = performance.now();
+        later(() => to.write(data));
+      });
+      from.on('error', () => undefined).on('close', () => later(() => to.destroy()));
+    };
+    // TCP's own handshake.
+    near.on('error', () => undefined);
+    setTimeout(() => (carry(near, far), carry(far, near)), 2 * oneWayMs);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    kubeconfig: kubeconfigFrom(cluster, (entry) => (entry.server = `https://127.0.0.1:${server.address().port}`)),
+    forget(idleMs = 1000) {
+      for (const one of connections) one.forgotten ||= performance.now() - one.usedAt >= idleMs;
+    },
+    stop() {
+      server.close();
+      for (const { near, far } of connections) for (const socket of [near, far]) socket.destroy();
+    },
+  };
 }
 
 export function answer(response, code, message) {

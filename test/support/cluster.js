@@ -8,17 +8,19 @@ import { until } from './cli.js';
 /**
  * A real control plane that the harness under test did not start. Its nodes have simulated kubelets that run in
  * this process. `throttled` leaves the controller's flags at their defaults, and `binaries` is as --binaries.
+ * `restartable` gives it `restartController`.
  */
 export async function startCluster({
   version = '1.34.3',
   nodes = 0,
   throttled = false,
+  restartable = false,
   binaries,
   apiServerFlags = [],
 } = {}) {
   const { signal } = new AbortController();
   const programs = await findBinaries({ version, folder: binaries, signal, onProgress() {} });
-  const wiring = { relay: false, quickNodeFailure: false, apiServerFlags };
+  const wiring = { relay: restartable, quickNodeFailure: false, apiServerFlags };
   const cluster = await startEmbedded({ binaries: programs, throttled }, { run: newRunId(), wiring, signal, say() {} });
   const { api, kubeconfig } = cluster;
   const kubelets = new Map();
@@ -46,6 +48,7 @@ export async function startCluster({
     workers,
     kubelets,
     addNode,
+    restartController: cluster.controller?.restart,
     /** The flags that consent to all its workers. */
     flags: ['--cluster', 'existing', '--kubeconfig', kubeconfig, '--node-selector', 'pool=qa'],
 

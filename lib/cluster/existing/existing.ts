@@ -34,6 +34,8 @@ export async function openExisting(settings: ExistingSettings, startup: Startup)
   try {
     if (!atLeast(api.version, OLDEST))
       throw new InputError(`The cluster runs Kubernetes ${api.version}, and evictest needs ${OLDEST} or later.`);
+    await api.measureLink();
+    if (api.link.description) startup.say(api.link.description);
     const rules = ROLES.evictest.filter(({ apiGroups: [group] }) => group === '' || settings.workloads);
     await checkPermissions(api, [...rules, ...(settings.simulatedNodes ? ROLES['evictest-simulated-nodes'] : [])]);
     const candidates = settings.simulatedNodes ? undefined : await chooseNodes(api, settings, settings.taints);

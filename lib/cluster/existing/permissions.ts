@@ -5,6 +5,7 @@ export interface PolicyRule {
   apiGroups: [string];
   resources: string[];
   verbs: string[];
+  resourceNames?: string[];
 }
 
 const rule = (group: string, resources: string, verbs: string): PolicyRule => ({
@@ -30,6 +31,9 @@ export const ROLES = {
     rule('coordination.k8s.io', 'leases', 'create patch delete'),
   ],
   'evictest-watch': [rule('', 'nodes pods events', 'list watch')],
+  'evictest-watch-leader': [
+    { ...rule('coordination.k8s.io', 'leases', 'get'), resourceNames: ['kube-controller-manager'] },
+  ],
 };
 
 /** Asks the server, and changes nothing. */

@@ -4,6 +4,7 @@ import { ApiError, hasStatus, ignoring, LoginError } from './api-error.js';
 import { now, sleep, unlessAborted } from '../../support/clock.js';
 import { following } from '../../support/signals.js';
 import { Credentials, type KubeconfigChoice } from './credentials.js';
+import { Link } from './link.js';
 import { Transport } from './transport.js';
 
 export { ApiError } from './api-error.js';
@@ -17,6 +18,8 @@ export interface RequestSettings {
   onWarning?: (warning: string) => void;
   /** How long to keep trying a server that is busy or away. */
   patienceMs?: number;
+  /** It is slow by its size, or nothing waits for it, so its time is no sign of a stall. */
+  untimed?: boolean;
 }
 
 export type Query = Record<string, string | undefined>;
@@ -30,6 +33,8 @@ export interface Listing<T> {
 const PATIENCE_MS = 60_000;
 /** A server that has just started refuses everyone until it has loaded its roles. */
 const WARM_UP_MS = 10_000;
+/** A connection that is idle for longer is not used again. A far one is kept longer, as a new one costs more. */
+const IDLE = { ms: 3000, roundTrips: 30 };
 
 export function withQuery(path: string, query: Query = {}): string {
   const pairs = Object.entries(query).filter((pair): pair is [string, string] => pair[1] !== undefined);
@@ -38,11 +43,12 @@ export function withQuery(path: string, query: Query = {}): string {
 
 /** The API server, with the retries that a busy or restarting one needs. */
 export class Api {
-  /** Told how long each request took, retries included. */
+  /** Told how long each request took, retries included, less what the round trip explains. */
   onTimed?: (from: number, to: number) => void;
   /** The server's own spelling of its version, less the `v`. */
   version = '';
   readonly transport: Transport;
+  readonly link = new Link();
   #lastUnansweredAt = -Infinity;
   readonly #hurry = new AbortController();
 
@@ -70,6 +76,12 @@ export class Api {
     }
   }
 
+  /** For a server that may be across a network. */
+  async measureLink(): Promise<void> {
+    await this.link.measure(() => this.get('/version'));
+    this.transport.closeIdleConnectionsAfter(IDLE.ms + IDLE.roundTrips * this.link.roundTripMs);
+  }
+
   get server(): string {
     return this.credentials.server.origin;
   }
@@ -81,10 +93,11 @@ export class Api {
   async request<T>(method: string, path: string, settings: RequestSettings = {}): Promise<T> {
     const { signal, patienceMs = PATIENCE_MS } = settings;
     const began = now();
-    let repeated = false;
+    let [repeated, connected] = [false, false];
+    const onConnect = () => void (connected = true);
     try {
       // p-retry does not get the signal: it would throw away the reply to a write that has taken effect.
-      return await pRetry(() => this.#tryOnce<T>(method, path, settings), {
+      return await pRetry(() => this.#tryOnce<T>(method, path, settings, onConnect), {
         retries: Infinity,
         minTimeout: 20,
         maxTimeout: 1000,
@@ -104,16 +117,18 @@ export class Api {
     } catch (error) {
       throw error instanceof SyntaxError ? new ApiError(`${this.server} did not answer ${path} in JSON`, 502) : error;
     } finally {
-      this.onTimed?.(began, now());
+      if (!settings.untimed) this.onTimed?.(began + this.link.travelMs(connected), now());
     }
   }
 
-  async #tryOnce<T>(method: string, path: string, settings: RequestSettings): Promise<T> {
+  async #tryOnce<T>(method: string, path: string, settings: RequestSettings, onConnect: () => void): Promise<T> {
     const { body, contentType, query, onWarning, patienceMs = PATIENCE_MS } = settings;
     const timeoutMs = this.#hurry.signal.aborted
       ? 3000
       : Math.min(patienceMs + 5000, method === 'GET' ? 30_000 : 10_000);
-    const reply = await this.transport.exchange({ method, path: withQuery(path, query), body, contentType, timeoutMs });
+    const [began, call] = [now(), { method, path: withQuery(path, query), body, contentType, timeoutMs, onConnect }];
+    const reply = await this.transport.exchange(call);
+    this.link.answeredIn(now() - began);
     for (const warning of reply.warnings) onWarning?.(warning);
     return JSON.parse(reply.body) as T;
   }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import http, { type Agent, type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import type { Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { InputError, messageOf } from '../../support/input-error.js';
 import { agentFor } from './agent.js';
@@ -15,6 +16,8 @@ export interface ApiRequest {
   contentType?: string;
   /** For the whole exchange, body included. */
   timeoutMs: number;
+  /** Called if it has to open a connection first. */
+  onConnect?: () => void;
 }
 
 const LONGEST_RETRY_AFTER_S = 60;
@@ -29,6 +32,7 @@ export class Transport {
   #loggingIn?: Promise<Identity>;
   readonly #closed = new AbortController();
   readonly #agent: Agent;
+  readonly #usedSockets = new WeakSet<Socket>();
 
   constructor(private readonly credentials: Credentials) {
     this.#agent = agentFor(credentials.server, { keepAlive: true, maxSockets: 48 }, credentials.proxy);
@@ -37,6 +41,17 @@ export class Transport {
 
   get closed(): AbortSignal {
     return this.#closed.signal;
+  }
+
+  /** A firewall or a load balancer may forget an idle connection without closing it. */
+  closeIdleConnectionsAfter(ms: number): void {
+    // The agent closes a socket that times out while it is free, and leaves a busy one alone.
+    this.#agent.on('free', (socket: Socket) => socket.setTimeout(ms));
+    for (const socket of this.#idleSockets()) socket.setTimeout(ms);
+  }
+
+  #idleSockets(): Socket[] {
+    return Object.values(this.#agent.freeSockets).flatMap((sockets) => sockets ?? []);
   }
 
   /** Resolves at the headers of a successful reply. */
@@ -88,7 +103,7 @@ export class Transport {
   }
 
   async #send(
-    { method, path, body, contentType, timeoutMs }: ApiRequest,
+    { method, path, body, contentType, timeoutMs, onConnect }: ApiRequest,
     { options }: Identity,
   ): Promise<IncomingMessage> {
     this.closed.throwIfAborted();
@@ -113,7 +128,13 @@ export class Transport {
         // A request that has no socket yet emits no error when destroyed.
         reject(this.#unanswered(silence));
         request.destroy(silence);
+        // If this connection was forgotten, so were those that have been idle for longer.
+        for (const socket of this.#idleSockets()) socket.destroy();
       }, timeoutMs).unref();
+      request.on('socket', (socket) => {
+        if (!this.#usedSockets.has(socket)) onConnect?.();
+        this.#usedSockets.add(socket);
+      });
       request.on('close', () => clearTimeout(timer));
       request.on('error', (error) => reject(this.#unanswered(error)));
       request.end(payload);

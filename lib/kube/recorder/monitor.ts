@@ -17,7 +17,7 @@ export interface MonitorListener {
   onRecovery: () => void;
 }
 
-/** Measures the stalls of the harness and of the API server, which are all that can excuse a late eviction. */
+/** Measures the stalls of the harness and of the API server. */
 export class Monitor {
   /** When the API server last answered, while it does not. */
   outageSince?: number;
@@ -52,12 +52,15 @@ export class Monitor {
 
   /** Reads a node that is not there: cheap, and it goes all the way to etcd. */
   async #probe(signal: AbortSignal): Promise<void> {
+    const { link, transport } = this.api;
     let failure: { at: number; message: string } | undefined;
     for (let answeredAt = now(); ;) {
       await sleep(failure ? 100 : PROBE_EVERY_MS, signal);
       const began = now();
-      const refusal = await this.api.transport
-        .exchange({ method: 'GET', path: '/api/v1/nodes/evictest-probe', timeoutMs: 5000 })
+      let connected = false;
+      const [timeoutMs, onConnect] = [5000 + link.travelMs(true), () => void (connected = true)];
+      const refusal = await transport
+        .exchange({ method: 'GET', path: '/api/v1/nodes/evictest-probe', timeoutMs, onConnect })
         .then(
           () => undefined,
           (error: unknown) => (error instanceof ApiError && error.unclear ? error : undefined),
@@ -66,12 +69,13 @@ export class Monitor {
 
       failure ??= refusal && { at: now(), message: refusal.message };
       // Checked after an answer too: a server that is starting accepts the next probe, and holds it until it is up.
-      if (failure && now() - failure.at >= OUTAGE_MS && this.outageSince === undefined) {
+      const travelMs = link.travelMs(connected);
+      if (failure && now() - failure.at >= OUTAGE_MS + travelMs && this.outageSince === undefined) {
         this.outageSince = answeredAt;
         this.listener.onOutage(answeredAt, failure.message);
       }
       if (refusal) continue;
-      this.api.onTimed?.(failure ? answeredAt : began, now());
+      this.api.onTimed?.((failure ? answeredAt : began) + travelMs, now());
       [answeredAt, failure] = [now(), undefined];
       if (this.outageSince === undefined) continue;
       this.outageSince = undefined;

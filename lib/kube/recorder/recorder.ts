@@ -5,7 +5,9 @@ import { ignoring } from '../client/api-error.js';
 import type { Api } from '../client/api.js';
 import { Changes } from '../../support/changes.js';
 import { now } from '../../support/clock.js';
+import { eventEntryOf } from './events.js';
 import { Monitor } from './monitor.js';
+import type { NeighbourBacklog } from './neighbour-backlog.js';
 import { NAMESPACES, type Node, nodePath, NODES, type NodeState, type Pod, stateOfNode } from '../objects.js';
 import type { Recording } from './recording.js';
 import { type Follower, Watch } from './watch.js';
@@ -20,7 +22,16 @@ export interface NodeSight {
   state: NodeState;
   resourceVersion: string;
   labels: Record<string, string>;
+  /** By the API server's clock. */
+  createdAt: number;
 }
+
+export interface Watched {
+  nodes: Node;
+  pods: Pod;
+}
+type Listeners = { [R in keyof Watched]: Set<Follower<Watched[R]>['onChange']> };
+type Watches = { [R in keyof Watched]: Watch<Watched[R]> };
 
 const WATCH_STALL_MS = 100;
 const DOUBT_WATCH_MS = 2000;
@@ -37,13 +48,17 @@ export class Recorder {
   /** Shown every pod, for the simulated kubelet. */
   onPod?: (pod: Pod, gone: boolean) => void;
   onPodsMissed?: () => Promise<void>;
+  /** Where the recordings leave other people's pods out. */
+  backlog?: NeighbourBacklog;
+  /** Each is shown every change that a watch brings. */
+  readonly listeners: Listeners = { nodes: new Set(), pods: new Set() };
 
   readonly #scopes = new Map<Recording, Scope>();
   readonly #byNamespace = new Map<string | undefined, Recording>();
   readonly #byNode = new Map<string | undefined, Recording>();
   readonly #stop = new AbortController();
   readonly #monitor: Monitor;
-  #watches?: { nodes: Watch<Node>; pods: Watch<Pod> };
+  #watches?: Watches;
 
   /** With a namespace, it needs no access to the pods of others. */
   constructor(
@@ -52,7 +67,7 @@ export class Recorder {
   ) {
     setMaxListeners(0, this.#stop.signal);
     this.#monitor = new Monitor(api, {
-      onStall: (source, from) => this.#stalled(source, from),
+      onStall: (source, from) => this.stalled(source, from),
       onRecovery: () => this.changes.notify(),
       onOutage: (from, cause) => {
         this.outages += 1;
@@ -85,7 +100,7 @@ export class Recorder {
     ]);
     beforeChanges?.();
     const onResumed = (from: number) => {
-      if (now() - from > WATCH_STALL_MS) this.#stalled('watch', from);
+      if (now() - from > WATCH_STALL_MS) this.stalled('watch', from);
       this.changes.notify();
     };
     this.#watches = {
@@ -133,6 +148,10 @@ export class Recorder {
     };
   }
 
+  watchOn<R extends keyof Watched>(resource: R): Watches[R] | undefined {
+    return this.#watches?.[resource];
+  }
+
   reconnectIfQuietSince(resource: 'nodes' | 'pods', at: number): void {
     this.#watches?.[resource].reconnectIfQuietSince(at);
   }
@@ -178,21 +197,23 @@ export class Recorder {
     return watch;
   }
 
-  #stalled(source: StallEntry['source'], from: number): void {
+  /** Tells every recording of a stall that has lasted until now. */
+  stalled(source: StallEntry['source'], from: number, pods?: number): void {
     this.stalledAt = now();
     for (const recording of this.#scopes.keys()) {
-      recording.record({ type: 'stall', source, from: Math.max(0, recording.timeOf(from)) });
+      recording.record({ type: 'stall', source, from: Math.max(0, recording.timeOf(from)), pods });
     }
   }
 
   #sawNode(node: Node, gone: boolean): void {
-    const { name, resourceVersion, labels = {} } = node.metadata;
+    const { name, resourceVersion, labels = {}, creationTimestamp = 0 } = node.metadata;
     const [last, state] = [this.nodes.get(name), stateOfNode(node)];
     if (gone) this.nodes.delete(name);
-    else this.nodes.set(name, { state, resourceVersion, labels });
+    else this.nodes.set(name, { state, resourceVersion, labels, createdAt: new Date(creationTimestamp).getTime() });
     if (gone || JSON.stringify(last?.state) !== JSON.stringify(state)) {
       (this.#byNode.get(name) ?? this.#byNode.get(undefined))?.sawNode(gone ? { ...state, gone } : state);
     }
+    for (const listener of this.listeners.nodes) listener(node, gone);
     this.changes.notify();
   }
 
@@ -203,14 +224,14 @@ export class Recorder {
   #sawPod(pod: Pod, gone: boolean): void {
     this.#recordingOf(pod.metadata.namespace)?.sawPod(pod, gone);
     this.onPod?.(pod, gone);
+    for (const listener of this.listeners.pods) listener(pod, gone);
   }
 
-  #sawEvent(
-    { involvedObject: { kind, name, namespace }, type, reason = '', message = '' }: CoreV1Event,
-    gone: boolean,
-  ): void {
-    if (gone || !namespace || (type !== 'Warning' && reason !== 'TaintManagerEviction')) return;
-    this.#recordingOf(namespace)?.record({ type: 'event', object: `${kind ?? ''}/${name ?? ''}`, reason, message });
+  #sawEvent(event: CoreV1Event, gone: boolean): void {
+    const { namespace } = event.involvedObject;
+    const recording = gone || !namespace ? undefined : this.#recordingOf(namespace);
+    const entry = recording && eventEntryOf(event, recording.timeline.start.mode === 'watch');
+    if (entry) recording.record(entry);
   }
 
   /** A gap is closed if nothing that a recording follows has changed in it. */

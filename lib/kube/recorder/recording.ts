@@ -98,6 +98,11 @@ export class Recording {
     } else if (trouble) this.changes.notify();
   }
 
+  /** The last version that the watch has shown of each pod, by UID. */
+  podVersions(): [string, string][] {
+    return [...this.#pods].map(([uid, { resourceVersion }]) => [uid, resourceVersion]);
+  }
+
   /** Whether these are exactly the pods that the watch has shown, each as it was last shown. */
   hasSeen(pods: readonly Pod[]): boolean {
     const same = ({ metadata }: Pod) => this.#pods.get(metadata.uid)?.resourceVersion === metadata.resourceVersion;

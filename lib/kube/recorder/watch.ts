@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { ApiError, hasStatus } from '../client/api-error.js';
-import { type Api, withQuery } from '../client/api.js';
+import { type Api, type Query, withQuery } from '../client/api.js';
 import { now, sleep } from '../../support/clock.js';
 
 export interface Follower<T> {
@@ -25,7 +25,8 @@ const WATCH_SECONDS = 300;
 export class Watch<T> {
   /** Since when it has been disconnected. */
   downSince?: number = now();
-  #heardAt = now();
+  /** When the server last sent anything. */
+  heardAt = now();
   #hangUp?: () => void;
 
   constructor(
@@ -33,12 +34,27 @@ export class Watch<T> {
     private readonly path: string,
     private resourceVersion: string,
     private readonly follower: Follower<T>,
+    private readonly selectors: Query = {},
   ) {}
+
+  /** Asks for a while, on another connection, for the changes that this watch has not had yet. */
+  async askAgain(onChange: Follower<T>['onChange'], ms: number): Promise<void> {
+    const stop = new AbortController();
+    const follower: Follower<T> = {
+      onChange,
+      onResumed: () => undefined,
+      onExpired: () => sleep(ms).then(() => this.resourceVersion),
+    };
+    const second = new Watch(this.api, this.path, this.resourceVersion, follower, this.selectors);
+    second.run(stop.signal).catch(() => undefined);
+    await sleep(ms);
+    stop.abort();
+  }
 
   /** For when a change made by `at` has not shown: a connection can go dead without closing. */
   reconnectIfQuietSince(at: number): void {
-    if (this.#heardAt >= at) return;
-    this.downSince ??= this.#heardAt;
+    if (this.heardAt >= at) return;
+    this.downSince ??= this.heardAt;
     this.#hangUp?.();
   }
 
@@ -64,6 +80,7 @@ export class Watch<T> {
 
   async #follow(signal: AbortSignal): Promise<'ended' | 'expired'> {
     const query = {
+      ...this.selectors,
       watch: 'true',
       allowWatchBookmarks: 'true',
       resourceVersion: this.resourceVersion,
@@ -77,7 +94,7 @@ export class Watch<T> {
     this.#hangUp = () => response.destroy();
     if (signal.aborted) response.destroy();
     const since = this.downSince;
-    [this.downSince, this.#heardAt] = [undefined, now()];
+    [this.downSince, this.heardAt] = [undefined, now()];
     if (since !== undefined) this.follower.onResumed(since);
 
     return new Promise((resolve, reject: (error: unknown) => void) => {
@@ -101,7 +118,7 @@ export class Watch<T> {
   }
 
   #deliver({ type, object }: WatchEvent<T>): void {
-    [this.resourceVersion, this.#heardAt] = [object.metadata.resourceVersion, now()];
+    [this.resourceVersion, this.heardAt] = [object.metadata.resourceVersion, now()];
     if (type !== 'BOOKMARK') this.follower.onChange(object, type === 'DELETED');
   }
 }

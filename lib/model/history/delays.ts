@@ -6,11 +6,29 @@ import type { Timeline } from './timeline.js';
 export class Delays {
   static readonly NONE = new Delays([]);
 
-  private constructor(private readonly spans: readonly Span[]) {}
+  /** The same, and other people's backlogs. Those hold up the controller's deletions, and nothing that it sees. */
+  readonly withBacklogs: Delays;
+
+  private constructor(
+    private readonly spans: readonly Span[],
+    backlogs: readonly Span[] = [],
+  ) {
+    this.withBacklogs = this.with(backlogs);
+  }
 
   /** The hold-ups that the harness measured. */
   static ofStalls({ stalls }: Timeline): Delays {
-    return new Delays(union(stalls.map(({ from, at }) => ({ from, to: at }))));
+    const spans = (backlog: boolean) =>
+      stalls.filter(({ source }) => (source === 'backlog') === backlog).map(({ from, at }) => ({ from, to: at }));
+    return new Delays(union(spans(false)), spans(true));
+  }
+
+  withoutBacklogs(): Delays {
+    return new Delays(this.spans);
+  }
+
+  with(added: readonly Span[]): Delays {
+    return added.length === 0 ? this : new Delays(union([...this.spans, ...added]));
   }
 
   /** These, and the faults that `counts` picks. A hold on a call delays nothing until the call comes. */
@@ -19,7 +37,7 @@ export class Delays {
     for (const fault of faults.values()) {
       if (fault.firedAt !== undefined && counts(fault)) added.push({ from: fault.firedAt, to: fault.endedAt ?? now });
     }
-    return added.length === 0 ? this : new Delays(union([...this.spans, ...added]));
+    return this.with(added);
   }
 
   /** When `ms` have passed on this clock since `at`. */

@@ -27,6 +27,8 @@ export interface StartEntry {
   drainPodsPerSecond?: number;
   /** The relay recorded every call of the taint controller about these pods, and every reply. */
   callsRecorded?: true;
+  /** The quickest answer of the API server, where it is far away. */
+  roundTripMs?: number;
 }
 
 /** A node as the watch showed it, whenever its taints or health changed. */
@@ -91,6 +93,8 @@ export interface EventEntry {
   object: string;
   reason: string;
   message: string;
+  /** The pod that this object's controller says it has deleted, as `namespace/name`. */
+  deletedPod?: string;
 }
 
 export type FaultKind = 'hold-request' | 'hold-reply' | 'fail' | 'hold-watch' | 'cut-watch' | 'restart';
@@ -135,12 +139,27 @@ export interface ReplyEntry {
   status: number;
 }
 
-/** From `from` to `at` the harness, its API calls or its watches were held up. */
+/** A restart of the controller manager that the harness did not cause. A later entry with the same id knows more. */
+export interface RestartEntry {
+  type: 'restart';
+  at: number;
+  id: number;
+  /** What showed it: a new holder of its Lease, or its registering the nodes again. */
+  sign: 'lease' | 'nodes';
+  /** The old one stopped no sooner than this. */
+  from: number;
+  /** Its last renewal of the Lease, if that was seen. */
+  awayFrom?: number;
+}
+
+/** From `from` to `at` the harness, its API calls or its watches were held up, or the controller had a backlog. */
 export interface StallEntry {
   type: 'stall';
   at: number;
   from: number;
-  source: 'harness' | 'api' | 'watch';
+  source: 'harness' | 'api' | 'watch' | 'backlog';
+  /** In a backlog: how many pods of other people the controller has evicted so far. */
+  pods?: number;
 }
 
 /** From `from` on, the history cannot be trusted to be the scenario's own, or whole. */
@@ -211,6 +230,7 @@ export type Entry =
   | FaultEntry
   | CallEntry
   | ReplyEntry
+  | RestartEntry
   | StallEntry
   | DoubtEntry
   | AssertionEntry

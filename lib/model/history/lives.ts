@@ -1,4 +1,4 @@
-import type { CallEntry, FaultAim, FaultKind, NodeEntry } from './entry.js';
+import type { CallEntry, FaultAim, FaultKind, NodeEntry, RestartEntry, StallEntry } from './entry.js';
 import type { Span } from './span.js';
 import type { Taint } from '../kubernetes/taint.js';
 import type { Toleration } from '../kubernetes/toleration.js';
@@ -62,6 +62,7 @@ export interface PodLife {
   deletedByUsAt?: number;
   /** The first sight of `deletionTimestamp`, or of the deletion. */
   deletedAt?: number;
+  phaseWhenDeleted?: string;
   goneAt?: number;
   confirmedAt?: number;
 }
@@ -73,6 +74,8 @@ export interface FaultLife {
   armedAt: number;
   firedAt?: number;
   endedAt?: number;
+  /** A restart that was seen, and not injected. It may have begun as early as `armedAt`. */
+  observed?: RestartEntry['sign'];
 }
 
 export interface CallLife extends CallEntry {
@@ -83,6 +86,11 @@ export interface CallLife extends CallEntry {
 /** A pod's name with enough of its UID to tell it from another pod of that name. */
 export function labelOf(pod: { name: string; uid: string }): string {
   return `${pod.name} (${pod.uid.slice(0, 4)}…)`;
+}
+
+/** Whether the harness saw changes late during this stall. */
+export function isBlind({ source }: StallEntry): boolean {
+  return source === 'harness' || source === 'watch';
 }
 
 export function tolerationsOf(pod: PodLife): Toleration[] {

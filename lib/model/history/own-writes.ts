@@ -14,6 +14,9 @@ export class OwnWrites {
   readonly #byId = new Map<number, Write>();
   readonly #bySubject = new Map<string, Write[]>();
 
+  /** `travelMs` is the least time from sending a write to seeing anything that it caused. */
+  constructor(private readonly travelMs = 0) {}
+
   sent(subject: string, action: ActionEntry): void {
     const write = { action };
     this.#byId.set(action.id, write);
@@ -42,6 +45,7 @@ export class OwnWrites {
     const left = waiting.filter(({ action }) => this.#byId.has(action.id));
     if (left.length > 0) this.#bySubject.set(subject, left);
     else this.#bySubject.delete(subject);
-    return { from: first.action.at, to: Math.min(seenAt, answered?.ackedAt ?? Infinity) };
+    const to = Math.min(seenAt, answered?.ackedAt ?? Infinity);
+    return { from: Math.max(first.action.at, Math.min(to, first.action.at + this.travelMs)), to };
   }
 }

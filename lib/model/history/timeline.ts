@@ -9,14 +9,26 @@ import type {
   FaultEntry,
   NodeEntry,
   PodEntry,
+  RestartEntry,
   StallEntry,
   StartEntry,
 } from './entry.js';
 import { InputError } from '../../support/input-error.js';
-import { type CallLife, type FaultLife, LONG_AGO, type NodeLife, type PodLife, type TaintInterval } from './lives.js';
+import {
+  type CallLife,
+  type FaultLife,
+  isBlind,
+  LONG_AGO,
+  type NodeLife,
+  type PodLife,
+  type TaintInterval,
+} from './lives.js';
 import { OwnWrites } from './own-writes.js';
 import type { Span } from './span.js';
 import { sameTaint, type Taint } from '../kubernetes/taint.js';
+
+/** A later call may be somewhat quicker than the quickest that was measured. */
+const SURE_PART_OF_ROUND_TRIP = 0.8;
 
 /** A history, folded into the lives of its nodes, pods and faults. Entries can be added as they happen. */
 export class Timeline {
@@ -46,13 +58,17 @@ export class Timeline {
   /** Whether a relay showed the taint controller's DELETEs, so that a deletion without one is not its work. */
   sawDeleteCalls: boolean;
 
-  readonly #writes = new OwnWrites();
+  /** How many writes the harness has sent. */
+  actions = 0;
+
+  readonly #writes: OwnWrites;
   readonly #latestByName = new Map<string, PodLife>();
   readonly #callsByObject = new Map<string, CallLife[]>();
   readonly #callsById = new Map<number, CallLife>();
 
   constructor(readonly start: StartEntry) {
     this.sawDeleteCalls = start.callsRecorded === true;
+    this.#writes = new OwnWrites(SURE_PART_OF_ROUND_TRIP * (start.roundTripMs ?? 0));
   }
 
   static of(entries: readonly Entry[]): Timeline {
@@ -84,7 +100,8 @@ export class Timeline {
     else if (entry.type === 'reply')
       Object.assign(this.#callsById.get(entry.id) ?? {}, { repliedAt: entry.at, status: entry.status });
     else if (entry.type === 'event') this.#sawEvent(entry);
-    else if (entry.type === 'stall') this.stalls.push(entry);
+    else if (entry.type === 'stall') this.#sawStall(entry);
+    else if (entry.type === 'restart') this.#sawRestart(entry);
     else if (entry.type === 'doubt') this.doubts.push(entry);
     else if (entry.type === 'assertion') this.assertions.push(entry);
     else if (entry.type === 'note') this.notes.push(entry.text);
@@ -104,7 +121,7 @@ export class Timeline {
   /** Someone else's change happened when it was seen, or up to a budget before we could last have seen it. */
   #foreign(seenAt: number): Span {
     const budget = this.start.lagBudgetMs;
-    const blind = this.stalls.slice(-8).filter(({ source, at }) => source !== 'api' && at >= seenAt - budget);
+    const blind = this.stalls.slice(-8).filter((stall) => isBlind(stall) && stall.at >= seenAt - budget);
     return { from: Math.min(seenAt, ...blind.map(({ from }) => from)) - budget, to: seenAt };
   }
 
@@ -127,6 +144,7 @@ export class Timeline {
   }
 
   #acted(action: ActionEntry): void {
+    this.actions += 1;
     if (action.verb === 'taint') this.#writes.sent(`node ${action.node}`, action);
     else if (action.verb === 'create') this.#writes.sent(`name ${action.pod}`, action);
     else if (action.verb === 'tolerate') this.#writes.sent(action.uid, action);
@@ -205,6 +223,7 @@ export class Timeline {
     pod.disruption = entry.disruption;
     if (entry.deleting ?? entry.gone) {
       pod.deletedAt = entry.at;
+      pod.phaseWhenDeleted = entry.phase;
       pod.node?.pods.delete(pod);
       pod.node?.left.push(pod);
     }
@@ -257,6 +276,18 @@ export class Timeline {
     if (state === 'fired') fault.firedAt ??= at;
     if (state === 'ended') fault.endedAt ??= at;
     this.faults.set(id, fault);
+  }
+
+  #sawRestart({ id, sign, from, at, awayFrom = at }: RestartEntry): void {
+    const times = { armedAt: from, firedAt: awayFrom, endedAt: at };
+    this.faults.set(id, { kind: 'restart', target: 'the controller manager', aim: {}, observed: sign, ...times });
+  }
+
+  /** A backlog is recorded again and again as it grows, and only its last entry is kept. */
+  #sawStall(stall: StallEntry): void {
+    const last = stall.source === 'backlog' ? this.stalls.findLastIndex(({ source }) => source === 'backlog') : -1;
+    if (stall.from <= (this.stalls[last]?.from ?? -Infinity)) this.stalls.splice(last, 1);
+    this.stalls.push(stall);
   }
 
   #sawCall(call: CallEntry): void {

@@ -1,7 +1,7 @@
 import { type Deadline, permitted } from '../../model/rules/deadlines/deadlines.js';
 import { inSeconds } from '../../support/duration.js';
 import type { PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
-import { labelOf, type NodeLife, tolerationsOf } from '../../model/history/lives.js';
+import { type FaultLife, labelOf, type NodeLife, tolerationsOf } from '../../model/history/lives.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
 import { describeWindow } from '../../model/rules/deadlines/violations.js';
 import type { Focus } from '../focus.js';
@@ -147,17 +147,18 @@ function otherLanes({ timeline }: Focus, happenings: Happening[]): Lane[] {
         label: text,
         detail: `${inSeconds(at)}: ${text}`,
       }));
-  const injected = [...faults.values()].map((fault): Mark => {
+  const markOf = (fault: FaultLife): Mark => {
     const [from, label] = [fault.firedAt ?? fault.armedAt, describeFault(fault)];
     const to = fault.firedAt === undefined ? from : (fault.endedAt ?? now);
     return { kind: 'fault', from, to, label, detail: `${inSeconds(from)}: ${label}` };
-  });
+  };
   const stalled = stalls.map((stall): Mark => {
     const label = describeStall(stall);
     return { kind: 'stall', from: stall.from, to: stall.at, label, detail: `${inSeconds(stall.from)}: ${label}` };
   });
   const lanes = {
-    'injected faults': injected,
+    'injected faults': [...faults.values()].filter(({ observed }) => !observed).map(markOf),
+    'observed restarts': [...faults.values()].filter(({ observed }) => observed).map(markOf),
     'controller’s calls': points('call'),
     'cluster’s events': points('event'),
     harness: [

@@ -87,7 +87,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
 
 function begin({ cluster, settings, folder }: AttemptEnv, { scenario, history, start }: Job): Recording {
   const { id, title, provokes } = scenario;
-  const { version } = cluster.api;
+  const { version, link } = cluster.api;
   return new Recording(
     {
       type: 'start',
@@ -104,6 +104,7 @@ function begin({ cluster, settings, folder }: AttemptEnv, { scenario, history, s
       replay: replayOf(scenario, settings, version),
       drainPodsPerSecond: DRAIN_PODS_PER_SECOND[cluster.throttled ? 'throttled' : 'unthrottled'],
       ...(cluster.controller && { callsRecorded: true }),
+      ...(link.roundTripMs > 0 && { roundTripMs: link.roundTripMs }),
       ...start,
     },
     new HistoryFile(resolve(folder, history)),

@@ -6,8 +6,9 @@ import { SimulatedNodes } from '../../cluster/simulated/simulated-nodes.js';
 import type { Result } from '../../history/results.js';
 import { now, unlessAborted } from '../../support/clock.js';
 import { Heartbeat } from '../../kube/undo/heartbeat.js';
-import { newRunId } from '../../kube/marks.js';
+import { markerOf, newRunId } from '../../kube/marks.js';
 import { type Node, nodePath } from '../../kube/objects.js';
+import { NeighbourBacklog } from '../../kube/recorder/neighbour-backlog.js';
 import { Recorder } from '../../kube/recorder/recorder.js';
 import { following } from '../../support/signals.js';
 import { InputError, messageOf } from '../../support/input-error.js';
@@ -54,6 +55,13 @@ export class TestCluster {
     const { api, workers, throttled } = cluster;
     const { settings, folder, signal } = runEnv;
     const recorder = (this.#recorder = new Recorder(api));
+    const backlog = (recorder.backlog = new NeighbourBacklog(api, recorder.nodes, {
+      isOurs: (namespace) => namespace.startsWith(markerOf(run)),
+      onBegin: () =>
+        runEnv.say("The controller has a backlog of other people's pods. New attempts wait until it is over."),
+      onGrowth: (from, pods) => recorder.stalled('backlog', from, pods),
+    }));
+    recorder.listeners.pods.add((pod, gone) => backlog.sawPod(pod, gone));
     const cleanup = (this.#cleanup = new CleanupTracker(cluster, run));
     this.#stop = following(signal, cluster.failed, recorder.stopped);
     this.#gate = new Gate(limits.places ?? (throttled ? 32 : 80));
@@ -124,6 +132,7 @@ export class TestCluster {
     const leave = await this.#gate.enter(job.scenario.needs.alone === true, this.signal);
     try {
       await this.#recovered();
+      await this.#recorder.backlog?.untilOver(this.signal);
       return await attempt(this.#attemptEnv, job);
     } finally {
       leave();

@@ -1,13 +1,13 @@
 import { inSeconds, inWords } from '../../../support/duration.js';
 import { Delays } from '../../history/delays.js';
-import { labelOf } from '../../history/lives.js';
+import { isBlind, labelOf } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import { trustedUntil } from '../../inconclusive-reasons.js';
 import type { Check, Rule } from '../rule.js';
 import { type Deadline, lastDue, mustGoBy } from './deadlines.js';
 import type { Evictor } from './evictor.js';
-import { LagBudget } from './lag-budget.js';
-import { backlogsByName, isWrong, outcomeOfPod, type PodOutcome } from './pod-outcome.js';
+import { excuseFor, mayHaveBeenAway } from './excuses.js';
+import { backlogsByName, isWrong, type PodOutcome } from './pod-outcome.js';
 import { violationOf } from './violations.js';
 
 /** Each pod is evicted when a taint makes it due, and stays otherwise. There is one check for each pod with a node. */
@@ -17,15 +17,18 @@ export function deadlineRule(evictor: Evictor, outcomes: readonly PodOutcome[]):
     const [trusted, backlogOf] = [trustedUntil(timeline), backlogsByName(outcomes)];
 
     const checkWrong = (outcome: PodOutcome): Check => {
-      const { pod, kind, at, lagBudget } = outcome;
+      const { pod, kind, at } = outcome;
       const violation = violationOf(outcome, timeline.now);
       if (kind === 'never' && (pod.confirmedAt ?? -Infinity) < at)
         return unobserved(outcome, `no fresh read confirmed that pod ${labelOf(pod)} was still there`);
-      const withStalls = LagBudget.of(evictor, pod, timeline, stalls, lagBudget.backlogMs);
-      if (!isWrong(outcomeOfPod(evictor, pod, withStalls, timeline.now)))
-        return unobserved(outcome, `a measured stall may account for this: ${violation.message}`);
+      const excuse = excuseFor(evictor, outcome, timeline, stalls);
+      if (excuse) return unobserved(outcome, `${excuse} may account for this: ${violation.message}`);
       const until = Math.min(pod.deletedByUsAt ?? pod.deletedAt ?? timeline.now, trusted);
       const podCase = { pod, timeline, until, backlogMs: backlogOf(pod) };
+      if (mayHaveBeenAway(evictor, outcome, timeline, stalls) && !evictor.explain(podCase, () => true)) {
+        const reason = 'the controller manager restarted, and the time that it was away may account for this';
+        return unobserved(outcome, `${reason}: ${violation.message}`);
+      }
       return { status: 'violated', at, pod, violation, explain: (mayHave) => evictor.explain(podCase, mayHave) };
     };
 
@@ -61,8 +64,9 @@ function stallAcrossDeadline(
 ): string | undefined {
   if (!allowed || !deadline?.seconds) return undefined;
   const slack = timeline.start.lagBudgetMs / 4;
-  const stall = timeline.stalls.find(({ source, from, at }) => {
-    return source !== 'api' && from < allowed.due.from - slack && at >= allowed.due.from && evictedAt <= at + slack;
+  const stall = timeline.stalls.find((one) => {
+    const { from, at } = one;
+    return isBlind(one) && from < allowed.due.from - slack && at >= allowed.due.from && evictedAt <= at + slack;
   });
   return (
     stall &&

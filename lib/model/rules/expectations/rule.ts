@@ -1,4 +1,4 @@
-import type { AssertionEntry } from '../../history/entry.js';
+import type { AssertionEntry, StallEntry } from '../../history/entry.js';
 import { union } from '../../history/span.js';
 import type { Timeline } from '../../history/timeline.js';
 import { sameTaint } from '../../kubernetes/taint.js';
@@ -27,7 +27,14 @@ export function expectationRule(outcomes: readonly PodOutcome[]): Rule {
       });
       const pod = outcome?.pod;
       if (outcome && stallExcuses(assertion, outcome, timeline))
-        return [{ status: 'unobserved', at, pod, reason: `a stall made a step miss its moment: ${violation.message}` }];
+        return [
+          {
+            status: 'unobserved',
+            at,
+            pod,
+            reason: `a stall ${timeline.start.roundTripMs ? 'or the round trip ' : ''}made a step miss its moment: ${violation.message}`,
+          },
+        ];
       const explain = (mayHave: (issue: string) => boolean) =>
         EXPECTATION_BUGS.find(({ id, matches }) => mayHave(id) && matches(assertion, timeline))?.id;
       return [{ status: 'violated', at, pod, violation, explain }];
@@ -47,15 +54,22 @@ function repeatsErasedTaint({ check, about }: AssertionEntry, timeline: Timeline
 /** Whether the stalls before a failed assertion add up to as much as it missed by. */
 function stallExcuses({ claim, at }: AssertionEntry, outcome: PodOutcome, timeline: Timeline): boolean {
   const { kind, evictedAt, deadline, lagBudget } = outcome;
-  const stalledMs = union(
-    timeline.stalls.filter(({ from }) => from <= at).map(({ from, at: to }) => ({ from, to })),
-  ).reduce((sum, { from, to }) => sum + to - from, 0);
-  if (!claim || stalledMs === 0 || evictedAt === undefined) return false;
+  if (!claim || evictedAt === undefined) return false;
+  const stalls = timeline.stalls.filter(({ from }) => from <= at);
+  // A backlog does not slow the script. A far server does: each step is a write, and often a read before it.
+  const slowedMs =
+    lengthOf(stalls.filter(({ source }) => source !== 'backlog')) +
+    2 * timeline.actions * (timeline.start.roundTripMs ?? 0);
+  const covers = (delayMs: number, missedByMs: number) => delayMs > 0 && missedByMs <= delayMs;
 
   const withdrawalSeenBy = (deadline?.withdrawn?.to ?? Infinity) + lagBudget.budgetMs;
   if (claim.outcome === 'stays')
-    return kind === 'on-time' && Math.min(claim.window.to, withdrawalSeenBy) - evictedAt <= stalledMs;
+    return kind === 'on-time' && covers(slowedMs, Math.min(claim.window.to, withdrawalSeenBy) - evictedAt);
   // Gone before the step that was to cause it, by an earlier deadline that a prompt step would have withdrawn.
-  if (evictedAt < claim.window.from) return withdrawalSeenBy - evictedAt <= stalledMs;
-  return evictedAt - claim.window.to <= stalledMs;
+  if (evictedAt < claim.window.from) return covers(slowedMs, withdrawalSeenBy - evictedAt);
+  return covers(lengthOf(stalls), evictedAt - claim.window.to);
+}
+
+function lengthOf(stalls: readonly StallEntry[]): number {
+  return union(stalls.map(({ from, at }) => ({ from, to: at }))).reduce((sum, { from, to }) => sum + to - from, 0);
 }

@@ -2,7 +2,10 @@ import { type FaultLife, isAimedAt, type PodLife } from '../../../history/lives.
 import { firstMatch, secondsUnder } from '../../../kubernetes/toleration.js';
 import type { Evictor } from '../evictor.js';
 
-const OWN_REASON = 'DeletionByTaintManager';
+/** The reason of the DisruptionTarget condition that it gives a pod, from Kubernetes 1.26. */
+export const OWN_REASON = 'DeletionByTaintManager';
+
+export const SETS_CONDITION_SINCE = '1.26.0';
 
 /** How the taint controller should behave, and how its work is recognised. */
 export const conduct: Omit<Evictor, 'explain' | 'predict'> = {

@@ -96,11 +96,11 @@ function changesOfPod(life: PodLife, next?: PodLife): Change[] {
 }
 
 function withRestarts(changes: Change[], { faults, now }: Timeline): Change[] {
-  for (const { kind, firedAt, endedAt = now } of faults.values()) {
+  for (const { kind, observed, armedAt, firedAt, endedAt = now } of faults.values()) {
     if (kind !== 'restart' || firedAt === undefined) continue;
     const before = changes.findLastIndex(({ happened }) => happened.to <= firedAt);
     changes.splice(before + 1, 0, {
-      happened: { from: firedAt, to: endedAt },
+      happened: { from: observed ? armedAt : firedAt, to: endedAt },
       pod: changes[before]?.pod,
       restart: true,
     });

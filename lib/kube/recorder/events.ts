@@ -1,0 +1,15 @@
+import type { CoreV1Event } from '@kubernetes/client-node';
+import type { EventEntry } from '../../model/history/entry.js';
+
+/** A ReplicaSet, DaemonSet or Job says "Deleted pod: web", and a StatefulSet "delete Pod web in StatefulSet …". */
+const DELETED_POD = /\bdeleted? pod:? (\S+)/i;
+
+/** The entry for an event that is evidence. With `ownersDeletions`, so is an owner's word that it deleted a pod. */
+export function eventEntryOf(event: CoreV1Event, ownersDeletions: boolean): Omit<EventEntry, 'at'> | undefined {
+  const { involvedObject, type, reason = '', message = '' } = event;
+  const { kind = '', name = '', namespace = '' } = involvedObject;
+  const entry = { type: 'event', object: `${kind}/${name}`, reason, message } as const;
+  if (type === 'Warning' || reason === 'TaintManagerEviction') return entry;
+  const pod = ownersDeletions && reason === 'SuccessfulDelete' ? DELETED_POD.exec(message)?.[1] : undefined;
+  return pod ? { ...entry, deletedPod: `${namespace}/${pod}` } : undefined;
+}

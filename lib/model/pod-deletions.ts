@@ -1,0 +1,47 @@
+import type { Timeline } from './history/timeline.js';
+import { atLeast, isVersion } from './kubernetes/version.js';
+import { OWN_REASON, SETS_CONDITION_SINCE } from './rules/deadlines/node-taints/conduct.js';
+import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
+import type { PodDeletion } from './verdict.js';
+
+type Deleter = PodDeletion['by'];
+
+/** By the reason of the pod's DisruptionTarget condition. */
+const BY_REASON = new Map<string | undefined, Deleter>([
+  [OWN_REASON, 'taint-controller'],
+  ['EvictionByEvictionAPI', 'eviction-api'],
+  ['PreemptionByScheduler', 'preemption'],
+  ['PreemptionByKubeScheduler', 'preemption'],
+  ['DeletionByPodGC', 'garbage-collector'],
+]);
+
+/** An owner's event comes this close to the deletion. A StatefulSet uses a name again, so the name is not enough. */
+const EVENT_MS = 5000;
+
+/** Who deleted each pod, in the order of the deletions. */
+export function podDeletionsOf({ start, events }: Timeline, outcomes: readonly PodOutcome[]): PodDeletion[] {
+  const hasConditions = isVersion(start.kubernetes) && atLeast(start.kubernetes, SETS_CONDITION_SINCE);
+  const claims = new Map<string, number[]>();
+  for (const { object, deletedPod, at } of events) {
+    const key = `${object} ${deletedPod ?? ''}`;
+    if (deletedPod) claims.set(key, [...(claims.get(key) ?? []), at]);
+  }
+
+  const deleterOf = ({ pod, kind, evictedAt = 0 }: PodOutcome): Deleter => {
+    const named = BY_REASON.get(pod.disruption);
+    if (named) return named;
+    const claimedAt = claims.get(`${pod.owner ?? ''} ${pod.namespace}/${pod.name}`) ?? [];
+    if (claimedAt.some((at) => Math.abs(at - evictedAt) <= EVENT_MS)) return 'owner';
+    if (!hasConditions) return kind === 'on-time' ? 'taint-controller' : 'unknown';
+    // Whatever in Kubernetes deletes a running pod that has no owner gives it the condition first.
+    return !pod.owner && !pod.disruption && pod.phaseWhenDeleted === 'Running' ? 'user' : 'unknown';
+  };
+
+  return outcomes
+    .filter(({ evictedAt }) => evictedAt !== undefined)
+    .sort((a, b) => (a.evictedAt ?? 0) - (b.evictedAt ?? 0))
+    .map((outcome) => {
+      const { namespace, name, uid } = outcome.pod;
+      return { namespace, pod: name, uid, by: deleterOf(outcome), user: null };
+    });
+}

@@ -1,0 +1,42 @@
+import { expect } from 'chai';
+import { startLink } from '../support/api-proxy.js';
+import { start } from '../support/cli.js';
+import { startCluster } from '../support/cluster.js';
+import { binariesWithFault } from '../support/plant.js';
+
+async function runFarFrom(settings, ...ids) {
+  const cluster = await startCluster(settings);
+  const link = await startLink(cluster, { oneWayMs: 250 });
+  try {
+    const run = start(['run', ...ids, '--kubeconfig', link.kubeconfig, '--simulated-nodes']);
+    return { ...(await run.done), history: run.history };
+  } finally {
+    link.stop();
+    await cluster.stop();
+  }
+}
+
+describe('a cluster that is 250 ms away', () => {
+  let healthy, late;
+  before(async () => {
+    const binaries = await binariesWithFault('timers-long');
+    [healthy, late] = await Promise.all([runFarFrom({}), runFarFrom({ binaries }, 'finite-toleration')]);
+  });
+
+  it('passes the core suite, with the round trip said, stored, and not taken for a stall', () => {
+    const { run, exitCode, all, history } = healthy;
+    expect(exitCode, all).to.equal(0);
+    expect(all).to.match(/The round trip to the API server is 5\d\d ms/);
+    const histories = run.results.map(({ id }) => history(id));
+    for (const [first] of histories) expect(first.roundTripMs).to.be.within(500, 600);
+    // A busy machine may hold up a few calls. Where the distance counts, every history has a stall.
+    const stalled = histories.filter((entries) => entries.some(({ source }) => source === 'api'));
+    expect(stalled.length).to.be.below(histories.length / 2);
+  });
+
+  it('fails a controller that is 3 s late', () => {
+    const { run, exitCode, all } = late;
+    const [{ verdict, violations }] = run.results;
+    expect([verdict, violations.map(({ kind }) => kind), exitCode], all).to.deep.equal(['fail', ['late'], 1]);
+  });
+});

@@ -1,0 +1,116 @@
+import { Api } from '#lib/kube/client/api.js';
+import { expect } from 'chai';
+import { setTimeout } from 'node:timers/promises';
+import { startLink } from '../support/api-proxy.js';
+import { scriptWith, start } from '../support/cli.js';
+import { startCluster } from '../support/cluster.js';
+
+const UNSCHEDULED = { schedulerName: 'none' };
+
+describe('a link that forgets idle connections without closing them', () => {
+  let cluster, outcomes;
+  const links = [];
+  const newLink = async () => links[links.push(await startLink(cluster)) - 1];
+
+  /** Watches a namespace of its own, and makes a change there once the link has forgotten the watches. */
+  async function watchBlind(namespace, length, change) {
+    const link = await newLink();
+    await cluster.api.create('/api/v1/namespaces', { metadata: { name: namespace } });
+    await cluster.addPod('first', UNSCHEDULED, { namespace });
+    const watch = start(['watch', '--kubeconfig', link.kubeconfig, '-n', namespace, '--for', length]);
+    await watch.untilEntry('watch', ({ type }) => type === 'pod');
+    await setTimeout(2500);
+    link.forget();
+    await change(`/api/v1/namespaces/${namespace}/pods`);
+    return watch.done;
+  }
+
+  async function watchChurn() {
+    const pod = await cluster.addPod('busy', UNSCHEDULED);
+    const watch = start(['watch', '--kubeconfig', cluster.kubeconfig, '-n', 'default', '--for', '11s']);
+    for (let turn = 0; watch.child.exitCode === null; turn += 1) {
+      await cluster.api.patch(`/api/v1/namespaces/default/pods/${pod.metadata.name}`, {
+        metadata: { labels: { turn: `${turn}` } },
+      });
+      await setTimeout(10);
+    }
+    return watch.done;
+  }
+
+  async function readAfterPause() {
+    const link = await newLink();
+    const api = await Api.connect({ kubeconfig: link.kubeconfig });
+    await api.measureLink();
+    await setTimeout(5000);
+    link.forget();
+    return api
+      .get('/version', { patienceMs: 0 })
+      .catch((error) => error)
+      .finally(() => api.close());
+  }
+
+  async function runBlind() {
+    const script = scriptWith(`scenario('mine', {}, async (t) => {
+      const [node, pod] = [await t.node(), await t.pod({ tolerates: ['mine:NoExecute'] })];
+      await node.taint('mine:NoExecute');
+      await expect(pod).to.keepRunning('3s');
+    });`);
+    const link = await newLink();
+    const run = start(['run', script, '--kubeconfig', link.kubeconfig, '--node', 'worker-1']);
+    await Promise.race([
+      run.untilEntry('mine', ({ type, taints }) => type === 'node' && taints.some(({ key }) => key === 'mine')),
+      run.done,
+    ]);
+    await setTimeout(1500);
+    link.forget();
+    const { spec } = await cluster.api.get('/api/v1/nodes/worker-1');
+    await cluster.api.patch('/api/v1/nodes/worker-1', {
+      spec: { taints: spec.taints.filter(({ key }) => key !== 'mine') },
+    });
+    return run.done;
+  }
+
+  before(async () => {
+    cluster = await startCluster({ nodes: 1 });
+    const { api, addPod } = cluster;
+    const [midway, cameAndWent, churn, read, scenario] = await Promise.all([
+      watchBlind('midway', '16s', (pods) => api.delete(`${pods}/first`)),
+      watchBlind('brief', '5s', (pods) =>
+        addPod('brief', UNSCHEDULED, { namespace: 'brief' }).then(() => api.delete(`${pods}/brief`)),
+      ),
+      watchChurn(),
+      readAfterPause(),
+      runBlind(),
+    ]);
+    outcomes = { midway, cameAndWent, churn, read, scenario };
+  });
+  after(() => (links.forEach((link) => link.stop()), cluster.stop()));
+
+  it('ends a history of a watch at the next fresh list, and begins another', () => {
+    const { run, exitCode, all } = outcomes.midway;
+    expect([run.results.map(({ verdict }) => verdict), exitCode], all).to.deep.equal([['inconclusive', 'pass'], 3]);
+    expect(run.results[0].reason).to.include('the pod watch had a gap');
+  });
+
+  it('is noticed at the end of a watch, also by a pod that came and went', () => {
+    const { results, exitCode, all } = outcomes.cameAndWent;
+    expect([results.watch.verdict, exitCode], all).to.deep.equal(['inconclusive', 3]);
+  });
+
+  it('is not suspected because changes are in flight', () => {
+    const { run, all } = outcomes.churn;
+    expect(
+      run.results.map(({ verdict }) => verdict),
+      all,
+    ).to.deep.equal(['pass']);
+  });
+
+  it('is not sent a request on a connection that has long been idle', () => {
+    expect(outcomes.read).to.have.property('gitVersion');
+  });
+
+  it("cannot hide from a scenario that someone removed its node's taint", () => {
+    const { results, all } = outcomes.scenario;
+    expect(results.mine?.attempts[0]?.reason, all).to.include('someone else removed the taint');
+  });
+});
