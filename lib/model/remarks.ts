@@ -185,7 +185,8 @@ function unattributed(outcomes: PodOutcome[]): Remark[] {
   return deleted.length > 0 ? [{ text, topic: 'unattributed', measured: true }] : [];
 }
 
-function notYetDue({ timeline, outcomes }: Judged): Remark[] {
+function notYetDue({ timeline, outcomes, verdict }: Judged): Remark[] {
+  if (verdict === 'inconclusive') return [];
   return outcomes.flatMap(({ pod, kind, deadline }) =>
     kind === 'stayed' && deadline && lastDue(deadline) > timeline.now
       ? {

@@ -66,6 +66,15 @@ const swapped = (h, at) =>
     .evicted(10_060, 'p')
     .see(11_100, 'p', { gone: true })
     .pod(13_000, 'q', [A], { name: 'p' });
+const patchedAway = (h, repliedAt, how = { gone: true }) => {
+  const builder = tainted(history({ ...h.entries()[0], callsRecorded: true }));
+  return builder
+    .add(10_030, 'call', { id: 99, method: 'PATCH', resource: 'pods', name: 'p', byTaintController: true })
+    .add(repliedAt, 'reply', { id: 99, status: 200 })
+    .delete(10_040, 'p')
+    .pod(10_100, 'q', [A], { name: 'p' })
+    .see(10_300, 'q', how);
+};
 const refusedTwice = (h, toleration, at = 10_200) =>
   tainted(h)
     .fault(10_015, 12_015, 'fail', 'DELETE of pod p')
@@ -235,6 +244,14 @@ const ISSUES = {
       'its own eviction was over before the second taint came': (h) => swapped(h, 11_000).evicted(19_020, 'q'),
       'the timer was set afterwards': (h) => orphaned(h, 12_500).evicted(20_520, 'q'),
       'the pod goes at another time': (h) => orphaned(h, 11_100).evicted(17_000, 'q'),
+    },
+  },
+  'patch-deletes-next-pod': {
+    has: ['1.34.3', '1.32.3'],
+    shows: { 'the next pod vanishes while the PATCH is in flight': (h) => patchedAway(h, 10_400) },
+    misses: {
+      'the PATCH was answered before the next pod came': (h) => patchedAway(h, 10_060),
+      'the next pod was given a grace period': (h) => patchedAway(h, 10_400, { deleting: true }),
     },
   },
   'toleration-overflow': {

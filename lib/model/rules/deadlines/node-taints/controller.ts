@@ -199,7 +199,7 @@ function* fire(replay: Replay, state: ControllerState, timer: Timer): Generator<
   const { pod, tolerance } = replay;
   // An eviction may take the whole budget. A DELETE that left no trace, or that outlived its pod, has to be prompt.
   const promptBy = timer.when.to - tolerance.timeline.start.lagBudgetMs + tolerance.raceMs;
-  for (const [index, { at, returns, result, evicts, certain }] of replay.deletions.entries()) {
+  for (const [index, { at, returns, result, evicts, certain, byPatch }] of replay.deletions.entries()) {
     const ofAnotherPod = evicts !== undefined && evicts.uid !== timer.uid;
     const mustBePrompt = (result === 'nothing' && !returns) || (ofAnotherPod && timer.immediate);
     if (at.to < state.now || at.from > (mustBePrompt ? promptBy : timer.when.to)) continue;
@@ -207,6 +207,7 @@ function* fire(replay: Replay, state: ControllerState, timer: Timer): Generator<
 
     const bugs: ControllerBug[] = evicts === pod ? [...timer.bugs] : [];
     if (evicts === pod && ofAnotherPod) bugs.push('previousPodsTimer');
+    if (evicts === pod && byPatch) bugs.push('patchDeletesNextPod');
     if (result === 'refused' && at.to >= pod.created.from) bugs.push('deleteGivenUp');
     const when = returns ?? { from: at.from, to: Math.max(promptBy, at.from + tolerance.raceMs) };
     yield {

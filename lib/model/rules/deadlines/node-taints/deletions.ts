@@ -17,6 +17,8 @@ export interface Deletion {
   evicts?: PodLife;
   /** It surely was the controller's work, so some timer must account for it. */
   certain?: boolean;
+  /** The pod went by the PATCH that comes before a DELETE. */
+  byPatch?: boolean;
 }
 
 interface Evidence extends Tolerance {
@@ -47,14 +49,12 @@ export function deletionsOf(pods: readonly PodLife[], until: number, tolerance: 
     const [{ deletedAt = Infinity }, deleter] = [pod, conduct.deleterOf(pod)];
     if (deletedAt > until || pod.deletedByUsAt !== undefined || deleter === 'other') continue;
     const sentAfter = held.before(deletedAt, timeline.start.lagBudgetMs);
-    const call = [...spare].find(
-      (one) =>
-        one.method === 'DELETE' &&
-        !failed(one) &&
-        sentAfter <= one.at &&
-        one.at <= deletedAt &&
-        repliedAt(one) >= pod.created.from,
+    const inFlight = [...spare].filter(
+      (one) => !failed(one) && one.at <= deletedAt && repliedAt(one) >= pod.created.from,
     );
+    const call =
+      inFlight.find(({ method, at }) => method === 'DELETE' && at >= sentAfter) ??
+      inFlight.find((one) => patchFinishesDeletion(one, pod));
     if (call) spare.delete(call);
     else if (timeline.sawDeleteCalls) {
       if (pod === pods.at(-1) && deleter === 'evictor') return undefined;
@@ -62,7 +62,13 @@ export function deletionsOf(pods: readonly PodLife[], until: number, tolerance: 
     }
     const times =
       call && timeline.start.callsRecorded ? timesOfCall(call, evidence) : timesOfEviction(deletedAt, evidence);
-    evictions.push({ ...times, result: 'deleted', evicts: pod, certain: deleter === 'evictor' });
+    evictions.push({
+      ...times,
+      result: 'deleted',
+      evicts: pod,
+      certain: deleter === 'evictor',
+      byPatch: call?.method === 'PATCH',
+    });
   }
 
   // While a pod is being deleted, and until the next one comes, a DELETE of its name changes nothing.
@@ -75,6 +81,11 @@ export function deletionsOf(pods: readonly PodLife[], until: number, tolerance: 
     ? seenDeletions(spare, harmless, evidence)
     : possibleDeletions(harmless, evidence);
   return others && [...evictions, ...others];
+}
+
+/** A PATCH that meets a pod with no grace period left removes it, with no check that the name is still that pod's. */
+function patchFinishesDeletion({ method, at }: CallLife, { previous, deletedAt, goneAt }: PodLife): boolean {
+  return method === 'PATCH' && at <= (previous?.goneAt ?? -Infinity) && goneAt === deletedAt;
 }
 
 /** The timer fired before the first of the calls that led up to this one: a GET, a PATCH, and any tries that failed. */

@@ -81,6 +81,16 @@ export const CONTROLLER_BUGS = {
     fixedIn: [],
     basis: "Measured on 1.32.3 and 1.34.3, and read in the controller's source; no report was found.",
   },
+  patchDeletesNextPod: {
+    id: 'evictest/patch-deletes-next-pod',
+    title: 'a PATCH of a deleted pod removes the next pod of that name',
+    cause:
+      "If the controller's PATCH of a pod's status meets a pod that is being deleted with no grace period left, the API server finishes that deletion. It does so by name and with no UID, so on a busy server it can remove a new pod of the same name.",
+    links: [],
+    fixedIn: [],
+    basis:
+      "Seen once, on 1.34.3, and read in the API server's source (Store.Update). The race is inside the API server, so no scenario provokes it. No report was found.",
+  },
   secondsOverflow: {
     id: 'evictest/toleration-overflow',
     title: 'huge tolerationSeconds overflows',

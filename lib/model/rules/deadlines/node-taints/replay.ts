@@ -14,6 +14,7 @@ const MOST_STATES = { explain: 50_000, predict: 1000 };
 
 /** Where several bugs act together, the first of these is the one that the others depend on. */
 const ROOT_CAUSES: ControllerBug[] = [
+  'patchDeletesNextPod',
   'deleteGivenUp',
   'lostEviction',
   'orphanedTimer',
@@ -97,7 +98,7 @@ function replayOf(
   const stalls = Delays.ofStalls(timeline);
   const tolerance = { timeline, stalls, raceMs, stepMs: Math.min(raceMs, STEP_MS) };
   const deletions = deletionsOf(pods, until, tolerance);
-  const deleting = stalls.withFaults(timeline, (fault) => conduct.canDelay(fault, 'deleting', pod));
+  const deleting = stalls.withBacklogs.withFaults(timeline, (fault) => conduct.canDelay(fault, 'deleting', pod));
   const deletedBy: Replay['deletedBy'] = ({ handledBy }, delayMs) =>
     deleting.after(handledBy - raceMs + delayMs, timeline.start.lagBudgetMs + backlogMs);
   // An event names no UID, and in a watch no namespace either.
