@@ -2,8 +2,8 @@
 import { execa } from 'execa';
 import { ROOT } from './support/cli.js';
 
-/** Each of these keeps two cores busy, with three control planes or with many runs at once. */
-const ALONE = ['run/catalogue', 'run/planted-faults', 'cluster/shared-cluster', 'cluster/undo'].map(
+/** Each of these keeps two cores busy, with several control planes or with many runs at once. */
+const ALONE = ['run/catalogue', 'run/planted-faults', 'cluster/shared-cluster', 'cluster/undo', 'cluster/far-link'].map(
   (name) => `test/${name}.system.test.js`,
 );
 

@@ -10,9 +10,11 @@ import { permitted } from '#lib/model/rules/deadlines/deadlines.js';
 const WATCHED_ON_MS = 30_000;
 const CLOSING = ['cutoff', 'confirm', 'end'];
 
+/** A pod that the script deleted too is left out, because it would have gone then, whatever the controller did. */
 const lastOfTheirNames = (entries) => {
   const timeline = Timeline.of(entries);
-  return outcomesOf(timeline).filter(({ pod }) => timeline.podNamed(pod.name) === pod);
+  const deleted = new Set(entries.filter(({ verb }) => verb === 'delete').map(({ uid }) => uid));
+  return outcomesOf(timeline).filter(({ pod }) => timeline.podNamed(pod.name) === pod && !deleted.has(pod.uid));
 };
 
 /** An eviction that had to happen, and the entries that show it. */

@@ -50,7 +50,9 @@ export async function deleteKindCluster(name: string, kubeconfig: string, engine
 export async function deleteHalfMadeCluster(name: string, kubeconfig: string, engine: string): Promise<void> {
   const list = ['ps', '--all', '--quiet', '--filter', `label=io.x-k8s.kind.cluster=${name}`];
   const deadline = now() + DELETION_MS;
-  for (let quietSince = now(); now() - quietSince < QUIET_MS; await sleep(200)) {
+  let quietSince = now();
+  while (now() - quietSince < QUIET_MS) {
+    await sleep(200);
     if ((await tool(engine, list)).trim() === '') continue;
     if (now() > deadline)
       throw new InputError(`The kind cluster ${name} could not be deleted. Run "evictest cleanup".`);
