@@ -89,7 +89,7 @@ export const CONTROLLER_BUGS = {
     links: [],
     fixedIn: [],
     basis:
-      "Seen once, on 1.34.3, and read in the API server's source (Store.Update). The race is inside the API server, so no scenario provokes it. No report was found.",
+      "Seen twice in one hunt on 1.34.3, and read in the API server's source (Store.Update). The race is inside the API server, so no scenario provokes it. No report was found.",
   },
   secondsOverflow: {
     id: 'evictest/toleration-overflow',
