@@ -5,8 +5,11 @@ import { parseArgs } from 'node:util';
 import { FAULTS } from '../support/planted-faults.js';
 import { resultsWith } from '../support/planted-races.js';
 
-/** No scenario of the races suite has a toleration that these faults change, so the core suite must catch them. */
-const CAUGHT_BY_CORE = ['zero-is-forever', 'value-ignored'];
+/**
+ * The core suite must catch these. No race has a toleration or a taint that the first three change, and the real
+ * controller ignores the second taints of the races too (#108982).
+ */
+const CAUGHT_BY_CORE = ['zero-is-forever', 'value-ignored', 'noschedule-evicts', 'second-taint-unseen'];
 const LAG_BUDGET_MS = 2000;
 
 const { values, positionals } = parseArgs({ options: { kubernetes: { type: 'string' } }, allowPositionals: true });

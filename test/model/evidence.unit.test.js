@@ -22,6 +22,23 @@ function verdicts(cases) {
   }
 }
 
+describe('a pod that fell due shortly before a backlog', () => {
+  /** p is due at 18 s. 20 more pods are due later, and take 5 s at 4 a second. */
+  const before = (backlogAt, evictedAt) => {
+    const builder = history({ drainPodsPerSecond: 4 }).pod(0, 'p', [`${A} for 8s`]);
+    for (let pod = 0; pod < 20; pod += 1) builder.pod(0, `q${pod}`, [`${A} for ${backlogAt / 1000 - 10}s`]);
+    builder.taint(10_000, A);
+    for (let pod = 0; pod < 20; pod += 1) builder.evicted(backlogAt + 20 + pod, `q${pod}`);
+    return builder.evicted(evictedAt, 'p').end(END);
+  };
+
+  verdicts({
+    'it waited with a backlog that began inside its window': [before(19_000, 23_000), 'pass'],
+    'it took longer than that backlog needs': [before(19_000, 26_000), 'fail late'],
+    'its window had closed when the backlog began': [before(21_000, 23_000), 'fail late'],
+  });
+});
+
 describe('a pod that fell due and was not seen to go', () => {
   /** 80 pods that are due at 12 s. At 4 a second they have until 34 s. */
   const backlog = (start) => {

@@ -22,18 +22,28 @@ export function backlogAllowances(
     .filter(({ pod, at }) => at !== Infinity && at <= (pod.deletedAt ?? Infinity) + lagBudgetMs)
     .sort((a, b) => a.at - b.at);
 
-  let backlog: typeof due = [];
-  let drainedAt = -Infinity;
-  const close = () => {
-    if (backlog.length > 1) for (const { pod, at } of backlog) allowances.set(pod, drainedAt - at);
-    backlog = [];
-  };
+  const queues: { pods: typeof due; from: number; to: number }[] = [];
   for (const item of due) {
-    if (item.at > drainedAt) close();
-    backlog.push(item);
-    drainedAt = Math.max(drainedAt, item.at) + 1000 / rate;
+    let queue = queues.at(-1);
+    if (!queue || item.at > queue.to) queues.push((queue = { pods: [], from: item.at, to: item.at }));
+    queue.pods.push(item);
+    queue.to += 1000 / rate;
   }
-  close();
+
+  const backlogs = queues.filter((queue) => queue.pods.length > 1);
+  let passed = 0;
+  for (const queue of queues) {
+    const isBacklog = backlogs[passed] === queue;
+    if (isBacklog) passed += 1;
+    const next = backlogs[passed];
+    for (const { pod, at } of queue.pods) {
+      const ownMs = isBacklog ? queue.to - at : 0;
+      // An eviction is several calls. Those that are left when the next backlog begins wait with it.
+      const overtaken = next && next.from <= Math.min(at + ownMs + lagBudgetMs, pod.deletedAt ?? Infinity);
+      const allowanceMs = ownMs + (overtaken ? next.to - next.from : 0);
+      if (allowanceMs > 0) allowances.set(pod, allowanceMs);
+    }
+  }
   return allowances;
 }
 
