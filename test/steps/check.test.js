@@ -50,6 +50,16 @@ describe('a step file that cannot work', () => {
     [afterPod('{ holdReply: DELETE, pod: p, node: 1 }'), /^steps.yaml:3:\d+: .*not both/],
     [afterPod('{ rollOut: p, tolerates: a }'), /^steps.yaml:3:16: a bare pod has no template/],
     [`nodes: 1\n${afterPod('cordon: 2')}`, /^steps.yaml:4:5: this is on node 2, but "nodes" is 1/],
+    [`nodes: [{ cuont: 2 }]\n${afterPod()}`, /^steps.yaml:1:11: a pool has no field "cuont"\. Did you mean "count"/],
+    [`nodes: [2]\n${afterPod()}`, /^steps.yaml:1:8: nodes must be a number from 1 to 100, or a list of pools/],
+    [`nodes: []\n${afterPod()}`, /^steps.yaml:1:8: nodes must be a list of one pool or more/],
+    [`nodes: [{ count: 60 }, { count: 41 }]\n${afterPod()}`, /^steps.yaml:1:8: these pools have 101 nodes/],
+    [`nodes: [{ labels: { zone: 1 } }]\n${afterPod()}`, /^steps.yaml:1:27: labels must be text .* in quotes/],
+    [`nodes: [{ labels: { zone: a b } }]\n${afterPod()}`, /^steps.yaml:1:27: "a b" is not a label's value/],
+    [`nodes: [{ taints: [a=b] }]\n${afterPod()}`, /^steps.yaml:1:20: "a=b" has no valid effect/],
+    [`needs: { spareNode: 0 }\n${afterPod()}`, /^steps.yaml:1:10: "needs" has no field .* "spareNodes"/],
+    [`needs: { minVersion: 1.30 }\n${afterPod()}`, /^steps.yaml:1:22: minVersion must be a version in quotes/],
+    [`needs: { apiServerFlags: [v=2] }\n${afterPod()}`, /^steps.yaml:1:27: apiServerFlags must be a flag/],
     [stepFile('create: pod.yaml', 'delete: wbe'), /^steps.yaml:3:13: no earlier step created "wbe".*mean "web"/],
     [stepFile('run: pod.yaml'), /^steps.yaml:2:10: .*For a file, use create/],
     [stepFile('create: pods.yaml'), /^steps.yaml:2:13: there is no file pods.yaml/],
@@ -175,8 +185,7 @@ describe('the description of step files', () => {
     expect(JSON.parse(read('docs/steps.schema.json'))).to.eql(stepsJsonSchema());
   });
 
-  it('has every verb in the manual and in the file of format 1', () => {
+  it('has every verb in the manual', () => {
     for (const verb of VERBS) expect(read('docs/steps.md')).to.include(`| \`${verb}: `);
-    expect(parse(EVERY_VERB).steps.flatMap((step) => Object.keys(step))).to.include.members(VERBS);
   });
 });

@@ -16,3 +16,23 @@ export const objectName = text('the name of something that an earlier step creat
 
 export const node = nodeNumber.optional().describe("Which of the scenario's nodes. The first unless said.");
 export const pod = objectName.optional().describe('Which pod, or whose. Needless if there is only one.');
+
+const NODE_CHOICE = `a node's number from 1 to ${MOST.nodes}, a label such as pool=db, or a list of them`;
+const numberOrLabel = z.union(
+  [whole(NODE_CHOICE, 1, MOST.nodes), text(NODE_CHOICE).regex(/=/, { error: NODE_CHOICE })],
+  {
+    error: NODE_CHOICE,
+  },
+);
+export const nodeChoice = z.union([numberOrLabel, z.array(numberOrLabel).min(1, { error: NODE_CHOICE })], {
+  error: NODE_CHOICE,
+});
+export const nodes = nodeChoice
+  .optional()
+  .describe(
+    "Which of the scenario's nodes: a number, a label of a pool such as pool=db, or a list. The first unless said.",
+  );
+
+export const labels = z.record(z.string(), z.string({ error: 'text for each key, with a number or true in quotes' }), {
+  error: 'a mapping, such as { app: web }',
+});

@@ -1,11 +1,10 @@
-import type { z } from 'zod';
-import { describeType, isObject, type JsonObject, type Path, valueAt } from '../../manifest/json.js';
+import { describeType, isObject } from '../../manifest/json.js';
 import { didYouMean, nearest } from '../../support/suggest.js';
+import { HEAD, type Head, headOf } from './head.js';
 import { checkLimit, MOST } from './limits.js';
-import { HEAD, type Head, type Step, STEPS, VERBS } from './schema.js';
+import { parseFields, quote } from './parse-fields.js';
+import { type Step, STEPS, VERBS } from './schema.js';
 import { at, StepError } from './step-error.js';
-
-const quote = (text: string) => JSON.stringify(text.slice(0, 80));
 
 /** What people write for a verb, where no spelling would lead to it. */
 const OTHER_WORDS = new Map([
@@ -23,10 +22,10 @@ export function shapeOf(document: unknown): { head: Head; steps: Step[] } {
     throw new StepError([], `a step file is a mapping, but this is ${describeType(document)}. Begin with "steps:".`);
   if ('kind' in document && !('steps' in document))
     throw new StepError([], 'this is a manifest, not a step file. Name it in a step file, as "- create: FILE".');
-  const { steps, title, provokes, podSecurity, nodes } = parse(HEAD, document, 'a step file');
+  const { steps, ...head } = parseFields(HEAD, document, 'a step file');
   at(['steps', MOST.steps], () => checkLimit('steps', steps.length));
   return {
-    head: { title: title ?? undefined, provokes, podSecurity, nodes },
+    head: headOf(head),
     steps: steps.map((step, index) => at(['steps', index], () => stepOf(step))),
   };
 }
@@ -39,7 +38,7 @@ function stepOf(written: unknown): Step {
   const keys = Object.keys(written);
   const [verb, second] = keys.flatMap((key) => VERBS.find((known) => known === key) ?? []);
   if (second) throw new StepError([second], `this step has two verbs. Put "- " before "${second}".`, 'key');
-  if (verb) return parse<Step>(STEPS[verb].schema, written, `"${verb}"`);
+  if (verb) return parseFields<Step>(STEPS[verb].schema, written, `"${verb}"`);
 
   const typed = keys.find((key) => nearest(key, VERBS) && key !== 'node' && key !== 'pod') ?? keys[0] ?? '';
   const meant = OTHER_WORDS.get(typed) ?? typed;
@@ -47,31 +46,4 @@ function stepOf(written: unknown): Step {
     ? ' Leave it out: every eviction is judged with no assertion.'
     : didYouMean(meant, VERBS) || ` The verbs are ${VERBS.join(', ')}.`;
   throw new StepError([typed], `${quote(typed)} is not a verb.${fix}`, 'key');
-}
-
-function parse<T>(schema: z.ZodType<T> & { shape: object }, written: JsonObject, what: string): T {
-  const { data, error } = schema.safeParse(written);
-  if (!error) return data;
-
-  // A misspelt field also shows as a missing one, and the spelling is the cause.
-  const [unknown] = error.issues.flatMap((issue) => (issue.code === 'unrecognized_keys' ? issue.keys : []));
-  if (unknown !== undefined) {
-    const fields = Object.keys(schema.shape).filter((field) => field !== '$schema' && `"${field}"` !== what);
-    // YAML reads the key `on` as true.
-    const [typed, meant] = unknown === 'true' ? ['on', 'node'] : [unknown, unknown];
-    const fix = didYouMean(meant, fields) || ` It takes ${fields.join(', ') || 'none'}.`;
-    throw new StepError([unknown], `${what} has no field ${quote(typed)}.${fix}`, 'key');
-  }
-
-  const [issue] = error.issues as [z.core.$ZodIssue];
-  const path = issue.path as Path;
-  const value = valueAt(written, path);
-  const found = typeof value === 'string' ? quote(value) : value === undefined ? 'missing' : describeType(value);
-  const fix = typeof value === 'string' ? adviceFor(value, issue) : '';
-  throw new StepError(path, `${String(path[0])} must be ${issue.message}, but is ${found}.${fix}`);
-}
-
-function adviceFor(text: string, issue: z.core.$ZodIssue): string {
-  if (issue.code === 'invalid_value') return didYouMean(text, issue.values.map(String));
-  return /^(\d+|true|false)$/.test(text) ? ' Remove the quotes.' : '';
 }

@@ -1,8 +1,9 @@
 import { ApiError } from '../../kube/client/api-error.js';
 import { InputError } from '../../support/input-error.js';
 import type { Context } from '../context.js';
+import type { Head } from './head.js';
 import type { Manifests } from './plan.js';
-import { definitionOf, type Head, type Step } from './schema.js';
+import { definitionOf, type Step } from './schema.js';
 import { StepRuntime } from './step-runtime.js';
 
 export interface StepList {
@@ -19,7 +20,7 @@ export interface StepList {
 export async function runSteps(t: Context, list: StepList): Promise<void> {
   const { steps, manifests, warnings = [], placeOf = (index: number) => `step ${index + 1}` } = list;
   for (const warning of warnings) t.note(warning);
-  const runtime = new StepRuntime(t, await t.nodes(), manifests);
+  const runtime = new StepRuntime(t, await t.nodes(), manifests, list.head.pools);
   for (const [index, step] of steps.entries()) {
     try {
       await definitionOf(step).run(step, runtime);

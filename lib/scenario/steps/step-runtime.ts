@@ -4,6 +4,7 @@ import type { Fault } from '../fault.js';
 import type { TestNode } from '../node.js';
 import { TestPod } from '../pod.js';
 import type { Workload } from '../workload.js';
+import { type NodeChoice, nodeNumbersOf, type NodePool } from './node-choice.js';
 import { type KindAndName, ObjectRegistry } from './object-registry.js';
 import type { Manifests } from './plan.js';
 
@@ -19,12 +20,17 @@ export class StepRuntime {
 
   constructor(
     readonly t: Context,
-    private readonly nodes: TestNode[],
+    private readonly allNodes: TestNode[],
     readonly manifests: Manifests = new Map(),
+    private readonly pools: readonly NodePool[] = [],
   ) {}
 
   node(number = 1): TestNode {
-    return this.nodes[number - 1] as TestNode;
+    return this.allNodes[number - 1] as TestNode;
+  }
+
+  nodes(choice: NodeChoice = 1): TestNode[] {
+    return nodeNumbersOf(choice, this.pools).map((number) => this.node(number));
   }
 
   pods(name?: string): TestPod[] {

@@ -1,0 +1,50 @@
+import { isValidKey, isValidValue } from '../../model/kubernetes/taint.js';
+import { InputError } from '../../support/input-error.js';
+import { didYouMean } from '../../support/suggest.js';
+import { quote } from './parse-fields.js';
+import { StepError } from './step-error.js';
+
+/** Nodes that are alike. */
+export interface NodePool {
+  count: number;
+  labels?: Record<string, string>;
+  taints?: string[];
+}
+
+/** Which nodes a step is about: a number, a label of a pool such as `pool=db`, or a list of those. */
+export type NodeChoice = number | string | readonly (number | string)[];
+
+/** In the order written, and each once. The nodes are numbered through the pools, in order. */
+export function nodeNumbersOf(choice: NodeChoice, pools: readonly NodePool[] = []): number[] {
+  const items = typeof choice === 'object' ? choice : [choice];
+  return [...new Set(items.flatMap((item) => (typeof item === 'number' ? item : numbersLabelled(item, pools))))];
+}
+
+function numbersLabelled(label: string, pools: readonly NodePool[]): number[] {
+  const labelsByNode = pools.flatMap(({ count, labels = {} }) =>
+    Array<string[]>(count).fill(Object.entries(labels).map(([key, value]) => `${key}=${value}`)),
+  );
+  const numbers = labelsByNode.flatMap((labels, index) => (labels.includes(label.trim()) ? index + 1 : []));
+  if (numbers.length > 0) return numbers;
+  const known = [...new Set(labelsByNode.flat())];
+  const fix =
+    didYouMean(label, known) ||
+    (known.length > 0
+      ? ` The pools have ${known.slice(0, 10).join(', ')}.`
+      : ' Declare it under "nodes", as in "nodes: [{ count: 2, labels: { pool: web } }]".');
+  throw new InputError(`no pool has the label ${quote(label)}.${fix}`);
+}
+
+/** Refuses a label that the API server would refuse. A label is spelled as the key and value of a taint are. */
+export function checkLabels(labels: Record<string, string>): void {
+  const rule = 'Use up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
+  for (const [key, value] of Object.entries(labels)) {
+    if (!isValidKey(key))
+      throw new StepError(
+        [key],
+        `${quote(key)} is not a label's key. ${rule}, after an optional "example.com/".`,
+        'key',
+      );
+    if (!isValidValue(value)) throw new StepError([key], `${quote(value)} is not a label's value. ${rule}.`);
+  }
+}

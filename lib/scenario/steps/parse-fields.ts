@@ -1,0 +1,34 @@
+import type { z } from 'zod';
+import { describeType, type JsonObject, type Path, valueAt } from '../../manifest/json.js';
+import { didYouMean } from '../../support/suggest.js';
+import { StepError } from './step-error.js';
+
+export const quote = (text: string) => JSON.stringify(text.slice(0, 80));
+
+/** Reads one mapping of a step file. `what` names it in an error, as in "a pool has no field …". */
+export function parseFields<T>(schema: z.ZodType<T> & { shape: object }, written: JsonObject, what: string): T {
+  const { data, error } = schema.safeParse(written);
+  if (!error) return data;
+
+  // A misspelt field also shows as a missing one, and the spelling is the cause.
+  const [unknown] = error.issues.flatMap((issue) => (issue.code === 'unrecognized_keys' ? issue.keys : []));
+  if (unknown !== undefined) {
+    const fields = Object.keys(schema.shape).filter((field) => field !== '$schema' && `"${field}"` !== what);
+    // YAML reads the key `on` as true.
+    const [typed, meant] = unknown === 'true' ? ['on', 'node'] : [unknown, unknown];
+    const fix = didYouMean(meant, fields) || ` It takes ${fields.join(', ') || 'none'}.`;
+    throw new StepError([unknown], `${what} has no field ${quote(typed)}.${fix}`, 'key');
+  }
+
+  const [issue] = error.issues as [z.core.$ZodIssue];
+  const path = issue.path as Path;
+  const value = valueAt(written, path);
+  const found = typeof value === 'string' ? quote(value) : value === undefined ? 'missing' : describeType(value);
+  const fix = typeof value === 'string' ? adviceFor(value, issue) : '';
+  throw new StepError(path, `${String(path[0])} must be ${issue.message}, but is ${found}.${fix}`);
+}
+
+function adviceFor(text: string, issue: z.core.$ZodIssue): string {
+  if (issue.code === 'invalid_value') return didYouMean(text, issue.values.map(String));
+  return /^(\d+|true|false)$/.test(text) ? ' Remove the quotes.' : '';
+}
