@@ -39,6 +39,21 @@ const tolerations = list(
   }),
 );
 
+const record =
+  (check: Check): Check =>
+  (value) =>
+    isRecord(value) && Object.values(value).every(check);
+const [labels, amounts] = [record(text), record(number)];
+const requirements = optional(list(object({ key: text, operator: text, values: optional(list(text)) })));
+const selector = optional(object({ matchLabels: optional(labels), matchExpressions: requirements }));
+const PLACEMENT: Shape = {
+  nodeSelector: optional(labels),
+  nodeAffinity: optional(list(object({ matchExpressions: requirements, matchFields: requirements }))),
+  antiAffinity: optional(list(object({ labelSelector: selector, topologyKey: text }))),
+  requests: optional(amounts),
+};
+const numberOrPercentage = optional((value) => number(value) || (text(value) && /^\d+%$/.test(value as string)));
+
 const SHAPES: Record<Entry['type'], Shape> = {
   start: {
     id: text,
@@ -56,7 +71,7 @@ const SHAPES: Record<Entry['type'], Shape> = {
     drainPodsPerSecond: optional(positive),
     roundTripMs: optional(positive),
   },
-  node: { node: text, taints, ready: text },
+  node: { node: text, taints, ready: text, traits: optional(object({ labels, allocatable: amounts })) },
   pod: {
     uid: text,
     pod: text,
@@ -65,9 +80,26 @@ const SHAPES: Record<Entry['type'], Shape> = {
     phase: text,
     owner: maybeText,
     tolerations: optional(tolerations),
+    traits: optional(object({ ...PLACEMENT, labels: optional(labels), gracePeriodSeconds: optional(number) })),
+    unschedulable: maybeText,
+    trouble: maybeText,
+  },
+  workload: {
+    object: text,
+    namespace: text,
+    replicas: optional(number),
+    completions: optional(number),
+    template: optional(object({ ...PLACEMENT, tolerations })),
+  },
+  budget: {
+    name: text,
+    namespace: text,
+    selector,
+    minAvailable: numberOrPercentage,
+    maxUnavailable: numberOrPercentage,
   },
   action: { id: number, verb: text },
-  ack: { id: number },
+  ack: { id: number, status: optional(number) },
   event: { object: text, reason: text, message: text, deletedPod: maybeText },
   fault: {
     id: number,
@@ -97,7 +129,9 @@ const SHAPES: Record<Entry['type'], Shape> = {
         value: optional(number),
       }),
     ),
+    place: maybeText,
   },
+  'keep-ready': { workload: text, least: number, place: maybeText },
   settling: {},
   cutoff: {},
   confirm: { uids: list(text) },

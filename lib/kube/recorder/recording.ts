@@ -3,7 +3,9 @@ import type { DoubtEntry, Entry, StartEntry } from '../../model/history/entry.js
 import { Timeline } from '../../model/history/timeline.js';
 import { Changes } from '../../support/changes.js';
 import { now } from '../../support/clock.js';
-import { type NodeState, type Pod, stateOfPod, troubleOf } from '../objects.js';
+import type { NodeState, Pod } from '../objects.js';
+import { stateOfPod } from './pod-state.js';
+import { stateOfObject, type WorkloadObject } from './workload-states.js';
 
 type WithoutTime<E> = E extends Entry ? Omit<E, 'at'> : never;
 export type NewEntry = WithoutTime<Entry>;
@@ -12,6 +14,7 @@ interface LastSight {
   resourceVersion: string;
   state: string;
   tolerations: string;
+  traits: string;
 }
 
 /** One history in the making: on disk, and folded into a timeline that verbs and assertions wait on. */
@@ -24,6 +27,10 @@ export class Recording {
   beforeEntry?: () => void;
   readonly #origin = now();
   readonly #pods = new Map<string, LastSight>();
+  /** The traits that were last recorded of each node. */
+  readonly #nodeTraits = new Map<string, string>();
+  /** Workloads and budgets, by UID. */
+  readonly #objects = new Map<string, { generation: number; state: string }>();
   readonly #spoilt = new AbortController();
   #closed = false;
 
@@ -31,7 +38,7 @@ export class Recording {
     start: Omit<StartEntry, 'at'>,
     private readonly file: HistoryFile,
   ) {
-    this.timeline = new Timeline({ ...start, at: 0 });
+    this.timeline = new Timeline({ ...start, at: 0, workloadsRecorded: true });
     file.append(this.timeline.start);
   }
 
@@ -75,27 +82,55 @@ export class Recording {
     return doubted;
   }
 
-  sawNode(state: NodeState, initial = false): void {
-    this.record({ ...state, ...(initial && { initial }) }, initial ? 0 : undefined);
+  sawNode({ traits, ...state }: NodeState, initial = false): void {
+    const [last, current] = [this.#nodeTraits.get(state.node), JSON.stringify(traits)];
+    this.#nodeTraits.set(state.node, state.gone ? '' : current);
+    this.record(
+      { ...state, ...(last !== current && { traits }), ...(initial && { initial }) },
+      initial ? 0 : undefined,
+    );
+  }
+
+  /** Records what a workload or a disruption budget wants, from a watch or from the answer to a write. Other kinds are passed over. */
+  sawObject(object: WorkloadObject, gone = false, initial = false): void {
+    const entry = stateOfObject(object);
+    if (!entry) return;
+    const { uid = '', generation = 0 } = object.metadata ?? {};
+    const [last, state] = [this.#objects.get(uid), JSON.stringify(entry)];
+    // The answer to a write and the watch are not ordered with each other.
+    if (generation < (last?.generation ?? 0)) return;
+    this.#objects.set(uid, { generation: gone ? Infinity : generation, state });
+    if (gone || last?.state !== state) this.record({ ...entry, ...(gone && { gone }) }, initial ? 0 : undefined);
   }
 
   sawPod(pod: Pod, gone: boolean, initial = false): void {
     const { uid, resourceVersion } = pod.metadata;
-    const { tolerations, ...state } = stateOfPod(pod);
+    const { tolerations, traits, ...state } = stateOfPod(pod);
     const last = this.#pods.get(uid);
-    const sight = { resourceVersion, state: JSON.stringify(state), tolerations: JSON.stringify(tolerations) };
+    const sight = {
+      resourceVersion,
+      state: JSON.stringify(state),
+      tolerations: JSON.stringify(tolerations),
+      traits: JSON.stringify(traits),
+    };
     if (gone) this.#pods.delete(uid);
     else this.#pods.set(uid, sight);
 
-    const trouble = troubleOf(pod);
-    if (trouble) this.troubles.set(uid, trouble);
+    if (state.trouble) this.troubles.set(uid, state.trouble);
     const edited = last?.tolerations !== sight.tolerations;
-    if (gone || edited || last.state !== sight.state) {
+    const relabelled = last?.traits !== sight.traits;
+    if (gone || edited || relabelled || last.state !== sight.state) {
       this.record(
-        { ...state, ...(edited && { tolerations }), ...(gone && { gone }), ...(initial && { initial }) },
+        {
+          ...state,
+          ...(edited && { tolerations }),
+          ...(relabelled && { traits }),
+          ...(gone && { gone }),
+          ...(initial && { initial }),
+        },
         initial ? 0 : undefined,
       );
-    } else if (trouble) this.changes.notify();
+    }
   }
 
   /** The last version that the watch has shown of each pod, by UID. */

@@ -1,6 +1,6 @@
+import type { BudgetEntry, NodeEntry, PodEntry, WorkloadEntry } from './object-entries.js';
 import type { Span } from './span.js';
 import type { Taint } from '../kubernetes/taint.js';
-import type { Toleration } from '../kubernetes/toleration.js';
 
 export const HISTORY_FORMAT = 1;
 
@@ -29,40 +29,8 @@ export interface StartEntry {
   callsRecorded?: true;
   /** The quickest answer of the API server, where it is far away. */
   roundTripMs?: number;
-}
-
-/** A node as the watch showed it, whenever its taints or health changed. */
-export interface NodeEntry {
-  type: 'node';
-  at: number;
-  node: string;
-  taints: Taint[];
-  ready: 'True' | 'False' | 'Unknown';
-  /** It was already so when recording began. */
-  initial?: true;
-  gone?: true;
-}
-
-/** A pod as the watch showed it, whenever one of these fields changed. */
-export interface PodEntry {
-  type: 'pod';
-  at: number;
-  uid: string;
-  pod: string;
-  namespace: string;
-  node?: string;
-  phase: string;
-  /** Given at first sight and when they change. */
-  tolerations?: Toleration[];
-  /** The controlling owner, as `Kind/name`. */
-  owner?: string;
-  /** The one node that its affinity allows, as a DaemonSet sets it. */
-  pinnedTo?: string;
-  /** The reason of its DisruptionTarget condition. */
-  disruption?: string;
-  deleting?: true;
-  gone?: true;
-  initial?: true;
+  /** It has the pods' readiness, and the traits of pods and nodes. Earlier releases did not record those. */
+  workloadsRecorded?: true;
 }
 
 export type NodeHealth = 'silent' | 'not-ready' | 'healthy';
@@ -70,9 +38,14 @@ export type NodeHealth = 'silent' | 'not-ready' | 'healthy';
 export type Action =
   | { verb: 'taint'; node: string; add: Taint[]; remove: Taint[] }
   | { verb: 'cordon' | 'uncordon' | 'delete-node'; node: string }
+  // It is answered when the node is empty, or refused when the drain gives up. Its evictions are actions too.
+  | { verb: 'drain'; node: string }
   | { verb: 'set-health'; node: string; health: NodeHealth }
   | { verb: 'create'; pod: string }
   | { verb: 'delete' | 'tolerate'; pod: string; uid: string }
+  // One request to the Eviction API.
+  | { verb: 'evict'; pod: string; uid: string }
+  | { verb: 'finish'; pod: string; uid: string; exitCode: number }
   | { verb: 'apply' | 'update' | 'remove'; object: string };
 
 /** The harness is about to send a write. */
@@ -84,6 +57,8 @@ export interface AckEntry {
   at: number;
   id: number;
   refused?: true;
+  /** The HTTP status of a refusal. The Eviction API answers 429 where a disruption budget forbids the eviction. */
+  status?: number;
 }
 
 export interface EventEntry {
@@ -184,6 +159,19 @@ export interface AssertionEntry {
   claim?: { uid: string; outcome: 'evicted' | 'stays'; window: Span };
   /** What `subject` and `expected` say, as data. A workload is `Kind/name`. */
   about?: { node?: string; taint?: Taint; workload?: string; field?: string; value?: number };
+  /** The file and line of its step. */
+  place?: string;
+}
+
+/** From here to the end, a workload must have this many ready pods. */
+export interface KeepReadyEntry {
+  type: 'keep-ready';
+  at: number;
+  /** `Kind/name`. */
+  workload: string;
+  least: number;
+  /** The file and line of its step. */
+  place?: string;
 }
 
 /** The last step is done; the harness only watches from here on. */
@@ -224,6 +212,8 @@ export type Entry =
   | StartEntry
   | NodeEntry
   | PodEntry
+  | WorkloadEntry
+  | BudgetEntry
   | ActionEntry
   | AckEntry
   | EventEntry
@@ -234,6 +224,7 @@ export type Entry =
   | StallEntry
   | DoubtEntry
   | AssertionEntry
+  | KeepReadyEntry
   | SettlingEntry
   | CutoffEntry
   | ConfirmEntry

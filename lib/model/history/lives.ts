@@ -1,4 +1,5 @@
-import type { CallEntry, FaultAim, FaultKind, NodeEntry, RestartEntry, StallEntry } from './entry.js';
+import type { CallEntry, FaultAim, FaultKind, NodeHealth, RestartEntry, StallEntry } from './entry.js';
+import type { BudgetEntry, NodeEntry, NodeTraits, PodTraits, WorkloadEntry } from './object-entries.js';
 import type { Span } from './span.js';
 import type { Taint } from '../kubernetes/taint.js';
 import type { Toleration } from '../kubernetes/toleration.js';
@@ -18,7 +19,7 @@ export interface TaintInterval {
   removedByUs?: boolean;
 }
 
-export interface NodeLife {
+export interface NodeLife extends NodeTraits {
   name: string;
   taintIntervals: TaintInterval[];
   standing: TaintInterval[];
@@ -32,6 +33,8 @@ export interface NodeLife {
   updates: number;
   /** When the scenario first made it fail, or deleted it. */
   failedByUsAt?: number;
+  /** Each time that the scenario made it fail or recover. */
+  healthSet: { at: number; health: NodeHealth }[];
   gone?: Span;
 }
 
@@ -51,6 +54,15 @@ export interface PodLife {
   bound?: Span;
   phase: string;
   runningAt?: number;
+  /** Its Ready condition is true, and it is not being deleted. */
+  ready: boolean;
+  /** Each change of `ready`. It begins as false. */
+  readiness: { at: number; ready: boolean }[];
+  traits: PodTraits;
+  /** When its labels were last seen to change. */
+  relabelledAt?: number;
+  unschedulable?: string;
+  trouble?: string;
   tolerations: { since: Span; list: Toleration[] }[];
   /** The NoExecute taints that stood on its node in its time there. */
   taintIntervals: TaintInterval[];
@@ -58,13 +70,49 @@ export interface PodLife {
   disruption?: string;
   /** When the relay saw the taint controller's DELETE. */
   deleteCallAt?: number;
-  /** When the harness sent its own DELETE. */
+  /** When the harness sent its own DELETE, or a request to the Eviction API that has not been refused. */
   deletedByUsAt?: number;
+  /** The same, for the Eviction API alone. */
+  evictedByUsAt?: number;
+  /** When the harness sent its latest DELETE, even if the pod was being deleted already. */
+  lastDeleteByUsAt?: number;
+  /** The harness's requests to the Eviction API. */
+  evictionRequests: EvictionRequest[];
+  /** When the scenario ended its containers. */
+  finishedByUsAt?: number;
   /** The first sight of `deletionTimestamp`, or of the deletion. */
   deletedAt?: number;
   phaseWhenDeleted?: string;
   goneAt?: number;
   confirmedAt?: number;
+}
+
+export interface EvictionRequest {
+  sentAt: number;
+  answeredAt?: number;
+  refused?: true;
+  status?: number;
+}
+
+/** What a user would call one workload: a Deployment and not its ReplicaSets. A bare pod is one too, of kind `Pod`. */
+export interface WorkloadLife {
+  kind: string;
+  name: string;
+  namespace: string;
+  /** When it, or its first pod, was first seen. */
+  seenAt: number;
+  /** Every pod that it has had. */
+  pods: PodLife[];
+  /** Each change in the number of its ready pods. It begins as 0. */
+  readyCounts: { at: number; ready: number }[];
+  /** What it wanted, over time. Empty if its object was not recorded. */
+  specs: WorkloadEntry[];
+}
+
+export interface BudgetLife {
+  name: string;
+  namespace: string;
+  specs: BudgetEntry[];
 }
 
 export interface FaultLife {
@@ -91,6 +139,10 @@ export function labelOf(pod: { name: string; uid: string }): string {
 /** Whether the harness saw changes late during this stall. */
 export function isBlind({ source }: StallEntry): boolean {
   return source === 'harness' || source === 'watch';
+}
+
+export function hasEnded({ phase }: PodLife): boolean {
+  return phase === 'Succeeded' || phase === 'Failed';
 }
 
 export function tolerationsOf(pod: PodLife): Toleration[] {

@@ -1,4 +1,5 @@
 import type {
+  AckEntry,
   ActionEntry,
   AssertionEntry,
   CallEntry,
@@ -7,8 +8,7 @@ import type {
   Entry,
   EventEntry,
   FaultEntry,
-  NodeEntry,
-  PodEntry,
+  KeepReadyEntry,
   RestartEntry,
   StallEntry,
   StartEntry,
@@ -23,6 +23,8 @@ import {
   type PodLife,
   type TaintInterval,
 } from './lives.js';
+import type { NodeEntry, PodEntry } from './object-entries.js';
+import { WorkloadIndex } from './workload-index.js';
 import { OwnWrites } from './own-writes.js';
 import type { Span } from './span.js';
 import { sameTaint, type Taint } from '../kubernetes/taint.js';
@@ -34,6 +36,10 @@ const SURE_PART_OF_ROUND_TRIP = 0.8;
 export class Timeline {
   readonly nodes = new Map<string, NodeLife>();
   readonly pods = new Map<string, PodLife>();
+  readonly workloads: WorkloadIndex;
+  /** The harness's writes, in the order in which they were sent. */
+  readonly actionEntries: ActionEntry[] = [];
+  readonly keptReady: KeepReadyEntry[] = [];
   readonly faults = new Map<number, FaultLife>();
   readonly stalls: StallEntry[] = [];
   readonly doubts: DoubtEntry[] = [];
@@ -64,10 +70,12 @@ export class Timeline {
   readonly #writes: OwnWrites;
   readonly #latestByName = new Map<string, PodLife>();
   readonly #callsByObject = new Map<string, CallLife[]>();
+  readonly #evictionsById = new Map<number, PodLife>();
   readonly #callsById = new Map<number, CallLife>();
 
   constructor(readonly start: StartEntry) {
     this.sawDeleteCalls = start.callsRecorded === true;
+    this.workloads = new WorkloadIndex(start.mode === 'watch');
     this.#writes = new OwnWrites(SURE_PART_OF_ROUND_TRIP * (start.roundTripMs ?? 0));
   }
 
@@ -94,7 +102,10 @@ export class Timeline {
     if (entry.type === 'pod') this.#sawPod(entry);
     else if (entry.type === 'node') this.#sawNode(entry);
     else if (entry.type === 'action') this.#acted(entry);
-    else if (entry.type === 'ack') this.#writes.answered(entry);
+    else if (entry.type === 'ack') this.#answered(entry);
+    else if (entry.type === 'workload') this.workloads.sawWorkload(entry);
+    else if (entry.type === 'budget') this.workloads.sawBudget(entry);
+    else if (entry.type === 'keep-ready') this.keptReady.push(entry);
     else if (entry.type === 'fault') this.#sawFault(entry);
     else if (entry.type === 'call') this.#sawCall(entry);
     else if (entry.type === 'reply')
@@ -113,7 +124,7 @@ export class Timeline {
         const pod = this.pods.get(uid);
         if (pod) pod.confirmedAt = entry.at;
         // It is still there, so a DELETE that the scenario sent did not take effect, and excuses nothing.
-        if (pod && pod.deletedAt === undefined) pod.deletedByUsAt = undefined;
+        if (pod && pod.deletedAt === undefined) pod.deletedByUsAt = pod.evictedByUsAt = undefined;
       }
     }
   }
@@ -130,6 +141,9 @@ export class Timeline {
     if (!node) {
       node = {
         name,
+        healthSet: [],
+        labels: {},
+        allocatable: {},
         taintIntervals: [],
         standing: [],
         removed: [],
@@ -145,16 +159,36 @@ export class Timeline {
 
   #acted(action: ActionEntry): void {
     this.actions += 1;
+    this.actionEntries.push(action);
     if (action.verb === 'taint') this.#writes.sent(`node ${action.node}`, action);
     else if (action.verb === 'create') this.#writes.sent(`name ${action.pod}`, action);
     else if (action.verb === 'tolerate') this.#writes.sent(action.uid, action);
     else if (action.verb === 'apply') this.applied.push(action.object);
     else if (action.verb === 'set-health' || action.verb === 'delete-node') {
       this.#node(action.node).failedByUsAt ??= action.at;
-    } else if (action.verb === 'delete') {
+      if (action.verb === 'set-health')
+        this.#node(action.node).healthSet.push({ at: action.at, health: action.health });
+    } else if (action.verb === 'delete' || action.verb === 'evict' || action.verb === 'finish') {
       const pod = this.pods.get(action.uid);
-      if (pod && pod.deletedAt === undefined) pod.deletedByUsAt ??= action.at;
+      if (pod && action.verb === 'delete') pod.lastDeleteByUsAt = action.at;
+      if (!pod || pod.deletedAt !== undefined) return;
+      if (action.verb === 'finish') pod.finishedByUsAt ??= action.at;
+      else pod.deletedByUsAt ??= action.at;
+      if (action.verb !== 'evict') return;
+      pod.evictedByUsAt ??= action.at;
+      pod.evictionRequests.push({ sentAt: action.at });
+      this.#evictionsById.set(action.id, pod);
     }
+  }
+
+  #answered(ack: AckEntry): void {
+    this.#writes.answered(ack);
+    const pod = this.#evictionsById.get(ack.id);
+    const request = pod?.evictionRequests.findLast(({ answeredAt }) => answeredAt === undefined);
+    if (!pod || !request) return;
+    Object.assign(request, { answeredAt: ack.at, refused: ack.refused, status: ack.status });
+    if (ack.refused && pod.evictedByUsAt === request.sentAt) pod.evictedByUsAt = undefined;
+    if (ack.refused && pod.deletedByUsAt === request.sentAt) pod.deletedByUsAt = undefined;
   }
 
   #sawNode(entry: NodeEntry): void {
@@ -163,7 +197,7 @@ export class Timeline {
     const node = this.#node(entry.node);
     const failed = entry.gone ?? (entry.ready !== 'True' && node.ready === 'True');
     if (failed && node.failedByUsAt === undefined) this.nodeFailures.push({ node: node.name, at: entry.at });
-    node.ready = entry.ready;
+    Object.assign(node, entry.traits, { ready: entry.ready });
     if (entry.gone) {
       node.gone = this.#foreign(entry.at);
       return;
@@ -207,6 +241,11 @@ export class Timeline {
     pod.owner = entry.owner ?? pod.owner;
     if (entry.phase === 'Running') pod.runningAt ??= entry.at;
     if (entry.gone) pod.goneAt ??= entry.at;
+    pod.unschedulable = entry.unschedulable;
+    pod.trouble = entry.trouble;
+    if (known && entry.traits) pod.relabelledAt = entry.at;
+    pod.traits = entry.traits ?? pod.traits;
+    this.workloads.sawPod(pod, entry);
     if (pod.deletedAt !== undefined) return;
 
     if (entry.tolerations) {
@@ -244,6 +283,10 @@ export class Timeline {
       previous,
       ours: !!own,
       initial: !!initial,
+      ready: false,
+      readiness: [],
+      traits: {},
+      evictionRequests: [],
       tolerations: [],
       taintIntervals: [],
     };

@@ -1,0 +1,45 @@
+import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
+import type { Placement } from '../model/kubernetes/placement.js';
+import { parseQuantity, type Resources } from '../model/kubernetes/resources.js';
+
+export function amountsOf(quantities: Record<string, string> = {}): Resources {
+  return Object.fromEntries(Object.entries(quantities).map(([name, quantity]) => [name, parseQuantity(quantity)]));
+}
+
+/** What a pod's spec, as the server has it, requires of a node. */
+export function placementOf(spec?: V1PodSpec): Placement {
+  const { nodeAffinity, podAntiAffinity } = spec?.affinity ?? {};
+  const requests = spec ? requestsOf(spec) : {};
+  return {
+    nodeSelector: spec?.nodeSelector,
+    nodeAffinity: nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms,
+    antiAffinity: podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution
+      ?.filter(({ namespaces, namespaceSelector }) => !namespaces?.length && !namespaceSelector)
+      .map(({ labelSelector, topologyKey }) => ({ labelSelector, topologyKey })),
+    mustSpread:
+      spec?.topologySpreadConstraints?.some((one) => one.whenUnsatisfiable === 'DoNotSchedule') === true || undefined,
+    hasSchedulingGates: spec?.schedulingGates?.length ? true : undefined,
+    requests: Object.keys(requests).length > 0 ? requests : undefined,
+  };
+}
+
+/** As the scheduler counts: containers and sidecars run together, and each init container beside the sidecars before it. */
+function requestsOf({ containers, initContainers = [], resources, overhead }: V1PodSpec): Resources {
+  const sum = (a: number, b: number) => a + b;
+  const own = (container: V1Container) => amountsOf(container.resources?.requests);
+  let [sidecars, peak]: [Resources, Resources] = [{}, {}];
+  for (const container of initContainers) {
+    const together = merge(sum, sidecars, own(container));
+    if (container.restartPolicy === 'Always') sidecars = together;
+    peak = merge(Math.max, peak, together);
+  }
+  const most = merge(Math.max, peak, merge(sum, sidecars, ...containers.map(own)));
+  return merge(sum, { ...most, ...amountsOf(resources?.requests) }, amountsOf(overhead));
+}
+
+function merge(combine: (a: number, b: number) => number, ...all: Resources[]): Resources {
+  const merged: Resources = {};
+  for (const [name, amount] of all.flatMap((one) => Object.entries(one)))
+    merged[name] = combine(merged[name] ?? 0, amount);
+  return merged;
+}

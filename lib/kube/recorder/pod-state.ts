@@ -1,0 +1,63 @@
+import type { PodEntry } from '../../model/history/object-entries.js';
+import type { Pod } from '../objects.js';
+import { placementOf } from '../placement.js';
+
+export type PodState = Omit<PodEntry, 'at'>;
+
+export function stateOfPod(pod: Pod): PodState {
+  const { metadata, spec, status } = pod;
+  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+  const [term] = spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const condition = (type: string, holds: 'True' | 'False') =>
+    status?.conditions?.find((one) => one.type === type && one.status === holds);
+  const unscheduled = spec?.nodeName ? undefined : condition('PodScheduled', 'False');
+  const preStop = spec?.containers.some(({ lifecycle }) => lifecycle?.preStop) === true || undefined;
+  return {
+    type: 'pod',
+    uid: metadata.uid,
+    pod: metadata.name,
+    namespace: metadata.namespace,
+    node: spec?.nodeName,
+    phase: status?.phase ?? 'Pending',
+    ready: (!metadata.deletionTimestamp && !!condition('Ready', 'True')) || undefined,
+    tolerations: spec?.tolerations ?? [],
+    traits: {
+      labels: metadata.labels,
+      ...placementOf(spec),
+      gracePeriodSeconds: spec?.terminationGracePeriodSeconds,
+      preStop,
+    },
+    owner: owner && `${owner.kind}/${owner.name}`,
+    pinnedTo: term?.matchFields?.find(({ operator }) => operator === 'In')?.values?.[0],
+    unschedulable: unscheduled?.message && ownReasonsIn(unscheduled.message),
+    trouble: troubleOf(pod),
+    disruption: condition('DisruptionTarget', 'True')?.reason,
+    deleting: metadata.deletionTimestamp ? true : undefined,
+  };
+}
+
+/** Most of the nodes that these count belong to other scenarios. The model works them out for the pod's own nodes. */
+const ABOUT_OTHER_NODES = /taint|node affinity|node selector|were unschedulable|NodeAffinity/;
+
+/** From `0/9 nodes are available: 7 node(s) had untolerated taint(s), 2 Insufficient cpu. preemption: …`. */
+function ownReasonsIn(message: string): string | undefined {
+  const [reasons = ''] = message
+    .replace(/^0\/\d+ nodes are available: /, '')
+    .split(/\.(?: +(?:preemption:|no new claims).*)?$/s);
+  const own = reasons
+    .split(/, (?=\d+ )/)
+    .filter((reason) => !ABOUT_OTHER_NODES.test(reason) || reason.includes('volume'))
+    .map((reason) => reason.replace(/^\d+ /, ''));
+  return own.join(', ') || undefined;
+}
+
+const HOPELESS = /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainerError|CrashLoopBackOff)/;
+
+/** Why the kubelet will not run this pod, if it has said so. */
+function troubleOf({ status }: Pod): string | undefined {
+  const statuses = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+  const waiting = statuses.map(({ state }) => state?.waiting).find((state) => HOPELESS.test(state?.reason ?? ''));
+  const trouble: { reason?: string; message?: string } | undefined =
+    waiting ?? (status?.phase === 'Failed' ? status : undefined);
+  return trouble && `${trouble.reason ?? 'Failed'}: ${trouble.message ?? 'its containers ended'}`;
+}

@@ -1,0 +1,54 @@
+import type { V1DaemonSet, V1Job, V1ObjectMeta, V1PodDisruptionBudget, V1ReplicaSet } from '@kubernetes/client-node';
+import type { BudgetEntry, WorkloadEntry } from '../../model/history/object-entries.js';
+import { afterDaemonSetController } from '../../model/kubernetes/default-tolerations.js';
+import { placementOf } from '../placement.js';
+
+/** Any object as the server has it. */
+export interface WorkloadObject {
+  apiVersion?: string;
+  kind?: string;
+  metadata?: V1ObjectMeta;
+}
+
+type Wish = Pick<WorkloadEntry, 'replicas' | 'completions' | 'template'>;
+
+const replicated = ({ spec }: V1ReplicaSet): Wish => ({ replicas: spec?.replicas ?? 1 });
+
+const WISHES = new Map<string, (object: WorkloadObject) => Wish>([
+  ['apps/v1 Deployment', replicated],
+  ['apps/v1 StatefulSet', replicated],
+  ['apps/v1 ReplicaSet', replicated],
+  ['v1 ReplicationController', replicated],
+  ['apps/v1 DaemonSet', wishOfDaemonSet],
+  ['batch/v1 Job', wishOfJob],
+]);
+
+/** The entry for a workload or a disruption budget. A Deployment speaks for its ReplicaSets. */
+export function stateOfObject(object: WorkloadObject): Omit<WorkloadEntry, 'at'> | Omit<BudgetEntry, 'at'> | undefined {
+  const { apiVersion = '', kind = '', metadata: { name = '', namespace = '', ownerReferences = [] } = {} } = object;
+  if (kind === 'PodDisruptionBudget' && apiVersion.startsWith('policy/')) {
+    const { spec = {} }: V1PodDisruptionBudget = object;
+    const { minAvailable, maxUnavailable, unhealthyPodEvictionPolicy } = spec;
+    // Before policy/v1, an empty selector selected no pod.
+    const selector =
+      apiVersion === 'policy/v1' || Object.keys(spec.selector ?? {}).length > 0 ? spec.selector : undefined;
+    return { type: 'budget', name, namespace, selector, minAvailable, maxUnavailable, unhealthyPodEvictionPolicy };
+  }
+  if (ownerReferences.some((owner) => owner.controller && owner.kind === 'Deployment')) return undefined;
+  const wish = WISHES.get(`${apiVersion} ${kind}`)?.(object);
+  return wish && { type: 'workload', object: `${kind}/${name}`, namespace, ...wish };
+}
+
+function wishOfDaemonSet({ spec }: V1DaemonSet): Wish {
+  const pod = spec?.template.spec;
+  const { nodeSelector, nodeAffinity } = placementOf(pod);
+  const tolerations = afterDaemonSetController(pod?.tolerations ?? [], pod?.hostNetwork === true);
+  return { template: { nodeSelector, nodeAffinity, tolerations } };
+}
+
+/** A Job that has failed still counts as wanting its pods, so that it is not taken for healthy. */
+function wishOfJob({ spec, status }: V1Job): Wish {
+  const isComplete = status?.conditions?.some((one) => one.type === 'Complete' && one.status === 'True');
+  const parallelism = spec?.parallelism ?? 1;
+  return { replicas: spec?.suspend || isComplete ? 0 : parallelism, completions: spec?.completions ?? parallelism };
+}

@@ -1,0 +1,84 @@
+import { isSelectedBy } from '../kubernetes/selector.js';
+import type { BudgetLife, PodLife, WorkloadLife } from './lives.js';
+import type { BudgetEntry, PodEntry, WorkloadEntry } from './object-entries.js';
+
+/** The workloads and the disruption budgets of a timeline. */
+export class WorkloadIndex {
+  readonly #workloads = new Map<string, WorkloadLife>();
+  readonly #budgets = new Map<string, BudgetLife>();
+  readonly #byPod = new Map<PodLife, WorkloadLife>();
+
+  /** A scenario has one namespace, so a name is enough there. */
+  constructor(private readonly hasNamespaces: boolean) {}
+
+  /** In the order in which they were first seen. */
+  get all(): WorkloadLife[] {
+    return [...this.#workloads.values()];
+  }
+
+  get budgets(): BudgetLife[] {
+    return [...this.#budgets.values()];
+  }
+
+  /** A scenario's workload, by `Kind/name`. A bare pod is `Pod/name`. */
+  named(object: string): WorkloadLife | undefined {
+    return this.#workloads.get(object);
+  }
+
+  of(pod: PodLife): WorkloadLife {
+    let workload = this.#byPod.get(pod);
+    if (!workload) {
+      workload = this.#workload(objectOf(pod), pod.namespace, pod.created.to);
+      workload.pods.push(pod);
+      this.#byPod.set(pod, workload);
+    }
+    return workload;
+  }
+
+  /** The disruption budgets that select a pod now. */
+  budgetsOf({ namespace, traits }: PodLife): BudgetLife[] {
+    return this.budgets.filter((budget) => {
+      const spec = budget.specs.at(-1);
+      return budget.namespace === namespace && !spec?.gone && isSelectedBy(spec?.selector, traits.labels ?? {});
+    });
+  }
+
+  sawPod(pod: PodLife, { at, ready: isReady, gone }: PodEntry): void {
+    const { readyCounts } = this.of(pod);
+    const ready = !!isReady && !gone;
+    if (ready === pod.ready) return;
+    pod.ready = ready;
+    pod.readiness.push({ at, ready });
+    readyCounts.push({ at, ready: (readyCounts.at(-1)?.ready ?? 0) + (ready ? 1 : -1) });
+  }
+
+  sawWorkload(entry: WorkloadEntry): void {
+    this.#workload(entry.object, entry.namespace, entry.at).specs.push(entry);
+  }
+
+  sawBudget(entry: BudgetEntry): void {
+    const { name, namespace } = entry;
+    const budget = this.#budgets.get(`${namespace}/${name}`) ?? { name, namespace, specs: [] };
+    budget.specs.push(entry);
+    this.#budgets.set(`${namespace}/${name}`, budget);
+  }
+
+  #workload(object: string, namespace: string, seenAt: number): WorkloadLife {
+    const key = this.hasNamespaces ? `${namespace}/${object}` : object;
+    let workload = this.#workloads.get(key);
+    if (!workload) {
+      const slash = object.indexOf('/');
+      const [kind, name] = [object.slice(0, slash), object.slice(slash + 1)];
+      workload = { kind, name, namespace, seenAt, pods: [], readyCounts: [], specs: [] };
+      this.#workloads.set(key, workload);
+    }
+    return workload;
+  }
+}
+
+/** A Deployment names each of its ReplicaSets after itself and the hash that it puts on the pods. */
+function objectOf({ name, owner, traits }: PodLife): string {
+  const hash = traits.labels?.['pod-template-hash'];
+  if (!hash || !owner?.startsWith('ReplicaSet/') || !owner.endsWith(`-${hash}`)) return owner ?? `Pod/${name}`;
+  return `Deployment/${owner.slice('ReplicaSet/'.length, -hash.length - 1)}`;
+}

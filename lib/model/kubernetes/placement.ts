@@ -1,0 +1,25 @@
+import type { Resources } from './resources.js';
+import { isSelectedBy, type Labels, type LabelSelector, matchesTerm, type NodeSelectorTerm } from './selector.js';
+
+/** What a pod requires of its node, besides that it tolerates its taints. */
+export interface Placement {
+  nodeSelector?: Labels;
+  /** The terms of its required node affinity. One of them must match. */
+  nodeAffinity?: NodeSelectorTerm[];
+  /** The terms of its required pod anti-affinity that are about its own namespace. */
+  antiAffinity?: { labelSelector?: LabelSelector; topologyKey: string }[];
+  /** It has a topology spread constraint that the scheduler must keep. */
+  mustSpread?: true;
+  hasSchedulingGates?: true;
+  requests?: Resources;
+}
+
+export function selectsNode(
+  { nodeSelector, nodeAffinity }: Placement,
+  node: { name: string; labels: Labels },
+): boolean {
+  return (
+    isSelectedBy({ matchLabels: nodeSelector }, node.labels) &&
+    (nodeAffinity?.some((term) => matchesTerm(term, node)) ?? true)
+  );
+}

@@ -1,0 +1,136 @@
+import { hasEnded, type NodeLife, type PodLife, tolerationsOf } from '../history/lives.js';
+import type { Timeline } from '../history/timeline.js';
+import { formatRequirement, isSelectedBy, matchesTerm, meets, requirementsOf } from '../kubernetes/selector.js';
+import { CORDON, formatTaint, sameTaint, type Taint } from '../kubernetes/taint.js';
+import { blockingTaints } from '../kubernetes/toleration.js';
+
+/** One thing that keeps a pod Pending. */
+type Obstacle =
+  | { kind: 'no-node' | 'gates' }
+  | { kind: 'labels'; of: 'nodeSelector' | 'node affinity'; wanted: string[] }
+  | { kind: 'taints'; taints: Taint[] }
+  | { kind: 'cordon' }
+  | { kind: 'room'; resource: string; requested: number; free: number }
+  | { kind: 'anti-affinity'; topologyKey: string }
+  /** What the history cannot work out, such as a claim that is not bound, in Kubernetes' own words. */
+  | { kind: 'scheduler' | 'kubelet'; says: string }
+  | { kind: 'node-down' | 'starting'; node: string }
+  /** Nothing stands in its way, and the scheduler has yet to place it. */
+  | { kind: 'waiting' };
+
+export type PendingCause = Obstacle & {
+  /** The taints, a cordon's among them, of the nodes that would take the pod but for those. */
+  butForTaints: Taint[];
+};
+
+/**
+ * Why a pod is Pending now. Each test is put only to the nodes that passed those before it, so a taint is not blamed
+ * while a node without it is there.
+ */
+export function pendingCauseOf(pod: PodLife, timeline: Timeline): PendingCause {
+  const all = [...timeline.nodes.values()].filter(({ gone }) => !gone);
+  const obstacle = obstacleOf(pod, all);
+  const { kind } = obstacle;
+  const isAboutNodes =
+    ['taints', 'cordon', 'room', 'anti-affinity'].includes(kind) || (kind === 'scheduler' && pod.traits.mustSpread);
+  const otherwiseFit = [bySelector, byAffinity, byRoom, byAntiAffinity].reduce(
+    (nodes, test) => test(pod, nodes, all).left,
+    isAboutNodes ? all : [],
+  );
+  return { ...obstacle, butForTaints: taintsAgainst(pod, otherwiseFit) };
+}
+
+function obstacleOf(pod: PodLife, all: NodeLife[]): Obstacle {
+  if (pod.traits.hasSchedulingGates) return { kind: 'gates' };
+  if (pod.trouble) return { kind: 'kubelet', says: pod.trouble };
+  if (pod.node)
+    return { kind: pod.node.ready === 'True' && !pod.node.gone ? 'starting' : 'node-down', node: pod.node.name };
+
+  let nodes = all.filter(({ name }) => (pod.pinnedTo ?? name) === name || (pod.traits.nodeAffinity?.length ?? 0) > 1);
+  if (nodes.length === 0) return { kind: 'no-node' };
+  for (const test of [bySelector, byAffinity, byTaints, byRoom, byAntiAffinity]) {
+    const { left, cause } = test(pod, nodes, all);
+    if (left.length === 0) return cause();
+    nodes = left;
+  }
+  return pod.unschedulable ? { kind: 'scheduler', says: pod.unschedulable } : { kind: 'waiting' };
+}
+
+type Test = (pod: PodLife, nodes: NodeLife[], all: NodeLife[]) => { left: NodeLife[]; cause: () => Obstacle };
+
+const bySelector: Test = ({ traits }, nodes) => {
+  const required = requirementsOf({ matchLabels: traits.nodeSelector });
+  const metBy = (test: 'some' | 'every') => required.filter((one) => !nodes[test](({ labels }) => meets(labels, one)));
+  return {
+    left: nodes.filter(({ labels }) => required.every((one) => meets(labels, one))),
+    cause: () => {
+      const lacking = metBy('some').length > 0 ? metBy('some') : metBy('every');
+      return { kind: 'labels', of: 'nodeSelector', wanted: [lacking.map(formatRequirement).join(', ')] };
+    },
+  };
+};
+
+const byAffinity: Test = ({ traits: { nodeAffinity: terms } }, nodes) => ({
+  left: nodes.filter((node) => terms?.some((term) => matchesTerm(term, node)) ?? true),
+  cause: () => {
+    const wanted = (terms ?? []).map(({ matchExpressions, matchFields = [] }) =>
+      (matchExpressions ?? matchFields).map(formatRequirement).join(', '),
+    );
+    return { kind: 'labels', of: 'node affinity', wanted: [...new Set(wanted)] };
+  },
+});
+
+const byTaints: Test = (pod, nodes) => ({
+  left: nodes.filter((node) => taintsAgainst(pod, [node]).length === 0),
+  cause: () => {
+    const taints = taintsAgainst(pod, nodes);
+    return taints.every((taint) => sameTaint(taint, CORDON)) ? { kind: 'cordon' } : { kind: 'taints', taints };
+  },
+});
+
+function taintsAgainst(pod: PodLife, nodes: NodeLife[]): Taint[] {
+  const standing = nodes.flatMap((node) => node.standing.map(({ taint }) => taint));
+  return [
+    ...new Map(blockingTaints(tolerationsOf(pod), standing).map((taint) => [formatTaint(taint), taint])).values(),
+  ];
+}
+
+/** Other people's pods are not in the history. If they are what fills a node, the scheduler is quoted. */
+const byRoom: Test = ({ traits }, nodes) => {
+  const requests = Object.entries(traits.requests ?? {});
+  const freeOn = (node: NodeLife, resource: string) =>
+    podsOn(node).reduce(
+      (free, other) => free - (other.traits.requests?.[resource] ?? 0),
+      node.allocatable[resource] ?? 0,
+    );
+  const lacking = (node: NodeLife) => requests.filter(([resource, amount]) => amount > freeOn(node, resource) + 1e-6);
+  return {
+    left: nodes.filter((node) => lacking(node).length === 0),
+    cause: () => {
+      const short = nodes.flatMap(lacking);
+      const nodesShortOf = (resource: string) => short.filter(([name]) => name === resource).length;
+      const [resource, requested] = short.reduce((a, b) => (nodesShortOf(b[0]) > nodesShortOf(a[0]) ? b : a));
+      const frees = nodes.map((node) => freeOn(node, resource)).filter((free) => free < requested);
+      return { kind: 'room', resource, requested, free: Math.max(0, ...frees) };
+    },
+  };
+};
+
+const byAntiAffinity: Test = ({ traits, namespace }, nodes, all) => {
+  const clashOn = ({ labels }: NodeLife) =>
+    traits.antiAffinity?.find(({ labelSelector, topologyKey: key }) =>
+      all
+        .filter((node) => key in labels && node.labels[key] === labels[key])
+        .flatMap(podsOn)
+        .some((other) => other.namespace === namespace && isSelectedBy(labelSelector, other.traits.labels ?? {})),
+    );
+  return {
+    left: nodes.filter((node) => !clashOn(node)),
+    cause: () => ({ kind: 'anti-affinity', topologyKey: nodes.map(clashOn)[0]?.topologyKey ?? '' }),
+  };
+};
+
+/** A pod that is being deleted holds its place until it is gone. */
+function podsOn({ pods, left }: NodeLife): PodLife[] {
+  return [...pods, ...left].filter((pod) => pod.goneAt === undefined && !hasEnded(pod));
+}
