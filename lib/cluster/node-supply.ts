@@ -1,5 +1,12 @@
 import type { NodeReservation } from '../kube/undo/node-reservation.js';
 import type { NodeHealth } from '../model/history/entry.js';
+import type { Taint } from '../model/kubernetes/taint.js';
+
+/** What a node's pool gives it, from the start of a scenario to its end. */
+export interface NodeTraits {
+  labels: Record<string, string>;
+  taints: Taint[];
+}
 
 /** A node that one scenario has to itself. */
 export interface ReservedNode {
@@ -7,18 +14,24 @@ export interface ReservedNode {
   simulated: boolean;
   /** Where it can be made to fail. */
   setHealth?: (health: NodeHealth) => Promise<void>;
+  /** Once it has failed: why the controller, as the nodes are now, holds its NoExecute taint back. */
+  whyNoTaint?: () => string | undefined;
 }
 
 export interface NodeRequest {
-  count: number;
+  nodes: readonly NodeTraits[];
   /** The scenario's namespace. Its nodes are labelled with it. */
   label: string;
   willFail: boolean;
+  /** How many healthy simulated nodes to add beside those that will fail. As many again unless said. */
+  spares?: number;
   signal: AbortSignal;
 }
 
 export interface NodeGrant {
   nodes: ReservedNode[];
+  /** How many healthy nodes were added beside them. */
+  spares?: number;
   /** Gives the nodes back as they were. A real node rests for `restMs` between its untaint and its next reservation. */
   release: (restMs: number) => Promise<void>;
 }

@@ -8,6 +8,7 @@ import type { NodeHealth } from '../model/history/entry.js';
 import { CORDON, isNodeConditionKey, sameTaint } from '../model/kubernetes/taint.js';
 import type { Cluster } from './cluster.js';
 import type { ReservedNode, NodeGrant, NodeRequest, NodeSupply } from './node-supply.js';
+import { bestFitting, hasTraits, joinPool } from './real-pools.js';
 
 /** How long to wait for a node while none changes hands. Longer than any scenario that another run could be in. */
 const OTHER_RUN_MS = 10 * 60_000;
@@ -63,12 +64,12 @@ export class RealNodes implements NodeSupply {
     return this.#claimed.has(name) || this.recorder.nodes.get(name)?.labels[RESERVATION_LABEL] !== undefined;
   }
 
-  async #claim({ count, signal }: NodeRequest): Promise<string[]> {
+  async #claim({ nodes, signal }: NodeRequest): Promise<string[]> {
     const free = () => this.workers.filter((name) => !this.#isReserved(name) && this.#isHealthy(name));
     let busyAt = now();
     const enough = () => {
       if (this.#claimed.size > 0) busyAt = now();
-      return free().length >= count;
+      return free().length >= nodes.length;
     };
     const deadline = () => {
       if (this.#claimed.size > 0) return now() + UNHEALTHY_MS;
@@ -80,7 +81,7 @@ export class RealNodes implements NodeSupply {
         .map((name) => `${name} is ${this.#isReserved(name) ? 'held by another run' : 'not healthy'}`);
       throw new InputError(`No node came free: ${why.join(', ')}. If a run was killed, use "evictest cleanup".`);
     }
-    const names = free().slice(0, count);
+    const names = bestFitting(nodes, free(), (name) => this.recorder.nodes.get(name)?.labels ?? {});
     for (const name of names) this.#claimed.add(name);
     // In rotation, so that a second attempt gets another node where there is one.
     this.workers = [...this.workers.filter((name) => !names.includes(name)), ...names];
@@ -93,14 +94,14 @@ export class RealNodes implements NodeSupply {
     const release = (restMs: number) => this.#release(names, failed, restMs);
     const nodes: ReservedNode[] = [];
     try {
-      for (const name of names) {
+      for (const [index, traits] of request.nodes.entries()) {
+        const name = names[index] as string;
         const reservation = await NodeReservation.take(this.cluster.api, name, this.run, label, signal);
         if (!reservation) break;
         this.reservations.set(name, reservation);
-        const [seen, deadline] = [
-          () => this.recorder.nodes.get(name)?.labels[RESERVATION_LABEL] === label,
-          now() + UNHEALTHY_MS,
-        ];
+        await joinPool(this.cluster, reservation, traits, signal);
+        const expected = { ...traits, labels: { ...traits.labels, [RESERVATION_LABEL]: label } };
+        const [seen, deadline] = [() => hasTraits(this.recorder.nodes.get(name), expected), now() + UNHEALTHY_MS];
         if (!(await this.recorder.untilNodes([name], seen, signal, () => deadline)))
           throw new Error(`The watch never showed the reservation on ${name}.`);
         const { setHealth } = this.cluster;

@@ -1,8 +1,12 @@
+import type { V1DaemonSet, V1PodSpec } from '@kubernetes/client-node';
+import { selectsNode } from '../model/kubernetes/placement.js';
+import type { Labels } from '../model/kubernetes/selector.js';
 import type { Taint } from '../model/kubernetes/taint.js';
-import { secondsUnder } from '../model/kubernetes/toleration.js';
+import { blockingTaints, secondsUnder } from '../model/kubernetes/toleration.js';
 import type { Api } from './client/api.js';
-import { isScenarioNamespace } from './marks.js';
+import { FENCE, isScenarioNamespace } from './marks.js';
 import { type Pod, PODS } from './objects.js';
+import { placementOf } from './placement.js';
 
 /** Stands for whatever a script may apply: only a toleration of every key matches it. */
 export const ANY_TAINT: Taint = { key: 'evictest/any', value: 'any', effect: 'NoExecute' };
@@ -20,4 +24,35 @@ export async function bystandersOn(
     .filter(({ metadata }) => !metadata.deletionTimestamp && !isScenarioNamespace(metadata.namespace))
     .filter(({ spec }) => taints.some((taint) => secondsUnder(spec?.tolerations ?? [], taint) !== Infinity))
     .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+}
+
+/**
+ * What other people have that a change of a fenced node's labels would move: a DaemonSet whose pod would be deleted
+ * there, and a DaemonSet or a Pending pod that tolerates the fence and would come. DaemonSets and pods are both named
+ * as `Kind namespace/name`.
+ */
+export async function movedByLabels(
+  api: Api,
+  name: string,
+  { before, after }: { before: Labels; after: Labels },
+  signal?: AbortSignal,
+): Promise<{ repelled: string[]; attracted: string[] }> {
+  const [daemonSets, unscheduled] = await Promise.all([
+    api.list<V1DaemonSet>('/apis/apps/v1/daemonsets', {}, { signal }),
+    api.list<Pod>(PODS, { fieldSelector: 'spec.nodeName=' }, { signal }),
+  ]);
+  const others = [
+    ...daemonSets.items.map(({ metadata, spec }) => ({ kind: 'DaemonSet', metadata, spec: spec?.template.spec })),
+    ...unscheduled.items.map(({ metadata, spec }) => ({ kind: 'Pod', metadata, spec })),
+  ].filter(({ metadata }) => !isScenarioNamespace(metadata?.namespace ?? ''));
+  const named = (isMoved: (spec: V1PodSpec, kind: string) => boolean) =>
+    others
+      .filter(({ spec, kind }) => spec && isMoved(spec, kind))
+      .map(({ kind, metadata }) => `${kind} ${metadata?.namespace ?? ''}/${metadata?.name ?? ''}`);
+  const matchesNode = (spec: V1PodSpec, labels: Labels) => selectsNode(placementOf(spec), { name, labels });
+  const passesFence = ({ tolerations = [] }: V1PodSpec) => blockingTaints(tolerations, [FENCE]).length === 0;
+  return {
+    repelled: named((spec, kind) => kind === 'DaemonSet' && matchesNode(spec, before) && !matchesNode(spec, after)),
+    attracted: named((spec) => passesFence(spec) && !matchesNode(spec, before) && matchesNode(spec, after)),
+  };
 }

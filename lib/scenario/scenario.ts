@@ -1,10 +1,8 @@
 import { InputError } from '../support/input-error.js';
 import { findIssue, KNOWN_ISSUES } from '../model/known-issues.js';
 import { didYouMean } from '../support/suggest.js';
-import { parseTaint } from '../model/kubernetes/taint.js';
-import { parseVersion } from '../model/kubernetes/version.js';
 import type { Context } from './context.js';
-import type { Needs } from './needs.js';
+import { type CheckedNeeds, checkNeeds, type Needs } from './needs.js';
 import { refuseUnknown } from './unknown-options.js';
 
 export interface ScenarioOptions {
@@ -29,7 +27,7 @@ export type Script = (t: Context) => Promise<void> | void;
 export interface Scenario extends ScenarioOptions {
   id: string;
   title: string;
-  needs: Needs;
+  needs: CheckedNeeds;
   provokes: string[];
   script: Script;
   /** The user's file that it came from. */
@@ -39,31 +37,14 @@ export interface Scenario extends ScenarioOptions {
 }
 
 const OPTIONS = ['title', 'needs', 'provokes', 'podSecurity', 'seconds', 'evictions', 'bulk', 'suite'];
-const NEEDS = [
-  'nodes',
-  'maxNodes',
-  'minVersion',
-  'faults',
-  'alone',
-  'nodeFailure',
-  'workloads',
-  'apiServerFlags',
-  'taints',
-];
 
 export function defineScenario(id: string, options: ScenarioOptions, script: Script): Scenario {
   if (typeof id !== 'string' || id === '' || typeof script !== 'function') {
     throw new InputError("Call it as scenario('an-id', { title: '…' }, async (t) => { … }).");
   }
-  const { needs = {}, provokes = [] } = options;
+  const { provokes = [] } = options;
   refuseUnknown(`Scenario ${id}`, options, OPTIONS);
-  refuseUnknown(`The needs of scenario ${id}`, needs, NEEDS);
-  for (const count of [needs.nodes ?? 1, needs.maxNodes ?? 1]) {
-    if (!Number.isInteger(count) || count < 1 || count > 1000)
-      throw new InputError(`Scenario ${id} needs ${count} nodes. Ask for 1 to 1000.`);
-  }
-  if (needs.minVersion) parseVersion(needs.minVersion);
-  needs.taints?.forEach((taint) => parseTaint(taint));
+  const needs = checkNeeds(id, options.needs ?? {});
   const issues = [provokes].flat();
   const unknown = issues.find((issue) => !findIssue(issue));
   if (unknown)

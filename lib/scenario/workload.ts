@@ -1,4 +1,5 @@
 import { collectionOf } from '../kube/client/discovery.js';
+import type { WorkloadObject } from '../kube/recorder/workload-states.js';
 import { noteFinalized } from '../kube/undo/namespaces.js';
 import type { KubeObject } from '../manifest/objects.js';
 import { podSpecOf, podSpecPathOf } from '../manifest/pod-spec.js';
@@ -49,6 +50,7 @@ export class Workload {
     const { result } = await runtime.act({ verb: 'apply', object: `${manifest.kind}/${name}` }, () =>
       api.create<KubeObject>(collection, body, runtime.writing),
     );
+    runtime.recording.sawObject(result as WorkloadObject);
     const workload = new Workload(runtime, result, path);
     if (wait) await workload.#untilStarted(nodes);
     return workload;
@@ -110,11 +112,11 @@ export class Workload {
 
   async #patch(patch: object): Promise<Moment> {
     const { runtime } = this;
-    return (
-      await runtime.act({ verb: 'update', object: `${this.kind}/${this.name}` }, () =>
-        runtime.api.patch(this.path, patch, runtime.writing),
-      )
-    ).moment;
+    const { result, moment } = await runtime.act({ verb: 'update', object: `${this.kind}/${this.name}` }, () =>
+      runtime.api.patch<WorkloadObject>(this.path, patch, runtime.writing),
+    );
+    runtime.recording.sawObject(result);
+    return moment;
   }
 
   /** Waits for as many pods to run as the taints allow. */

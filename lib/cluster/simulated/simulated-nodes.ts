@@ -7,10 +7,24 @@ import { removeSimulatedNode } from '../../kube/undo/leftovers.js';
 import { annotationFor, newUndoRecord } from '../../kube/undo/undo-record.js';
 import { NOT_READY } from '../../model/kubernetes/taint.js';
 import type { Cluster } from '../cluster.js';
-import type { ReservedNode, NodeGrant, NodeRequest, NodeSupply } from '../node-supply.js';
+import type { ReservedNode, NodeGrant, NodeRequest, NodeSupply, NodeTraits } from '../node-supply.js';
 import { SimulatedKubelet, simulatedStatus } from './kubelet.js';
+import { ownZone, whyNoTaint } from './zones.js';
 
 const REGISTRATION_MS = 60_000;
+
+/** The labels that a kubelet gives its node. A pool may choose another system or architecture. */
+export function builtInLabels(name: string, pool: NodeTraits['labels']): Record<string, string> {
+  const { 'kubernetes.io/os': os = 'linux', 'kubernetes.io/arch': arch = 'amd64' } = pool;
+  return {
+    'kubernetes.io/hostname': name,
+    'kubernetes.io/os': os,
+    'kubernetes.io/arch': arch,
+    // The controller would add these itself, in a write that would conflict with the first taint.
+    'beta.kubernetes.io/os': os,
+    'beta.kubernetes.io/arch': arch,
+  };
+}
 
 /** Registers fresh nodes for each scenario, fenced from birth, and removes them afterwards. */
 export class SimulatedNodes implements NodeSupply {
@@ -40,52 +54,50 @@ export class SimulatedNodes implements NodeSupply {
     recorder.stopped.addEventListener('abort', () => this.#kubelets.forEach((kubelet) => kubelet.stop()));
   }
 
-  async reserve({ count, label, willFail, signal }: NodeRequest): Promise<NodeGrant> {
+  async reserve({ nodes: wanted, label, willFail, spares: asked, signal }: NodeRequest): Promise<NodeGrant> {
     // The controller stops tainting in a zone where most nodes have failed, and rations it among the rest.
-    // So nodes that will fail get a zone of their own, with as many again that stay healthy.
-    const zone = willFail
-      ? { 'topology.kubernetes.io/zone': label, 'failure-domain.beta.kubernetes.io/zone': label }
-      : {};
-    const names = Array.from({ length: willFail ? 2 * count : count }, (_, index) => `${label}-node-${index + 1}`);
+    // So nodes that will fail get zones of their own, each with as many again that stay healthy.
+    const spares = willFail ? (asked ?? wanted.length) : 0;
+    const zones = wanted.map(({ labels }) => (willFail ? ownZone(label, labels) : {}));
+    const all: NodeTraits[] = [
+      ...wanted.map(({ labels, taints }, index) => ({
+        labels: { ...labels, ...zones[index], [RESERVATION_LABEL]: label },
+        taints,
+      })),
+      ...Array.from({ length: spares }, (_, index) => ({
+        labels: { ...zones[index % zones.length], [RESERVATION_LABEL]: 'spare' },
+        taints: [],
+      })),
+    ];
+    const nameOf = (index: number) => `${label}-node-${index + 1}`;
     const release = async () => {
-      await Promise.all(names.map((name) => this.#remove(name)));
+      await Promise.all(all.map((_, index) => this.#remove(nameOf(index))));
     };
     const outcomes = await Promise.allSettled(
-      names.map((name, index) =>
-        this.#register(name, { ...zone, [RESERVATION_LABEL]: index < count ? label : 'spare' }, signal),
-      ),
+      all.map((traits, index) => this.#register(nameOf(index), traits, signal)),
     );
     const nodes = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
     const refused = outcomes.find((outcome) => outcome.status === 'rejected');
-    if (!refused) return { nodes: nodes.slice(0, count), release };
+    if (!refused) return { nodes: nodes.slice(0, wanted.length), spares, release };
     await release().catch(() => undefined);
     throw refused.reason;
   }
 
-  async #register(
-    name: string,
-    labels: Record<string, string | undefined>,
-    signal: AbortSignal,
-  ): Promise<ReservedNode> {
+  async #register(name: string, { labels, taints }: NodeTraits, signal: AbortSignal): Promise<ReservedNode> {
     const { api, heartbeatMs } = this.cluster;
-    const record = newUndoRecord(this.run, [FENCE], [RESERVATION_LABEL]);
+    const record = newUndoRecord(this.run, [FENCE, ...taints], [RESERVATION_LABEL]);
     const manifest = {
       metadata: {
         name,
         labels: {
+          ...builtInLabels(name, labels),
           ...labels,
           [SIMULATED_LABEL]: this.run,
-          'kubernetes.io/hostname': name,
-          'kubernetes.io/os': 'linux',
-          'kubernetes.io/arch': 'amd64',
-          // The controller would add these itself, in a write that would conflict with the first taint.
-          'beta.kubernetes.io/os': 'linux',
-          'beta.kubernetes.io/arch': 'amd64',
           'node.kubernetes.io/exclude-from-external-load-balancers': '',
         },
         annotations: { ...annotationFor(record), 'node.alpha.kubernetes.io/ttl': '0' },
       },
-      spec: { taints: [FENCE] },
+      spec: { taints: record.taints },
       status: simulatedStatus(true, api.version),
     };
     const kubelet = new SimulatedKubelet(api, name, this.onError);
@@ -100,7 +112,12 @@ export class SimulatedNodes implements NodeSupply {
       throw new Error(`The controller manager did not take notice of the new node ${name} in a minute. Is it running?`);
     }
     const reservation = new NodeReservation(api, await api.get<Node>(nodePath(name), { signal }), record);
-    return { reservation, simulated: true, setHealth: (health) => kubelet.setHealth(health) };
+    return {
+      reservation,
+      simulated: true,
+      setHealth: (health) => kubelet.setHealth(health),
+      whyNoTaint: () => whyNoTaint(name, this.recorder.nodes),
+    };
   }
 
   async #remove(name: string): Promise<void> {

@@ -21,6 +21,7 @@ import {
   undoPatch,
   type UndoRecord,
   undoRecordOf,
+  withLabels,
 } from './undo-record.js';
 
 /** The cluster autoscaler and Karpenter remove an empty node, unless it has their annotation. */
@@ -72,7 +73,9 @@ export class NodeReservation {
   ) {
     this.name = node.metadata.name;
     this.record = record;
-    this.foreignTaints = taintsOf(node).filter(({ key }) => key !== FENCE.key && !isNodeConditionKey(key));
+    this.foreignTaints = taintsOf(node).filter(
+      (taint) => !isNodeConditionKey(taint.key) && !record.taints.some((ours) => sameTaint(ours, taint)),
+    );
     if (isCordonedByOwner(node)) this.foreignTaints.push(CORDON);
   }
 
@@ -142,6 +145,15 @@ export class NodeReservation {
         else answer?.(true);
         throw error;
       }
+    }, signal);
+  }
+
+  /** Sets labels, over any that have the same keys. Call it once. */
+  setLabels(labels: Record<string, string>, signal?: AbortSignal): Promise<void> {
+    return this.#edit(async (node, record) => {
+      this.record = withLabels(record, node, labels);
+      const metadata = { labels, annotations: annotationFor(this.record) };
+      this.node = await write(this.api, node, { metadata }, signal);
     }, signal);
   }
 

@@ -5,6 +5,8 @@ import { UNDO_ANNOTATION } from '../marks.js';
 import type { Node } from '../objects.js';
 
 const UNDO_FORMAT = 1;
+/** Only for a record with `formerLabels`. An older release would lose those, so it must refuse the record. */
+const FORMAT_WITH_FORMER_LABELS = 2;
 
 /** What a run has done to a node. It lives on the node, and changes in the same write as what it records. */
 export interface UndoRecord {
@@ -12,6 +14,8 @@ export interface UndoRecord {
   run: string;
   taints: Taint[];
   labels: string[];
+  /** The labels that were overwritten, each with the value that it had. */
+  formerLabels?: Record<string, string>;
   annotations?: string[];
   cordoned?: true;
 }
@@ -25,6 +29,18 @@ export function newUndoRecord(run: string, taints: Taint[], labels: string[]): U
   return { format: UNDO_FORMAT, run, taints, labels };
 }
 
+/** The record for when these labels have been set on the node too. */
+export function withLabels(record: UndoRecord, node: Node, labels: Record<string, string>): UndoRecord {
+  const present = new Map(Object.entries(node.metadata.labels ?? {}));
+  const changed = Object.keys(labels).filter((key) => present.get(key) !== labels[key]);
+  const former = [...present].filter(([key]) => changed.includes(key));
+  return {
+    ...record,
+    labels: [...record.labels, ...changed.filter((key) => !present.has(key))],
+    ...(former.length > 0 && { format: FORMAT_WITH_FORMER_LABELS, formerLabels: Object.fromEntries(former) }),
+  };
+}
+
 export function undoRecordOf({ metadata }: V1Node): UndoRecord | undefined {
   const text = metadata?.annotations?.[UNDO_ANNOTATION];
   if (text === undefined) return undefined;
@@ -35,7 +51,7 @@ export function undoRecordOf({ metadata }: V1Node): UndoRecord | undefined {
     // Reported below.
   }
   if (
-    record?.format === UNDO_FORMAT &&
+    (record?.format === UNDO_FORMAT || record?.format === FORMAT_WITH_FORMER_LABELS) &&
     typeof record.run === 'string' &&
     Array.isArray(record.taints) &&
     Array.isArray(record.labels)
@@ -62,11 +78,12 @@ export function taintsWithout(node: Node, unwanted: readonly Taint[]): V1Taint[]
 }
 
 /** Takes back everything in the record, and the record with it. */
-export function undoPatch(node: Node, { taints, labels, annotations = [], cordoned }: UndoRecord): NodePatch {
+export function undoPatch(node: Node, record: UndoRecord): NodePatch {
+  const { taints, labels, formerLabels, annotations = [], cordoned } = record;
   const kept = taintsWithout(node, taints);
   return {
     metadata: {
-      labels: Object.fromEntries(labels.map((label) => [label, null])),
+      labels: { ...Object.fromEntries(labels.map((label) => [label, null])), ...formerLabels },
       annotations: Object.fromEntries([...annotations, UNDO_ANNOTATION].map((key) => [key, null])),
     },
     spec: { taints: kept.length > 0 ? kept : null, ...(cordoned && { unschedulable: null }) },
@@ -74,10 +91,13 @@ export function undoPatch(node: Node, { taints, labels, annotations = [], cordon
 }
 
 /** The same by hand, as arguments to kubectl. */
-export function undoCommands(name: string, { taints, labels, annotations = [], cordoned }: UndoRecord): string[][] {
+export function undoCommands(name: string, record: UndoRecord): string[][] {
+  const { taints, labels, formerLabels = {}, annotations = [], cordoned } = record;
+  const former = Object.entries(formerLabels).map(([key, value]) => `${key}=${value}`);
   return [
     ...taints.toReversed().map(({ key, effect }) => ['taint', 'node', name, `${formatTaint({ key, effect })}-`]),
     ...(cordoned ? [['uncordon', name]] : []),
+    ...(former.length > 0 ? [['label', '--overwrite', 'node', name, ...former]] : []),
     ['label', 'node', name, ...labels.map((label) => `${label}-`)],
     ['annotate', 'node', name, ...[...annotations, UNDO_ANNOTATION].map((key) => `${key}-`)],
   ];

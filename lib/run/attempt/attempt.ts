@@ -55,13 +55,15 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     signal.throwIfAborted();
     return withoutRunning(env, job, { outcome: 'error', reason: messageOf(error) });
   }
-  const { namespace, nodes, giveBack } = allocation;
+  const { namespace, nodes, spares, giveBack } = allocation;
   let [hasObjects, restMs] = [false, 0];
   try {
     const recording = begin(env, job);
     const names = nodes.map(({ reservation }) => reservation.name);
     const detach = recorder.attach(recording, { namespace, nodes: names });
     job.onStart?.(recording);
+    if (spares > 0 && scenario.needs.spareNodes === undefined)
+      recording.record({ type: 'note', text: sparesRemark(spares) });
     const { timeScale, inputs } = settings;
     const scenarioEnv = { scenario, cluster, recorder, recording, namespace, nodes, timeScale, podDefaults, inputs };
     ({ hasObjects } = await runScript(scenarioEnv, signal).finally(detach));
@@ -69,7 +71,10 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     const tainted = [...recording.timeline.nodes.values()].some(({ taintIntervals }) =>
       taintIntervals.some(({ taint, arrived }) => taint.effect === 'NoExecute' && arrived.to > 0),
     );
-    restMs = tainted ? settings.lagBudgetMs : 0;
+    const poolEvicts = nodes.some(({ reservation }) =>
+      reservation.record.taints.some(({ effect }) => effect === 'NoExecute'),
+    );
+    restMs = tainted || poolEvicts ? settings.lagBudgetMs : 0;
     const result = finish(env, job, recording);
     if (
       job.evidence === false ||
@@ -83,6 +88,11 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
   } finally {
     giveBack(hasObjects, restMs);
   }
+}
+
+function sparesRemark(count: number): string {
+  const added = count === 1 ? '1 healthy spare node was' : `${count} healthy spare nodes were`;
+  return `${added} added, because Kubernetes stops evicting when most nodes of a zone, or all nodes of the cluster, have failed. No pod runs on a spare node. To test without any, add "needs: { spareNodes: 0 }".`;
 }
 
 function begin({ cluster, settings, folder }: AttemptEnv, { scenario, history, start }: Job): Recording {

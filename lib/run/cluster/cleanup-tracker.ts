@@ -59,10 +59,15 @@ export class CleanupTracker {
     return undoing;
   }
 
+  /** Waits for the undoing that is under way. */
+  async untilIdle(): Promise<void> {
+    await Promise.allSettled(this.#undoing);
+  }
+
   /** Removes whatever the cluster says is still ours. Answers with what could not be, and with what is still terminating. */
   async sweep(deadline: () => number): Promise<{ unfinished: Unfinished[]; lingering: string[] }> {
     const { api } = this.cluster;
-    await Promise.allSettled(this.#undoing);
+    await this.untilIdle();
     const found = await findLeftovers(api).then(
       (runs) => runs.find(({ run }) => run === this.run) ?? noLeftovers(this.run),
       () => this.#remembered(),

@@ -3,6 +3,8 @@ import type { NodeSupply, ReservedNode } from '../../cluster/node-supply.js';
 import { markerOf } from '../../kube/marks.js';
 import type { Heartbeat } from '../../kube/undo/heartbeat.js';
 import { createNamespace } from '../../kube/undo/namespaces.js';
+import { needsWholeCluster } from '../../scenario/needs.js';
+import { nodesOf } from '../../scenario/node-pools.js';
 import type { Scenario } from '../../scenario/scenario.js';
 import type { Pacer } from '../scheduling/pacer.js';
 import type { CleanupTracker } from './cleanup-tracker.js';
@@ -11,6 +13,8 @@ import type { CleanupTracker } from './cleanup-tracker.js';
 export interface Allocation {
   namespace: string;
   nodes: ReservedNode[];
+  /** How many healthy nodes were added beside them. */
+  spares: number;
   /** Starts the undoing, and does not wait for it. */
   giveBack: (hasObjects: boolean, restMs: number) => void;
 }
@@ -45,7 +49,7 @@ export class Provisioner {
   /** If it rejects, it has given back whatever it had got. */
   async allocate({ needs, podSecurity, evictions = 2, bulk }: Scenario): Promise<Allocation> {
     const { cluster, run, supply, cleanup, pacer, heartbeat, signal, onUndoFailed } = this.parts;
-    const { nodes = 1, maxNodes = nodes, nodeFailure = false } = needs;
+    const { nodes = 1, maxNodes = nodes, pools, nodeFailure = false, spareNodes: spares } = needs;
     const namespace = `${markerOf(run)}-${(this.#namespaces += 1)}`;
     const giveBack = (hasObjects: boolean, restMs: number) =>
       void cleanup.giveBack(namespace, hasObjects, restMs).catch(onUndoFailed);
@@ -54,14 +58,18 @@ export class Provisioner {
       // Simulated nodes are made when they are due. Real ones come free when they will, and the pace counts from then.
       if (!cluster.workers) await admit();
       const count = Math.max(nodes, Math.min(maxNodes, supply.capacity));
-      const grant = await supply.reserve({ count, label: namespace, willFail: nodeFailure, signal });
+      const members = nodesOf(pools);
+      const wanted = Array.from({ length: count }, (_, index) => members[index] ?? { labels: {}, taints: [] });
+      // The nodes of the scenarios before it may still be on their way out.
+      if (needsWholeCluster(needs)) await cleanup.untilIdle();
+      const grant = await supply.reserve({ nodes: wanted, label: namespace, willFail: nodeFailure, spares, signal });
       cleanup.hold(namespace, grant);
       if (cluster.workers) await admit();
       await createNamespace(cluster.api, namespace, run, podSecurityLabels(podSecurity), signal);
       // A run that has just been resumed may not have had a beat yet. If it was taken for dead, this fires the signal.
       await heartbeat?.confirm(signal);
       signal.throwIfAborted();
-      return { namespace, nodes: grant.nodes, giveBack };
+      return { namespace, nodes: grant.nodes, spares: grant.spares ?? 0, giveBack };
     } catch (error) {
       giveBack(false, 0);
       throw error;

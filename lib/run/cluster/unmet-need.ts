@@ -1,12 +1,10 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { atLeast } from '../../model/kubernetes/version.js';
-import type { Needs } from '../../scenario/needs.js';
+import { type CheckedNeeds, needsWholeCluster } from '../../scenario/needs.js';
 
 /** Why a scenario must be skipped on this cluster, if it must. */
-export function unmetNeed(
-  { nodes = 1, minVersion, faults, nodeFailure, apiServerFlags }: Needs,
-  cluster: Cluster,
-): string | undefined {
+export function unmetNeed(needs: CheckedNeeds, cluster: Cluster): string | undefined {
+  const { nodes = 1, minVersion, faults, nodeFailure, apiServerFlags, kubelet } = needs;
   const { api, workers, controller, setHealth, kind, whyNoRelay } = cluster;
   if (minVersion && !atLeast(api.version, minVersion)) return `it needs Kubernetes ${minVersion} or later`;
   if (apiServerFlags && kind !== 'embedded')
@@ -16,5 +14,10 @@ export function unmetNeed(
     return `it needs the fault relay, which ${whyNoRelay ?? 'only an embedded or kind cluster has'}`;
   if (nodeFailure && workers && !setHealth)
     return "it makes a node fail, which is never done to an existing cluster's own nodes";
+  if (kubelet === 'simulated' && workers)
+    return "it ends a pod's containers or deletes a node, which is done only on simulated nodes";
+  if (kubelet === 'real' && !workers) return 'it needs a real kubelet, and these nodes are simulated';
+  if (needsWholeCluster(needs) && kind !== 'embedded')
+    return 'with "spareNodes: 0" its nodes must be the whole cluster, which only the embedded cluster allows';
   return undefined;
 }

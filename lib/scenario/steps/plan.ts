@@ -1,9 +1,11 @@
 import type { KubeObject } from '../../manifest/objects.js';
 import { formatTaint, type Taint } from '../../model/kubernetes/taint.js';
 import { InputError } from '../../support/input-error.js';
-import type { Needs } from '../needs.js';
+import type { CheckedNeeds } from '../needs.js';
+import { nodesOf } from '../node-pools.js';
 import { Forecast, type ForecastObject, type NewObject } from './forecast.js';
 import { checkLimit } from './limits.js';
+import { type NodeChoice, nodeNumbersOf, type NodePool } from './node-choice.js';
 import { at, StepError } from './step-error.js';
 
 /** The objects that each `create` step stands for. */
@@ -24,7 +26,8 @@ export interface PlannedFault {
 /** What the steps so far need, and what they will lead to. Each step's `validate` reads it and adds to it. */
 export class Plan {
   readonly forecast: Forecast;
-  readonly needs: Needs & { nodes: number } = { nodes: 1 };
+  readonly needs: CheckedNeeds & { nodes: number };
+  readonly pools: NodePool[];
   /** The NoExecute taints that the steps apply. */
   readonly taints = new Set<string>();
   /** All that the steps create, and again each time that it is recreated or rolled out. */
@@ -38,14 +41,22 @@ export class Plan {
   constructor(
     readonly timing: Timing,
     readonly manifests: Manifests = new Map(),
+    { pools = [], needs, nodes }: { pools?: NodePool[]; needs?: CheckedNeeds; nodes?: number } = {},
   ) {
+    [this.pools, this.needs] = [pools, { ...needs, nodes: nodes ?? 1 }];
     // After a deadline, there must be time to see whether it was kept.
     this.forecast = new Forecast(timing.timeScale, timing.timeoutMs - 3 * timing.lagBudgetMs);
+    for (const [index, { taints }] of nodesOf(pools).entries()) this.forecast.updateTaints(index + 1, { add: taints });
   }
 
   node(number = 1): number {
     this.needs.nodes = Math.max(this.needs.nodes, number);
     return number;
+  }
+
+  /** The numbers of the nodes that this field of a step chooses. */
+  nodes(choice: NodeChoice = 1, field = 'node'): number[] {
+    return at([field], () => nodeNumbersOf(choice, this.pools)).map((number) => this.node(number));
   }
 
   /** The pod or workload that this field of a step names. */

@@ -1,5 +1,6 @@
 import { formatDuration } from '../../support/duration.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
+import { checkPool } from '../node-pools.js';
 import { defineScenario, type Scenario } from '../scenario.js';
 import type { NewObject } from './forecast.js';
 import type { Timing } from './plan.js';
@@ -14,7 +15,8 @@ const PODS_IN_A_BURST = 10;
 export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario {
   const { head, steps, manifests } = list;
   const { timeScale, lagBudgetMs, timeoutMs } = timing;
-  const validator = new StepValidator(timing, manifests);
+  head.pools?.forEach((pool, index) => at(['nodes', index], () => checkPool(pool)));
+  const validator = new StepValidator(timing, manifests, head);
   const { forecast, needs } = validator;
   const beyond = (ms: number) =>
     `${formatDuration(Math.ceil(ms / 1000) * 1000)} into the scenario${timeScale > 1 ? ` at --time-scale ${timeScale}` : ''}, too late for its timeout of ${formatDuration(timeoutMs)}`;
@@ -26,7 +28,10 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
   for (const [index, step] of steps.entries()) {
     validator.add(step);
     if (head.nodes && needs.nodes > head.nodes)
-      throw new StepError(['steps', index], `this is on node ${needs.nodes}, but "nodes" is ${head.nodes}. Raise it.`);
+      throw new StepError(
+        ['steps', index],
+        `this is on node ${needs.nodes}, but ${head.pools ? `the pools have ${head.nodes} in all. Raise a count` : `"nodes" is ${head.nodes}. Raise it`}.`,
+      );
     if (forecast.now > timeoutMs)
       throw new StepError(
         ['steps', index],
@@ -51,14 +56,14 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
     );
   }
 
-  const nodes = head.nodes ?? needs.nodes;
+  const { nodes } = needs;
   // Pacing spaces only the starts, so a backlog would still delay the pods of a scenario that started earlier.
   if (podCount(forecast.objects.all, nodes) > PODS_IN_A_BURST) needs.alone = true;
   const options = {
     title: head.title,
     provokes: head.provokes,
     podSecurity: head.podSecurity,
-    needs: { ...needs, nodes, taints: [...validator.taints] },
+    needs: { ...needs, nodes: head.pools ?? nodes, taints: [...validator.taints] },
     seconds: Math.ceil((endsAt + 2 * lagBudgetMs) / timeScale / 1000),
     evictions: podCount(validator.created, nodes),
   };
