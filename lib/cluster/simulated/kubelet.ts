@@ -4,6 +4,7 @@ import type { Api } from '../../kube/client/api.js';
 import { nodePath, type Pod, podsPath } from '../../kube/objects.js';
 import { NODE_LEASES } from '../../kube/undo/leftovers.js';
 import type { NodeHealth } from '../../model/history/entry.js';
+import { statusToReport } from './pod-status.js';
 
 const CAPACITY = { cpu: '256', memory: '1Ti', 'ephemeral-storage': '1Ti', pods: '1000' };
 const STRATEGIC = { contentType: 'application/strategic-merge-patch+json' };
@@ -30,8 +31,8 @@ export class SimulatedKubelet {
   #timer?: NodeJS.Timeout;
   /** Pods that changed while it was silent. */
   readonly #backlog = new Map<string, Pod>();
-  /** The step that was last begun for each pod, so that none is sent twice. */
-  readonly #begun = new Map<string, 'start' | 'finish'>();
+  /** The pods whose last DELETE has been sent, so that none is sent twice. */
+  readonly #removing = new Set<string>();
 
   constructor(
     private readonly api: Api,
@@ -70,46 +71,31 @@ export class SimulatedKubelet {
   }
 
   sawPod(pod: Pod, gone: boolean): void {
-    const { uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
+    const { uid, deletionGracePeriodSeconds } = pod.metadata;
     if (gone || this.#health === 'healthy') this.#backlog.delete(uid);
-    if (gone) return void this.#begun.delete(uid);
+    if (gone) return void this.#removing.delete(uid);
     if (this.#health !== 'healthy') return void this.#backlog.set(uid, pod);
 
-    const step = deletionTimestamp ? 'finish' : 'start';
+    const status = statusToReport(pod, this.api.version);
+    if (status) return this.#send(() => patchPodStatus(this.api, pod, status));
     // With no grace left, only a finalizer holds the object, and that is not the kubelet's to lift.
-    const needed = deletionTimestamp ? !!deletionGracePeriodSeconds : pod.status?.phase === 'Pending';
-    if (!needed || this.#begun.get(uid) === step) return;
-    this.#begun.set(uid, step);
-    // 422 is the answer to a patch that names the UID of a pod that has since been replaced.
-    inTurn(() => (step === 'start' ? this.#start(pod) : this.#finish(pod)))
+    if (!deletionGracePeriodSeconds || this.#removing.has(uid)) return;
+    this.#removing.add(uid);
+    const path = podsPath(pod.metadata.namespace, pod.metadata.name);
+    this.#send(() => this.api.delete(path, { gracePeriodSeconds: 0, preconditions: { uid } }));
+  }
+
+  /** A pod that has changed, gone or been replaced in the meantime is shown to it again by the watch. */
+  #send(write: () => Promise<unknown>): void {
+    inTurn(write)
       .catch(ignoring(404, 409, 422))
       .catch(this.onError);
   }
+}
 
-  #setStatus({ metadata: { namespace, name, uid } }: Pod, status: object): Promise<unknown> {
-    return this.api.patch(`${podsPath(namespace, name)}/status`, { metadata: { uid }, status }, STRATEGIC);
-  }
-
-  async #start(pod: Pod): Promise<void> {
-    const startedAt = new Date();
-    await this.#setStatus(pod, {
-      phase: 'Running',
-      startTime: startedAt,
-      conditions: ['Initialized', 'ContainersReady', 'Ready'].map((type) => ({
-        type,
-        status: 'True',
-        lastTransitionTime: startedAt,
-      })),
-      containerStatuses: pod.spec?.containers.map(({ name, image }) => {
-        return { name, image, imageID: '', ready: true, restartCount: 0, state: { running: { startedAt } } };
-      }),
-    });
-  }
-
-  async #finish(pod: Pod): Promise<void> {
-    const { namespace, name, uid, ownerReferences } = pod.metadata;
-    // The Job controller lets go of a pod only once it has ended.
-    if (ownerReferences?.some(({ kind }) => kind === 'Job')) await this.#setStatus(pod, { phase: 'Failed' });
-    await this.api.delete(podsPath(namespace, name), { gracePeriodSeconds: 0, preconditions: { uid } });
-  }
+/** It names the version that it is based on, so that it never takes back a later change, such as the pod's end. */
+export function patchPodStatus(api: Api, { metadata }: Pod, status: object, signal?: AbortSignal): Promise<Pod> {
+  const { namespace, name, uid, resourceVersion } = metadata;
+  const patch = { metadata: { uid, resourceVersion }, status };
+  return api.patch(`${podsPath(namespace, name)}/status`, patch, { ...STRATEGIC, signal });
 }
