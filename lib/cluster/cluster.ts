@@ -36,6 +36,8 @@ export interface Cluster {
   workers?: string[];
   /** Those of them that the user had cordoned. They stay so, and our pods tolerate it. */
   cordoned?: string[];
+  /** The permissions that a drain needs and that this user does not have. */
+  lacksForDrains?: string[];
   /** It goes away with the run, and what the run leaves on it does not matter. */
   disposable: boolean;
   /** Whether NoExecute taints may evict pods that are not ours. */

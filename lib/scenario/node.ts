@@ -2,6 +2,7 @@ import type { ReservedNode } from '../cluster/node-supply.js';
 import { bystandersOn } from '../kube/bystanders.js';
 import { now } from '../support/clock.js';
 import { FENCE } from '../kube/marks.js';
+import { nodePath } from '../kube/objects.js';
 import { ReservationLost } from '../kube/undo/node-reservation.js';
 import type { NodeHealth } from '../model/history/entry.js';
 import { InputError } from '../support/input-error.js';
@@ -18,6 +19,8 @@ import {
   UNREACHABLE,
 } from '../model/kubernetes/taint.js';
 import { conclude } from './assertions/conclude.js';
+import { drainNodes } from './drain/drain-nodes.js';
+import type { DrainOptions } from './drain/evict-pods.js';
 import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
 import { Skip } from './stopping.js';
@@ -105,16 +108,41 @@ export class TestNode {
     return this.#setCordon(false);
   }
 
+  /** Cordons it, evicts the scenario's pods through the Eviction API as kubectl does, and waits until they are gone. */
+  drain(options: DrainOptions = {}): Promise<Moment> {
+    return drainNodes(this.runtime, [this], options);
+  }
+
+  /** Its machine disappears, and its Node object is deleted. The scenario is skipped on real nodes. */
+  async delete(): Promise<Moment> {
+    const { runtime, name, life, reserved } = this;
+    if (!reserved.simulated) throw new Skip('it deletes a node, which evictest does only to simulated nodes');
+    const began = now();
+    const { moment } = await runtime.act({ verb: 'delete-node', node: name }, async () => {
+      await reserved.setHealth?.('silent');
+      await runtime.api.delete(nodePath(name), {}, runtime.writing);
+    });
+    await runtime.untilSeen('nodes', () => life.gone !== undefined, began);
+    if (life.pods.size > 0) runtime.note('Kubernetes removes the pods of a deleted node only after about a minute.');
+    return moment;
+  }
+
   /**
    * Its kubelet falls silent, or reports that it is not ready. Resolves when the controller has put on the matching
-   * NoExecute taint, with the moment of that. The scenario needs `nodeFailure`.
+   * NoExecute taint, with the moment of that. Where too many nodes have failed for it to do so, the NoSchedule taint
+   * counts instead. The scenario needs `nodeFailure`.
    */
   async fail(how: 'silent' | 'not-ready' = 'silent'): Promise<Moment> {
     const key = { silent: UNREACHABLE, 'not-ready': NOT_READY }[how];
     if (!key) throw new InputError(`A node fails as 'silent' or 'not-ready', not as ${JSON.stringify(how)}.`);
-    const find = () => this.life.standing.find(({ taint }) => selects({ key, effect: 'NoExecute' }, taint));
-    await this.#setHealth(how, () => find() !== undefined, `gets the taint ${key}:NoExecute`);
-    return find()?.arrived ?? { from: this.runtime.now(), to: this.runtime.now() };
+    const { runtime, reserved } = this;
+    const find = (effect: Taint['effect']) => this.life.standing.find(({ taint }) => selects({ key, effect }, taint));
+    const isTainted = () => find('NoExecute') !== undefined;
+    const whyNot = () => find('NoSchedule') && reserved.whyNoTaint?.();
+    await this.#setHealth(how, () => isTainted() || !!whyNot(), `gets the taint ${key}:NoExecute`);
+    const reason = !(await runtime.until(isTainted, runtime.allow(runtime.budgetMs))) && whyNot();
+    if (reason) runtime.note(reason);
+    return (find('NoExecute') ?? find('NoSchedule'))?.arrived ?? { from: runtime.now(), to: runtime.now() };
   }
 
   /** Its kubelet is well again. Resolves when the controller has lifted its NoExecute taints. */

@@ -8,9 +8,12 @@ import { podSpecOf } from '../manifest/pod-spec.js';
 import { InputError } from '../support/input-error.js';
 import { labelOf, type PodLife, tolerationsOf } from '../model/history/lives.js';
 import { evictionExpectedBy } from '../model/waits.js';
+import { ORPHANS_GO_MS } from '../model/kubernetes/pod-collector.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
 import type { Placement } from './confinement.js';
+import { type DrainOptions, evictPods } from './drain/evict-pods.js';
+import { type FinishOptions, finishPod } from './finish.js';
 import { readTolerations, scaled, type TolerationSpec } from './pod-spec.js';
 import { refuseUnknown } from './unknown-options.js';
 import { trackMethods } from './pending-verbs.js';
@@ -142,7 +145,7 @@ export class TestPod {
   /** Resolves once it is seen being deleted. It asserts nothing: the judge decides if the time was right. */
   async untilEvicted(): Promise<void> {
     const { runtime } = this;
-    const soon = runtime.allow(runtime.budgetMs);
+    const soon = runtime.allow(runtime.budgetMs + (this.life.node?.gone ? ORPHANS_GO_MS : 0));
     if (
       await runtime.until(
         () => this.deleted,
@@ -172,6 +175,16 @@ export class TestPod {
     );
     await runtime.untilSeen('pods', () => this.deleted, began);
     return moment;
+  }
+
+  /** Asks the Eviction API for it, again while a disruption budget refuses, and waits until it is gone. */
+  evict(options: DrainOptions = {}): Promise<Moment> {
+    return evictPods(this.runtime, [this.life], options);
+  }
+
+  /** Its containers exit. The scenario is skipped on real nodes. */
+  finish(options: FinishOptions = {}): Promise<Moment> {
+    return finishPod(this.runtime, this.life, options);
   }
 
   /** Creates a new pod of the same name, first removing this one at once if it is still there. */

@@ -84,10 +84,13 @@ export class ScenarioRuntime {
   }
 
   /** Records that a write is being sent. What it returns records the answer. */
-  announce(action: Action): (refused: boolean) => Moment {
+  announce(action: Action): (refused: boolean, status?: number) => Moment {
     const [{ recording }, id] = [this, this.nextId()];
     const from = recording.record({ type: 'action', id, ...action });
-    return (refused) => ({ from, to: recording.record({ type: 'ack', id, ...(refused && { refused }) }) });
+    return (refused, status) => ({
+      from,
+      to: recording.record({ type: 'ack', id, ...(refused && { refused, status }) }),
+    });
   }
 
   /** One recorded write. */

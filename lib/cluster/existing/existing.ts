@@ -9,7 +9,7 @@ import { atLeast } from '../../model/kubernetes/version.js';
 import type { Cluster, Startup } from '../cluster.js';
 import { type Candidate, chooseNodes, type Consent } from './choose-nodes.js';
 import { surveyRuns } from './leftovers.js';
-import { checkPermissions, ROLES } from './permissions.js';
+import { checkPermissions, DRAIN_RULES, missingPermissions, ROLES } from './permissions.js';
 
 export interface ExistingSettings extends KubeconfigChoice, Consent {
   simulatedNodes: boolean;
@@ -18,6 +18,7 @@ export interface ExistingSettings extends KubeconfigChoice, Consent {
   taints: readonly Taint[];
   nodesNeeded: number;
   workloads: boolean;
+  drains?: boolean;
 }
 
 const OLDEST = '1.17.0';
@@ -36,8 +37,11 @@ export async function openExisting(settings: ExistingSettings, startup: Startup)
       throw new InputError(`The cluster runs Kubernetes ${api.version}, and evictest needs ${OLDEST} or later.`);
     await api.measureLink();
     if (api.link.description) startup.say(api.link.description);
-    const rules = ROLES.evictest.filter(({ apiGroups: [group] }) => group === '' || settings.workloads);
-    await checkPermissions(api, [...rules, ...(settings.simulatedNodes ? ROLES['evictest-simulated-nodes'] : [])]);
+    const rules = ROLES.evictest.filter(
+      (rule) => !DRAIN_RULES.includes(rule) && (rule.apiGroups[0] === '' || settings.workloads),
+    );
+    if (settings.simulatedNodes) rules.push(...ROLES['evictest-simulated-nodes']);
+    await checkPermissions(api, rules);
     const candidates = settings.simulatedNodes ? undefined : await chooseNodes(api, settings, settings.taints);
     const workers = candidates && usable(candidates, settings, startup.say);
     await noticeLeftovers(api, settings, candidates ?? [], startup);
@@ -47,6 +51,7 @@ export async function openExisting(settings: ExistingSettings, startup: Startup)
       kubeconfig: settings.kubeconfig,
       workers,
       cordoned: candidates?.filter(({ cordoned, objection }) => cordoned && !objection).map(({ name }) => name),
+      lacksForDrains: settings.drains ? await missingPermissions(api, DRAIN_RULES) : [],
       disposable: false,
       evictBystanders: settings.evictBystanders || settings.simulatedNodes,
       throttled: true,

@@ -14,6 +14,9 @@ const rule = (group: string, resources: string, verbs: string): PolicyRule => ({
   verbs: verbs.split(' '),
 });
 
+/** Without these, only the scenarios that drain are skipped. A role from an earlier release does not have them. */
+export const DRAIN_RULES = [rule('', 'pods/eviction', 'create'), rule('policy', 'poddisruptionbudgets', 'list')];
+
 /** The roles in docs/clusterrole.yaml, which is generated from here. */
 export const ROLES = {
   evictest: [
@@ -24,6 +27,13 @@ export const ROLES = {
     rule('apps', 'daemonsets deployments statefulsets', 'get list create patch'),
     rule('batch', 'jobs', 'get list create'),
     rule('policy', 'poddisruptionbudgets', 'get create'),
+    ...DRAIN_RULES,
+  ],
+  // No run is refused for want of this one. With it, a change of a workload's scale is seen.
+  'evictest-workloads': [
+    rule('apps', 'daemonsets deployments replicasets statefulsets', 'list watch'),
+    rule('batch', 'jobs', 'list watch'),
+    rule('policy', 'poddisruptionbudgets', 'list watch'),
   ],
   'evictest-simulated-nodes': [
     rule('', 'nodes', 'create delete'),
@@ -36,8 +46,12 @@ export const ROLES = {
   ],
 };
 
-/** Asks the server, and changes nothing. */
-export async function checkPermissions(api: Api, rules: readonly PolicyRule[], namespace?: string): Promise<void> {
+/** Asks the server, and changes nothing. Answers with words such as `create pods/eviction`. */
+export async function missingPermissions(
+  api: Api,
+  rules: readonly PolicyRule[],
+  namespace?: string,
+): Promise<string[]> {
   const wanted = rules.flatMap(({ apiGroups: [group], resources, verbs }) =>
     resources.flatMap((path) => verbs.map((verb) => ({ group, path, verb }))),
   );
@@ -54,8 +68,13 @@ export async function checkPermissions(api: Api, rules: readonly PolicyRule[], n
       return status.allowed ? [] : [`${verb} ${path}`];
     }),
   );
-  if (denied.flat().length === 0) return;
+  return denied.flat();
+}
+
+export async function checkPermissions(api: Api, rules: readonly PolicyRule[], namespace?: string): Promise<void> {
+  const missing = await missingPermissions(api, rules, namespace);
+  if (missing.length === 0) return;
   throw new InputError(
-    `This user lacks the permission to ${denied.flat().join(', ')}. Nothing was changed. The roles in evictest's docs/clusterrole.yaml grant what is needed.`,
+    `This user lacks the permission to ${missing.join(', ')}. Nothing was changed. The roles in evictest's docs/clusterrole.yaml grant what is needed.`,
   );
 }

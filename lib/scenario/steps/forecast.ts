@@ -1,4 +1,5 @@
 import { afterAdmission, afterDaemonSetController } from '../../model/kubernetes/default-tolerations.js';
+import { ORPHANS_GO_MS } from '../../model/kubernetes/pod-collector.js';
 import type { Taint, TaintSelector } from '../../model/kubernetes/taint.js';
 import type { Toleration } from '../../model/kubernetes/toleration.js';
 import { type Due, firstDue } from '../../model/rules/deadlines/due.js';
@@ -45,6 +46,9 @@ export class Forecast {
   /** About the latest deadline that any pod has had, withdrawn or not, up to the horizon. */
   latestDeadline = 0;
   readonly objects = new ObjectRegistry<ForecastObject>(({ written }) => written !== undefined);
+  /** The key of each failed node's taints. */
+  readonly failedNodes = new Map<number, string>();
+  readonly deletedNodes = new Set<number>();
   readonly #nodes = new Map<number, { taints: TaintList; pods: Map<ForecastObject, PodOnNode> }>();
   /** No bare pod is due before this. */
   #quietUntil = Infinity;
@@ -65,6 +69,11 @@ export class Forecast {
 
   hasTaint(node: number, selector: TaintSelector): boolean {
     return this.#node(node).taints.select(selector).length > 0;
+  }
+
+  /** Those that are sure to be there. The scheduler may have put another on any node. */
+  barePodsOn(node: number): ForecastObject[] {
+    return [...this.#node(node).pods.keys()].filter(({ kind, scheduled }) => kind === 'Pod' && !scheduled);
   }
 
   /** Its first deadline under the taints that are there now. */
@@ -97,6 +106,12 @@ export class Forecast {
   delete(object: ForecastObject, at = this.now): void {
     object.deletedAt ??= at;
     this.#takeOffNodes(object);
+  }
+
+  /** A timer that is running goes on, and the garbage collector takes the other pods. */
+  deleteNode(node: number): void {
+    this.deletedNodes.add(node);
+    for (const pod of this.barePodsOn(node)) this.delete(pod, Math.min(this.dueAt(pod), this.now + ORPHANS_GO_MS));
   }
 
   tolerate(pod: ForecastObject, tolerations: Toleration[]): void {

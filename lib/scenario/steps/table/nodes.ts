@@ -11,78 +11,116 @@ import {
 } from '../../../model/kubernetes/taint.js';
 import { InputError } from '../../../support/input-error.js';
 import { didYouMean } from '../../../support/suggest.js';
-import { checkApplicable } from '../../node.js';
+import { needsWholeCluster } from '../../needs.js';
+import { checkApplicable, type TestNode } from '../../node.js';
 import { defineStep } from '../define-step.js';
-import { node, nodeNumber, oneOf, texts } from '../fields.js';
+import { nodeChoice, nodes, oneOf, texts } from '../fields.js';
 import type { Forecast } from '../forecast.js';
+import type { NodeChoice } from '../node-choice.js';
 import type { Plan } from '../plan.js';
 import { eachAt, StepError } from '../step-error.js';
+import type { StepRuntime } from '../step-runtime.js';
 
 const taints = texts('a taint as for kubectl, such as key=value:NoExecute, or a list of them');
 
-/** The steps that act on a node. */
+/** The steps that act on a node, or on several at once. */
 export const NODE_STEPS = {
   taint: defineStep(
-    { taint: taints.describe('Applies taints in one update. A trailing dash removes.'), node },
+    { taint: taints.describe('Applies taints in one update. A trailing dash removes.'), node: nodes },
     {
-      validate: (step, plan) => planTaints(plan, 'taint', step.taint, plan.node(step.node)),
-      run: (step, runtime) => runtime.node(step.node).taint(taintsIn(step.taint)),
+      validate: (step, plan) => planTaints(plan, 'taint', step.taint, livingNodes(plan, step.node, 'node')),
+      run: (step, runtime) => onEach(runtime, step.node, (node) => node.taint(taintsIn(step.taint))),
     },
   ),
 
   untaint: defineStep(
-    { untaint: taints.describe('Removes taints in one update: key, or key:Effect.'), node },
+    { untaint: taints.describe('Removes taints in one update: key, or key:Effect.'), node: nodes },
     {
-      validate: (step, plan) => planTaints(plan, 'untaint', step.untaint, plan.node(step.node)),
-      run: (step, runtime) => runtime.node(step.node).untaint(taintsIn(step.untaint)),
+      validate: (step, plan) => planTaints(plan, 'untaint', step.untaint, livingNodes(plan, step.node, 'node')),
+      run: (step, runtime) => onEach(runtime, step.node, (node) => node.untaint(taintsIn(step.untaint))),
     },
   ),
 
   cordon: defineStep(
-    { cordon: nodeNumber.describe('Cordons the node of this number.') },
+    { cordon: nodeChoice.describe('Cordons these nodes.') },
     {
-      validate: (step, plan) => plan.forecast.updateTaints(plan.node(step.cordon), { add: [CORDON] }),
-      run: (step, runtime) => runtime.node(step.cordon).cordon(),
+      validate(step, plan) {
+        for (const number of livingNodes(plan, step.cordon, 'cordon'))
+          plan.forecast.updateTaints(number, { add: [CORDON] });
+      },
+      run: (step, runtime) => onEach(runtime, step.cordon, (node) => node.cordon()),
     },
   ),
 
   uncordon: defineStep(
-    { uncordon: nodeNumber.describe('Uncordons the node of this number.') },
+    { uncordon: nodeChoice.describe('Uncordons these nodes.') },
     {
-      validate: (step, plan) => plan.forecast.updateTaints(plan.node(step.uncordon), { remove: [CORDON] }),
-      run: (step, runtime) => runtime.node(step.uncordon).uncordon(),
+      validate(step, plan) {
+        for (const number of livingNodes(plan, step.uncordon, 'uncordon'))
+          plan.forecast.updateTaints(number, { remove: [CORDON] });
+      },
+      run: (step, runtime) => onEach(runtime, step.uncordon, (node) => node.uncordon()),
     },
   ),
 
   failNode: defineStep(
-    { failNode: oneOf('silent', 'not-ready').describe("Makes a node's kubelet fail, and waits for the taint."), node },
+    {
+      failNode: oneOf('silent', 'not-ready').describe("Makes a node's kubelet fail, and waits for the taint."),
+      node: nodes,
+    },
     {
       validate: (step, plan) =>
-        planHealth(plan, plan.node(step.node), step.failNode === 'silent' ? UNREACHABLE : NOT_READY),
-      run: (step, runtime) => runtime.node(step.node).fail(step.failNode),
+        planHealth(plan, livingNodes(plan, step.node, 'node'), step.failNode === 'silent' ? UNREACHABLE : NOT_READY),
+      run: (step, runtime) => onEach(runtime, step.node, (node) => node.fail(step.failNode)),
     },
   ),
 
   recoverNode: defineStep(
-    { recoverNode: nodeNumber.describe('Makes the node of this number well again.') },
+    { recoverNode: nodeChoice.describe('Makes these nodes well again.') },
     {
-      validate: (step, plan) => planHealth(plan, plan.node(step.recoverNode)),
-      run: (step, runtime) => runtime.node(step.recoverNode).recover(),
+      validate: (step, plan) => planHealth(plan, livingNodes(plan, step.recoverNode, 'recoverNode')),
+      run: (step, runtime) => onEach(runtime, step.recoverNode, (node) => node.recover()),
+    },
+  ),
+
+  deleteNode: defineStep(
+    { deleteNode: nodeChoice.describe('Stops the kubelets of these nodes, and deletes their Node objects.') },
+    {
+      validate(step, plan) {
+        plan.needs.kubelet = 'simulated';
+        for (const number of livingNodes(plan, step.deleteNode, 'deleteNode')) plan.forecast.deleteNode(number);
+      },
+      run: (step, runtime) => onEach(runtime, step.deleteNode, (node) => node.delete()),
     },
   ),
 };
+
+/** The numbers of the nodes that this field of a step names. */
+export function livingNodes(plan: Plan, choice: NodeChoice | undefined, field: string): number[] {
+  const numbers = plan.nodes(choice, field);
+  const deleted = numbers.find((number) => plan.forecast.deletedNodes.has(number));
+  if (deleted === undefined) return numbers;
+  throw new StepError(
+    choice === undefined ? [] : [field],
+    `an earlier step deleted node ${deleted}. Name another node.`,
+  );
+}
+
+function onEach(runtime: StepRuntime, choice: NodeChoice | undefined, verb: (node: TestNode) => Promise<unknown>) {
+  return Promise.all(runtime.nodes(choice).map(verb));
+}
 
 /** kubectl takes several taints with spaces between them. */
 function taintsIn(given: string | string[]): string[] {
   return [given].flat().flatMap((text) => text.trim().split(/\s+/));
 }
 
-function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | string[], number: number): void {
+function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | string[], numbers: number[]): void {
   const changes = eachAt(verb, given, (line) =>
     taintsIn(line).map((text) => {
       if (verb === 'untaint' || isRemoval(text)) {
         const selector = parseTaintSelector(text);
-        checkPresent(plan.forecast, number, selector);
+        for (const number of numbers) checkPresent(plan.forecast, number, selector);
         return { selector };
       }
       const taint = parseTaint(text);
@@ -99,7 +137,8 @@ function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | strin
     if (slots.has(slot)) throw new StepError([verb], `${slot} is here twice, and a node can have it once. Remove one.`);
     slots.add(slot);
   }
-  plan.forecast.updateTaints(number, { remove: changes.flatMap(({ selector }) => selector ?? []), add });
+  const remove = changes.flatMap(({ selector }) => selector ?? []);
+  for (const number of numbers) plan.forecast.updateTaints(number, { remove, add });
 }
 
 function checkPresent(forecast: Forecast, number: number, selector: TaintSelector): void {
@@ -112,11 +151,21 @@ function checkPresent(forecast: Forecast, number: number, selector: TaintSelecto
   throw new InputError(`node ${number} has no taint ${formatTaint(selector)} at this step.${fix}`);
 }
 
-/** `key` is that of the failure. With none, the node is healthy. */
-function planHealth(plan: Plan, number: number, key?: string): void {
-  plan.needs.nodeFailure = true;
-  plan.forecast.updateTaints(number, {
-    remove: FAILURE_KEYS.filter((other) => other !== key).map((other) => ({ key: other })),
-    add: key ? (['NoSchedule', 'NoExecute'] as const).map((effect) => ({ key, effect })) : [],
-  });
+/** `key` is that of the failure. With none, the nodes are healthy. */
+function planHealth({ forecast, needs }: Plan, numbers: number[], key?: string): void {
+  const { failedNodes } = forecast;
+  needs.nodeFailure = true;
+  for (const number of numbers) {
+    const remove = FAILURE_KEYS.filter((other) => other !== key).map((other) => ({ key: other }));
+    forecast.updateTaints(number, { remove, add: key ? [{ key, effect: 'NoSchedule' }] : [] });
+    if (key) failedNodes.set(number, key);
+    else failedNodes.delete(number);
+  }
+  // While every node of a cluster has failed, its controller evicts from none.
+  const allFailed = needsWholeCluster(needs) && failedNodes.size === needs.nodes;
+  for (const [number, failure] of failedNodes) {
+    const taint = { key: failure, effect: 'NoExecute' } as const;
+    if (allFailed) forecast.updateTaints(number, { remove: [taint] });
+    else if (numbers.includes(number) || !key) forecast.updateTaints(number, { add: [taint] });
+  }
 }

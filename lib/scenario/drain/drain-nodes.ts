@@ -1,0 +1,89 @@
+import { isScenarioNamespace } from '../../kube/marks.js';
+import { type Pod, PODS } from '../../kube/objects.js';
+import type { NodeLife, PodLife } from '../../model/history/lives.js';
+import { CORDON, sameTaint } from '../../model/kubernetes/taint.js';
+import { hasEnded } from '../../cluster/simulated/pod-status.js';
+import { now } from '../../support/clock.js';
+import { InputError } from '../../support/input-error.js';
+import type { Moment, ScenarioRuntime } from '../runtime.js';
+import { checkDrainOptions, concludeEviction, type DrainOptions, evictAll } from './evict-pods.js';
+import { type Holdup, someOf } from './holdups.js';
+import { ReadyAgain } from './ready-again.js';
+
+interface DrainableNode {
+  name: string;
+  life: NodeLife;
+  cordon: () => Promise<unknown>;
+  uncordon: () => Promise<unknown>;
+}
+
+/** One node stays cordoned, as after kubectl drain. Several are a rolling upgrade: each is given back before the next. */
+export async function drainNodes(
+  runtime: ScenarioRuntime,
+  nodes: readonly DrainableNode[],
+  options: DrainOptions,
+): Promise<Moment> {
+  checkDrainOptions('drain()', options);
+  if (nodes.length === 0) throw new InputError('Name at least one node to drain.');
+  const { timeout, blocked } = options;
+  const conclude = (names: string[], began: number, holdups: Holdup[]) =>
+    concludeEviction(runtime, { check: 'drain', subject: `the drain of ${someOf(names)}`, began, holdups }, blocked);
+
+  const from = runtime.now();
+  const workloads = nodes.length > 1 ? new ReadyAgain(runtime, timeout) : undefined;
+  for (const node of nodes) {
+    const began = runtime.now();
+    const holdups = await drainOne(runtime, node, timeout);
+    if (holdups.length > 0) return { from, to: conclude([node.name], began, holdups).to };
+    await workloads?.around(node.name, () => node.uncordon());
+  }
+  return conclude(
+    nodes.map(({ name }) => name),
+    from,
+    [],
+  );
+}
+
+async function drainOne(runtime: ScenarioRuntime, node: DrainableNode, timeout?: string): Promise<Holdup[]> {
+  const answer = runtime.announce({ verb: 'drain', node: node.name });
+  await node.cordon();
+  // The scheduler must know of the cordon, or it may put a replacement on this node. The taint shows that it has spread.
+  const spreadBy = runtime.now() + runtime.budgetMs;
+  await runtime.until(
+    () => node.life.standing.some(({ taint }) => sameTaint(taint, CORDON)),
+    () => spreadBy,
+  );
+  const holdups = await evictAll(runtime, await ownPodsToEvict(runtime, node.name), timeout);
+  answer(false);
+  return holdups;
+}
+
+async function ownPodsToEvict(runtime: ScenarioRuntime, node: string): Promise<PodLife[]> {
+  const { api, namespace, signal, timeline } = runtime;
+  const asked = now();
+  const { items } = await api.list<Pod>(PODS, { fieldSelector: `spec.nodeName=${node}` }, { signal });
+  const pods = items.filter(isDrained);
+  const own = pods.filter(({ metadata }) => metadata.namespace === namespace);
+
+  const others = pods
+    .filter(({ metadata }) => !metadata.deletionTimestamp && !isScenarioNamespace(metadata.namespace))
+    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+  if (others.length > 0)
+    runtime.note(`The drain left ${someOf(others)} on ${node}, because it evicts only the scenario's own pods.`);
+  const bare = own.filter((pod) => !controllerOf(pod) && !hasEnded(pod)).map(({ metadata }) => metadata.name);
+  if (bare.length > 0)
+    runtime.note(`No controller will replace ${someOf(bare)}. kubectl drain evicts such a pod only with --force.`);
+
+  await runtime.untilSeen('pods', () => own.every(({ metadata }) => timeline.pods.has(metadata.uid)), asked);
+  return own.flatMap(({ metadata }) => timeline.pods.get(metadata.uid) ?? []);
+}
+
+/** kubectl passes over a mirror pod, and a DaemonSet's pod that has not ended. Either would come straight back. */
+function isDrained(pod: Pod): boolean {
+  if (pod.metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined) return false;
+  return controllerOf(pod) !== 'DaemonSet' || hasEnded(pod);
+}
+
+function controllerOf({ metadata }: Pod): string | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller)?.kind;
+}
