@@ -39,3 +39,16 @@ export function describeType(value: unknown): string {
   if (typeof value === 'number' || typeof value === 'boolean') return `the ${typeof value} ${String(value)}`;
   return typeof value === 'string' ? 'text' : 'empty';
 }
+
+/** The mappings in what should be a list of them. */
+export function objectsIn(list: unknown): JsonObject[] {
+  return Array.isArray(list) ? list.filter(isObject) : [];
+}
+
+/** Takes fields out of a mapping, and answers with the names of those that were there. */
+export function removeFields(object: unknown, ...fields: string[]): string[] {
+  if (!isObject(object)) return [];
+  const present = fields.filter((field) => object[field] !== undefined && object[field] !== null);
+  for (const field of present) Reflect.deleteProperty(object, field);
+  return present;
+}

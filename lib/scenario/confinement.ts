@@ -1,11 +1,24 @@
 import { FENCE_TOLERATION, RESERVATION_LABEL } from '../kube/marks.js';
+import { isA, titleOf } from '../manifest/kinds.js';
 import type { KubeObject } from '../manifest/objects.js';
-import { podSpecOf } from '../manifest/pod-spec.js';
+import { type PodSpec, podSpecOf } from '../manifest/pod-spec.js';
+import type { Labels } from '../model/kubernetes/selector.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import { type Toleration, tolerationOf } from '../model/kubernetes/toleration.js';
 import { InputError } from '../support/input-error.js';
+import { foldInto } from './install/fold.js';
+import { runWithoutVolumes } from './install/without-volumes.js';
+import {
+  dependsOnOtherPods,
+  dropDemands,
+  type LabelledNode,
+  narrowTo,
+  nodesMatching,
+  poolToDeclare,
+  unpin,
+} from './node-demands.js';
 import { type PodDefaults, scaled } from './pod-spec.js';
-import { keepInNamespace } from './shared-cluster.js';
+import { keepInNamespace, refuseHarm } from './shared-cluster.js';
 
 export interface Placement {
   nodes: readonly { name: string }[];
@@ -19,10 +32,14 @@ interface Bounds {
   namespace: string;
   /** All of the scenario's nodes, each with the taints that it had before. */
   nodes: readonly { foreignTaints: Taint[] }[];
+  labelsOf: (node: string) => Labels;
+  /** The scenario has said which labels its nodes have. */
+  hasPools: boolean;
   timeScale: number;
   podDefaults: PodDefaults;
   /** Only on a cluster that other people use. `mayUseNode` allows hostPath and the like. */
-  shared?: { mayUseNode: boolean; note: (remark: string) => void };
+  shared?: { mayUseNode: boolean; hasRealNodes: boolean };
+  note: (remark: string) => void;
 }
 
 /** Keeps what a scenario creates in its own namespace and on its own nodes. */
@@ -38,13 +55,19 @@ export class Confinement {
     return [...distinct.values(), ...own.map((toleration) => scaled(toleration, timeScale)), FENCE_TOLERATION];
   }
 
-  /** A copy that can run only in the scenario's namespace and on its nodes. */
-  confine(manifest: KubeObject, { nodes, bind, inert }: Placement): KubeObject {
-    const { namespace, podDefaults, shared, nodes: all } = this.bounds;
-    if (manifest.apiVersion === 'v1' && manifest.kind === 'Binding')
+  /** Throws for an object that could not be confined. */
+  check(manifest: KubeObject): void {
+    if (isA(manifest, 'Binding'))
       throw new InputError(
         "A Binding could put a pod on a node that is not the scenario's. Name the node where you create the pod instead.",
       );
+    if (this.bounds.shared) refuseHarm(manifest, this.bounds.shared.mayUseNode);
+  }
+
+  /** A copy that can run only in the scenario's namespace and on its nodes. */
+  confine(manifest: KubeObject, placement: Placement): KubeObject {
+    const { namespace, podDefaults, shared, note } = this.bounds;
+    this.check(manifest);
     const object = structuredClone(manifest);
     // What a dump carries over from its own cluster. An owner that is not here would get the object deleted.
     const foreign = {
@@ -54,24 +77,61 @@ export class Confinement {
       managedFields: undefined,
     };
     object.metadata = { ...object.metadata, ...foreign, namespace };
-    if (shared) for (const remark of keepInNamespace(object, shared.mayUseNode)) shared.note(remark);
+    const remarks = [
+      ...(shared ? keepInNamespace(object) : []),
+      ...(shared && !shared.hasRealNodes ? runWithoutVolumes(object) : []),
+      ...foldInto(namespace, object),
+    ];
+    for (const remark of remarks) note(remark);
     const spec = podSpecOf(object);
     if (!spec) return object;
 
     spec.tolerations = this.withNodeTolerations(spec.tolerations ?? []);
-    spec.nodeName = bind ? nodes[0]?.name : undefined;
-    spec.nodeSelector = bind && !inert ? undefined : { [RESERVATION_LABEL]: inert ? 'none' : namespace };
-    const nodeSelectorTerms = nodes.map(({ name }) => ({
-      matchFields: [{ key: 'metadata.name', operator: 'In', values: [name] }],
-    }));
-    const nodeAffinity =
-      bind || nodes.length === all.length
-        ? undefined
-        : { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } };
-    if (spec.affinity ?? nodeAffinity) spec.affinity = { ...(spec.affinity as object | undefined), nodeAffinity };
+    this.#place(object, spec, placement);
     if (podDefaults.imageIsForced) {
       for (const container of spec.containers ?? []) container.image = podDefaults.image;
     }
     return object;
+  }
+
+  /** Its own selector and affinity choose among the nodes that it is given. */
+  #place(object: KubeObject, spec: PodSpec, { nodes, bind, inert }: Placement): void {
+    const { namespace, labelsOf, note, nodes: all } = this.bounds;
+    const given = nodes.map(({ name }) => ({ name, labels: labelsOf(name) }));
+    if (unpin(spec, given))
+      note(
+        `${titleOf(object)} was created without its choice of a node by name, because the scenario has no such node.`,
+      );
+    if (bind) {
+      spec.nodeName = this.#nodeToBind(object, spec, given);
+      if (inert) spec.nodeSelector = { [RESERVATION_LABEL]: 'none' };
+      return;
+    }
+    // No pod of it will be Pending, so nothing else would say why it has none.
+    if (isA(object, 'DaemonSet') && nodesMatching(spec, given).length === 0)
+      note(
+        `${titleOf(object)} has no pod, as it selects none of its nodes. ${poolToDeclare(spec, given) ?? ''}`.trim(),
+      );
+    spec.nodeName = undefined;
+    spec.nodeSelector = { ...spec.nodeSelector, [RESERVATION_LABEL]: inert ? 'none' : namespace };
+    if (nodes.length < all.length) narrowTo(spec, nodes);
+  }
+
+  #nodeToBind(pod: KubeObject, spec: PodSpec, given: LabelledNode[]): string | undefined {
+    const { hasPools, note } = this.bounds;
+    if (given.length > 1 && dependsOnOtherPods(spec))
+      note(
+        `${titleOf(pod)} was bound with no regard to its pod affinity and spread. To have the scheduler place it, add "scheduled: true".`,
+      );
+    const [matching] = nodesMatching(spec, given);
+    if (matching) return matching.name;
+    const advice = poolToDeclare(spec, given) ?? 'Check its nodeSelector and node affinity.';
+    if (hasPools) throw new InputError(`${titleOf(pod)} selects none of the nodes that it may use. ${advice}`);
+    // A kubelet turns away a pod that is bound to it and does not select it.
+    dropDemands(spec);
+    note(
+      `${titleOf(pod)} was bound to a node that it does not select, and lost its nodeSelector and node affinity. ${advice}`,
+    );
+    return given[0]?.name;
   }
 }

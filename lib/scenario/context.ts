@@ -1,38 +1,42 @@
 import type { CoreV1Api } from '@kubernetes/client-node';
 import { dirname, resolve } from 'node:path';
 import pLimit from 'p-limit';
-import { type Pod, podsPath } from '../kube/objects.js';
 import type { ClientClass, typedClients } from '../kube/client/typed-client.js';
 import { type KubeObject, readManifests } from '../manifest/objects.js';
 import { InputError } from '../support/input-error.js';
 import { nextDueAt } from '../model/waits.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { atLeast } from '../model/kubernetes/version.js';
+import { drainNodes } from './drain/drain-nodes.js';
+import type { DrainOptions } from './drain/evict-pods.js';
 import type { Faults } from './faults.js';
+import type { IdlePods } from './idle-pods.js';
+import { CREATE_AT_ONCE, type Installer } from './install/installer.js';
 import type { TestNode } from './node.js';
+import type { NodePool } from './node-pools.js';
 import type { CreateOptions, PodOptions, WorkloadOptions } from './options.js';
-import { plainPodSpec, type PodDefaults, readTolerations, type TolerationSpec } from './pod-spec.js';
-import { onceNamespaceIsReady, TestPod } from './pod.js';
+import type { TolerationSpec } from './pod-spec.js';
+import type { TestPod } from './pod.js';
 import { refuseUnknown } from './unknown-options.js';
 import { untilSettled } from './settle.js';
 import { trackMethods, withTrackedMethods } from './pending-verbs.js';
-import type { ScenarioRuntime } from './runtime.js';
+import type { Moment, ScenarioRuntime } from './runtime.js';
 import { type Inputs, type StandIn, usersWorkloads } from './stand-ins.js';
-import { type WorkloadKind, workloadManifest } from './templates.js';
+import { nodeNumbersOf } from './steps/node-choice.js';
 import { Skip } from './stopping.js';
-import { Workload } from './workload.js';
+import type { Workload } from './workload.js';
 
 interface ContextParts {
   nodes: TestNode[];
+  pools?: NodePool[];
   faults: Faults;
   clients: Awaited<ReturnType<typeof typedClients>>;
-  podDefaults: PodDefaults;
+  installer: Installer;
+  idlePods: IdlePods;
   inputs: Inputs;
   /** The user's file that the script came from. */
   file?: string;
 }
-
-const CREATE_AT_ONCE = 16;
 
 /** What a script is given. Every change goes through these verbs, so that it is recorded and undone. */
 export class Context {
@@ -49,8 +53,7 @@ export class Context {
   readonly api: CoreV1Api;
   readonly #nodes: TestNode[];
   readonly #parts: ContextParts;
-  readonly #standIns = new Set<string>();
-  readonly #counts = { nodes: 0, pods: 0 };
+  #nodesTaken = 0;
 
   /** @internal */
   constructor(
@@ -69,46 +72,27 @@ export class Context {
 
   /** The next of the scenario's nodes. */
   node(): Promise<TestNode> {
-    const node = this.#nodes[this.#counts.nodes++];
+    const node = this.#nodes[this.#nodesTaken++];
     return node
       ? Promise.resolve(node)
-      : Promise.reject(new InputError(`To use another node, declare needs: { nodes: ${this.#counts.nodes} }.`));
+      : Promise.reject(new InputError(`To use another node, declare needs: { nodes: ${this.#nodesTaken} }.`));
   }
 
-  /** All of the scenario's nodes. */
-  nodes(): Promise<TestNode[]> {
-    return Promise.resolve([...this.#nodes]);
+  /** All of the scenario's nodes, or those whose pool has a label such as `pool=db`. */
+  nodes(label?: string): Promise<TestNode[]> {
+    const pools = this.#parts.pools?.map((pool) => ({ ...pool, count: pool.count ?? 1 }));
+    const numbers = label === undefined ? undefined : nodeNumbersOf(label, pools);
+    return Promise.resolve(this.#nodes.filter((_, index) => numbers?.includes(index + 1) ?? true));
+  }
+
+  /** Drains these nodes in turn, as a rolling upgrade does. One node alone stays cordoned. */
+  drain(nodes: TestNode | TestNode[], options: DrainOptions = {}): Promise<Moment> {
+    return drainNodes(this.runtime, [nodes].flat(), options);
   }
 
   /** Creates a pod with no owner, and waits until it runs. */
-  async pod(options: PodOptions = {}): Promise<TestPod> {
-    refuseUnknown('t.pod()', options, [
-      'on',
-      'name',
-      'tolerates',
-      'gracePeriodSeconds',
-      'finalizers',
-      'labels',
-      'scheduled',
-      'inert',
-      'wait',
-    ]);
-    const {
-      on,
-      name = `p${(this.#counts.pods += 1)}`,
-      finalizers,
-      labels,
-      scheduled = false,
-      inert,
-      wait = !scheduled && !inert,
-    } = options;
-    const manifest = {
-      apiVersion: 'v1',
-      kind: 'Pod',
-      metadata: { name, finalizers, labels },
-      spec: this.#podSpec(options),
-    };
-    return TestPod.create(this.runtime, manifest, { nodes: on ? [on] : this.#nodes, bind: !scheduled, inert }, wait);
+  pod(options: PodOptions = {}): Promise<TestPod> {
+    return this.#parts.idlePods.pod(options);
   }
 
   /** Creates many pods, a few at a time. `options` is asked for each. */
@@ -118,56 +102,44 @@ export class Context {
   }
 
   deployment(options?: WorkloadOptions): Promise<Workload> {
-    return this.#workload('Deployment', options);
+    return this.#parts.idlePods.workload('Deployment', options);
   }
 
   daemonSet(options?: WorkloadOptions): Promise<Workload> {
-    return this.#workload('DaemonSet', options);
+    return this.#parts.idlePods.workload('DaemonSet', options);
   }
 
   statefulSet(options?: WorkloadOptions): Promise<Workload> {
-    return this.#workload('StatefulSet', options);
+    return this.#parts.idlePods.workload('StatefulSet', options);
   }
 
   job(options?: WorkloadOptions): Promise<Workload> {
-    return this.#workload('Job', options);
+    return this.#parts.idlePods.workload('Job', options);
   }
 
   /**
-   * Creates any manifest, or all that a file or folder holds. A path counts from the script's own folder.
-   * Only the namespace and the nodes change, and the toleration of the fence is added. On an existing cluster, what
-   * would act beyond the namespace is also taken out, or refused.
+   * Creates a manifest, a list of them, or all that a file or folder holds, such as the output of `helm template`. A
+   * path counts from the script's own folder. All is put in the scenario's namespace and kept to its nodes. A remark
+   * names whatever is left out. Resolves with what was created, in the order given, once its pods run.
    */
-  async create(source: string | KubeObject, options: CreateOptions = {}): Promise<(TestPod | Workload)[]> {
+  async create(
+    source: string | KubeObject | KubeObject[],
+    options: CreateOptions = {},
+  ): Promise<(TestPod | Workload)[]> {
     refuseUnknown('t.create()', options, ['on', 'scheduled', 'wait']);
-    const { runtime } = this;
     const { on = this.#nodes, scheduled = false, wait } = options;
     const manifests =
       typeof source === 'string'
         ? readManifests(resolve(dirname(this.#parts.file ?? '.'), source))
-        : [{ object: source, warnings: [] }];
-    const created = [];
-    for (const { object, warnings } of manifests) {
-      for (const warning of warnings) runtime.note(warning);
-      created.push(
-        object.kind === 'Pod'
-          ? await TestPod.create(runtime, object, { nodes: [on].flat(), bind: !scheduled }, wait ?? !scheduled)
-          : await Workload.create(runtime, object, [on].flat(), wait ?? true),
-      );
-    }
-    return created;
+        : [source].flat().map((object) => ({ object, warnings: [] }));
+    for (const warning of manifests.flatMap(({ warnings }) => warnings)) this.note(warning);
+    const objects = manifests.map(({ object }) => object);
+    return this.#parts.installer.install(objects, { nodes: [on].flat(), scheduled, wait });
   }
 
   /** The tolerations that admission would add to a pod that has these. It creates nothing. */
-  async addedByAdmission(tolerates: TolerationSpec[] = []): Promise<Toleration[]> {
-    const { runtime } = this;
-    const body = { metadata: { name: 'dry-run' }, spec: this.#podSpec({ tolerates }) };
-    const send = () =>
-      runtime.api.create<Pod>(podsPath(this.namespace), body, {
-        ...runtime.writing,
-        query: { dryRun: 'All' },
-      });
-    return (await onceNamespaceIsReady(send, runtime.signal)).spec?.tolerations?.slice(tolerates.length) ?? [];
+  addedByAdmission(tolerates: TolerationSpec[] = []): Promise<Toleration[]> {
+    return this.#parts.idlePods.addedByAdmission(tolerates);
   }
 
   /** What the user pointed the run at with `--taint`, `--manifests` and `--namespace`. */
@@ -178,17 +150,8 @@ export class Context {
   }
 
   /** Runs an idle pod with the tolerations of one of the user's workloads, under its name, and none of its code. */
-  standIn({ kind, name, tolerates }: StandIn): Promise<Workload> {
-    // One that is a DaemonSet gets that controller's tolerations too. For any other, the kind makes no difference.
-    const like = kind === 'DaemonSet' || kind === 'StatefulSet' ? kind : 'Deployment';
-    const label = (like === kind ? name : `${kind}-${name}`)
-      .toLowerCase()
-      .replace(/[^a-z0-9]+/g, '-')
-      .slice(0, 45)
-      .replace(/-$/, '');
-    const unique = this.#standIns.has(label) ? `${label}-${this.runtime.nextId()}` : label;
-    this.#standIns.add(unique);
-    return this.#workload(like, { name: unique, tolerates });
+  standIn(workload: StandIn): Promise<Workload> {
+    return this.#parts.idlePods.standIn(workload);
   }
 
   /** Waits for `400ms`, `8s` or `2m`, times the time scale. */
@@ -225,26 +188,5 @@ export class Context {
 
   skip(reason: string): never {
     throw new Skip(reason);
-  }
-
-  #podSpec({ tolerates, gracePeriodSeconds }: Pick<PodOptions, 'tolerates' | 'gracePeriodSeconds'>) {
-    return plainPodSpec(this.#parts.podDefaults, readTolerations(tolerates), gracePeriodSeconds);
-  }
-
-  async #workload(kind: WorkloadKind, options: WorkloadOptions = {}): Promise<Workload> {
-    refuseUnknown(`A ${kind}`, options, ['on', 'name', 'tolerates', 'gracePeriodSeconds', 'replicas', 'spec', 'wait']);
-    const {
-      on = this.#nodes,
-      name = `${kind.toLowerCase()}${this.runtime.nextId()}`,
-      replicas = 1,
-      spec,
-      wait = true,
-    } = options;
-    return Workload.create(
-      this.runtime,
-      workloadManifest(kind, name, this.#podSpec(options), replicas, spec),
-      [on].flat(),
-      wait,
-    );
   }
 }

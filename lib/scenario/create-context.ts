@@ -1,9 +1,12 @@
 import type { Cluster } from '../cluster/cluster.js';
+import type { ClusterWideObjects } from '../cluster/cluster-wide.js';
 import type { ReservedNode } from '../cluster/node-supply.js';
 import { typedClients } from '../kube/client/typed-client.js';
 import { Confinement } from './confinement.js';
 import { Context } from './context.js';
 import { Faults } from './faults.js';
+import { IdlePods } from './idle-pods.js';
+import { Installer } from './install/installer.js';
 import { TestNode } from './node.js';
 import type { PodDefaults } from './pod-spec.js';
 import { ScenarioRuntime } from './runtime.js';
@@ -15,6 +18,8 @@ export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'record
   scenario: Scenario;
   cluster: Pick<Cluster, 'api' | 'kind' | 'controller' | 'evictBystanders' | 'cordoned'>;
   nodes: ReservedNode[];
+  /** Only on a cluster that is the run's own. */
+  clusterWide?: ClusterWideObjects;
   podDefaults: PodDefaults;
   inputs: Inputs;
 }
@@ -26,8 +31,17 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
   const reservations = nodes.map(({ reservation }) => reservation);
   const hasRealNodes = nodes.some(({ simulated }) => !simulated);
   const mayUseNode = !hasRealNodes || podSecurity === 'privileged';
-  const shared = cluster.kind === 'existing' ? { mayUseNode, note: (text: string) => runtime.note(text) } : undefined;
-  const confinement = new Confinement({ namespace, nodes: reservations, timeScale, podDefaults, shared });
+  const isShared = cluster.kind === 'existing';
+  const confinement = new Confinement({
+    namespace,
+    nodes: reservations,
+    labelsOf: (name) => recording.timeline.nodes.get(name)?.labels ?? {},
+    hasPools: needs.pools !== undefined,
+    timeScale,
+    podDefaults,
+    shared: isShared ? { mayUseNode, hasRealNodes } : undefined,
+    note: (text) => runtime.note(text),
+  });
   const runtime: ScenarioRuntime = new ScenarioRuntime(
     { api, namespace, recorder, recording, confinement, timeScale, hasRealNodes },
     signal,
@@ -38,11 +52,19 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
     mayEvictBystanders: cluster.evictBystanders,
     mayRemoveAnyTaint: !hasRealNodes || cluster.kind === 'kind',
   };
+  const testNodes = nodes.map((reserved) => new TestNode(runtime, reserved, rights));
+  const installer = new Installer(runtime, {
+    clusterWide: env.clusterWide,
+    isAlone: needs.alone === true,
+    maySetPodSecurity: !podSecurity && !(isShared && hasRealNodes),
+  });
   return new Context(runtime, {
-    nodes: nodes.map((reserved) => new TestNode(runtime, reserved, rights)),
+    nodes: testNodes,
+    pools: needs.pools,
     faults: new Faults(runtime, { controller, needs, nodes: reservations.map(({ name }) => name) }),
     clients: await typedClients(api, signal),
-    podDefaults,
+    installer,
+    idlePods: new IdlePods(runtime, testNodes, podDefaults, installer),
     inputs,
     file,
   });

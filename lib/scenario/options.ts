@@ -2,12 +2,14 @@ import type { TestNode } from './node.js';
 import type { TolerationSpec } from './pod-spec.js';
 
 export interface PodOptions {
-  /** The scenario's first node unless said. */
-  on?: TestNode;
+  /** The scenario's first node unless said. Of several, it is bound to the first, or the scheduler chooses. */
+  on?: TestNode | TestNode[];
   name?: string;
   tolerates?: TolerationSpec[];
   /** 1 unless said. */
   gracePeriodSeconds?: number;
+  /** Gives its container a preStop hook that sleeps this long. It needs Kubernetes 1.30 or later. */
+  preStopSeconds?: number;
   finalizers?: string[];
   labels?: Record<string, string>;
   /** Have the scheduler place it, so that NoSchedule counts. Then it is not waited for unless `wait` says so. */
@@ -19,14 +21,17 @@ export interface PodOptions {
 }
 
 export interface CreateOptions {
-  /** Where its pods may run: all of the scenario's nodes unless said. A bare pod is bound to the first. */
+  /** Where its pods may run: all of the scenario's nodes unless said. A bare pod is bound to the first that it selects. */
   on?: TestNode | TestNode[];
   /** Have the scheduler place a bare pod. */
   scheduled?: boolean;
   wait?: boolean;
 }
 
-export interface WorkloadOptions extends Pick<PodOptions, 'name' | 'tolerates' | 'gracePeriodSeconds' | 'wait'> {
+export interface WorkloadOptions extends Pick<
+  PodOptions,
+  'name' | 'tolerates' | 'gracePeriodSeconds' | 'preStopSeconds' | 'wait'
+> {
   on?: TestNode | TestNode[];
   replicas?: number;
   /** Further fields of its spec, such as an `updateStrategy`. */

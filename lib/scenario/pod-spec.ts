@@ -27,7 +27,7 @@ export function scaled(toleration: Toleration, timeScale: number): Toleration {
 export function plainPodSpec(
   { image, runAsUser }: PodDefaults,
   tolerations: Toleration[],
-  gracePeriodSeconds = 1,
+  { gracePeriodSeconds = 1, preStopSeconds }: { gracePeriodSeconds?: number; preStopSeconds?: number } = {},
 ): PodSpec {
   return {
     containers: [
@@ -36,6 +36,7 @@ export function plainPodSpec(
         image,
         imagePullPolicy: 'IfNotPresent',
         securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+        ...(preStopSeconds !== undefined && { lifecycle: { preStop: { sleep: { seconds: preStopSeconds } } } }),
       },
     ],
     securityContext: { runAsNonRoot: true, runAsUser, seccompProfile: { type: 'RuntimeDefault' } },

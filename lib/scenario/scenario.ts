@@ -1,3 +1,4 @@
+import type { Names } from '../cluster/cluster-wide.js';
 import { InputError } from '../support/input-error.js';
 import { findIssue, KNOWN_ISSUES } from '../model/known-issues.js';
 import { didYouMean } from '../support/suggest.js';
@@ -30,6 +31,8 @@ export interface Scenario extends ScenarioOptions {
   needs: CheckedNeeds;
   provokes: string[];
   script: Script;
+  /** The cluster-wide names in its manifests, where those are known before it runs. */
+  clusterWide?: Names;
   /** The user's file that it came from. */
   file?: string;
   /** Its script is the user's own, and so may do anything to the process. */

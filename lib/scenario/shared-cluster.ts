@@ -1,9 +1,9 @@
-import { isObject, valueAt } from '../manifest/json.js';
+import { isObject, objectsIn, removeFields, valueAt } from '../manifest/json.js';
+import { groupOf, titleOf } from '../manifest/kinds.js';
 import type { KubeObject } from '../manifest/objects.js';
 import { type PodSpec, podSpecOf } from '../manifest/pod-spec.js';
 import { InputError } from '../support/input-error.js';
-
-type Fields = Record<string, unknown>;
+import { removalRemarks } from './install/fold.js';
 
 const TAKES_TRAFFIC = "could take traffic that is meant for other people's services";
 
@@ -29,16 +29,6 @@ const EXPOSING = [
   'loadBalancerSourceRanges',
 ];
 
-const objectsIn = (list: unknown): Fields[] => (Array.isArray(list) ? list.filter(isObject) : []);
-
-/** Answers with the names of those that were there. */
-function remove(object: unknown, ...fields: string[]): string[] {
-  if (!isObject(object)) return [];
-  const present = fields.filter((field) => object[field] !== undefined && object[field] !== null);
-  for (const field of present) Reflect.deleteProperty(object, field);
-  return present;
-}
-
 /** The claims that it is, or that a controller will make for it. */
 function claimsOf(object: KubeObject): unknown[] {
   return [
@@ -46,14 +36,6 @@ function claimsOf(object: KubeObject): unknown[] {
     ...objectsIn(valueAt(object, ['spec', 'volumeClaimTemplates'])),
     ...objectsIn(podSpecOf(object)?.volumes).map((volume) => valueAt(volume, ['ephemeral', 'volumeClaimTemplate'])),
   ];
-}
-
-function affinityTermsOf(spec?: PodSpec): unknown[] {
-  return ['podAffinity', 'podAntiAffinity'].flatMap((kind) => {
-    const termsThatAre = (how: string) =>
-      objectsIn(valueAt(spec, ['affinity', kind, `${how}DuringSchedulingIgnoredDuringExecution`]));
-    return [...termsThatAre('required'), ...termsThatAre('preferred').map(({ podAffinityTerm }) => podAffinityTerm)];
-  });
 }
 
 /** The first field by which its pods could change their node, or reach other people's pods on it. */
@@ -70,9 +52,14 @@ function nodeAccessOf(spec: PodSpec): string | undefined {
   return Object.entries(uses).find(([, used]) => used)?.[0];
 }
 
-function refuseHarm(object: KubeObject, what: string, mayUseNode: boolean): void {
-  const group = object.apiVersion.split('/').slice(0, -1).join();
-  const harm = REFUSED.get(`${object.kind}.${group}`) ?? REFUSED.get(`*.${group}`);
+/** What an object of its kind could do to other people, if anything. */
+export function actsBeyondNamespace(object: KubeObject): string | undefined {
+  return REFUSED.get(`${object.kind}.${groupOf(object)}`) ?? REFUSED.get(`*.${groupOf(object)}`);
+}
+
+/** For a cluster that other people use. Throws if the object cannot be kept from acting beyond its namespace. */
+export function refuseHarm(object: KubeObject, mayUseNode: boolean): void {
+  const [what, harm] = [titleOf(object), actsBeyondNamespace(object)];
   if (harm) throw new InputError(`${what} ${harm}, so it is not created on an existing cluster. Leave it out.`);
   if (claimsOf(object).some((claim) => valueAt(claim, ['spec', 'volumeName']) ?? valueAt(claim, ['spec', 'selector'])))
     throw new InputError(
@@ -88,32 +75,30 @@ function refuseHarm(object: KubeObject, what: string, mayUseNode: boolean): void
 function keepServiceInside({ apiVersion, kind, spec }: KubeObject): string[] {
   if (apiVersion !== 'v1' || kind !== 'Service' || !isObject(spec)) return [];
   return [
-    ...(spec.type === 'NodePort' || spec.type === 'LoadBalancer' ? remove(spec, 'type') : []),
-    ...remove(spec, ...EXPOSING),
-    ...objectsIn(spec.ports).flatMap((port) => remove(port, 'nodePort')),
+    ...(spec.type === 'NodePort' || spec.type === 'LoadBalancer' ? removeFields(spec, 'type') : []),
+    ...removeFields(spec, ...EXPOSING),
+    ...objectsIn(spec.ports).flatMap((port) => removeFields(port, 'nodePort')),
   ];
 }
 
 /**
- * For a cluster that other people use. Takes out of the object whatever would act beyond its namespace, or throws
- * where that would leave nothing of it. Answers with remarks that say what was taken out.
+ * For a cluster that other people use. Takes out of the object whatever would act beyond its namespace. Answers with
+ * remarks that say what was taken out.
  */
-export function keepInNamespace(object: KubeObject, mayUseNode: boolean): string[] {
-  const [what, spec] = [`${object.kind} ${object.metadata?.name ?? ''}`, podSpecOf(object)];
-  refuseHarm(object, what, mayUseNode);
+export function keepInNamespace(object: KubeObject): string[] {
+  const spec = podSpecOf(object);
   // The undo lifts the finalizers of pods and of what the scenario itself created, and knows of no other object.
   const templates = [...claimsOf(object).filter((claim) => claim !== object), valueAt(object, ['spec', 'jobTemplate'])];
-  const removed = {
-    "its pods could have preempted other people's": remove(spec, 'priorityClassName', 'priority', 'preemptionPolicy'),
-    'its affinity could have moved the pods of other namespaces': affinityTermsOf(spec).flatMap((term) =>
-      remove(term, 'namespaces', 'namespaceSelector'),
+  return removalRemarks(object, {
+    "its pods could have preempted other people's": removeFields(
+      spec,
+      'priorityClassName',
+      'priority',
+      'preemptionPolicy',
     ),
     'what its templates make could have kept the namespace from being deleted': templates.flatMap((template) =>
-      remove(valueAt(template, ['metadata']), 'finalizers'),
+      removeFields(valueAt(template, ['metadata']), 'finalizers'),
     ),
     "it would have taken an address or a port that is the whole cluster's": keepServiceInside(object),
-  };
-  return Object.entries(removed).flatMap(([why, fields]) =>
-    fields.length > 0 ? `${what} was created without ${[...new Set(fields)].join(', ')}, because ${why}.` : [],
-  );
+  });
 }

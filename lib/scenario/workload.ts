@@ -1,18 +1,14 @@
-import { collectionOf } from '../kube/client/discovery.js';
 import type { WorkloadObject } from '../kube/recorder/workload-states.js';
-import { noteFinalized } from '../kube/undo/namespaces.js';
 import type { KubeObject } from '../manifest/objects.js';
-import { podSpecOf, podSpecPathOf } from '../manifest/pod-spec.js';
+import { podSpecPathOf } from '../manifest/pod-spec.js';
 import { InputError } from '../support/input-error.js';
 import { belongsTo, type PodLife } from '../model/history/lives.js';
-import { blockingTaints } from '../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
 import { readTolerations, type TolerationSpec } from './pod-spec.js';
 import { TestPod } from './pod.js';
 import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
-
-const START_MS = 90_000;
+import { START_MS } from './starting/until-started.js';
 
 /** Any object but a bare pod that the scenario created: a Deployment, a DaemonSet, a disruption budget. */
 export class Workload {
@@ -26,34 +22,10 @@ export class Workload {
   /** @internal */
   constructor(
     /** @internal */ readonly runtime: ScenarioRuntime,
-    /** @internal */ private readonly created: KubeObject,
+    /** @internal */ readonly created: KubeObject,
     /** @internal */ private readonly path: string,
   ) {
     [this.kind, this.name] = [created.kind, created.metadata?.name ?? ''];
-  }
-
-  /** @internal */
-  static async create(
-    runtime: ScenarioRuntime,
-    manifest: KubeObject,
-    nodes: readonly TestNode[],
-    wait: boolean,
-  ): Promise<Workload> {
-    const { api, namespace, confinement } = runtime;
-    const name = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'object-'}${runtime.nextId()}`;
-    const body = confinement.confine({ ...manifest, metadata: { ...manifest.metadata, name } }, { nodes, bind: false });
-    const collection = await collectionOf(api, manifest.apiVersion, manifest.kind, namespace);
-    const path = `${collection}/${encodeURIComponent(name)}`;
-    runtime.hasObjects = true;
-    if (body.metadata?.finalizers)
-      await runtime.write(() => noteFinalized(api, namespace, (runtime.finalized.push(path), runtime.finalized)));
-    const { result } = await runtime.act({ verb: 'apply', object: `${manifest.kind}/${name}` }, () =>
-      api.create<KubeObject>(collection, body, runtime.writing),
-    );
-    runtime.recording.sawObject(result as WorkloadObject);
-    const workload = new Workload(runtime, result, path);
-    if (wait) await workload.#untilStarted(nodes);
-    return workload;
   }
 
   /** Its pods now, leaving out those that are being deleted. */
@@ -117,35 +89,5 @@ export class Workload {
     );
     runtime.recording.sawObject(result);
     return moment;
-  }
-
-  /** Waits for as many pods to run as the taints allow. */
-  async #untilStarted(nodes: readonly TestNode[]): Promise<void> {
-    const { runtime, created, kind } = this;
-    const tolerations = podSpecOf(created)?.tolerations;
-    const open = nodes.filter(
-      ({ life }) =>
-        blockingTaints(
-          tolerations ?? [],
-          life.standing.map(({ taint }) => taint),
-        ).length === 0,
-    );
-    const { replicas, parallelism, suspend } = (created.spec ?? {}) as {
-      replicas?: number;
-      parallelism?: number;
-      suspend?: boolean;
-    };
-    const wanted = !tolerations || suspend ? 0 : kind === 'DaemonSet' ? open.length : (replicas ?? parallelism ?? 0);
-    const { troubles } = runtime.recording;
-    const trouble = () => this.pods.map(({ uid }) => troubles.get(uid)).find(Boolean);
-    const started = () =>
-      this.lives.filter(({ runningAt, deletedAt }) => (runningAt ?? deletedAt) !== undefined).length;
-    const enough = () => (open.length === 0 ? this.lives.length >= Math.min(wanted, 1) : started() >= wanted);
-    await runtime.until(() => enough() || trouble() !== undefined, runtime.allow(START_MS));
-    if (enough()) return;
-    const cause = trouble() ?? runtime.timeline.events.at(-1)?.message ?? `only ${started()} of ${wanted} pods ran`;
-    throw new InputError(
-      `${kind} ${this.name} never started: ${cause}.${/Image/.test(cause) ? ' Name an image that the nodes can get with --image.' : ''}`,
-    );
   }
 }

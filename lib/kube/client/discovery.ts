@@ -1,33 +1,68 @@
-import type { V1APIResourceList } from '@kubernetes/client-node';
+import type { V1APIGroup, V1APIResourceList } from '@kubernetes/client-node';
+import { groupOf, isKubernetesOwn } from '../../manifest/kinds.js';
+import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { ignoring } from './api-error.js';
 import type { Api } from './api.js';
 
-const cache = new WeakMap<Api, Map<string, V1APIResourceList>>();
+interface Typed {
+  apiVersion: string;
+  kind: string;
+}
 
-/** Where objects of a kind live in a namespace. A cluster-wide kind is refused, as no namespace could confine it. */
-export async function collectionOf(api: Api, apiVersion: string, kind: string, namespace: string): Promise<string> {
+export interface ServedKind {
+  namespaced: boolean;
+  /** Where its objects live. A cluster-wide kind ignores the namespace. */
+  collectionIn: (namespace: string) => string;
+}
+
+/** Only the groups that no CustomResourceDefinition can add or take away. */
+const BUILT_IN = /^([^.]*|(rbac\.authorization|networking|scheduling|storage|apiextensions)\.k8s\.io)$/;
+const cache = new WeakMap<Api, Map<string, Promise<V1APIResourceList | undefined>>>();
+
+async function resourcesOf(api: Api, object: Typed) {
+  const { apiVersion } = object;
   if (!/^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9]+$/.test(apiVersion))
-    throw new Error(`${JSON.stringify(apiVersion)} is not an apiVersion.`);
+    throw new InputError(`${JSON.stringify(apiVersion)} is not an apiVersion.`);
   const base = apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
-  const known = cache.get(api) ?? new Map<string, V1APIResourceList>();
+  const known = cache.get(api) ?? new Map<string, Promise<V1APIResourceList | undefined>>();
   cache.set(api, known);
-  const list = known.get(base) ?? (await api.get<V1APIResourceList>(base).catch(ignoring(404)));
-  if (!list) throw new Error(`The cluster does not serve ${apiVersion}, so it cannot create a ${kind}.`);
-  known.set(base, list);
+  const reading = known.get(base) ?? api.get<V1APIResourceList>(base).catch(ignoring(404));
+  if (BUILT_IN.test(groupOf(object))) known.set(base, reading);
+  const list = await reading.catch((error: unknown) => {
+    known.delete(base);
+    throw error;
+  });
+  return { base, resources: list?.resources.filter(({ name }) => !name.includes('/')) };
+}
 
-  const resources = list.resources.filter(({ name }) => !name.includes('/'));
-  const resource = resources.find((candidate) => candidate.kind === kind);
-  if (!resource)
-    throw new Error(
-      `${apiVersion} has no kind ${kind}.${didYouMean(
-        kind,
-        resources.map((other) => other.kind),
-      )}`,
-    );
-  if (!resource.namespaced)
-    throw new Error(
-      `A ${kind} is cluster-wide, and a scenario creates objects only in its own namespace. Leave it out.`,
-    );
-  return `${base}/namespaces/${namespace}/${resource.name}`;
+/** Nothing, if the cluster does not serve this kind in this version. */
+export async function findKind(api: Api, object: Typed): Promise<ServedKind | undefined> {
+  const { base, resources } = await resourcesOf(api, object);
+  const resource = resources?.find(({ kind }) => kind === object.kind);
+  if (!resource) return undefined;
+  const { name, namespaced } = resource;
+  return { namespaced, collectionIn: (namespace) => `${base}${namespaced ? `/namespaces/${namespace}` : ''}/${name}` };
+}
+
+/**
+ * About a kind that is not served. `isAddOn` tells one that only waits for its CustomResourceDefinition from one that
+ * is misspelt, or is in a version that this cluster does not have.
+ */
+export async function explainUnserved(api: Api, object: Typed): Promise<{ isAddOn: boolean; cause: string }> {
+  const [{ apiVersion, kind }, group] = [object, groupOf(object)];
+  const { resources = [] } = await resourcesOf(api, object);
+  const served = group ? await api.get<V1APIGroup>(`/apis/${group}`).catch(ignoring(404)) : undefined;
+  const others = served?.versions.map(({ groupVersion }) => groupVersion).filter((other) => other !== apiVersion) ?? [];
+  const found = await Promise.all(others.map((other) => findKind(api, { apiVersion: other, kind })));
+  const instead = others.find((_, index) => found[index]);
+  const suggestion = didYouMean(
+    kind,
+    resources.map((other) => other.kind),
+  );
+  const isAddOn = !instead && !suggestion && (served ? !isKubernetesOwn(object) : group.includes('.'));
+  const fix = instead
+    ? ` Use ${instead}. For a Helm chart, give "helm template" the flags --kube-version and --api-versions.`
+    : suggestion || (isAddOn ? ' Create its CustomResourceDefinition first.' : ' Check its apiVersion and kind.');
+  return { isAddOn, cause: `Kubernetes ${api.version} does not serve ${kind} in ${apiVersion}.${fix}` };
 }

@@ -55,7 +55,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     signal.throwIfAborted();
     return withoutRunning(env, job, { outcome: 'error', reason: messageOf(error) });
   }
-  const { namespace, nodes, spares, giveBack } = allocation;
+  const { namespace, nodes, spares, clusterWide, giveBack } = allocation;
   let [hasObjects, restMs] = [false, 0];
   try {
     const recording = begin(env, job);
@@ -65,7 +65,18 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     if (spares > 0 && scenario.needs.spareNodes === undefined)
       recording.record({ type: 'note', text: sparesRemark(spares) });
     const { timeScale, inputs } = settings;
-    const scenarioEnv = { scenario, cluster, recorder, recording, namespace, nodes, timeScale, podDefaults, inputs };
+    const scenarioEnv = {
+      scenario,
+      cluster,
+      recorder,
+      recording,
+      namespace,
+      nodes,
+      clusterWide,
+      timeScale,
+      podDefaults,
+      inputs,
+    };
     ({ hasObjects } = await runScript(scenarioEnv, signal).finally(detach));
 
     const tainted = [...recording.timeline.nodes.values()].some(({ taintIntervals }) =>
@@ -86,7 +97,9 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     const dump = job.history.replace(/^histories/, 'dumps').replace(/l$/, '');
     return { ...result, ...(await gatherEvidence(cluster, namespace, names, folder, dump)) };
   } finally {
-    giveBack(hasObjects, restMs);
+    const undoing = giveBack(hasObjects, restMs);
+    // What it had to be alone for must be gone before the next scenario is let in.
+    if (scenario.needs.alone && clusterWide?.paths.length && !signal.aborted) await undoing;
   }
 }
 

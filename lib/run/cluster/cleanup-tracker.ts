@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js';
+import type { ClusterWideObjects } from '../../cluster/cluster-wide.js';
 import { clusterArguments } from '../../cluster/existing/existing.js';
 import type { NodeGrant } from '../../cluster/node-supply.js';
 import { now } from '../../support/clock.js';
@@ -29,6 +30,14 @@ export function unfinishedError(unfinished: readonly Unfinished[], choice: Kubec
   );
 }
 
+interface Used {
+  /** It made more than bare pods. */
+  hasObjects: boolean;
+  /** How long a real node rests before its next reservation. */
+  restMs: number;
+  clusterWide?: ClusterWideObjects;
+}
+
 /** All that a run has on its cluster, and the undoing of it. */
 export class CleanupTracker {
   readonly #held = new Map<string, NodeGrant | undefined>();
@@ -44,11 +53,12 @@ export class CleanupTracker {
   }
 
   /** Deleting a namespace costs the control plane a hundred calls, which one that is thrown away can be spared. */
-  giveBack(namespace: string, hasObjects: boolean, restMs: number): Promise<void> {
+  giveBack(namespace: string, { hasObjects, restMs, clusterWide }: Used): Promise<void> {
     const { api, disposable } = this.cluster;
     const steps = [
       disposable && !hasObjects ? removePods(api, namespace) : removeNamespace(api, namespace),
       this.#held.get(namespace)?.release(restMs) ?? Promise.resolve(),
+      clusterWide?.remove() ?? Promise.resolve(),
     ];
     const undoing = Promise.allSettled(steps).then((outcomes) => {
       this.#undoing.delete(undoing);

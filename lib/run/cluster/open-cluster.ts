@@ -96,7 +96,7 @@ export async function openCluster(
       taints: runnable.flatMap(({ needs }) => needs.taints?.map((taint) => parseTaint(taint)) ?? ANY_TAINT),
       nodesNeeded: Math.max(1, ...runnable.map(({ needs }) => needs.nodes ?? 1)),
       workloads: runnable.some(({ needs }) => needs.workloads),
-      ...{ drains: runnable.some(({ needs }) => needs.drains) },
+      drains: runnable.some(({ needs }) => needs.drains),
     },
     startup,
   );

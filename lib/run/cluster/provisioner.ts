@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js';
+import { ClusterWideObjects, NameLocks } from '../../cluster/cluster-wide.js';
 import type { NodeSupply, ReservedNode } from '../../cluster/node-supply.js';
 import { markerOf } from '../../kube/marks.js';
 import type { Heartbeat } from '../../kube/undo/heartbeat.js';
@@ -15,12 +16,14 @@ export interface Allocation {
   nodes: ReservedNode[];
   /** How many healthy nodes were added beside them. */
   spares: number;
-  /** Starts the undoing, and does not wait for it. */
-  giveBack: (hasObjects: boolean, restMs: number) => void;
+  /** Only on a cluster that is the run's own. */
+  clusterWide?: ClusterWideObjects;
+  /** Undoes it all. It never rejects, and need not be waited for. */
+  giveBack: (hasObjects: boolean, restMs: number) => Promise<void>;
 }
 
 interface Parts {
-  cluster: Pick<Cluster, 'api' | 'workers'>;
+  cluster: Pick<Cluster, 'api' | 'kind' | 'workers'>;
   run: string;
   supply: NodeSupply;
   cleanup: CleanupTracker;
@@ -43,16 +46,18 @@ function podSecurityLabels(level?: string): Record<string, string> {
 /** Gives each attempt its nodes and its namespace, at a pace that the controller can keep. */
 export class Provisioner {
   #namespaces = 0;
+  readonly #locks = new NameLocks();
 
   constructor(private readonly parts: Parts) {}
 
   /** If it rejects, it has given back whatever it had got. */
-  async allocate({ needs, podSecurity, evictions = 2, bulk }: Scenario): Promise<Allocation> {
+  async allocate({ needs, podSecurity, evictions = 2, bulk, clusterWide: names }: Scenario): Promise<Allocation> {
     const { cluster, run, supply, cleanup, pacer, heartbeat, signal, onUndoFailed } = this.parts;
     const { nodes = 1, maxNodes = nodes, pools, nodeFailure = false, spareNodes: spares } = needs;
     const namespace = `${markerOf(run)}-${(this.#namespaces += 1)}`;
+    const clusterWide = cluster.kind === 'existing' ? undefined : new ClusterWideObjects(cluster.api, this.#locks);
     const giveBack = (hasObjects: boolean, restMs: number) =>
-      void cleanup.giveBack(namespace, hasObjects, restMs).catch(onUndoFailed);
+      cleanup.giveBack(namespace, { hasObjects, restMs, clusterWide }).catch(onUndoFailed);
     const admit = () => pacer.admit(bulk ? 1 : evictions, signal);
     try {
       // Simulated nodes are made when they are due. Real ones come free when they will, and the pace counts from then.
@@ -64,14 +69,16 @@ export class Provisioner {
       if (needsWholeCluster(needs)) await cleanup.untilIdle();
       const grant = await supply.reserve({ nodes: wanted, label: namespace, willFail: nodeFailure, spares, signal });
       cleanup.hold(namespace, grant);
+      // After the nodes, as a script does. In the other order, two scenarios could each hold what the other waits for.
+      if (names) await clusterWide?.reserve(names, signal);
       if (cluster.workers) await admit();
       await createNamespace(cluster.api, namespace, run, podSecurityLabels(podSecurity), signal);
       // A run that has just been resumed may not have had a beat yet. If it was taken for dead, this fires the signal.
       await heartbeat?.confirm(signal);
       signal.throwIfAborted();
-      return { namespace, nodes: grant.nodes, spares: grant.spares ?? 0, giveBack };
+      return { namespace, nodes: grant.nodes, spares: grant.spares ?? 0, clusterWide, giveBack };
     } catch (error) {
-      giveBack(false, 0);
+      void giveBack(false, 0);
       throw error;
     }
   }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Cluster } from '../../cluster/cluster.js';
 import { RealNodes } from '../../cluster/real-nodes.js';
 import { SimulatedNodes } from '../../cluster/simulated/simulated-nodes.js';
+import { SimulatedVolumes } from '../../cluster/simulated/volumes.js';
 import type { Result } from '../../history/results.js';
 import { now, unlessAborted } from '../../support/clock.js';
 import { Heartbeat } from '../../kube/undo/heartbeat.js';
@@ -181,12 +182,14 @@ export class TestCluster {
   };
 
   async #prepare(scenarios: readonly Scenario[]): Promise<void> {
-    const { api, workers } = this.cluster;
+    const { api, kind, workers } = this.cluster;
     this.signal.throwIfAborted();
     await this.#heartbeat?.start(this.#alive.signal);
     if (scenarios.some(({ isUsersCode }) => isUsersCode))
       startWatchdog(this.cluster, this.run, this.runEnv.settings, this.#alive.signal);
     await this.#recorder.start();
+    if (!workers && kind !== 'existing')
+      await new SimulatedVolumes(api, this.run, (error) => this.fail(error)).start(this.#alive.signal);
     if (!workers || scenarios.every(({ needs }) => unmetNeed(needs, this.cluster))) return;
 
     const { podDefaults } = this.#attemptEnv;

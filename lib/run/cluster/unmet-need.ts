@@ -17,6 +17,8 @@ export function unmetNeed(needs: CheckedNeeds, cluster: Cluster): string | undef
   if (kubelet === 'simulated' && workers)
     return "it ends a pod's containers or deletes a node, which is done only on simulated nodes";
   if (kubelet === 'real' && !workers) return 'it needs a real kubelet, and these nodes are simulated';
+  if (needs.drains && cluster.lacksForDrains?.length)
+    return `it drains, and this user lacks the permission to ${cluster.lacksForDrains.join(', ')}. The role evictest in docs/clusterrole.yaml grants that`;
   if (needsWholeCluster(needs) && kind !== 'embedded')
     return 'with "spareNodes: 0" its nodes must be the whole cluster, which only the embedded cluster allows';
   return undefined;

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, extname, isAbsolute, join } from 'node:path';
+import { chartOf } from '../../manifest/chart.js';
 import { placeIn, readDocuments, type Source } from '../../manifest/documents.js';
 import type { Path } from '../../manifest/json.js';
 import { Budget, STEP_FILE_LIMITS } from '../../manifest/limits.js';
@@ -13,14 +14,6 @@ import { shapeOf } from './shape.js';
 import { at, StepError } from './step-error.js';
 import type { Timing } from './plan.js';
 import { scenarioOf } from './to-scenario.js';
-
-/** Those that come with a bug report. The cluster refuses any other when the step is taken. */
-const CLUSTER_WIDE = new Set(
-  `Namespace Node PersistentVolume ClusterRole ClusterRoleBinding CustomResourceDefinition StorageClass PriorityClass
-  RuntimeClass IngressClass CSIDriver APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration
-  ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding PodSecurityPolicy SecurityContextConstraints Project
-  ProjectRequest`.split(/\s+/),
-);
 
 /** Reads and checks a whole step file, with the manifests that it names. Its id is its name without the extension. */
 export function loadSteps(file: string, timing: Timing): Scenario {
@@ -41,10 +34,16 @@ export function loadSteps(file: string, timing: Timing): Scenario {
       const found = manifestsAt(source, ['steps', index, 'create'], step.create, budget);
       // The plan would refuse them too, but only after every file had been read.
       at(['steps', index, 'create'], () => checkLimit('objects', (count += found.length)));
-      manifests.set(
-        step,
+      const placeOfObject = (item: number) => {
+        const { source: where, path } = found[item] as Manifest;
+        return placeIn(where, [...path, 'kind']);
+      };
+      const chart = chartOf(
         found.map(({ object }) => object),
+        placeOfObject,
       );
+      manifests.set(step, chart.objects);
+      warnings.push(...chart.remarks);
       for (const warning of found.flatMap((manifest) => manifest.warnings)) warnings.push(warning);
     }
     const placeOf = (index: number) => placeIn(source, ['steps', index]);
@@ -72,10 +71,7 @@ function manifestsAt(source: Source, path: Path, written: unknown, budget: Budge
   const manifests =
     typeof written === 'string' ? manifestsNamed(source, path, written, budget) : manifestsIn(source, path);
   if (manifests.length === 0) throw new StepError(path, 'this holds no object. Name a manifest.');
-  const wide = manifests.find(({ object }) => CLUSTER_WIDE.has(object.kind));
-  if (!wide) return manifests;
-  const cause = `a ${wide.object.kind} is cluster-wide, and a scenario creates objects only in its own namespace`;
-  throw new InputError(`${placeIn(wide.source, [...wide.path, 'kind'])}: ${cause}. Leave it out.`);
+  return manifests;
 }
 
 function manifestsNamed(source: Source, path: Path, name: string, budget: Budget): Manifest[] {

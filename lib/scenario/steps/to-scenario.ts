@@ -1,5 +1,6 @@
 import { formatDuration } from '../../support/duration.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
+import { affectsEveryScenario, clusterWideNamesOf } from '../install/clashes.js';
 import { checkPool } from '../node-pools.js';
 import { defineScenario, type Scenario } from '../scenario.js';
 import type { NewObject } from './forecast.js';
@@ -59,6 +60,8 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
   const { nodes } = needs;
   // Pacing spaces only the starts, so a backlog would still delay the pods of a scenario that started earlier.
   if (podCount(forecast.objects.all, nodes) > PODS_IN_A_BURST) needs.alone = true;
+  const objects = [...(manifests?.values() ?? [])].flat();
+  if (objects.some(affectsEveryScenario)) needs.alone = true;
   const options = {
     title: head.title,
     provokes: head.provokes,
@@ -67,7 +70,8 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
     seconds: Math.ceil((endsAt + 2 * lagBudgetMs) / timeScale / 1000),
     evictions: podCount(validator.created, nodes),
   };
-  return at(['provokes'], () => defineScenario(id, options, (t) => runSteps(t, list)));
+  const scenario = at(['provokes'], () => defineScenario(id, options, (t) => runSteps(t, list)));
+  return { ...scenario, clusterWide: clusterWideNamesOf(objects) };
 }
 
 function podCount(objects: readonly NewObject[], nodes: number): number {

@@ -1,0 +1,124 @@
+import pLimit from 'p-limit';
+import type { ClusterWideObjects } from '../../cluster/cluster-wide.js';
+import { NAMESPACES } from '../../kube/objects.js';
+import { chartOf } from '../../manifest/chart.js';
+import { isA, listOf, titleOf } from '../../manifest/kinds.js';
+import type { KubeObject } from '../../manifest/objects.js';
+import { podSpecOf } from '../../manifest/pod-spec.js';
+import { InputError } from '../../support/input-error.js';
+import type { TestNode } from '../node.js';
+import { TestPod } from '../pod.js';
+import type { ScenarioRuntime } from '../runtime.js';
+import { untilWorkloadsStart } from '../starting/until-started.js';
+import { Workload } from '../workload.js';
+import { affectsEveryScenario, lockNameOf } from './clashes.js';
+import { createObject } from './create-object.js';
+import { podSecurityLabelOf } from './fold.js';
+import { sortOut, type Wanted } from './sort-out.js';
+
+export const CREATE_AT_ONCE = 16;
+
+interface Rights {
+  /** Absent on a cluster that other people use. */
+  clusterWide?: ClusterWideObjects;
+  /** No other scenario runs on the cluster meanwhile. */
+  isAlone: boolean;
+  /** Whether a chart's Namespace may set the Pod Security level. */
+  maySetPodSecurity: boolean;
+}
+
+interface Placing {
+  nodes: readonly TestNode[];
+  scheduled: boolean;
+  wait?: boolean;
+}
+
+/** The objects of one stage are created together, after all that they may need. */
+const STAGES: ((wanted: Wanted) => boolean)[] = [
+  ({ object }) => isA(object, 'CustomResourceDefinition'),
+  ({ object, isClusterWide }) => isClusterWide || isA(object, 'ServiceAccount', 'Role', 'LimitRange'),
+  ({ object }) => !podSpecOf(object) && !isA(object, 'ResourceQuota'),
+  // Until its controller has counted, a quota refuses all that it covers. Workloads try again, and so do bare pods.
+  ({ object }) => isA(object, 'ResourceQuota'),
+  () => true,
+];
+
+/** Creates a scenario's manifests, whatever their order, as an install of a chart would. */
+export class Installer {
+  readonly #definitions: KubeObject[] = [];
+
+  constructor(
+    private readonly runtime: ScenarioRuntime,
+    private readonly rights: Rights,
+  ) {}
+
+  /** Answers with what it created, in the order given. */
+  async install(written: readonly KubeObject[], placing: Placing): Promise<(TestPod | Workload)[]> {
+    const { runtime, rights } = this;
+    const chart = chartOf(written);
+    this.#definitions.push(...chart.objects.filter((object) => isA(object, 'CustomResourceDefinition')));
+    const situation = { api: runtime.api, isShared: !rights.clusterWide, definitions: this.#definitions };
+    const { wanted, remarks } = await sortOut(chart.objects, situation);
+    for (const remark of [...chart.remarks, ...remarks, ...this.#aboutOperators(wanted)]) runtime.note(remark);
+    // Whatever is refused is refused before the first object is created.
+    for (const { object } of wanted) runtime.confinement.check(object);
+    await this.#claim(wanted.filter(({ isClusterWide }) => isClusterWide).map(({ object }) => object));
+    await this.#labelNamespace(chart.objects);
+
+    const since = runtime.now();
+    const [created, inTurn] = [new Map<Wanted, TestPod | Workload | undefined>(), pLimit(CREATE_AT_ONCE)];
+    for (const belongs of STAGES) {
+      const stage = wanted.filter((one) => !created.has(one) && belongs(one));
+      const outcomes = await Promise.allSettled(
+        stage.map((one) => inTurn(async () => created.set(one, await this.#create(one.object, placing)))),
+      );
+      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    }
+
+    // Nothing here makes the pods of a kind that the scenario itself defined.
+    const started = wanted.flatMap((one) => (one.isOwnKind ? [] : (created.get(one) ?? [])));
+    if (placing.wait ?? true)
+      await untilWorkloadsStart(
+        runtime,
+        started.filter((one) => one instanceof Workload),
+        since,
+      );
+    if (placing.wait ?? !placing.scheduled)
+      for (const one of started) if (one instanceof TestPod) await one.untilRunning();
+    return wanted.flatMap((one) => created.get(one) ?? []);
+  }
+
+  async #create(object: KubeObject, { nodes, scheduled }: Placing): Promise<TestPod | Workload | undefined> {
+    const { runtime, rights } = this;
+    if (isA(object, 'Pod')) return TestPod.create(runtime, object, { nodes, bind: !scheduled }, false);
+    return createObject(runtime, object, nodes, rights.clusterWide);
+  }
+
+  #aboutOperators(wanted: readonly Wanted[]): string[] {
+    const custom = wanted.filter(({ isOwnKind }) => isOwnKind).map(({ object }) => object);
+    return custom.length > 0 && !this.runtime.hasRealNodes
+      ? [
+          `No operator runs on a simulated node, so any pods that one would make for these are not tested: ${listOf(custom)}.`,
+        ]
+      : [];
+  }
+
+  async #claim(objects: KubeObject[]): Promise<void> {
+    const { clusterWide, isAlone } = this.rights;
+    const intrusive = isAlone ? undefined : objects.find(affectsEveryScenario);
+    if (intrusive)
+      throw new InputError(
+        `${titleOf(intrusive)} would affect the scenarios that run beside this one. Declare needs: { alone: true }.`,
+      );
+    await clusterWide?.claim(objects.map(lockNameOf), this.runtime.signal);
+  }
+
+  async #labelNamespace(objects: readonly KubeObject[]): Promise<void> {
+    const { runtime } = this;
+    const labels = this.rights.maySetPodSecurity ? podSecurityLabelOf(objects) : undefined;
+    if (labels)
+      await runtime.write(() =>
+        runtime.api.patch(`${NAMESPACES}/${runtime.namespace}`, { metadata: { labels } }, runtime.writing),
+      );
+  }
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { builtInLabels } from '../../../cluster/simulated/simulated-nodes.js';
+import { isA } from '../../../manifest/kinds.js';
+import { type PodSpec, podSpecOf, replicasOf } from '../../../manifest/pod-spec.js';
+import { storedToleration } from '../../../manifest/tolerations.js';
+import { nodesMatching } from '../../node-demands.js';
+import { nodesOf } from '../../node-pools.js';
+import { TestPod } from '../../pod.js';
+import { defineStep } from '../define-step.js';
+import { nodes, text, yesOrNo } from '../fields.js';
+import type { NodeChoice } from '../node-choice.js';
+import type { Plan } from '../plan.js';
+import { at } from '../step-error.js';
+
+export const scheduled = yesOrNo.optional().describe('Have the scheduler place a bare pod, so that NoSchedule counts.');
+export const noWait = yesOrNo.optional().describe('Go on without waiting until it runs.');
+
+export const CREATE_STEP = {
+  create: defineStep(
+    {
+      create: z
+        .union([text("a file's name"), z.record(z.string(), z.unknown())], { error: "a file's name or a manifest" })
+        .describe('Creates a manifest or a rendered chart: inline, or a file or folder beside this file.'),
+      node: nodes.describe('Where its pods may run. A bare pod is bound to the first that it selects.'),
+      scheduled,
+      noWait,
+    },
+    {
+      validate(step, plan) {
+        plan.nodes(step.node);
+        for (const object of plan.manifests.get(step) ?? []) {
+          if (isA(object, 'Namespace')) continue;
+          const { kind, metadata } = object;
+          const spec = podSpecOf(object);
+          const name = metadata?.name ?? `${metadata?.generateName ?? ''}(${plan.forecast.objects.all.length + 1})`;
+          const written = spec && (spec.tolerations ?? []).map(storedToleration);
+          const nodes = expectedNodes(plan, step.node, spec).slice(0, kind === 'Pod' ? 1 : undefined);
+          if (kind !== 'Pod') plan.needs.workloads = true;
+          const replicas = replicasOf(object);
+          at(['create'], () => plan.create({ kind, name, written, replicas, nodes, scheduled: step.scheduled }));
+        }
+      },
+      async run(step, runtime) {
+        const manifests = runtime.manifests.get(step) ?? [];
+        for (const { kind, metadata } of manifests) await runtime.untilNameIsFree({ kind, name: metadata?.name ?? '' });
+        const on = step.node === undefined ? undefined : runtime.nodes(step.node);
+        const options = { on, scheduled: step.scheduled, wait: step.noWait ? false : undefined };
+        for (const object of await runtime.t.create(manifests, options)) {
+          if (object instanceof TestPod) runtime.addPod(object);
+          else
+            runtime.objects.add({ kind: object.kind, name: object.name, object, hasPods: !!podSpecOf(object.created) });
+        }
+      },
+    },
+  ),
+};
+
+/** For the forecast: those of the step's nodes that it selects. If the step names none, the first that it selects. */
+function expectedNodes(plan: Plan, choice: NodeChoice | undefined, spec: PodSpec = {}): number[] {
+  const named = plan.nodes(choice);
+  const allowed = nodesOf(plan.pools)
+    .map(({ labels }, index) => ({ number: index + 1, name: '', labels: { ...builtInLabels('', labels), ...labels } }))
+    .filter(({ number }) => choice === undefined || named.includes(number));
+  const selected = nodesMatching(spec, allowed).map(({ number }) => number);
+  if (selected.length === 0) return named;
+  return choice === undefined ? selected.slice(0, 1) : named.filter((number) => selected.includes(number));
+}
