@@ -1,3 +1,4 @@
+import { isBuiltInWorkload } from '../manifest/pod-spec.js';
 import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
 import { firstMatch, formatToleration, tolerationOf, type Toleration } from '../model/kubernetes/toleration.js';
 import type { Due } from '../model/rules/deadlines/due.js';
@@ -33,6 +34,8 @@ export interface WorkloadResult {
   addFirst: boolean;
   /** Where its tolerations are, or belong. */
   field: string;
+  /** The object has a result for each of its lists of tolerations. */
+  hasSeveralLists?: true;
   file?: string;
   line?: number;
 }
@@ -43,6 +46,9 @@ export interface Audit {
   warnings: string[];
 }
 
+const OPERATOR_MAY_ADD =
+  'this is a custom resource, and its operator may add more tolerations to the pods that it makes';
+
 export function audit(all: readonly AuditedWorkload[], { taints, nodes, required }: Question): Audit {
   // With nothing else to go by, the taints are those that the required tolerations are meant for.
   const isImplied = !nodes && taints.length === 0;
@@ -50,27 +56,30 @@ export function audit(all: readonly AuditedWorkload[], { taints, nodes, required
   const warnings: string[] = [];
 
   const workloads = foldIntoOwners(all).map((workload): WorkloadResult => {
-    const { kind, namespace, name, tolerations, found, specPath } = workload;
+    const { kind, namespace, name, tolerations, found, listPath, hasSeveralLists } = workload;
     const impact = nodes ? impactOn(workload, nodes) : impactUnder(workload, supposed);
     const blockers = isImplied ? [] : impact.blockers;
     const lacking = required.filter((wanted) => !covers(tolerations, wanted));
     const missing = [...lacking, ...blockers.filter((taint) => !firstMatch(lacking, taint)).map(tolerationOf)];
     warnings.push(...tolerationWarnings(workload, impact), ...driftWarnings(workload, supposed));
     if (!isImplied) warnings.push(...loopWarnings(workload, impact));
+    const ok = missing.length === 0 && (isImplied || !impact.eviction);
     return {
       kind,
       namespace,
       name,
       schedulable: impact.schedulable,
       evictedAfterSeconds: impact.eviction?.seconds ?? null,
-      ok: missing.length === 0 && (isImplied || !impact.eviction),
+      ok,
       reasons: [
         ...(isImplied ? [] : reasonsFor(workload, impact)),
         ...lacking.map((wanted) => `lacks the required ${formatToleration(wanted)}`),
+        ...(ok || isBuiltInWorkload(found.object) ? [] : [OPERATOR_MAY_ADD]),
       ],
       missing,
       addFirst: lacking.flatMap(taintsBehind).some((taint) => isLimited(tolerations, taint)),
-      field: [...specPath, 'tolerations'].join('.'),
+      field: listPath.join('.'),
+      ...(hasSeveralLists && { hasSeveralLists }),
       ...(found.source && { file: found.file, line: found.source.locate(tolerationsPath(workload), 'key').line }),
     };
   });

@@ -1,8 +1,8 @@
 import { parseDocuments, placeIn } from '../manifest/documents.js';
-import { listsNamed } from '../manifest/json.js';
 import { manifestsIn, readManifests, type Manifest } from '../manifest/objects.js';
-import { podSpecOf } from '../manifest/pod-spec.js';
 import { readStream } from '../manifest/read-text.js';
+import { checkTolerations } from '../manifest/tolerations.js';
+import { tolerationListsOf } from './custom-resources.js';
 
 export const STDIN = '(standard input)';
 
@@ -20,13 +20,9 @@ export async function readInputs(paths: readonly string[]): Promise<{ manifests:
     );
   }
   const manifests = each.flat();
-  return { manifests, warnings: [...skipped, ...manifests.flatMap((one) => [...one.warnings, ...unaudited(one)])] };
+  return { manifests, warnings: [...skipped, ...manifests.flatMap((one) => [...one.warnings, ...checkLists(one)])] };
 }
 
-/** Pods in a shape that only their operator knows must not pass in silence. */
-function unaudited({ object, source, path }: Manifest): string[] {
-  if (object.kind === 'ControllerRevision') return [];
-  if (podSpecOf(object) || listsNamed(object, (key) => key === 'containers').length === 0) return [];
-  const fix = object.kind === 'Template' ? 'Pipe in the output of "oc process"' : 'Audit the workloads made from it';
-  return [`${placeIn(source, path)}: this ${object.kind} has containers, but is not a known kind of workload. ${fix}.`];
+function checkLists({ object, source, path }: Manifest): string[] {
+  return tolerationListsOf(object).flatMap((list) => checkTolerations(source, [...path, ...list]));
 }

@@ -4,8 +4,9 @@ import { parseTaint } from '../model/kubernetes/taint.js';
 import type { Question } from './audit.js';
 import { readInputs, STDIN } from './from-files.js';
 import { Nodes } from './nodes.js';
+import { hiddenPodWarnings, passedOver, type PassedOver } from './passed-over.js';
 import { readRequired } from './required.js';
-import { workloadOf, type Found, type AuditedWorkload } from './workload.js';
+import { workloadsOf, type Found, type AuditedWorkload } from './workload.js';
 
 export interface AuditOptions {
   taint?: string[];
@@ -19,6 +20,7 @@ export interface AuditOptions {
 export interface Gathered {
   workloads: AuditedWorkload[];
   question: Question;
+  passedOver: PassedOver[];
   warnings: string[];
 }
 
@@ -54,9 +56,15 @@ export async function gather(paths: readonly string[], options: AuditOptions): P
     }
   }
 
-  const workloads = found.flatMap((each) => workloadOf(each, namespace) ?? []);
+  const workloads = found.flatMap((each) => workloadsOf(each, namespace));
+  const audited = new Set(workloads.map((workload) => workload.found));
+  const others = manifests.filter((manifest) => !audited.has(manifest) && !isNode(manifest.object));
+  warnings = [...warnings, ...others.flatMap(hiddenPodWarnings)];
   if (workloads.length === 0) {
-    const fix = paths.length > 0 ? 'Give it Pods, or objects with a pod template' : 'Choose a namespace with -n';
+    const fix =
+      paths.length > 0
+        ? 'Give it Pods, or objects with a pod template or a list of tolerations'
+        : 'Choose a namespace with -n';
     throw new InputError([`There are no workloads in ${origin}. ${fix}.`, ...warnings.slice(0, 10)].join('\n'));
   }
   const useNodes = taints.length === 0 && (nodes.length > 0 || !!kubeconfig);
@@ -65,7 +73,8 @@ export async function gather(paths: readonly string[], options: AuditOptions): P
       'There is no taint to audit against. Give --taint key=value:NoExecute, --tolerations-from FILE or --kubeconfig FILE.',
     );
   }
-  return { workloads, question: { taints, required, ...(useNodes && { nodes: new Nodes(nodes) }) }, warnings };
+  const question = { taints, required, ...(useNodes && { nodes: new Nodes(nodes) }) };
+  return { workloads, question, passedOver: others.map(passedOver), warnings };
 }
 
 function isNode({ apiVersion, kind }: KubeObject): boolean {

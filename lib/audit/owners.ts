@@ -13,17 +13,19 @@ const OWNER_KINDS = new Map([
 /** Leaves the topmost of each chain of owners, with the chain's pods as its `running`. */
 export function foldIntoOwners(all: readonly AuditedWorkload[]): AuditedWorkload[] {
   const index = new Map<string, AuditedWorkload>();
-  for (const workload of all) {
+  // Which of an operator's lists a pod was made from is not known, so its pods are reported by themselves.
+  for (const workload of all.filter(({ isPodSpec }) => isPodSpec)) {
     const { uid } = workload.found.object.metadata ?? {};
     if (uid && !index.has(uid)) index.set(uid, workload);
     index.set(beside(workload, workload), (uid ? index.get(uid) : undefined) ?? workload);
   }
   const tops = new Set<AuditedWorkload>();
-  const uids = new Set<string | undefined>();
+  const seen = new Set<string>();
   for (const workload of all) {
     const uid = workload.found.object.metadata?.uid;
-    if (uid && uids.has(uid)) continue;
-    uids.add(uid);
+    const key = [uid, ...workload.listPath].join();
+    if (uid && seen.has(key)) continue;
+    seen.add(key);
     const owner = ownerOf(workload, index) ?? workload;
     const top = ownerOf(owner, index) ?? owner;
     tops.add(top);

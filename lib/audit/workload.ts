@@ -1,21 +1,29 @@
 import { placeIn } from '../manifest/documents.js';
-import type { Path } from '../manifest/json.js';
+import { type Path, valueAt } from '../manifest/json.js';
 import type { KubeObject, Manifest } from '../manifest/objects.js';
 import { isBuiltInWorkload, podSpecOf, podSpecPathOf, type PodSpec } from '../manifest/pod-spec.js';
 import { storedToleration } from '../manifest/tolerations.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { afterAdmission, afterDaemonSetController } from '../model/kubernetes/default-tolerations.js';
+import { placementBeside, tolerationListsOf } from './custom-resources.js';
 
 /** An object from a file, or from a cluster, where it has no place. */
 export type Found = Manifest | { object: KubeObject; source?: undefined };
 
-export interface AuditedWorkload {
+interface TolerationList {
   found: Found;
+  /** Where in the object the list is, or belongs. */
+  listPath: Path;
+  /** False for a list that an operator reads. `spec` then has only what chooses the nodes. */
+  isPodSpec: boolean;
+  spec: PodSpec;
+  hasSeveralLists: boolean;
+}
+
+export interface AuditedWorkload extends TolerationList {
   kind: string;
   namespace: string;
   name: string;
-  spec: PodSpec;
-  specPath: Path;
   written: Toleration[];
   /** Those of a pod made now. */
   tolerations: Toleration[];
@@ -33,30 +41,43 @@ export interface PodStatus {
   containerStatuses?: PodStatus['initContainerStatuses'];
 }
 
-export function workloadOf(found: Found, defaultNamespace: string): AuditedWorkload | undefined {
+/** One for a pod template, and one for each further list of tolerations in a custom resource. */
+export function workloadsOf(found: Found, defaultNamespace: string): AuditedWorkload[] {
   const { object } = found;
   const [spec, specPath] = [podSpecOf(object), podSpecPathOf(object)];
-  if (!spec || !specPath) return undefined;
+  const main = spec && specPath ? [{ spec, listPath: [...specPath, 'tolerations'], isPodSpec: true }] : [];
+  const others = tolerationListsOf(object)
+    .filter((listPath) => listPath.join() !== main[0]?.listPath.join())
+    .map((listPath) => ({ spec: placementBeside(object, listPath), listPath, isPodSpec: false }));
+  const hasSeveralLists = main.length + others.length > 1;
+  return [...main, ...others].map((list) => workloadOf({ ...list, found, hasSeveralLists }, defaultNamespace));
+}
+
+function workloadOf(list: TolerationList, defaultNamespace: string): AuditedWorkload {
+  const { found, spec, listPath } = list;
+  const { object } = found;
   const { kind, metadata } = object;
-  const written = (spec.tolerations ?? []).map(storedToleration);
+  const written = ((valueAt(object, listPath) ?? []) as object[]).map(storedToleration);
   const isDaemonSet = kind === 'DaemonSet' && isBuiltInWorkload(object);
   // A pod that a server has stored has been through admission, and has its node from the scheduler.
   const isStoredPod = kind === 'Pod' && !!metadata?.uid;
   const isStatic = isStoredPod && [metadata.ownerReferences].flat().some((owner) => owner?.kind === 'Node');
   const made = isDaemonSet ? afterDaemonSetController(written, spec.hostNetwork === true) : written;
   return {
-    found,
+    ...list,
     kind,
     namespace: metadata?.namespace || defaultNamespace,
-    name: metadata?.name || metadata?.generateName || '(unnamed)',
-    spec,
-    specPath,
+    name: nameOf(object),
     written,
     tolerations: isStoredPod ? written : afterAdmission(made),
     isDaemonSet,
     bypassesScheduler: !!spec.nodeName && !isDaemonSet && (isStatic || !isStoredPod),
     running: [],
   };
+}
+
+export function nameOf({ metadata }: KubeObject): string {
+  return metadata?.name || metadata?.generateName || '(unnamed)';
 }
 
 export function statusOf({ found }: AuditedWorkload): PodStatus {
@@ -68,9 +89,10 @@ export function labelOf({ kind, namespace, name }: Pick<AuditedWorkload, 'kind' 
 }
 
 /** The path, in its document, of its tolerations or of one of them; failing those, of its pod spec. */
-export function tolerationsPath({ found, spec, specPath }: AuditedWorkload, index?: number): Path {
-  const below = 'tolerations' in spec ? ['tolerations', ...(index === undefined ? [] : [index])] : [];
-  return [...(found.source ? found.path : []), ...specPath, ...below];
+export function tolerationsPath({ found, listPath }: AuditedWorkload, index?: number): Path {
+  const isWritten = valueAt(found.object, listPath) !== undefined;
+  const inObject = isWritten ? [...listPath, ...(index === undefined ? [] : [index])] : listPath.slice(0, -1);
+  return [...(found.source ? found.path : []), ...inObject];
 }
 
 /** A sentence about a workload, after its place if it has one. */

@@ -34,9 +34,9 @@ export function auditCommand(): Command {
         import('../audit/gather.js'),
         import('../audit/audit.js'),
       ]);
-      const { workloads, question, warnings } = await gather(paths, options);
+      const { workloads, question, passedOver, warnings } = await gather(paths, options);
       const found = audit(workloads, question);
-      const result = { ...found, warnings: [...new Set([...warnings, ...found.warnings])] };
+      const result = { ...found, passedOver, warnings: [...new Set([...warnings, ...found.warnings])] };
       process.exitCode = isClean(result) ? 0 : 1;
       if (options.json) {
         process.stdout.write(`${JSON.stringify(result, null, 2)}\n`);

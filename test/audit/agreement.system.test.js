@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { audit } from '#lib/audit/audit.js';
-import { workloadOf } from '#lib/audit/workload.js';
+import { workloadsOf } from '#lib/audit/workload.js';
 import { Watch } from '#lib/kube/recorder/watch.js';
 import { EFFECTS, NOT_READY, UNREACHABLE } from '#lib/model/kubernetes/taint.js';
 import { startCluster } from '../support/cluster.js';
@@ -117,7 +117,7 @@ describe(`audit against a real control plane, on ${sets.length} sets from seed $
 
   it('agrees with the scheduler and the controller', () => {
     for (const set of sets) {
-      const { workloads } = audit([workloadOf({ object: set.before }, 'default')], {
+      const { workloads } = audit(workloadsOf({ object: set.before }, 'default'), {
         taints: set.taints,
         required: [],
       });
@@ -128,7 +128,7 @@ describe(`audit against a real control plane, on ${sets.length} sets from seed $
   // Not-ready and unreachable cannot be faked on a healthy node, so for those the lists themselves are compared.
   it('adds what admission and the DaemonSet controller add', () => {
     for (const { before } of sets) {
-      expect(workloadOf({ object: before }, 'default').tolerations).to.eql(podOf(before).tolerations);
+      expect(workloadsOf({ object: before }, 'default')[0].tolerations).to.eql(podOf(before).tolerations);
     }
   });
 
