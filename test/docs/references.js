@@ -10,6 +10,8 @@ const ROLE_PURPOSES = {
   'evictest-simulated-nodes': 'With the role above, for --simulated-nodes.',
   'evictest-watch': 'For "evictest watch", by itself.',
   'evictest-watch-leader': 'Optional, with the role above: "evictest watch" then sees how long a restart took.',
+  'evictest-workloads':
+    'Optional, for "evictest run" and "evictest watch": a change in the scale of a workload is then seen.',
 };
 
 const print = async (...args) => (await execa(process.execPath, [MAIN, ...args], { extendEnv: false })).stdout;

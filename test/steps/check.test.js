@@ -25,7 +25,25 @@ describe('a step file that cannot work', () => {
     [`provokes: kubernetes/kubernetes#107534\n${afterPod()}`, /^steps.yaml:1:11: .*Did you mean ".*#107543"/],
     [afterPod('tiant: a:NoExecute'), /^steps.yaml:3:5: "tiant" is not a verb\. Did you mean "taint"/],
     [afterPod('sleep: 5s'), /^steps.yaml:3:5: .*Did you mean "wait"/],
-    [afterPod('expect: evicted'), /^steps.yaml:3:5: .*no assertion/],
+    [afterPod('assert: evicted'), /^steps.yaml:3:5: .*Did you mean "expect"/],
+    [afterPod('expect: Running'), /^steps.yaml:3:13: .*Did you mean "running"/],
+    [stepFile('expect: ready', 'run: p'), /^steps.yaml:2:5: no step has created a pod yet/],
+    [afterPod('{ expect: ready, pod: q }'), /^steps.yaml:3:27: no earlier step created "q"/],
+    [afterPod('run: q', 'expect: evicted'), /^steps.yaml:4:5: there are several pods/],
+    [afterPod('{ expect: ready, within: 10 }'), /^steps.yaml:3:30: within must be a duration with its unit/],
+    [afterPod('{ expect: ready, within: soon }'), /^steps.yaml:3:30: "soon" is not a duration/],
+    [afterPod('{ expect: ready, for: 0s }'), /^steps.yaml:3:27: nothing can go wrong in no time/],
+    [afterPod('{ expect: ready, for: 6m }'), /^steps.yaml:3:5: .*ends 360s .*timeout of 300s/],
+    [afterPod('{ expect: ready, after: 1s }'), /^steps.yaml:3:22: "expect: ready" has no field "after"/],
+    [afterPod('{ expect: evicted, after: 1s, within: 2s }'), /^steps.yaml:3:35: "after" already says when/],
+    [afterPod('{ expect: gone, after: 5s, within: 2s }'), /^steps.yaml:3:40: no time is both 5s or more/],
+    [afterPod('expect: hasToleration'), /^steps.yaml:3:13: .*needs the field "toleration"/],
+    [afterPod('{ expect: hasToleration, toleration: [] }'), /^steps.yaml:3:42: this is empty/],
+    [afterPod('{ expect: tolerates, taints: a }'), /^steps.yaml:3:34: "a" has no valid effect/],
+    [afterPod('{ expect: runsOn, node: 1 }'), /^steps.yaml:3:5: .*is about a workload, and p is a bare pod/],
+    [afterPod('{ expect: evicted, node: pool=db }'), /^steps.yaml:3:30: no pool has the label "pool=db"/],
+    [afterPod('keepReady: 0'), /^steps.yaml:3:16: keepReady must be a number of pods, from 1/],
+    [afterPod('keepReady: 2'), /^steps.yaml:3:16: p is a single pod/],
     [afterPod('wait 5s'), /^steps.yaml:3:5: a step is a verb, a colon/],
     [afterPod('taint: a:NoExecute\n    wait: 5s'), /^steps.yaml:4:5: this step has two verbs\. Put "- " before "wait"/],
     [afterPod('taint: a:NoExecute\n    taint: b:NoExecute'), /^steps.yaml:4:5: .*"taint" twice\. Put "- "/],
@@ -166,6 +184,12 @@ describe('a step file that can work', () => {
     const steps = (wait) => stepFile('create: pod.yaml', 'taint: a:NoExecute', `wait: ${wait}`, 'create: pod.yaml');
     expect(load(steps('3s')).seconds).to.equal(9);
     expect(() => load(steps('1s'))).to.throw(/still there/);
+  });
+
+  it('lets the time pass that an expectation takes', () => {
+    const steps = (...more) => stepFile('create: pod.yaml', 'taint: a:NoExecute', ...more, 'create: pod.yaml');
+    expect(load(steps('expect: evicted')).seconds).to.equal(8);
+    expect(() => load(steps('{ expect: running, for: 1s }'))).to.throw(/still there/);
   });
 
   it('may have a far deadline that it withdraws', () => {

@@ -1,17 +1,23 @@
 import { inSeconds, inWords } from '../../support/duration.js';
-import { labelOf, type PodLife, tolerationsOf } from '../../model/history/lives.js';
+import { type PodLife, tolerationsOf } from '../../model/history/lives.js';
 import { evictionWindows } from '../../model/waits.js';
 import { later, shift, within } from '../../model/history/span.js';
 import { formatTaint, parseTaint, sameTaint } from '../../model/kubernetes/taint.js';
 import { blockingTaints } from '../../model/kubernetes/toleration.js';
 import { describeWindow } from '../../model/rules/deadlines/violations.js';
+import { whyPending } from '../../model/workloads/pending-words.js';
+import { describePod, listPods, wasDeletedByScenario } from '../../model/workloads/pod-state.js';
 import type { TestPod } from '../pod.js';
 import type { Moment } from '../runtime.js';
 import { conclude, timeToConverge } from './conclude.js';
+import { aboutSubject, subjectOf } from './subject.js';
 
 function stateOf({ runtime, life }: TestPod): string {
-  if (life.deletedAt === undefined) return `still ${life.phase.toLowerCase()} at ${inSeconds(runtime.now())}`;
-  return `${life.deletedByUsAt === undefined ? 'evicted' : 'deleted by the script'} at ${inSeconds(life.deletedAt)}`;
+  const { timeline } = runtime;
+  if (life.deletedAt !== undefined)
+    return `${wasDeletedByScenario(life, timeline) ? 'deleted by the scenario' : 'evicted'} at ${inSeconds(life.deletedAt)}`;
+  const cause = life.phase === 'Pending' ? `, ${whyPending(life, timeline)}` : '';
+  return `still ${life.phase.toLowerCase()} at ${inSeconds(runtime.now())}${cause}`;
 }
 
 function lastCauseOf({ taintIntervals, bound, created }: PodLife): Moment {
@@ -39,7 +45,7 @@ export async function evictedAfter(pod: TestPod, duration: string, since?: Momen
   conclude(runtime, {
     check: 'evictedAfter',
     passed,
-    subject: `pod ${labelOf(life)}`,
+    ...aboutSubject(subjectOf(pod)),
     expected,
     observed,
     claim: { uid, outcome: 'evicted', window },
@@ -58,7 +64,7 @@ export async function keepRunning(pod: TestPod, duration: string): Promise<void>
   conclude(runtime, {
     check: 'keepRunning',
     passed,
-    subject: `pod ${labelOf(life)}`,
+    ...aboutSubject(subjectOf(pod)),
     expected,
     observed: stateOf(pod),
     claim: { uid, outcome: 'stays', window },
@@ -72,7 +78,7 @@ export async function startRunning(pod: TestPod, inTime?: string): Promise<void>
   conclude(runtime, {
     check: 'startRunning',
     passed,
-    subject: `pod ${labelOf(life)}`,
+    ...aboutSubject(subjectOf(pod)),
     expected: 'to start running',
     observed: stateOf(pod),
   });
@@ -104,7 +110,7 @@ export async function stayUnschedulable(pod: TestPod, becauseOf: string, duratio
   conclude(runtime, {
     check: 'stayUnschedulable',
     passed,
-    subject: `pod ${labelOf(life)}`,
+    ...aboutSubject(subjectOf(pod)),
     expected: `unschedulable because of ${formatTaint(taint)}`,
     observed,
   });
@@ -124,14 +130,12 @@ export async function replacedElsewhere(pod: TestPod, inTime?: string): Promise<
     () => replacements().some(({ node, phase }) => phase === 'Running' && node !== life.node),
     timeToConverge(runtime, inTime),
   );
-  const found = replacements()
-    .map(({ name, phase, node }) => `${name} is ${phase} on ${node?.name ?? 'no node'}`)
-    .join(', ');
+  const found = listPods(replacements(), (next) => describePod(next, runtime.timeline));
   const expected = `replaced by a pod that runs on another node than ${life.node?.name ?? 'its own'}`;
   conclude(runtime, {
     check: 'replacedElsewhere',
     passed,
-    subject: `pod ${labelOf(life)}`,
+    ...aboutSubject(subjectOf(pod)),
     expected,
     observed: found || `${stateOf(pod)}, with no replacement`,
   });

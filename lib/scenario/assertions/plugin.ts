@@ -6,12 +6,38 @@ import { TestPod } from '../pod.js';
 import type { Moment, ScenarioRuntime } from '../runtime.js';
 import { currentScript } from '../stopping.js';
 import { Workload } from '../workload.js';
+import type { TolerationSpec } from '../pod-spec.js';
+import { type DepartureOptions, evicted, gone } from './departures.js';
+import { goneAfter } from './gone-after.js';
+import { keepItsPods, keepReady } from './keeping.js';
 import * as onNodes from './on-nodes.js';
 import * as onPods from './on-pods.js';
 import * as onWorkloads from './on-workloads.js';
+import { nothingPending, pending, ready, running } from './states.js';
+import { type Subject, subjectOf } from './subject.js';
+import type { Timing } from './timing.js';
+import { haveToleration, lackToleration, tolerate } from './tolerations.js';
 
 /** Each is recorded in the history, and must be awaited. `within` is how long the cluster has to get there. */
 export interface EvictionAssertions {
+  /** The pod runs, or each pod of the workload does and it has all that it wants. With `expect(t)`, everything. */
+  running(timing?: Timing | string): Promise<void>;
+  /** The workload has all the ready pods that it wants. With `expect(t)`, every workload and pod. */
+  ready(timing?: Timing | string): Promise<void>;
+  /** The pod, or each pod of the workload, cannot be placed or started. */
+  pending(timing?: Timing | string): Promise<void>;
+  /** The pod is evicted, or each pod that the workload had before the last taint, drain or node failure is. */
+  evicted(options?: DepartureOptions | string): Promise<void>;
+  /** The same pods have vanished. */
+  gone(options?: DepartureOptions | string): Promise<void>;
+  /** From now to the end of the scenario, the workload never has fewer ready pods than this. The script goes on. */
+  keepReady(least: number): Promise<void>;
+  /** The pod vanishes this long after its eviction: not sooner, and not later than `atMost`. It needs a real kubelet. */
+  goneAfter(duration: string, options?: { atMost?: string }): Promise<void>;
+  /** Every pod has exactly this toleration, with these seconds. */
+  haveToleration(toleration: TolerationSpec | TolerationSpec[], timing?: Timing | string): Promise<void>;
+  /** No pod has such a toleration. */
+  lackToleration(toleration: TolerationSpec | TolerationSpec[], timing?: Timing | string): Promise<void>;
   /** The pod is evicted this long after a moment (the last taint, unless said): not sooner, and at most a budget later. */
   evictedAfter(duration: string, since?: Moment): Promise<void>;
   /** The pod runs, and is not evicted, for this long from now. */
@@ -24,9 +50,9 @@ export interface EvictionAssertions {
   /** The workload comes to run on exactly these nodes, with nothing Pending. */
   runOn(nodes: TestNode | TestNode[], within?: string): Promise<void>;
   /** No pod of the workload stays Pending. With `expect(t)`, none in the namespace. */
-  nothingPending(within?: string): Promise<void>;
+  nothingPending(timing?: Timing | string): Promise<void>;
   /** The workload, or with `expect(t)` the namespace, does not churn for this long. */
-  keepItsPods(duration: string): Promise<void>;
+  keepItsPods(duration?: Timing | string): Promise<void>;
   /** Every pod of the workload, or with `expect(t)` of the namespace, tolerates these taints. */
   tolerate(...taints: (string | string[])[]): Promise<void>;
   /** A counter in the workload's status comes to have this value. */
@@ -50,21 +76,35 @@ type Check = (subject: never, ...args: never[]) => Promise<void>;
 const POD = { classes: [TestPod], noun: 'a pod' };
 const NODE = { classes: [TestNode], noun: 'a node' };
 const WORKLOAD = { classes: [Workload], noun: 'a workload' };
-const GROUP = { classes: [Workload, Context], noun: 'a workload, or t itself' };
+const PODS = { classes: [TestPod, Workload], noun: 'a pod or a workload' };
+const GROUP = { classes: [TestPod, Workload, Context], noun: 'a pod, a workload, or t itself' };
+
+function ofSubject(check: (subject: Subject, ...args: never[]) => Promise<void>): Check {
+  return (object: TestPod | Workload | Context, ...args) => check(subjectOf(object), ...args);
+}
 
 const CHECKS: Record<
   keyof EvictionAssertions,
   [{ classes: (new (...args: never[]) => unknown)[]; noun: string }, Check]
 > = {
+  running: [GROUP, ofSubject(running)],
+  ready: [GROUP, ofSubject(ready)],
+  pending: [PODS, ofSubject(pending)],
+  evicted: [PODS, ofSubject(evicted)],
+  gone: [PODS, ofSubject(gone)],
+  keepReady: [PODS, ofSubject(keepReady)],
+  goneAfter: [POD, goneAfter],
+  haveToleration: [GROUP, ofSubject(haveToleration)],
+  lackToleration: [GROUP, ofSubject(lackToleration)],
   evictedAfter: [POD, onPods.evictedAfter],
   keepRunning: [POD, onPods.keepRunning],
   startRunning: [POD, onPods.startRunning],
   stayUnschedulable: [POD, onPods.stayUnschedulable],
   replacedElsewhere: [POD, onPods.replacedElsewhere],
   runOn: [WORKLOAD, onWorkloads.runOn],
-  nothingPending: [GROUP, onWorkloads.nothingPending],
-  keepItsPods: [GROUP, onWorkloads.keepItsPods],
-  tolerate: [GROUP, onWorkloads.tolerate],
+  nothingPending: [GROUP, ofSubject(nothingPending)],
+  keepItsPods: [GROUP, ofSubject(keepItsPods)],
+  tolerate: [GROUP, ofSubject(tolerate)],
   reportStatus: [WORKLOAD, onWorkloads.status],
   taint: [NODE, onNodes.taint],
   keepTaint: [NODE, onNodes.keepTaint],

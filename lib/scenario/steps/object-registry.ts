@@ -19,6 +19,11 @@ export class ObjectRegistry<T extends KindAndName> {
     return [...this.#objects.values()];
   }
 
+  /** Whether there is exactly one pod or workload. */
+  get hasOnlyOne(): boolean {
+    return this.#withPods.size === 1;
+  }
+
   /** It takes the place of any earlier object of the same kind and name. */
   add(object: T): void {
     const key = keyOf(object);
@@ -35,6 +40,12 @@ export class ObjectRegistry<T extends KindAndName> {
   /** With no name, the only pod or workload. */
   find(name?: string): T {
     return name === undefined ? this.#findOnly() : this.#findNamed(name);
+  }
+
+  /** The StatefulSet that has a pod of this name, such as `db-0`, unless a step created an object of that name. */
+  findMember(name = ''): T | undefined {
+    const set = /^(.+)-\d+$/.exec(name)?.[1];
+    return set && !this.#byName.has(name) ? this.get({ kind: 'StatefulSet', name: set }) : undefined;
   }
 
   #findOnly(): T {
@@ -54,6 +65,8 @@ export class ObjectRegistry<T extends KindAndName> {
         `several objects have this name. Write ${named.map(({ kind }) => `${kind}/${name}`).join(' or ')}.`,
       );
     const { all } = this;
+    const set = this.findMember(name);
+    if (set) throw new InputError(`this step cannot name one pod of a StatefulSet. Name ${set.name} itself.`);
     const fix =
       didYouMean(name, [...this.#byName.keys()]) ||
       (all.length > 0 ? ` They created ${someNames(all).join(', ')}.` : ' Create it first.');

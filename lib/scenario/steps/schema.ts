@@ -2,12 +2,14 @@ import { z } from 'zod';
 import type { StepDefinition, StepIn } from './define-step.js';
 import { WHOLE_HEAD } from './head.js';
 import { MOST } from './limits.js';
+import { DISRUPTION_STEPS } from './table/disruptions.js';
+import { EXPECT_STEPS } from './table/expects.js';
 import { FAULT_STEPS } from './table/faults.js';
 import { NODE_STEPS } from './table/nodes.js';
 import { OBJECT_STEPS } from './table/objects.js';
 import { WAIT_STEPS } from './table/waits.js';
 
-const TABLE = { ...OBJECT_STEPS, ...NODE_STEPS, ...WAIT_STEPS, ...FAULT_STEPS };
+const TABLE = { ...OBJECT_STEPS, ...NODE_STEPS, ...DISRUPTION_STEPS, ...WAIT_STEPS, ...EXPECT_STEPS, ...FAULT_STEPS };
 
 export type Verb = keyof typeof TABLE;
 export type Step = StepIn<typeof TABLE>;

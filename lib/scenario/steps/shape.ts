@@ -14,6 +14,9 @@ const OTHER_WORDS = new Map([
   ['remove', 'delete'],
   ['pod', 'run'],
   ['retaint', 'taint'],
+  ['assert', 'expect'],
+  ['check', 'expect'],
+  ['verify', 'expect'],
 ]);
 
 /** Checks that a document has the form of a step file. What its steps mean is checked by `StepValidator`. */
@@ -42,8 +45,6 @@ function stepOf(written: unknown): Step {
 
   const typed = keys.find((key) => nearest(key, VERBS) && key !== 'node' && key !== 'pod') ?? keys[0] ?? '';
   const meant = OTHER_WORDS.get(typed) ?? typed;
-  const fix = /^(expect|assert)/.test(typed)
-    ? ' Leave it out: every eviction is judged with no assertion.'
-    : didYouMean(meant, VERBS) || ` The verbs are ${VERBS.join(', ')}.`;
+  const fix = didYouMean(meant, VERBS) || ` The verbs are ${VERBS.join(', ')}.`;
   throw new StepError([typed], `${quote(typed)} is not a verb.${fix}`, 'key');
 }

@@ -1,10 +1,12 @@
 import { ApiError } from '../../kube/client/api-error.js';
 import { InputError } from '../../support/input-error.js';
+import { currentPlace } from '../assertions/conclude.js';
 import type { Context } from '../context.js';
 import type { Head } from './head.js';
 import type { Manifests } from './plan.js';
 import { definitionOf, type Step } from './schema.js';
 import { StepRuntime } from './step-runtime.js';
+import { isAboutPresent, isExpectation } from './table/expects.js';
 
 export interface StepList {
   head: Head;
@@ -21,9 +23,12 @@ export async function runSteps(t: Context, list: StepList): Promise<void> {
   const { steps, manifests, warnings = [], placeOf = (index: number) => `step ${index + 1}` } = list;
   for (const warning of warnings) t.note(warning);
   const runtime = new StepRuntime(t, await t.nodes(), manifests, list.head.pools);
+  const lastChange = steps.findLastIndex((step) => !isAboutPresent(step));
   for (const [index, step] of steps.entries()) {
+    const take = () => currentPlace.run(placeOf(index), () => definitionOf(step).run(step, runtime));
+    runtime.isAtEnd = index > lastChange;
     try {
-      await definitionOf(step).run(step, runtime);
+      await (isExpectation(step) ? take() : runtime.lastDisruption.during(take));
     } catch (error) {
       // The other kinds of error are how a verb reports a failed check, or a reason for `inconclusive`.
       const plain = error instanceof InputError || error instanceof ApiError || (error as object).constructor === Error;

@@ -1,9 +1,11 @@
 import { InputError } from '../../support/input-error.js';
+import { memberOf, type Subject, subjectOf } from '../assertions/subject.js';
 import type { Context } from '../context.js';
 import type { Fault } from '../fault.js';
 import type { TestNode } from '../node.js';
 import { TestPod } from '../pod.js';
 import type { Workload } from '../workload.js';
+import { LastDisruption } from './last-disruption.js';
 import { type NodeChoice, nodeNumbersOf, type NodePool } from './node-choice.js';
 import { type KindAndName, ObjectRegistry } from './object-registry.js';
 import type { Manifests } from './plan.js';
@@ -17,13 +19,20 @@ interface CreatedObject extends KindAndName {
 export class StepRuntime {
   readonly objects = new ObjectRegistry<CreatedObject>(({ hasPods }) => hasPods);
   readonly faults: { verb: string; fault: Fault }[] = [];
+  readonly lastDisruption: LastDisruption;
+  /** The pods that a `wait` has seen evicted, and gone. */
+  readonly awaited = { evicted: new Set<string>(), gone: new Set<string>() };
+  /** Nothing is left but expectations of the state that the steps end in. */
+  isAtEnd = false;
 
   constructor(
     readonly t: Context,
     private readonly allNodes: TestNode[],
     readonly manifests: Manifests = new Map(),
     private readonly pools: readonly NodePool[] = [],
-  ) {}
+  ) {
+    this.lastDisruption = new LastDisruption(t.runtime);
+  }
 
   node(number = 1): TestNode {
     return this.allNodes[number - 1] as TestNode;
@@ -34,8 +43,15 @@ export class StepRuntime {
   }
 
   pods(name?: string): TestPod[] {
-    const { object } = this.objects.find(name);
-    return object instanceof TestPod ? [object] : object.pods;
+    const member = this.objects.findMember(name);
+    const { object } = member ?? this.objects.find(name);
+    return object instanceof TestPod ? [object] : object.pods.filter((pod) => !member || pod.name === name);
+  }
+
+  /** With no name, the only pod or workload. */
+  subject(name?: string): Subject {
+    const member = this.objects.findMember(name);
+    return member ? memberOf(subjectOf(member.object), name ?? '') : subjectOf(this.objects.find(name).object);
   }
 
   /** Of a workload, the oldest. */

@@ -6,39 +6,43 @@ import { round, violationFrom } from '../../verdict.js';
 import { isWrong, type PodOutcome } from '../deadlines/pod-outcome.js';
 import type { Check, Rule } from '../rule.js';
 import { lostTaintsOf } from '../taints.js';
+import { keepReadyChecks } from './keep-ready.js';
 import { EXPECTATION_BUGS } from './known-issues.js';
 
 /** What the script said should happen. A failure that only repeats another rule's is not counted again. */
 export function expectationRule(outcomes: readonly PodOutcome[]): Rule {
-  return (timeline) =>
-    timeline.assertions.flatMap((assertion): Check[] => {
-      const { passed, at, claim, subject, observed } = assertion;
-      if (passed) return [{ status: 'met', at, kind: 'expectation' }];
-      const outcome = claim && outcomes.find(({ pod }) => pod.uid === claim.uid);
-      if ((outcome && isWrong(outcome)) || repeatsErasedTaint(assertion, timeline)) return [];
+  return (timeline) => [...assertionChecks(timeline, outcomes), ...keepReadyChecks(timeline, outcomes)];
+}
 
-      const expected = `${subject} ${assertion.expected}`.trim();
-      const violation = violationFrom({
-        kind: 'assertion',
-        expected,
-        observed,
-        atMs: round(at),
-        ...(claim && { uid: claim.uid }),
-      });
-      const pod = outcome?.pod;
-      if (outcome && stallExcuses(assertion, outcome, timeline))
-        return [
-          {
-            status: 'unobserved',
-            at,
-            pod,
-            reason: `a stall ${timeline.start.roundTripMs ? 'or the round trip ' : ''}made a step miss its moment: ${violation.message}`,
-          },
-        ];
-      const explain = (mayHave: (issue: string) => boolean) =>
-        EXPECTATION_BUGS.find(({ id, matches }) => mayHave(id) && matches(assertion, timeline))?.id;
-      return [{ status: 'violated', at, pod, violation, explain }];
+function assertionChecks(timeline: Timeline, outcomes: readonly PodOutcome[]): Check[] {
+  return timeline.assertions.flatMap((assertion): Check[] => {
+    const { passed, at, claim, subject, observed, place } = assertion;
+    if (passed) return [{ status: 'met', at, kind: 'expectation' }];
+    const outcome = claim && outcomes.find(({ pod }) => pod.uid === claim.uid);
+    if ((outcome && isWrong(outcome)) || repeatsErasedTaint(assertion, timeline)) return [];
+
+    const expected = `${subject} ${assertion.expected}${place ? ` (${place})` : ''}`.trim();
+    const violation = violationFrom({
+      kind: 'assertion',
+      expected,
+      observed,
+      atMs: round(at),
+      ...(claim && { uid: claim.uid }),
     });
+    const pod = outcome?.pod;
+    if (outcome && stallExcuses(assertion, outcome, timeline))
+      return [
+        {
+          status: 'unobserved',
+          at,
+          pod,
+          reason: `a stall ${timeline.start.roundTripMs ? 'or the round trip ' : ''}made a step miss its moment: ${violation.message}`,
+        },
+      ];
+    const explain = (mayHave: (issue: string) => boolean) =>
+      EXPECTATION_BUGS.find(({ id, matches }) => mayHave(id) && matches(assertion, timeline))?.id;
+    return [{ status: 'violated', at, pod, violation, explain }];
+  });
 }
 
 function repeatsErasedTaint({ check, about }: AssertionEntry, timeline: Timeline): boolean {

@@ -1,13 +1,17 @@
+import type { PodLife } from '../../../model/history/lives.js';
+import { nextDueAt } from '../../../model/waits.js';
 import { formatDuration, parseDuration } from '../../../support/duration.js';
 import { InputError } from '../../../support/input-error.js';
 import { didYouMean } from '../../../support/suggest.js';
+import { TestPod } from '../../pod.js';
 import { defineStep } from '../define-step.js';
 import { oneOf, pod, text } from '../fields.js';
 import type { Plan } from '../plan.js';
 import { at, StepError } from '../step-error.js';
+import type { StepRuntime } from '../step-runtime.js';
 import { FAULT_VERBS } from './faults.js';
 
-const MOMENTS = ['deadline', 'evicted', 'gone', 'fired', 'released', 'budget'] as const;
+const MOMENTS = ['deadline', 'evicted', 'gone', 'fired', 'released', 'budget', 'settled'] as const;
 
 /** A wait ends this long after a moment. */
 interface Wait {
@@ -20,7 +24,7 @@ export const WAIT_STEPS = {
   wait: defineStep(
     {
       wait: text('a duration with its unit, such as 5s, or a moment, such as deadline-20ms').describe(
-        'A duration; or deadline, evicted, gone, fired, released or budget, with an offset such as +500ms.',
+        'A duration; or deadline, evicted, gone, fired, released, budget or settled, with an offset such as +500ms.',
       ),
       pod,
       fault: oneOf(...FAULT_VERBS)
@@ -38,6 +42,7 @@ export const WAIT_STEPS = {
 
         let from = forecast.now;
         if (moment === 'budget') from += timing.lagBudgetMs;
+        else if (moment === 'settled') from = Math.max(from, forecast.latestDeadline);
         else if (ofPod) from = whenPodIsDue(plan, step.pod);
         else if (ofFault) from = whenFaultIs(moment, plan, step.fault);
         forecast.advanceTo(from + offsetMs * timing.timeScale);
@@ -47,9 +52,9 @@ export const WAIT_STEPS = {
         const { moment, offsetMs } = parseWait(step.wait);
         const offset = formatDuration(Math.abs(offsetMs));
         if (moment === 'deadline')
-          return t.waitForDeadline(runtime.pod(step.pod), `${offsetMs < 0 ? '-' : ''}${offset}`);
-        if (moment === 'evicted') await runtime.pod(step.pod).untilEvicted();
-        else if (moment === 'gone') await runtime.pod(step.pod).untilGone();
+          return t.waitForDeadline(soonestDue(runtime, step.pod), `${offsetMs < 0 ? '-' : ''}${offset}`);
+        if (moment === 'evicted' || moment === 'gone') await untilLeft(runtime, moment, step.pod);
+        else if (moment === 'settled') await t.settle();
         else if (moment === 'fired') await runtime.lastFault(step.fault).untilFired();
         else if (moment === 'released') await runtime.lastFault(step.fault).untilOver();
         else if (moment === 'budget') await t.waitBudget();
@@ -59,8 +64,34 @@ export const WAIT_STEPS = {
   ),
 };
 
+/**
+ * Of a workload, it waits for the pods that the last taint or drain has removed or will remove, whether or not they are
+ * still there. If an earlier step has waited for those, it goes on to the next pod.
+ */
+async function untilLeft(steps: StepRuntime, moment: 'evicted' | 'gone', name?: string): Promise<void> {
+  const { runtime, lives } = steps.subject(name);
+  const [awaited, since] = [steps.awaited[moment], steps.lastDisruption.moment?.from ?? -Infinity];
+  const open = lives().filter(({ uid, goneAt = Infinity }) => !awaited.has(uid) && goneAt > since);
+  const isDeleted = ({ deletedAt = -Infinity }: PodLife) => deletedAt > (moment === 'gone' ? -Infinity : since);
+  const isDue = (pod: PodLife) => pod.deletedAt === undefined && nextDueAt(pod, runtime.timeline) !== Infinity;
+  const hit = open.filter((pod) => pod.created.to <= since && (isDeleted(pod) || isDue(pod)));
+  const found = hit.length > 0 || moment === 'evicted' ? hit : open.filter(isDeleted);
+  const pods = found.length > 0 ? found.map((life) => new TestPod(runtime, life)) : [soonestDue(steps, name)];
+  for (const { uid } of pods) awaited.add(uid);
+  await Promise.all(pods.map((pod) => (moment === 'gone' ? pod.untilGone() : pod.untilEvicted())));
+}
+
+/** If none is due, the oldest; and if none is left, the last that it had. */
+function soonestDue(steps: StepRuntime, name?: string): TestPod {
+  const { runtime, lives } = steps.subject(name);
+  const dueAt = ({ life }: TestPod) => nextDueAt(life, runtime.timeline);
+  const [pods, last] = [steps.pods(name), lives().at(-1)];
+  if (pods.length > 0) return pods.reduce((first, pod) => (dueAt(pod) < dueAt(first) ? pod : first));
+  return last ? new TestPod(runtime, last) : steps.pod(name);
+}
+
 function whenPodIsDue(plan: Plan, name?: string): number {
-  const found = plan.pod(name);
+  const found = plan.forecast.objects.findMember(name) ?? plan.pod(name);
   const time = found.deletedAt ?? plan.forecast.dueAt(found);
   if (time !== Infinity) return time;
   // A workload's pod, or one that the scheduler places, may be on any node.

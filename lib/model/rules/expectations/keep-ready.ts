@@ -1,0 +1,80 @@
+import { inSeconds, inWords } from '../../../support/duration.js';
+import type { KeepReadyEntry } from '../../history/entry.js';
+import type { PodLife, WorkloadLife } from '../../history/lives.js';
+import type { Timeline } from '../../history/timeline.js';
+import { round, violationFrom } from '../../verdict.js';
+import { describeDeletion, describePod, listPods } from '../../workloads/pod-state.js';
+import { isWrong, type PodOutcome } from '../deadlines/pod-outcome.js';
+import type { Check } from '../rule.js';
+
+/** A time in which a workload had too few ready pods. It has no end if it lasted to the end of the history. */
+interface Dip {
+  from: number;
+  to?: number;
+  lowest: number;
+}
+
+/** One check for each `keepReady`. A dip that wrong evictions alone caused is the deadline rule's to report. */
+export function keepReadyChecks(timeline: Timeline, outcomes: readonly PodOutcome[]): Check[] {
+  const blamed = new Set(outcomes.filter(isWrong).map(({ pod }) => pod));
+  return timeline.keptReady.flatMap((entry): Check[] => {
+    const workload = timeline.workloads.named(entry.workload);
+    const dips = dipsOf(workload?.readyCounts ?? [], entry);
+    if (dips.length === 0) return [{ status: 'met', at: timeline.now, kind: 'expectation' }];
+    const dip = dips.find((one) => {
+      const lost = lostIn(one, workload);
+      return lost.length === 0 || lost.some((pod) => !blamed.has(pod));
+    });
+    if (!dip) return [];
+
+    const { least, at, place } = entry;
+    const violation = violationFrom({
+      kind: 'assertion',
+      expected: `${entry.workload.replace('/', ' ')} to keep ${least} ready ${least === 1 ? 'pod' : 'pods'} from ${inSeconds(at)} to the end${place ? ` (${place})` : ''}`,
+      observed: describeDip(dip, dips.length - 1, timeline, workload),
+      atMs: round(dip.from),
+    });
+    return [{ status: 'violated', at: dip.from, violation, explain: () => undefined }];
+  });
+}
+
+function dipsOf(counts: WorkloadLife['readyCounts'], { at: start, least }: KeepReadyEntry): Dip[] {
+  const first = { at: start, ready: counts.findLast(({ at }) => at <= start)?.ready ?? 0 };
+  const dips: Dip[] = [];
+  let open: Dip | undefined;
+  for (const { at, ready } of [first, ...counts.filter((count) => count.at > start)]) {
+    if (ready < least && !open) dips.push((open = { from: at, lowest: ready }));
+    if (!open) continue;
+    open.lowest = Math.min(open.lowest, ready);
+    if (ready >= least) [open.to, open] = [at, undefined];
+  }
+  return dips;
+}
+
+/** The pods that stopped being ready during a dip. */
+function lostIn({ from, to = Infinity }: Dip, workload?: WorkloadLife): PodLife[] {
+  return (workload?.pods ?? []).filter(({ readiness }) =>
+    readiness.some(({ at, ready }) => !ready && at >= from && at <= to),
+  );
+}
+
+function describeDip(dip: Dip, others: number, timeline: Timeline, workload?: WorkloadLife): string {
+  const { from, to, lowest } = dip;
+  const length = to === undefined ? 'to the end' : `for ${inWords(to - from)}`;
+  const lost = lostIn(dip, workload);
+  const stuck =
+    to === undefined
+      ? (workload?.pods ?? []).filter((pod) => !pod.ready && pod.deletedAt === undefined && !lost.includes(pod))
+      : [];
+  const fateOf = (pod: PodLife) =>
+    (pod.deletedAt ?? Infinity) <= (to ?? timeline.now)
+      ? describeDeletion(pod, timeline)
+      : to === undefined
+        ? describePod(pod, timeline)
+        : 'was not ready';
+  const causes = [listPods(lost, fateOf), listPods(stuck, (pod) => describePod(pod, timeline))]
+    .filter(Boolean)
+    .join('; ');
+  const again = others > 0 ? `. It had too few ${others === 1 ? 'one more time' : `${others} more times`}` : '';
+  return `it had too few from ${inSeconds(from)} ${length}, and ${lowest} at the lowest${causes && `: ${causes}`}${again}`;
+}

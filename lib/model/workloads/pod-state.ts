@@ -1,0 +1,52 @@
+import { inSeconds } from '../../support/duration.js';
+import type { PodLife } from '../history/lives.js';
+import type { Timeline } from '../history/timeline.js';
+import { whyPending } from './pending-words.js';
+
+const PODS_NAMED = 4;
+
+/** Whether the scenario itself deleted the pod: by its name, with its workload, or by changing that workload. */
+export function wasDeletedByScenario(pod: PodLife, timeline: Timeline): boolean {
+  const { deletedAt, deletedByUsAt, evictedByUsAt, disruption, created, taintIntervals } = pod;
+  if (deletedAt === undefined || evictedByUsAt !== undefined) return false;
+  if (deletedByUsAt !== undefined) return true;
+  if (disruption) return false;
+  const { kind, name } = timeline.workloads.of(pod);
+  // Before 1.26 no condition marks an eviction, so under a NoExecute taint a rollout is not taken to be the cause.
+  const verbs = taintIntervals.length > 0 ? ['remove'] : ['remove', 'update'];
+  return timeline.actionEntries.some(
+    (action) =>
+      'object' in action &&
+      action.object === `${kind}/${name}` &&
+      verbs.includes(action.verb) &&
+      action.at >= created.to &&
+      action.at <= deletedAt,
+  );
+}
+
+/** The words that follow the name of a pod that is being deleted. */
+export function describeDeletion(pod: PodLife, timeline: Timeline): string {
+  const isEviction = pod.evictedByUsAt !== undefined || !!pod.disruption || pod.taintIntervals.length > 0;
+  const how = wasDeletedByScenario(pod, timeline) ? 'deleted by the scenario' : isEviction ? 'evicted' : 'deleted';
+  return `was ${how} at ${inSeconds(pod.deletedAt ?? timeline.now)}`;
+}
+
+/** The words that follow a pod's name, such as "is Running on worker-1". */
+export function describePod(pod: PodLife, timeline: Timeline): string {
+  const { node, phase, ready, trouble } = pod;
+  if (pod.deletedAt !== undefined)
+    return `${describeDeletion(pod, timeline)}${pod.goneAt === undefined ? ', and is still Terminating' : ''}`;
+  if (phase === 'Pending' || !node) return `is Pending, ${whyPending(pod, timeline)}`;
+  if (phase !== 'Running') return `has ended as ${phase}`;
+  const running = `is Running on ${node.name}`;
+  if (node.gone) return `${running}, which has been deleted`;
+  if (node.ready !== 'True') return `${running}, which is not ready`;
+  return ready ? running : `${running}, but is not ready${trouble ? ` (${trouble})` : ''}`;
+}
+
+/** A clause for each of the first few pods, and the number of the others. */
+export function listPods(pods: readonly PodLife[], describe: (pod: PodLife) => string): string {
+  const more = pods.length - PODS_NAMED;
+  const clauses = pods.slice(0, PODS_NAMED).map((pod) => `${pod.name} ${describe(pod)}`);
+  return [...clauses, ...(more > 0 ? [`and ${more} more`] : [])].join('; ');
+}

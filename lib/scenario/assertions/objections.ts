@@ -1,0 +1,66 @@
+import type { PodLife } from '../../model/history/lives.js';
+import { describePod, listPods } from '../../model/workloads/pod-state.js';
+import type { Objection } from './hold.js';
+import { activePodsOf, partsOf, type Subject } from './subject.js';
+
+// What several states have against a subject, and the words for it.
+
+/** Of the namespace, it must be true of each workload. */
+export function everyPart(subject: Subject, ofPart: (part: Subject) => Objection | undefined): Objection | undefined {
+  if (subject.type !== 'namespace') return ofPart(subject);
+  const parts = partsOf(subject);
+  if (parts.length === 0) return noPod(subject);
+  const found = parts.flatMap((part) => {
+    const objection = ofPart(part);
+    return objection ? { ...objection, label: part.type === 'pod' ? '' : `${part.label}: ` } : [];
+  });
+  if (found.length === 0) return undefined;
+  return {
+    final: found.some(({ final }) => final),
+    observed: () => found.map(({ label, observed }) => `${label}${observed()}`).join('. '),
+    pods: found.length === 1 ? found[0]?.pods : undefined,
+  };
+}
+
+/** `needed` says whether a pod beyond the wanted number, such as one of a rollout, must be in the state too. */
+export function enough(
+  part: Subject,
+  word: string,
+  fits: (pod: PodLife) => boolean,
+  needed: 'all' | 'wanted',
+): Objection | undefined {
+  const [pods, wanted] = [activePodsOf(part), part.wanted()];
+  if (wanted === 0) return { observed: () => 'it wants no pod, so there is nothing to check' };
+  const unfit = pods.filter((pod) => !fits(pod));
+  const [count, least] = [pods.length - unfit.length, wanted ?? Math.max(1, pods.length)];
+  if (count >= least && (needed === 'wanted' || unfit.length === 0)) return undefined;
+  if (part.type === 'pod') return pods.length === 0 ? noPod(part) : { observed: () => describePods(part, unfit) };
+
+  const lost = lastLost(part, least - pods.length);
+  const figures = `${count} of ${least} wanted pods ${count === 1 ? 'is' : 'are'} ${word}`;
+  return {
+    observed: () => [figures, describePods(part, [...unfit, ...lost])].filter(Boolean).join(': '),
+    pods: unfit.length === 0 ? { lives: lost, outcome: 'stays' } : undefined,
+  };
+}
+
+export function noPod(subject: Subject): Objection {
+  const lost = lastLost(subject, 1);
+  const final = subject.type === 'pod';
+  return {
+    final,
+    observed: () => [final ? '' : 'it has no pod', describePods(subject, lost)].filter(Boolean).join(': '),
+    pods: { lives: lost, outcome: 'stays' },
+  };
+}
+
+/** The last few pods to have been deleted, or to have ended. */
+function lastLost(subject: Subject, count: number): PodLife[] {
+  const active = new Set(activePodsOf(subject));
+  const lost = subject.lives().filter((pod) => !active.has(pod));
+  return count > 0 ? lost.slice(-count) : [];
+}
+
+export function describePods({ runtime }: Subject, pods: readonly PodLife[]): string {
+  return listPods(pods, (pod) => describePod(pod, runtime.timeline));
+}

@@ -1,0 +1,82 @@
+import type { AssertionEntry } from '../../model/history/entry.js';
+import { hasEnded, labelOf, type PodLife } from '../../model/history/lives.js';
+import { availabilityOf } from '../../model/workloads/availability.js';
+import type { Context } from '../context.js';
+import { TestPod } from '../pod.js';
+import type { ScenarioRuntime } from '../runtime.js';
+import { Workload } from '../workload.js';
+
+/** The pods that an expectation is about. */
+export interface Subject {
+  runtime: ScenarioRuntime;
+  /** `pod` is one pod, by UID. The others can get new pods. */
+  type: 'pod' | 'workload' | 'namespace';
+  /** For people: `Deployment web`. */
+  label: string;
+  /** The workload that it is, or is a part of, as `Kind/name`. */
+  workload?: string;
+  /** Every pod that it has had. */
+  lives: () => PodLife[];
+  /** How many running pods it wants. Null where that is not known. */
+  wanted: () => number | null;
+}
+
+/** With `t` itself, it is everything in the scenario's namespace. */
+export function subjectOf(object: TestPod | Workload | Context): Subject {
+  const { runtime } = object;
+  const { timeline } = runtime;
+  if (object instanceof TestPod) {
+    const { life } = object;
+    const { kind, name } = timeline.workloads.of(life);
+    const pod = { label: `pod ${labelOf(life)}`, workload: `${kind}/${name}`, lives: () => [life], wanted: () => 1 };
+    return { runtime, type: 'pod', ...pod };
+  }
+  if (object instanceof Workload) return { ...recorded(runtime, object), lives: () => object.lives };
+  const lives = () => [...timeline.pods.values()];
+  return { runtime, type: 'namespace', label: 'the namespace', lives, wanted: () => null };
+}
+
+/** Whichever pod of a StatefulSet has this name. */
+export function memberOf(set: Subject, name: string): Subject {
+  return { ...set, label: `pod ${name}`, lives: () => set.lives().filter((pod) => pod.name === name), wanted: () => 1 };
+}
+
+/** Of the namespace, each workload and bare pod that wants a pod or has one. Of anything else, itself. */
+export function partsOf(subject: Subject): Subject[] {
+  if (subject.type !== 'namespace') return [subject];
+  const { runtime } = subject;
+  return runtime.timeline.workloads.all
+    .map((workload) => recorded(runtime, workload))
+    .filter((part) => (part.wanted() ?? activePodsOf(part).length) > 0);
+}
+
+function recorded(runtime: ScenarioRuntime, { kind, name }: { kind: string; name: string }): Subject {
+  const { timeline } = runtime;
+  const find = () => timeline.workloads.named(`${kind}/${name}`);
+  return {
+    runtime,
+    type: kind === 'Pod' ? 'pod' : 'workload',
+    label: `${kind === 'Pod' ? 'pod' : kind} ${name}`,
+    workload: `${kind}/${name}`,
+    lives: () => find()?.pods ?? [],
+    wanted() {
+      const workload = find();
+      return workload ? availabilityOf(workload, timeline).wanted : null;
+    },
+  };
+}
+
+/** Its pods that are not being deleted. */
+export function livePodsOf(subject: Subject): PodLife[] {
+  return subject.lives().filter(({ deletedAt }) => deletedAt === undefined);
+}
+
+/** The same, without those whose containers have ended for good. */
+export function activePodsOf(subject: Subject): PodLife[] {
+  return livePodsOf(subject).filter((pod) => !hasEnded(pod));
+}
+
+/** The fields that every assertion about it has. */
+export function aboutSubject({ label, workload }: Subject): Pick<AssertionEntry, 'subject' | 'about'> {
+  return { subject: label, about: { workload } };
+}

@@ -1,0 +1,84 @@
+import { Delays } from '../../model/history/delays.js';
+import type { PodLife } from '../../model/history/lives.js';
+import { ORPHANS_GO_MS, OUT_OF_SERVICE } from '../../model/kubernetes/pod-collector.js';
+import { evictionExpectedBy, nextDueAt } from '../../model/waits.js';
+import { InputError } from '../../support/input-error.js';
+import type { Moment, ScenarioRuntime } from '../runtime.js';
+import { refuseUnknown } from '../unknown-options.js';
+import { convergeMs } from './conclude.js';
+import { livePodsOf, type Subject } from './subject.js';
+
+/** When an expectation must be true. */
+export interface Timing {
+  /** How long it has to come true. */
+  within?: string;
+  /** How long it must then stay true. */
+  for?: string;
+  /** The taint, drain or node failure that it is about. It speaks of the pods that were there before that. */
+  since?: Moment;
+}
+
+/** Waiting for the cluster to react may use this share of the time until a pod is due. */
+const SHARE_OF_NEXT_DEADLINE = 0.1;
+
+/** Reads an assertion's argument. A plain duration stands for the option named by `plain`. */
+export function readTiming<T extends Timing>(
+  check: string,
+  given: T | string = {} as T,
+  plain: 'within' | 'for' = 'within',
+  more: string[] = [],
+): T {
+  if (typeof given === 'string') return { ...({} as T), [plain]: given };
+  if (typeof given !== 'object') throw new InputError(`${check}() takes a duration, as in { ${plain}: '5s' }.`);
+  refuseUnknown(`${check}()`, given, ['within', 'for', 'since', ...more]);
+  if (given.since && typeof given.since.from !== 'number')
+    throw new InputError(`${check}() counts from a moment, such as what node.taint() gives. Is an await missing?`);
+  return given;
+}
+
+/** By when it must have come true. Unless said, the time counts from the last eviction that its pods are due for. */
+export function limitOf(subject: Subject, within?: string): () => number {
+  const { runtime } = subject;
+  if (within !== undefined) return runtime.allow(runtime.ms(within));
+  const { timeline } = runtime;
+  const room = timeline.start.timeoutMs - convergeMs(runtime);
+  const lastEvictionAt = livePodsOf(subject)
+    .map((pod) => evictionExpectedBy(pod, timeline))
+    .reduce((last, at) => (at <= room ? Math.max(last, at) : last), runtime.now());
+  const collectorMs = subject.lives().some(awaitsCollector) ? ORPHANS_GO_MS : 0;
+  return runtime.allow(lastEvictionAt - runtime.now() + collectorMs + convergeMs(runtime));
+}
+
+function awaitsCollector({ node, goneAt }: PodLife): boolean {
+  return (
+    goneAt === undefined && !!node && (!!node.gone || node.standing.some(({ taint }) => taint.key === OUT_OF_SERVICE))
+  );
+}
+
+/** When the scenario last wrote, a node last got a taint, or a pod of the subject last came or went. */
+export function lastChangeOf(subject: Subject): number {
+  const { actionEntries, nodes } = subject.runtime.timeline;
+  return [
+    ...[...nodes.values()].map(({ taintIntervals }) => taintIntervals.at(-1)?.arrived.to ?? 0),
+    ...subject.lives().map(({ created, deletedAt, goneAt }) => goneAt ?? deletedAt ?? created.to),
+  ].reduce((last, at) => Math.max(last, at), actionEntries.at(-1)?.at ?? 0);
+}
+
+/**
+ * By when the controllers have reacted to the last change: one lag budget after it. While a toleration is running out
+ * it is sooner, since the next step may be meant to come before that deadline.
+ */
+export function reactedAt(subject: Subject): number {
+  const { runtime } = subject;
+  const { timeline } = runtime;
+  const now = runtime.now();
+  const nextDue = [...timeline.pods.values()]
+    .map((pod) => (pod.deletedAt === undefined ? nextDueAt(pod, timeline) : Infinity))
+    .reduce((first, at) => (at > now ? Math.min(first, at) : first), Infinity);
+  const reacted = afterStalls(runtime, lastChangeOf(subject), runtime.budgetMs);
+  return Math.min(reacted, now + SHARE_OF_NEXT_DEADLINE * (nextDue - now));
+}
+
+export function afterStalls({ timeline }: ScenarioRuntime, from: number, ms: number): number {
+  return Delays.ofStalls(timeline).after(from, ms);
+}

@@ -1,0 +1,174 @@
+import { z } from 'zod';
+import { parseTaint } from '../../../model/kubernetes/taint.js';
+import { parseToleration } from '../../../model/kubernetes/toleration.js';
+import { nextDueAt } from '../../../model/waits.js';
+import { parseDuration } from '../../../support/duration.js';
+import { boundsOf } from '../../assertions/gone-after.js';
+import { keepReady } from '../../assertions/keeping.js';
+import { livePodsOf, type Subject, subjectOf } from '../../assertions/subject.js';
+import type { Workload } from '../../workload.js';
+import { defineStep } from '../define-step.js';
+import { type Expectation, EXPECTATIONS, type Field } from '../expectations.js';
+import { nodes, objectName, oneOf, pod, text, texts, whole } from '../fields.js';
+import type { ForecastObject } from '../forecast.js';
+import type { Plan } from '../plan.js';
+import { at, eachAt, StepError } from '../step-error.js';
+
+const duration = text('a duration with its unit, such as 10s').optional();
+
+const FIELDS = {
+  expect: oneOf(...(Object.keys(EXPECTATIONS) as (keyof typeof EXPECTATIONS)[])).describe('What should be true.'),
+  pod: objectName.optional().describe('Which pod, or whose. Unless said, the only one, or everything.'),
+  within: duration.describe('How long it has to come true.'),
+  for: duration.describe('How long it must then stay true.'),
+  after: duration.describe('For evicted: how long after the taint. For gone: how long after the eviction.'),
+  node: nodes.describe('For runsOn and tainted: which nodes. For evicted and gone: only the pods on these.'),
+  taints: texts('a taint such as key=value:NoExecute, or a list of them')
+    .optional()
+    .describe('For tolerates, unschedulable and tainted.'),
+  toleration: texts('a toleration such as "key:NoExecute for 300s", or a list of them')
+    .optional()
+    .describe('For hasToleration and lacksToleration.'),
+  status: z
+    .record(z.string(), z.int({ error: 'a whole number for each counter' }), {
+      error: 'a mapping, such as { readyReplicas: 2 }',
+    })
+    .optional()
+    .describe("For status: the counters of the workload's status, and their values."),
+};
+
+type ExpectStep = z.infer<z.ZodObject<typeof FIELDS>>;
+
+/** The steps that say what should happen. */
+export const EXPECT_STEPS = {
+  expect: defineStep(FIELDS, {
+    validate(step, plan) {
+      const expectation: Expectation = EXPECTATIONS[step.expect];
+      checkFields(step, expectation);
+      eachAt('taints', step.taints, parseTaint);
+      eachAt('toleration', step.toleration, parseToleration);
+      if (step.node !== undefined) plan.nodes(step.node);
+      planTime(step, planTargets(step, expectation, plan), plan);
+    },
+    async run(step, runtime) {
+      const { t, lastDisruption } = runtime;
+      const { of, isState, check }: Expectation = EXPECTATIONS[step.expect];
+      const isOfAll = of === 'nodes' || (of === 'anything' && step.pod === undefined && !runtime.objects.hasOnlyOne);
+      const subject = isOfAll ? subjectOf(t) : runtime.subject(step.pod);
+      const since = lastDisruption.moment;
+      const timing = {
+        within: step.within,
+        for: step.for,
+        since: lastDisruption.isFirstAbout(subject.label) ? since : undefined,
+      };
+      // "Taint, and expect it to be ready" at the end of a file asks how things end up, and not how they are for now.
+      const isAboutEnd = isState && runtime.isAtEnd && timing.since && (step.within ?? step.for) === undefined;
+      if (isAboutEnd && hasPodsToMove(subject)) await t.settle();
+      return check({
+        subject,
+        workload: () => runtime.objects.find(step.pod).object as Workload,
+        nodes: step.node === undefined && of !== 'nodes' ? undefined : runtime.nodes(step.node),
+        timing,
+        since,
+        after: step.after,
+        taints: [step.taints ?? []].flat(),
+        tolerations: [step.toleration ?? []].flat(),
+        status: step.status ?? {},
+      });
+    },
+  }),
+
+  keepReady: defineStep(
+    {
+      keepReady: whole('a number of pods, from 1', 1, 100_000).describe(
+        'From here to the end, a workload has at least this many ready pods.',
+      ),
+      pod,
+    },
+    {
+      validate(step, plan) {
+        const { kind, name } = plan.pod(step.pod);
+        if (kind === 'CronJob')
+          throw new StepError(['pod'], `CronJob ${name} has no number of pods to keep. Name another workload.`);
+        if (kind === 'Pod' && step.keepReady > 1)
+          throw new StepError(['keepReady'], `${name} is a single pod. Write "keepReady: 1", or name a workload.`);
+      },
+      run: (step, runtime) => keepReady(runtime.subject(step.pod), step.keepReady),
+    },
+  ),
+};
+
+export function isExpectation(step: object): boolean {
+  return 'expect' in step || 'keepReady' in step;
+}
+
+/** Whether the step only says what state things are in. */
+export function isAboutPresent(step: object): boolean {
+  return 'keepReady' in step || ('expect' in step && 'isState' in EXPECTATIONS[(step as ExpectStep).expect]);
+}
+
+function hasPodsToMove(subject: Subject): boolean {
+  return livePodsOf(subject).some((life) => life.owner && nextDueAt(life, subject.runtime.timeline) !== Infinity);
+}
+
+function checkFields(step: ExpectStep, { takes, needs }: Expectation): void {
+  const what = `"expect: ${step.expect}"`;
+  const extra = Object.keys(step).find((field) => field !== 'expect' && !takes.includes(field as Field));
+  if (extra) throw new StepError([extra], `${what} has no field "${extra}". It takes ${takes.join(', ')}.`, 'key');
+  if (needs && step[needs] === undefined)
+    throw new StepError(['expect'], `${what} needs the field "${needs}". Add it.`);
+  const empty = (['taints', 'toleration', 'status'] as const).find(
+    (field) => Object.keys(step[field] ?? [0]).length === 0,
+  );
+  if (empty) throw new StepError([empty], 'this is empty, so nothing would be checked. Name at least one.');
+  const clash =
+    step.after && (['for', ...(step.expect === 'evicted' ? ['within'] : [])] as Field[]).find((field) => field in step);
+  if (clash) throw new StepError([clash], `"after" already says when. Remove "${clash}".`, 'key');
+}
+
+/** The pods and workloads that the step is about. */
+function planTargets(step: ExpectStep, { of }: Expectation, plan: Plan): ForecastObject[] {
+  const { objects } = plan.forecast;
+  if (of === 'nodes') return [];
+  const all = objects.all.filter(({ written }) => written);
+  if (of === 'anything' && step.pod === undefined && all.length > 0) return all;
+
+  const set = of === 'workload' ? undefined : objects.findMember(step.pod);
+  const target = set ?? plan.pod(step.pod);
+  if (of === 'workload' && target.kind === 'Pod')
+    throw new StepError(
+      ['pod'],
+      `"expect: ${step.expect}" is about a workload, and ${target.name} is a bare pod. Name a workload.`,
+    );
+  return [target];
+}
+
+/** Lets the forecast's time pass as the step will. */
+function planTime(step: ExpectStep, targets: ForecastObject[], plan: Plan): void {
+  const { forecast, timing } = plan;
+  const msOf = (field: 'within' | 'for' | 'after') => {
+    const written = step[field];
+    return written === undefined ? undefined : at([field], () => parseDuration(written)) * timing.timeScale;
+  };
+  const [withinMs, forMs, afterMs] = [msOf('within'), msOf('for'), msOf('after')];
+  if (forMs === 0) throw new StepError(['for'], 'nothing can go wrong in no time. Give it a length, or remove "for".');
+  if (step.expect === 'gone' && step.after !== undefined) {
+    const { after, within } = step;
+    at(['within'], () => boundsOf(after, within, timing.lagBudgetMs));
+    if (plan.needs.kubelet === 'simulated')
+      throw new StepError(
+        ['after'],
+        'this needs a real kubelet, and an earlier step needs a simulated node. Split the file.',
+        'key',
+      );
+    plan.needs.kubelet = 'real';
+  }
+  const waitsForEviction = ['evicted', 'gone', 'replacedElsewhere'].includes(step.expect);
+  for (const target of waitsForEviction ? targets : []) {
+    const limit =
+      forecast.now + (step.expect === 'evicted' ? (afterMs ?? withinMs ?? Infinity) : (withinMs ?? Infinity));
+    const due = target.deletedAt ?? forecast.dueAt(target);
+    if (due !== Infinity) forecast.advanceTo(Math.min(due, limit));
+  }
+  forecast.advanceTo(forecast.now + (forMs ?? 0));
+}
