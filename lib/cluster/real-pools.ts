@@ -1,6 +1,6 @@
 import { bystandersOn, movedByLabels } from '../kube/bystanders.js';
 import { type Node, nodePath } from '../kube/objects.js';
-import type { NodeSight } from '../kube/recorder/recorder.js';
+import type { NodeSight } from '../kube/recorder/node-sights.js';
 import type { NodeReservation } from '../kube/undo/node-reservation.js';
 import type { Labels } from '../model/kubernetes/selector.js';
 import { formatTaint, sameTaint } from '../model/kubernetes/taint.js';

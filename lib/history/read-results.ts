@@ -20,6 +20,7 @@ export interface StoredRun extends RunResults {
 const text = z.string().default('');
 const maybeText = z.string().nullable().default(null);
 const number = z.number().default(0);
+const maybeNumber = z.number().optional();
 const flag = z.boolean().default(false);
 const time = z.iso.datetime({ offset: true });
 const list = <Item extends z.ZodType>(item: Item) => z.array(item).default([]);
@@ -36,6 +37,23 @@ const VIOLATION = z
   })
   .transform((violation) => ({ ...violation, observed: violation.observed ?? violation.message }));
 
+const WORKLOAD = z.looseObject({
+  kind: text,
+  name: text,
+  namespace: z.string().optional(),
+  wanted: z.number().nullable().default(null),
+  ready: z.looseObject({ first: number, least: number, last: number }),
+  pending: number,
+  terminating: number,
+  missing: maybeNumber,
+  succeeded: maybeNumber,
+  failed: maybeNumber,
+  onDeletedNode: maybeNumber,
+  pendingCauses: z.array(z.looseObject({ pods: number, message: text })).optional(),
+  terminatingPods: z.array(z.string()).optional(),
+  belowBudgetMs: maybeNumber,
+});
+
 const RESULT = z.looseObject({
   id: z.string(),
   cluster: z.string(),
@@ -49,7 +67,16 @@ const RESULT = z.looseObject({
   knownIssue: maybeText,
   provoked: flag,
   checks: z.looseObject({ met: number, violated: number, unobserved: number }).optional(),
-  checked: z.looseObject({ evicted: number, stayed: number, closeCall: number, expectation: number }).optional(),
+  checked: z
+    .looseObject({
+      evicted: number,
+      stayed: number,
+      closeCall: number,
+      expectation: number,
+      drained: maybeNumber,
+      budget: maybeNumber,
+    })
+    .optional(),
   violations: list(VIOLATION),
   evictions: list(
     z.looseObject({
@@ -62,6 +89,7 @@ const RESULT = z.looseObject({
     }),
   ),
   closeCalls: list(z.looseObject({ pod: text, offsetMs: z.number(), evicted: z.boolean() })),
+  workloads: z.array(WORKLOAD).optional(),
   deletions: z
     .array(z.looseObject({ namespace: text, pod: text, uid: text, by: z.enum(DELETERS), user: maybeText }))
     .optional(),

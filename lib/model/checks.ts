@@ -1,5 +1,6 @@
 import type { Timeline } from './history/timeline.js';
 import type { InconclusiveReason } from './inconclusive-reasons.js';
+import { budgetRule } from './rules/budgets/rule.js';
 import { nodeTaints } from './rules/deadlines/node-taints/evictor.js';
 import { type PodOutcome, podOutcomesOf } from './rules/deadlines/pod-outcome.js';
 import { deadlineRule } from './rules/deadlines/rule.js';
@@ -14,7 +15,13 @@ export function outcomesOf(timeline: Timeline): PodOutcome[] {
 
 /** Every rule's checks. One that was decided after the trouble began is unobserved, whichever way it went. */
 export function checksOf(timeline: Timeline, outcomes: readonly PodOutcome[], trouble?: InconclusiveReason): Check[] {
-  const rules = [deadlineRule(nodeTaints, outcomes), taintRule, expectationRule(outcomes), stepRule];
+  const rules = [
+    deadlineRule(nodeTaints, outcomes),
+    taintRule,
+    budgetRule(outcomes),
+    expectationRule(outcomes),
+    stepRule,
+  ];
   const ifTrusted = (check: Check): Check =>
     trouble && check.at >= trouble.from
       ? { status: 'unobserved', at: check.at, pod: check.pod, reason: trouble.reason }

@@ -4,12 +4,14 @@ import { Timeline } from './history/timeline.js';
 import { firstInconclusiveReason, type InconclusiveReason } from './inconclusive-reasons.js';
 import { isInVersion } from './known-issues.js';
 import { podDeletionsOf } from './pod-deletions.js';
-import { remarksOn, whyNothingWasChecked } from './remarks.js';
+import { whyNothingWasChecked } from './nothing-checked.js';
+import { remarksOn } from './remarks.js';
 import { closeCallsOf } from './rules/deadlines/close-calls.js';
 import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
 import { evictionOf } from './rules/deadlines/violations.js';
 import type { Check } from './rules/rule.js';
 import type { Judgement, Violation } from './verdict.js';
+import { summariesOf } from './workloads/summary.js';
 
 type Decision = Pick<Judgement, 'verdict' | 'reason' | 'knownIssue' | 'provoked'>;
 
@@ -21,12 +23,12 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
   const checks = checksOf(timeline, outcomes, trouble);
 
   const counts = { met: 0, violated: 0, unobserved: 0 };
-  const checked = { evicted: 0, stayed: 0, closeCall: 0, expectation: 0 };
+  const checked: Judgement['checked'] = { evicted: 0, stayed: 0, closeCall: 0, expectation: 0 };
   const violations: Violation[] = [];
   const resembled = new Set<string>();
   for (const check of checks) {
     counts[check.status] += 1;
-    if (check.status === 'met') checked[check.kind] += 1;
+    if (check.status === 'met') checked[check.kind] = (checked[check.kind] ?? 0) + 1;
     if (check.status !== 'violated') continue;
     const knownIssue = check.explain((issue) => isInVersion(issue, timeline.start.kubernetes));
     const fixedIssue = knownIssue ? undefined : check.explain(() => true);
@@ -38,7 +40,9 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
   const decision = decide(timeline, checks, violations, trouble);
   const closeCalls = closeCallsOf(outcomes);
   const deletions = timeline.start.mode === 'watch' ? podDeletionsOf(timeline, outcomes) : undefined;
-  const remarks = remarksOn({ timeline, outcomes, closeCalls, deletions, verdict: decision.verdict, resembled });
+  const workloads = timeline.start.workloadsRecorded && summariesOf(timeline);
+  const { verdict } = decision;
+  const remarks = remarksOn({ timeline, outcomes, closeCalls, deletions, verdict, resembled, checked, workloads });
   return {
     ...decision,
     checks: counts,
@@ -46,6 +50,7 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
     violations,
     evictions: outcomes.flatMap((outcome) => evictionOf(outcome) ?? []).sort((a, b) => a.atMs - b.atMs),
     closeCalls,
+    ...(workloads && { workloads }),
     ...(deletions && { deletions }),
     remarks: remarks.map(({ text }) => text),
     remarkTopics: remarks.map(({ topic, measured }) => ({ ...(topic && { topic }), ...(measured && { measured }) })),

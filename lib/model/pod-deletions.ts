@@ -1,6 +1,7 @@
+import type { PodLife } from './history/lives.js';
 import type { Timeline } from './history/timeline.js';
 import { atLeast, isVersion } from './kubernetes/version.js';
-import { OWN_REASON, SETS_CONDITION_SINCE } from './rules/deadlines/node-taints/conduct.js';
+import { EVICTION_API_REASON, OWN_REASON, SETS_CONDITION_SINCE } from './rules/deadlines/node-taints/conduct.js';
 import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
 import type { PodDeletion } from './verdict.js';
 
@@ -9,7 +10,7 @@ type Deleter = PodDeletion['by'];
 /** By the reason of the pod's DisruptionTarget condition. */
 const BY_REASON = new Map<string | undefined, Deleter>([
   [OWN_REASON, 'taint-controller'],
-  ['EvictionByEvictionAPI', 'eviction-api'],
+  [EVICTION_API_REASON, 'eviction-api'],
   ['PreemptionByScheduler', 'preemption'],
   ['PreemptionByKubeScheduler', 'preemption'],
   ['DeletionByPodGC', 'garbage-collector'],
@@ -17,6 +18,14 @@ const BY_REASON = new Map<string | undefined, Deleter>([
 
 /** An owner's event comes this close to the deletion. A StatefulSet uses a name again, so the name is not enough. */
 const EVENT_MS = 5000;
+
+/** Why a pod was deleted that no taint evicted, where the scenario's own steps make that plain. */
+export function plainCauseOf({ node, finishedByUsAt, deletedAt = 0 }: PodLife): string | undefined {
+  if (finishedByUsAt !== undefined) return 'after it had finished';
+  return node?.failedByUsAt !== undefined && node.gone && node.gone.from <= deletedAt
+    ? 'as its node was deleted'
+    : undefined;
+}
 
 /** Who deleted each pod, in the order of the deletions. */
 export function podDeletionsOf({ start, events }: Timeline, outcomes: readonly PodOutcome[]): PodDeletion[] {

@@ -2,16 +2,18 @@ import { inSeconds, inWords } from '../support/duration.js';
 import { labelOf } from './history/lives.js';
 import type { Timeline } from './history/timeline.js';
 import { findIssue, isInVersion } from './known-issues.js';
+import { plainCauseOf } from './pod-deletions.js';
 import { lastDue } from './rules/deadlines/deadlines.js';
 import { CONTROLLER_BUGS } from './rules/deadlines/node-taints/known-issues.js';
 import { isWrong, type PodOutcome } from './rules/deadlines/pod-outcome.js';
-import { type CloseCall, DELETERS, type PodDeletion, type Remark, type Verdict } from './verdict.js';
+import { type CloseCall, DELETERS, type Judgement, type PodDeletion, type Remark, type Verdict } from './verdict.js';
+import { noExpectation, quickNodeFailure, quickTermination } from './workloads/remarks.js';
 
 const MOST_OF_A_KIND = 5;
 /** With fewer pods than this, a rate says little. */
 const MANY_PODS = 10;
 
-interface Judged {
+interface Judged extends Pick<Judgement, 'checked' | 'workloads'> {
   timeline: Timeline;
   outcomes: PodOutcome[];
   closeCalls: CloseCall[];
@@ -26,6 +28,7 @@ const said = (text: string): Remark => ({ text, topic: text });
 /** What a reader should know besides the verdict. */
 export function remarksOn(judged: Judged): Remark[] {
   const kinds = [
+    noExpectation,
     quietWatch,
     restarts,
     timers,
@@ -37,6 +40,8 @@ export function remarksOn(judged: Judged): Remark[] {
     notYetDue,
     bugs,
     scriptError,
+    quickNodeFailure,
+    quickTermination,
   ];
   const limited = kinds.flatMap((kind) => {
     const distinct = [...new Map(kind(judged).map((remark) => [remark.text, remark])).values()];
@@ -50,19 +55,6 @@ export function remarksOn(judged: Judged): Remark[] {
 export function topicOfNote(text: string): Omit<Remark, 'text'> {
   const topic = text.replace(/[-+]?[\d.]+ (m?s|a second)\b/g, '');
   return topic === text ? { topic } : { topic, measured: true };
-}
-
-export function whyNothingWasChecked({ pods, applied, events }: Timeline): string {
-  const all = [...pods.values()];
-  const named = (names: string[]) =>
-    `${names.slice(0, MOST_OF_A_KIND).join(', ')}${names.length > MOST_OF_A_KIND ? ' and more' : ''}`;
-  const taken = all.filter(({ bound }) => bound);
-  const said = events[0]?.message;
-  let cause = 'it created no pod';
-  if (taken.length > 0) cause = `someone else deleted pod ${named(taken.map(labelOf))} before it was due`;
-  else if (all.length > 0) cause = `no pod ever had a node: ${named(all.map(labelOf))} stayed Pending`;
-  else if (applied.length > 0) cause = `no pod ever had a node: ${named(applied)} made no pod`;
-  return `Nothing was checked. The scenario has no expectation, and ${cause}.${said ? ` The first event says: ${said}` : ''}`;
 }
 
 function quietWatch({ timeline, outcomes, verdict }: Judged): Remark[] {
@@ -178,7 +170,7 @@ function deleters({ deletions, outcomes }: Judged): Remark[] {
 }
 
 function unattributed(outcomes: PodOutcome[]): Remark[] {
-  const deleted = outcomes.filter(({ kind }) => kind === 'unattributed');
+  const deleted = outcomes.filter(({ kind, pod }) => kind === 'unattributed' && !plainCauseOf(pod));
   const named = deleted.slice(0, MOST_OF_A_KIND).map(({ pod, at }) => `${labelOf(pod)} at ${inSeconds(at)}`);
   const more = deleted.length > named.length ? `, and ${deleted.length - named.length} more` : '';
   const text = `Deleted with no sign that the taint controller did it (unattributed): ${named.join(', ')}${more}.`;

@@ -3,7 +3,7 @@ import type { TimerKind } from './rules/deadlines/deadlines.js';
 export const VERDICTS = ['pass', 'fail', 'known', 'inconclusive', 'skipped', 'error'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-export const VIOLATION_KINDS = ['early', 'late', 'never', 'spurious', 'erased', 'assertion'] as const;
+export const VIOLATION_KINDS = ['early', 'late', 'never', 'spurious', 'erased', 'forced', 'budget', 'assertion'] as const;
 
 export interface Violation {
   kind: (typeof VIOLATION_KINDS)[number];
@@ -28,7 +28,9 @@ export function round(ms: number): number {
 
 /** How a check was met. In a close call, the taint or the pod was removed too near the deadline for either to be wrong. */
 export const MET_KINDS = ['evicted', 'stayed', 'closeCall', 'expectation'] as const;
-export type MetKind = (typeof MET_KINDS)[number];
+/** `drained` is a pod that stayed until the Eviction API took it. These two are counted only where there are some. */
+type RareMetKind = 'drained' | 'budget';
+export type MetKind = (typeof MET_KINDS)[number] | RareMetKind;
 
 /** A remark's `topic` is the same wherever it says the same thing about other pods or with other figures. */
 export interface Remark {
@@ -50,6 +52,38 @@ export interface Eviction {
   timer?: TimerKind;
   /** How long the object outlived the eviction: the kubelet's business. Null if it was still there. */
   goneAfterMs: number | null;
+  /** Its node was simulated, so `goneAfterMs` says nothing about a real kubelet. */
+  simulated?: true;
+}
+
+/** What happened to one workload. A bare pod is one too, of kind `Pod`. The counts of pods are those at the end. */
+export interface WorkloadSummary {
+  kind: string;
+  name: string;
+  /** Given in a `watch`. */
+  namespace?: string;
+  /** Null if its object was not recorded. */
+  wanted: number | null;
+  /** Its ready pods when the disturbance began, at the worst moment from then on, and at the end. */
+  ready: { first: number; least: number; last: number };
+  pending: number;
+  terminating: number;
+  // Each of the rest is left out where there is nothing to say.
+  /** The wanted pods that do not exist in any form. */
+  missing?: number;
+  /** The pods that ended by themselves. */
+  succeeded?: number;
+  failed?: number;
+  /** The pods that still wait to be collected from a node that was deleted. */
+  onDeletedNode?: number;
+  /** `message` follows the word "Pending". */
+  pendingCauses?: { pods: number; message: string }[];
+  /** The first few names. */
+  terminatingPods?: string[];
+  /** For how long in all a disruption budget over its pods had too few ready pods, whatever the cause. */
+  belowBudgetMs?: number;
+  /** That time was measured on simulated nodes, where a pod is ready as soon as it is scheduled. */
+  simulated?: true;
 }
 
 export const DELETERS = [
@@ -89,10 +123,12 @@ export interface Judgement {
   provoked: boolean;
   checks: { met: number; violated: number; unobserved: number };
   /** The checks that were met, by kind. */
-  checked: Record<MetKind, number>;
+  checked: Record<Exclude<MetKind, RareMetKind>, number> & Partial<Record<RareMetKind, number>>;
   violations: Violation[];
   evictions: Eviction[];
   closeCalls: CloseCall[];
+  /** Absent if the history is of a release that did not record them. A watch lists only those that changed. */
+  workloads?: WorkloadSummary[];
   /** Of a watch: every pod that was seen to be deleted. */
   deletions?: PodDeletion[];
   remarks: string[];

@@ -16,6 +16,8 @@ export interface Focus {
   nodes: NodeLife[];
   /** How many pods are left out. */
   hiddenPods: number;
+  /** The UIDs of the pods that were evicted against a disruption budget. */
+  againstBudget: ReadonlySet<string | undefined>;
 }
 
 /** Keeps every pod if there are at most `most`; else those in violations, each with the pod whose name it took. */
@@ -35,6 +37,7 @@ export function focusOn(result: Result, entries: readonly Entry[], most: number)
     const slowest = result.evictions.toSorted((a, b) => (b.lagMs ?? 0) - (a.lagMs ?? 0));
     choose(slowest.map(({ uid }) => timeline.pods.get(uid)));
     choose(all.filter(({ deadlines }) => deadlines.length > 0).map(({ pod }) => pod));
+    choose(all.map(({ pod }) => pod).filter((pod) => pod.evictionRequests.length > 0 || pod.phase === 'Pending'));
     choose(all.map(({ pod }) => pod));
   }
 
@@ -42,5 +45,6 @@ export function focusOn(result: Result, entries: readonly Entry[], most: number)
   const hiddenPods = all.length - outcomes.length;
   const hosts = outcomes.flatMap(({ pod }) => pod.node ?? []);
   const others = hiddenPods > 0 ? [] : [...timeline.nodes.values()].slice(0, most);
-  return { entries, timeline, outcomes, nodes: [...new Set([...hosts, ...others])], hiddenPods };
+  const againstBudget = new Set(result.violations.filter(({ kind }) => kind === 'budget').map(({ uid }) => uid));
+  return { entries, timeline, outcomes, nodes: [...new Set([...hosts, ...others])], hiddenPods, againstBudget };
 }

@@ -7,16 +7,10 @@ import type { Span } from '../model/history/span.js';
 import { FENCE_KEY, formatTaint, NOT_READY, UNREACHABLE } from '../model/kubernetes/taint.js';
 import { formatToleration, tolerates, type Toleration } from '../model/kubernetes/toleration.js';
 import { evictionOf } from '../model/rules/deadlines/violations.js';
+import { plainCauseOf } from '../model/pod-deletions.js';
+import type { Timeline } from '../model/history/timeline.js';
+import { drainsOf, type Happening, happeningOfAction, isOurCordon, readinessOf, refusalOf } from './disruptions.js';
 import type { Focus } from './focus.js';
-
-/** One line of the account of a history. */
-export interface Happening {
-  at: number;
-  word: string;
-  text: string;
-  /** Here the rule was broken. */
-  wrong?: boolean;
-}
 
 /** The kubelet and the scheduler say these of every pod. */
 const ROUTINE = new Set(['Scheduled', 'Pulling', 'Pulled', 'Created', 'Started', 'Killing', 'RegisteredNode']);
@@ -65,20 +59,26 @@ export function describeTolerations(pod: PodLife, list: readonly Toleration[]): 
 }
 
 /** How a pod left, if it did. */
-export function departureOf(outcome: PodOutcome): Happening | undefined {
+export function departureOf(outcome: PodOutcome, { againstBudget }: Focus): Happening | undefined {
   const { pod, evictedAt, kind } = outcome;
   const label = labelOf(pod);
+  if (againstBudget.has(pod.uid)) {
+    const text = `${label}, by the Eviction API, against its disruption budget`;
+    return { at: pod.deletedAt ?? 0, word: 'evict', text, wrong: true };
+  }
+  if (pod.evictedByUsAt !== undefined) return { at: pod.evictedByUsAt, word: 'evict', text: `${label}, by the Eviction API` };
   if (pod.deletedByUsAt !== undefined)
     return { at: pod.deletedByUsAt, word: 'deleted', text: `${label}, by the scenario` };
   if (evictedAt === undefined) return undefined;
-  if (kind === 'unattributed') return { at: evictedAt, word: 'deleted', text: `${label}, unattributed` };
+  if (kind === 'unattributed') return { at: evictedAt, word: 'deleted', text: `${label}, ${plainCauseOf(pod) ?? 'unattributed'}` };
   const lag = evictionOf(outcome)?.lagMs ?? null;
   const untimed = kind === 'spurious' ? 'though no taint required it' : 'by a timer that began unseen';
   const timing = lag === null ? untimed : `${inWords(Math.abs(lag))} ${lag < 0 ? 'before' : 'after'} its deadline`;
   return { at: evictedAt, word: 'evicted', text: `${label}, ${timing}`, wrong: isWrong(outcome) };
 }
 
-function* ofPod(outcome: PodOutcome, now: number): Generator<Happening> {
+function* ofPod(outcome: PodOutcome, focus: Focus): Generator<Happening> {
+  const { now, workloads } = focus.timeline;
   const { pod, kind, deadline, allowed } = outcome;
   const label = labelOf(pod);
   const [first, ...edits] = pod.tolerations;
@@ -93,14 +93,19 @@ function* ofPod(outcome: PodOutcome, now: number): Generator<Happening> {
   if (deadline && allowed && (kind === 'never' || kind === 'late')) {
     yield { at: allowed.due.to, word: 'due', text: `${label}, to be gone by ${inSeconds(mustGoBy(deadline))}` };
   }
-  const departure = departureOf(outcome);
+  const firstLossAt = workloads.of(pod).pods.reduce((first, { deletedAt = Infinity }) => Math.min(first, deletedAt), Infinity);
+  yield* readinessOf(pod, !!pod.owner && pod.created.to >= firstLossAt);
+  const refusal = refusalOf(pod);
+  if (refusal) yield refusal;
+  const departure = departureOf(outcome, focus);
   if (departure) yield departure;
   if (kind === 'never') yield { at: now, word: 'overdue', text: `${label} is still there`, wrong: true };
 }
 
-function* ofNode({ name, taintIntervals, gone }: NodeLife): Generator<Happening> {
+function* ofNode({ name, taintIntervals, gone }: NodeLife, timeline: Timeline): Generator<Happening> {
   for (const { taint, arrived, removed, ours, removedByUs } of taintIntervals) {
-    if (isFence(taint)) continue;
+    // The cordon has a line of its own.
+    if (isFence(taint) || isOurCordon(taint, name, timeline)) continue;
     const text = (own?: boolean) => `${name} ${formatTaint(taint)}${own ? '' : ', not by the scenario'}`;
     yield { at: timeOf(arrived, ours), word: 'taint', text: text(ours) };
     if (removed) yield { at: timeOf(removed, removedByUs), word: 'untaint', text: text(removedByUs) };
@@ -108,7 +113,7 @@ function* ofNode({ name, taintIntervals, gone }: NodeLife): Generator<Happening>
   if (gone) yield { at: gone.to, word: 'gone', text: `node ${name}` };
 }
 
-function ofEntry(entry: Entry, shown: (object: string) => boolean): Omit<Happening, 'at'> | false {
+function ofEntry(entry: Entry, timeline: Timeline, shown: (object: string) => boolean): Omit<Happening, 'at'> | false {
   switch (entry.type) {
     case 'event':
       return shown(entry.object) && !ROUTINE.has(entry.reason) && { word: 'event', text: entry.message };
@@ -131,23 +136,21 @@ function ofEntry(entry: Entry, shown: (object: string) => boolean): Omit<Happeni
         }
       );
     case 'action':
-      if ('object' in entry) return { word: entry.verb, text: entry.object };
-      if (entry.verb === 'taint' || !('node' in entry) || !shown(`Node/${entry.node}`)) return false;
-      return entry.verb === 'set-health'
-        ? { word: 'health', text: `${entry.node} made ${entry.health}` }
-        : { word: entry.verb.replace('-node', ''), text: entry.node };
+      return happeningOfAction(entry, timeline, shown);
     default:
       return false;
   }
 }
 
 /** What happened to the pods and nodes in focus, in order. */
-export function happeningsOf({ entries, timeline, outcomes, nodes, hiddenPods }: Focus): Happening[] {
+export function happeningsOf(focus: Focus): Happening[] {
+  const { entries, timeline, outcomes, nodes, hiddenPods } = focus;
   const names = new Set([...outcomes.map(({ pod }) => `Pod/${pod.name}`), ...nodes.map(({ name }) => `Node/${name}`)]);
   const shown = (object: string) => hiddenPods === 0 || names.has(object) || !/^(Pod|Node)\//.test(object);
-  const happenings = [
-    ...nodes.flatMap((node) => [...ofNode(node)]),
-    ...outcomes.flatMap((outcome) => [...ofPod(outcome, timeline.now)]),
+  const happenings: Happening[] = [
+    ...nodes.flatMap((node) => [...ofNode(node, timeline)]),
+    ...outcomes.flatMap((outcome) => [...ofPod(outcome, focus)]),
+    ...drainsOf(entries, timeline).map(({ from, node, words }) => ({ at: from, word: 'drain', text: `${node}, ${words}` })),
   ];
   const judged = new Set(outcomes.filter(isWrong).map(({ pod }) => pod.uid));
   const firstAct = entries.find((entry) => entry.type === 'action' && entry.verb !== 'create')?.at ?? 0;
@@ -155,7 +158,7 @@ export function happeningsOf({ entries, timeline, outcomes, nodes, hiddenPods }:
     // The controller annotates every new node, and an assertion may only repeat the judge.
     if (entry.type === 'call' && entry.resource === 'nodes' && entry.at < firstAct) continue;
     if (entry.type === 'assertion' && judged.has(entry.claim?.uid ?? '')) continue;
-    const happening = ofEntry(entry, shown);
+    const happening = ofEntry(entry, timeline, shown);
     if (happening) happenings.push({ at: entry.at, ...happening });
   }
   for (const stall of timeline.stalls) happenings.push({ at: stall.at, word: 'stall', text: describeStall(stall) });
@@ -166,19 +169,3 @@ export function happeningsOf({ entries, timeline, outcomes, nodes, hiddenPods }:
   return happenings.sort((a, b) => a.at - b.at);
 }
 
-/** At most `most` moments: the opening ones, and those that lead up to the first wrong one. */
-export function abridged(happenings: Happening[], most: number): Happening[] {
-  if (happenings.length <= most) return happenings;
-  const opening = Math.floor(most / 4);
-  const wrong = happenings.findIndex((happening) => happening.wrong);
-  const end = wrong < 0 ? happenings.length : Math.min(happenings.length, Math.max(wrong + 3, most));
-  const gap = (left: Happening[]) =>
-    left.slice(0, 1).map(({ at }) => ({ at, word: '…', text: `${left.length} more in the history` }));
-  const resume = end - most + opening;
-  return [
-    ...happenings.slice(0, opening),
-    ...gap(happenings.slice(opening, resume)),
-    ...happenings.slice(resume, end),
-    ...gap(happenings.slice(end)),
-  ];
-}

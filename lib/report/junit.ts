@@ -7,8 +7,10 @@ import { markup } from './markup.js';
 import { printable, printableLines } from './printable.js';
 import { explanation } from './terminal/explanation.js';
 import { countsOf, describeIssue, headlineOf, rateOf, troublesOf } from './wording.js';
+import { workloadLinesOf } from './workload-lines.js';
 
 const MOST_EXPLAINED = 3;
+const MOST_WORKLOADS = 12;
 const PLAIN = picocolors.createColors(false);
 
 interface Case {
@@ -26,7 +28,11 @@ function detailsOf({ results }: Cell, folder: string): string {
   const blocks = [...unlike.values()]
     .slice(0, MOST_EXPLAINED)
     .map(([result]) => explanation(result, historyOf(folder, result), PLAIN));
-  return [countsOf(results), ...blocks].join('\n\n');
+  const passed = results.slice(0, 1).filter(({ verdict }) => verdict === 'pass');
+  const workloads = passed.flatMap((result) =>
+    workloadLinesOf(result, MOST_WORKLOADS).map(({ text }) => printable(text)),
+  );
+  return [[countsOf(results), ...workloads].join('\n'), ...blocks].join('\n\n');
 }
 
 /** JUnit has four outcomes for our six verdicts. It is red where the exit status is, and the message names the verdict. */

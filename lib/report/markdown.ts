@@ -1,6 +1,6 @@
 import { exitStatusOfRun } from '../history/exit-status.js';
 import type { Report } from './changes.js';
-import { type Cell, type Grid, gridOf, needsAttention } from './grid.js';
+import { type Cell, type Grid, gridOf, isHunt, needsAttention } from './grid.js';
 import { printable, shortened } from './printable.js';
 import {
   counted,
@@ -13,11 +13,13 @@ import {
   troublesOf,
   violationsOf,
 } from './wording.js';
+import { workloadLinesOf } from './workload-lines.js';
 
 // With every text cut to a length, these keep the summary under GitHub's limit of 1 MiB.
 const MOST_ROWS = 150;
 const MOST_COLUMNS = 16;
 const MOST_LISTED = 25;
+const MOST_WORKLOADS = 6;
 
 /** Markdown lets a backslash stand before any punctuation, and then takes it literally. */
 function text(raw: string, length = 400): string {
@@ -44,6 +46,7 @@ function finding(cell: Cell): string {
     '',
     `- ${text(headlineOf(worst))}`,
     ...(violation ? [`- expected: ${text(violation.expected)}`, `- observed: ${text(violation.observed)}`] : []),
+    ...workloadLinesOf(worst, MOST_WORKLOADS).map((line) => `- ${text(line.text)}`),
     ...issuesOf(worst).map((id) => `- known: ${text(describeIssue(id))}`),
     '',
     'Replay:',
@@ -51,6 +54,14 @@ function finding(cell: Cell): string {
     // Indented code has no closing fence for its content to imitate.
     `    ${printable(shortened(worst.replay, 2000))}`,
   ].join('\n');
+}
+
+/** A pass with no expectation may have left a workload short of pods, and the grid would not show it. */
+function uncheckedWorkloads({ name, column, worst }: Cell): string[] {
+  if (worst.verdict !== 'pass' || worst.checked?.expectation !== 0 || isHunt({ name })) return [];
+  return workloadLinesOf(worst, MOST_WORKLOADS)
+    .filter(({ isAilingWorkload }) => isAilingWorkload)
+    .map((line) => `- ${text(name)} on ${text(column.label)} passed with no expectation. ${text(line.text)}`);
 }
 
 function listed(items: string[], noun: string, separator: string): string {
@@ -76,6 +87,7 @@ export function markdownSummary(run: Report): string {
     ),
     listed(changes, 'change', '\n'),
     listed(grid.cells.filter(({ worst }) => needsAttention(worst, run.strict)).map(finding), 'finding', '\n\n'),
+    listed(grid.cells.flatMap(uncheckedWorkloads), 'workload', '\n'),
     [...issues].map((id) => `${MARKS.known} **Known:** ${text(describeIssue(id))}`).join('\n\n'),
     grid.rows.length > 0 ? table(grid) : '',
   ];

@@ -2,6 +2,7 @@ import type { Result, RunResults } from '../history/results.js';
 import { inWords } from '../support/duration.js';
 import { describeFix, findIssue } from '../model/known-issues.js';
 import type { Verdict, Violation } from '../model/verdict.js';
+import { NO_EXPECTATION, whatWasChecked } from '../model/workloads/remarks.js';
 import { type Cell, tally } from './grid.js';
 
 /** Each verdict has its own shape, so that nothing rests on colour. */
@@ -20,6 +21,8 @@ const KINDS: Record<Violation['kind'], string> = {
   never: 'never evicted',
   spurious: 'evicted, though no taint required it',
   erased: 'the controller erased a taint',
+  forced: 'force-deleted, though its node was no longer out of service',
+  budget: 'evicted against a disruption budget',
   assertion: 'an expectation failed',
 };
 
@@ -63,12 +66,14 @@ export function countsOf(results: readonly Result[]): string {
 }
 
 /** `3 evicted on time, 1 stayed` */
-export function describeChecks({ checks, checked, verdict, suite }: Result): string {
+export function describeChecks({ checks, checked, verdict, suite, remarkTopics }: Result): string {
   if (!checks || !checked) return '';
-  const { evicted, stayed, closeCall, expectation } = checked;
+  const { evicted, stayed, closeCall, expectation, drained = 0, budget = 0 } = checked;
   const parts: [number, string][] = [
     [evicted, 'evicted on time'],
     [stayed, 'stayed'],
+    [drained, 'taken by the Eviction API'],
+    [budget, `budget check${budget === 1 ? '' : 's'} met`],
     [closeCall, 'too close to the deadline to tell'],
     [expectation, `expectation${expectation === 1 ? '' : 's'} met`],
     [checks.violated, 'violated'],
@@ -76,7 +81,8 @@ export function describeChecks({ checks, checked, verdict, suite }: Result): str
   ];
   const isQuietWatch = suite === 'watch' && verdict === 'pass' && evicted + closeCall === 0;
   const counts = parts.flatMap(([count, words]) => (count > 0 ? `${count} ${words}` : []));
-  return [...(isQuietWatch ? ['nothing fell due'] : []), ...counts].join(', ');
+  const caveat = remarkTopics.some(({ topic }) => topic === NO_EXPECTATION) ? `; only ${whatWasChecked(checked)}` : '';
+  return `${[...(isQuietWatch ? ['nothing fell due'] : []), ...counts].join(', ')}${caveat}`;
 }
 
 export function lagsOf(results: readonly Result[]): number[] {

@@ -4,18 +4,19 @@ import { type Node, nodePath, type Pod, podsPath } from '../kube/objects.js';
 import { compareNodes, comparePods } from '../kube/recorder/comparison.js';
 import { outcomesOf } from '../model/checks.js';
 import { settledAt } from '../model/settling.js';
+import { replacementsSettleAt } from '../model/workloads/replacements.js';
 import type { ScenarioRuntime } from './runtime.js';
 
 const LOOK_EVERY_MS = 50;
 const WATCH_BACK_MS = 60_000;
 
 /** Watches for as long as the rule asks, which shortens as pods go. */
-export async function untilSettled(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
+export async function untilSettled(runtime: ScenarioRuntime, signal: AbortSignal, endOf = settledAt): Promise<void> {
   const { timeline } = runtime;
   for (let [until, revision, costMs] = [-Infinity, -1, 0]; ;) {
     const began = (timeline.now = runtime.now());
     if (revision !== timeline.revision || until <= began) {
-      [until, revision] = [settledAt(timeline), timeline.revision];
+      [until, revision] = [endOf(timeline), timeline.revision];
       costMs = runtime.now() - began;
     }
     if (until <= began) return;
@@ -30,7 +31,7 @@ export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSi
   recording.record({ type: 'settling' });
   await untilSettled(runtime, signal);
   recording.record({ type: 'cutoff' });
-  await untilSettled(runtime, signal);
+  await untilSettled(runtime, signal, () => Math.max(settledAt(timeline), replacementsSettleAt(timeline)));
   await waitOutBacklog(runtime, signal);
 
   const began = now();

@@ -50,8 +50,8 @@ export class HistoryBuilder {
     return this.add(seenAt, 'node', { node, taints, ready, ...(options.initial && { initial: true }) });
   }
 
-  /** With `node: null` it stays Pending until a `see` binds it. */
-  pod(at, uid, tolerates = [], { name = uid, node = 'n1', owner, pinnedTo, ...options } = {}) {
+  /** With `node: null` it stays Pending until a `see` binds it. `fields` go into its first entry. */
+  pod(at, uid, tolerates = [], { name = uid, node = 'n1', owner, pinnedTo, fields, ...options } = {}) {
     const place = node ? { node, phase: 'Running' } : { phase: 'Pending' };
     this.#pods.set(uid, {
       uid,
@@ -63,6 +63,7 @@ export class HistoryBuilder {
     });
     const seenAt = this.#write(at, { verb: 'create', pod: name }, { foreign: !!owner, ...options });
     return this.see(seenAt, uid, {
+      ...fields,
       tolerations: tolerates.map(parseToleration),
       ...(options.initial && { initial: true }),
     });
@@ -84,9 +85,14 @@ export class HistoryBuilder {
     return this.see(at, uid, { deleting: true, ...fields });
   }
 
-  see(at, uid, { tolerations, initial, ...changes }) {
+  see(at, uid, { tolerations, traits, initial, ...changes }) {
     const pod = Object.assign(this.#pods.get(uid), changes);
-    return this.add(at, 'pod', { ...pod, ...(tolerations && { tolerations }), ...(initial && { initial }) });
+    return this.add(at, 'pod', {
+      ...pod,
+      ...(tolerations && { tolerations }),
+      ...(traits && { traits }),
+      ...(initial && { initial }),
+    });
   }
 
   fault(from, to, fault, target = 'the controller') {

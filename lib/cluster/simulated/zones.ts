@@ -1,4 +1,4 @@
-import type { NodeSight } from '../../kube/recorder/recorder.js';
+import type { NodeSight } from '../../kube/recorder/node-sights.js';
 import type { Labels } from '../../model/kubernetes/selector.js';
 
 const ZONE = 'topology.kubernetes.io/zone';

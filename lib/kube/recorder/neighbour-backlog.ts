@@ -5,7 +5,7 @@ import { OWN_REASON, SETS_CONDITION_SINCE } from '../../model/rules/deadlines/no
 import { now, sleep } from '../../support/clock.js';
 import { bystandersOn } from '../bystanders.js';
 import type { Api } from '../client/api.js';
-import { type NodeState, type Pod } from '../objects.js';
+import type { NodeState, Pod } from '../objects.js';
 import { stateOfPod } from './pod-state.js';
 
 /** A controller with default flags evicts ten pods at once, and this many within the lag budget. */

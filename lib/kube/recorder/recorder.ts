@@ -8,23 +8,12 @@ import { now } from '../../support/clock.js';
 import { eventEntryOf } from './events.js';
 import { Monitor } from './monitor.js';
 import type { NeighbourBacklog } from './neighbour-backlog.js';
-import { NAMESPACES, type Node, nodePath, NODES, type NodeState, type Pod, stateOfNode } from '../objects.js';
+import { NAMESPACES, type Node, NODES, type Pod } from '../objects.js';
+import { type NodeSight, NodeSights } from './node-sights.js';
+import { type Scope, Scopes } from './scopes.js';
+import { workloadCollections, type WorkloadObject } from './workload-states.js';
 import type { Recording } from './recording.js';
 import { type Follower, Watch } from './watch.js';
-
-/** What one recording is to be shown. Leaving a field out means all. */
-export interface Scope {
-  namespace?: string;
-  nodes?: readonly string[];
-}
-
-export interface NodeSight {
-  state: NodeState;
-  resourceVersion: string;
-  labels: Record<string, string>;
-  /** By the API server's clock. */
-  createdAt: number;
-}
 
 export interface Watched {
   nodes: Node;
@@ -34,11 +23,10 @@ type Listeners = { [R in keyof Watched]: Set<Follower<Watched[R]>['onChange']> }
 type Watches = { [R in keyof Watched]: Watch<Watched[R]> };
 
 const WATCH_STALL_MS = 100;
-const DOUBT_WATCH_MS = 2000;
 
 /** One set of watches for a cluster, shared out to the recordings that run side by side. */
 export class Recorder {
-  readonly nodes = new Map<string, NodeSight>();
+  readonly nodes: ReadonlyMap<string, NodeSight>;
   /** Notified when a node changes, a watch resumes, or the API server comes back. */
   readonly changes = new Changes();
   /** Counts the times that the controller, like us, may have lost its watches. */
@@ -53,9 +41,8 @@ export class Recorder {
   /** Each is shown every change that a watch brings. */
   readonly listeners: Listeners = { nodes: new Set(), pods: new Set() };
 
-  readonly #scopes = new Map<Recording, Scope>();
-  readonly #byNamespace = new Map<string | undefined, Recording>();
-  readonly #byNode = new Map<string | undefined, Recording>();
+  readonly #scopes = new Scopes();
+  readonly #sights: NodeSights;
   readonly #stop = new AbortController();
   readonly #monitor: Monitor;
   #watches?: Watches;
@@ -66,12 +53,14 @@ export class Recorder {
     private readonly namespace?: string,
   ) {
     setMaxListeners(0, this.#stop.signal);
+    this.#sights = new NodeSights(api, this.#scopes, this);
+    this.nodes = this.#sights.byName;
     this.#monitor = new Monitor(api, {
       onStall: (source, from) => this.stalled(source, from),
       onRecovery: () => this.changes.notify(),
       onOutage: (from, cause) => {
         this.outages += 1;
-        for (const recording of this.#scopes.keys())
+        for (const recording of this.#scopes.all.keys())
           recording.doubt('outage', from, `the API server was unreachable (${cause})`);
       },
     });
@@ -92,11 +81,14 @@ export class Recorder {
   /** A recording that begins with a list of pods gives that list's version, and attaches itself in `beforeChanges`. */
   async start(podsSince?: string, beforeChanges?: () => void): Promise<void> {
     const [pods, events] = [this.#path('pods'), this.#path('events')];
-    const [nodesAt, podsAt, eventsAt] = await Promise.all([
-      this.#listNodes(now()),
+    const workloads = workloadCollections(this.api.version, this.namespace);
+    const [nodesAt, podsAt, eventsAt, ...workloadsAt] = await Promise.all([
+      this.#sights.list(now()),
       podsSince ?? this.#versionOf(pods),
       // Events are evidence, never the oracle, so we can do without them.
       this.#versionOf(events).catch(ignoring(403)),
+      // A watch from version 0 begins with the objects that are there.
+      ...workloads.map(async (path) => (podsSince ? '0' : this.#versionOf(path).catch(ignoring(403, 404)))),
     ]);
     beforeChanges?.();
     const onResumed = (from: number) => {
@@ -106,8 +98,8 @@ export class Recorder {
     this.#watches = {
       nodes: this.#watch<Node>(NODES, nodesAt, {
         onResumed,
-        onChange: (node, gone) => this.#sawNode(node, gone),
-        onExpired: (from) => this.#listNodes(from),
+        onChange: (node, gone) => this.#sights.saw(node, gone),
+        onExpired: (from) => this.#sights.list(from),
       }),
       pods: this.#watch<Pod>(pods, podsAt, {
         onResumed,
@@ -122,6 +114,7 @@ export class Recorder {
         onExpired: () => this.#versionOf(events),
       });
     }
+    for (const [index, path] of workloads.entries()) this.#watchWorkloads(path, workloadsAt[index]);
     this.#monitor.start(this.stopped);
   }
 
@@ -131,21 +124,14 @@ export class Recorder {
 
   /** Shows a recording its nodes as they are, and from now on whatever happens in its scope. */
   attach(recording: Recording, scope: Scope): () => void {
-    const keys = scope.nodes ?? [undefined];
     this.#monitor.checkPulse();
-    this.#scopes.set(recording, scope);
-    this.#byNamespace.set(scope.namespace, recording);
-    for (const key of keys) this.#byNode.set(key, recording);
+    const detach = this.#scopes.add(recording, scope);
     recording.beforeEntry = () => this.#monitor.checkPulse();
     for (const name of scope.nodes ?? this.nodes.keys()) {
       const sight = this.nodes.get(name);
       if (sight) recording.sawNode(sight.state, true);
     }
-    return () => {
-      this.#scopes.delete(recording);
-      this.#byNamespace.delete(scope.namespace);
-      for (const key of keys) this.#byNode.delete(key);
-    };
+    return detach;
   }
 
   watchOn<R extends keyof Watched>(resource: R): Watches[R] | undefined {
@@ -156,27 +142,9 @@ export class Recorder {
     this.#watches?.[resource].reconnectIfQuietSince(at);
   }
 
-  /** Waits for something about these nodes. While it does not come, fresh reads check that the watch is not dead. */
-  async untilNodes(
-    names: readonly string[],
-    holds: () => boolean,
-    signal: AbortSignal,
-    deadline: () => number,
-  ): Promise<boolean> {
-    for (let unseenSince: number | undefined; ;) {
-      const lookAt = now() + DOUBT_WATCH_MS;
-      if (await this.changes.until(holds, signal, () => Math.min(lookAt, deadline()))) return true;
-      if (now() >= deadline()) return false;
-      if (unseenSince !== undefined) this.reconnectIfQuietSince('nodes', unseenSince);
-      const askedAt = now();
-      const read = await Promise.all(
-        names.map((name) => this.api.get<Node>(nodePath(name), { signal }).catch(ignoring(404))),
-      );
-      const behind = read.some(
-        (node) => node && node.metadata.resourceVersion !== this.nodes.get(node.metadata.name)?.resourceVersion,
-      );
-      unseenSince = behind ? askedAt : undefined;
-    }
+  /** Waits for something about these nodes. */
+  untilNodes(...condition: Parameters<NodeSights['until']>): Promise<boolean> {
+    return this.#sights.until(...condition);
   }
 
   #path(resource: string, namespace = this.namespace): string {
@@ -197,66 +165,43 @@ export class Recorder {
     return watch;
   }
 
+  /** Without the permission for this, a history has only what the scenario's own writes were answered with. */
+  #watchWorkloads(path: string, resourceVersion?: string): void {
+    if (!resourceVersion) return;
+    this.#watch<WorkloadObject>(path, resourceVersion, {
+      isOptional: true,
+      onResumed: () => undefined,
+      onChange: (object, gone) => this.#scopes.ofNamespace(object.metadata?.namespace)?.sawObject(object, gone),
+      onExpired: () => Promise.resolve('0'),
+    });
+  }
+
   /** Tells every recording of a stall that has lasted until now. */
   stalled(source: StallEntry['source'], from: number, pods?: number): void {
     this.stalledAt = now();
-    for (const recording of this.#scopes.keys()) {
+    for (const recording of this.#scopes.all.keys()) {
       recording.record({ type: 'stall', source, from: Math.max(0, recording.timeOf(from)), pods });
     }
   }
 
-  #sawNode(node: Node, gone: boolean): void {
-    const { name, resourceVersion, labels = {}, creationTimestamp = 0 } = node.metadata;
-    const [last, state] = [this.nodes.get(name), stateOfNode(node)];
-    if (gone) this.nodes.delete(name);
-    else this.nodes.set(name, { state, resourceVersion, labels, createdAt: new Date(creationTimestamp).getTime() });
-    if (gone || JSON.stringify(last?.state) !== JSON.stringify(state)) {
-      (this.#byNode.get(name) ?? this.#byNode.get(undefined))?.sawNode(gone ? { ...state, gone } : state);
-    }
-    for (const listener of this.listeners.nodes) listener(node, gone);
-    this.changes.notify();
-  }
-
-  #recordingOf(namespace?: string): Recording | undefined {
-    return this.#byNamespace.get(namespace) ?? this.#byNamespace.get(undefined);
-  }
-
   #sawPod(pod: Pod, gone: boolean): void {
-    this.#recordingOf(pod.metadata.namespace)?.sawPod(pod, gone);
+    this.#scopes.ofNamespace(pod.metadata.namespace)?.sawPod(pod, gone);
     this.onPod?.(pod, gone);
     for (const listener of this.listeners.pods) listener(pod, gone);
   }
 
   #sawEvent(event: CoreV1Event, gone: boolean): void {
     const { namespace } = event.involvedObject;
-    const recording = gone || !namespace ? undefined : this.#recordingOf(namespace);
+    const recording = gone || !namespace ? undefined : this.#scopes.ofNamespace(namespace);
     const entry = recording && eventEntryOf(event, recording.timeline.start.mode === 'watch');
     if (entry) recording.record(entry);
-  }
-
-  /** A gap is closed if nothing that a recording follows has changed in it. */
-  async #listNodes(gapFrom: number): Promise<string> {
-    const { items, resourceVersion } = await this.api.list<Node>(NODES, {}, { signal: this.stopped });
-    const listed = new Map(items.map(({ metadata }) => [metadata.name, metadata.resourceVersion]));
-    for (const [recording, { nodes = [...listed.keys(), ...this.nodes.keys()] }] of this.#scopes) {
-      const changed = nodes.find((name) => listed.get(name) !== this.nodes.get(name)?.resourceVersion);
-      if (changed)
-        recording.doubt(
-          'gap',
-          gapFrom,
-          `the node watch had a gap that could not be closed, and ${changed} changed in it`,
-        );
-    }
-    for (const name of this.nodes.keys()) if (!listed.has(name)) this.nodes.delete(name);
-    for (const node of items) this.#sawNode(node, false);
-    return resourceVersion;
   }
 
   async #checkPods(gapFrom: number): Promise<string> {
     this.outages += 1;
     const resourceVersion = await this.#versionOf(this.#path('pods'));
     await Promise.all(
-      [...this.#scopes].map(async ([recording, { namespace }]) => {
+      [...this.#scopes.all].map(async ([recording, { namespace }]) => {
         const { items } = await this.api.list<Pod>(this.#path('pods', namespace), {}, { signal: this.stopped });
         if (!recording.hasSeen(items))
           recording.doubt('gap', gapFrom, 'the pod watch had a gap that could not be closed, and pods changed in it');

@@ -92,7 +92,7 @@ export class Recording {
   }
 
   /** Records what a workload or a disruption budget wants, from a watch or from the answer to a write. Other kinds are passed over. */
-  sawObject(object: WorkloadObject, gone = false, initial = false): void {
+  sawObject(object: WorkloadObject, gone = false): void {
     const entry = stateOfObject(object);
     if (!entry) return;
     const { uid = '', generation = 0 } = object.metadata ?? {};
@@ -100,7 +100,7 @@ export class Recording {
     // The answer to a write and the watch are not ordered with each other.
     if (generation < (last?.generation ?? 0)) return;
     this.#objects.set(uid, { generation: gone ? Infinity : generation, state });
-    if (gone || last?.state !== state) this.record({ ...entry, ...(gone && { gone }) }, initial ? 0 : undefined);
+    if (gone || last?.state !== state) this.record({ ...entry, ...(gone && { gone }) });
   }
 
   sawPod(pod: Pod, gone: boolean, initial = false): void {

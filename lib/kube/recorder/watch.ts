@@ -4,6 +4,8 @@ import { type Api, type Query, withQuery } from '../client/api.js';
 import { now, sleep } from '../../support/clock.js';
 
 export interface Follower<T> {
+  /** The watch ends quietly if the server refuses it from the start. */
+  isOptional?: true;
   onChange: (object: T, gone: boolean) => void;
   /** Changes from `from` until now are about to arrive late. */
   onResumed: (from: number) => void;
@@ -28,6 +30,7 @@ export class Watch<T> {
   /** When the server last sent anything. */
   heardAt = now();
   #hangUp?: () => void;
+  #wasAccepted = false;
 
   constructor(
     private readonly api: Api,
@@ -69,6 +72,7 @@ export class Watch<T> {
         expired = (await this.#follow(signal)) === 'expired';
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
+        if (this.follower.isOptional && !this.#wasAccepted && hasStatus(error, 403, 404)) return;
         retryAfterMs = error.retryAfterMs;
         expired ||= hasStatus(error, 410);
       }
@@ -91,6 +95,7 @@ export class Watch<T> {
       path: withQuery(this.path, query),
       timeoutMs: (WATCH_SECONDS + 15) * 1000,
     });
+    this.#wasAccepted = true;
     this.#hangUp = () => response.destroy();
     if (signal.aborted) response.destroy();
     const since = this.downSince;

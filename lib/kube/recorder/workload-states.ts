@@ -1,6 +1,7 @@
 import type { V1DaemonSet, V1Job, V1ObjectMeta, V1PodDisruptionBudget, V1ReplicaSet } from '@kubernetes/client-node';
 import type { BudgetEntry, WorkloadEntry } from '../../model/history/object-entries.js';
 import { afterDaemonSetController } from '../../model/kubernetes/default-tolerations.js';
+import { atLeast } from '../../model/kubernetes/version.js';
 import { placementOf } from '../placement.js';
 
 /** Any object as the server has it. */
@@ -10,7 +11,7 @@ export interface WorkloadObject {
   metadata?: V1ObjectMeta;
 }
 
-type Wish = Pick<WorkloadEntry, 'replicas' | 'completions' | 'template'>;
+type Wish = Pick<WorkloadEntry, 'replicas' | 'completions' | 'failed' | 'template'>;
 
 const replicated = ({ spec }: V1ReplicaSet): Wish => ({ replicas: spec?.replicas ?? 1 });
 
@@ -22,6 +23,16 @@ const WISHES = new Map<string, (object: WorkloadObject) => Wish>([
   ['apps/v1 DaemonSet', wishOfDaemonSet],
   ['batch/v1 Job', wishOfJob],
 ]);
+
+/** The collections that are watched. ReplicaSets are many and large, and nearly all of them are a Deployment's. */
+export function workloadCollections(version: string, namespace?: string): string[] {
+  const within = namespace ? `/namespaces/${encodeURIComponent(namespace)}` : '';
+  return [
+    ...['deployments', 'statefulsets', 'daemonsets'].map((resource) => `/apis/apps/v1${within}/${resource}`),
+    `/apis/batch/v1${within}/jobs`,
+    `/apis/policy/${atLeast(version, '1.21.0') ? 'v1' : 'v1beta1'}${within}/poddisruptionbudgets`,
+  ];
+}
 
 /** The entry for a workload or a disruption budget. A Deployment speaks for its ReplicaSets. */
 export function stateOfObject(object: WorkloadObject): Omit<WorkloadEntry, 'at'> | Omit<BudgetEntry, 'at'> | undefined {
@@ -48,7 +59,11 @@ function wishOfDaemonSet({ spec }: V1DaemonSet): Wish {
 
 /** A Job that has failed still counts as wanting its pods, so that it is not taken for healthy. */
 function wishOfJob({ spec, status }: V1Job): Wish {
-  const isComplete = status?.conditions?.some((one) => one.type === 'Complete' && one.status === 'True');
+  const is = (type: string) => status?.conditions?.some((one) => one.type === type && one.status === 'True') === true;
   const parallelism = spec?.parallelism ?? 1;
-  return { replicas: spec?.suspend || isComplete ? 0 : parallelism, completions: spec?.completions ?? parallelism };
+  return {
+    replicas: spec?.suspend || is('Complete') ? 0 : parallelism,
+    completions: spec?.completions ?? parallelism,
+    failed: is('Failed') || is('FailureTarget') || undefined,
+  };
 }

@@ -35,6 +35,8 @@ export interface NodeLife extends NodeTraits {
   failedByUsAt?: number;
   /** Each time that the scenario made it fail or recover. */
   healthSet: { at: number; health: NodeHealth }[];
+  /** Each time that its Ready condition was seen to become Unknown. */
+  foundSilentAt: number[];
   gone?: Span;
 }
 
@@ -54,7 +56,9 @@ export interface PodLife {
   bound?: Span;
   phase: string;
   runningAt?: number;
-  /** Its Ready condition is true, and it is not being deleted. */
+  /** When it was first seen in the phase Succeeded or Failed. */
+  endedAt?: number;
+  /** Its Ready condition is true, it is not being deleted, and its node has not been deleted. */
   ready: boolean;
   /** Each change of `ready`. It begins as false. */
   readiness: { at: number; ready: boolean }[];

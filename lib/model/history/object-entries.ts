@@ -74,6 +74,8 @@ export interface WorkloadEntry {
   replicas?: number;
   /** Of a Job: how many pods must succeed. */
   completions?: number;
+  /** Of a Job: it has failed, and starts no more pods. */
+  failed?: true;
   /** Of a DaemonSet: what decides which nodes get a pod. */
   template?: Placement & { tolerations: Toleration[] };
   gone?: true;

@@ -1,6 +1,6 @@
 import { isSelectedBy } from '../kubernetes/selector.js';
 import type { BudgetLife, PodLife, WorkloadLife } from './lives.js';
-import type { BudgetEntry, PodEntry, WorkloadEntry } from './object-entries.js';
+import type { BudgetEntry, WorkloadEntry } from './object-entries.js';
 
 /** The workloads and the disruption budgets of a timeline. */
 export class WorkloadIndex {
@@ -43,9 +43,8 @@ export class WorkloadIndex {
     });
   }
 
-  sawPod(pod: PodLife, { at, ready: isReady, gone }: PodEntry): void {
+  sawPod(pod: PodLife, ready: boolean, at: number): void {
     const { readyCounts } = this.of(pod);
-    const ready = !!isReady && !gone;
     if (ready === pod.ready) return;
     pod.ready = ready;
     pod.readiness.push({ at, ready });
@@ -61,6 +60,14 @@ export class WorkloadIndex {
     const budget = this.#budgets.get(`${namespace}/${name}`) ?? { name, namespace, specs: [] };
     budget.specs.push(entry);
     this.#budgets.set(`${namespace}/${name}`, budget);
+  }
+
+  /** The scenario has deleted this object. Where it is not watched, nothing else shows that. */
+  removed(object: string, at: number): void {
+    const budget = this.budgets.find(({ name }) => object === `PodDisruptionBudget/${name}`);
+    const specs: (WorkloadEntry | BudgetEntry)[] = (budget ?? this.named(object))?.specs ?? [];
+    const last = specs.at(-1);
+    if (last) specs.push({ ...last, at, gone: true });
   }
 
   #workload(object: string, namespace: string, seenAt: number): WorkloadLife {

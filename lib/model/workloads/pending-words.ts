@@ -39,7 +39,7 @@ function describeObstacle(cause: PendingCause, pods: number): string {
     case 'node-down':
       return `as ${its} node ${cause.node} is not ready`;
     case 'starting':
-      return `as ${it} ${pods === 1 ? 'has' : 'have'} not yet started on ${cause.node}`;
+      return `as ${it} ${pods === 1 ? 'has' : 'have'} not yet started`;
     case 'waiting':
       return `as the scheduler has not yet placed ${pods === 1 ? 'it' : 'them'}`;
   }

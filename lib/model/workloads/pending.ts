@@ -40,6 +40,17 @@ export function pendingCauseOf(pod: PodLife, timeline: Timeline): PendingCause {
   return { ...obstacle, butForTaints: taintsAgainst(pod, otherwiseFit) };
 }
 
+/** The same for several pods of one workload. Those made from one template share an answer, as there may be thousands. */
+export function pendingCausesOf(pods: readonly PodLife[], timeline: Timeline): PendingCause[] {
+  const causes = new Map<string, PendingCause>();
+  return pods.map((pod) => {
+    const key = JSON.stringify([pod.node?.name, pod.trouble, pod.unschedulable, pod.traits, tolerationsOf(pod)]);
+    const cause = causes.get(key) ?? pendingCauseOf(pod, timeline);
+    causes.set(key, cause);
+    return cause;
+  });
+}
+
 function obstacleOf(pod: PodLife, all: NodeLife[]): Obstacle {
   if (pod.traits.hasSchedulingGates) return { kind: 'gates' };
   if (pod.trouble) return { kind: 'kubelet', says: pod.trouble };

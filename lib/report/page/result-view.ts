@@ -3,9 +3,11 @@ import type { Entry } from '../../model/history/entry.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { focusOn } from '../focus.js';
 import { type Content, type Markup, markup } from '../markup.js';
-import { abridged, happeningsOf } from '../happenings.js';
+import { abridged } from '../abridged.js';
+import { happeningsOf } from '../happenings.js';
 import { printable, shortened } from '../printable.js';
 import { counted, describeChecks, describeLag, headlineOf, issuesOf, UNPROVOKED, violationsOf } from '../wording.js';
+import { workloadLinesOf } from '../workload-lines.js';
 import { badge } from './badges.js';
 import { lanesOf } from './lanes.js';
 import { fileLink } from './links.js';
@@ -15,6 +17,7 @@ const MOST_PODS = 24;
 const MOST_HAPPENINGS = 60;
 const MOST_VIOLATIONS = 5;
 const MOST_REMARKS = 20;
+const MOST_WORKLOADS = 40;
 const MOST_LOG_LINES = 100;
 
 const cut = (text: string) => shortened(text, 2000);
@@ -46,9 +49,14 @@ function findings(result: Result): Content {
   const earlier = attempts.map(
     (attempt) => markup`<li>inconclusive: ${cut(attempt.reason ?? '')} (${fileLink(attempt.history)})</li>`,
   );
+  const workloads = workloadLinesOf(result, MOST_WORKLOADS).map(
+    ({ text, isAilingWorkload }) => markup`<li>${isAilingWorkload ? markup`<b>${cut(text)}</b>` : cut(text)}</li>`,
+  );
   return [
     reason !== null && panel('Reason', markup`<pre>${cut(reason)}</pre>`),
     pairs.length > 0 && panel('Expected and observed', [pairs, rest(violations.length - MOST_VIOLATIONS, 'violation')]),
+    workloads.length > 0 &&
+      panel('Workloads: ready pods at first → at least → at the end', markup`<ul class="workloads">${workloads}</ul>`),
     issues.length > 0 &&
       panel('Known issue', [issues.map(issueView), verdict === 'known' && !provoked && markup`<p>${UNPROVOKED}</p>`]),
     panel(

@@ -2,7 +2,7 @@ import { inSeconds } from '../../support/duration.js';
 import { type Markup, markup } from '../markup.js';
 import { shortened } from '../printable.js';
 import { axis, linear, type Scale, ticksOf, tip } from './axis.js';
-import type { Lane, Mark } from './lanes.js';
+import type { Lane, Mark } from './marks.js';
 
 const [WIDTH, LEFT, RIGHT] = [900, 175, 880];
 const LANE_HEIGHT = 38;
@@ -14,29 +14,38 @@ const BAR_HEIGHTS: Partial<Record<Mark['kind'], number>> = {
   pending: 5,
   running: 5,
   overdue: 5,
+  unready: 5,
+  terminating: 5,
+  ready: 18,
+  'below-budget': 22,
   window: 18,
   withdrawn: 18,
 };
 const SHAPES: Partial<Record<Mark['kind'], string>> = {
   evicted: 'm-7-7h14l-7 14z',
+  'api-evicted': 'm-7-7h14l-7 14z',
+  finished: 'm-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0z',
   deleted: 'm-5-5h10v10h-10z',
   event: 'm0-6l6 6-6 6-6-6z',
   wrong: 'm0-3l5-5 3 3-5 5 5 5-3 3-5-5-5 5-3-3 5-5-5-5 3-3z',
 };
 
-function shapeOf({ kind, from, to = from }: Omit<Mark, 'detail'>, x: Scale, y: number, attributes?: Markup): Markup {
+function shapeOf({ kind, from, to = from, share = 1 }: Omit<Mark, 'detail'>, x: Scale, y: number, attributes?: Markup): Markup {
   const shape = SHAPES[kind];
   if (shape) return markup`<path class="${kind}" d="M${x(from)} ${y}${shape}" ${attributes}/>`;
-  const height = BAR_HEIGHTS[kind] ?? 14;
-  return markup`<rect class="${kind}" x="${x(from)}" y="${y - height / 2}" width="${Math.max(2, x(to) - x(from))}" height="${height}" ${attributes}/>`;
+  const full = BAR_HEIGHTS[kind] ?? 14;
+  const height = Math.max(1, Math.round(full * share));
+  return markup`<rect class="${kind}" x="${x(from)}" y="${y + full / 2 - height}" width="${Math.max(2, x(to) - x(from))}" height="${height}" ${attributes}/>`;
 }
 
 /** What went wrong gets its label first. Any other is slid aside a little, or left to the tooltip. */
 function labelsOf(marks: Mark[], x: Scale, y: number): Markup[] {
   const taken: [left: number, right: number][] = [];
-  const urgency = ({ kind }: Mark) => ['window', 'deleted', 'evicted', 'wrong'].indexOf(kind);
+  const urgency = ({ kind }: Mark) => ['window', 'deleted', 'api-evicted', 'evicted', 'wrong'].indexOf(kind);
+  // A count that held for a moment must not stand over the one that lasted.
+  const countShownMs = ({ kind, from, to = from }: Mark) => (kind === 'ready' ? to - from : 0);
   return marks
-    .toSorted((a, b) => urgency(b) - urgency(a))
+    .toSorted((a, b) => urgency(b) - urgency(a) || countShownMs(b) - countShownMs(a))
     .flatMap(({ kind, from, to, label }) => {
       if (!label) return [];
       const text = shortened(label, 56);
@@ -89,7 +98,15 @@ const MEANINGS: Record<Mark['kind'] | 'unseen', string> = {
   'soft-taint': 'other taint',
   pending: 'pending',
   running: 'running',
+  unready: 'not ready',
+  terminating: 'Terminating',
+  finished: 'ended',
   overdue: 'overdue',
+  ready: 'ready pods',
+  'below-budget': 'below its disruption budget',
+  drain: 'drain',
+  refused: 'eviction refused',
+  'api-evicted': 'taken by the Eviction API',
   window: 'allowed window',
   withdrawn: 'withdrawn deadline',
   evicted: 'evicted on time',

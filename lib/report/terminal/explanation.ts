@@ -2,7 +2,8 @@ import type { Result } from '../../history/results.js';
 import type { Entry } from '../../model/history/entry.js';
 import { findIssue } from '../../model/known-issues.js';
 import { focusOn } from '../focus.js';
-import { abridged, happeningsOf } from '../happenings.js';
+import { abridged } from '../abridged.js';
+import { happeningsOf } from '../happenings.js';
 import { printable, printableLines, shortened } from '../printable.js';
 import {
   counted,
@@ -14,11 +15,13 @@ import {
   UNPROVOKED,
   violationsOf,
 } from '../wording.js';
+import { workloadLinesOf } from '../workload-lines.js';
 import { type Colours, paint } from './paint.js';
 
 const MOST_VIOLATIONS = 3;
 const MOST_PODS = 4;
 const MOST_HAPPENINGS = 24;
+const MOST_WORKLOADS = 12;
 const MOST_REMARKS = 8;
 
 function field(label: string, text: string, style = (line: string) => line): string[] {
@@ -53,6 +56,9 @@ export function explanation(result: Result, entries: readonly Entry[], colours: 
       .flatMap(({ expected, observed }) => [...field('expected', expected), ...field('observed', observed)]),
     ...more(violations.length - MOST_VIOLATIONS, 'violation'),
     ...(checked ? field('checked', checked) : []),
+    ...workloadLinesOf(result, MOST_WORKLOADS).flatMap(({ text }, index) =>
+      field(index === 0 ? 'workloads' : '', shortened(text, 400)),
+    ),
   ];
   const advice = [
     ...remarks.slice(0, MOST_REMARKS).flatMap((remark) => field('remark', remark)),

@@ -1,8 +1,12 @@
 import type { Result } from '../../history/results.js';
 import { printable, shortened } from '../printable.js';
 import { counted, describeChecks, describeIssue, describeLag, headlineOf, MARKS } from '../wording.js';
+import { workloadLinesOf } from '../workload-lines.js';
 import { type Colours, paint } from './paint.js';
 
+const MOST_WORKLOADS = 12;
+
+/** A pass gets no explanation later, so the lines about its workloads follow here. */
 export function resultLine(result: Result, colours: Colours): string {
   const { id, verdict, kubernetes, seconds, repetition, knownIssue, attempts } = result;
   const name = printable(repetition > 1 ? `${id} #${repetition}` : id);
@@ -14,10 +18,17 @@ export function resultLine(result: Result, colours: Colours): string {
     attempts.length > 0 ? `after ${counted(attempts.length, 'inconclusive attempt')}` : '',
   ];
   const cause = printable(knownIssue ? describeIssue(knownIssue) : shortened(headlineOf(result), 120));
-  return [
+  const line = [
     `${paint(verdict, MARKS[verdict], colours)} ${name.padEnd(30)}`,
     paint(verdict, verdict.padEnd(5), colours),
     colours.dim(figures.filter(Boolean).join('  ')),
     ...(cause ? [paint(verdict, cause, colours)] : []),
   ].join('  ');
+  const workloads = (verdict === 'pass' ? workloadLinesOf(result, MOST_WORKLOADS) : []).map(
+    ({ text, isAilingWorkload }) => {
+      const indented = `    ${printable(shortened(text, 400))}`;
+      return isAilingWorkload ? colours.yellow(indented) : colours.dim(indented);
+    },
+  );
+  return [line, ...workloads].join('\n');
 }

@@ -54,7 +54,8 @@ function checkRight(outcome: PodOutcome, timeline: Timeline): Check | undefined 
   const wasDue = deadlines.some(
     (one) => lastDue(one) <= Math.min(one.withdrawn?.to ?? Infinity, pod.deletedAt ?? timeline.cutoffAt ?? at),
   );
-  return { status: 'met', at, pod, kind: wasDue ? 'closeCall' : 'stayed' };
+  const wasDrained = kind === 'deleted' && pod.evictedByUsAt !== undefined;
+  return { status: 'met', at, pod, kind: wasDue ? 'closeCall' : wasDrained ? 'drained' : 'stayed' };
 }
 
 /** An eviction first seen as the harness came out of a stall may have been early, had we been looking. */

@@ -26,6 +26,7 @@ export function evictionOf(outcome: PodOutcome): Eviction | undefined {
     lagMs: lagOf(outcome),
     ...(kind === 'on-time' && (deadline?.windows.length ?? 0) > 1 && { timer: allowed?.timer }),
     goneAfterMs: pod.goneAt === undefined ? null : round(pod.goneAt - evictedAt),
+    ...(pod.node?.simulated && { simulated: true }),
   };
 }
 

@@ -29,6 +29,7 @@ export const DRAWINGS = css`
     fill: var(--ink);
     opacity: 0.05;
   }
+  .workload,
   .node {
     font-weight: 600;
   }
@@ -65,6 +66,37 @@ export const DRAWINGS = css`
   }
   .running {
     fill: var(--faint);
+  }
+  .unready {
+    fill: var(--known);
+  }
+  .terminating {
+    fill: var(--paper);
+    stroke: var(--faint);
+    stroke-dasharray: 2 2;
+  }
+  .ready {
+    fill: var(--link);
+    fill-opacity: 0.55;
+  }
+  .below-budget {
+    fill: var(--fail);
+    fill-opacity: 0.15;
+    stroke: var(--fail);
+  }
+  .drain {
+    fill: var(--link);
+  }
+  .refused {
+    fill: var(--known);
+    fill-opacity: 0.2;
+    stroke: var(--known);
+  }
+  .api-evicted,
+  .finished {
+    fill: var(--paper);
+    stroke: var(--link);
+    stroke-width: 2;
   }
   .overdue {
     fill: var(--fail);

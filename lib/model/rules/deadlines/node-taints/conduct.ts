@@ -5,6 +5,9 @@ import type { Evictor } from '../evictor.js';
 /** The reason of the DisruptionTarget condition that it gives a pod, from Kubernetes 1.26. */
 export const OWN_REASON = 'DeletionByTaintManager';
 
+/** The reason that the Eviction API gives. */
+export const EVICTION_API_REASON = 'EvictionByEvictionAPI';
+
 export const SETS_CONDITION_SINCE = '1.26.0';
 
 /** How the taint controller should behave, and how its work is recognised. */

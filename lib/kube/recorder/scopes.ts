@@ -1,0 +1,35 @@
+import type { Recording } from './recording.js';
+
+/** What one recording is to be shown. Leaving a field out means all. */
+export interface Scope {
+  namespace?: string;
+  nodes?: readonly string[];
+}
+
+/** The recordings that are under way, and what each is shown. */
+export class Scopes {
+  readonly all = new Map<Recording, Scope>();
+  readonly #byNamespace = new Map<string | undefined, Recording>();
+  readonly #byNode = new Map<string | undefined, Recording>();
+
+  /** What it returns takes the recording out again. */
+  add(recording: Recording, scope: Scope): () => void {
+    const keys = scope.nodes ?? [undefined];
+    this.all.set(recording, scope);
+    this.#byNamespace.set(scope.namespace, recording);
+    for (const key of keys) this.#byNode.set(key, recording);
+    return () => {
+      this.all.delete(recording);
+      this.#byNamespace.delete(scope.namespace);
+      for (const key of keys) this.#byNode.delete(key);
+    };
+  }
+
+  ofNamespace(namespace?: string): Recording | undefined {
+    return this.#byNamespace.get(namespace) ?? this.#byNamespace.get(undefined);
+  }
+
+  ofNode(name: string): Recording | undefined {
+    return this.#byNode.get(name) ?? this.#byNode.get(undefined);
+  }
+}

@@ -1,0 +1,47 @@
+import type { PodLife } from '../../history/lives.js';
+import type { Timeline } from '../../history/timeline.js';
+import { permitted } from '../deadlines/deadlines.js';
+import { EVICTION_API_REASON } from '../deadlines/node-taints/conduct.js';
+import type { PodOutcome } from '../deadlines/pod-outcome.js';
+
+/** A running pod that the Eviction API deleted. No budget guards a pod that is Pending or has ended. */
+export interface ApiEviction {
+  pod: PodLife;
+  /** The request was sent no sooner than this. */
+  sentAt: number;
+  seenAt: number;
+  wasReady: boolean;
+}
+
+export function apiEvictionsOf(outcomes: readonly PodOutcome[], timeline: Timeline): Map<PodLife, ApiEviction> {
+  const evictions = new Map<PodLife, ApiEviction>();
+  for (const outcome of outcomes) {
+    const { pod } = outcome;
+    const { deletedAt: seenAt, evictedByUsAt, disruption, readiness } = pod;
+    if (seenAt === undefined || pod.phaseWhenDeleted !== 'Running') continue;
+    const sentAt = evictedByUsAt ?? seenAt - timeline.start.lagBudgetMs;
+    const isOurs = evictedByUsAt !== undefined && !mayBeAnothersWork(outcome, sentAt, seenAt, timeline);
+    if (isOurs || disruption === EVICTION_API_REASON)
+      evictions.set(pod, { pod, sentAt, seenAt, wasReady: readiness.at(-1)?.at === seenAt });
+  }
+  return evictions;
+}
+
+/** The API accepts the eviction of a pod that someone else has just deleted. Before 1.26, nothing on the pod tells the two apart. */
+function mayBeAnothersWork(outcome: PodOutcome, sentAt: number, seenAt: number, timeline: Timeline): boolean {
+  const { pod, deadlines, lagBudget } = outcome;
+  if (pod.disruption !== undefined || pod.deleteCallAt !== undefined || pod.node?.gone) return true;
+  if (pod.lastDeleteByUsAt !== undefined && pod.lastDeleteByUsAt <= seenAt) return true;
+  if (deadlines.some((deadline) => permitted(deadline, lagBudget).some(({ window }) => window.from <= seenAt)))
+    return true;
+
+  // Its own controller deletes pods as it scales down or rolls out.
+  const { specs, pods } = timeline.workloads.of(pod);
+  const { lagBudgetMs } = timeline.start;
+  const revisionOf = ({ owner, traits }: PodLife) =>
+    `${owner ?? ''} ${traits.labels?.['controller-revision-hash'] ?? ''}`;
+  return (
+    specs.slice(1).some(({ at }) => at >= sentAt - lagBudgetMs && at <= seenAt + lagBudgetMs) ||
+    pods.some((other) => other.created.to > pod.created.to && revisionOf(other) !== revisionOf(pod))
+  );
+}

@@ -1,0 +1,62 @@
+import type { PodLife, WorkloadLife } from '../history/lives.js';
+import type { Timeline } from '../history/timeline.js';
+import { livePodsOf, missingFrom } from './availability.js';
+import { pendingCausesOf } from './pending.js';
+
+/** The scheduler, and the Job controller after a first failure, wait for up to this long before they try again. */
+const BACK_OFF_MS = 10_000;
+/** For a real kubelet to stop a pod and to start the next. */
+const KUBELET_MS = 30_000;
+
+/** Until when the harness goes on watching, as things stand, so that the result shows what became of the workloads. */
+export function replacementsSettleAt(timeline: Timeline): number {
+  const { cutoffAt = timeline.now, start, nodes, workloads } = timeline;
+  const hasRealNodes = [...nodes.values()].some(({ simulated }) => !simulated);
+  const latest = Math.min(start.timeoutMs, cutoffAt + start.lagBudgetMs + (hasRealNodes ? KUBELET_MS : BACK_OFF_MS));
+  const actedAt = timeline.actionEntries.at(-1)?.at ?? 0;
+  const wanted = workloads.all.reduce((last, one) => Math.max(last, settlesAt(one, actedAt, timeline), stoppedBy(one, start.lagBudgetMs)), -Infinity);
+  return Math.min(latest, wanted);
+}
+
+function settlesAt(workload: WorkloadLife, actedAt: number, timeline: Timeline): number {
+  const { kind, pods, specs } = workload;
+  const { settlingAt = Infinity, start } = timeline;
+  // A workload that loops never settles.
+  if (pods.filter(({ created, deletedAt }) => created.to > settlingAt && deletedAt !== undefined).length > 1)
+    return -Infinity;
+
+  const unready = livePodsOf(workload).filter(({ ready }) => !ready);
+  const causes = pendingCausesOf(
+    unready.filter(({ phase }) => phase === 'Pending'),
+    timeline,
+  ).map((cause) => cause.kind);
+  const isMissingPods = kind !== 'Pod' && missingFrom(workload, timeline) > 0 && !specs.at(-1)?.failed;
+  if (
+    causes.some((cause) => cause === 'waiting' || cause === 'starting') ||
+    unready.some((pod) => pod.phase === 'Running' && !pod.trouble && isOnRealKubelet(pod))
+  )
+    return Infinity;
+
+  // Nothing shows that a controller will not act. It has had its time when nothing has changed for a lag budget.
+  const mayRecover = unready.some(({ phase, node }) => phase === 'Running' && node?.ready === 'True' && !node.gone);
+  const isScalingDown = livePodsOf(workload).length > (specs.at(-1)?.replicas ?? Infinity);
+  if (!isMissingPods && !mayRecover && !isScalingDown && !causes.includes('scheduler')) return -Infinity;
+  const changedAt = pods.reduce(
+    (last, pod) => Math.max(last, pod.created.to, pod.endedAt ?? 0, pod.deletedAt ?? 0, pod.goneAt ?? 0),
+    Math.max(actedAt, specs.at(-1)?.at ?? 0),
+  );
+  return changedAt + start.lagBudgetMs + (kind === 'Job' && isMissingPods ? BACK_OFF_MS : 0);
+}
+
+/** A real kubelet may take a pod's whole grace period, and a StatefulSet makes the next pod only then. */
+function stoppedBy({ pods }: WorkloadLife, lagBudgetMs: number): number {
+  return pods
+    .filter((pod) => pod.goneAt === undefined && isOnRealKubelet(pod))
+    .reduce((last, { deletedAt = -Infinity, traits }) => {
+      return Math.max(last, deletedAt + (traits.gracePeriodSeconds ?? 0) * 1000 + 2 * lagBudgetMs);
+    }, -Infinity);
+}
+
+function isOnRealKubelet({ node }: PodLife): boolean {
+  return node?.ready === 'True' && !node.gone && !node.simulated;
+}

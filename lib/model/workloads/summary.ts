@@ -1,0 +1,67 @@
+import { hasEnded, type PodLife, type WorkloadLife } from '../history/lives.js';
+import type { Timeline } from '../history/timeline.js';
+import { shortfallsOf } from '../rules/budgets/shortfalls.js';
+import { round, type WorkloadSummary } from '../verdict.js';
+import { availabilityOf, livePodsOf, missingFrom } from './availability.js';
+import { describePendingCause } from './pending-words.js';
+import { pendingCausesOf } from './pending.js';
+import { disturbs, readyCountsOf } from './ready-counts.js';
+
+const MOST_NAMES = 3;
+
+/** What happened to each workload. A watch leaves out those to which nothing did. */
+export function summariesOf(timeline: Timeline): WorkloadSummary[] {
+  const isWatch = timeline.start.mode === 'watch';
+  const shortfalls = shortfallsOf(timeline);
+  const disturbances = timeline.actionEntries.filter(disturbs).map(({ at }) => at);
+
+  return timeline.workloads.all
+    .filter((workload) => !isWatch || hasChanged(workload))
+    .map((workload) => {
+      const { kind, name, namespace, pods } = workload;
+      const live = livePodsOf(workload);
+      const pending = live.filter(({ phase }) => phase === 'Pending');
+      const terminating = pods.filter(({ deletedAt, goneAt }) => deletedAt !== undefined && goneAt === undefined);
+      const endedIn = (phase: string) => pods.filter((pod) => (pod.phaseWhenDeleted ?? pod.phase) === phase).length;
+      const counts = {
+        missing: missingFrom(workload, timeline),
+        succeeded: endedIn('Succeeded'),
+        failed: endedIn('Failed'),
+        onDeletedNode: live.filter(({ node }) => timeline.nodes.get(node?.name ?? '')?.gone).length,
+        belowBudgetMs: round(shortfalls.get(workload)?.reduce((sum, { from, to }) => sum + to - from, 0) ?? 0),
+      };
+      return {
+        kind,
+        name,
+        ...(isWatch && { namespace }),
+        wanted: availabilityOf(workload, timeline).wanted,
+        ready: readyCountsOf(workload, disturbances),
+        pending: pending.length,
+        terminating: terminating.length,
+        ...Object.fromEntries(Object.entries(counts).filter(([, count]) => count > 0)),
+        ...(pending.length > 0 && { pendingCauses: countedCauses(pending, timeline) }),
+        ...(terminating.length > 0 && { terminatingPods: terminating.slice(0, MOST_NAMES).map((pod) => pod.name) }),
+        ...(counts.belowBudgetMs > 0 && pods.some(({ node }) => node?.simulated) && { simulated: true }),
+      };
+    });
+}
+
+function hasChanged({ pods }: WorkloadLife): boolean {
+  return pods.some(
+    (pod) => !pod.initial || pod.readiness.some(({ at }) => at > 0) || ((pod.deletedAt ?? 0) > 0 && !hasEnded(pod)),
+  );
+}
+
+function countedCauses(pending: PodLife[], timeline: Timeline): NonNullable<WorkloadSummary['pendingCauses']> {
+  const causes = pendingCausesOf(pending, timeline);
+  const alike = new Map<string, typeof causes>();
+  for (const cause of causes) {
+    const key = describePendingCause(cause);
+    if (!alike.get(key)?.push(cause)) alike.set(key, [cause]);
+  }
+  return [...alike.values()]
+    .sort((a, b) => b.length - a.length)
+    .flatMap(([cause, ...others]) =>
+      cause ? { pods: others.length + 1, message: describePendingCause(cause, others.length + 1) } : [],
+    );
+}

@@ -1,0 +1,108 @@
+import { labelOf, type PodLife, tolerationsOf } from '../../model/history/lives.js';
+import { formatTaint } from '../../model/kubernetes/taint.js';
+import { type Deadline, permitted } from '../../model/rules/deadlines/deadlines.js';
+import type { PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
+import { describeWindow } from '../../model/rules/deadlines/violations.js';
+import { inSeconds } from '../../support/duration.js';
+import { refusalOf } from '../disruptions.js';
+import type { Focus } from '../focus.js';
+import { departureOf, describeTolerations, timeOf } from '../happenings.js';
+import { between, type Lane, type Mark, MOST_MARKS, type PointKind } from './marks.js';
+
+const DEPARTURES: Record<string, PointKind> = { evicted: 'evicted', evict: 'api-evicted' };
+
+function windowsOf(deadline: Deadline, { lagBudget, deadline: decisive }: PodOutcome): Mark[] {
+  const { windows, withdrawn, interval, seconds, tolerated } = deadline;
+  const possible = permitted(deadline, lagBudget);
+  const cause = `${formatTaint(interval.taint)}, ${tolerated ? `tolerated for ${seconds} s` : 'not tolerated'}`;
+  const outcome = withdrawn ? `; withdrawn at ${inSeconds(withdrawn.to)}` : '';
+  return windows
+    .slice(0, 3)
+    .filter(({ window }) => Number.isFinite(window.to))
+    .map((allowed) => {
+      const window = { from: Math.max(0, allowed.window.from), to: allowed.window.to };
+      const timer = { own: '', old: ', by the old timer', edit: ', counted from the edit' }[allowed.timer];
+      if (!possible.includes(allowed)) {
+        return {
+          kind: 'withdrawn',
+          ...window,
+          label: 'withdrawn deadline',
+          detail: `was to be ${describeWindow(window)} (${cause})${outcome}`,
+        };
+      }
+      const verb = deadline === decisive && windows.length === 1 && !withdrawn ? 'must' : 'may';
+      return {
+        kind: 'window',
+        ...window,
+        label: `${verb} go here`,
+        detail: `${verb} be ${describeWindow(window)}${timer} (${cause})${outcome}`,
+      };
+    });
+}
+
+export function podLane(outcome: PodOutcome, focus: Focus): Lane {
+  const { now, start } = focus.timeline;
+  const { pod, deadlines, deadline, kind, at } = outcome;
+  const departure = departureOf(outcome, focus);
+  const [born, left] = [timeOf(pod.created, pod.ours), departure?.at ?? now];
+  const running = Math.min(pod.runningAt ?? left, left);
+  const tolerations = describeTolerations(pod, tolerationsOf(pod));
+  const about = `${pod.namespace}/${pod.name}, UID ${pod.uid}${pod.owner ? `, of ${pod.owner}` : ''}, ${tolerations}`;
+  const shown = deadlines.filter((one, index) => one === deadline || index >= deadlines.length - MOST_MARKS / 3);
+
+  const marks: Mark[] = shown.flatMap((one) => windowsOf(one, outcome));
+  marks.push({ kind: 'pending', from: born, to: running, detail: `pending ${between(born, running)}: ${about}` });
+  const stopped = Math.min(pod.endedAt ?? left, left);
+  if (running < stopped)
+    marks.push({ kind: 'running', from: running, to: stopped, detail: `running ${between(running, stopped)}: ${about}` });
+  if (start.workloadsRecorded) marks.push(...conditionsOf(pod, left, now));
+  const refusal = refusalOf(pod);
+  if (refusal) marks.push({ kind: 'refused', from: refusal.from, to: refusal.to, label: 'eviction refused', detail: refusal.text });
+  if ((kind === 'never' || kind === 'late') && at < left) {
+    marks.push({ kind: 'overdue', from: at, to: left, detail: `overdue ${between(at, left)}` });
+  }
+  if (kind === 'never') {
+    marks.push({
+      kind: 'wrong',
+      from: now,
+      label: 'never evicted',
+      detail: `still there at ${inSeconds(now)}, when the history ends`,
+    });
+  }
+  if (departure) {
+    const { word, text, wrong } = departure;
+    const gone = pod.goneAt === undefined ? '' : `; the object was gone at ${inSeconds(pod.goneAt)}${simulatedNoteOn(pod)}`;
+    marks.push({
+      kind: wrong ? 'wrong' : (DEPARTURES[word] ?? 'deleted'),
+      from: left,
+      label: word === 'evict' ? `Eviction API${wrong ? ': against the budget' : ''}` : wrong ? `evicted: ${kind}` : word,
+      detail: `${word} at ${inSeconds(left)}: ${text}${gone}`,
+    });
+  }
+  return { kind: 'pod', name: labelOf(pod), marks };
+}
+
+/** While it was running and not ready, while it was being deleted, and its ending. */
+function conditionsOf(pod: PodLife, left: number, now: number): Mark[] {
+  const { readiness, runningAt = left, endedAt, deletedAt, goneAt = now } = pod;
+  const stopped = Math.min(endedAt ?? left, left);
+  const unready = [{ at: runningAt, ready: false }, ...readiness]
+    .map(({ at, ready }, index) => ({ ready, from: at, to: Math.min(readiness[index]?.at ?? stopped, stopped) }))
+    .filter(({ ready, from, to }) => !ready && from < to)
+    .slice(0, MOST_MARKS);
+  const marks = unready.map(({ from, to }): Mark => ({ kind: 'unready', from, to, detail: `not ready ${between(from, to)}` }));
+  if (deletedAt !== undefined && goneAt > deletedAt) {
+    const label = pod.goneAt === undefined ? 'still Terminating' : undefined;
+    const detail = `Terminating ${between(deletedAt, goneAt)}${label ? '' : simulatedNoteOn(pod)}`;
+    marks.push({ kind: 'terminating', from: deletedAt, to: goneAt, label, detail });
+  }
+  if (endedAt !== undefined && endedAt < left) {
+    const phase = pod.phaseWhenDeleted ?? pod.phase;
+    marks.push({ kind: 'finished', from: endedAt, label: phase, detail: `${phase} at ${inSeconds(endedAt)}` });
+  }
+  return marks;
+}
+
+function simulatedNoteOn({ node }: PodLife): string {
+  return node?.simulated ? ' (a simulated node runs no preStop hook, and waits for no grace period)' : '';
+}
