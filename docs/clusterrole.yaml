@@ -40,7 +40,7 @@ metadata:
   name: evictest-workloads
 rules:
   - apiGroups: [apps]
-    resources: [daemonsets, deployments, replicasets, statefulsets]
+    resources: [daemonsets, deployments, statefulsets]
     verbs: [list, watch]
   - apiGroups: [batch]
     resources: [jobs]

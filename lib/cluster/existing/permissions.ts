@@ -31,7 +31,7 @@ export const ROLES = {
   ],
   // No run is refused for want of this one. With it, a change of a workload's scale is seen.
   'evictest-workloads': [
-    rule('apps', 'daemonsets deployments replicasets statefulsets', 'list watch'),
+    rule('apps', 'daemonsets deployments statefulsets', 'list watch'),
     rule('batch', 'jobs', 'list watch'),
     rule('policy', 'poddisruptionbudgets', 'list watch'),
   ],

@@ -35,7 +35,7 @@ export async function drainNodes(
     const began = runtime.now();
     const holdups = await drainOne(runtime, node, timeout);
     if (holdups.length > 0) return { from, to: conclude([node.name], began, holdups).to };
-    await workloads?.around(node.name, () => node.uncordon());
+    await workloads?.around(node.name, () => setCordon(runtime, node, false));
   }
   return conclude(
     nodes.map(({ name }) => name),
@@ -46,16 +46,21 @@ export async function drainNodes(
 
 async function drainOne(runtime: ScenarioRuntime, node: DrainableNode, timeout?: string): Promise<Holdup[]> {
   const answer = runtime.announce({ verb: 'drain', node: node.name });
-  await node.cordon();
-  // The scheduler must know of the cordon, or it may put a replacement on this node. The taint shows that it has spread.
-  const spreadBy = runtime.now() + runtime.budgetMs;
-  await runtime.until(
-    () => node.life.standing.some(({ taint }) => sameTaint(taint, CORDON)),
-    () => spreadBy,
-  );
+  await setCordon(runtime, node, true);
   const holdups = await evictAll(runtime, await ownPodsToEvict(runtime, node.name), timeout);
   answer(false);
   return holdups;
+}
+
+/** The scheduler must know of it before it places a replacement. The taint that follows a cordon shows that it can. */
+async function setCordon(runtime: ScenarioRuntime, node: DrainableNode, cordoned: boolean): Promise<void> {
+  await (cordoned ? node.cordon() : node.uncordon());
+  // A held watch keeps the taint from coming, and a drain does not wait for that.
+  const deadline = runtime.now() + runtime.budgetMs;
+  await runtime.until(
+    () => node.life.standing.some(({ taint }) => sameTaint(taint, CORDON)) === cordoned,
+    () => deadline,
+  );
 }
 
 async function ownPodsToEvict(runtime: ScenarioRuntime, node: string): Promise<PodLife[]> {

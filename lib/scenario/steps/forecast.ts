@@ -71,11 +71,6 @@ export class Forecast {
     return this.#node(node).taints.select(selector).length > 0;
   }
 
-  /** Those that are sure to be there. The scheduler may have put another on any node. */
-  barePodsOn(node: number): ForecastObject[] {
-    return [...this.#node(node).pods.keys()].filter(({ kind, scheduled }) => kind === 'Pod' && !scheduled);
-  }
-
   /** Its first deadline under the taints that are there now. */
   dueOf({ tolerations = [], nodes, createdAt, editedAt }: ForecastObject): Due | undefined {
     const taints = nodes.flatMap((node) => this.#node(node).taints.deciding(tolerations));
@@ -108,10 +103,22 @@ export class Forecast {
     this.#takeOffNodes(object);
   }
 
+  /** Its pods are evicted. A workload may come back to a healthy node, but has left a failed one. */
+  drain(node: number): void {
+    for (const object of this.#node(node).pods.keys()) {
+      if (isBound(object)) this.delete(object);
+      else if (object.kind !== 'DaemonSet' && this.failedNodes.has(node)) this.#takeOff(object, node);
+    }
+  }
+
   /** A timer that is running goes on, and the garbage collector takes the other pods. */
   deleteNode(node: number): void {
     this.deletedNodes.add(node);
-    for (const pod of this.barePodsOn(node)) this.delete(pod, Math.min(this.dueAt(pod), this.now + ORPHANS_GO_MS));
+    this.failedNodes.delete(node);
+    for (const object of this.#node(node).pods.keys()) {
+      if (isBound(object)) this.delete(object, Math.min(this.dueAt(object), this.now + ORPHANS_GO_MS));
+      else this.#takeOff(object, node);
+    }
   }
 
   tolerate(pod: ForecastObject, tolerations: Toleration[]): void {
@@ -160,6 +167,11 @@ export class Forecast {
     return node;
   }
 
+  #takeOff(object: ForecastObject, node: number): void {
+    this.#node(node).pods.delete(object);
+    object.nodes = object.nodes.filter((other) => other !== node);
+  }
+
   #takeOffNodes(object: ForecastObject): void {
     for (const node of object.nodes) this.#node(node).pods.delete(object);
   }
@@ -186,4 +198,9 @@ export class Forecast {
     if (time < this.#quietUntil && pod.kind === 'Pod') this.#quietUntil = time;
     if (time > this.latestDeadline && time <= this.horizon && time !== Infinity) this.latestDeadline = time;
   }
+}
+
+/** Whether it is a pod whose node is known. The scheduler may put any other on any node. */
+function isBound({ kind, scheduled }: ForecastObject): boolean {
+  return kind === 'Pod' && !scheduled;
 }

@@ -39,7 +39,11 @@ function stepOf(written: unknown): Step {
     throw new StepError([], `${cause}. Write it like "- wait: 5s".`);
   }
   const keys = Object.keys(written);
-  const [verb, second] = keys.flatMap((key) => VERBS.find((known) => known === key) ?? []);
+  const verbs = keys.flatMap((key) => VERBS.find((known) => known === key) ?? []);
+  // "restart" is a verb, and also a field of "finish".
+  const [verb, second] = verbs.filter(
+    (key) => !verbs.some((other) => other !== key && key in STEPS[other].schema.shape),
+  );
   if (second) throw new StepError([second], `this step has two verbs. Put "- " before "${second}".`, 'key');
   if (verb) return parseFields<Step>(STEPS[verb].schema, written, `"${verb}"`);
 

@@ -50,7 +50,8 @@ export const DISRUPTION_STEPS = {
         const numbers = livingNodes(plan, step.drain, 'drain');
         for (const number of numbers) {
           forecast.updateTaints(number, numbers.length > 1 ? { remove: [CORDON] } : { add: [CORDON] });
-          if (!step.blocked) for (const pod of forecast.barePodsOn(number)) forecast.delete(pod);
+          // On a failed node the pods are evicted, and the drain is blocked only because they stay Terminating.
+          if (!step.blocked || forecast.failedNodes.has(number)) forecast.drain(number);
         }
         planEviction(step, plan);
       },

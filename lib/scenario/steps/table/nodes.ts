@@ -162,7 +162,7 @@ function planHealth({ forecast, needs }: Plan, numbers: number[], key?: string):
     else failedNodes.delete(number);
   }
   // While every node of a cluster has failed, its controller evicts from none.
-  const allFailed = needsWholeCluster(needs) && failedNodes.size === needs.nodes;
+  const allFailed = needsWholeCluster(needs) && failedNodes.size + forecast.deletedNodes.size === needs.nodes;
   for (const [number, failure] of failedNodes) {
     const taint = { key: failure, effect: 'NoExecute' } as const;
     if (allFailed) forecast.updateTaints(number, { remove: [taint] });

@@ -1,0 +1,44 @@
+import { expect } from 'chai';
+import { load, stepFile } from '../steps/load.js';
+
+const ALONE = 'nodes: 2\nneeds: { spareNodes: 0 }\n';
+const TIMED = "{ run: p, tolerates: 'node.kubernetes.io/unreachable:NoExecute for 2s' }";
+
+describe('the steps that drain, evict, finish and delete', () => {
+  const REFUSED = [
+    [['run: p', '{ drain: 1, timeout: soon }'], /:3:\d+: .*"soon"/],
+    [['run: p', '{ drain: 1, timeout: 0s }'], /:3:\d+: a timeout of 0/],
+    [['run: p', '{ drain: 1, blocked: true, timeout: 1h }'], /:3:\d+: .*too late for its timeout/],
+    [['run: p', 'drain: pool=web'], /:3:\d+: no pool has the label/],
+    [['run: p', 'evict: q'], /:3:\d+: no earlier step created "q"/],
+    [['run: p', '{ evict: p, count: 1 }'], /:3:\d+: p is a single pod/],
+    [['run: p', '{ finish: p, restart: controller }'], /:3:\d+: .*restart/],
+    [['run: p', 'drain: 1', 'finish: p'], /:4:\d+: Pod p is gone by this step/],
+    [['run: p', '{ evict: p, blocked: true }', 'run: p'], /:4:\d+: Pod p is still there/],
+    [['run: p', 'deleteNode: 1', 'taint: a:NoExecute'], /:4:\d+: an earlier step deleted node 1/],
+    [['run: p', 'taint: a:NoSchedule', '{ untaint: a, node: [1, 2] }'], /:4:\d+: node 2 has no taint a/],
+  ];
+  for (const [steps, message] of REFUSED)
+    it(`refuses ${steps.join('; ')}`, () => expect(() => load(stepFile(...steps))).to.throw(message));
+
+  it('asks the cluster for what they need', () => {
+    const needsOf = (step) => load(stepFile('run: p', step)).needs;
+    expect(needsOf('drain: [1, 3]')).to.include({ drains: true, nodes: 3 });
+    expect(needsOf('evict: p')).to.include({ drains: true });
+    expect(needsOf('finish: p')).to.include({ kubelet: 'simulated' });
+    expect(needsOf('deleteNode: 1')).to.include({ kubelet: 'simulated' });
+  });
+
+  it('waits for no deadline on a failed node that was drained or deleted', () => {
+    const after = (step) => () => load(stepFile('run: p', 'create: deployment.yaml', 'failNode: silent', step));
+    expect(after('cordon: 1')).to.throw('too late for its timeout');
+    expect(after('{ drain: 1, blocked: true }')).not.to.throw();
+    expect(after('deleteNode: 1')).not.to.throw();
+  });
+
+  it('expects no eviction while every node of the cluster has failed', () => {
+    const steps = [TIMED, '{ failNode: silent, node: [1, 2] }'];
+    expect(() => load(ALONE + stepFile(...steps, 'wait: evicted'))).to.throw('p has no deadline');
+    expect(() => load(ALONE + stepFile(...steps, 'recoverNode: 2', 'wait: evicted'))).not.to.throw();
+  });
+});
