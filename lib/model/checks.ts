@@ -5,6 +5,7 @@ import { nodeTaints } from './rules/deadlines/node-taints/evictor.js';
 import { type PodOutcome, podOutcomesOf } from './rules/deadlines/pod-outcome.js';
 import { deadlineRule } from './rules/deadlines/rule.js';
 import { expectationRule } from './rules/expectations/rule.js';
+import { outOfServiceRule } from './rules/out-of-service.js';
 import type { Check } from './rules/rule.js';
 import { stepRule } from './rules/steps.js';
 import { taintRule } from './rules/taints.js';
@@ -18,6 +19,7 @@ export function checksOf(timeline: Timeline, outcomes: readonly PodOutcome[], tr
   const rules = [
     deadlineRule(nodeTaints, outcomes),
     taintRule,
+    outOfServiceRule,
     budgetRule(outcomes),
     expectationRule(outcomes),
     stepRule,

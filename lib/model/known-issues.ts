@@ -2,11 +2,13 @@ import type { KnownIssue } from './known-issue.js';
 import { atLeast, isVersion, parseVersion } from './kubernetes/version.js';
 import { CONTROLLER_BUGS } from './rules/deadlines/node-taints/known-issues.js';
 import { EXPECTATION_BUGS } from './rules/expectations/known-issues.js';
+import { STALE_OUT_OF_SERVICE } from './rules/out-of-service.js';
 import { TAINT_ERASED } from './rules/taints.js';
 
 export const KNOWN_ISSUES: readonly KnownIssue[] = [
   ...Object.values(CONTROLLER_BUGS),
   TAINT_ERASED,
+  STALE_OUT_OF_SERVICE,
   ...EXPECTATION_BUGS,
 ];
 

@@ -4,12 +4,13 @@ import type { Timeline } from './history/timeline.js';
 import { lastDue, mustGoBy } from './rules/deadlines/deadlines.js';
 import { nodeTaints } from './rules/deadlines/node-taints/evictor.js';
 import { backlogsByName, type PodOutcome, podOutcomesOf } from './rules/deadlines/pod-outcome.js';
+import { outOfServiceWatchedUntil } from './rules/out-of-service.js';
 
 /** Rule 6: until when the harness must go on watching, as things stand. */
 export function settledAt(timeline: Timeline): number {
   const lastStepAt = timeline.settlingAt ?? timeline.now;
   const { timeoutMs } = timeline.start;
-  let until = lastStepAt;
+  let until = Math.max(lastStepAt, Math.min(timeoutMs, outOfServiceWatchedUntil(timeline)));
 
   const outcomes = podOutcomesOf(nodeTaints, timeline, Delays.ofStalls(timeline));
   const backlogOf = backlogsByName(outcomes);

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { affects, KNOWN_ISSUES } from '#lib/model/known-issues.js';
 import { compareVersions } from '#lib/model/kubernetes/version.js';
+import { WORKLOAD_ISSUES } from '../drains/bug-histories.js';
 import { history } from '../support/history.js';
 import { outcomeOf } from './outcome.js';
 
@@ -101,6 +102,7 @@ const miscounted = (h) => h.failedAssertion(20_000, 'status', 'to report numberM
 
 /** For each issue: histories that show it, near misses that must not pass for it, and versions with and without it. */
 const ISSUES = {
+  ...WORKLOAD_ISSUES,
   '#107543': {
     has: ['1.18.8', '1.25.3', '1.32.3', 'v1.27.6+f67aeb3', 'v1.30.4-eks-a737599'],
     lacks: ['1.33.0', '1.33.4', '1.34.3', 'v1.33.1-gke.1584000', 'v1.33.3+k3s1'],

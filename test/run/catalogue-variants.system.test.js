@@ -10,14 +10,35 @@ describe('the catalogue, with other versions, flags and workloads', function () 
 
   it('shows the bugs of 1.25.3 and of 1.18.8, and ends with a grid', async () => {
     const ids = ['lost-eviction', 'statefulset-lost-eviction', 'partial-untaint', 'taint-erased', 'daemonset-surge'];
+    ids.push('job-work-redone', 'daemonset-pod-succeeded', 'drain-blocked', 'drain-paced');
     const { run, stdout, all, exitCode } = await evictest(['run', ...ids, '--kubernetes', '1.25.3,1.18.8']);
     const on = (version) =>
       Object.values(outcomesOf(run.results.filter(({ kubernetes }) => kubernetes === version))).map((outcome) =>
         outcome.replace('kubernetes/kubernetes', ''),
       );
 
-    expect(on('1.25.3'), all).to.deep.equal(['#107543', '#107543', 'pass', '#128304', '#118823']);
-    expect(on('1.18.8'), all).to.deep.equal(['#107543', '#107543', '#90794', '#128304', 'skipped']);
+    expect(on('1.25.3'), all).to.deep.equal([
+      '#107543',
+      '#107543',
+      'pass',
+      '#128304',
+      '#118823',
+      'pass',
+      '#117018',
+      'pass',
+      'pass',
+    ]);
+    expect(on('1.18.8'), all).to.deep.equal([
+      '#107543',
+      '#107543',
+      '#90794',
+      '#128304',
+      'skipped',
+      '#96363',
+      '#117018',
+      'pass',
+      'pass',
+    ]);
     expect(stdout).to.match(/^\s*partial-untaint\s+.*(pass.*known|known.*pass)/m);
     expect(stdout).to.include('fixed in 1.33.0').and.include('the eviction was lost');
     expect(exitCode).to.equal(0);

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { evictest, processesWith } from '../support/cli.js';
-import { KNOWN_ON_LATEST, outcomesOf } from '../support/expected-verdicts.js';
+import { KNOWN_ON_LATEST, outcomesOf, SKIPPED_WHEN_SIMULATED } from '../support/expected-verdicts.js';
 
 describe('the catalogue, on real control planes', function () {
   this.timeout(400_000);
@@ -17,7 +17,8 @@ describe('the catalogue, on real control planes', function () {
     });
 
     it('passes, but for the bugs that this version has, and stays green', () => {
-      const expected = Object.fromEntries(listed.map(({ id }) => [id, KNOWN_ON_LATEST[id] ?? 'pass']));
+      const outcomeOf = (id) => KNOWN_ON_LATEST[id] ?? (SKIPPED_WHEN_SIMULATED.includes(id) ? 'skipped' : 'pass');
+      const expected = Object.fromEntries(listed.map(({ id }) => [id, outcomeOf(id)]));
       expect(listed.length).to.be.at.least(50);
       expect(outcomesOf(nightly.run.results), nightly.all).to.deep.equal(expected);
       expect(nightly.exitCode).to.equal(0);

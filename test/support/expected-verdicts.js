@@ -12,7 +12,11 @@ export const KNOWN_ON_LATEST = {
   'orphaned-timer': 'evictest/orphaned-timer',
   'namesake-on-another-node': 'evictest/stale-pod-watch',
   'toleration-overflow': 'evictest/toleration-overflow',
+  'out-of-service-withdrawn': 'kubernetes/kubernetes#141887',
 };
+
+/** These need a real kubelet. */
+export const SKIPPED_WHEN_SIMULATED = ['graceful-termination'];
 
 /** Each result's known issue, or else its verdict, by id. */
 export function outcomesOf(results) {

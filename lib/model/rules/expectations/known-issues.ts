@@ -1,9 +1,17 @@
 import type { AssertionEntry } from '../../history/entry.js';
-import { belongsTo, type PodLife, type TaintInterval, tolerationsOf } from '../../history/lives.js';
+import {
+  belongsTo,
+  hasEnded,
+  type PodLife,
+  type TaintInterval,
+  tolerationsOf,
+  type WorkloadLife,
+} from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import { type KnownIssue, upstreamIssue, upstreamPull } from '../../known-issue.js';
 import { UNREACHABLE } from '../../kubernetes/taint.js';
 import { blockingTaints } from '../../kubernetes/toleration.js';
+import { availabilityOf } from '../../workloads/availability.js';
 
 /** A bug that shows as a failed expectation. `matches` looks for its trigger on what that expectation is about. */
 interface ExpectationBug extends KnownIssue {
@@ -45,6 +53,28 @@ export const EXPECTATION_BUGS: readonly ExpectationBug[] = [
     basis:
       'Reported as new in 1.33; the fixed releases are inferred from the dates of the cherry-picks, which have no release note. Measured on 1.33.4 and gone on 1.34.3.',
     matches: misscheduledStuck,
+  },
+  {
+    id: 'kubernetes/kubernetes#96363',
+    title: "a Job redoes an evicted pod's finished work",
+    cause:
+      'The Job controller counts the Succeeded pods that still exist, so it forgets one that is evicted before the Job is complete.',
+    links: [upstreamIssue(96363), upstreamPull(110948), upstreamPull(109491)],
+    fixedIn: ['1.25.0'],
+    basis:
+      'The report was closed with no fix of its own. Tracking pods with finalizers ended it, and that is on by default from 1.25. It was also on in the first releases of 1.23, which do not show the bug. Measured on 1.18.8 and 1.22.4, and gone on 1.25.3.',
+    matches: finishedWorkRedone,
+  },
+  {
+    id: 'kubernetes/kubernetes#117018',
+    title: "a DaemonSet's Succeeded pod is not replaced",
+    cause:
+      'The DaemonSet controller replaces a pod that has Failed, but takes one that has Succeeded for a running pod.',
+    links: [upstreamIssue(117018), upstreamPull(117073), upstreamPull(117496)],
+    fixedIn: ['1.26.5', '1.27.0'],
+    basis:
+      'The fix was merged for 1.27.0, and 1.26.5 is the first release after its cherry-pick was approved, in April 2023. No older backport was found. Measured on 1.25.3 and gone on 1.29.4.',
+    matches: succeededPodKept,
   },
 ];
 
@@ -97,4 +127,64 @@ function misscheduledStuck(assertion: AssertionEntry, timeline: Timeline): boole
   return (
     pods.some((pod) => isBlocked(pod, pod.node?.removed)) && !pods.some((pod) => isBlocked(pod, pod.node?.standing))
   );
+}
+
+/** The workloads that an assertion is about. */
+function workloadsOf({ about }: AssertionEntry, { workloads }: Timeline): WorkloadLife[] {
+  return about?.workload === undefined ? workloads.all : [workloads.named(about.workload) ?? []].flat();
+}
+
+/** The pods that a Job made beyond its completions, for Succeeded pods that had been deleted. */
+function redoingPodsOf(job: WorkloadLife): PodLife[] {
+  const forgottenAt = forgottenPodsOf(job).map(({ deletedAt = 0 }) => deletedAt);
+  const counted = job.pods.filter(
+    (pod) => (pod.phaseWhenDeleted ?? pod.phase) === 'Succeeded' || (pod.deletedAt === undefined && !hasEnded(pod)),
+  );
+  const extra = counted.slice(job.specs.at(-1)?.completions ?? Infinity);
+  return extra.filter(({ created }, index) => created.to >= (forgottenAt[index] ?? Infinity));
+}
+
+/** In the order in which they went. */
+function forgottenPodsOf({ kind, pods }: WorkloadLife): PodLife[] {
+  return pods
+    .filter(({ phaseWhenDeleted }) => kind === 'Job' && phaseWhenDeleted === 'Succeeded')
+    .sort((a, b) => (a.deletedAt ?? 0) - (b.deletedAt ?? 0));
+}
+
+/** The assertion would have held, had the Job remembered its Succeeded pods that were deleted. */
+function finishedWorkRedone(assertion: AssertionEntry, timeline: Timeline): boolean {
+  const { check, about } = assertion;
+  const workloads = workloadsOf(assertion, timeline);
+  const pods = workloads.flatMap((workload) => workload.pods);
+  const redoing = workloads.flatMap(redoingPodsOf);
+  if (check === 'status') {
+    const succeeded = pods.filter((pod) => (pod.phaseWhenDeleted ?? pod.phase) === 'Succeeded');
+    const wasForgotten = workloads.flatMap(forgottenPodsOf).length > 0;
+    return about?.field === 'succeeded' && about.value === succeeded.length && wasForgotten;
+  }
+  if (check !== 'nothingPending' && check !== 'running') return false;
+  const pending = pods.filter(({ phase, deletedAt }) => phase === 'Pending' && deletedAt === undefined);
+  const isWhole = (workload: WorkloadLife) => check === 'nothingPending' || shortfallOf(workload, timeline) === 0;
+  return pending.length > 0 && pending.every((pod) => redoing.includes(pod)) && workloads.every(isWhole);
+}
+
+/** All that is wrong with the workloads is a DaemonSet's pod that has Succeeded, and was not deleted in good time. */
+function succeededPodKept(assertion: AssertionEntry, timeline: Timeline): boolean {
+  if (assertion.check !== 'ready' && assertion.check !== 'running') return false;
+  const endedBy = assertion.at - timeline.start.lagBudgetMs;
+  const isKept = (pod: PodLife) => {
+    const { phase, deletedAt, endedAt = Infinity } = pod;
+    return isOfDaemonSet(pod) && phase === 'Succeeded' && deletedAt === undefined && endedAt <= endedBy;
+  };
+  const workloads = workloadsOf(assertion, timeline);
+  return (
+    workloads.some(({ pods }) => pods.some(isKept)) &&
+    workloads.every((workload) => shortfallOf(workload, timeline) === workload.pods.filter(isKept).length)
+  );
+}
+
+/** How many of the pods that it wants are not ready on a healthy node. */
+function shortfallOf(workload: WorkloadLife, timeline: Timeline): number {
+  const serving = workload.pods.filter(({ ready, node }) => ready && node?.ready === 'True');
+  return Math.max(0, (availabilityOf(workload, timeline).wanted ?? Infinity) - serving.length);
 }

@@ -1,0 +1,76 @@
+// Histories of the known bugs in the garbage collector, the Job controller and the DaemonSet controller.
+
+export const OUT = 'node.kubernetes.io/out-of-service';
+export const setHealth = (h, at, health) => h.add(at, 'action', { id: -at, verb: 'set-health', node: 'n1', health });
+
+/** The pod is Terminating on a dead node from 5 s, and the taint is removed at 6 s. */
+export const withdrawn = (h) =>
+  setHealth(h.pod(0, 'p'), 1000, 'silent').taint(5000, `${OUT}:NoExecute`).evicted(5030, 'p').taint(6000, `${OUT}-`);
+export const forced = (h, at) => h.see(at, 'p', { phase: 'Failed' }).see(at + 10, 'p', { gone: true });
+const held = (h, node = 'n1') => withdrawn(h).fault(6005, 31_000, 'hold-watch', `the watch on node ${node}`);
+
+const JOB = { owner: 'Job/batch' };
+/** Of two completions, one has succeeded and is evicted at 5 s. The other pod tolerates the taint. */
+const job = (h, phase = 'Succeeded') =>
+  h
+    .add(0, 'workload', { object: 'Job/batch', namespace: 'test', replicas: 2, completions: 2 })
+    .pod(10, 'done', [], JOB)
+    .pod(10, 'busy', ['a:NoExecute'], JOB)
+    .see(1000, 'done', { phase })
+    .taint(5000, 'a:NoExecute')
+    .evicted(5030, 'done', { gone: true })
+    .pod(5100, 'again', [], { ...JOB, node: null });
+const ofJob = (h, check, about) => h.failedAssertion(9000, check, 'x', { about: { workload: 'Job/batch', ...about } });
+
+function agent(h, first, second, check = 'ready', at = 9000) {
+  const owner = 'DaemonSet/agent';
+  for (const node of ['n1', 'n2']) h.add(0, 'node', { node, taints: [], ready: 'True', initial: true });
+  h.add(0, 'workload', { object: owner, namespace: 'test', template: { tolerations: [] } });
+  h.pod(10, 'a', [], { owner }).pod(10, 'b', [], { owner, node: 'n2' }).see(1000, 'a', first).see(1000, 'b', second);
+  return h.failedAssertion(at, check, 'x', { about: { workload: owner } });
+}
+const [DONE, READY] = [{ phase: 'Succeeded' }, { ready: true }];
+
+export const WORKLOAD_ISSUES = {
+  '#141887': {
+    has: ['1.34.3', '1.26.0'],
+    lacks: ['1.25.3'],
+    shows: {
+      'the pod is force-deleted while the node watch is held': (h) => forced(held(h), 21_000),
+      'that happens within the lag budget': (h) => forced(held(h), 6500),
+      'a finalizer keeps its object': (h) => held(h).see(21_000, 'p', { phase: 'Failed' }),
+    },
+    misses: {
+      'no watch is held': (h) => forced(withdrawn(h), 21_000),
+      "another node's watch is held": (h) => forced(held(h, 'n2'), 21_000),
+      'the watch was released long before': (h) => forced(held(h), 35_000),
+    },
+  },
+  '#96363': {
+    has: ['1.18.8', '1.24.17'],
+    lacks: ['1.25.0', '1.34.3'],
+    shows: {
+      'a pod beyond the completions is Pending': (h) => ofJob(job(h), 'nothingPending'),
+      'that pod is all that does not run': (h) => ofJob(job(h).see(6000, 'busy', { ready: true }), 'running'),
+      'the count of Succeeded pods falls': (h) => ofJob(job(h), 'status', { field: 'succeeded', value: 1 }),
+    },
+    misses: {
+      'the evicted pod had not finished': (h) => ofJob(job(h, 'Running'), 'nothingPending'),
+      'the unfinished pod is lost too': (h) => ofJob(job(h).see(6000, 'busy', { phase: 'Failed' }), 'running'),
+      'the count was never that high': (h) => ofJob(job(h), 'status', { field: 'succeeded', value: 2 }),
+      'another pod is Pending too': (h) =>
+        ofJob(job(h).pod(6000, 'other', [], { node: null }), 'nothingPending', { workload: undefined }),
+    },
+  },
+  '#117018': {
+    has: ['1.25.3', '1.18.8', '1.26.4'],
+    lacks: ['1.26.5', '1.27.0', '1.34.3'],
+    shows: { 'a Succeeded pod is all that is wrong': (h) => agent(h, DONE, READY) },
+    misses: {
+      'the pod has Failed': (h) => agent(h, { phase: 'Failed' }, READY),
+      'another pod is not ready': (h) => agent(h, DONE, { phase: 'Running' }),
+      'the assertion is about something else': (h) => agent(h, DONE, READY, 'runOn'),
+      'the controller has had no time to replace it': (h) => agent(h, DONE, READY, 'ready', 1100),
+    },
+  },
+};
