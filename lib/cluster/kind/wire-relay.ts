@@ -17,12 +17,14 @@ interface Container {
   NetworkSettings?: { Networks?: Record<string, { Gateway?: string; IPAddress?: string }> };
 }
 
-// A changed annotation makes it a new pod to the kubelet, which then starts it without a crash back-off.
+// The kubelet starts a killed container again in about 3 s, but only once: after that, it waits longer each time.
+const KILL = 'pkill -KILL -x kube-controller || true';
+// A changed annotation makes it a new pod, which starts in about 20 s and has no such history.
 // The kill comes too, because the kubelet would let the old one run its timers for a while yet.
-const RESTART = `set -e
+const REPLACE = `set -e
 sed -e '/^  annotations: {evictest/d' -e "s|^metadata:$|&\\n  annotations: {evictest/restart: '$1'}|" ${MANIFEST} >/etc/kubernetes/restart.yaml
 mv /etc/kubernetes/restart.yaml ${MANIFEST}
-pkill -KILL -x kube-controller || true`;
+${KILL}`;
 
 /** The relay cannot be had on this machine. The cluster is untouched, and fit for scenarios without faults. */
 export class NoRelayError extends Error {}
@@ -72,7 +74,8 @@ export async function wireRelay(
 
   let restarts = 0;
   const restart = async () => {
-    await inNode('sh', '-c', RESTART, 'sh', `${(restarts += 1)}`);
+    restarts += 1;
+    await inNode('sh', '-c', restarts % 2 === 1 ? KILL : REPLACE, 'sh', `${restarts}`);
   };
   // Written in place, because the file itself is mounted into the pod.
   const rewrite = (edit: string) =>
