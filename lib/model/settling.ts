@@ -8,24 +8,58 @@ import { outOfServiceWatchedUntil } from './rules/out-of-service.js';
 
 /** Rule 6: until when the harness must go on watching, as things stand. */
 export function settledAt(timeline: Timeline): number {
-  const lastStepAt = timeline.settlingAt ?? timeline.now;
-  const { timeoutMs } = timeline.start;
-  let until = Math.max(lastStepAt, Math.min(timeoutMs, outOfServiceWatchedUntil(timeline)));
+  const awaited = awaitedPods(timeline);
+  return Math.max(deadlinesSettleAt(awaited, timeline), timersSettleAt(awaited, timeline));
+}
 
+/**
+ * The same for a caller that asks again when that time comes. It leaves out the controller's timers while a deadline
+ * holds the watch open, because predicting those for thousands of pods would stall the harness.
+ */
+export function unsettledUntil(timeline: Timeline): number {
+  const awaited = awaitedPods(timeline);
+  const until = deadlinesSettleAt(awaited, timeline);
+  return until > timeline.now ? until : Math.max(until, timersSettleAt(awaited, timeline));
+}
+
+interface AwaitedPod {
+  outcome: PodOutcome;
+  backlogMs: number;
+}
+
+function awaitedPods(timeline: Timeline): AwaitedPod[] {
+  const lastStepAt = timeline.settlingAt ?? timeline.now;
   const outcomes = podOutcomesOf(nodeTaints, timeline, Delays.ofStalls(timeline));
   const backlogOf = backlogsByName(outcomes);
-  for (const outcome of outcomes) {
-    const { pod, kind } = outcome;
-    if (pod.deletedAt !== undefined) continue;
-    // A looping workload makes new pods for ever, so one created after the last step is awaited only once it is due.
-    if (pod.created.to > lastStepAt && kind !== 'never' && !isDueBy(outcome, timeline.cutoffAt ?? -Infinity)) continue;
+  // A looping workload makes new pods for ever, so one created after the last step is awaited only once it is due.
+  const counts = (outcome: PodOutcome) =>
+    outcome.pod.created.to <= lastStepAt ||
+    outcome.kind === 'never' ||
+    isDueBy(outcome, timeline.cutoffAt ?? -Infinity);
+  return outcomes
+    .filter((outcome) => outcome.pod.deletedAt === undefined && counts(outcome))
+    .map((outcome) => ({ outcome, backlogMs: backlogOf(outcome.pod) }));
+}
+
+function deadlinesSettleAt(awaited: readonly AwaitedPod[], timeline: Timeline): number {
+  const { timeoutMs } = timeline.start;
+  const times = awaited.flatMap(({ outcome }) => [
     // A pod that falls due in time is watched for as long as there is time, though its window may end later.
-    const capped = isDueBy(outcome, timeoutMs) ? Math.min(timeoutMs, standingUntil(outcome)) : -Infinity;
-    const predicted = nodeTaints.predict({ pod, timeline, until: timeline.now, backlogMs: backlogOf(pod) });
-    for (const at of [capped, ...watchTimes(outcome, timeline), ...predicted])
-      if (at <= timeoutMs) until = Math.max(until, at);
-  }
-  return until;
+    isDueBy(outcome, timeoutMs) ? Math.min(timeoutMs, standingUntil(outcome)) : -Infinity,
+    ...watchTimes(outcome, timeline),
+  ]);
+  return lastInTime([...times, Math.min(timeoutMs, outOfServiceWatchedUntil(timeline))], timeline);
+}
+
+function timersSettleAt(awaited: readonly AwaitedPod[], timeline: Timeline): number {
+  const times = awaited.flatMap(({ outcome: { pod }, backlogMs }) =>
+    nodeTaints.predict({ pod, timeline, until: timeline.now, backlogMs }),
+  );
+  return lastInTime(times, timeline);
+}
+
+function lastInTime(times: readonly number[], { start, settlingAt, now }: Timeline): number {
+  return times.reduce((last, at) => (at <= start.timeoutMs ? Math.max(last, at) : last), settlingAt ?? now);
 }
 
 /** When the last window closes of the pods that are due by the cutoff and still there. */

@@ -3,7 +3,7 @@ import { ignoring } from '../kube/client/api-error.js';
 import { type Node, nodePath, type Pod, podsPath } from '../kube/objects.js';
 import { compareNodes, comparePods } from '../kube/recorder/comparison.js';
 import { outcomesOf } from '../model/checks.js';
-import { settledAt } from '../model/settling.js';
+import { unsettledUntil } from '../model/settling.js';
 import { replacementsSettleAt } from '../model/workloads/replacements.js';
 import type { ScenarioRuntime } from './runtime.js';
 
@@ -11,7 +11,11 @@ const LOOK_EVERY_MS = 50;
 const WATCH_BACK_MS = 60_000;
 
 /** Watches for as long as the rule asks, which shortens as pods go. */
-export async function untilSettled(runtime: ScenarioRuntime, signal: AbortSignal, endOf = settledAt): Promise<void> {
+export async function untilSettled(
+  runtime: ScenarioRuntime,
+  signal: AbortSignal,
+  endOf = unsettledUntil,
+): Promise<void> {
   const { timeline } = runtime;
   for (let [until, revision, costMs] = [-Infinity, -1, 0]; ;) {
     const began = (timeline.now = runtime.now());
@@ -31,7 +35,7 @@ export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSi
   recording.record({ type: 'settling' });
   await untilSettled(runtime, signal);
   recording.record({ type: 'cutoff' });
-  await untilSettled(runtime, signal, () => Math.max(settledAt(timeline), replacementsSettleAt(timeline)));
+  await untilSettled(runtime, signal, () => Math.max(unsettledUntil(timeline), replacementsSettleAt(timeline)));
   await waitOutBacklog(runtime, signal);
 
   const began = now();

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { judge } from '#lib/model/judge.js';
-import { settledAt } from '#lib/model/settling.js';
+import { settledAt, unsettledUntil } from '#lib/model/settling.js';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { history } from '../support/history.js';
 
@@ -21,6 +21,15 @@ describe('rule 6, settling', () => {
   it('watches one budget past a time that a known bug predicts', () => {
     expect(settles(tainted(`${A} for 30s`, `${B} for 1s`).taint(11_000, B))).to.equal(42_010);
     expect(settles(tainted(`${A} for 30s`).fault(29_000, 30_000, 'restart'))).to.equal(62_000);
+  });
+
+  it('asks for such a time only when no deadline holds the watch open', () => {
+    const timeline = Timeline.of(
+      tainted(`${A} for 30s`, `${B} for 1s`).taint(11_000, B).add(11_010, 'settling').entries(),
+    );
+    expect(unsettledUntil(timeline)).to.equal(18_010);
+    timeline.now = 18_010;
+    expect(unsettledUntil(timeline)).to.equal(42_010);
   });
 
   it('copes with more flaps than a call has room for arguments', () => {
