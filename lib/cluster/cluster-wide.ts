@@ -12,6 +12,8 @@ export interface Names {
 /** A script does not say ahead what it will create. Only one at a time may ask as it goes, so none wait for each other. */
 const AS_IT_GOES = 'a script';
 const REMOVAL_MS = 60_000;
+/** The API server reloads its admission policies once a second, and does not show when it has. */
+export const POLICY_RELOAD_MS = 1500;
 
 /** Who has which cluster-wide names on one cluster. */
 export class NameLocks {
@@ -56,11 +58,19 @@ export class ClusterWideObjects {
     return this.locks.take(this, names, signal);
   }
 
-  /** For names that it is about to create. */
-  async claim(names: string[], signal: AbortSignal): Promise<void> {
-    const { creates } = this.locks.namesOf(this);
-    if (names.every((name) => creates.includes(name))) return;
-    await this.locks.take(this, { creates: [...names, AS_IT_GOES], uses: [] }, signal);
+  /** For names that it is about to create or use. */
+  async claim({ creates, uses }: Names, signal: AbortSignal): Promise<void> {
+    const held = this.locks.namesOf(this);
+    const isMine = (name: string) => held.creates.includes(name);
+    if (creates.every(isMine) && uses.every((name) => isMine(name) || held.uses.includes(name))) return;
+    await this.locks.take(this, { creates: [...creates, AS_IT_GOES], uses }, signal);
+  }
+
+  /** Resolves once its admission policies no longer act. Until then, they could refuse the rest of the undo. */
+  async liftPolicies(): Promise<void> {
+    const bindings = this.paths.filter((path) => path.includes('admissionpolicybindings/'));
+    await Promise.all(bindings.map((path) => this.#remove(path)));
+    if (bindings.length > 0) await sleep(POLICY_RELOAD_MS);
   }
 
   /** Resolves when all are gone, and only then frees their names. */

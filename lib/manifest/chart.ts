@@ -40,10 +40,15 @@ export function chartOf(written: readonly KubeObject[], placeOf?: (index: number
   return { objects: [...byName.values()], remarks };
 }
 
+/** When Helm runs it, if it is a hook. */
+export function hooksOf(object: KubeObject): string[] | undefined {
+  const hooks = valueAt(object, ['metadata', 'annotations', 'helm.sh/hook']);
+  return typeof hooks === 'string' ? hooks.split(',').map((hook) => hook.trim()) : undefined;
+}
+
 /** `helm template` also prints tests, and the hooks of an upgrade, a rollback and an uninstall. */
 function isPartOfInstall(object: KubeObject): boolean {
-  const hooks = valueAt(object, ['metadata', 'annotations', 'helm.sh/hook']);
-  return typeof hooks !== 'string' || hooks.split(',').some((hook) => INSTALL_HOOKS.includes(hook.trim()));
+  return hooksOf(object)?.some((hook) => INSTALL_HOOKS.includes(hook)) ?? true;
 }
 
 /** One object that does the work of two with the same name, if there can be one. */

@@ -22,6 +22,11 @@ export function isKubernetesOwn(object: Typed): boolean {
   return /^[^.]*$|\.k8s\.io$/.test(groupOf(object));
 }
 
+/** Whether it is one of the common groups that no CustomResourceDefinition can add or take away. */
+export function isBuiltInGroup(group: string): boolean {
+  return /^([^.]*|(rbac\.authorization|networking|scheduling|storage|apiextensions)\.k8s\.io)$/.test(group);
+}
+
 /** Whether it is one of these kinds of Kubernetes' own. */
 export function isA(object: Typed, ...kinds: string[]): boolean {
   return kinds.includes(object.kind) && isKubernetesOwn(object);

@@ -1,5 +1,5 @@
 import type { Toleration } from '../model/kubernetes/toleration.js';
-import { isObject, valueAt, type Path } from './json.js';
+import { isObject, objectsIn, valueAt, type Path } from './json.js';
 
 export interface PodSpec {
   tolerations?: Toleration[] | null;
@@ -62,4 +62,16 @@ export function podSpecOf(object: Typed): PodSpec | undefined {
   const path = podSpecPathOf(object);
   const spec = path && valueAt(object, path);
   return isObject(spec) ? spec : undefined;
+}
+
+/** The claims that it is, or that a controller will make for it. */
+export function claimsOf(object: Typed): unknown[] {
+  const ephemeral = objectsIn(podSpecOf(object)?.volumes).flatMap(
+    (volume) => valueAt(volume, ['ephemeral', 'volumeClaimTemplate']) ?? [],
+  );
+  return [
+    ...(object.kind === 'PersistentVolumeClaim' ? [object] : []),
+    ...objectsIn(valueAt(object, ['spec', 'volumeClaimTemplates'])),
+    ...ephemeral,
+  ];
 }

@@ -33,6 +33,8 @@ export interface Scenario extends ScenarioOptions {
   script: Script;
   /** The cluster-wide names in its manifests, where those are known before it runs. */
   clusterWide?: Names;
+  /** Its manifests give their own code rights in the whole cluster. */
+  isAloneOnRealNodes?: boolean;
   /** The user's file that it came from. */
   file?: string;
   /** Its script is the user's own, and so may do anything to the process. */

@@ -1,7 +1,7 @@
 import { isObject, objectsIn, removeFields, valueAt } from '../manifest/json.js';
 import { groupOf, titleOf } from '../manifest/kinds.js';
 import type { KubeObject } from '../manifest/objects.js';
-import { type PodSpec, podSpecOf } from '../manifest/pod-spec.js';
+import { claimsOf, type PodSpec, podSpecOf } from '../manifest/pod-spec.js';
 import { InputError } from '../support/input-error.js';
 import { removalRemarks } from './install/fold.js';
 
@@ -28,15 +28,6 @@ const EXPOSING = [
   'loadBalancerIP',
   'loadBalancerSourceRanges',
 ];
-
-/** The claims that it is, or that a controller will make for it. */
-function claimsOf(object: KubeObject): unknown[] {
-  return [
-    ...(object.kind === 'PersistentVolumeClaim' ? [object] : []),
-    ...objectsIn(valueAt(object, ['spec', 'volumeClaimTemplates'])),
-    ...objectsIn(podSpecOf(object)?.volumes).map((volume) => valueAt(volume, ['ephemeral', 'volumeClaimTemplate'])),
-  ];
-}
 
 /** The first field by which its pods could change their node, or reach other people's pods on it. */
 function nodeAccessOf(spec: PodSpec): string | undefined {

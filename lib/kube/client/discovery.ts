@@ -1,5 +1,5 @@
 import type { V1APIGroup, V1APIResourceList } from '@kubernetes/client-node';
-import { groupOf, isKubernetesOwn } from '../../manifest/kinds.js';
+import { groupOf, isBuiltInGroup, isKubernetesOwn } from '../../manifest/kinds.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { ignoring } from './api-error.js';
@@ -16,8 +16,6 @@ export interface ServedKind {
   collectionIn: (namespace: string) => string;
 }
 
-/** Only the groups that no CustomResourceDefinition can add or take away. */
-const BUILT_IN = /^([^.]*|(rbac\.authorization|networking|scheduling|storage|apiextensions)\.k8s\.io)$/;
 const cache = new WeakMap<Api, Map<string, Promise<V1APIResourceList | undefined>>>();
 
 async function resourcesOf(api: Api, object: Typed) {
@@ -28,7 +26,7 @@ async function resourcesOf(api: Api, object: Typed) {
   const known = cache.get(api) ?? new Map<string, Promise<V1APIResourceList | undefined>>();
   cache.set(api, known);
   const reading = known.get(base) ?? api.get<V1APIResourceList>(base).catch(ignoring(404));
-  if (BUILT_IN.test(groupOf(object))) known.set(base, reading);
+  if (isBuiltInGroup(groupOf(object))) known.set(base, reading);
   const list = await reading.catch((error: unknown) => {
     known.delete(base);
     throw error;

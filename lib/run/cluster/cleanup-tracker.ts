@@ -55,12 +55,15 @@ export class CleanupTracker {
   /** Deleting a namespace costs the control plane a hundred calls, which one that is thrown away can be spared. */
   giveBack(namespace: string, { hasObjects, restMs, clusterWide }: Used): Promise<void> {
     const { api, disposable } = this.cluster;
-    const steps = [
-      disposable && !hasObjects ? removePods(api, namespace) : removeNamespace(api, namespace),
-      this.#held.get(namespace)?.release(restMs) ?? Promise.resolve(),
-      clusterWide?.remove() ?? Promise.resolve(),
+    const undo = async () => [
+      ...(await Promise.allSettled([clusterWide?.liftPolicies()])),
+      ...(await Promise.allSettled([
+        disposable && !hasObjects ? removePods(api, namespace) : removeNamespace(api, namespace),
+        this.#held.get(namespace)?.release(restMs),
+        clusterWide?.remove(),
+      ])),
     ];
-    const undoing = Promise.allSettled(steps).then((outcomes) => {
+    const undoing = undo().then((outcomes) => {
       this.#undoing.delete(undoing);
       for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
       this.#held.delete(namespace);

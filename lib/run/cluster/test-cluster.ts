@@ -129,12 +129,18 @@ export class TestCluster {
 
   /** One attempt, when its turn comes. It rejects only if the cluster stopped before the attempt could begin. */
   async attempt(job: Job): Promise<Result> {
-    if (unmetNeed(job.scenario.needs, this.cluster)) return attempt(this.#attemptEnv, job);
-    const leave = await this.#gate.enter(job.scenario.needs.alone === true, this.signal);
+    const { scenario } = job;
+    const { kind, workers } = this.cluster;
+    if (unmetNeed(scenario.needs, this.cluster)) return attempt(this.#attemptEnv, job);
+    const alone = scenario.needs.alone === true || (!!scenario.isAloneOnRealNodes && !!workers && kind !== 'existing');
+    const leave = await this.#gate.enter(alone, this.signal);
     try {
       await this.#recovered();
       await this.#recorder.backlog?.untilOver(this.signal);
-      return await attempt(this.#attemptEnv, job);
+      return await attempt(this.#attemptEnv, {
+        ...job,
+        scenario: { ...scenario, needs: { ...scenario.needs, alone } },
+      });
     } finally {
       leave();
     }

@@ -9,9 +9,9 @@ import { sleep } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
 import type { TestNode } from '../node.js';
 import type { ScenarioRuntime } from '../runtime.js';
+import { START_MS } from '../starting/until-started.js';
 import { Workload } from '../workload.js';
 
-const SERVED_MS = 10_000;
 /** Kubernetes puts these in every namespace, so a manifest of one is a change to it. */
 const IN_EVERY_NAMESPACE = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt'];
 
@@ -55,13 +55,13 @@ export async function createObject(
   }
 }
 
-/** A kind is served a moment after its CustomResourceDefinition has been created. */
+/** A kind is served once the API server has worked through the new definitions, which takes seconds for large ones. */
 async function onceServed(runtime: ScenarioRuntime, object: KubeObject): Promise<ServedKind> {
-  for (const deadline = runtime.allow(SERVED_MS); runtime.now() < deadline(); await sleep(50, runtime.signal)) {
+  for (const deadline = runtime.allow(START_MS); runtime.now() < deadline(); await sleep(100, runtime.signal)) {
     const served = await findKind(runtime.api, object);
     if (served) return served;
   }
   throw new InputError(
-    `${titleOf(object)} cannot be created: its CustomResourceDefinition does not serve ${object.apiVersion}. Check the versions that it lists.`,
+    `${titleOf(object)} cannot be created: the API server has not begun to serve its kind in ${START_MS / 1000} s. Check that no two CustomResourceDefinitions use the same names.`,
   );
 }

@@ -1,17 +1,17 @@
 import pLimit from 'p-limit';
-import type { ClusterWideObjects } from '../../cluster/cluster-wide.js';
+import { type ClusterWideObjects, POLICY_RELOAD_MS } from '../../cluster/cluster-wide.js';
 import { NAMESPACES } from '../../kube/objects.js';
 import { chartOf } from '../../manifest/chart.js';
 import { isA, listOf, titleOf } from '../../manifest/kinds.js';
 import type { KubeObject } from '../../manifest/objects.js';
-import { podSpecOf } from '../../manifest/pod-spec.js';
+import { claimsOf, podSpecOf } from '../../manifest/pod-spec.js';
 import { InputError } from '../../support/input-error.js';
 import type { TestNode } from '../node.js';
 import { TestPod } from '../pod.js';
 import type { ScenarioRuntime } from '../runtime.js';
 import { untilWorkloadsStart } from '../starting/until-started.js';
 import { Workload } from '../workload.js';
-import { affectsEveryScenario, lockNameOf } from './clashes.js';
+import { affectsEveryScenario, clusterWideNamesOf } from './clashes.js';
 import { createObject } from './create-object.js';
 import { podSecurityLabelOf } from './fold.js';
 import { sortOut, type Wanted } from './sort-out.js';
@@ -57,9 +57,12 @@ export class Installer {
     const { runtime, rights } = this;
     const chart = chartOf(written);
     this.#definitions.push(...chart.objects.filter((object) => isA(object, 'CustomResourceDefinition')));
-    const situation = { api: runtime.api, isShared: !rights.clusterWide, definitions: this.#definitions };
+    // Before the cluster is asked what it serves, so that the answer has no kind that another scenario defined.
+    await rights.clusterWide?.claim(clusterWideNamesOf(chart.objects), runtime.signal);
+    const { api, hasRealNodes } = runtime;
+    const situation = { api, hasRealNodes, isShared: !rights.clusterWide, definitions: this.#definitions };
     const { wanted, remarks } = await sortOut(chart.objects, situation);
-    for (const remark of [...chart.remarks, ...remarks, ...this.#aboutOperators(wanted)]) runtime.note(remark);
+    for (const remark of [...chart.remarks, ...remarks, ...this.#aboutSimulation(wanted)]) runtime.note(remark);
     // Whatever is refused is refused before the first object is created.
     for (const { object } of wanted) runtime.confinement.check(object);
     await this.#claim(wanted.filter(({ isClusterWide }) => isClusterWide).map(({ object }) => object));
@@ -73,6 +76,8 @@ export class Installer {
         stage.map((one) => inTurn(async () => created.set(one, await this.#create(one.object, placing)))),
       );
       for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+      if (stage.some(({ object }) => isA(object, 'ValidatingAdmissionPolicyBinding', 'MutatingAdmissionPolicyBinding')))
+        await runtime.sleepUntil(runtime.now() + POLICY_RELOAD_MS);
     }
 
     // Nothing here makes the pods of a kind that the scenario itself defined.
@@ -94,23 +99,29 @@ export class Installer {
     return createObject(runtime, object, nodes, rights.clusterWide);
   }
 
-  #aboutOperators(wanted: readonly Wanted[]): string[] {
+  #aboutSimulation(wanted: readonly Wanted[]): string[] {
+    if (this.runtime.hasRealNodes) return [];
+    const remarks = [];
     const custom = wanted.filter(({ isOwnKind }) => isOwnKind).map(({ object }) => object);
-    return custom.length > 0 && !this.runtime.hasRealNodes
-      ? [
-          `No operator runs on a simulated node, so any pods that one would make for these are not tested: ${listOf(custom)}.`,
-        ]
-      : [];
+    if (custom.length > 0)
+      remarks.push(
+        `No operator runs on a simulated node, so any pods that one would make for these are not tested: ${listOf(custom)}.`,
+      );
+    if (this.rights.clusterWide && wanted.some(({ object }) => claimsOf(object).length > 0))
+      remarks.push(
+        'Volumes are simulated, and a pod can use one on another node at once. A real volume may be tied to a zone or a node, and takes time to detach.',
+      );
+    return remarks;
   }
 
   async #claim(objects: KubeObject[]): Promise<void> {
     const { clusterWide, isAlone } = this.rights;
-    const intrusive = isAlone ? undefined : objects.find(affectsEveryScenario);
+    const intrusive = isAlone ? undefined : objects.find((one) => affectsEveryScenario(one, this.runtime.hasRealNodes));
     if (intrusive)
       throw new InputError(
         `${titleOf(intrusive)} would affect the scenarios that run beside this one. Declare needs: { alone: true }.`,
       );
-    await clusterWide?.claim(objects.map(lockNameOf), this.runtime.signal);
+    await clusterWide?.claim(clusterWideNamesOf([], objects), this.runtime.signal);
   }
 
   async #labelNamespace(objects: readonly KubeObject[]): Promise<void> {

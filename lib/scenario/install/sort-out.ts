@@ -1,7 +1,8 @@
 import type { Api } from '../../kube/client/api.js';
 import { explainUnserved, findKind } from '../../kube/client/discovery.js';
-import { valueAt } from '../../manifest/json.js';
-import { defines, isA, isKnownClusterWide, listOf, titleOf } from '../../manifest/kinds.js';
+import { hooksOf } from '../../manifest/chart.js';
+import { objectsIn, valueAt } from '../../manifest/json.js';
+import { defines, groupOf, isA, isKnownClusterWide, listOf, titleOf } from '../../manifest/kinds.js';
 import type { KubeObject } from '../../manifest/objects.js';
 import { podSpecOf } from '../../manifest/pod-spec.js';
 import { InputError } from '../../support/input-error.js';
@@ -14,6 +15,7 @@ const WHY = {
   definition: 'their CustomResourceDefinitions are left out',
   beyond: "they would act beyond the scenario's namespace on an existing cluster",
   backend: 'the API server could not reach their backend here, and would then refuse requests',
+  hook: 'they are Helm hooks, which end with the install, and no pod ends by itself on a simulated node',
   unserved: 'the cluster has no CustomResourceDefinition for them',
 };
 
@@ -27,6 +29,7 @@ export interface Wanted {
 interface Situation {
   api: Api;
   isShared: boolean;
+  hasRealNodes: boolean;
   /** All the CustomResourceDefinitions that the scenario has asked for, those among these objects too. */
   definitions: readonly KubeObject[];
 }
@@ -47,15 +50,18 @@ export async function sortOut(
 
 /** What is refused when it is all that was asked for is only left out of a whole chart. */
 async function outcomeOf(object: KubeObject, isAlone: boolean, situation: Situation): Promise<Wanted | string> {
-  const { api, isShared, definitions } = situation;
+  const { api, isShared, hasRealNodes, definitions } = situation;
   if (isShared && isKnownClusterWide(object)) return WHY.shared;
   if (isShared && !isAlone && actsBeyondNamespace(object)) return WHY.beyond;
   if (callsABackend(object)) return WHY.backend;
+  if (!hasRealNodes && isA(object, 'Job', 'Pod') && hooksOf(object)) return WHY.hook;
   const definition = definitions.find((candidate) => defines(candidate, object));
   // If a shared cluster serves the kind too, then it has an operator that would act on it.
   if (definition && isShared) return WHY.definition;
-  if (definition)
+  if (definition) {
+    checkVersion(object, definition);
     return { object, isClusterWide: valueAt(definition, ['spec', 'scope']) === 'Cluster', isOwnKind: true };
+  }
 
   const served = await findKind(api, object);
   if (served)
@@ -65,4 +71,15 @@ async function outcomeOf(object: KubeObject, isAlone: boolean, situation: Situat
   const { isAddOn, cause } = await explainUnserved(api, object);
   if (isAddOn && !isAlone && !podSpecOf(object)) return WHY.unserved;
   throw new InputError(`${titleOf(object)} cannot be created: ${cause}`);
+}
+
+function checkVersion(object: KubeObject, definition: KubeObject): void {
+  const versions = objectsIn(valueAt(definition, ['spec', 'versions']))
+    .filter(({ served }) => served)
+    .map(({ name }) => `${groupOf(object)}/${String(name)}`);
+  // An old definition has no list.
+  if (versions.length > 0 && !versions.includes(object.apiVersion))
+    throw new InputError(
+      `${titleOf(object)} cannot be created: its CustomResourceDefinition does not serve ${object.apiVersion}. Use ${versions.join(' or ')}.`,
+    );
 }

@@ -1,6 +1,7 @@
 import { formatDuration } from '../../support/duration.js';
+import { isA } from '../../manifest/kinds.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
-import { affectsEveryScenario, clusterWideNamesOf } from '../install/clashes.js';
+import { affectsEveryScenario, clusterWideNamesOf, knownClusterWide } from '../install/clashes.js';
 import { checkPool } from '../node-pools.js';
 import { defineScenario, type Scenario } from '../scenario.js';
 import type { NewObject } from './forecast.js';
@@ -11,6 +12,8 @@ import { StepValidator } from './step-validator.js';
 
 /** With its default rate limit, a controller can send 30 requests at once, and it sends three to evict a pod. */
 const PODS_IN_A_BURST = 10;
+/** An operator's many definitions keep the API server busy enough to make other scenarios' evictions late. */
+const LIGHT_DEFINITIONS = 5;
 
 /** Checks a whole list of steps, and works out what it needs. Throws a `StepError`. */
 export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario {
@@ -61,7 +64,10 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
   // Pacing spaces only the starts, so a backlog would still delay the pods of a scenario that started earlier.
   if (podCount(forecast.objects.all, nodes) > PODS_IN_A_BURST) needs.alone = true;
   const objects = [...(manifests?.values() ?? [])].flat();
-  if (objects.some(affectsEveryScenario)) needs.alone = true;
+  const intrudes = (onRealNodes: boolean) =>
+    knownClusterWide(objects).some((one) => affectsEveryScenario(one, onRealNodes));
+  const definitions = objects.filter((one) => isA(one, 'CustomResourceDefinition'));
+  if (intrudes(false) || definitions.length > LIGHT_DEFINITIONS) needs.alone = true;
   const options = {
     title: head.title,
     provokes: head.provokes,
@@ -71,7 +77,7 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
     evictions: podCount(validator.created, nodes),
   };
   const scenario = at(['provokes'], () => defineScenario(id, options, (t) => runSteps(t, list)));
-  return { ...scenario, clusterWide: clusterWideNamesOf(objects) };
+  return { ...scenario, clusterWide: clusterWideNamesOf(objects), isAloneOnRealNodes: intrudes(true) };
 }
 
 function podCount(objects: readonly NewObject[], nodes: number): number {

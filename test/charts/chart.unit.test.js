@@ -1,0 +1,138 @@
+import { NameLocks } from '#lib/cluster/cluster-wide.js';
+import { whyNoTaint } from '#lib/cluster/simulated/zones.js';
+import { chartOf } from '#lib/manifest/chart.js';
+import { affectsEveryScenario, clusterWideNamesOf } from '#lib/scenario/install/clashes.js';
+import { podSecurityLabelOf } from '#lib/scenario/install/fold.js';
+import { unpin } from '#lib/scenario/node-demands.js';
+import { loadSteps } from '#lib/scenario/steps/load-steps.js';
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { folderWith } from '../support/cli.js';
+import { clusterRoleBinding, definition, hook, object, priorityClass, SHOP, workload } from './manifests.js';
+
+const inNamespace = (namespace, one) => ({ ...one, metadata: { ...one.metadata, namespace } });
+const web = workload('Deployment', 'web');
+
+describe('a rendered chart', () => {
+  it('keeps only the hooks that an install runs', () => {
+    const hooks = ['test', 'test-success', 'pre-delete', 'post-upgrade', 'post-upgrade,post-install'];
+    const { objects } = chartOf(hooks.map((when, index) => hook(when, 'Job', `job-${index}`)));
+    expect(objects.map(({ metadata }) => metadata.name)).to.deep.equal(['job-4']);
+  });
+
+  it('merges the Roles of one name in several namespaces', () => {
+    const role = (verb) => object('rbac.authorization.k8s.io/v1', 'Role', 'reader', { rules: [{ verbs: [verb] }] });
+    const { objects, remarks } = chartOf([inNamespace('a', role('get')), inNamespace('b', role('list'))]);
+    expect(objects.map(({ rules }) => rules)).to.deep.equal([[{ verbs: ['get'] }, { verbs: ['list'] }]]);
+    expect(remarks.join()).to.include('Role reader');
+  });
+
+  it('is refused, with the place, for workloads of one name and for a Node', () => {
+    const placeOf = (index) => `object ${index}`;
+    expect(() => chartOf([inNamespace('a', web), inNamespace('b', web)], placeOf)).to.throw(
+      /^object 1: Deployment web is in the namespaces a and b/,
+    );
+    expect(() => chartOf([web, web], placeOf)).to.throw(/^object 1: Deployment web is here twice/);
+    expect(() => chartOf([object('v1', 'Node', 'n')], placeOf)).to.throw(/^object 0: a Node.*declare a pool/);
+  });
+
+  it('gets the most lenient Pod Security level of its namespaces', () => {
+    const key = 'pod-security.kubernetes.io/enforce';
+    const namespace = (level) => object('v1', 'Namespace', level, { metadata: { labels: { [key]: level } } });
+    const both = [namespace('restricted'), namespace('baseline')];
+    expect(podSecurityLabelOf(both)).to.deep.equal({ [key]: 'baseline' });
+    expect(podSecurityLabelOf([...both, inNamespace('unlabelled', web)])).to.equal(undefined);
+  });
+
+  it('loses only the choice of a node that the scenario does not have', () => {
+    const host = 'kubernetes.io/hostname';
+    const nodes = [{ name: 'ours', labels: { [host]: 'ours' } }];
+    const [ours, theirs] = ['ours', 'theirs'].map((name) => ({ nodeSelector: { [host]: name, disk: 'ssd' } }));
+    expect([unpin(ours, nodes), unpin(theirs, nodes)]).to.deep.equal([false, true]);
+    expect([ours.nodeSelector[host], theirs.nodeSelector]).to.deep.equal(['ours', { disk: 'ssd' }]);
+  });
+});
+
+describe('scenarios with cluster-wide objects', () => {
+  it('are alone for what acts on objects that do not name it', () => {
+    const annotations = { 'storageclass.kubernetes.io/is-default-class': 'true' };
+    const storageClass = (metadata) => object('storage.k8s.io/v1', 'StorageClass', 'fast', { metadata });
+    const intrusive = [
+      priorityClass('all', 1, { globalDefault: true }),
+      storageClass({ annotations }),
+      object('v1', 'PersistentVolume', 'disk'),
+      object('resource.k8s.io/v1alpha3', 'DeviceTaintRule', 'all'),
+    ];
+    const all = [...intrusive, clusterRoleBinding, priorityClass('some', 1), storageClass(), definition('Basket')];
+    expect(all.filter((one) => affectsEveryScenario(one, false))).to.deep.equal(intrusive);
+    expect(all.filter((one) => affectsEveryScenario(one, true))).to.deep.equal([...intrusive, clusterRoleBinding]);
+  });
+
+  it('are found in a step file before it runs', () => {
+    const load = (...objects) => {
+      const steps = [web, ...objects].map((create) => ({ create }));
+      const file = join(folderWith({ 'a.json': JSON.stringify({ steps }) }), 'a.json');
+      const { needs, isAloneOnRealNodes } = loadSteps(file, { timeScale: 1, lagBudgetMs: 2000, timeoutMs: 60_000 });
+      return [needs.alone === true, isAloneOnRealNodes];
+    };
+    const definitions = [...'ABCDEF'].map((kind) => definition(kind));
+    expect(load(...definitions.slice(1))).to.deep.equal([false, false]);
+    expect(load(...definitions)).to.deep.equal([true, false]);
+    expect(load(clusterRoleBinding)).to.deep.equal([false, true]);
+  });
+
+  it('name what they create and what they use, and nothing for a plain workload', () => {
+    const { creates, uses } = clusterWideNamesOf(SHOP);
+    expect(creates).to.have.members([
+      'ClusterRoleBinding/shop',
+      'ClusterRole/shop',
+      'PriorityClass/shop',
+      'shop.example.com',
+    ]);
+    expect(uses).to.include.members(['PriorityClass/shop', 'StorageClass/fast', 'monitoring.example.com']);
+    expect(clusterWideNamesOf([web])).to.deep.equal({ creates: [], uses: [] });
+  });
+
+  it('all get their turn, and never beside one that creates a name of theirs', () => {
+    const names = fc.subarray(['a', 'b', 'c']);
+    const { signal } = new AbortController();
+    const takeTurns = async (scenarios) => {
+      const [locks, running] = [new NameLocks(), new Set()];
+      const runOne = async (mine) => {
+        await locks.take(mine, mine, signal);
+        for (const { creates, uses } of running) {
+          expect(creates.filter((name) => [...mine.creates, ...mine.uses].includes(name))).to.deep.equal([]);
+          expect(uses.filter((name) => mine.creates.includes(name))).to.deep.equal([]);
+        }
+        running.add(mine);
+        await setImmediate();
+        running.delete(mine);
+        locks.release(mine);
+      };
+      await Promise.all(scenarios.map(runOne));
+    };
+    const scenarios = fc.array(fc.record({ creates: names, uses: names }), { maxLength: 6 });
+    return fc.assert(fc.asyncProperty(scenarios, takeTurns), { seed: 1, numRuns: 50 });
+  });
+});
+
+describe('a failed node that gets no NoExecute taint', () => {
+  /** One string for each zone, with an x for each failed node. */
+  const why = (...zones) => {
+    const nodes = zones.flatMap((zone, index) =>
+      [...zone].map((mark) => ({
+        labels: { 'failure-domain.beta.kubernetes.io/zone': `${index}` },
+        state: { ready: mark === 'x' ? 'Unknown' : 'True' },
+      })),
+    );
+    return whyNoTaint('0', new Map(nodes.map((node, index) => [`${index}`, node])));
+  };
+
+  it('is explained where all nodes, or most of a zone, have failed', () => {
+    expect(why('x', 'x')).to.include('Every node');
+    expect(why('xxx.', '.')).to.include('3 of the 4');
+    for (const zones of [['xx.'], ['xxx...'], ['xxx', '.']]) expect(why(...zones)).to.equal(undefined);
+  });
+});
