@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Result } from '../history/results.js';
-import { caseNameOf, groupBy, isHunt } from '../report/grid.js';
+import { caseNameOf, isHunt } from '../report/grid.js';
+import { groupBy } from '../support/group-by.js';
 import { printable } from '../report/printable.js';
 import { causesOf } from './findings.js';
 import { histories } from './wording.js';

@@ -7,7 +7,8 @@ import { lastDue } from './rules/deadlines/deadlines.js';
 import { CONTROLLER_BUGS } from './rules/deadlines/node-taints/known-issues.js';
 import { isWrong, type PodOutcome } from './rules/deadlines/pod-outcome.js';
 import { type CloseCall, DELETERS, type Judgement, type PodDeletion, type Remark, type Verdict } from './verdict.js';
-import { noExpectation, quickNodeFailure, quickTermination } from './workloads/remarks.js';
+import { noExpectation } from './workloads/no-expectation.js';
+import { quickNodeFailure, quickStart, quickTermination } from './workloads/simulated-times.js';
 
 const MOST_OF_A_KIND = 5;
 /** With fewer pods than this, a rate says little. */
@@ -42,6 +43,7 @@ export function remarksOn(judged: Judged): Remark[] {
     scriptError,
     quickNodeFailure,
     quickTermination,
+    quickStart,
   ];
   const limited = kinds.flatMap((kind) => {
     const distinct = [...new Map(kind(judged).map((remark) => [remark.text, remark])).values()];

@@ -3,7 +3,16 @@ import type { TimerKind } from './rules/deadlines/deadlines.js';
 export const VERDICTS = ['pass', 'fail', 'known', 'inconclusive', 'skipped', 'error'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-export const VIOLATION_KINDS = ['early', 'late', 'never', 'spurious', 'erased', 'forced', 'budget', 'assertion'] as const;
+export const VIOLATION_KINDS = [
+  'early',
+  'late',
+  'never',
+  'spurious',
+  'erased',
+  'forced',
+  'budget',
+  'assertion',
+] as const;
 
 export interface Violation {
   kind: (typeof VIOLATION_KINDS)[number];
@@ -82,6 +91,8 @@ export interface WorkloadSummary {
   terminatingPods?: string[];
   /** For how long in all a disruption budget over its pods had too few ready pods, whatever the cause. */
   belowBudgetMs?: number;
+  /** It had too few when the history ended. */
+  stillBelowBudget?: true;
   /** That time was measured on simulated nodes, where a pod is ready as soon as it is scheduled. */
   simulated?: true;
 }

@@ -1,7 +1,8 @@
 import type { DatedResult } from '../history/read-results.js';
 import type { Result, RunResults } from '../history/results.js';
 import { isRed, type Verdict } from '../model/verdict.js';
-import { caseNameOf, cellKeyOf, groupBy, isHunt } from './grid.js';
+import { groupBy } from '../support/group-by.js';
+import { caseNameOf, cellKeyOf, isHunt } from './grid.js';
 
 /** How one scenario on one version stands against its earlier runs. */
 export interface Change {

@@ -3,7 +3,8 @@ import { labelOf, type PodLife } from '../model/history/lives.js';
 import type { Span } from '../model/history/span.js';
 import type { Timeline } from '../model/history/timeline.js';
 import { CORDON, sameTaint, type Taint } from '../model/kubernetes/taint.js';
-import { quickFailureOf } from '../model/workloads/remarks.js';
+import { whyPending } from '../model/workloads/pending-words.js';
+import { quickFailureOf } from '../model/workloads/simulated-times.js';
 import { inWords } from '../support/duration.js';
 import { counted } from './wording.js';
 
@@ -22,13 +23,17 @@ export interface Drain extends Span {
   words: string;
 }
 
-export function drainsOf(entries: readonly Entry[], { actionEntries, now }: Timeline): Drain[] {
-  return actionEntries.flatMap((action) => {
-    if (action.verb !== 'drain') return [];
-    const ack = entries.find((entry) => entry.type === 'ack' && entry.id === action.id);
-    const ending = ack?.type === 'ack' && (ack.refused ? 'given up after' : 'done in');
-    const to = ack?.at ?? now;
-    return { node: action.node, from: action.at, to, words: ending ? `${ending} ${inWords(to - action.at)}` : 'never finished' };
+export function drainsOf(entries: readonly Entry[], { actionEntries, nodes, now }: Timeline): Drain[] {
+  const drains = actionEntries.filter((action) => action.verb === 'drain');
+  const acks = new Map(
+    drains.length > 0 ? entries.filter((one) => one.type === 'ack').map((ack) => [ack.id, ack]) : [],
+  );
+  return drains.map(({ id, node, at: from }) => {
+    const ack = acks.get(id);
+    if (!ack) return { node, from, to: now, words: 'never finished' };
+    const took = inWords(ack.at - from);
+    const caveat = nodes.get(node)?.simulated ? ' (simulated pods stop at once)' : '';
+    return { node, from, to: ack.at, words: ack.refused ? `given up after ${took}` : `done in ${took}${caveat}` };
   });
 }
 
@@ -53,6 +58,12 @@ export function readinessOf(pod: PodLife, isReplacement: boolean): Happening[] {
     .map(({ at, ready }) => ({ at, word: ready ? 'ready' : 'unready', text: labelOf(pod) }));
 }
 
+/** Why a pod is left Pending. */
+export function pendingOf(pod: PodLife, timeline: Timeline): string | undefined {
+  const isPending = timeline.start.workloadsRecorded && pod.phase === 'Pending' && pod.deletedAt === undefined;
+  return isPending ? whyPending(pod, timeline) : undefined;
+}
+
 /** The line for an action, unless the life of its pod or its taint gives one. */
 export function happeningOfAction(
   action: ActionEntry,
@@ -64,7 +75,8 @@ export function happeningOfAction(
     const label = labelOf({ name: action.pod, uid: action.uid });
     return shown(`Pod/${action.pod}`) && { word: 'finish', text: `${label} exits with ${action.exitCode}` };
   }
-  if (action.verb === 'taint' || action.verb === 'drain' || !('node' in action) || !shown(`Node/${action.node}`)) return false;
+  if (action.verb === 'taint' || action.verb === 'drain' || !('node' in action) || !shown(`Node/${action.node}`))
+    return false;
   if (action.verb !== 'set-health') return { word: action.verb.replace('-node', ''), text: action.node };
   const node = timeline.nodes.get(action.node);
   const caveat = node && action.health === 'silent' && quickFailureOf(node, action.at, timeline);

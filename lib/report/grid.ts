@@ -1,6 +1,7 @@
 import type { Result, RunResults } from '../history/results.js';
 import { isRed, type Verdict, VERDICTS } from '../model/verdict.js';
 import { compareVersions, isVersion } from '../model/kubernetes/version.js';
+import { groupBy } from '../support/group-by.js';
 
 export interface Column {
   cluster: string;
@@ -57,15 +58,6 @@ export function gravityOf(result: Result, strict: boolean): number {
 /** Whether it keeps the run from being green. */
 export function needsAttention(result: Result, strict: boolean): boolean {
   return gravityOf(result, strict) >= GRAVITY.inconclusive;
-}
-
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 function columnsOf(results: readonly Result[]): Column[] {

@@ -9,7 +9,16 @@ import { formatToleration, tolerates, type Toleration } from '../model/kubernete
 import { evictionOf } from '../model/rules/deadlines/violations.js';
 import { plainCauseOf } from '../model/pod-deletions.js';
 import type { Timeline } from '../model/history/timeline.js';
-import { drainsOf, type Happening, happeningOfAction, isOurCordon, readinessOf, refusalOf } from './disruptions.js';
+import { replacementsOf } from '../model/workloads/availability.js';
+import {
+  drainsOf,
+  type Happening,
+  happeningOfAction,
+  isOurCordon,
+  pendingOf,
+  readinessOf,
+  refusalOf,
+} from './disruptions.js';
 import type { Focus } from './focus.js';
 
 /** The kubelet and the scheduler say these of every pod. */
@@ -66,11 +75,14 @@ export function departureOf(outcome: PodOutcome, { againstBudget }: Focus): Happ
     const text = `${label}, by the Eviction API, against its disruption budget`;
     return { at: pod.deletedAt ?? 0, word: 'evict', text, wrong: true };
   }
-  if (pod.evictedByUsAt !== undefined) return { at: pod.evictedByUsAt, word: 'evict', text: `${label}, by the Eviction API` };
+  // The API server may hold a request while it evicts other pods of the same budget.
+  if (pod.evictedByUsAt !== undefined)
+    return { at: pod.deletedAt ?? pod.evictedByUsAt, word: 'evict', text: `${label}, by the Eviction API` };
   if (pod.deletedByUsAt !== undefined)
     return { at: pod.deletedByUsAt, word: 'deleted', text: `${label}, by the scenario` };
   if (evictedAt === undefined) return undefined;
-  if (kind === 'unattributed') return { at: evictedAt, word: 'deleted', text: `${label}, ${plainCauseOf(pod) ?? 'unattributed'}` };
+  if (kind === 'unattributed')
+    return { at: evictedAt, word: 'deleted', text: `${label}, ${plainCauseOf(pod) ?? 'unattributed'}` };
   const lag = evictionOf(outcome)?.lagMs ?? null;
   const untimed = kind === 'spurious' ? 'though no taint required it' : 'by a timer that began unseen';
   const timing = lag === null ? untimed : `${inWords(Math.abs(lag))} ${lag < 0 ? 'before' : 'after'} its deadline`;
@@ -93,8 +105,9 @@ function* ofPod(outcome: PodOutcome, focus: Focus): Generator<Happening> {
   if (deadline && allowed && (kind === 'never' || kind === 'late')) {
     yield { at: allowed.due.to, word: 'due', text: `${label}, to be gone by ${inSeconds(mustGoBy(deadline))}` };
   }
-  const firstLossAt = workloads.of(pod).pods.reduce((first, { deletedAt = Infinity }) => Math.min(first, deletedAt), Infinity);
-  yield* readinessOf(pod, !!pod.owner && pod.created.to >= firstLossAt);
+  yield* readinessOf(pod, replacementsOf(workloads.of(pod)).includes(pod));
+  const why = pendingOf(pod, focus.timeline);
+  if (why) yield { at: now, word: 'pending', text: `${label}, ${why}` };
   const refusal = refusalOf(pod);
   if (refusal) yield refusal;
   const departure = departureOf(outcome, focus);
@@ -150,11 +163,21 @@ export function happeningsOf(focus: Focus): Happening[] {
   const happenings: Happening[] = [
     ...nodes.flatMap((node) => [...ofNode(node, timeline)]),
     ...outcomes.flatMap((outcome) => [...ofPod(outcome, focus)]),
-    ...drainsOf(entries, timeline).map(({ from, node, words }) => ({ at: from, word: 'drain', text: `${node}, ${words}` })),
+    ...drainsOf(entries, timeline).map(({ from, node, words }) => ({
+      at: from,
+      word: 'drain',
+      text: `${node}, ${words}`,
+    })),
   ];
   const judged = new Set(outcomes.filter(isWrong).map(({ pod }) => pod.uid));
   const firstAct = entries.find((entry) => entry.type === 'action' && entry.verb !== 'create')?.at ?? 0;
+  const explained = new Set(outcomes.flatMap(({ pod }) => (pendingOf(pod, timeline) ? `Pod/${pod.name}` : [])));
   for (const entry of entries) {
+    // The scheduler says this again whenever any node changes, and counts other scenarios' nodes.
+    if (entry.type === 'event' && entry.reason === 'FailedScheduling') {
+      if (explained.has(entry.object)) continue;
+      explained.add(entry.object);
+    }
     // The controller annotates every new node, and an assertion may only repeat the judge.
     if (entry.type === 'call' && entry.resource === 'nodes' && entry.at < firstAct) continue;
     if (entry.type === 'assertion' && judged.has(entry.claim?.uid ?? '')) continue;
@@ -168,4 +191,3 @@ export function happeningsOf(focus: Focus): Happening[] {
   }
   return happenings.sort((a, b) => a.at - b.at);
 }
-

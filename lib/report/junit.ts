@@ -1,7 +1,8 @@
 import picocolors from 'picocolors';
 import type { Result, RunResults } from '../history/results.js';
 import { isRed } from '../model/verdict.js';
-import { type Cell, gridOf, groupBy } from './grid.js';
+import { groupBy } from '../support/group-by.js';
+import { type Cell, gridOf } from './grid.js';
 import { historyOf } from './histories.js';
 import { markup } from './markup.js';
 import { printable, printableLines } from './printable.js';

@@ -2,7 +2,7 @@ import type { Result, RunResults } from '../history/results.js';
 import { inWords } from '../support/duration.js';
 import { describeFix, findIssue } from '../model/known-issues.js';
 import type { Verdict, Violation } from '../model/verdict.js';
-import { NO_EXPECTATION, whatWasChecked } from '../model/workloads/remarks.js';
+import { NO_EXPECTATION, whatWasChecked } from '../model/workloads/no-expectation.js';
 import { type Cell, tally } from './grid.js';
 
 /** Each verdict has its own shape, so that nothing rests on colour. */

@@ -1,6 +1,6 @@
 import type { Result } from '../history/results.js';
 import type { WorkloadSummary } from '../model/verdict.js';
-import { groupBy } from './grid.js';
+import { groupBy } from '../support/group-by.js';
 import { counted } from './wording.js';
 
 export interface WorkloadLine {
@@ -45,8 +45,8 @@ export function workloadLinesOf({ workloads = [] }: Result, most: number): Workl
     : lines;
 }
 
-function isAiling({ ready, wanted, pending, terminating }: WorkloadSummary): boolean {
-  return ready.last < (wanted ?? 0) || pending + terminating > 0;
+function isAiling({ ready, wanted, pending, terminating, stillBelowBudget }: WorkloadSummary): boolean {
+  return stillBelowBudget === true || ready.last < (wanted ?? 0) || pending + terminating > 0;
 }
 
 function harmTo(workload: WorkloadSummary): number {
@@ -58,9 +58,10 @@ function readyOf({ ready: { first, least, last } }: WorkloadSummary): string {
   return `ready ${first} → ${least} → ${last}`;
 }
 
-function budgetOf({ belowBudgetMs, simulated }: WorkloadSummary): string | undefined {
+function budgetOf({ belowBudgetMs, stillBelowBudget, simulated }: WorkloadSummary): string | undefined {
+  if (stillBelowBudget) return 'still below its disruption budget';
   if (belowBudgetMs === undefined) return undefined;
-  const seconds = (belowBudgetMs / 1000).toFixed(belowBudgetMs < 95 ? 2 : 1);
+  const seconds = Math.max(0.01, belowBudgetMs / 1000).toFixed(belowBudgetMs < 95 ? 2 : 1);
   return `below its disruption budget for ${seconds} s${simulated ? ' (simulated pods start at once)' : ''}`;
 }
 

@@ -106,6 +106,39 @@ describe('the disruption budget rule', () => {
     });
   });
 
+  describe('where labels change', () => {
+    const relabelled = (at, uid) =>
+      web(3, { minAvailable: 2 })
+        .evict(5000, 'web-0')
+        .evict(5001, 'web-1')
+        .podOf(0, 'Pod/other', 'other', { ready: false })
+        .podOf(0, 'Pod/former', 'former', { traits: { labels: { app: 'web' } } })
+        .see(at, uid, { traits: { labels: { app: 'none' } } });
+
+    it('allows for a ready pod that the budget may have selected then', () => {
+      expect([blamed(relabelled(6000, 'former')), blamed(relabelled(200, 'former'))]).to.deep.equal([
+        [],
+        ['budget web-1'],
+      ]);
+    });
+
+    it('does not allow for one that was never ready', () => {
+      expect(blamed(relabelled(200, 'former').see(6000, 'other', { traits: {} }))).to.deep.equal(['budget web-1']);
+    });
+  });
+
+  it('takes a percentage of all the workloads that a budget selects, by any kind of selector', () => {
+    const selector = { matchExpressions: [{ key: 'app', operator: 'In', values: ['web', 'api'] }] };
+    const script = web(3, { selector, maxUnavailable: '50%' }).deployment(0, 'api', 3).deployment(0, 'db', 2);
+    for (const [index, uid] of ['db-0', 'web-0', 'web-1', 'api-0', 'api-1'].entries()) script.evict(5000 + index, uid);
+    expect(blamed(script)).to.deep.equal(['budget api-1']);
+  });
+
+  it('judges each eviction by the budget as it was then', () => {
+    const script = web(3, { minAvailable: 1 }).evict(3000, 'web-0').budget(6000, 'web', { minAvailable: 2 });
+    expect(blamed(script.evict(9000, 'web-1'))).to.deep.equal(['budget web-1']);
+  });
+
   it('claims nothing where it does not know the scale', () => {
     const script = workloadHistory().podOf(1, 'Store/db', 'db-0').budget(100, 'db', { maxUnavailable: 0 });
     expect(judge(script.evict(5000, 'db-0').end(6000))).to.deep.include({

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { writeReports } from '#lib/report/write-reports.js';
+import { workloadHistory } from '../support/workload-history.js';
 import { findChromium, launchChromium, NO_CHROMIUM } from './chromium.js';
 import { failing, lostEviction, passing, retaint, Script, sweep } from './histories.js';
 import { storeRun } from './runs.js';
@@ -115,6 +116,27 @@ describe('index.html in Chromium', () => {
     );
     expect(window.x - wrong.x).to.be.above(200);
     expect(window.width).to.be.above(100);
+  });
+
+  it('draws the ready pods of a workload, its time below its budget, and why a pod is Pending', async () => {
+    const script = workloadHistory({ id: 'shop' }).deployment(0, 'web', 3).budget(50, 'web', { minAvailable: 2 });
+    script.evict(1000, 'web-0', { seenMs: 1000 }).taint(4000, 'pool=gone:NoExecute').thrownOff(4030, 'web-1');
+    script.podOf(4040, 'Deployment/web', 'next', { node: null }).thrownOff(5000, 'web-2');
+    const page = await open((await publish([script.end(8000)])).url);
+    await page.click('td a');
+    const box = (selector) => page.locator(`article:target svg ${selector}`).last().boundingBox();
+    const middle = ({ x, width }) => x + width / 2;
+    const [two, four] = [middle(await box('text:text-is("2 s")')), middle(await box('text:text-is("4 s")'))];
+    expect(middle(await box('.api-evicted'))).to.be.closeTo(two, 2);
+    expect((await box('.below-budget')).x).to.be.closeTo(four, 6);
+    expect(await page.locator('article:target svg .label').allTextContents()).to.include.members([
+      '3',
+      '2',
+      '1',
+      '0 ready',
+      'Pending, as it does not tolerate pool=gone:NoExecute',
+    ]);
+    expect(await page.innerText('article:target .workloads')).to.match(/^web: ready 3 → 0 → 0; 1 Pending.*still below/);
   });
 
   it('gives details on hover', async () => {

@@ -2,6 +2,8 @@ import { expect } from 'chai';
 import picocolors from 'picocolors';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { replacementsSettleAt } from '#lib/model/workloads/replacements.js';
+import { focusOn } from '#lib/report/focus.js';
+import { happeningsOf } from '#lib/report/happenings.js';
 import { markdownSummary } from '#lib/report/markdown.js';
 import { explanation, resultLine } from '#lib/report/terminal.js';
 import { history } from '../support/history.js';
@@ -82,6 +84,33 @@ describe('what happened to the workloads', () => {
     ]);
   });
 
+  it('gives no length for a shortfall that has not ended', () => {
+    expect(linesOf(strandedWeb().budget(500, 'web', { minAvailable: 2 }))[0]).to.match(
+      /; still below its disruption budget$/,
+    );
+  });
+
+  it('suggests a name that a step can use, where two workloads share one', () => {
+    const script = strandedWeb().node('n2').taint(0, 'a:NoSchedule', { node: 'n2' });
+    expect(resultOf(script.podOf(0, 'Pod/web', 'web', { node: 'n2' })).remarks.join()).to.include(
+      'pod: Deployment/web }',
+    );
+  });
+
+  it("puts a Pending pod's cause in the account, in place of the scheduler's many events", () => {
+    const script = strandedWeb()
+      .podOf(1040, 'Deployment/web', 'placed', { node: null })
+      .see(3000, 'placed', { gone: true });
+    for (const at of [1100, 1200, 1300]) {
+      for (const pod of ['a', 'placed'])
+        script.add(at, 'event', { object: `Pod/${pod}`, reason: 'FailedScheduling', message: `no node for ${pod}` });
+    }
+    const entries = script.end(9000);
+    const lines = happeningsOf(focusOn(judged(entries), entries, 24)).map(({ word, text }) => `${word} ${text}`);
+    expect(lines.filter((line) => line.startsWith('event'))).to.deep.equal(['event no node for placed']);
+    expect(lines).to.include('pending a (a…), as it does not tolerate pool=gone:NoExecute');
+  });
+
   it('names a pod that is still Terminating', () => {
     const script = workloadHistory().podOf(0, 'Pod/db-0', 'db-0').taint(1000, TAINT).evicted(1030, 'db-0');
     expect(linesOf(script)).to.deep.equal(['db-0: still Terminating; ready 1 → 0 → 0']);
@@ -143,6 +172,19 @@ describe('what a simulated node cannot show', () => {
     expect(evictions[0]).to.include({ goneAfterMs: 52, simulated: true });
   });
 
+  it('says that a replacement was ready at once, and marks the time of a drain', () => {
+    const drained = (node) => {
+      const script = workloadHistory().node('n2', node).node('n3', node).deployment(0, 'web', 1, { node: 'n2' });
+      script.act(3000, { verb: 'drain', node: 'n2' }).evict(3002, 'web-0');
+      const entries = script.podOf(3200, 'Deployment/web', 'next', { node: 'n3' }).end(4000);
+      return explanation(judged(entries), entries, plain);
+    };
+    expect(drained({})).to.match(/done in 10 ms \(simulated[^]*replacement next has a simulated node/);
+    expect(drained({ simulated: false }))
+      .to.include('done in 10 ms')
+      .and.not.include('simulated');
+  });
+
   it('says nothing of a real node', () => {
     expect(JSON.stringify(stopped({ simulated: false }, { preStop: true, gracePeriodSeconds: 30 }))).not.to.include(
       'simulated',
@@ -181,6 +223,11 @@ describe('watching on for replacements', () => {
     const script = workloadHistory().node('n2', { simulated: false });
     script.podOf(0, 'Pod/db', 'db', { node: 'n2', traits: { gracePeriodSeconds: 5 } });
     expect(until(script.evicted(900, 'db'))).to.equal(9900);
+  });
+
+  it('does not wait in a hunt', () => {
+    const starting = (mode) => workloadHistory({ mode }).podOf(900, 'Pod/p', 'p', { node: null });
+    expect([until(starting('scenario')), until(starting('hunt'))]).to.deep.equal([13_050, -Infinity]);
   });
 
   it('does not wait for a workload that loops', () => {

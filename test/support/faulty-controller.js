@@ -5,10 +5,10 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Agent, createServer, request as send } from 'node:https';
 import { createInterface } from 'node:readline';
-import { FAULTS } from './planted-faults.js';
+import { BUDGET_FAULTS, FAULTS } from './planted-faults.js';
 
 const [name, program, ...args] = process.argv.slice(2);
-const fault = FAULTS[name]();
+const fault = { ...FAULTS, ...BUDGET_FAULTS }[name]();
 const path = args.find((arg) => arg.startsWith('--kubeconfig=')).split('=')[1];
 const kubeconfig = JSON.parse(readFileSync(path, 'utf8'));
 const { cluster } = kubeconfig.clusters[0];
@@ -20,6 +20,7 @@ function rewrite(line) {
   const event = JSON.parse(line);
   if (event.type === 'BOOKMARK' || event.type === 'ERROR') return line;
   if (event.object.kind === 'Pod') fault.pod?.(event.object);
+  else if (event.object.kind === 'PodDisruptionBudget') fault.budget?.(event.object);
   else fault.node?.(event.object);
   return JSON.stringify(event);
 }
@@ -35,7 +36,7 @@ const server = createServer({ ...tls, keepAliveTimeout: 0 }, (request, response)
   const outgoing = send(upstream + url, { method, headers, agent }, (reply) => {
     response.writeHead(reply.statusCode, reply.headers).flushHeaders();
     reply.on('error', () => response.destroy());
-    if (reply.statusCode !== 200 || !/^\/api\/v1\/(pods|nodes)\?.*watch=true/.test(url)) return reply.pipe(response);
+    if (reply.statusCode !== 200 || !/\/v1\/(pods|nodes|poddisruptionbudgets)\?.*watch=true/.test(url)) return reply.pipe(response);
     createInterface({ input: reply })
       .on('line', (line) => response.write(`${rewrite(line)}\n`))
       .on('error', () => response.destroy())

@@ -49,3 +49,17 @@ export const FAULTS = {
       method === 'DELETE' && url.includes('/pods/') && /node-controller$/.test(headers['user-agent']),
   }),
 };
+
+/** Faults in the disruption controller. They strike only objects labelled `planted`, so one cluster shows both sides. */
+export const BUDGET_FAULTS = {
+  'budgets-miscounted': () => ({
+    budget({ metadata, spec }) {
+      if (metadata.labels?.planted !== 'one-too-many') return;
+      if (spec.maxUnavailable === undefined) spec.minAvailable -= 1;
+      else spec.maxUnavailable += 1;
+    },
+    pod({ metadata, status }) {
+      if (metadata.labels?.planted === 'always-ready') status.conditions = [{ type: 'Ready', status: 'True' }];
+    },
+  }),
+};

@@ -1,3 +1,4 @@
+import { countUntil } from '../../support/bisect.js';
 import type { FaultLife } from './lives.js';
 import { type Span, union } from './span.js';
 import type { Timeline } from './timeline.js';
@@ -63,12 +64,6 @@ export class Delays {
   }
 
   #firstEndingAfter(at: number): number {
-    let [low, high] = [0, this.spans.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.spans[middle]?.to ?? Infinity) > at) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return countUntil(this.spans, ({ to }) => to > at);
   }
 }

@@ -69,8 +69,9 @@ export class PodIndex {
     if (entry.gone) pod.goneAt ??= entry.at;
     if (pod.deletedAt !== undefined) return;
 
-    if (entry.traits) pod.traits = entry.traits;
-    if (entry.traits && known) pod.relabelledAt = entry.at;
+    if (entry.traits && known && JSON.stringify(entry.traits.labels) !== JSON.stringify(pod.traits.labels))
+      pod.relabelledAt = entry.at;
+    pod.traits = entry.traits ?? pod.traits;
     if (entry.tolerations) {
       const since = known
         ? (this.times.own.claim(pod.uid, entry.at, () => true) ?? this.times.foreign(entry.at))

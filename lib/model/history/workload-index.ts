@@ -1,4 +1,3 @@
-import { isSelectedBy } from '../kubernetes/selector.js';
 import type { BudgetLife, PodLife, WorkloadLife } from './lives.js';
 import type { BudgetEntry, WorkloadEntry } from './object-entries.js';
 
@@ -33,14 +32,6 @@ export class WorkloadIndex {
       this.#byPod.set(pod, workload);
     }
     return workload;
-  }
-
-  /** The disruption budgets that select a pod now. */
-  budgetsOf({ namespace, traits }: PodLife): BudgetLife[] {
-    return this.budgets.filter((budget) => {
-      const spec = budget.specs.at(-1);
-      return budget.namespace === namespace && !spec?.gone && isSelectedBy(spec?.selector, traits.labels ?? {});
-    });
   }
 
   sawPod(pod: PodLife, ready: boolean, at: number): void {

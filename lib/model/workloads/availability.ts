@@ -20,6 +20,13 @@ export function livePodsOf({ pods }: WorkloadLife): PodLife[] {
   return pods.filter((pod) => pod.deletedAt === undefined && !hasEnded(pod));
 }
 
+/** The pods that its controller made after it first lost one. */
+export function replacementsOf({ kind, pods }: WorkloadLife): PodLife[] {
+  if (kind === 'Pod') return [];
+  const lossAt = pods.reduce((first, pod) => Math.min(first, pod.deletedAt ?? first, pod.endedAt ?? first), Infinity);
+  return pods.filter(({ created }) => created.to > lossAt);
+}
+
 /** How many of the pods that it wants are not even Pending. */
 export function missingFrom(workload: WorkloadLife, timeline: Timeline): number {
   return Math.max(0, (wantedBy(workload, timeline) ?? 0) - livePodsOf(workload).length);

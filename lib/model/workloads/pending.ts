@@ -40,15 +40,17 @@ export function pendingCauseOf(pod: PodLife, timeline: Timeline): PendingCause {
   return { ...obstacle, butForTaints: taintsAgainst(pod, otherwiseFit) };
 }
 
-/** The same for several pods of one workload. Those made from one template share an answer, as there may be thousands. */
-export function pendingCausesOf(pods: readonly PodLife[], timeline: Timeline): PendingCause[] {
+/** The same, for many pods while the timeline stands still. Pods that ask for the same share an answer, as there may be thousands. */
+export function pendingCauseFinder(timeline: Timeline): (pod: PodLife) => PendingCause {
   const causes = new Map<string, PendingCause>();
-  return pods.map((pod) => {
-    const key = JSON.stringify([pod.node?.name, pod.trouble, pod.unschedulable, pod.traits, tolerationsOf(pod)]);
+  return (pod) => {
+    const { namespace, node, trouble, unschedulable, traits } = pod;
+    const asked = { ...traits, labels: undefined };
+    const key = JSON.stringify([namespace, node?.name, trouble, unschedulable, asked, tolerationsOf(pod)]);
     const cause = causes.get(key) ?? pendingCauseOf(pod, timeline);
     causes.set(key, cause);
     return cause;
-  });
+  };
 }
 
 function obstacleOf(pod: PodLife, all: NodeLife[]): Obstacle {
@@ -128,13 +130,13 @@ const byRoom: Test = ({ traits }, nodes) => {
 };
 
 const byAntiAffinity: Test = ({ traits, namespace }, nodes, all) => {
-  const clashOn = ({ labels }: NodeLife) =>
-    traits.antiAffinity?.find(({ labelSelector, topologyKey: key }) =>
-      all
-        .filter((node) => key in labels && node.labels[key] === labels[key])
-        .flatMap(podsOn)
-        .some((other) => other.namespace === namespace && isSelectedBy(labelSelector, other.traits.labels ?? {})),
-    );
+  const terms = (traits.antiAffinity ?? []).map(({ labelSelector, topologyKey }) => {
+    const isRival = (other: PodLife) =>
+      other.namespace === namespace && isSelectedBy(labelSelector, other.traits.labels ?? {});
+    const taken = all.filter((node) => podsOn(node).some(isRival)).flatMap(({ labels }) => labels[topologyKey] ?? []);
+    return { topologyKey, taken: new Set<string | undefined>(taken) };
+  });
+  const clashOn = ({ labels }: NodeLife) => terms.find(({ topologyKey, taken }) => taken.has(labels[topologyKey]));
   return {
     left: nodes.filter((node) => !clashOn(node)),
     cause: () => ({ kind: 'anti-affinity', topologyKey: nodes.map(clashOn)[0]?.topologyKey ?? '' }),

@@ -1,3 +1,4 @@
+import { countUntil } from '../../support/bisect.js';
 import type { ActionEntry } from '../history/entry.js';
 import type { WorkloadLife } from '../history/lives.js';
 import type { WorkloadSummary } from '../verdict.js';
@@ -16,7 +17,7 @@ export function readyCountsOf(
   disturbances: readonly number[],
 ): WorkloadSummary['ready'] {
   const lossAt = readyCounts.find(({ ready }, index) => ready < (readyCounts[index - 1]?.ready ?? 0))?.at ?? Infinity;
-  const actedAt = disturbances.find((at) => at > seenAt) ?? Infinity;
+  const actedAt = disturbances[countUntil(disturbances, (at) => at > seenAt)] ?? Infinity;
   const startedAt = pods.reduce((last, { bound, readiness: [first] }) => {
     return first && bound && bound.to <= actedAt && first.at < lossAt ? Math.max(last, first.at) : last;
   }, -Infinity);

@@ -1,7 +1,7 @@
 import type { PodLife, WorkloadLife } from '../history/lives.js';
 import type { Timeline } from '../history/timeline.js';
 import { livePodsOf, missingFrom } from './availability.js';
-import { pendingCausesOf } from './pending.js';
+import { type PendingCause, pendingCauseFinder } from './pending.js';
 
 /** The scheduler, and the Job controller after a first failure, wait for up to this long before they try again. */
 const BACK_OFF_MS = 10_000;
@@ -11,14 +11,19 @@ const KUBELET_MS = 30_000;
 /** Until when the harness goes on watching, as things stand, so that the result shows what became of the workloads. */
 export function replacementsSettleAt(timeline: Timeline): number {
   const { cutoffAt = timeline.now, start, nodes, workloads } = timeline;
+  // A hunt has only bare pods, which nothing replaces.
+  if (start.mode === 'hunt') return -Infinity;
   const hasRealNodes = [...nodes.values()].some(({ simulated }) => !simulated);
   const latest = Math.min(start.timeoutMs, cutoffAt + start.lagBudgetMs + (hasRealNodes ? KUBELET_MS : BACK_OFF_MS));
-  const actedAt = timeline.actionEntries.at(-1)?.at ?? 0;
-  const wanted = workloads.all.reduce((last, one) => Math.max(last, settlesAt(one, actedAt, timeline), stoppedBy(one, start.lagBudgetMs)), -Infinity);
+  const causeOf = pendingCauseFinder(timeline);
+  const wanted = workloads.all.reduce(
+    (last, one) => Math.max(last, settlesAt(one, causeOf, timeline), stoppedBy(one, start.lagBudgetMs)),
+    -Infinity,
+  );
   return Math.min(latest, wanted);
 }
 
-function settlesAt(workload: WorkloadLife, actedAt: number, timeline: Timeline): number {
+function settlesAt(workload: WorkloadLife, causeOf: (pod: PodLife) => PendingCause, timeline: Timeline): number {
   const { kind, pods, specs } = workload;
   const { settlingAt = Infinity, start } = timeline;
   // A workload that loops never settles.
@@ -26,10 +31,7 @@ function settlesAt(workload: WorkloadLife, actedAt: number, timeline: Timeline):
     return -Infinity;
 
   const unready = livePodsOf(workload).filter(({ ready }) => !ready);
-  const causes = pendingCausesOf(
-    unready.filter(({ phase }) => phase === 'Pending'),
-    timeline,
-  ).map((cause) => cause.kind);
+  const causes = unready.filter(({ phase }) => phase === 'Pending').map((pod) => causeOf(pod).kind);
   const isMissingPods = kind !== 'Pod' && missingFrom(workload, timeline) > 0 && !specs.at(-1)?.failed;
   if (
     causes.some((cause) => cause === 'waiting' || cause === 'starting') ||
@@ -43,7 +45,7 @@ function settlesAt(workload: WorkloadLife, actedAt: number, timeline: Timeline):
   if (!isMissingPods && !mayRecover && !isScalingDown && !causes.includes('scheduler')) return -Infinity;
   const changedAt = pods.reduce(
     (last, pod) => Math.max(last, pod.created.to, pod.endedAt ?? 0, pod.deletedAt ?? 0, pod.goneAt ?? 0),
-    Math.max(actedAt, specs.at(-1)?.at ?? 0),
+    Math.max(timeline.actionEntries.at(-1)?.at ?? 0, specs.at(-1)?.at ?? 0),
   );
   return changedAt + start.lagBudgetMs + (kind === 'Job' && isMissingPods ? BACK_OFF_MS : 0);
 }

@@ -1,10 +1,11 @@
-import { hasEnded, type PodLife, type WorkloadLife } from '../history/lives.js';
+import { groupBy } from '../../support/group-by.js';
+import { hasEnded, type WorkloadLife } from '../history/lives.js';
 import type { Timeline } from '../history/timeline.js';
 import { shortfallsOf } from '../rules/budgets/shortfalls.js';
 import { round, type WorkloadSummary } from '../verdict.js';
 import { availabilityOf, livePodsOf, missingFrom } from './availability.js';
 import { describePendingCause } from './pending-words.js';
-import { pendingCausesOf } from './pending.js';
+import { type PendingCause, pendingCauseFinder } from './pending.js';
 import { disturbs, readyCountsOf } from './ready-counts.js';
 
 const MOST_NAMES = 3;
@@ -13,6 +14,7 @@ const MOST_NAMES = 3;
 export function summariesOf(timeline: Timeline): WorkloadSummary[] {
   const isWatch = timeline.start.mode === 'watch';
   const shortfalls = shortfallsOf(timeline);
+  const causeOf = pendingCauseFinder(timeline);
   const disturbances = timeline.actionEntries.filter(disturbs).map(({ at }) => at);
 
   return timeline.workloads.all
@@ -23,12 +25,13 @@ export function summariesOf(timeline: Timeline): WorkloadSummary[] {
       const pending = live.filter(({ phase }) => phase === 'Pending');
       const terminating = pods.filter(({ deletedAt, goneAt }) => deletedAt !== undefined && goneAt === undefined);
       const endedIn = (phase: string) => pods.filter((pod) => (pod.phaseWhenDeleted ?? pod.phase) === phase).length;
+      const below = shortfalls.get(workload) ?? [];
       const counts = {
         missing: missingFrom(workload, timeline),
         succeeded: endedIn('Succeeded'),
         failed: endedIn('Failed'),
         onDeletedNode: live.filter(({ node }) => timeline.nodes.get(node?.name ?? '')?.gone).length,
-        belowBudgetMs: round(shortfalls.get(workload)?.reduce((sum, { from, to }) => sum + to - from, 0) ?? 0),
+        belowBudgetMs: round(below.reduce((sum, { from, to }) => sum + to - from, 0)),
       };
       return {
         kind,
@@ -39,8 +42,9 @@ export function summariesOf(timeline: Timeline): WorkloadSummary[] {
         pending: pending.length,
         terminating: terminating.length,
         ...Object.fromEntries(Object.entries(counts).filter(([, count]) => count > 0)),
-        ...(pending.length > 0 && { pendingCauses: countedCauses(pending, timeline) }),
+        ...(pending.length > 0 && { pendingCauses: countedCauses(pending.map(causeOf)) }),
         ...(terminating.length > 0 && { terminatingPods: terminating.slice(0, MOST_NAMES).map((pod) => pod.name) }),
+        ...(below.at(-1)?.to === timeline.now && { stillBelowBudget: true }),
         ...(counts.belowBudgetMs > 0 && pods.some(({ node }) => node?.simulated) && { simulated: true }),
       };
     });
@@ -52,16 +56,8 @@ function hasChanged({ pods }: WorkloadLife): boolean {
   );
 }
 
-function countedCauses(pending: PodLife[], timeline: Timeline): NonNullable<WorkloadSummary['pendingCauses']> {
-  const causes = pendingCausesOf(pending, timeline);
-  const alike = new Map<string, typeof causes>();
-  for (const cause of causes) {
-    const key = describePendingCause(cause);
-    if (!alike.get(key)?.push(cause)) alike.set(key, [cause]);
-  }
-  return [...alike.values()]
+function countedCauses(causes: PendingCause[]): NonNullable<WorkloadSummary['pendingCauses']> {
+  return [...groupBy(causes, (cause) => describePendingCause(cause)).values()]
     .sort((a, b) => b.length - a.length)
-    .flatMap(([cause, ...others]) =>
-      cause ? { pods: others.length + 1, message: describePendingCause(cause, others.length + 1) } : [],
-    );
+    .map((alike) => ({ pods: alike.length, message: describePendingCause(alike[0], alike.length) }));
 }

@@ -1,5 +1,5 @@
 import type { RunResults } from '../../history/results.js';
-import { groupBy } from '../grid.js';
+import { groupBy } from '../../support/group-by.js';
 
 /** Each version must have every shard, and over several nights each shard equally often. */
 export function missingShards(runs: readonly RunResults[]): string[] {

@@ -1,7 +1,8 @@
 import type { DatedResult } from '../../history/read-results.js';
 import type { Result } from '../../history/results.js';
+import { groupBy } from '../../support/group-by.js';
 import type { Change } from '../changes.js';
-import { type Cell, gravityOf, type Grid, groupBy, isHunt, type Row } from '../grid.js';
+import { type Cell, gravityOf, type Grid, isHunt, type Row } from '../grid.js';
 import { historyOf } from '../histories.js';
 import { type Markup, markup } from '../markup.js';
 import { counted, countsOf, headlineOf, rateOf } from '../wording.js';

@@ -2,9 +2,9 @@ import type { FaultLife, NodeLife } from '../../model/history/lives.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
 import { inSeconds } from '../../support/duration.js';
+import { groupBy } from '../../support/group-by.js';
 import { drainsOf, type Happening, isOurCordon } from '../disruptions.js';
 import type { Focus } from '../focus.js';
-import { groupBy } from '../grid.js';
 import { describeFault, describeStall, isFence, timeOf } from '../happenings.js';
 import { between, type Lane, type Mark, MOST_MARKS } from './marks.js';
 import { podLane } from './pod-lane.js';
@@ -12,6 +12,8 @@ import { workloadLanes } from './workload-lanes.js';
 
 const MOST_TAINT_LANES = 8;
 const MOST_ROWS = 4;
+/** The text of such a happening is only the name of an object. */
+const VERBS = ['cordon', 'uncordon', 'delete', 'apply', 'update', 'remove'];
 
 function nodeLanes({ name, taintIntervals }: NodeLife, timeline: Timeline): Lane[] {
   const { now } = timeline;
@@ -46,12 +48,10 @@ function otherLanes({ timeline }: Focus, happenings: Happening[]): Lane[] {
   const points = (...words: string[]) =>
     happenings
       .filter(({ word }) => words.includes(word))
-      .map(({ at, text, wrong }): Mark => ({
-        kind: wrong ? 'wrong' : 'event',
-        from: at,
-        label: text,
-        detail: `${inSeconds(at)}: ${text}`,
-      }));
+      .map(({ at, word, text, wrong }): Mark => {
+        const label = VERBS.includes(word) ? `${word} ${text}` : text;
+        return { kind: wrong ? 'wrong' : 'event', from: at, label, detail: `${inSeconds(at)}: ${label}` };
+      });
   const markOf = (fault: FaultLife): Mark => {
     const [from, label] = [fault.firedAt ?? fault.armedAt, describeFault(fault)];
     const to = fault.firedAt === undefined ? from : (fault.endedAt ?? now);
@@ -66,10 +66,7 @@ function otherLanes({ timeline }: Focus, happenings: Happening[]): Lane[] {
     'observed restarts': [...faults.values()].filter(({ observed }) => observed).map(markOf),
     'controller’s calls': points('call'),
     'cluster’s events': points('event'),
-    harness: [
-      ...points('assert', 'doubt', 'health', 'cordon', 'uncordon', 'delete', 'apply', 'update', 'remove', 'edited'),
-      ...stalled,
-    ],
+    harness: [...points('assert', 'doubt', 'health', 'edited', ...VERBS), ...stalled],
   };
   return Object.entries(lanes).flatMap(([name, marks]) =>
     rowsOf(marks).map((row, index): Lane => ({
@@ -87,15 +84,25 @@ export function lanesOf(focus: Focus, happenings: Happening[]): Lane[] {
     outcomes.filter(({ pod }) => pod.node === node).map((outcome) => podLane(outcome, focus));
   const drains = drainsOf(focus.entries, timeline);
   const drainLanes = ({ name }: NodeLife): Lane[] => {
-    const marks = drains.filter(({ node }) => node === name).map(({ from, to, words }): Mark => {
- return { kind: 'drain', from, to, label: `drain, ${words}`, detail: `drain of ${name} ${between(from, to)}, ${words}` };
-});
+    const marks = drains
+      .filter(({ node }) => node === name)
+      .map(({ from, to, words }): Mark => {
+        return {
+          kind: 'drain',
+          from,
+          to,
+          label: `drain, ${words}`,
+          detail: `drain of ${name} ${between(from, to)}, ${words}`,
+        };
+      });
     return marks.length > 0 ? [{ kind: 'node', name: '', marks: marks.slice(0, MOST_MARKS) }] : [];
   };
   const unbound = podsOn(undefined);
   return [
     ...workloadLanes(focus),
-    ...nodes.flatMap((node) => [...nodeLanes(node, timeline), ...drainLanes(node), ...podsOn(node)]),
+    ...nodes
+      .toSorted((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))
+      .flatMap((node) => [...nodeLanes(node, timeline), ...drainLanes(node), ...podsOn(node)]),
     ...(unbound.length > 0 ? [{ kind: 'node' as const, name: 'no node', marks: [] }, ...unbound] : []),
     ...otherLanes(focus, happenings),
   ];

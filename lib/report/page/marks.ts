@@ -1,7 +1,21 @@
 import { inSeconds } from '../../support/duration.js';
 
 export type BarKind =
-  'taint' | 'soft-taint' | 'window' | 'withdrawn' | 'pending' | 'running' | 'overdue' | 'fault' | 'stall' | 'unready' | 'terminating' | 'drain' | 'refused' | 'ready' | 'below-budget';
+  | 'taint'
+  | 'soft-taint'
+  | 'window'
+  | 'withdrawn'
+  | 'pending'
+  | 'running'
+  | 'overdue'
+  | 'fault'
+  | 'stall'
+  | 'unready'
+  | 'terminating'
+  | 'drain'
+  | 'refused'
+  | 'ready'
+  | 'below-budget';
 export type PointKind = 'evicted' | 'wrong' | 'deleted' | 'event' | 'api-evicted' | 'finished';
 
 export interface Mark {

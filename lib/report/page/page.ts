@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { exitStatusOfRun } from '../../history/exit-status.js';
+import { groupBy } from '../../support/group-by.js';
 import type { Report } from '../changes.js';
-import { type Cell, cellKeyOf, type Grid, gridOf, groupBy, needsAttention, tally } from '../grid.js';
+import { type Cell, cellKeyOf, type Grid, gridOf, needsAttention, tally } from '../grid.js';
 import { Markup, markup } from '../markup.js';
 import { shortened } from '../printable.js';
 import { counted, troublesOf } from '../wording.js';

@@ -1,5 +1,6 @@
 import { inWords } from '../../support/duration.js';
-import { type Cell, type Column, type Grid, groupBy, isHunt, tally } from '../grid.js';
+import { groupBy } from '../../support/group-by.js';
+import { type Cell, type Column, type Grid, isHunt, tally } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
 import { counted, countsOf, lagsOf } from '../wording.js';
 import { axis, linear, ticksOf, tip } from './axis.js';

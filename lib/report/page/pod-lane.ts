@@ -4,7 +4,7 @@ import { type Deadline, permitted } from '../../model/rules/deadlines/deadlines.
 import type { PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
 import { describeWindow } from '../../model/rules/deadlines/violations.js';
 import { inSeconds } from '../../support/duration.js';
-import { refusalOf } from '../disruptions.js';
+import { pendingOf, refusalOf } from '../disruptions.js';
 import type { Focus } from '../focus.js';
 import { departureOf, describeTolerations, timeOf } from '../happenings.js';
 import { between, type Lane, type Mark, MOST_MARKS, type PointKind } from './marks.js';
@@ -51,13 +51,27 @@ export function podLane(outcome: PodOutcome, focus: Focus): Lane {
   const shown = deadlines.filter((one, index) => one === deadline || index >= deadlines.length - MOST_MARKS / 3);
 
   const marks: Mark[] = shown.flatMap((one) => windowsOf(one, outcome));
-  marks.push({ kind: 'pending', from: born, to: running, detail: `pending ${between(born, running)}: ${about}` });
+  const why = pendingOf(pod, focus.timeline);
+  const detail = `pending ${between(born, running)}${why ? `, ${why}` : ''}: ${about}`;
+  marks.push({ kind: 'pending', from: born, to: running, label: why && `Pending, ${why}`, detail });
   const stopped = Math.min(pod.endedAt ?? left, left);
   if (running < stopped)
-    marks.push({ kind: 'running', from: running, to: stopped, detail: `running ${between(running, stopped)}: ${about}` });
+    marks.push({
+      kind: 'running',
+      from: running,
+      to: stopped,
+      detail: `running ${between(running, stopped)}: ${about}`,
+    });
   if (start.workloadsRecorded) marks.push(...conditionsOf(pod, left, now));
   const refusal = refusalOf(pod);
-  if (refusal) marks.push({ kind: 'refused', from: refusal.from, to: refusal.to, label: 'eviction refused', detail: refusal.text });
+  if (refusal)
+    marks.push({
+      kind: 'refused',
+      from: refusal.from,
+      to: refusal.to,
+      label: 'eviction refused',
+      detail: refusal.text,
+    });
   if ((kind === 'never' || kind === 'late') && at < left) {
     marks.push({ kind: 'overdue', from: at, to: left, detail: `overdue ${between(at, left)}` });
   }
@@ -71,11 +85,13 @@ export function podLane(outcome: PodOutcome, focus: Focus): Lane {
   }
   if (departure) {
     const { word, text, wrong } = departure;
-    const gone = pod.goneAt === undefined ? '' : `; the object was gone at ${inSeconds(pod.goneAt)}${simulatedNoteOn(pod)}`;
+    const gone =
+      pod.goneAt === undefined ? '' : `; the object was gone at ${inSeconds(pod.goneAt)}${simulatedNoteOn(pod)}`;
     marks.push({
       kind: wrong ? 'wrong' : (DEPARTURES[word] ?? 'deleted'),
       from: left,
-      label: word === 'evict' ? `Eviction API${wrong ? ': against the budget' : ''}` : wrong ? `evicted: ${kind}` : word,
+      label:
+        word === 'evict' ? `Eviction API${wrong ? ': against the budget' : ''}` : wrong ? `evicted: ${kind}` : word,
       detail: `${word} at ${inSeconds(left)}: ${text}${gone}`,
     });
   }
@@ -90,7 +106,12 @@ function conditionsOf(pod: PodLife, left: number, now: number): Mark[] {
     .map(({ at, ready }, index) => ({ ready, from: at, to: Math.min(readiness[index]?.at ?? stopped, stopped) }))
     .filter(({ ready, from, to }) => !ready && from < to)
     .slice(0, MOST_MARKS);
-  const marks = unready.map(({ from, to }): Mark => ({ kind: 'unready', from, to, detail: `not ready ${between(from, to)}` }));
+  const marks = unready.map(({ from, to }): Mark => ({
+    kind: 'unready',
+    from,
+    to,
+    detail: `not ready ${between(from, to)}`,
+  }));
   if (deletedAt !== undefined && goneAt > deletedAt) {
     const label = pod.goneAt === undefined ? 'still Terminating' : undefined;
     const detail = `Terminating ${between(deletedAt, goneAt)}${label ? '' : simulatedNoteOn(pod)}`;

@@ -56,7 +56,10 @@ function findings(result: Result): Content {
     reason !== null && panel('Reason', markup`<pre>${cut(reason)}</pre>`),
     pairs.length > 0 && panel('Expected and observed', [pairs, rest(violations.length - MOST_VIOLATIONS, 'violation')]),
     workloads.length > 0 &&
-      panel('Workloads: ready pods at first → at least → at the end', markup`<ul class="workloads">${workloads}</ul>`),
+      panel(
+        'Workloads',
+        markup`<ul class="workloads">${workloads}</ul><p class="faint">Ready pods: before → at the worst moment → at the end.</p>`,
+      ),
     issues.length > 0 &&
       panel('Known issue', [issues.map(issueView), verdict === 'known' && !provoked && markup`<p>${UNPROVOKED}</p>`]),
     panel(

@@ -30,7 +30,12 @@ const SHAPES: Partial<Record<Mark['kind'], string>> = {
   wrong: 'm0-3l5-5 3 3-5 5 5 5-3 3-5-5-5 5-3-3 5-5-5-5 3-3z',
 };
 
-function shapeOf({ kind, from, to = from, share = 1 }: Omit<Mark, 'detail'>, x: Scale, y: number, attributes?: Markup): Markup {
+function shapeOf(
+  { kind, from, to = from, share = 1 }: Omit<Mark, 'detail'>,
+  x: Scale,
+  y: number,
+  attributes?: Markup,
+): Markup {
   const shape = SHAPES[kind];
   if (shape) return markup`<path class="${kind}" d="M${x(from)} ${y}${shape}" ${attributes}/>`;
   const full = BAR_HEIGHTS[kind] ?? 14;
@@ -51,7 +56,9 @@ function labelsOf(marks: Mark[], x: Scale, y: number): Markup[] {
       const text = shortened(label, 56);
       const width = text.length * LETTER_WIDTH * (kind === 'wrong' ? 1.1 : 1);
       const [start, end] = [x(from), x(to ?? from)];
-      const after = taken.map(([, right]) => right + 8).filter((left) => left > start && left < end - 20);
+      const after = (kind === 'ready' ? [] : taken)
+        .map(([, right]) => right + 8)
+        .filter((left) => left > start && left < end - 20);
       const left = [to === undefined ? start - 6 : start, ...after]
         .map((wish) => Math.min(wish, WIDTH - 4 - width))
         .find((wish) => taken.every(([a, b]) => wish + width + 6 < a || b + 6 < wish));

@@ -29,6 +29,6 @@ function readyMarksOf({ kind, name, readyCounts }: WorkloadLife, now: number): M
   return counts.map(({ at: from, ready }, index) => {
     const to = counts[index + 1]?.at ?? now;
     const detail = `${kind} ${name}: ${ready} ready ${between(from, to)}`;
-    return { kind: 'ready', from, to, share: ready / most, label: `${ready} ready`, detail };
+    return { kind: 'ready', from, to, share: ready / most, label: `${ready}${to === now ? ' ready' : ''}`, detail };
   });
 }

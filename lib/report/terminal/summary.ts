@@ -1,6 +1,7 @@
 import type { Result } from '../../history/results.js';
+import { groupBy } from '../../support/group-by.js';
 import type { Report } from '../changes.js';
-import { type Cell, type Grid, gridOf, groupBy, isHunt, needsAttention, tally } from '../grid.js';
+import { type Cell, type Grid, gridOf, isHunt, needsAttention, tally } from '../grid.js';
 import { printable, printableLines, shortened } from '../printable.js';
 import { counted, countsOf, describeIssue, MARKS, rateOf, troublesOf } from '../wording.js';
 import { type Colours, paint } from './paint.js';

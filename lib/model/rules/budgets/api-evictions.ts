@@ -1,4 +1,4 @@
-import type { PodLife } from '../../history/lives.js';
+import type { PodLife, WorkloadLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import { permitted } from '../deadlines/deadlines.js';
 import { EVICTION_API_REASON } from '../deadlines/node-taints/conduct.js';
@@ -15,12 +15,16 @@ export interface ApiEviction {
 
 export function apiEvictionsOf(outcomes: readonly PodOutcome[], timeline: Timeline): Map<PodLife, ApiEviction> {
   const evictions = new Map<PodLife, ApiEviction>();
+  const rolledOut = new Set(timeline.workloads.all.filter(hasRolledOut));
   for (const outcome of outcomes) {
     const { pod } = outcome;
     const { deletedAt: seenAt, evictedByUsAt, disruption, readiness } = pod;
     if (seenAt === undefined || pod.phaseWhenDeleted !== 'Running') continue;
     const sentAt = evictedByUsAt ?? seenAt - timeline.start.lagBudgetMs;
-    const isOurs = evictedByUsAt !== undefined && !mayBeAnothersWork(outcome, sentAt, seenAt, timeline);
+    const isOurs =
+      evictedByUsAt !== undefined &&
+      !rolledOut.has(timeline.workloads.of(pod)) &&
+      !mayBeAnothersWork(outcome, sentAt, seenAt, timeline);
     if (isOurs || disruption === EVICTION_API_REASON)
       evictions.set(pod, { pod, sentAt, seenAt, wasReady: readiness.at(-1)?.at === seenAt });
   }
@@ -35,13 +39,15 @@ function mayBeAnothersWork(outcome: PodOutcome, sentAt: number, seenAt: number, 
   if (deadlines.some((deadline) => permitted(deadline, lagBudget).some(({ window }) => window.from <= seenAt)))
     return true;
 
-  // Its own controller deletes pods as it scales down or rolls out.
-  const { specs, pods } = timeline.workloads.of(pod);
+  // Its own controller deletes pods as it scales down.
   const { lagBudgetMs } = timeline.start;
+  const { specs } = timeline.workloads.of(pod);
+  return specs.slice(1).some(({ at }) => at >= sentAt - lagBudgetMs && at <= seenAt + lagBudgetMs);
+}
+
+/** In a rollout, a pod's own controller may delete it at any time. */
+function hasRolledOut({ pods }: WorkloadLife): boolean {
   const revisionOf = ({ owner, traits }: PodLife) =>
     `${owner ?? ''} ${traits.labels?.['controller-revision-hash'] ?? ''}`;
-  return (
-    specs.slice(1).some(({ at }) => at >= sentAt - lagBudgetMs && at <= seenAt + lagBudgetMs) ||
-    pods.some((other) => other.created.to > pod.created.to && revisionOf(other) !== revisionOf(pod))
-  );
+  return new Set(pods.map(revisionOf)).size > 1;
 }

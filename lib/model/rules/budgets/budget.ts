@@ -1,4 +1,5 @@
-import type { BudgetLife, PodLife, WorkloadLife } from '../../history/lives.js';
+import { groupBy } from '../../../support/group-by.js';
+import type { PodLife, WorkloadLife } from '../../history/lives.js';
 import type { BudgetEntry } from '../../history/object-entries.js';
 import type { Timeline } from '../../history/timeline.js';
 import { isSelectedBy } from '../../kubernetes/selector.js';
@@ -12,13 +13,22 @@ export function specAt<Spec extends { at: number; gone?: true }>(specs: Spec[], 
   return spec?.gone ? undefined : spec;
 }
 
-export function covers(spec: BudgetEntry | undefined, pod: PodLife): boolean {
-  return spec?.namespace === pod.namespace && isSelectedBy(spec.selector, pod.traits.labels ?? {});
-}
-
-/** Every pod that a budget has selected at any time. */
-export function podsUnder({ specs }: BudgetLife, { pods }: Timeline): PodLife[] {
-  return [...pods.values()].filter((pod) => specs.some((spec) => covers(spec, pod)));
+/** Finds every pod that a budget selects. A cluster may have thousands of budgets, so each reads only the pods with one of its labels. */
+export function podFinder({ pods }: Timeline): (spec: BudgetEntry) => PodLife[] {
+  const byNamespace = groupBy(pods.values(), ({ namespace }) => namespace);
+  const indexes = new Map<string, Map<string, PodLife[]>>();
+  const withLabel = (namespace: string, key: string, value: string) => {
+    const index =
+      indexes.get(`${namespace}/${key}`) ??
+      groupBy(byNamespace.get(namespace) ?? [], ({ traits }) => traits.labels?.[key] ?? '');
+    indexes.set(`${namespace}/${key}`, index);
+    return index.get(value) ?? [];
+  };
+  return ({ namespace, selector }) =>
+    Object.entries(selector?.matchLabels ?? {})
+      .map(([key, value]) => withLabel(namespace, key, value))
+      .reduce((fewest, some) => (some.length < fewest.length ? some : fewest), byNamespace.get(namespace) ?? [])
+      .filter(({ traits }) => isSelectedBy(selector, traits.labels ?? {}));
 }
 
 /** What a workload adds to the number that a percentage is taken of, if that is known. A bare pod adds nothing. */

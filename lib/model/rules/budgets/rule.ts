@@ -1,20 +1,30 @@
 import { inSeconds } from '../../../support/duration.js';
+import { groupBy } from '../../../support/group-by.js';
 import { Delays } from '../../history/delays.js';
 import { type BudgetLife, labelOf, type PodLife, type WorkloadLife } from '../../history/lives.js';
 import type { BudgetEntry } from '../../history/object-entries.js';
-import type { Span } from '../../history/span.js';
+import { exactly, type Span } from '../../history/span.js';
 import type { Timeline } from '../../history/timeline.js';
 import { round, violationFrom } from '../../verdict.js';
 import { holdsWatch } from '../deadlines/node-taints/conduct.js';
 import type { PodOutcome } from '../deadlines/pod-outcome.js';
 import type { Check, Rule } from '../rule.js';
 import { type ApiEviction, apiEvictionsOf } from './api-evictions.js';
-import { covers, describeBudget, podsUnder, requiredBy, scaleAt, specAt } from './budget.js';
+import { describeBudget, podFinder, requiredBy, scaleAt, specAt } from './budget.js';
+import { ReadyPods, wasReadyIn } from './ready-pods.js';
 
-/** One budget, with all that its checks share. */
+/** One version of one budget, with all that its checks share. */
 interface Guard {
   budget: BudgetLife;
-  pods: PodLife[];
+  spec: BudgetEntry;
+  ready: ReadyPods;
+  /** Of the pods that it selects, those that a controller keeps. */
+  podsByWorkload: [PodLife, ...PodLife[]][];
+  /** A history has only a pod's last labels, so these may have been selected before. */
+  relabelled: PodLife[];
+  /** Some of its pods are older than the history. */
+  hasUnseenPast: boolean;
+  delays: Delays;
   evictions: ReadonlyMap<PodLife, ApiEviction>;
   timeline: Timeline;
 }
@@ -25,26 +35,46 @@ interface Guard {
  */
 export function budgetRule(outcomes: readonly PodOutcome[]): Rule {
   return (timeline) => {
-    const { budgets } = timeline.workloads;
-    if (budgets.length === 0) return [];
+    const { workloads } = timeline;
+    if (workloads.budgets.length === 0) return [];
     const evictions = apiEvictionsOf(outcomes, timeline);
-    const asked = [...timeline.pods.values()].filter((pod) => evictions.has(pod) || pod.evictionRequests.length > 0);
+    const podsOf = podFinder(timeline);
+    const stalls = Delays.ofStalls(timeline);
+    const relabelled = [...timeline.pods.values()].filter(({ relabelledAt }) => relabelledAt !== undefined);
 
-    return budgets.flatMap((budget) => {
-      const concerned = asked.filter((pod) => budget.specs.some((spec) => covers(spec, pod)));
-      const guard = { budget, pods: concerned.length > 0 ? podsUnder(budget, timeline) : [], evictions, timeline };
-      return concerned.flatMap((pod) => {
-        const eviction = evictions.get(pod);
-        return (eviction ? checkEviction(eviction, guard) : checkRefusal(pod, budget)) ?? [];
-      });
-    });
+    const guardOf = (budget: BudgetLife, spec: BudgetEntry, pods: PodLife[]): Guard => {
+      const selected = new Set(pods);
+      const kept = pods.filter(({ owner }) => owner);
+      return {
+        budget,
+        spec,
+        ready: new ReadyPods(pods),
+        podsByWorkload: [...groupBy(kept, (pod) => `${workloads.of(pod).kind}/${workloads.of(pod).name}`).values()],
+        relabelled: relabelled.filter((pod) => pod.namespace === spec.namespace && !selected.has(pod)),
+        hasUnseenPast: pods.some(({ initial }) => initial),
+        delays: stalls.withFaults(timeline, (fault) => pods.some(({ name }) => holdsWatch(fault, 'pods', name))),
+        evictions,
+        timeline,
+      };
+    };
+
+    return workloads.budgets.flatMap((budget) =>
+      budget.specs.flatMap((spec) => {
+        const pods = spec.gone ? [] : podsOf(spec);
+        const held = (at: number) => specAt(budget.specs, at) === spec;
+        let guard: Guard | undefined;
+        return pods.flatMap((pod) => {
+          const eviction = evictions.get(pod);
+          if (!eviction) return checkRefusal(pod, held) ?? [];
+          return (held(eviction.sentAt) && checkEviction(eviction, (guard ??= guardOf(budget, spec, pods)))) || [];
+        });
+      }),
+    );
   };
 }
 
-function checkRefusal(pod: PodLife, { specs }: BudgetLife): Check | undefined {
-  const refusal = pod.evictionRequests.find(
-    ({ status, sentAt }) => status === 429 && covers(specAt(specs, sentAt), pod),
-  );
+function checkRefusal(pod: PodLife, held: (at: number) => boolean): Check | undefined {
+  const refusal = pod.evictionRequests.find(({ status, sentAt }) => status === 429 && held(sentAt));
   return refusal && { status: 'met', at: refusal.answeredAt ?? refusal.sentAt, pod, kind: 'budget' };
 }
 
@@ -54,38 +84,24 @@ function checkRefusal(pod: PodLife, { specs }: BudgetLife): Check | undefined {
  */
 function checkEviction(eviction: ApiEviction, guard: Guard): Check | undefined {
   const { pod, sentAt, seenAt: at } = eviction;
-  const { budget, timeline } = guard;
-  const spec = specAt(budget.specs, sentAt);
-  if (!spec || !covers(spec, pod)) return undefined;
+  const { budget, spec, delays, timeline } = guard;
   if (!eviction.wasReady && spec.unhealthyPodEvictionPolicy === 'AlwaysAllow') return undefined;
 
-  const pods = guard.pods.filter((other) => covers(spec, other));
-  const delays = Delays.ofStalls(timeline).withFaults(timeline, (fault) =>
-    pods.some(({ name }) => holdsWatch(fault, 'pods', name)),
-  );
   const { lagBudgetMs } = timeline.start;
   const known = { from: delays.before(sentAt, lagBudgetMs), to: at };
   const unsure = { from: known.from, to: delays.after(at, lagBudgetMs) };
-  const required = leastRequired(spec, eviction, pods, unsure, timeline);
+  const required = leastRequired(eviction, unsure, guard);
   if (required === undefined) return undefined;
 
-  const left = pods.filter((other) => other !== pod && wasReadyIn(other, { from: at, to: at })).length;
+  const left = guard.ready.countAt(at);
   if (left >= required) return { status: 'met', at, pod, kind: 'budget' };
 
-  const mayCount = (other: PodLife) => {
-    const earlier = guard.evictions.get(other);
-    // The API server itself takes a ready pod off the status as it evicts it, so that is never out of date.
-    const wasTakenOff = earlier?.wasReady && earlier.seenAt <= at && earlier.sentAt >= spec.at;
-    return !wasTakenOff && wasReadyIn(other, known);
-  };
-  const wasRelabelled = [...timeline.pods.values()].some(
-    ({ namespace, relabelledAt = -Infinity }) => namespace === pod.namespace && relabelledAt >= known.from,
-  );
-  const wasUnseen = pods.some(({ initial }) => initial) && known.from < 0;
   const wasEdited = budget.specs.some(
     (one) => one.at > sentAt && mayPrecede(one.at, at, unsure, `PodDisruptionBudget/${budget.name}`, timeline),
   );
-  if (pods.filter(mayCount).length >= required || wasRelabelled || wasUnseen || wasEdited) return undefined;
+  const wasUnseen = guard.hasUnseenPast && known.from < 0;
+  if (wasEdited || wasUnseen || wasRelabelledSince(pod, known.from)) return undefined;
+  if (left + mayStillCount(known, guard) >= required) return undefined;
 
   const violation = violationFrom({
     kind: 'budget',
@@ -98,29 +114,41 @@ function checkEviction(eviction: ApiEviction, guard: Guard): Check | undefined {
   return { status: 'violated', at, pod, violation, explain: () => undefined };
 }
 
-/** The watches are not ordered with each other, so a change that was seen just after an eviction may have come before it. */
-function mayPrecede(
-  seenAt: number,
-  evictedAt: number,
-  unsure: Span,
-  object: string,
-  { actionEntries }: Timeline,
-): boolean {
-  const isOursAndLater = actionEntries.some(
-    (action) => 'object' in action && action.object === object && action.at > evictedAt && action.at <= seenAt,
-  );
-  return seenAt <= unsure.to && !isOursAndLater;
+/** How many more pods a status from this span may count than were ready at its end. */
+function mayStillCount(span: Span, { ready, relabelled, evictions, spec }: Guard): number {
+  // The API server itself takes a ready pod off the status as it evicts it, so that is never out of date.
+  const wasTakenOff = (pod: PodLife) => {
+    const eviction = evictions.get(pod);
+    return eviction?.wasReady && eviction.seenAt <= span.to && eviction.sentAt >= spec.at;
+  };
+  const former = relabelled.filter((pod) => wasRelabelledSince(pod, span.from) && wasReadyIn(pod, span));
+  const lost = ready.lostIn(span).filter((pod) => !wasTakenOff(pod) && !wasReadyIn(pod, exactly(span.to)));
+  return new Set(lost).size + former.length;
 }
 
-function leastRequired(
-  spec: BudgetEntry,
-  { pod, seenAt }: ApiEviction,
-  pods: PodLife[],
-  unsure: Span,
-  timeline: Timeline,
-): number | undefined {
-  const wasThereThroughout = ({ created, goneAt = Infinity }: PodLife) => created.to <= unsure.from && goneAt >= seenAt;
-  const workloads = new Set([pod, ...pods.filter(wasThereThroughout)].map((one) => timeline.workloads.of(one)));
+function wasRelabelledSince({ relabelledAt = -Infinity }: PodLife, at: number): boolean {
+  return relabelledAt >= at;
+}
+
+/** The watches are not ordered with each other, so a change that was seen just after an eviction may have come before it. */
+function mayPrecede(seenAt: number, evictedAt: number, unsure: Span, object: string, timeline: Timeline): boolean {
+  return (
+    seenAt <= unsure.to &&
+    !timeline.actionEntries.some(
+      (action) => action.at > evictedAt && action.at <= seenAt && 'object' in action && action.object === object,
+    )
+  );
+}
+
+function leastRequired({ pod, seenAt }: ApiEviction, unsure: Span, guard: Guard): number | undefined {
+  const { spec, podsByWorkload, timeline } = guard;
+  const own = timeline.workloads.of(pod);
+  const wasSurelyCounted = (other: PodLife) =>
+    other.created.to <= unsure.from && (other.goneAt ?? Infinity) >= seenAt && !wasRelabelledSince(other, unsure.from);
+  const others = podsByWorkload.flatMap((pods) => {
+    const workload = timeline.workloads.of(pods[0]);
+    return workload !== own && pods.findLast(wasSurelyCounted) ? workload : [];
+  });
   const leastScale = (workload: WorkloadLife) => {
     const object = `${workload.kind}/${workload.name}`;
     const changes = workload.specs.filter(
@@ -129,13 +157,5 @@ function leastRequired(
     const first = scaleAt(workload, unsure.from);
     return first && Math.min(first, ...changes.map(({ replicas = 0 }) => replicas));
   };
-  return requiredBy(spec, [...workloads].map(leastScale));
-}
-
-/** As Kubernetes counts: a pod of a deleted node keeps its Ready condition until it is collected. */
-function wasReadyIn({ readiness, node, deletedAt = Infinity }: PodLife, { from, to }: Span): boolean {
-  return readiness.some(({ at, ready }, index) => {
-    const until = readiness[index + 1]?.at ?? Infinity;
-    return ready && at <= to && (until === node?.gone?.to ? deletedAt : until) > from;
-  });
+  return requiredBy(spec, [own, ...others].map(leastScale));
 }

@@ -1,13 +1,16 @@
 import type { BudgetLife, PodLife, WorkloadLife } from '../../history/lives.js';
 import { type Span, union } from '../../history/span.js';
 import type { Timeline } from '../../history/timeline.js';
-import { podsUnder, requiredBy, scaleAt, specAt } from './budget.js';
+import { podFinder, requiredBy, scaleAt, specAt } from './budget.js';
 
 /** When each workload was below a disruption budget, whatever took its pods. Starting up does not count. */
 export function shortfallsOf(timeline: Timeline): Map<WorkloadLife, Span[]> {
   const shortfalls = new Map<WorkloadLife, Span[]>();
-  for (const budget of timeline.workloads.budgets) {
-    const pods = podsUnder(budget, timeline);
+  const { budgets } = timeline.workloads;
+  if (budgets.length === 0) return shortfalls;
+  const podsOf = podFinder(timeline);
+  for (const budget of budgets) {
+    const pods = [...new Set(budget.specs.flatMap(podsOf))];
     const workloads = [...new Set(pods.map((pod) => timeline.workloads.of(pod)))];
     const spans = spansBelow(budget, pods, workloads, timeline.now);
     for (const workload of spans.length > 0 ? workloads : [])
@@ -22,13 +25,15 @@ function spansBelow({ specs }: BudgetLife, pods: PodLife[], workloads: WorkloadL
     ...[...specs, ...workloads.flatMap((workload) => workload.specs)].map(({ at }) => ({ at, by: 0 })),
   ].sort((a, b) => a.at - b.at);
 
+  const controllers = workloads.filter(({ kind }) => kind !== 'Pod');
+  const hasBarePods = controllers.length < workloads.length;
   const spans: Span[] = [];
   let [ready, since]: [number, number | undefined] = [0, undefined];
   for (const { at, by } of changes) {
     ready += by;
     const spec = specAt(specs, at);
-    const scales = workloads.filter(({ seenAt }) => seenAt <= at).map((workload) => scaleAt(workload, at));
-    const isWanted = workloads.some((one) => one.specs.length === 0 || specAt(one.specs, at));
+    const scales = controllers.filter(({ seenAt }) => seenAt <= at).map((workload) => scaleAt(workload, at));
+    const isWanted = hasBarePods || controllers.some((one) => one.specs.length === 0 || specAt(one.specs, at));
     if (spec && isWanted && ready < (requiredBy(spec, scales) ?? 0)) {
       if (by < 0) since ??= at;
     } else if (since !== undefined) {

@@ -1,0 +1,49 @@
+import { groupBy } from '../../support/group-by.js';
+import type { Timeline } from '../history/timeline.js';
+import type { Judgement, Remark, Verdict, WorkloadSummary } from '../verdict.js';
+
+interface Judged extends Pick<Judgement, 'checked' | 'workloads'> {
+  timeline: Timeline;
+  verdict: Verdict;
+}
+
+/** The topic of the remark on a pass that says nothing about the workloads. */
+export const NO_EXPECTATION = 'no expectation';
+
+const MOST_SUGGESTIONS = 3;
+
+export function whatWasChecked({ budget }: Judgement['checked']): string {
+  return budget ? 'eviction timing and disruption budgets were checked' : 'eviction timing was checked';
+}
+
+export function noExpectation({ timeline, verdict, checked, workloads }: Judged): Remark[] {
+  if (verdict !== 'pass' || timeline.start.mode !== 'scenario' || !workloads || checked.expectation > 0) return [];
+  const text = `Only ${whatWasChecked(checked)}, as the scenario has no expectation.`;
+  const namesakes = groupBy(workloads, ({ name }) => name);
+  const suggest = (some: WorkloadSummary[]) =>
+    some.flatMap((one) => suggestionFor(one, namesakes.get(one.name)?.length !== 1) ?? []);
+  const suggestions = [
+    ...suggest(workloads.filter(({ kind }) => kind !== 'Pod')).slice(0, MOST_SUGGESTIONS),
+    ...suggest(workloads.filter(({ kind }) => kind === 'Pod')).slice(0, 1),
+  ];
+  return [
+    { text, topic: NO_EXPECTATION },
+    ...suggestions.map((one) => ({ text: one, topic: one, measured: true as const })),
+  ];
+}
+
+function suggestionFor(
+  { kind, name, wanted, ready, pending, missing }: WorkloadSummary,
+  hasNamesake: boolean,
+): string | undefined {
+  const step = (expectation: string) => `"- { expect: ${expectation}, pod: ${hasNamesake ? `${kind}/` : ''}${name} }"`;
+  if (pending > 0 && (kind === 'Pod' || ready.last >= (wanted ?? 0)))
+    return `${name} is left with a Pending pod. To fail on that, add the step ${step('nothingPending')}.`;
+  if (kind === 'Pod')
+    return missing
+      ? `Pod ${name} is no longer running. If it must stay, add the step ${step('running')}. If it must be evicted, add ${step('evicted')}.`
+      : undefined;
+  return ready.last < (wanted ?? 0)
+    ? `${kind} ${name} ends with ${ready.last} of ${wanted ?? 0} pods ready. To fail on that, add the step ${step('ready')}.`
+    : undefined;
+}
