@@ -90,6 +90,11 @@ describe('what happened to the workloads', () => {
     );
   });
 
+  it('suggests code to the author of a script', () => {
+    const script = workloadHistory({ isScript: true }).deployment(0, 'web', 1).taint(1000, TAINT);
+    expect(resultOf(script.thrownOff(1030, 'web-0')).remarks[1]).to.include('"await expect(workload).to.be.ready()"');
+  });
+
   it('suggests a name that a step can use, where two workloads share one', () => {
     const script = strandedWeb().node('n2').taint(0, 'a:NoSchedule', { node: 'n2' });
     expect(resultOf(script.podOf(0, 'Pod/web', 'web', { node: 'n2' })).remarks.join()).to.include(
@@ -179,16 +184,20 @@ describe('what a simulated node cannot show', () => {
       const entries = script.podOf(3200, 'Deployment/web', 'next', { node: 'n3' }).end(4000);
       return explanation(judged(entries), entries, plain);
     };
-    expect(drained({})).to.match(/done in 10 ms \(simulated[^]*replacement next has a simulated node/);
+    expect(drained({})).to.match(/done in 10 ms \(simulated[^]*replacement next .* simulated/);
     expect(drained({ simulated: false }))
       .to.include('done in 10 ms')
       .and.not.include('simulated');
   });
 
+  it('says that a probe was never run', () => {
+    expect(stopped({}, { probe: true }).remarks.at(-1)).to.match(/^Pod db counted as ready.*simulated.*never pass/);
+  });
+
   it('says nothing of a real node', () => {
-    expect(JSON.stringify(stopped({ simulated: false }, { preStop: true, gracePeriodSeconds: 30 }))).not.to.include(
-      'simulated',
-    );
+    expect(
+      JSON.stringify(stopped({ simulated: false }, { preStop: true, probe: true, gracePeriodSeconds: 30 })),
+    ).not.to.include('simulated');
   });
 
   it('compares a quick node failure with the default of that version', () => {
@@ -223,6 +232,21 @@ describe('watching on for replacements', () => {
     const script = workloadHistory().node('n2', { simulated: false });
     script.podOf(0, 'Pod/db', 'db', { node: 'n2', traits: { gracePeriodSeconds: 5 } });
     expect(until(script.evicted(900, 'db'))).to.equal(9900);
+  });
+
+  it('waits for a rollout to begin, and to end', () => {
+    const updated = () =>
+      workloadHistory().deployment(0, 'web', 2).act(900, { verb: 'update', object: 'Deployment/web' });
+    const renewed = (script, at, index) =>
+      script
+        .podOf(at, 'Deployment/web', `new-${index}`, {
+          owner: 'ReplicaSet/web-new',
+          traits: { labels: { 'pod-template-hash': 'new' } },
+        })
+        .see(at + 10, `web-${index}`, { gone: true });
+    const halfway = () => renewed(updated(), 920, 0);
+    expect([until(updated()), until(halfway())]).to.deep.equal([2900, 2930]);
+    expect(until(renewed(halfway(), 950, 1))).to.be.below(1050);
   });
 
   it('does not wait in a hunt', () => {

@@ -67,14 +67,15 @@ const agent = workload(
   { pod: { tolerations: [{ operator: 'Exists', effect: 'NoSchedule' }] } },
 );
 const big = web(1, { pod: { containers: [{ ...CONTAINER, resources: { requests: { cpu: '9999' } } }] } });
-const preStop = { containers: [{ ...CONTAINER, lifecycle: { preStop: { exec: { command: ['sleep', '5'] } } } }] };
+const sleep = { exec: { command: ['sleep', '5'] } };
+const slow = { containers: [{ ...CONTAINER, readinessProbe: sleep, lifecycle: { preStop: sleep } }] };
 
 export const STORIES = {
   stranded: file(2, web(3), budget({ minAvailable: 2 }), { taint: 'pool=gone:NoExecute', node: [1, 2] }),
   moved: file(
     2,
     { cordon: 2 },
-    web(2, { pod: preStop }),
+    web(2, { pod: slow }),
     budget({ minAvailable: 1 }),
     { uncordon: 2 },
     { taint: 'a:NoExecute' },

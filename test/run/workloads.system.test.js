@@ -32,8 +32,7 @@ describe('workloads, on a control plane with a fault planted in its disruption c
     it(`${id}: passes`, () => {
       const { verdict, checked, workloads } = results[id];
       expect([verdict, workloads[0].ready.least], all).to.deep.equal(['pass', least]);
-      // An eviction that no budget covers is no check of one.
-      expect(checked.budget ?? 0).to.be.at.least(id === 'budget-deleted' ? 0 : 1);
+      expect(checked.budget).to.be.at.least(1);
     });
   }
 
@@ -58,7 +57,7 @@ describe('workloads, on a control plane with a fault planted in its disruption c
     );
     expect(results.moved.remarks.join('\n'))
       .to.match(/simulated.*preStop hook/)
-      .and.match(/replacement web-.* simulated node/)
+      .and.match(/counted as ready.*probes/)
       .and.not.include('expect:');
   });
 

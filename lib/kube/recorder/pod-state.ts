@@ -11,7 +11,9 @@ export function stateOfPod(pod: Pod): PodState {
   const condition = (type: string, holds: 'True' | 'False') =>
     status?.conditions?.find((one) => one.type === type && one.status === holds);
   const unscheduled = spec?.nodeName ? undefined : condition('PodScheduled', 'False');
-  const preStop = spec?.containers.some(({ lifecycle }) => lifecycle?.preStop) === true || undefined;
+  const containers = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
+  const preStop = containers.some(({ lifecycle }) => lifecycle?.preStop) || undefined;
+  const probe = containers.some(({ readinessProbe, startupProbe }) => readinessProbe ?? startupProbe) || undefined;
   return {
     type: 'pod',
     uid: metadata.uid,
@@ -26,6 +28,7 @@ export function stateOfPod(pod: Pod): PodState {
       ...placementOf(spec),
       gracePeriodSeconds: spec?.terminationGracePeriodSeconds,
       preStop,
+      probe,
     },
     owner: owner && `${owner.kind}/${owner.name}`,
     pinnedTo: term?.matchFields?.find(({ operator }) => operator === 'In')?.values?.[0],

@@ -1,4 +1,4 @@
-import type { V1DaemonSet, V1Job, V1ObjectMeta, V1PodDisruptionBudget, V1ReplicaSet } from '@kubernetes/client-node';
+import type { V1DaemonSet, V1Job, V1ObjectMeta, V1ReplicaSet } from '@kubernetes/client-node';
 import type { BudgetEntry, WorkloadEntry } from '../../model/history/object-entries.js';
 import { afterDaemonSetController } from '../../model/kubernetes/default-tolerations.js';
 import { atLeast } from '../../model/kubernetes/version.js';
@@ -8,9 +8,10 @@ import { placementOf } from '../placement.js';
 export interface WorkloadObject {
   apiVersion?: string;
   kind?: string;
-  metadata?: V1ObjectMeta;
+  metadata?: Pick<V1ObjectMeta, 'name' | 'namespace' | 'uid' | 'generation' | 'ownerReferences'>;
 }
 
+type BudgetSpec = Pick<BudgetEntry, 'selector' | 'minAvailable' | 'maxUnavailable' | 'unhealthyPodEvictionPolicy'>;
 type Wish = Pick<WorkloadEntry, 'replicas' | 'completions' | 'failed' | 'template'>;
 
 const replicated = ({ spec }: V1ReplicaSet): Wish => ({ replicas: spec?.replicas ?? 1 });
@@ -38,7 +39,7 @@ export function workloadCollections(version: string, namespace?: string): string
 export function stateOfObject(object: WorkloadObject): Omit<WorkloadEntry, 'at'> | Omit<BudgetEntry, 'at'> | undefined {
   const { apiVersion = '', kind = '', metadata: { name = '', namespace = '', ownerReferences = [] } = {} } = object;
   if (kind === 'PodDisruptionBudget' && apiVersion.startsWith('policy/')) {
-    const { spec = {} }: V1PodDisruptionBudget = object;
+    const { spec = {} } = object as { spec?: BudgetSpec };
     const { minAvailable, maxUnavailable, unhealthyPodEvictionPolicy } = spec;
     // Before policy/v1, an empty selector selected no pod.
     const selector =

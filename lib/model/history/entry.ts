@@ -29,6 +29,8 @@ export interface StartEntry {
   callsRecorded?: true;
   /** The quickest answer of the API server, where it is far away. */
   roundTripMs?: number;
+  /** It is of a user's script, and so its advice is code and not a step. */
+  isScript?: true;
   /** It has the pods' readiness, and the traits of pods and nodes. Earlier releases did not record those. */
   workloadsRecorded?: true;
 }

@@ -149,6 +149,13 @@ export function hasEnded({ phase }: PodLife): boolean {
   return phase === 'Succeeded' || phase === 'Failed';
 }
 
+/** Whether pods of one workload were made from different templates. */
+export function areOfSeveralRevisions(pods: readonly PodLife[]): boolean {
+  const revisionOf = ({ owner, traits }: PodLife) =>
+    `${owner ?? ''} ${traits.labels?.['controller-revision-hash'] ?? ''}`;
+  return pods.length > 1 && new Set(pods.map(revisionOf)).size > 1;
+}
+
 export function tolerationsOf(pod: PodLife): Toleration[] {
   return pod.tolerations.at(-1)?.list ?? [];
 }

@@ -61,6 +61,8 @@ export interface PodTraits extends Placement {
   labels?: Labels;
   gracePeriodSeconds?: number;
   preStop?: true;
+  /** A readiness or startup probe decides when it is ready. */
+  probe?: true;
 }
 
 /** An object that keeps pods running, whenever what it wants changed. */

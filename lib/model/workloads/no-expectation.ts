@@ -7,6 +7,9 @@ interface Judged extends Pick<Judgement, 'checked' | 'workloads'> {
   verdict: Verdict;
 }
 
+/** An expectation, as the scenario's author would write it. */
+type Wording = (state: 'ready' | 'running' | 'evicted' | 'nothingPending') => string;
+
 /** The topic of the remark on a pass that says nothing about the workloads. */
 export const NO_EXPECTATION = 'no expectation';
 
@@ -20,8 +23,14 @@ export function noExpectation({ timeline, verdict, checked, workloads }: Judged)
   if (verdict !== 'pass' || timeline.start.mode !== 'scenario' || !workloads || checked.expectation > 0) return [];
   const text = `Only ${whatWasChecked(checked)}, as the scenario has no expectation.`;
   const namesakes = groupBy(workloads, ({ name }) => name);
-  const suggest = (some: WorkloadSummary[]) =>
-    some.flatMap((one) => suggestionFor(one, namesakes.get(one.name)?.length !== 1) ?? []);
+  const wording = ({ kind, name }: WorkloadSummary): Wording => {
+    const pod = namesakes.get(name)?.length === 1 ? name : `${kind}/${name}`;
+    return timeline.start.isScript
+      ? (state) =>
+          `"await expect(${kind === 'Pod' ? 'pod' : 'workload'}).to.${state === 'nothingPending' ? 'have' : 'be'}.${state}()"`
+      : (state) => `the step "- { expect: ${state}, pod: ${pod} }"`;
+  };
+  const suggest = (some: WorkloadSummary[]) => some.flatMap((one) => suggestionFor(one, wording(one)) ?? []);
   const suggestions = [
     ...suggest(workloads.filter(({ kind }) => kind !== 'Pod')).slice(0, MOST_SUGGESTIONS),
     ...suggest(workloads.filter(({ kind }) => kind === 'Pod')).slice(0, 1),
@@ -34,16 +43,16 @@ export function noExpectation({ timeline, verdict, checked, workloads }: Judged)
 
 function suggestionFor(
   { kind, name, wanted, ready, pending, missing }: WorkloadSummary,
-  hasNamesake: boolean,
+  written: Wording,
 ): string | undefined {
-  const step = (expectation: string) => `"- { expect: ${expectation}, pod: ${hasNamesake ? `${kind}/` : ''}${name} }"`;
-  if (pending > 0 && (kind === 'Pod' || ready.last >= (wanted ?? 0)))
-    return `${name} is left with a Pending pod. To fail on that, add the step ${step('nothingPending')}.`;
+  if (kind === 'Pod' && pending > 0) return `Pod ${name} is left Pending. To fail on that, add ${written('running')}.`;
   if (kind === 'Pod')
     return missing
-      ? `Pod ${name} is no longer running. If it must stay, add the step ${step('running')}. If it must be evicted, add ${step('evicted')}.`
+      ? `Pod ${name} is no longer running. If it must stay, add ${written('running')}. If it must be evicted, add ${written('evicted')}.`
       : undefined;
-  return ready.last < (wanted ?? 0)
-    ? `${kind} ${name} ends with ${ready.last} of ${wanted ?? 0} pods ready. To fail on that, add the step ${step('ready')}.`
+  if (ready.last < (wanted ?? 0))
+    return `${kind} ${name} ends with ${ready.last} of ${wanted ?? 0} pods ready. To fail on that, add ${written('ready')}.`;
+  return pending > 0
+    ? `${kind} ${name} is left with a Pending pod. To fail on that, add ${written('nothingPending')}.`
     : undefined;
 }

@@ -1,4 +1,5 @@
-import type { PodLife, WorkloadLife } from '../history/lives.js';
+import type { ActionEntry } from '../history/entry.js';
+import { areOfSeveralRevisions, type PodLife, type WorkloadLife } from '../history/lives.js';
 import type { Timeline } from '../history/timeline.js';
 import { livePodsOf, missingFrom } from './availability.js';
 import { type PendingCause, pendingCauseFinder } from './pending.js';
@@ -24,13 +25,14 @@ export function replacementsSettleAt(timeline: Timeline): number {
 }
 
 function settlesAt(workload: WorkloadLife, causeOf: (pod: PodLife) => PendingCause, timeline: Timeline): number {
-  const { kind, pods, specs } = workload;
-  const { settlingAt = Infinity, start } = timeline;
+  const { kind, name, pods, specs } = workload;
+  const { settlingAt = Infinity, actionEntries, start } = timeline;
   // A workload that loops never settles.
   if (pods.filter(({ created, deletedAt }) => created.to > settlingAt && deletedAt !== undefined).length > 1)
     return -Infinity;
 
-  const unready = livePodsOf(workload).filter(({ ready }) => !ready);
+  const live = livePodsOf(workload);
+  const unready = live.filter(({ ready }) => !ready);
   const causes = unready.filter(({ phase }) => phase === 'Pending').map((pod) => causeOf(pod).kind);
   const isMissingPods = kind !== 'Pod' && missingFrom(workload, timeline) > 0 && !specs.at(-1)?.failed;
   if (
@@ -41,11 +43,16 @@ function settlesAt(workload: WorkloadLife, causeOf: (pod: PodLife) => PendingCau
 
   // Nothing shows that a controller will not act. It has had its time when nothing has changed for a lag budget.
   const mayRecover = unready.some(({ phase, node }) => phase === 'Running' && node?.ready === 'True' && !node.gone);
-  const isScalingDown = livePodsOf(workload).length > (specs.at(-1)?.replicas ?? Infinity);
-  if (!isMissingPods && !mayRecover && !isScalingDown && !causes.includes('scheduler')) return -Infinity;
+  const isScalingDown = live.length > (specs.at(-1)?.replicas ?? Infinity);
+  const isUpdate = (action: ActionEntry) => action.verb === 'update' && action.object === `${kind}/${name}`;
+  const updatedAt = kind === 'Pod' ? undefined : actionEntries.findLast(isUpdate)?.at;
+  const isRollingOut = (updatedAt ?? -Infinity) > (pods.at(-1)?.created.to ?? 0) || areOfSeveralRevisions(live);
+  if (!isMissingPods && !mayRecover && !isScalingDown && !isRollingOut && !causes.includes('scheduler'))
+    return -Infinity;
   const changedAt = pods.reduce(
-    (last, pod) => Math.max(last, pod.created.to, pod.endedAt ?? 0, pod.deletedAt ?? 0, pod.goneAt ?? 0),
-    Math.max(timeline.actionEntries.at(-1)?.at ?? 0, specs.at(-1)?.at ?? 0),
+    (last, { created, readiness, endedAt = 0, deletedAt = 0, goneAt = 0 }) =>
+      Math.max(last, created.to, readiness.at(-1)?.at ?? 0, endedAt, deletedAt, goneAt),
+    Math.max(actionEntries.at(-1)?.at ?? 0, specs.at(-1)?.at ?? 0),
   );
   return changedAt + start.lagBudgetMs + (kind === 'Job' && isMissingPods ? BACK_OFF_MS : 0);
 }

@@ -57,10 +57,14 @@ function wasStoppedAtOnce({ node, goneAt, deletedAt = 0 }: PodLife): boolean {
 }
 
 export function quickStart({ timeline }: Judged): Remark[] {
-  const pod = timeline.workloads.all
-    .flatMap(replacementsOf)
-    .find(({ node, readiness }) => node?.simulated && readiness.length > 0);
-  if (!pod) return [];
-  const text = `The replacement ${pod.name} has a simulated node, which makes a pod ready at once. A real kubelet first pulls its images, runs its init containers and waits for its probes, so a workload recovers more slowly there.`;
+  const wasMadeReady = ({ node, readiness }: PodLife) => node?.simulated && readiness.length > 0;
+  const probed = [...timeline.pods.values()].find((pod) => pod.traits.probe && wasMadeReady(pod));
+  if (probed) {
+    const text = `Pod ${probed.name} counted as ready as soon as it had a node, because that node is simulated. A real kubelet waits for its probes, which may take long or never pass.`;
+    return [{ text, topic: 'simulated probe' }];
+  }
+  const replacement = timeline.workloads.all.flatMap(replacementsOf).find(wasMadeReady);
+  if (!replacement) return [];
+  const text = `The replacement ${replacement.name} was ready as soon as it had a node, because that node is simulated. A real kubelet first pulls its images and starts its containers.`;
   return [{ text, topic: 'simulated start' }];
 }

@@ -127,6 +127,7 @@ function begin({ cluster, settings, folder }: AttemptEnv, { scenario, history, s
       replay: replayOf(scenario, settings, version),
       drainPodsPerSecond: DRAIN_PODS_PER_SECOND[cluster.throttled ? 'throttled' : 'unthrottled'],
       ...(cluster.controller && { callsRecorded: true }),
+      ...(scenario.isUsersCode && { isScript: true }),
       ...(link.roundTripMs > 0 && { roundTripMs: link.roundTripMs }),
       ...start,
     },

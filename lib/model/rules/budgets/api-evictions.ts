@@ -1,4 +1,4 @@
-import type { PodLife, WorkloadLife } from '../../history/lives.js';
+import { areOfSeveralRevisions, type PodLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import { permitted } from '../deadlines/deadlines.js';
 import { EVICTION_API_REASON } from '../deadlines/node-taints/conduct.js';
@@ -15,7 +15,8 @@ export interface ApiEviction {
 
 export function apiEvictionsOf(outcomes: readonly PodOutcome[], timeline: Timeline): Map<PodLife, ApiEviction> {
   const evictions = new Map<PodLife, ApiEviction>();
-  const rolledOut = new Set(timeline.workloads.all.filter(hasRolledOut));
+  // In a rollout, a pod's own controller may delete it at any time.
+  const rolledOut = new Set(timeline.workloads.all.filter(({ pods }) => areOfSeveralRevisions(pods)));
   for (const outcome of outcomes) {
     const { pod } = outcome;
     const { deletedAt: seenAt, evictedByUsAt, disruption, readiness } = pod;
@@ -43,11 +44,4 @@ function mayBeAnothersWork(outcome: PodOutcome, sentAt: number, seenAt: number, 
   const { lagBudgetMs } = timeline.start;
   const { specs } = timeline.workloads.of(pod);
   return specs.slice(1).some(({ at }) => at >= sentAt - lagBudgetMs && at <= seenAt + lagBudgetMs);
-}
-
-/** In a rollout, a pod's own controller may delete it at any time. */
-function hasRolledOut({ pods }: WorkloadLife): boolean {
-  const revisionOf = ({ owner, traits }: PodLife) =>
-    `${owner ?? ''} ${traits.labels?.['controller-revision-hash'] ?? ''}`;
-  return new Set(pods.map(revisionOf)).size > 1;
 }

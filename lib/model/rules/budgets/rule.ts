@@ -65,8 +65,9 @@ export function budgetRule(outcomes: readonly PodOutcome[]): Rule {
         let guard: Guard | undefined;
         return pods.flatMap((pod) => {
           const eviction = evictions.get(pod);
-          if (!eviction) return checkRefusal(pod, held) ?? [];
-          return (held(eviction.sentAt) && checkEviction(eviction, (guard ??= guardOf(budget, spec, pods)))) || [];
+          if (!eviction || !held(eviction.sentAt)) return checkRefusal(pod, held) ?? [];
+          guard ??= guardOf(budget, spec, pods);
+          return checkEviction(eviction, guard) ?? [];
         });
       }),
     );
