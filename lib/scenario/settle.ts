@@ -3,6 +3,7 @@ import { ignoring } from '../kube/client/api-error.js';
 import { type Node, nodePath, type Pod, podsPath } from '../kube/objects.js';
 import { compareNodes, comparePods } from '../kube/recorder/comparison.js';
 import { outcomesOf } from '../model/checks.js';
+import { keptReadyUntil } from '../model/rules/expectations/keep-ready.js';
 import { unsettledUntil } from '../model/settling.js';
 import { replacementsSettleAt } from '../model/workloads/replacements.js';
 import type { ScenarioRuntime } from './runtime.js';
@@ -35,7 +36,9 @@ export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSi
   recording.record({ type: 'settling' });
   await untilSettled(runtime, signal);
   recording.record({ type: 'cutoff' });
-  await untilSettled(runtime, signal, () => Math.max(unsettledUntil(timeline), replacementsSettleAt(timeline)));
+  await untilSettled(runtime, signal, () =>
+    Math.max(unsettledUntil(timeline), replacementsSettleAt(timeline), keptReadyUntil(timeline)),
+  );
   await waitOutBacklog(runtime, signal);
 
   const began = now();

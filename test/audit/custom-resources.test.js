@@ -88,9 +88,12 @@ describe('evictest audit, of custom resources', () => {
   it('refuses a toleration that no pod could have, and a list that is indented with no-break spaces', async () => {
     const typo = inYaml(prometheus('p', { tolerations: [{ key: 'team', effect: 'NoExcute' }] }));
     const pasted = inYaml(prometheus('p', { tolerations: RIGHT })).replace('  tolerations', '\u00A0\u00A0tolerations');
+    const pod = inYaml(workload('Pod', 'p')).replace(/^ {2}tolerations.*\n/m, '');
+    const pastedPod = `${pod}\u00A0\u00A0tolerations:\n\u00A0\u00A0- operator: Exists\n`;
     for (const [input, message] of [
       [typo, /:8:15: "NoExcute" is not an effect/],
       [pasted, /no-break space/],
+      [pastedPod, /no-break space/],
     ]) {
       const { exitCode, stderr } = await runAudit(['-', ...TAINT], { input });
       expect(stderr).to.match(message);

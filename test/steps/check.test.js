@@ -1,15 +1,16 @@
 import { InputError } from '#lib/support/input-error.js';
+import { EXPECTATIONS } from '#lib/scenario/steps/expectations.js';
 import { loadSteps } from '#lib/scenario/steps/load-steps.js';
 import { stepsJsonSchema, STEPS, VERBS } from '#lib/scenario/steps/schema.js';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump, load as parse } from 'js-yaml';
-import { folderWith, ROOT } from '../support/cli.js';
+import { blocks, read } from '../docs/pages.js';
+import { folderWith } from '../support/cli.js';
 import { DEPLOYMENT, load, POD, stepFile, TIMING } from './load.js';
 
-const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const EVERY_VERB = read('test/fixtures/format-1/steps.yaml');
 const afterPod = (...steps) => stepFile('run: p', ...steps);
 const numbered = (count, text) => Array.from({ length: count }, (_, index) => text(index));
@@ -42,6 +43,10 @@ describe('a step file that cannot work', () => {
     [afterPod('{ expect: tolerates, taints: a }'), /^steps.yaml:3:34: "a" has no valid effect/],
     [afterPod('{ expect: runsOn, node: 1 }'), /^steps.yaml:3:5: .*is about a workload, and p is a bare pod/],
     [afterPod('{ expect: evicted, node: pool=db }'), /^steps.yaml:3:30: no pool has the label "pool=db"/],
+    [
+      stepFile('create: deployment.yaml', '{ expect: status, status: { readyReplica: 0 } }'),
+      /^steps.yaml:3:\d+: .*no counter "readyReplica"\. Did you mean "readyReplicas"/,
+    ],
     [afterPod('keepReady: 0'), /^steps.yaml:3:16: keepReady must be a number of pods, from 1/],
     [afterPod('keepReady: 2'), /^steps.yaml:3:16: p is a single pod/],
     [afterPod('wait 5s'), /^steps.yaml:3:5: a step is a verb, a colon/],
@@ -81,7 +86,7 @@ describe('a step file that cannot work', () => {
     [stepFile('create: pod.yaml', 'delete: wbe'), /^steps.yaml:3:13: no earlier step created "wbe".*mean "web"/],
     [stepFile('run: pod.yaml'), /^steps.yaml:2:10: .*For a file, use create/],
     [stepFile('create: pods.yaml'), /^steps.yaml:2:13: there is no file pods.yaml/],
-    [stepFile('create: { apiVersion: v1, kind: Namespace }'), /^steps.yaml:2:37: a Namespace is cluster-wide/],
+    [stepFile('create: { apiVersion: v1, kind: Node }'), /^steps.yaml:2:\d+: a Node cannot be created from a manifest/],
     [stepFile('taint: a:NoExecute'), /^steps.yaml:2:3: no step creates a pod/],
     [tolerating('1.5s'), /^steps.yaml:2:26: .*whole seconds/],
     [tolerating('1h', 'taint: a:NoExecute'), /^steps.yaml:2:5: Pod p is due under a:NoExecute 3600s .*--timeout 62m/],
@@ -192,6 +197,10 @@ describe('a step file that can work', () => {
     expect(() => load(steps('{ expect: running, for: 1s }'))).to.throw(/still there/);
   });
 
+  it('may name the oldest version that it needs by two numbers', () => {
+    expect(load(`needs: { minVersion: '1.29' }\n${afterPod()}`).needs.minVersion).to.equal('1.29.0');
+  });
+
   it('may have a far deadline that it withdraws', () => {
     expect(load(tolerating('1h', 'taint: a:NoExecute', 'wait: 1s', 'untaint: a')).seconds).to.equal(5);
   });
@@ -211,5 +220,15 @@ describe('the description of step files', () => {
 
   it('has every verb in the manual', () => {
     for (const verb of VERBS) expect(read('docs/steps.md')).to.include(`| \`${verb}: `);
+  });
+
+  it('has every expectation in the manual', () => {
+    for (const word of Object.keys(EXPECTATIONS)) expect(read('docs/expectations.md')).to.include(`| \`${word}\` |`);
+  });
+
+  it('shows only step files that can work', () => {
+    const files = blocks('yaml').filter((text) => /^steps:/m.test(text));
+    expect(files).to.have.length.above(5);
+    for (const text of files) expect(() => load(text, { 'chart.yaml': DEPLOYMENT }), text).not.to.throw();
   });
 });

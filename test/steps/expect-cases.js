@@ -1,40 +1,10 @@
 import { stepFile } from './load.js';
+import { agent, APART, db, job, tolerating, web } from './workloads.js';
 
-/** A `create` step for a workload whose name is its kind's usual one. */
-function create(kind, name, { spec = {}, ...pod } = {}, more = {}) {
-  const labels = { app: name };
-  const template = {
-    metadata: { labels },
-    spec: { containers: [{ name: 'c', image: 'example.invalid/a:1' }], ...pod },
-  };
-  const manifest = {
-    apiVersion: 'apps/v1',
-    kind,
-    metadata: { name },
-    spec: { selector: { matchLabels: labels }, template, ...spec },
-  };
-  return JSON.stringify({ create: manifest, ...more });
-}
-const web = (replicas, pod, more) => create('Deployment', 'web', { spec: { replicas }, ...pod }, more);
-const db = (pod) => create('StatefulSet', 'db', { spec: { replicas: 2, serviceName: 'db' }, ...pod });
-const agent = (pod) => create('DaemonSet', 'agent', pod);
-const tolerating = (tolerationSeconds) => ({
-  tolerations: [{ key: 'a', operator: 'Exists', effect: 'NoExecute', tolerationSeconds }],
-});
 const TOO_BIG = { containers: [{ name: 'c', image: 'example.invalid/a:1', resources: { requests: { cpu: '9999' } } }] };
 const TAINT = 'taint: a:NoExecute';
+const UNREACHABLE = 'node.kubernetes.io/unreachable';
 const NOT_READY = 'node.kubernetes.io/not-ready:NoExecute';
-/** A pod on each of two nodes. */
-const SPREAD = {
-  topologySpreadConstraints: [
-    {
-      maxSkew: 1,
-      topologyKey: 'kubernetes.io/hostname',
-      whenUnsatisfiable: 'DoNotSchedule',
-      labelSelector: { matchLabels: { app: 'web' } },
-    },
-  ],
-};
 const onTwo = (...steps) => `nodes: 2\n${stepFile(...steps)}`;
 /** Its pods start on node 1, and node 2 is free for them afterwards. */
 const movable = (workload, ...steps) =>
@@ -43,8 +13,8 @@ const movable = (workload, ...steps) =>
 /** Files that must pass. */
 export const PASSING = {
   moves: movable(
-    web(2, tolerating(1)),
-    TAINT,
+    web(2, tolerating('a', 1)),
+    'taint: a:NoExecute b:NoSchedule',
     '{ expect: evicted, after: 1s }',
     'expect: gone',
     'expect: replacedElsewhere',
@@ -80,11 +50,11 @@ export const PASSING = {
     'untaint: a',
     '{ expect: ready, within: 20s, for: 500ms }',
   ),
-  'one-node-of-two': onTwo(web(2, SPREAD), 'keepReady: 1', 'drain: 1', '{ expect: evicted, node: 1 }'),
-  'two-taints-in-a-row': onTwo(web(2, SPREAD), TAINT, '{ taint: "a:NoExecute", node: 2 }', 'expect: evicted'),
-  'made-after-the-taint': stepFile(TAINT, web(1, tolerating(1)), 'expect: evicted', 'untaint: a'),
+  'one-node-of-two': onTwo(web(2, APART), 'keepReady: 1', 'drain: 1', '{ expect: evicted, node: 1 }'),
+  'two-taints-in-a-row': onTwo(web(2, APART), TAINT, '{ taint: "a:NoExecute", node: 2 }', 'expect: evicted'),
+  'made-after-the-taint': stepFile(TAINT, web(1, tolerating('a', 1)), 'expect: evicted', 'untaint: a'),
   'one-of-a-set': movable(
-    db(),
+    db(2),
     TAINT,
     '{ wait: gone, pod: db-0 }',
     '{ expect: evicted, pod: db-1 }',
@@ -92,6 +62,10 @@ export const PASSING = {
   ),
   'wait-gone': stepFile(web(2), TAINT, 'wait: evicted', 'wait: gone', '{ expect: gone, within: 0s }'),
   'wait-late': stepFile(web(1), TAINT, 'wait: settled', 'wait: deadline', 'wait: evicted', 'wait: gone'),
+  'meant-to-be-pending': stepFile(web(1, TOO_BIG), 'expect: pending'),
+  'nothing-left-to-be-pending': stepFile(agent(), TAINT, 'expect: nothingPending'),
+  'work-not-redone': stepFile(job(), 'finish: work', 'drain: 1', 'expect: nothingPending'),
+  'due-beyond-the-timeout': stepFile('{ run: p, tolerates: "a:NoExecute for 1h" }', TAINT, 'expect: running'),
   tolerations: stepFile(
     '{ run: p, tolerates: "a=b:NoExecute" }',
     `{ expect: hasToleration, toleration: ["${NOT_READY} for 300s", "a=b:NoExecute"] }`,
@@ -106,18 +80,18 @@ export const FAILING = {
     /to be ready within 2.00 s .*0 of 2 wanted pods are ready: web-\S+ is Pending, as it does not tolerate a:NoExecute/,
   ],
   'running-at-once': [stepFile('run: p', TAINT, 'expect: running'), /pod p .* to be running .*p was evicted at/],
-  'nothing-pending-at-once': [stepFile(db(), TAINT, '{ expect: nothingPending, within: 2s }'), /db-0 is Pending/],
+  'nothing-pending-at-once': [stepFile(db(2), TAINT, '{ expect: nothingPending, within: 2s }'), /db-0 is Pending/],
   'ready-before-it-moves': [
-    stepFile(web(1, tolerating(2)), 'taint: a:NoExecute b:NoSchedule', '{ expect: ready, within: 4s }'),
+    stepFile(web(1, tolerating('a', 2)), 'taint: a:NoExecute b:NoSchedule', '{ expect: ready, within: 4s }'),
     /does not tolerate b:NoSchedule/,
   ],
   'ready-in-the-end': [
-    stepFile(web(1, tolerating(2)), 'taint: a:NoExecute b:NoSchedule', 'expect: ready'),
+    stepFile(web(1, tolerating('a', 2)), 'taint: a:NoExecute b:NoSchedule', 'expect: ready'),
     /does not tolerate b:NoSchedule/,
   ],
   'ready-throughout': [movable(web(1), TAINT, '{ expect: ready, for: 2s }'), /to be ready for 2.00 s/],
   'ready-of-everything': [
-    stepFile(web(1, tolerating()), agent(), TAINT, '{ expect: ready, within: 2s }'),
+    stepFile(web(1, tolerating('a')), agent(), TAINT, '{ expect: ready, within: 2s }'),
     /the namespace to be ready.*DaemonSet agent: 0 of 1 wanted pods are ready: agent-\S+ was evicted/,
   ],
   'ready-on-a-failed-node': [
@@ -133,13 +107,32 @@ export const FAILING = {
     ),
     /is Pending, as it does not tolerate a:NoSchedule/,
   ],
+  'ready-through-a-failure': [
+    movable(web(1, tolerating(UNREACHABLE, 2)), 'failNode: silent', '{ expect: ready, for: 1s }'),
+    /to be ready for 1.00 s/,
+  ],
+  'not-the-same-pod': [
+    movable(db(1), TAINT, '{ expect: running, pod: db-0, for: 2s }'),
+    /db-0 (was|is due to be) evicted/,
+  ],
+  'old-place': [movable(web(1), TAINT, '{ expect: runsOn, node: 1, within: 1s }'), /to run on exactly/],
+  'old-status': [stepFile(web(1), TAINT, '{ expect: status, status: { readyReplicas: 1 }, within: 1s }'), /it is 0/],
+  'old-tolerations': [
+    stepFile(
+      web(1, tolerating('a')),
+      '{ rollOut: web, tolerates: b }',
+      '{ expect: tolerates, taints: "a:NoExecute", within: 1s }',
+    ),
+    /lacks a:NoExecute/,
+  ],
+  'job-backs-off': [stepFile(job(), TAINT, '{ expect: nothingPending, within: 1s }'), /work-\S+ is Pending/],
   'wants-none': [stepFile(web(0), '{ expect: ready, within: 1s }'), /it wants no pod/],
   'none-to-be-pending': [stepFile(web(0), '{ expect: nothingPending, within: 1s }'), /it has no pod/],
   'none-to-keep': [stepFile(web(0), 'expect: keepsItsPods'), /it has no pod/],
   'none-to-evict': [stepFile(web(0), TAINT, '{ expect: evicted, within: 1s }'), /it had no pod on a node/],
   'none-to-be-gone': [stepFile(web(0), TAINT, '{ expect: gone, within: 1s }'), /it had no pod on a node/],
   'none-to-lack': [stepFile(web(0), '{ expect: lacksToleration, toleration: a, within: 1s }'), /it has no pod/],
-  'only-just-made': [stepFile(web(1, {}, { noWait: true }), '{ expect: pending, within: 1s }'), /is Running on/],
+  'only-just-made': [stepFile(web(1, {}, { noWait: true }), '{ expect: pending, within: 1s }'), /to be Pending/],
   'deleted-pod': [stepFile('run: p', 'delete: p', 'expect: evicted'), /p was deleted by the scenario/],
   'deleted-workload': [
     stepFile(web(1), 'taint: a:NoSchedule', 'delete: web', 'expect: evicted'),
@@ -150,8 +143,8 @@ export const FAILING = {
     /was deleted by the scenario/,
   ],
   'not-all-evicted': [
-    onTwo(web(2, SPREAD), TAINT, '{ expect: evicted, within: 2s }'),
-    /1 of 2 pods are evicted: .*where no taint evicts it/,
+    onTwo(web(2, APART), TAINT, '{ expect: evicted, within: 2s }'),
+    /1 of 2 pods are evicted: .*and no taint evicts it/,
   ],
   'held-by-a-finalizer': [
     stepFile('create: held.yaml', 'taint: b:NoExecute', '{ expect: gone, within: 2s }'),
@@ -184,7 +177,7 @@ export const DIPPING = {
     /too few from .* for \d.*, and 0 at the lowest: web-\S+ was evicted/,
   ],
   'dip-while-settling': [
-    stepFile(web(2, tolerating(2)), 'keepReady: 1', 'taint: a:NoExecute b:NoSchedule'),
+    stepFile(web(2, tolerating('a', 2)), 'keepReady: 1', 'taint: a:NoExecute b:NoSchedule'),
     /to the end, and 0 at the lowest: .*does not tolerate b:NoSchedule/,
   ],
   'dip-after-the-last-step': [

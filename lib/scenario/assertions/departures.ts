@@ -35,7 +35,7 @@ function leave(
   const find = departingPods(subject, check, options);
   const describe = (pod: PodLife) => {
     const due = pod.deletedAt === undefined && pod.node ? nextDueAt(pod, timeline) : undefined;
-    const why = due === Infinity ? ', where no taint evicts it' : due ? `, and its deadline is ${inSeconds(due)}` : '';
+    const why = due === Infinity ? ', and no taint evicts it' : due ? `, and its deadline is ${inSeconds(due)}` : '';
     return `${describePod(pod, timeline)}${why}`;
   };
   const objection = (): Objection | undefined => {

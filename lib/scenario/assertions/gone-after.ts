@@ -27,8 +27,10 @@ export async function goneAfter(pod: TestPod, duration: string, options: { atMos
   const { deletedAt } = life;
   const expected = `to be gone between ${inWords(least)} and ${inWords(most)} after its eviction`;
   const about = { check: 'goneAfter', ...aboutSubject(subjectOf(pod)), expected };
-  if (deletedAt === undefined)
-    return conclude(runtime, { ...about, passed: false, observed: `it ${describePod(life, timeline)}` });
+  if (deletedAt === undefined) {
+    conclude(runtime, { ...about, passed: false, observed: `it ${describePod(life, timeline)}` });
+    return;
+  }
 
   // The kubelet may have heard of the deletion before the harness did.
   const from = Math.min(deletedAt, life.evictedByUsAt ?? life.deletedByUsAt ?? life.deleteCallAt ?? deletedAt);

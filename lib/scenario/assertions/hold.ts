@@ -2,6 +2,7 @@ import { outcomesOf } from '../../model/checks.js';
 import type { AssertionEntry } from '../../model/history/entry.js';
 import type { PodLife } from '../../model/history/lives.js';
 import { isWrong } from '../../model/rules/deadlines/pod-outcome.js';
+import { nextDueAt } from '../../model/waits.js';
 import { inSeconds, inWords } from '../../support/duration.js';
 import type { ScenarioRuntime } from '../runtime.js';
 import { conclude } from './conclude.js';
@@ -34,6 +35,7 @@ export interface State {
 /** Waits until the state has come true and has stayed true, and records the outcome. */
 export async function hold(subject: Subject, state: State, timing: Timing): Promise<void> {
   const { runtime } = subject;
+  const { timeline } = runtime;
   const { check, immediate } = state;
   const [began, forMs] = [runtime.now(), runtime.ms(timing.for ?? '0')];
   const limit = immediate ? () => began : limitOf(subject, timing.within);
@@ -54,13 +56,20 @@ export async function hold(subject: Subject, state: State, timing: Timing): Prom
 
   const within = timing.within === undefined ? '' : ` within ${inWords(runtime.ms(timing.within))}`;
   const lasting = forMs > 0 ? `${within && ', and then'} for ${inWords(forMs)}` : '';
+  // A stall can move the end of a short window past an eviction. It explains nothing where the state had time to come
+  // true again, or where the pod was to be evicted in the window anyway.
+  const isDueAnyway = (pod: PodLife) => nextDueAt(pod, timeline) <= (timing.since?.to ?? -Infinity) + forMs;
+  const hadTime = trueSince === undefined && timing.within !== undefined;
+  const isCertain = objection?.pods?.outcome === 'stays' && (hadTime || objection.pods.lives.some(isDueAnyway));
   conclude(runtime, {
     check,
     passed: !objection,
     ...aboutSubject(subject),
     expected: `${state.expected}${within}${lasting}`,
     observed: objection ? `at ${inSeconds(runtime.now())}, ${objection.observed()}` : 'it did',
-    claim: objection?.pods && claimOf(runtime, objection.pods, { from: began, to: until }),
+    claim:
+      objection?.pods &&
+      claimOf(runtime, objection.pods, { from: began, to: isCertain ? timeline.start.timeoutMs : until }),
   });
 }
 

@@ -12,8 +12,8 @@ import { goneAfter } from './gone-after.js';
 import { keepItsPods, keepReady } from './keeping.js';
 import * as onNodes from './on-nodes.js';
 import * as onPods from './on-pods.js';
-import * as onWorkloads from './on-workloads.js';
-import { nothingPending, pending, ready, running } from './states.js';
+import { nothingPending, pending, ready, running, runOn } from './states.js';
+import { status } from './status.js';
 import { type Subject, subjectOf } from './subject.js';
 import type { Timing } from './timing.js';
 import { haveToleration, lackToleration, tolerate } from './tolerations.js';
@@ -48,7 +48,7 @@ export interface EvictionAssertions {
   /** Once the pod is evicted, its owner runs a new one on another node. */
   replacedElsewhere(within?: string): Promise<void>;
   /** The workload comes to run on exactly these nodes, with nothing Pending. */
-  runOn(nodes: TestNode | TestNode[], within?: string): Promise<void>;
+  runOn(nodes: TestNode | TestNode[], timing?: Timing | string): Promise<void>;
   /** No pod of the workload stays Pending. With `expect(t)`, none in the namespace. */
   nothingPending(timing?: Timing | string): Promise<void>;
   /** The workload, or with `expect(t)` the namespace, does not churn for this long. */
@@ -101,11 +101,11 @@ const CHECKS: Record<
   startRunning: [POD, onPods.startRunning],
   stayUnschedulable: [POD, onPods.stayUnschedulable],
   replacedElsewhere: [POD, onPods.replacedElsewhere],
-  runOn: [WORKLOAD, onWorkloads.runOn],
+  runOn: [WORKLOAD, ofSubject(runOn)],
   nothingPending: [GROUP, ofSubject(nothingPending)],
   keepItsPods: [GROUP, ofSubject(keepItsPods)],
-  tolerate: [GROUP, ofSubject(tolerate)],
-  reportStatus: [WORKLOAD, onWorkloads.status],
+  tolerate: [GROUP, ofSubject((subject, ...taints: (string | string[])[]) => tolerate(subject, taints.flat()))],
+  reportStatus: [WORKLOAD, status],
   taint: [NODE, onNodes.taint],
   keepTaint: [NODE, onNodes.keepTaint],
 };

@@ -2,6 +2,7 @@ import { Delays } from '../../model/history/delays.js';
 import type { PodLife } from '../../model/history/lives.js';
 import { ORPHANS_GO_MS, OUT_OF_SERVICE } from '../../model/kubernetes/pod-collector.js';
 import { evictionExpectedBy, nextDueAt } from '../../model/waits.js';
+import { reactionAt } from '../../model/workloads/reaction.js';
 import { InputError } from '../../support/input-error.js';
 import type { Moment, ScenarioRuntime } from '../runtime.js';
 import { refuseUnknown } from '../unknown-options.js';
@@ -20,6 +21,7 @@ export interface Timing {
 
 /** Waiting for the cluster to react may use this share of the time until a pod is due. */
 const SHARE_OF_NEXT_DEADLINE = 0.1;
+const MOST_BUDGETS = 5;
 
 /** Reads an assertion's argument. A plain duration stands for the option named by `plain`. */
 export function readTiming<T extends Timing>(
@@ -55,28 +57,21 @@ function awaitsCollector({ node, goneAt }: PodLife): boolean {
   );
 }
 
-/** When the scenario last wrote, a node last got a taint, or a pod of the subject last came or went. */
-export function lastChangeOf(subject: Subject): number {
-  const { actionEntries, nodes } = subject.runtime.timeline;
-  return [
-    ...[...nodes.values()].map(({ taintIntervals }) => taintIntervals.at(-1)?.arrived.to ?? 0),
-    ...subject.lives().map(({ created, deletedAt, goneAt }) => goneAt ?? deletedAt ?? created.to),
-  ].reduce((last, at) => Math.max(last, at), actionEntries.at(-1)?.at ?? 0);
-}
-
 /**
- * By when the controllers have reacted to the last change: one lag budget after it. While a toleration is running out
+ * By when the controllers have reacted to the changes so far. While a toleration is running out
  * it is sooner, since the next step may be meant to come before that deadline.
  */
-export function reactedAt(subject: Subject): number {
+export function reactedAt(subject: Subject): () => number {
   const { runtime } = subject;
   const { timeline } = runtime;
   const now = runtime.now();
   const nextDue = [...timeline.pods.values()]
     .map((pod) => (pod.deletedAt === undefined ? nextDueAt(pod, timeline) : Infinity))
     .reduce((first, at) => (at > now ? Math.min(first, at) : first), Infinity);
-  const reacted = afterStalls(runtime, lastChangeOf(subject), runtime.budgetMs);
-  return Math.min(reacted, now + SHARE_OF_NEXT_DEADLINE * (nextDue - now));
+  const soonEnough = now + SHARE_OF_NEXT_DEADLINE * (nextDue - now);
+  // Pods that come and go for ever must not put it off for ever.
+  const latest = () => afterStalls(runtime, now, MOST_BUDGETS * runtime.budgetMs);
+  return () => Math.min(soonEnough, latest(), reactionAt(subject.lives(), timeline));
 }
 
 export function afterStalls({ timeline }: ScenarioRuntime, from: number, ms: number): number {

@@ -2,35 +2,32 @@ import { type PodLife, tolerationsOf } from '../../model/history/lives.js';
 import { formatTaint, parseTaint } from '../../model/kubernetes/taint.js';
 import { firstMatch, formatToleration, type Toleration } from '../../model/kubernetes/toleration.js';
 import { listPods } from '../../model/workloads/pod-state.js';
+import { rolloutsOf } from '../../model/workloads/reaction.js';
 import { InputError } from '../../support/input-error.js';
 import { readTolerations, scaled, type TolerationSpec } from '../pod-spec.js';
-import { conclude } from './conclude.js';
-import { hold } from './hold.js';
+import { hold, type State } from './hold.js';
 import { noPod } from './objections.js';
-import { aboutSubject, livePodsOf, type Subject } from './subject.js';
-import { readTiming, type Timing } from './timing.js';
+import { livePodsOf, type Subject } from './subject.js';
+import { reactedAt, readTiming, type Timing } from './timing.js';
 
 type Given = TolerationSpec | TolerationSpec[];
 
 /** By any toleration that matches, with any limit. */
-export function tolerate(subject: Subject, ...typed: (string | string[])[]): Promise<void> {
-  const { runtime } = subject;
-  const [taints, pods] = [typed.flat().map((text) => parseTaint(text)), livePodsOf(subject)];
+export function tolerate(subject: Subject, typed: string[], timing?: Timing): Promise<void> {
+  const taints = typed.map((text) => parseTaint(text));
   if (taints.length === 0) throw new InputError('tolerate() needs at least one taint.');
-  const lacking = pods.flatMap((pod) => {
-    const missing = taints.filter((taint) => !firstMatch(tolerationsOf(pod), taint));
-    const { kind, name } = runtime.timeline.workloads.of(pod);
+  const missingFrom = (pod: PodLife) => taints.filter((taint) => !firstMatch(tolerationsOf(pod), taint));
+  const describe = (pod: PodLife) => {
+    const { kind, name } = subject.runtime.timeline.workloads.of(pod);
     const who = pod.owner ? `${kind} ${name} (pod ${pod.name})` : `pod ${pod.name}`;
-    return missing.length > 0 ? [`${who} lacks ${missing.map(formatTaint).join(', ')}`] : [];
-  });
-  conclude(runtime, {
+    return `${who} lacks ${missingFrom(pod).map(formatTaint).join(', ')}`;
+  };
+  return holdOfEveryPod(subject, timing, {
     check: 'tolerate',
-    passed: pods.length > 0 && lacking.length === 0,
-    ...aboutSubject(subject),
     expected: `to tolerate ${taints.map(formatTaint).join(', ')} in every pod`,
-    observed: pods.length === 0 ? 'it has no pod' : lacking.join('; ') || `all ${pods.length} do`,
+    fits: (pod) => missingFrom(pod).length === 0,
+    describe: (pods) => pods.map(describe).join('; '),
   });
-  return Promise.resolve();
 }
 
 /** Every pod has exactly these: the same key, value, effect and seconds. One with no seconds must have no limit. */
@@ -78,14 +75,31 @@ function holdOfEach(
     const related = tolerationsOf(pod).filter(({ key }) => !key || keys.has(key));
     return `has ${related.map(formatToleration).join(', ') || `no toleration of ${[...keys].join(' or ') || 'every key'}`}`;
   };
+  return holdOfEveryPod(subject, timing, {
+    check,
+    expected: `${expected} ${wanted.map(formatToleration).join(', ')}`,
+    fits: (pod) => wanted.every((one) => holds(one, tolerationsOf(pod))),
+    describe: (pods) => listPods(pods, describe),
+  });
+}
+
+interface PodTest extends Pick<State, 'check' | 'expected'> {
+  fits: (pod: PodLife) => boolean;
+  describe: (unfit: PodLife[]) => string;
+}
+
+/** A pod's tolerations are what they are, so there is something to wait for only in a rollout, or where it is asked. */
+function holdOfEveryPod(subject: Subject, given: Timing | string | undefined, test: PodTest): Promise<void> {
+  const { check, expected, fits, describe } = test;
+  const timing = readTiming(check, given);
+  const isRolledOut = rolloutsOf(subject.lives(), subject.runtime.timeline).length > 0;
   const objection = () => {
     const pods = livePodsOf(subject);
     if (pods.length === 0) return { ...noPod(subject), pods: undefined };
-    const wrong = pods.filter((pod) => !wanted.every((one) => holds(one, tolerationsOf(pod))));
-    return wrong.length === 0
-      ? undefined
-      : { final: subject.type === 'pod', observed: () => listPods(wrong, describe) };
+    const unfit = pods.filter((pod) => !fits(pod));
+    if (unfit.length === 0) return undefined;
+    return { final: !isRolledOut && timing.within === undefined, observed: () => describe(unfit) };
   };
-  const state = { check, expected: `${expected} ${wanted.map(formatToleration).join(', ')}`, objection };
-  return hold(subject, state, readTiming(check, timing));
+  const confirmedAt = isRolledOut ? () => reactedAt(subject) : undefined;
+  return hold(subject, { check, expected, objection, confirmedAt }, timing);
 }

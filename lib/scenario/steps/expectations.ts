@@ -4,8 +4,8 @@ import { goneAfter } from '../assertions/gone-after.js';
 import { keepItsPods } from '../assertions/keeping.js';
 import * as onNodes from '../assertions/on-nodes.js';
 import * as onPods from '../assertions/on-pods.js';
-import * as onWorkloads from '../assertions/on-workloads.js';
-import { nothingPending, pending, ready, running } from '../assertions/states.js';
+import { nothingPending, pending, ready, running, runOn } from '../assertions/states.js';
+import { status } from '../assertions/status.js';
 import { livePodsOf, type Subject } from '../assertions/subject.js';
 import type { Timing } from '../assertions/timing.js';
 import { haveToleration, lackToleration, tolerate } from '../assertions/tolerations.js';
@@ -86,9 +86,10 @@ export const EXPECTATIONS = {
   },
   runsOn: {
     of: 'workload',
-    takes: ['pod', 'within', 'node'],
+    takes: [...TIMED, 'node'],
     needs: 'node',
-    check: ({ workload, nodes = [], timing }) => onWorkloads.runOn(workload(), nodes, timing.within),
+    isState: true,
+    check: ({ subject, nodes = [], timing }) => runOn(subject, nodes, timing),
   },
   unschedulable: {
     of: 'pods',
@@ -103,9 +104,9 @@ export const EXPECTATIONS = {
   },
   tolerates: {
     of: 'anything',
-    takes: ['pod', 'taints'],
+    takes: [...TIMED, 'taints'],
     needs: 'taints',
-    check: ({ subject, taints }) => tolerate(subject, taints),
+    check: ({ subject, taints, timing }) => tolerate(subject, taints, timing),
   },
   hasToleration: ofTolerations(haveToleration),
   lacksToleration: ofTolerations(lackToleration),
@@ -113,9 +114,8 @@ export const EXPECTATIONS = {
     of: 'workload',
     takes: ['pod', 'within', 'status'],
     needs: 'status',
-    async check({ workload, status, timing }) {
-      for (const [field, value] of Object.entries(status))
-        await onWorkloads.status(workload(), field, value, timing.within);
+    async check({ workload, status: counters, timing }) {
+      for (const [field, value] of Object.entries(counters)) await status(workload(), field, value, timing.within);
     },
   },
   tainted: {

@@ -94,9 +94,10 @@ export function headOf({ title, provokes, podSecurity, nodes, needs }: Written):
 
 function needsOf(written: JsonObject): z.infer<typeof NEEDS> {
   const needs = parseFields(NEEDS, written, '"needs"');
-  const { minVersion } = needs;
-  if (minVersion) at(['minVersion'], () => parseVersion(minVersion));
-  return needs;
+  if (needs.minVersion === undefined) return needs;
+  const minVersion = needs.minVersion.replace(/^v?\d+\.\d+$/, '$&.0');
+  at(['minVersion'], () => parseVersion(minVersion));
+  return { ...needs, minVersion };
 }
 
 function poolOf(written: JsonObject): NodePool {

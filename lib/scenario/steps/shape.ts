@@ -5,6 +5,7 @@ import { checkLimit, MOST } from './limits.js';
 import { parseFields, quote } from './parse-fields.js';
 import { type Step, STEPS, VERBS } from './schema.js';
 import { at, StepError } from './step-error.js';
+import { expectsPending } from './table/expects.js';
 
 /** What people write for a verb, where no spelling would lead to it. */
 const OTHER_WORDS = new Map([
@@ -29,8 +30,13 @@ export function shapeOf(document: unknown): { head: Head; steps: Step[] } {
   at(['steps', MOST.steps], () => checkLimit('steps', steps.length));
   return {
     head: headOf(head),
-    steps: steps.map((step, index) => at(['steps', index], () => stepOf(step))),
+    steps: steps.map((step, index) => at(['steps', index], () => stepOf(step))).map(withoutNeedlessWait),
   };
+}
+
+/** A `create` does not wait for pods that the next step expects to be Pending. */
+function withoutNeedlessWait(step: Step, index: number, steps: Step[]): Step {
+  return 'create' in step && expectsPending(steps[index + 1]) ? { noWait: true, ...step } : step;
 }
 
 function stepOf(written: unknown): Step {

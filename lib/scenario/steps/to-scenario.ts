@@ -9,6 +9,7 @@ import type { Timing } from './plan.js';
 import { at, StepError } from './step-error.js';
 import { runSteps, type StepList } from './step-runner.js';
 import { StepValidator } from './step-validator.js';
+import { isExpectation } from './table/expects.js';
 
 /** With its default rate limit, a controller can send 30 requests at once, and it sends three to evict a pod. */
 const PODS_IN_A_BURST = 10;
@@ -51,8 +52,9 @@ export function scenarioOf(id: string, list: StepList, timing: Timing): Scenario
   for (const pod of forecast.remaining) {
     const [due, taint] = [forecast.dueAt(pod), forecast.dueOf(pod)?.taint];
     if (!taint) continue;
-    endsAt = Math.max(endsAt, due);
-    if (due <= forecast.horizon) continue;
+    if (due <= forecast.horizon) endsAt = Math.max(endsAt, due);
+    // An expectation gives the file something to check, whether or not the eviction is ever seen.
+    if (due <= forecast.horizon || steps.some(isExpectation)) continue;
     const cause = `${pod.kind} ${pod.name} is due under ${formatTaint(taint)} ${beyond(due)}`;
     throw new StepError(
       ['steps', pod.step],

@@ -4,8 +4,12 @@ import type { PodLife, WorkloadLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import { round, violationFrom } from '../../verdict.js';
 import { describeDeletion, describePod, listPods } from '../../workloads/pod-state.js';
+import { reactionAt } from '../../workloads/reaction.js';
 import { isWrong, type PodOutcome } from '../deadlines/pod-outcome.js';
 import type { Check } from '../rule.js';
+
+/** Pods that come and go for ever are watched for no longer than this after the last step. */
+const MOST_BUDGETS = 30;
 
 /** A time in which a workload had too few ready pods. It has no end if it lasted to the end of the history. */
 interface Dip {
@@ -36,6 +40,17 @@ export function keepReadyChecks(timeline: Timeline, outcomes: readonly PodOutcom
     });
     return [{ status: 'violated', at: dip.from, violation, explain: () => undefined }];
   });
+}
+
+/** Until when a `keepReady` that has held so far must be watched: the last step may have yet to take effect. */
+export function keptReadyUntil(timeline: Timeline): number {
+  const { keptReady, workloads, settlingAt = timeline.now, start } = timeline;
+  const latest = Math.min(start.timeoutMs, settlingAt + MOST_BUDGETS * start.lagBudgetMs);
+  return keptReady.reduce((last, entry) => {
+    const { pods = [], readyCounts = [] } = workloads.named(entry.workload) ?? {};
+    if (dipsOf(readyCounts, entry).length > 0) return last;
+    return Math.max(last, Math.min(latest, reactionAt(pods, timeline)));
+  }, -Infinity);
 }
 
 function dipsOf(counts: WorkloadLife['readyCounts'], { at: start, least }: KeepReadyEntry): Dip[] {

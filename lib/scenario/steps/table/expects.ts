@@ -5,6 +5,7 @@ import { nextDueAt } from '../../../model/waits.js';
 import { parseDuration } from '../../../support/duration.js';
 import { boundsOf } from '../../assertions/gone-after.js';
 import { keepReady } from '../../assertions/keeping.js';
+import { checkCounter } from '../../assertions/status.js';
 import { livePodsOf, type Subject, subjectOf } from '../../assertions/subject.js';
 import type { Workload } from '../../workload.js';
 import { defineStep } from '../define-step.js';
@@ -48,7 +49,10 @@ export const EXPECT_STEPS = {
       eachAt('taints', step.taints, parseTaint);
       eachAt('toleration', step.toleration, parseToleration);
       if (step.node !== undefined) plan.nodes(step.node);
-      planTime(step, planTargets(step, expectation, plan), plan);
+      const targets = planTargets(step, expectation, plan);
+      for (const counter of Object.keys(step.status ?? {}))
+        at(['status', counter], () => checkCounter(targets[0]?.kind ?? '', counter));
+      planTime(step, targets, plan);
     },
     async run(step, runtime) {
       const { t, lastDisruption } = runtime;
@@ -100,6 +104,11 @@ export const EXPECT_STEPS = {
 
 export function isExpectation(step: object): boolean {
   return 'expect' in step || 'keepReady' in step;
+}
+
+/** Whether the step says that pods cannot start. */
+export function expectsPending(step: object = {}): boolean {
+  return 'expect' in step && (step.expect === 'pending' || step.expect === 'unschedulable');
 }
 
 /** Whether the step only says what state things are in. */

@@ -1,0 +1,39 @@
+import { Delays } from '../history/delays.js';
+import { belongsTo, type PodLife } from '../history/lives.js';
+import type { Timeline } from '../history/timeline.js';
+
+/** A rollout takes several requests to make its first pod, and the controller's rate limit delays each. */
+const ROLLOUT_BUDGETS = 4;
+
+/** When the scenario last wrote, a node last got a taint, or one of these pods last came or went. */
+export function lastChangeOf(pods: readonly PodLife[], { actionEntries, nodes }: Timeline): number {
+  return [
+    ...[...nodes.values()].map(({ taintIntervals }) => taintIntervals.at(-1)?.arrived.to ?? 0),
+    ...pods.map(changedAt),
+  ].reduce((last, at) => Math.max(last, at), actionEntries.at(-1)?.at ?? 0);
+}
+
+/** By when the controllers have reacted to the last change, as far as these pods go. */
+export function reactionAt(pods: readonly PodLife[], timeline: Timeline): number {
+  const { lagBudgetMs } = timeline.start;
+  const stalls = Delays.ofStalls(timeline);
+  return rolloutsOf(pods, timeline)
+    .filter(({ at, own }) => own.every((pod) => changedAt(pod) < at))
+    .reduce(
+      (last, { at }) => Math.max(last, stalls.after(at, ROLLOUT_BUDGETS * lagBudgetMs)),
+      stalls.after(lastChangeOf(pods, timeline), lagBudgetMs),
+    );
+}
+
+/** Each time that the scenario changed a workload of these pods, with that workload's pods. */
+export function rolloutsOf(pods: readonly PodLife[], { actionEntries }: Timeline): { at: number; own: PodLife[] }[] {
+  return actionEntries
+    .flatMap((action) =>
+      action.verb === 'update' ? { at: action.at, own: pods.filter((pod) => belongsTo(pod, action.object)) } : [],
+    )
+    .filter(({ own }) => own.length > 0);
+}
+
+function changedAt({ created, deletedAt, goneAt }: PodLife): number {
+  return goneAt ?? deletedAt ?? created.to;
+}

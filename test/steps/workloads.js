@@ -1,0 +1,54 @@
+/** A workload whose pods have its name as their label. `pod` holds the fields of their spec, and `spec` its own. */
+function workload(kind, name, { spec = {}, ...pod } = {}) {
+  const labels = { app: name };
+  const template = {
+    metadata: { labels },
+    spec: { containers: [{ name: 'c', image: 'example.invalid/a:1' }], ...pod },
+  };
+  const owned = kind === 'Job' ? {} : { selector: { matchLabels: labels } };
+  const apiVersion = kind === 'Job' ? 'batch/v1' : 'apps/v1';
+  return { apiVersion, kind, metadata: { name }, spec: { ...owned, template, ...spec } };
+}
+
+const create = (manifest, more) => JSON.stringify({ create: manifest, ...more });
+
+// Each of these gives a `create` step.
+export const web = (replicas, { spec, ...pod } = {}, more = {}) =>
+  create(workload('Deployment', 'web', { spec: { replicas, ...spec }, ...pod }), more);
+export const db = (replicas, pod) =>
+  create(workload('StatefulSet', 'db', { spec: { replicas, serviceName: 'db' }, ...pod }));
+export const agent = (pod) => create(workload('DaemonSet', 'agent', pod));
+export const job = (pod) => create(workload('Job', 'work', { restartPolicy: 'Never', ...pod }));
+export const budget = (app, spec) =>
+  create({
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata: { name: 'budget' },
+    spec: { selector: { matchLabels: { app } }, ...spec },
+  });
+
+export const tolerating = (key, tolerationSeconds) => ({
+  tolerations: [{ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds }],
+});
+
+/** No two pods of `web` share a node. */
+export const APART = {
+  affinity: {
+    podAntiAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: [
+        { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { app: 'web' } } },
+      ],
+    },
+  },
+};
+
+/** The scheduler puts its pods on a node of the pool `first` whenever it may. */
+export const PREFERS_FIRST = {
+  affinity: {
+    nodeAffinity: {
+      preferredDuringSchedulingIgnoredDuringExecution: [
+        { weight: 100, preference: { matchExpressions: [{ key: 'pool', operator: 'In', values: ['first'] }] } },
+      ],
+    },
+  },
+};
