@@ -2,7 +2,7 @@ import type { Result, RunResults } from '../history/results.js';
 import { inWords } from '../support/duration.js';
 import { describeFix, findIssue } from '../model/known-issues.js';
 import type { Verdict, Violation } from '../model/verdict.js';
-import { NO_EXPECTATION, whatWasChecked } from '../model/workloads/no-expectation.js';
+import { noExpectationTopic, whatWasChecked } from '../model/workloads/no-expectation.js';
 import { type Cell, tally } from './grid.js';
 
 /** Each verdict has its own shape, so that nothing rests on colour. */
@@ -81,7 +81,9 @@ export function describeChecks({ checks, checked, verdict, suite, remarkTopics }
   ];
   const isQuietWatch = suite === 'watch' && verdict === 'pass' && evicted + closeCall === 0;
   const counts = parts.flatMap(([count, words]) => (count > 0 ? `${count} ${words}` : []));
-  const caveat = remarkTopics.some(({ topic }) => topic === NO_EXPECTATION) ? `; only ${whatWasChecked(checked)}` : '';
+  const caveat = remarkTopics.some(({ topic }) => topic === noExpectationTopic(checked))
+    ? `; only ${whatWasChecked(checked)}`
+    : '';
   return `${[...(isQuietWatch ? ['nothing fell due'] : []), ...counts].join(', ')}${caveat}`;
 }
 

@@ -17,13 +17,14 @@ const MOST_CAUSES = 2;
  * those that did worst are kept.
  */
 export function workloadLinesOf({ workloads = [] }: Result, most: number): WorkloadLine[] {
-  const namesakes = groupBy(workloads, ({ namespace = '', name }) => `${namespace}/${name}`);
   const nameOf = ({ kind, namespace, name }: WorkloadSummary) => {
-    const isAmbiguous = (namesakes.get(`${namespace ?? ''}/${name}`)?.length ?? 0) > 1;
+    const isAmbiguous = workloads.some((one) => one.name === name && one.namespace === namespace && one.kind !== kind);
     return `${isAmbiguous ? `${kind} ` : ''}${namespace ? `${namespace}/` : ''}${name}`;
   };
   const groups = [
-    ...groupBy(workloads, (one) => (one.kind === 'Pod' ? storyOfPod(one) : `${one.kind}/${nameOf(one)}`)).values(),
+    ...groupBy(workloads, (one) =>
+      one.kind === 'Pod' ? storyOfPod(one) : `${one.kind}/${one.namespace ?? ''}/${one.name}`,
+    ).values(),
   ];
   const kept = new Set(groups.toSorted(([a], [b]) => harmTo(b) - harmTo(a)).slice(0, most));
 

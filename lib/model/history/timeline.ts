@@ -61,7 +61,7 @@ export class Timeline {
     this.sawDeleteCalls = start.callsRecorded === true;
     const hasNamespaces = start.mode === 'watch';
     this.#times = new ChangeTimes(start, this.stalls);
-    this.workloads = new WorkloadIndex(hasNamespaces);
+    this.workloads = new WorkloadIndex(hasNamespaces, start.workloadsRecorded === true);
     this.#nodes = new NodeIndex(this.#times);
     this.#pods = new PodIndex(this.#times, this.#nodes, this.workloads, hasNamespaces);
     [this.nodes, this.nodeFailures, this.pods] = [this.#nodes.byName, this.#nodes.failures, this.#pods.byUid];

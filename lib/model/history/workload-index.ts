@@ -8,7 +8,10 @@ export class WorkloadIndex {
   readonly #byPod = new Map<PodLife, WorkloadLife>();
 
   /** A scenario has one namespace, so a name is enough there. */
-  constructor(private readonly hasNamespaces: boolean) {}
+  constructor(
+    private readonly hasNamespaces: boolean,
+    private readonly areRecorded: boolean,
+  ) {}
 
   /** In the order in which they were first seen. */
   get all(): WorkloadLife[] {
@@ -35,6 +38,7 @@ export class WorkloadIndex {
   }
 
   sawPod(pod: PodLife, ready: boolean, at: number): void {
+    if (!this.areRecorded && ready === pod.ready) return;
     const { readyCounts } = this.of(pod);
     if (ready === pod.ready) return;
     pod.ready = ready;

@@ -1,5 +1,6 @@
 import { groupBy } from '../../support/group-by.js';
 import { hasEnded, type WorkloadLife } from '../history/lives.js';
+import type { Span } from '../history/span.js';
 import type { Timeline } from '../history/timeline.js';
 import { shortfallsOf } from '../rules/budgets/shortfalls.js';
 import { round, type WorkloadSummary } from '../verdict.js';
@@ -25,29 +26,35 @@ export function summariesOf(timeline: Timeline): WorkloadSummary[] {
       const pending = live.filter(({ phase }) => phase === 'Pending');
       const terminating = pods.filter(({ deletedAt, goneAt }) => deletedAt !== undefined && goneAt === undefined);
       const endedIn = (phase: string) => pods.filter((pod) => (pod.phaseWhenDeleted ?? pod.phase) === phase).length;
-      const below = shortfalls.get(workload) ?? [];
-      const counts = {
-        missing: missingFrom(workload, timeline),
-        succeeded: endedIn('Succeeded'),
-        failed: endedIn('Failed'),
-        onDeletedNode: live.filter(({ node }) => timeline.nodes.get(node?.name ?? '')?.gone).length,
-        belowBudgetMs: round(below.reduce((sum, { from, to }) => sum + to - from, 0)),
-      };
-      return {
+      const summary: WorkloadSummary = {
         kind,
         name,
-        ...(isWatch && { namespace }),
         wanted: availabilityOf(workload, timeline).wanted,
         ready: readyCountsOf(workload, disturbances),
         pending: pending.length,
         terminating: terminating.length,
-        ...Object.fromEntries(Object.entries(counts).filter(([, count]) => count > 0)),
-        ...(pending.length > 0 && { pendingCauses: countedCauses(pending.map(causeOf)) }),
-        ...(terminating.length > 0 && { terminatingPods: terminating.slice(0, MOST_NAMES).map((pod) => pod.name) }),
-        ...(below.at(-1)?.to === timeline.now && { stillBelowBudget: true }),
-        ...(counts.belowBudgetMs > 0 && pods.some(({ node }) => node?.simulated) && { simulated: true }),
       };
+      const count = (field: 'missing' | 'succeeded' | 'failed' | 'onDeletedNode', pods: number) => {
+        if (pods > 0) summary[field] = pods;
+      };
+      if (isWatch) summary.namespace = namespace;
+      count('missing', missingFrom(workload, timeline));
+      count('succeeded', endedIn('Succeeded'));
+      count('failed', endedIn('Failed'));
+      count('onDeletedNode', live.filter(({ node }) => timeline.nodes.get(node?.name ?? '')?.gone).length);
+      if (pending.length > 0) summary.pendingCauses = countedCauses(pending.map(causeOf));
+      if (terminating.length > 0) summary.terminatingPods = terminating.slice(0, MOST_NAMES).map((pod) => pod.name);
+      const below = shortfalls.get(workload);
+      return below ? { ...summary, ...belowBudget(workload, below, timeline.now) } : summary;
     });
+}
+
+function belowBudget({ pods }: WorkloadLife, spans: Span[], now: number): Partial<WorkloadSummary> {
+  return {
+    belowBudgetMs: round(spans.reduce((sum, { from, to }) => sum + to - from, 0)),
+    ...(spans.at(-1)?.to === now && { stillBelowBudget: true }),
+    ...(pods.some(({ node }) => node?.simulated) && { simulated: true }),
+  };
 }
 
 function hasChanged({ pods }: WorkloadLife): boolean {

@@ -17,7 +17,7 @@ const BAR_HEIGHTS: Partial<Record<Mark['kind'], number>> = {
   unready: 5,
   terminating: 5,
   ready: 18,
-  'below-budget': 22,
+  'below-budget': 18,
   window: 18,
   withdrawn: 18,
 };
