@@ -14,10 +14,17 @@ const FILES = {
   'expected-blocked': [web(2), budget('strict', 2), { drain: 1, blocked: true, ...quick }],
   'not-blocked': [web(1), { drain: 1, blocked: true, ...quick }],
   'two-budgets': [web(2), budget('one', 0), budget('two', 0), { drain: 1 }],
+  unmanaged: [
+    { run: 'bare', labels: { app: 'web' } },
+    { create: { ...budget('odd').create, spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'web' } } } } },
+    { evict: 'bare', blocked: true, ...quick },
+  ],
+  'comes-back': [web(1, { tolerations: [{ operator: 'Exists' }] }), { drain: 1 }, { expect: 'ready' }],
   finalizer: [{ create: pod('held', { finalizers: ['example.com/hold'] }) }, { evict: 'held', ...quick }],
   'dead-node': [{ run: 'db' }, { failNode: 'not-ready' }, { drain: 1, blocked: true, ...quick }],
   daemonset: [{ create: workload('DaemonSet', 'agent') }, { run: 'bare' }, { drain: 1 }, { run: 'bare' }],
   'evict-one': [web(3), budget('strict', 2), { evict: 'web', count: 1 }, { expect: 'ready' }],
+  'evict-member': [{ create: workload('StatefulSet', 'db', { replicas: 2 }) }, { evict: 'db-1' }, { expect: 'ready' }],
   rolling: {
     nodes: [{ count: 3, labels: { pool: 'web' } }],
     steps: [web(3), budget('strict', 2), { keepReady: 2 }, { drain: 'pool=web' }, { expect: 'ready' }],
@@ -122,6 +129,15 @@ describe('drains, evictions, finished pods and deleted nodes, on a real control 
     expect(actions('evict')).to.have.length(2);
   });
 
+  it('says why a budget never lets a bare pod go', () => {
+    expect(resultOf('unmanaged', 'pass').said).to.include('counts only pods that have a controller');
+  });
+
+  it('warns of a pod that tolerates the cordon, and of no other', () => {
+    expect(resultOf('comes-back', 'pass').said).to.include('A cordon is tolerated by web-');
+    expect(resultOf('rolling', 'pass').said).not.to.include('A cordon is tolerated');
+  });
+
   it('waits until a pod is gone, and says what holds it', () => {
     expect(resultOf('finalizer', 'fail').said).to.include('held by the finalizer example.com/hold');
     expect(resultOf('dead-node', 'pass').said).to.include('has no working kubelet');
@@ -144,6 +160,11 @@ describe('drains, evictions, finished pods and deleted nodes, on a real control 
           .map(({ uid }) => uid),
       ),
     ).to.have.length(1);
+  });
+
+  it('evicts one pod of a StatefulSet by its name', () => {
+    const evicted = resultOf('evict-member', 'pass').actions('evict');
+    expect(evicted.map(({ pod }) => pod)).to.deep.equal(['db-1']);
   });
 
   it('upgrades a pool node by node, each uncordoned when all pods are ready again', () => {

@@ -1,3 +1,4 @@
+import { nodeNumbersOf } from '#lib/scenario/steps/node-choice.js';
 import { expect } from 'chai';
 import { load, stepFile } from '../steps/load.js';
 
@@ -10,6 +11,8 @@ describe('the steps that drain, evict, finish and delete', () => {
     [['run: p', '{ drain: 1, timeout: 0s }'], /:3:\d+: a timeout of 0/],
     [['run: p', '{ drain: 1, blocked: true, timeout: 1h }'], /:3:\d+: .*too late for its timeout/],
     [['run: p', 'drain: pool=web'], /:3:\d+: no pool has the label/],
+    [['run: p', 'drain: []'], /:3:\d+: drain must be .* but is an empty list/],
+    [['run: p', '{ holdWatch: node, node: [1, 2] }'], /:3:\d+: this step is aimed at one node, and this names 2/],
     [['run: p', 'evict: q'], /:3:\d+: no earlier step created "q"/],
     [['run: p', '{ evict: p, count: 1 }'], /:3:\d+: p is a single pod/],
     [['run: p', '{ finish: p, restart: controller }'], /:3:\d+: .*restart/],
@@ -20,6 +23,17 @@ describe('the steps that drain, evict, finish and delete', () => {
   ];
   for (const [steps, message] of REFUSED)
     it(`refuses ${steps.join('; ')}`, () => expect(() => load(stepFile(...steps))).to.throw(message));
+
+  it('chooses the nodes that have every label of a selector, and those of any item of a list', () => {
+    const pools = [
+      { count: 2, labels: { pool: 'web', zone: 'a' } },
+      { count: 1, labels: { pool: 'web', zone: 'b' } },
+      { count: 1, labels: { pool: 'db', zone: 'a' } },
+    ];
+    expect(nodeNumbersOf('pool=web, zone=a', pools)).to.deep.equal([1, 2]);
+    expect(nodeNumbersOf(['pool=db', 2, 'zone=a'], pools)).to.deep.equal([4, 2, 1]);
+    expect(() => nodeNumbersOf('pool=db,zone=b', pools)).to.throw('no pool has');
+  });
 
   it('asks the cluster for what they need', () => {
     const needsOf = (step) => load(stepFile('run: p', step)).needs;

@@ -2,6 +2,7 @@ import { isScenarioNamespace } from '../../kube/marks.js';
 import { type Pod, PODS } from '../../kube/objects.js';
 import type { NodeLife, PodLife } from '../../model/history/lives.js';
 import { CORDON, sameTaint } from '../../model/kubernetes/taint.js';
+import { blockingTaints } from '../../model/kubernetes/toleration.js';
 import { hasEnded } from '../../cluster/simulated/pod-status.js';
 import { now } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
@@ -69,18 +70,30 @@ async function ownPodsToEvict(runtime: ScenarioRuntime, node: string): Promise<P
   const { items } = await api.list<Pod>(PODS, { fieldSelector: `spec.nodeName=${node}` }, { signal });
   const pods = items.filter(isDrained);
   const own = pods.filter(({ metadata }) => metadata.namespace === namespace);
+  for (const remark of remarksOn(pods, own, node)) runtime.note(remark);
 
+  await runtime.untilSeen('pods', () => own.every(({ metadata }) => timeline.pods.has(metadata.uid)), asked);
+  return own.flatMap(({ metadata }) => timeline.pods.get(metadata.uid) ?? []);
+}
+
+/** Where this drain is not what kubectl would do, or will not leave the node empty. */
+function* remarksOn(pods: Pod[], own: Pod[], node: string): Iterable<string> {
+  const namesOf = (some: Pod[]) => someOf(some.map(({ metadata }) => metadata.name));
   const others = pods
     .filter(({ metadata }) => !metadata.deletionTimestamp && !isScenarioNamespace(metadata.namespace))
     .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
   if (others.length > 0)
-    runtime.note(`The drain left ${someOf(others)} on ${node}, because it evicts only the scenario's own pods.`);
-  const bare = own.filter((pod) => !controllerOf(pod) && !hasEnded(pod)).map(({ metadata }) => metadata.name);
-  if (bare.length > 0)
-    runtime.note(`No controller will replace ${someOf(bare)}. kubectl drain evicts such a pod only with --force.`);
+    yield `The drain left ${someOf(others)} on ${node}, because it evicts only the scenario's own pods.`;
 
-  await runtime.untilSeen('pods', () => own.every(({ metadata }) => timeline.pods.has(metadata.uid)), asked);
-  return own.flatMap(({ metadata }) => timeline.pods.get(metadata.uid) ?? []);
+  const running = own.filter((pod) => !hasEnded(pod));
+  const bare = running.filter((pod) => !controllerOf(pod));
+  if (bare.length > 0)
+    yield `No controller will replace ${namesOf(bare)}. kubectl drain evicts such a pod only with --force.`;
+  const returning = running.filter(
+    (pod) => controllerOf(pod) && blockingTaints(pod.spec?.tolerations ?? [], [CORDON]).length === 0,
+  );
+  if (returning.length > 0)
+    yield `A cordon is tolerated by ${namesOf(returning)}, so the scheduler may put a replacement on the drained node.`;
 }
 
 /** kubectl passes over a mirror pod, and a DaemonSet's pod that has not ended. Either would come straight back. */

@@ -41,7 +41,10 @@ function blockedBy({ metadata, status }: V1PodDisruptionBudget): string {
   const failure = status?.conditions?.find(({ reason }) => reason === 'SyncFailed');
   if (failure) return `${blocked}, which its controller cannot work out (${failure.message})`;
   if (!status?.observedGeneration) return `${blocked}, which its controller has not worked out`;
-  const { desiredHealthy, currentHealthy } = status;
+  const { desiredHealthy, currentHealthy, expectedPods } = status;
+  if (expectedPods === 0)
+    return `${blocked}, which counts only pods that have a controller. For others, give it a number as minAvailable`;
+  if (currentHealthy > desiredHealthy) return `${blocked}, which allows no disruption at present`;
   return `${blocked}, which needs ${desiredHealthy} healthy ${desiredHealthy === 1 ? 'pod' : 'pods'} and has ${currentHealthy}`;
 }
 

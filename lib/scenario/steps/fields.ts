@@ -11,10 +11,8 @@ export const whole = (error: string, least: number, most: number) =>
   z.int({ error }).min(least, { error }).max(most, { error });
 
 export const yesOrNo = z.boolean({ error: 'true or false' });
-export const nodeNumber = whole(`a node's number, from 1 to ${MOST.nodes}`, 1, MOST.nodes);
 export const objectName = text('the name of something that an earlier step created');
 
-export const node = nodeNumber.optional().describe("Which of the scenario's nodes. The first unless said.");
 export const pod = objectName.optional().describe('Which pod, or whose. Needless if there is only one.');
 
 const NODE_CHOICE = `a node's number from 1 to ${MOST.nodes}, a label such as pool=db, or a list of them`;

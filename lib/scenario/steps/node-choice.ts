@@ -24,7 +24,11 @@ function numbersLabelled(label: string, pools: readonly NodePool[]): number[] {
   const labelsByNode = pools.flatMap(({ count, labels = {} }) =>
     Array<string[]>(count).fill(Object.entries(labels).map(([key, value]) => `${key}=${value}`)),
   );
-  const numbers = labelsByNode.flatMap((labels, index) => (labels.includes(label.trim()) ? index + 1 : []));
+  // As for kubectl's --selector, a node must have each of several labels that commas join.
+  const wanted = label.replace(/\s/g, '').split(',');
+  const numbers = labelsByNode.flatMap((labels, index) =>
+    wanted.every((one) => labels.includes(one)) ? index + 1 : [],
+  );
   if (numbers.length > 0) return numbers;
   const known = [...new Set(labelsByNode.flat())];
   const fix =

@@ -23,9 +23,14 @@ export function parseFields<T>(schema: z.ZodType<T> & { shape: object }, written
   const [issue] = error.issues as [z.core.$ZodIssue];
   const path = issue.path as Path;
   const value = valueAt(written, path);
-  const found = typeof value === 'string' ? quote(value) : value === undefined ? 'missing' : describeType(value);
   const fix = typeof value === 'string' ? adviceFor(value, issue) : '';
-  throw new StepError(path, `${String(path[0])} must be ${issue.message}, but is ${found}.${fix}`);
+  throw new StepError(path, `${String(path[0])} must be ${issue.message}, but is ${describeValue(value)}.${fix}`);
+}
+
+function describeValue(value: unknown): string {
+  if (typeof value === 'string') return quote(value);
+  if (Array.isArray(value) && value.length === 0) return 'an empty list';
+  return value === undefined ? 'missing' : describeType(value);
 }
 
 function adviceFor(text: string, issue: z.core.$ZodIssue): string {

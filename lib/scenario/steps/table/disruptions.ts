@@ -113,12 +113,13 @@ function planEviction({ timeout, blocked }: DrainOptions, plan: Plan): void {
 }
 
 function planPods(name: string, verb: string, { node, count }: PodChoice, plan: Plan): ForecastObject {
-  const target = plan.pod(name, verb);
+  const set = plan.forecast.objects.findMember(name);
+  const target = set ?? plan.pod(name, verb);
   if (target.deletedAt !== undefined)
     throw new StepError([verb], `${target.kind} ${target.name} is gone by this step. Create it again first.`);
-  if (target.kind === 'Pod' && (node ?? count) !== undefined) {
+  if ((set ?? target.kind === 'Pod') && (node ?? count) !== undefined) {
     const extra = node === undefined ? 'count' : 'node';
-    throw new StepError([extra], `${target.name} is a single pod. Remove "${extra}".`, 'key');
+    throw new StepError([extra], `${set ? name : target.name} is a single pod. Remove "${extra}".`, 'key');
   }
   if (node !== undefined) livingNodes(plan, node, 'node');
   return target;

@@ -2,12 +2,17 @@ import { parseDuration } from '../../../support/duration.js';
 import type { Fault } from '../../fault.js';
 import { METHODS, type Target } from '../../faults.js';
 import { defineStep, type StepDefinition, type StepIn } from '../define-step.js';
-import { node, oneOf, pod, text } from '../fields.js';
+import { nodeChoice, oneOf, pod, text } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
+import type { NodeChoice } from '../node-choice.js';
 import type { Plan } from '../plan.js';
 import { at, StepError } from '../step-error.js';
 import type { StepRuntime } from '../step-runtime.js';
+import { livingNodes } from './nodes.js';
 
+const node = nodeChoice
+  .optional()
+  .describe('Which node: a number, or a label that one node has. The first unless said.');
 const method = oneOf(...METHODS);
 const length = text('a duration with its unit, such as 400ms')
   .optional()
@@ -17,7 +22,7 @@ const onCall = { pod, node, for: length };
 /** The fields that say which pod or node a step is about. */
 interface Aimed {
   pod?: string;
-  node?: number;
+  node?: NodeChoice;
   holdWatch?: 'pod' | 'node';
 }
 
@@ -119,10 +124,12 @@ function planTarget(step: Aimed, plan: Plan): ForecastObject | undefined {
   if (step[extra] !== undefined)
     throw new StepError([extra], `this is aimed at a pod or at a node, not both. Remove "${extra}".`, 'key');
   if (!aimsAtNode(step)) return plan.pod(step.pod);
-  plan.node(step.node);
+  const { length } = livingNodes(plan, step.node, 'node');
+  if (length > 1)
+    throw new StepError(['node'], `this step is aimed at one node, and this names ${length}. Write a step for each.`);
   return undefined;
 }
 
 function targetOf(step: Aimed, runtime: StepRuntime): Target {
-  return aimsAtNode(step) ? runtime.node(step.node) : runtime.pod(step.pod);
+  return aimsAtNode(step) ? (runtime.nodes(step.node)[0] as Target) : runtime.pod(step.pod);
 }
