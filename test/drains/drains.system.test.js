@@ -207,7 +207,8 @@ describe('drains, evictions, finished pods and deleted nodes, on a real control 
   });
 
   it('watches on after out-of-service is withdrawn, and knows the force-delete that follows', () => {
-    const { knownIssue, said } = resultOf('withdrawn', 'known');
+    const { knownIssue, said, workloads } = resultOf('withdrawn', 'known');
+    expect(workloads.map(({ terminating }) => terminating)).to.deep.equal([0, 0]);
     expect(knownIssue).to.equal('kubernetes/kubernetes#141887');
     expect(said).to.include('after the out-of-service taint was removed');
   });

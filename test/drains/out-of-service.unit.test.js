@@ -19,6 +19,8 @@ describe('a Terminating pod, after the out-of-service taint has been removed', (
   it('is watched for a whole round of the garbage collector, and only that counts as a check', () => {
     expect(settledAt(Timeline.of(withdrawn(history()).entries()))).to.be.within(28_000, 28_100);
     expect(settledAt(Timeline.of(forced(withdrawn(history()), 9000).entries()))).to.be.below(10_000);
+    const marked = withdrawn(history()).see(9000, 'p', { phase: 'Failed' });
+    expect(settledAt(Timeline.of(marked.entries()))).to.equal(11_000);
     const stayed = (endAt) => judge(withdrawn(history()).end(endAt)).checked.stayed;
     expect([stayed(20_000), stayed(30_000)]).to.deep.equal([0, 1]);
   });

@@ -64,10 +64,13 @@ function roundIsOverAt({ from }: Reprieve, timeline: Timeline): number {
 
 /** Until when to watch, so that the collector has a round in which it could wrongly remove each such pod. */
 export function outOfServiceWatchedUntil(timeline: Timeline): number {
-  const waiting = reprievesOf(timeline).filter(
-    ({ pod, until }) => until === Infinity && (pod.endedAt ?? pod.goneAt) === undefined,
-  );
-  return waiting.reduce((last, reprieve) => Math.max(last, roundIsOverAt(reprieve, timeline)), -Infinity);
+  const watchedUntil = (reprieve: Reprieve) => {
+    const { endedAt, goneAt } = reprieve.pod;
+    if (reprieve.until !== Infinity || goneAt !== undefined) return -Infinity;
+    // The collector deletes a pod just after it has marked it as Failed.
+    return endedAt === undefined ? roundIsOverAt(reprieve, timeline) : endedAt + timeline.start.lagBudgetMs;
+  };
+  return reprievesOf(timeline).reduce((last, reprieve) => Math.max(last, watchedUntil(reprieve)), -Infinity);
 }
 
 /**
@@ -94,7 +97,7 @@ export const outOfServiceRule: Rule = (timeline) =>
     if (at <= stalls.after(removed.to, wasHeld ? ROUND_MS : lagBudgetMs))
       return [{ status: 'met', at, pod, kind: 'closeCall' }];
     const violation = violationFrom({
-      kind: 'spurious',
+      kind: 'forced',
       expected: `pod ${labelOf(pod)} to stay Terminating, as ${node.name} has no working kubelet and is no longer out of service`,
       observed: `force-deleted at ${inSeconds(at)}, ${inWords(at - removed.to)} after the out-of-service taint was removed`,
       atMs: round(at),
