@@ -70,7 +70,7 @@ export const ALIKE = {
   },
 };
 
-/** What a simulated node cannot show. They prove too that the comparison sees a difference. */
+/** What a simulated node cannot show: these pass on it, and fail on kind. */
 export const UNLIKE = {
   'probe-fails': {
     because: 'a simulated node runs no probe',

@@ -43,8 +43,8 @@ const wrong = ids.filter((id) => {
   const [here, there] = [answerOf(simulated[id]), answerOf(real[id])];
   const [same, because] = [isDeepStrictEqual(here, there), UNLIKE[id]?.because];
   const onlyReal = SKIPPED_WHEN_SIMULATED.includes(id);
-  const wanted = ALIKE[id]?.verdict ?? CATALOGUED[id];
-  const isRight = onlyReal ? real[id].verdict === 'pass' : because ? !same : same && real[id].verdict === wanted;
+  const wanted = because ? 'fail' : (ALIKE[id]?.verdict ?? CATALOGUED[id] ?? 'pass');
+  const isRight = real[id].verdict === wanted && (onlyReal || (because ? simulated[id].verdict === 'pass' : same));
 
   const took = [simulated, real].map((results) => `${results[id].seconds.toFixed(0)} s`).join(' and ');
   const comparison = onlyReal ? 'only on kind' : same ? 'the same' : `different${because ? `, as ${because}` : ''}`;

@@ -18,7 +18,7 @@ export const STALE_OUT_OF_SERVICE: KnownIssue = {
   since: '1.26.0',
   fixedIn: [],
   basis:
-    'Measured on 1.29.4 and 1.34.3. The taint has been honoured by default since 1.26. The fix, proposed in September 2026, was not merged when checked.',
+    'Measured on 1.29.4, 1.32.3, 1.33.4 and 1.34.3. The taint has been honoured by default since 1.26. The fix, proposed in September 2026, was not merged when checked.',
 };
 
 /** With the watch held, the taint's removal cannot have been seen. Only a round that had begun before it is in doubt. */
