@@ -28,12 +28,12 @@ export function priorityClass(name, value, fields) {
   return object('scheduling.k8s.io/v1', 'PriorityClass', name, { value, ...fields });
 }
 
-export function definition(kind, scope = 'Namespaced') {
+export function definition(kind, scope = 'Namespaced', group = 'shop.example.com') {
   const plural = `${kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   const versions = [{ name: 'v1', served: true, storage: true, schema }];
-  return object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.shop.example.com`, {
-    spec: { group: 'shop.example.com', scope, names: { kind, plural }, versions },
+  return object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.${group}`, {
+    spec: { group, scope, names: { kind, plural }, versions },
   });
 }
 

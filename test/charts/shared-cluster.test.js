@@ -1,14 +1,15 @@
 import { expect } from 'chai';
 import { evictest, folderWith } from '../support/cli.js';
 import { sharedControlPlane } from '../support/shared-control-plane.js';
-import { rendered, SHOP, workload } from './manifests.js';
+import { definition, rendered, SHOP, workload } from './manifests.js';
 
+const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const CLUSTER_WIDE = [
   '/api/v1/persistentvolumes',
   '/apis/rbac.authorization.k8s.io/v1/clusterroles',
   '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings',
   '/apis/scheduling.k8s.io/v1/priorityclasses',
-  '/apis/apiextensions.k8s.io/v1/customresourcedefinitions',
+  DEFINITIONS,
   '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations',
 ];
 const NODES = { 'pooled-1': { pool: 'theirs' }, 'pooled-2': { 'topology.kubernetes.io/zone': 'b' } };
@@ -35,6 +36,7 @@ describe('charts and pools on an existing cluster', () => {
     for (const [name, labels] of Object.entries(NODES)) await cluster.addNode(name, { labels });
     const agent = { nodeSelector: { gpu: 'yes' }, tolerations: [{ operator: 'Exists' }] };
     await cluster.api.create(AGENT, workload('DaemonSet', 'gpu-agent', agent));
+    await cluster.api.create(DEFINITIONS, definition('Monitor', 'Namespaced', 'monitoring.example.com'));
     found = await state();
 
     const withLabels = (labels) => ({ nodes: [{ count: 2, labels }], steps: [{ run: 'web' }] });
@@ -57,6 +59,7 @@ describe('charts and pools on an existing cluster', () => {
     left = await state();
   });
   after(async () => {
+    await cluster.api.delete(`${DEFINITIONS}/monitors.monitoring.example.com`);
     await cluster.api.delete(`${AGENT}/gpu-agent`);
     for (const name of Object.keys(NODES)) await cluster.api.delete(`/api/v1/nodes/${name}`);
   });
@@ -73,6 +76,7 @@ describe('charts and pools on an existing cluster', () => {
       )
       .and.match(/CustomResourceDefinitions are left out: Basket first, Market main/)
       .and.match(/beyond the scenario's namespace.*: Ingress web/)
+      .and.match(/operators may act on these.*: Monitor web\./)
       .and.include('an emptyDir in place of each claim');
   });
 

@@ -2,15 +2,16 @@ import pLimit from 'p-limit';
 import { type ClusterWideObjects, POLICY_RELOAD_MS } from '../../cluster/cluster-wide.js';
 import { NAMESPACES } from '../../kube/objects.js';
 import { chartOf } from '../../manifest/chart.js';
-import { isA, listOf, titleOf } from '../../manifest/kinds.js';
+import { isA, titleOf } from '../../manifest/kinds.js';
 import type { KubeObject } from '../../manifest/objects.js';
-import { claimsOf, podSpecOf } from '../../manifest/pod-spec.js';
+import { podSpecOf } from '../../manifest/pod-spec.js';
 import { InputError } from '../../support/input-error.js';
 import type { TestNode } from '../node.js';
 import { TestPod } from '../pod.js';
 import type { ScenarioRuntime } from '../runtime.js';
 import { untilWorkloadsStart } from '../starting/until-started.js';
 import { Workload } from '../workload.js';
+import { caveatsOf } from './caveats.js';
 import { affectsEveryScenario, clusterWideNamesOf } from './clashes.js';
 import { createObject } from './create-object.js';
 import { podSecurityLabelOf } from './fold.js';
@@ -62,7 +63,7 @@ export class Installer {
     const { api, hasRealNodes } = runtime;
     const situation = { api, hasRealNodes, isShared: !rights.clusterWide, definitions: this.#definitions };
     const { wanted, remarks } = await sortOut(chart.objects, situation);
-    for (const remark of [...chart.remarks, ...remarks, ...this.#aboutSimulation(wanted)]) runtime.note(remark);
+    for (const remark of [...chart.remarks, ...remarks, ...caveatsOf(wanted, situation)]) runtime.note(remark);
     // Whatever is refused is refused before the first object is created.
     for (const { object } of wanted) runtime.confinement.check(object);
     await this.#claim(wanted.filter(({ isClusterWide }) => isClusterWide).map(({ object }) => object));
@@ -97,21 +98,6 @@ export class Installer {
     const { runtime, rights } = this;
     if (isA(object, 'Pod')) return TestPod.create(runtime, object, { nodes, bind: !scheduled }, false);
     return createObject(runtime, object, nodes, rights.clusterWide);
-  }
-
-  #aboutSimulation(wanted: readonly Wanted[]): string[] {
-    if (this.runtime.hasRealNodes) return [];
-    const remarks = [];
-    const custom = wanted.filter(({ isOwnKind }) => isOwnKind).map(({ object }) => object);
-    if (custom.length > 0)
-      remarks.push(
-        `No operator runs on a simulated node, so any pods that one would make for these are not tested: ${listOf(custom)}.`,
-      );
-    if (this.rights.clusterWide && wanted.some(({ object }) => claimsOf(object).length > 0))
-      remarks.push(
-        'Volumes are simulated, and a pod can use one on another node at once. A real volume may be tied to a zone or a node, and takes time to detach.',
-      );
-    return remarks;
   }
 
   async #claim(objects: KubeObject[]): Promise<void> {

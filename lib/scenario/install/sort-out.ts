@@ -26,7 +26,7 @@ export interface Wanted {
   isOwnKind: boolean;
 }
 
-interface Situation {
+export interface Situation {
   api: Api;
   isShared: boolean;
   hasRealNodes: boolean;
