@@ -28,6 +28,8 @@ const SCHEDULER_MS = 5000;
 const VOLUME_MS = 30_000;
 
 const GO_ON = 'If it is meant to be Pending, add "noWait: true" to the step, or "wait: false" in a script.';
+const NO_VOLUME =
+  "Check that the cluster has the claim's storage class, or a default one. With --simulated-nodes, it needs none.";
 
 export function kubeletObstacle(says: string): Obstacle {
   const advice = /Image/.test(says) ? 'Name an image that the nodes can get with --image.' : undefined;
@@ -61,8 +63,8 @@ export function obstacleOf(runtime: ScenarioRuntime, pod: PodLife, spec: PodSpec
   if (!runtime.hasRealNodes || !pending.says.includes('PersistentVolumeClaim'))
     return { cause, advice, patienceMs: SCHEDULER_MS };
   return ofClaim
-    ? { cause: `${cause}. ${ofClaim.object}: ${ofClaim.message}`, advice, patienceMs: SCHEDULER_MS }
-    : { cause, advice, patienceMs: VOLUME_MS };
+    ? { cause: `${cause}. ${ofClaim.object}: ${ofClaim.message}`, advice: NO_VOLUME, patienceMs: SCHEDULER_MS }
+    : { cause, advice: NO_VOLUME, patienceMs: VOLUME_MS };
 }
 
 /** Why the API server last refused a workload's controller a pod. The workload is given as `Kind/name`. */
