@@ -62,12 +62,10 @@ const spread = [
     labelSelector: { matchLabels: { app: 'spread' } },
   },
 ];
+const IN_DB_POOL = { nodeSelector: { pool: 'db' }, tolerations: [{ key: 'dedicated', operator: 'Exists' }] };
 const PLACED = [
   workload('Deployment', 'spread', { topologySpreadConstraints: spread }, { replicas: 4 }),
-  workload('Deployment', 'db', {
-    nodeSelector: { pool: 'db' },
-    tolerations: [{ key: 'dedicated', operator: 'Exists' }],
-  }),
+  workload('Deployment', 'db', IN_DB_POOL, { replicas: 2 }),
   workload('Deployment', 'intolerant', { affinity: inPool('db') }),
 ];
 
@@ -107,7 +105,7 @@ const STEP_FILES = {
       { ...deployment({ affinity: inPool('web') }), node: [3, 4] },
       { run: 'guard', node: 'pool=db', labels: { app: 'guard' } },
       {
-        create: workload('DaemonSet', 'shy', { affinity: apart('guard'), tolerations: [{ operator: 'Exists' }] }),
+        create: workload('Deployment', 'shy', { ...IN_DB_POOL, affinity: apart('guard') }),
         noWait: true,
       },
       { wait: '1s' },
@@ -206,7 +204,7 @@ describe("charts on a cluster that is the run's own", () => {
 
   it("honours a pool's labels and taints, and a chart's selector, affinity and spread", () => {
     passes('pools');
-    expect(nodesOf('db')).to.deep.equal([4]);
+    expect(nodesOf('db')).to.deep.equal([4, 4]);
     expect(nodesOf('intolerant')).to.deep.equal([0]);
     expect(nodesOf('web')).to.deep.equal([3]);
     expect(nodesOf('spread').map((node) => ' aab'[node])).to.deep.equal(['a', 'a', 'b', 'b']);
@@ -214,7 +212,7 @@ describe("charts on a cluster that is the run's own", () => {
 
   it('lets an affinity select a pod by the labels of its run step', () => {
     expect(nodesOf('guard')).to.deep.equal([4]);
-    expect(nodesOf('shy')).to.deep.equal([0, 1, 2, 3]);
+    expect(nodesOf('shy')).to.deep.equal([0]);
   });
 
   for (const [id, [, cause]] of Object.entries(CANNOT_START)) {
