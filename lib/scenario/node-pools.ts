@@ -17,7 +17,8 @@ export interface NodePool {
 
 /** Refuses a pool that no cluster could give. */
 export function checkPool(pool: NodePool): void {
-  if (!isObject(pool as unknown)) throw new InputError("A pool is written as { count: 2, labels: { pool: 'web' } }.");
+  const written: unknown = pool;
+  if (!isObject(written)) throw new InputError("A pool is written as { count: 2, labels: { pool: 'web' } }.");
   refuseUnknown('A pool', pool, ['count', 'labels', 'taints']);
   const { count = 1, labels = {} } = pool;
   if (!Number.isInteger(count) || count < 1)

@@ -25,6 +25,9 @@ import { trackMethods } from './pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime.js';
 import { Skip } from './stopping.js';
 
+const TAINTED_IN_A_RACE =
+  'A node got one all the same, before the controller had counted the failed nodes. That is a race in Kubernetes (kubernetes/kubernetes#111385), so another run may differ.';
+
 /** The default grace period is 40 to 50 s, and a real kubelet takes 30 s to give up on its runtime. */
 const NOTICE_MS = 120_000;
 
@@ -140,8 +143,9 @@ export class TestNode {
     const isTainted = () => find('NoExecute') !== undefined;
     const whyNot = () => find('NoSchedule') && reserved.whyNoTaint?.();
     await this.#setHealth(how, () => isTainted() || !!whyNot(), `gets the taint ${key}:NoExecute`);
-    const reason = !(await runtime.until(isTainted, runtime.allow(runtime.budgetMs))) && whyNot();
-    if (reason) runtime.note(reason);
+    await runtime.until(isTainted, runtime.allow(runtime.budgetMs));
+    const reason = reserved.whyNoTaint?.();
+    if (reason) runtime.note(isTainted() ? `${reason} ${TAINTED_IN_A_RACE}` : reason);
     return (find('NoExecute') ?? find('NoSchedule'))?.arrived ?? { from: runtime.now(), to: runtime.now() };
   }
 

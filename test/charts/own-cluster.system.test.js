@@ -65,7 +65,8 @@ const spread = [
 const IN_DB_POOL = { nodeSelector: { pool: 'db' }, tolerations: [{ key: 'dedicated', operator: 'Exists' }] };
 const PLACED = [
   workload('Deployment', 'spread', { topologySpreadConstraints: spread }, { replicas: 4 }),
-  workload('Deployment', 'db', IN_DB_POOL, { replicas: 2 }),
+  workload('Deployment', 'db', IN_DB_POOL),
+  workload('Deployment', 'picky', { nodeSelector: { pool: 'db' } }),
   workload('Deployment', 'intolerant', { affinity: inPool('db') }),
 ];
 
@@ -204,7 +205,8 @@ describe("charts on a cluster that is the run's own", () => {
 
   it("honours a pool's labels and taints, and a chart's selector, affinity and spread", () => {
     passes('pools');
-    expect(nodesOf('db')).to.deep.equal([4, 4]);
+    expect(nodesOf('db')).to.deep.equal([4]);
+    expect(nodesOf('picky')).to.deep.equal([0]);
     expect(nodesOf('intolerant')).to.deep.equal([0]);
     expect(nodesOf('web')).to.deep.equal([3]);
     expect(nodesOf('spread').map((node) => ' aab'[node])).to.deep.equal(['a', 'a', 'b', 'b']);
@@ -230,12 +232,12 @@ describe("charts on a cluster that is the run's own", () => {
     expect(remarksOf('only-node-fails')).to.match(/1 healthy spare node was added.*spareNodes: 0/);
   });
 
-  it('sees no NoExecute taint and no eviction with no spare nodes', () => {
+  it('lets the whole cluster fail with no spare nodes, and says what the controller made of that', () => {
     passes('no-spares');
-    expect(json(history('no-spares').filter(({ type }) => type === 'node')))
-      .to.include('node.kubernetes.io/unreachable')
-      .and.not.include('NoExecute');
-    expect(evicted('no-spares')).to.deep.equal([]);
     expect(remarksOf('no-spares')).to.include('Every node of the cluster had failed').and.not.include('was added');
+    // The real controller has a race here, in which it taints a node before it has counted.
+    const isTainted = json(history('no-spares').filter(({ type }) => type === 'node')).includes('NoExecute');
+    expect(remarksOf('no-spares').includes('That is a race in Kubernetes')).to.equal(isTainted);
+    expect(evicted('no-spares')).to.deep.equal(isTainted ? ['web'] : []);
   });
 });

@@ -44,7 +44,7 @@ describe('charts and pools on an existing cluster', () => {
     const pools = {
       nodes: [{ labels: { pool: 'web' } }, { labels: { pool: 'db' }, taints: ['dedicated=db:NoSchedule'] }],
       steps: [
-        { create: workload('Deployment', 'db', db, { replicas: 2 }) },
+        { create: workload('Deployment', 'db', db) },
         { create: workload('Deployment', 'intolerant', { nodeSelector: db.nodeSelector }) },
         { taint: 'maintenance=now:NoExecute', node: 'pool=db' },
       ],
@@ -82,7 +82,9 @@ describe('charts and pools on an existing cluster', () => {
 
   it("gives real nodes their pool's labels and taints", () => {
     expect(real.pools.verdict, real.pools.reason).to.equal('pass');
-    expect(evictedIn(real.pools)).to.deep.equal(['db', 'db']);
+    expect(evictedIn(real.pools)).to.deep.equal(['db']);
+    const intolerant = real.pools.workloads.find(({ name }) => name === 'intolerant');
+    expect(intolerant).to.deep.include({ pending: 1, ready: { first: 0, least: 0, last: 0 } });
   });
 
   it('refuses a label that the cluster or its other users depend on', () => {

@@ -48,7 +48,8 @@ export class SimulatedVolumes {
     }
   }
 
-  async #provision({ metadata: { name, namespace, uid }, spec: wanted = {} }: Claim): Promise<void> {
+  async #provision({ metadata: { name, namespace, uid }, spec: wanted }: Claim): Promise<void> {
+    if (!wanted) return;
     const { storageClassName = '', accessModes, volumeMode, resources } = wanted;
     // A scenario that brings volumes of a class, such as local ones, is about those.
     const { items } = await this.api.list<V1PersistentVolume>(VOLUMES, { labelSelector: `!${SIMULATED_LABEL}` });

@@ -25,7 +25,7 @@ export function whyNoTaint(name: string, nodes: ReadonlyMap<string, NodeSight>):
   const hasFailed = ({ state }: NodeSight) => state.ready !== 'True';
   if (!node || !hasFailed(node)) return undefined;
   if (all.every(hasFailed))
-    return 'Every node of the cluster had failed. The controller then assumes that the fault is in its own network, so it set no NoExecute taint.';
+    return 'Every node of the cluster had failed. The controller then assumes that the fault is in its own network, and sets no NoExecute taint.';
 
   // A zone that has failed whole, beside one that has not, is tainted at the usual rate.
   const zone = all.filter((other) => zoneOf(other) === zoneOf(node));

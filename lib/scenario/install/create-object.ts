@@ -57,9 +57,10 @@ export async function createObject(
 
 /** A kind is served once the API server has worked through the new definitions, which takes seconds for large ones. */
 async function onceServed(runtime: ScenarioRuntime, object: KubeObject): Promise<ServedKind> {
-  for (const deadline = runtime.allow(START_MS); runtime.now() < deadline(); await sleep(100, runtime.signal)) {
+  for (const deadline = runtime.allow(START_MS); runtime.now() < deadline();) {
     const served = await findKind(runtime.api, object);
     if (served) return served;
+    await sleep(100, runtime.signal);
   }
   throw new InputError(
     `${titleOf(object)} cannot be created: the API server has not begun to serve its kind in ${START_MS / 1000} s. Check that no two CustomResourceDefinitions use the same names.`,
