@@ -92,7 +92,7 @@ describe('the catalogue, with other versions, flags and workloads', function () 
 
     it('toleration-propagation names the one Deployment that was left out', () => {
       const [{ observed }, ...others] = outcome.results['toleration-propagation'].violations;
-      expect(observed).to.match(/^Deployment provider-server \(pod [\w-]+\) lacks xyz=true:NoSchedule$/);
+      expect(observed).to.match(/^at [\d.]+ s, Deployment provider-server \(pod [\w-]+\) lacks xyz=true:NoSchedule$/);
       expect([others, outcome.exitCode]).to.deep.equal([[], 1]);
     });
 

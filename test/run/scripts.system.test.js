@@ -33,10 +33,10 @@ const CASES = {
   'undeclared-node': ['await t.node(); await t.node();', 'error', 'needs: \\{ nodes: 2 \\}'],
   'undeclared-fault': [`${POD} t.faults.holdWatch(node);`, 'error', 'needs: \\{ faults: true \\}'],
   negated: [`${POD} await expect(pod).not.to.keepRunning('1s');`, 'error', 'cannot be negated'],
-  'cluster-wide': [
-    "await t.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'mine' } });",
+  'creates-a-node': [
+    "await t.create({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'mine' } });",
     'error',
-    'cluster-wide',
+    'a Node cannot be created',
   ],
   'typed-write': [
     `${POD} await t.api.deleteNamespacedPod({ name: pod.name, namespace: t.namespace });`,
@@ -81,7 +81,7 @@ const CASES = {
   churns: [
     "const web = await t.deployment({ tolerates: ['a:NoExecute for 1s'] }); await (await t.node()).taint('a:NoExecute'); await expect(web).to.keepItsPods('9s');",
     'fail',
-    'was deleted',
+    'was evicted',
   ],
   'not-replaced': [
     "const pod = (await t.deployment()).podOn(); await (await t.node()).taint('a:NoExecute'); await expect(pod).to.be.replacedElsewhere('2s');",
