@@ -77,7 +77,10 @@ export class SimulatedKubelet {
     if (this.#health !== 'healthy') return void this.#backlog.set(uid, pod);
 
     const status = statusToReport(pod, this.api.version);
-    if (status) return this.#send(() => patchPodStatus(this.api, pod, status));
+    if (status) {
+      this.#send(() => patchPodStatus(this.api, pod, status));
+      return;
+    }
     // With no grace left, only a finalizer holds the object, and that is not the kubelet's to lift.
     if (!deletionGracePeriodSeconds || this.#removing.has(uid)) return;
     this.#removing.add(uid);

@@ -1,4 +1,4 @@
-import type { V1Container, V1ContainerState, V1ContainerStatus } from '@kubernetes/client-node';
+import type { V1Container } from '@kubernetes/client-node';
 import type { Pod } from '../../kube/objects.js';
 import { atLeast } from '../../model/kubernetes/version.js';
 
@@ -8,6 +8,11 @@ import { atLeast } from '../../model/kubernetes/version.js';
 const FINAL_PHASE_SINCE = '1.27.0';
 /** What a process that SIGTERM has killed exits with. */
 const KILLED = 143;
+
+interface ContainerState {
+  running?: { startedAt: Date };
+  terminated?: { exitCode: number; reason: string; finishedAt: Date };
+}
 
 const isSidecar = ({ restartPolicy }: V1Container) => restartPolicy === 'Always';
 
@@ -61,11 +66,11 @@ function runningStatus(pod: Pod): object {
   };
 }
 
-function exited(exitCode: number): V1ContainerState {
+function exited(exitCode: number): ContainerState {
   return { terminated: { exitCode, reason: exitCode === 0 ? 'Completed' : 'Error', finishedAt: new Date() } };
 }
 
-function containerStatus({ status }: Pod, { name, image = '' }: V1Container, state: V1ContainerState) {
+function containerStatus({ status }: Pod, { name, image = '' }: V1Container, state: ContainerState) {
   const last = status?.containerStatuses?.find((other) => other.name === name);
   const restarts = state.running && last?.state?.terminated;
   return {
@@ -77,7 +82,7 @@ function containerStatus({ status }: Pod, { name, image = '' }: V1Container, sta
     restartCount: (last?.restartCount ?? 0) + (restarts ? 1 : 0),
     state,
     lastState: restarts ? last.state : last?.lastState,
-  } satisfies V1ContainerStatus;
+  };
 }
 
 function hasExited({ status }: Pod): boolean {
