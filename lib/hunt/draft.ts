@@ -47,7 +47,7 @@ export class Draft {
 
   add(step: Step): void {
     // The first node goes without saying, and a field left out must not count when lists are compared.
-    const said = Object.entries(step).filter(
+    const said = Object.entries<unknown>(step).filter(
       ([field, value]) => value !== undefined && (field !== 'node' || value !== 1 || 'recreate' in step),
     );
     const plain = Object.fromEntries(said) as Step;

@@ -8,7 +8,7 @@ export function amountsOf(quantities: Record<string, string> = {}): Resources {
 
 /** What a pod's spec, as the server has it, requires of a node. */
 export function placementOf(spec?: V1PodSpec): Placement {
-  const { nodeAffinity, podAntiAffinity } = spec?.affinity ?? {};
+  const [nodeAffinity, podAntiAffinity] = [spec?.affinity?.nodeAffinity, spec?.affinity?.podAntiAffinity];
   const requests = spec ? requestsOf(spec) : {};
   return {
     nodeSelector: spec?.nodeSelector,

@@ -47,6 +47,7 @@ export const WORKLOAD_ISSUES = {
     },
   },
   '#96363': {
+    start: { workloadsRecorded: true },
     has: ['1.18.8', '1.24.17'],
     lacks: ['1.25.0', '1.34.3'],
     shows: {
@@ -63,6 +64,7 @@ export const WORKLOAD_ISSUES = {
     },
   },
   '#117018': {
+    start: { workloadsRecorded: true },
     has: ['1.25.3', '1.18.8', '1.26.4'],
     lacks: ['1.26.5', '1.27.0', '1.34.3'],
     shows: { 'a Succeeded pod is all that is wrong': (h) => agent(h, DONE, READY) },

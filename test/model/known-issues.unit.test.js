@@ -304,9 +304,8 @@ const ISSUES = {
 };
 
 describe('known issues', () => {
-  const on = (kubernetes, build) => outcomeOf(build(history({ kubernetes })).end(100_000));
-
-  for (const [id, { has, lacks = [], shows, misses }] of Object.entries(ISSUES)) {
+  for (const [id, { has, lacks = [], shows, misses, start }] of Object.entries(ISSUES)) {
+    const on = (kubernetes, build) => outcomeOf(build(history({ kubernetes, ...start })).end(100_000));
     describe(id, () => {
       for (const [title, build] of Object.entries(shows)) {
         it(`${title}: known only on versions that have it`, () => {
