@@ -1,4 +1,4 @@
-// Runs the system tier. Most of its files wait far more than they compute, so those run two at a time.
+// Runs the system tier. Most of its files wait far more than they compute, so those run three at a time.
 import { execa } from 'execa';
 import { ROOT } from './support/cli.js';
 
@@ -16,7 +16,7 @@ const mocha = (...args) =>
   });
 
 const outcomes = [
-  await mocha('--parallel', '--jobs', '2', 'test/**/*.system.test.js', ...ALONE.flatMap((file) => ['--ignore', file])),
+  await mocha('--parallel', '--jobs', '3', 'test/**/*.system.test.js', ...ALONE.flatMap((file) => ['--ignore', file])),
   await mocha(...ALONE),
 ];
 process.exitCode = outcomes.some(({ failed }) => failed) ? 1 : 0;

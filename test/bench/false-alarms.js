@@ -28,7 +28,8 @@ async function planted(what) {
   const missed = [];
   for (const fault of Object.keys(FAULTS)) {
     const { exitCode, run } = await evictest(['run', '--binaries', await binariesWithFault(fault)]);
-    if (exitCode !== 1 || !run.results.some(({ verdict }) => verdict === 'fail')) missed.push(fault);
+    const verdicts = run.results.map(({ verdict }) => verdict);
+    if (exitCode !== 1 || !verdicts.includes('fail') || verdicts.includes('known')) missed.push(fault);
   }
   const count = Object.keys(FAULTS).length;
   return {

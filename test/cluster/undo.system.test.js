@@ -5,6 +5,9 @@ import { answer, startProxy } from '../support/api-proxy.js';
 import { evictest, isTainted, scriptWith, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 
+/** How many runs each of three signals stops. `npm run accept:undo` asks for 10. */
+const RUNS = Number(process.env.RUNS_PER_SIGNAL ?? 4);
+
 describe('undo', function () {
   this.timeout(300_000);
   let cluster, original;
@@ -13,7 +16,7 @@ describe('undo', function () {
   const nodeNamed = async (name) => (await cluster.snapshot()).nodes.find((node) => node.name === name);
 
   before(async () => {
-    cluster = await startCluster({ nodes: 10 });
+    cluster = await startCluster({ nodes: RUNS });
     await cluster.addNode('dedicated', {
       taints: [
         { key: 'key1', value: 'theirs', effect: 'NoSchedule' },
@@ -50,7 +53,7 @@ describe('undo', function () {
     expect([next.exitCode, (await cluster.snapshot()).nodes]).to.deep.equal([0, original.nodes]);
   });
 
-  it('ends with the nodes as they began, when interrupted or killed at 30 seeded moments', async () => {
+  it(`ends with the nodes as they began, when interrupted or killed at ${3 * RUNS} seeded moments`, async () => {
     const script = scriptWith(`scenario('busy', {}, async (t) => {
       const node = await t.node();
       await t.pod({ finalizers: ['example.com/hold'] });
@@ -64,7 +67,7 @@ describe('undo', function () {
         await node.untaint('c');
       }
     });`);
-    const delays = fc.sample(fc.noBias(fc.integer({ min: 0, max: 2000 })), { seed: 30, numRuns: 30 });
+    const delays = fc.sample(fc.noBias(fc.integer({ min: 0, max: 2000 })), { seed: 30, numRuns: 3 * RUNS });
     const STATUS = { SIGINT: 130, SIGTERM: 143, SIGKILL: undefined };
 
     for (const [wave, name] of Object.keys(STATUS).entries()) {
@@ -72,14 +75,14 @@ describe('undo', function () {
         cluster.workers.map(async (node, index) => {
           await setTimeout(600 * index);
           const run =
-            index < 8
+            index < Math.floor(0.8 * RUNS)
               ? on(node, script)
               : start(['run', script, '--kubeconfig', cluster.kubeconfig, '--simulated-nodes']);
           // The first line comes just after the run's first write.
           await new Promise((resolve) =>
             run.child.stdout.on('data', (text) => /Checking|Running/.test(text) && resolve()),
           );
-          await setTimeout(delays[10 * wave + index]);
+          await setTimeout(delays[RUNS * wave + index]);
           run.child.kill(name);
           return run.done;
         }),
