@@ -35,6 +35,11 @@ export function evictionExpectedBy(pod: PodLife, timeline: Timeline): number {
   return deadline ? mustGoBy(deadline) : Infinity;
 }
 
+/** Such a fault may hold an eviction back until a later step releases it. */
+export function isFaultInForce({ faults }: Timeline): boolean {
+  return [...faults.values()].some(({ firedAt, endedAt }) => firedAt !== undefined && endedAt === undefined);
+}
+
 /** The window of an eviction that counts from `start`. The lenient one allows for measured stalls too. */
 export function evictionWindows(
   pod: PodLife,

@@ -150,6 +150,10 @@ export const FAILING = {
     stepFile('create: held.yaml', 'taint: b:NoExecute', '{ expect: gone, within: 2s }'),
     /was evicted at .*, and is still Terminating/,
   ],
+  'due-at-the-last-moment': [
+    stepFile(web(1, tolerating('a', 2)), TAINT, '{ expect: keepsItsPods, for: 2s }'),
+    /to keep its pods/,
+  ],
   'moved-at-once': [movable(web(1), 'drain: 1', 'expect: keepsItsPods'), /web-\S+ was evicted at/],
   'too-big': [
     onTwo(

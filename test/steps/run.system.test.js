@@ -17,7 +17,8 @@ const FILES = {
   'loop.yaml': stepFile('create: deployment.yaml', 'taint: a:NoExecute', 'wait: 5s'),
   'typo.yaml': stepFile('create: typo-pod.yaml', 'taint: a:NoExecute'),
   'refused.yaml': stepFile('wait: 0s', 'create: bad-pod.yaml'),
-  'given-up.yaml': stepFile('run: p', '{ failRequest: DELETE, for: 1s }', 'taint: a:NoExecute'),
+  // The fault must outlast the controller's five tries, which can take more than a second on a busy machine.
+  'given-up.yaml': stepFile('run: p', '{ failRequest: DELETE, for: 4s }', 'taint: a:NoExecute'),
   'huge-pod.yaml': POD.replace('name: main', 'name: main, resources: { requests: { cpu: 5000 } }'),
   'scaled-down.yaml': DEPLOYMENT.replace('spec:\n', 'spec:\n  replicas: 0\n'),
   // It tolerates the taint. Otherwise the scheduler's last message may name the taint and not the CPU.

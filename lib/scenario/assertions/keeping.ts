@@ -1,4 +1,5 @@
 import type { PodLife } from '../../model/history/lives.js';
+import { evictionExpectedBy, isFaultInForce, nextDueAt } from '../../model/waits.js';
 import { describeDeletion, listPods } from '../../model/workloads/pod-state.js';
 import { inSeconds, inWords } from '../../support/duration.js';
 import { InputError } from '../../support/input-error.js';
@@ -26,7 +27,14 @@ export async function keepItsPods(subject: Subject, given?: Timing | string): Pr
     ];
   };
   const isChanged = () => changes().length > 0;
-  while ((await runtime.until(isChanged, () => (before.length > 0 ? until : limit()))) && runtime.now() < limit())
+  // A pod that falls due in that time is not kept only because the controller is a moment late.
+  const watchedUntil = () =>
+    (isFaultInForce(timeline) ? [] : before)
+      .filter((pod) => nextDueAt(pod, timeline) <= until)
+      .map((pod) => evictionExpectedBy(pod, timeline))
+      .reduce((last, at) => (at === Infinity ? last : Math.max(last, at)), until);
+  const deadline = () => (before.length === 0 ? limit() : runtime.now() < until ? until : watchedUntil());
+  while ((await runtime.until(isChanged, deadline)) && runtime.now() < limit())
     [before, until] = [livePodsOf(subject), runtime.now() + forMs];
 
   const changed = changes();

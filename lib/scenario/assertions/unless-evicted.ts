@@ -1,5 +1,5 @@
 import type { PodLife } from '../../model/history/lives.js';
-import { nextDueAt } from '../../model/waits.js';
+import { isFaultInForce, nextDueAt } from '../../model/waits.js';
 import { lastChangeOf } from '../../model/workloads/reaction.js';
 import { listPods } from '../../model/workloads/pod-state.js';
 import { inSeconds } from '../../support/duration.js';
@@ -49,12 +49,9 @@ function dueTest(subject: Subject, { within, since }: Timing): (pod: PodLife) =>
   const { timeline } = runtime;
   const earlier = new Set(podsAt(subject, since?.from ?? lastDisruptionAt(timeline)).filter(({ owner }) => owner));
   const horizon = runtime.now() + runtime.ms(within ?? '0');
-  // A fault may hold the eviction back until a later step releases it.
-  const isHeld = () =>
-    [...timeline.faults.values()].some(({ firedAt, endedAt }) => firedAt !== undefined && endedAt === undefined);
   return (pod) =>
     pod.taintIntervals.length > 0 &&
-    !isHeld() &&
+    !isFaultInForce(timeline) &&
     nextDueAt(pod, timeline) <= Math.max(runtime.now(), earlier.has(pod) ? horizon : 0);
 }
 
