@@ -379,3 +379,40 @@ describe('the deadline rule, with another evictor', () => {
     expect([11_999, 12_000, 15_010, 15_011].map(kindAt)).to.eql(['early', 'on-time', 'on-time', 'late']);
   });
 });
+
+describe("the time of the controller's DELETE at the relay", () => {
+  const deleteAt = (builder, at, id, repliedAt = at + 5) =>
+    builder
+      .add(at, 'call', { id, method: 'DELETE', resource: 'pods', name: 'p', byTaintController: true })
+      .add(repliedAt, 'reply', { id, status: 200 });
+  const due = () =>
+    history({ callsRecorded: true })
+      .pod(0, 'p', [`${A} for 1s`])
+      .taint(10_000, A);
+  const wrongsOf = (builder) =>
+    judge(builder.end(20_000)).violations.map(({ kind, knownIssue = 'unexplained' }) => `${kind} ${knownIssue}`);
+  /** The DELETE of the first pod is held until the next pod of that name is due too. */
+  const held = () =>
+    deleteAt(due().fault(11_015, 12_205, 'hold-request', 'DELETE of pod p'), 11_015, 101, 12_215)
+      .delete(11_100, 'p')
+      .pod(11_200, 'q', [`${A} for 1s`], { name: 'p' });
+
+  it('shows an eviction that is early by less than the delay of the watch', () => {
+    expect(wrongsOf(deleteAt(due(), 11_005, 101).evicted(11_020, 'p'))).to.eql([]);
+    expect(wrongsOf(deleteAt(due(), 10_990, 101).evicted(11_020, 'p'))).to.eql(['early unexplained']);
+  });
+
+  it("shows that an earlier pod's DELETE took the next pod, just at that pod's own deadline", () => {
+    expect(wrongsOf(held().evicted(12_220, 'q'))).to.eql(['early evictest/stale-pod-watch']);
+  });
+
+  it("blames no earlier DELETE while the pod's own, which has no reply yet, may have done it", () => {
+    const own = { id: 102, method: 'DELETE', resource: 'pods', name: 'p', byTaintController: true };
+    expect(wrongsOf(held().add(12_212, 'call', own).evicted(12_220, 'q'))).to.eql([]);
+  });
+
+  it('may be long after an untaint, if the eviction had begun before', () => {
+    const slow = due().fault(11_010, 15_000, 'hold-reply', 'PATCH of pod p').taint(11_500, 'a-');
+    expect(wrongsOf(deleteAt(slow, 15_005, 101).evicted(15_020, 'p'))).to.eql([]);
+  });
+});

@@ -10,23 +10,27 @@ export function asksToDelete({
   return resource === 'pods' && (method === 'DELETE' || subresource === 'eviction');
 }
 
-/** The calls at the relay of which one deleted the pod, in order. A call names no UID, so there can be several. */
-export function deletingCallsOf(pod: PodLife, timeline: Timeline): CallLife[] {
-  const { name, created, previous, deletedAt } = pod;
+/** Every call at the relay that can have deleted the pod, in order. A call names no UID, so there can be several. */
+export function callsThatMayHaveDeleted(pod: PodLife, timeline: Timeline): CallLife[] {
+  const { name, created, deletedAt } = pod;
   if (deletedAt === undefined) return [];
-  const possible = [...timeline.callsAbout('pods', name, pod.namespace), ...timeline.callsAbout('pods', '')].filter(
-    (call) => {
+  return [...timeline.callsAbout('pods', name, pod.namespace), ...timeline.callsAbout('pods', '')]
+    .filter((call) => {
       const { at, status = 200, repliedAt = Infinity } = call;
       if (!asksToDelete(call) || status >= 300 || at > deletedAt || repliedAt < created.from) return false;
       // Any other call may have met an earlier pod of that name, or have selected other pods.
       const surelyMetIt = call.name !== '' && at >= created.to;
       return surelyMetIt || deletedAt <= repliedAt + timeline.start.lagBudgetMs;
-    },
-  );
+    })
+    .sort((a, b) => a.at - b.at);
+}
+
+/** The likeliest of those. */
+export function deletingCallsOf(pod: PodLife, timeline: Timeline): CallLife[] {
+  const { created, previous } = pod;
   // A call has no reply while it is held, and gets none if its caller is killed.
-  const answered = preferring(possible, ({ status }) => status !== undefined);
-  const isForIt = ({ at }: CallLife) => !previous || at >= Math.min(previous.goneAt ?? Infinity, created.to);
-  return preferring(answered, isForIt).sort((a, b) => a.at - b.at);
+  const answered = preferring(callsThatMayHaveDeleted(pod, timeline), ({ status }) => status !== undefined);
+  return preferring(answered, ({ at }) => !previous || at >= Math.min(previous.goneAt ?? Infinity, created.to));
 }
 
 /** The operator that the relay saw delete the pod. */

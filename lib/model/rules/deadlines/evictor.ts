@@ -33,6 +33,8 @@ export interface Attribution {
   by: 'evictor' | 'other' | 'unknown' | 'doubtful';
   /** When the evictor sent the request that deleted it, where the rule goes by that too. */
   requestedAt?: number;
+  /** That request was the last of several, which the evictor sends whatever has changed since the first. */
+  beganEarlier?: boolean;
   /** Why it is `doubtful`. */
   doubt?: string;
 }

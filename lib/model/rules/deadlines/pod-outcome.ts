@@ -5,7 +5,7 @@ import { within } from '../../history/span.js';
 import type { Timeline } from '../../history/timeline.js';
 import { backlogAllowances, thoseThatWaited } from './backlog.js';
 import { type AllowedWindow, type Deadline, deadlinesOf, firstBinding, mustGoBy, permitted } from './deadlines.js';
-import type { Evictor } from './evictor.js';
+import type { Attribution, Evictor } from './evictor.js';
 import { LagBudget } from './lag-budget.js';
 
 /** What became of one pod, against the deadlines that one evictor has for it. */
@@ -85,7 +85,7 @@ export function outcomeOfPod(evictor: Evictor, pod: PodLife, timeline: Timeline,
   if (evictedAt === undefined) return outcome(leftAt === undefined ? 'stayed' : 'deleted', leftAt ?? now, binding);
 
   const deleter = attribution?.by;
-  const cause = deleter === 'other' ? undefined : causeOf({ evictedAt, requestedAt }, deadlines, lagBudget);
+  const cause = deleter === 'other' ? undefined : causeOf(evictedAt, attribution, deadlines, lagBudget);
   if (cause) return outcome('on-time', evictedAt, ...cause);
 
   const [next] = deadlines
@@ -104,7 +104,8 @@ export function outcomeOfPod(evictor: Evictor, pod: PodLife, timeline: Timeline,
 
 /** Of several windows that hold the eviction, the one that opened last is the likeliest cause. */
 function causeOf(
-  { evictedAt, requestedAt }: { evictedAt: number; requestedAt?: number },
+  evictedAt: number,
+  { requestedAt, beganEarlier }: Partial<Attribution> = {},
   deadlines: Deadline[],
   lagBudget: LagBudget,
 ): [Deadline, AllowedWindow] | undefined {
@@ -112,8 +113,8 @@ function causeOf(
   for (const deadline of deadlines) {
     // A request that is under way cannot be called back, but none may be sent for a deadline that it has seen withdrawn.
     const { withdrawn } = deadline;
-    if (requestedAt !== undefined && withdrawn && requestedAt > lagBudget.seenBy(withdrawn.to) + lagBudget.backlogMs)
-      continue;
+    const beganAt = beganEarlier ? undefined : requestedAt;
+    if (beganAt !== undefined && withdrawn && beganAt > lagBudget.seenBy(withdrawn.to) + lagBudget.backlogMs) continue;
     for (const allowed of permitted(deadline, lagBudget)) {
       if ((requestedAt ?? Infinity) < allowed.window.from) continue;
       // An old timer only repeats the window of the taint that set it, so that taint comes first.

@@ -1,6 +1,7 @@
-import { deletingCallsOf } from '../../../history/deleting-calls.js';
+import { callsThatMayHaveDeleted, deletingCallsOf } from '../../../history/deleting-calls.js';
 import type { FaultAim } from '../../../history/entry.js';
 import { type FaultLife, isAimedAt, type PodLife } from '../../../history/lives.js';
+import { isFromLogs } from '../../../history/modes.js';
 import type { Timeline } from '../../../history/timeline.js';
 import { firstMatch, secondsUnder } from '../../../kubernetes/toleration.js';
 import { atLeast, isVersion } from '../../../kubernetes/version.js';
@@ -31,7 +32,7 @@ export const conduct: Omit<Evictor, 'explain' | 'predict'> = {
   mayKeepTimer: () => true,
   drainRateIn: ({ start }) => start.drainPodsPerSecond,
   isBlocked: () => false,
-  attribute: (pod, timeline) => ({ by: deleterOf(pod, timeline) }),
+  attribute,
 
   delaysOf: (work, pod, timeline, stalls) =>
     work === 'seeing'
@@ -41,6 +42,17 @@ export const conduct: Omit<Evictor, 'explain' | 'predict'> = {
         )
       : stalls.withBacklogs.withFaults(timeline, (fault) => holdsEviction(fault, pod)),
 };
+
+/**
+ * A watch shows an eviction a little late, so it would hide one that is a little early. The relay is on the way of the
+ * DELETE, and so shows by when it was sent. A log's times come from several clocks, and are not used for that.
+ */
+function attribute(pod: PodLife, timeline: Timeline): Attribution {
+  const by = deleterOf(pod, timeline);
+  const isRelayed = by === 'evictor' && timeline.start.callsRecorded && !isFromLogs(timeline.start);
+  const last = isRelayed ? callsThatMayHaveDeleted(pod, timeline).at(-1) : undefined;
+  return last ? { by, requestedAt: last.at, beganEarlier: true } : { by };
+}
 
 export function deleterOf(pod: PodLife, timeline: Timeline): Attribution['by'] {
   if (pod.deleter && deletingCallsOf(pod, timeline).some(({ byDeviceController }) => byDeviceController))
