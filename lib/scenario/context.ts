@@ -47,6 +47,7 @@ interface ContextParts {
   tester: Tester;
   /** The user's file that the script came from. */
   file?: string;
+  isFromMocha?: boolean;
 }
 
 /** What a script is given. Every change goes through these verbs, so that it is recorded and undone. */
@@ -156,7 +157,7 @@ export class Context {
     const { on = this.#nodes, scheduled = false, wait } = options;
     const manifests =
       typeof source === 'string'
-        ? readManifests(pathInScript(this.#parts.file, source))
+        ? readManifests(pathInScript(this.#parts, source))
         : [source].flat().map((object) => ({ object, warnings: [] }));
     for (const warning of manifests.flatMap(({ warnings }) => warnings)) this.note(warning);
     const objects = manifests.map(({ object }) => object);

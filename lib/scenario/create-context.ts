@@ -38,7 +38,7 @@ export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'record
 /** Builds a script's `t`, and gives each part of it only what that part needs. `signal` stops its verbs. */
 export async function createContext(env: ScenarioEnv, signal: AbortSignal): Promise<Context> {
   const { scenario, cluster, namespace, nodes, recorder, recording, timeScale, podDefaults, inputs } = env;
-  const [{ api, controller }, { needs, file, podSecurity }] = [cluster, scenario];
+  const [{ api, controller }, { needs, file, isFromMocha, podSecurity }] = [cluster, scenario];
   const reservations = nodes.map(({ reservation }) => reservation);
   const hasRealNodes = nodes.some(({ simulated }) => !simulated);
   const mayUseNode = !hasRealNodes || podSecurity === 'privileged';
@@ -99,5 +99,6 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
     inputs,
     tester: env.tester,
     file,
+    isFromMocha,
   });
 }

@@ -8,10 +8,11 @@ const IMPORTED = /\b(?:from|import|require)\s*\(?\s*['"](\.\.?\/[^'"\n]*)['"]/g;
 const CREATED = /\.create\(\s*['"`]([^'"`\n]+)['"`]|['"`]([^'"`\s]+\.(?:ya?ml|json))['"`]/g;
 const ENDINGS = ['', '.ts', '.js', '.mjs', '/index.ts', '/index.js'];
 
-/** A path counts from the script's own folder. Under Mocha, scripts also count from the working folder. */
-export function pathInScript(script: string | undefined, written: string): string {
-  const beside = resolve(dirname(script ?? '.'), written);
-  return !existsSync(beside) && existsSync(written) ? resolve(written) : beside;
+/** A path counts from the script's folder or the working folder. Where both have it, plain Mocha takes the working folder's. */
+export function pathInScript({ file, isFromMocha }: { file?: string; isFromMocha?: boolean }, written: string): string {
+  const [beside, here] = [resolve(dirname(file ?? '.'), written), resolve(written)];
+  const places = isFromMocha ? [here, beside] : [beside, here];
+  return places.find((path) => existsSync(path)) ?? (isFromMocha ? here : beside);
 }
 
 /** The modules and manifests that a script names in quotes, and those that they name. A computed path is not found. */
@@ -27,8 +28,9 @@ export function inputsOfScript(script: string): string[] {
       if (module) found.add(module);
     }
     for (const [, created, quoted] of source.matchAll(CREATED)) {
-      const path = pathInScript(script, created ?? quoted ?? '');
-      if (existsSync(path)) for (const one of isFolder(path) ? manifestFilesIn(path) : [path]) found.add(one);
+      const paths = [dirname(script), '.'].map((folder) => resolve(folder, created ?? quoted ?? ''));
+      for (const path of paths.filter((one) => existsSync(one)))
+        for (const one of isFolder(path) ? manifestFilesIn(path) : [path]) found.add(one);
     }
   }
   return [...found].slice(1);

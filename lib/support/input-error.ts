@@ -11,3 +11,8 @@ export function messageOf(error: unknown): string {
     return 'a value that is not an Error was thrown';
   }
 }
+
+/** For a file of a run's output folder. */
+export function cannotWrite(path: string, error: unknown): InputError {
+  return new InputError(`Cannot write ${path}: ${messageOf(error)}. Make room, or choose another folder with --out.`);
+}

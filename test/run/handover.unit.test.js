@@ -1,9 +1,10 @@
 import { expect } from 'chai';
+import { load } from 'js-yaml';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { withoutCredentials } from '#lib/run/handover/credentials.js';
+import { scriptWithoutCredentials, withoutCredentials } from '#lib/run/handover/credentials.js';
 import { handOver } from '#lib/run/handover/handover.js';
-import { inputsOfScript } from '#lib/scenario/script-inputs.js';
+import { inputsOfScript, pathInScript } from '#lib/scenario/script-inputs.js';
 import { POD, stepFile } from '../steps/load.js';
 import { folderWith } from '../support/cli.js';
 
@@ -19,6 +20,31 @@ describe("a report's copy of the user's files", () => {
       { mirror: 'https://hunter2@mirror.example/', headers: ['Authorization: Bearer hunter2hunter2'] },
     ];
     for (const document of documents) expect(JSON.stringify(withoutCredentials(document))).not.to.include('hunter2');
+  });
+
+  it('has no comment, as one can hold a credential', () => {
+    const file = join(folderWith({ 'pod.yaml': `# stringData: { a: hunter2 }\n${POD}` }), 'pod.yaml');
+    const folder = folderWith();
+    const copy = readFileSync(join(folder, handOver({ folder, run: {} }, [file])(file)), 'utf8');
+    expect(copy).not.to.include('hunter2');
+    expect(load(copy)).to.deep.equal(load(POD));
+  });
+
+  it('has no credential that a script quotes, and keeps what the script computes', () => {
+    for (const [source, copy] of [
+      ["const dbPassword = 'hun\\'ter2';", "const dbPassword = 'removed';"],
+      ['login({ "token": "hunter2", user: "qa" });', 'login({ "token": "removed", user: "qa" });'],
+      [
+        "const env = [{ name: 'DB_PASSWORD', value: 'hunter2' }];",
+        "const env = [{ name: 'DB_PASSWORD', value: 'removed' }];",
+      ],
+      ["run(['--api-key=hunter2', 'https://qa:hunter2@db']);", "run(['--api-key=removed', 'https://removed@db']);"],
+      ["headers.set('a', 'Bearer hunter2hunter2');", "headers.set('a', 'Bearer removed');"],
+      ['use(`-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----`);', 'use(`removed`);'],
+      ['const token = process.env.TOKEN, secret = `${token}!`, flag = `--token=${token}`;'],
+      ["await node.taint('secret=true:NoExecute'); find('token=', 'a'); // Basic scheduling"],
+    ])
+      expect(scriptWithoutCredentials(source)).to.equal(copy ?? source);
   });
 
   it('keeps all that bears on an eviction', () => {
@@ -69,5 +95,15 @@ describe("a report's copy of the user's files", () => {
     expect(inputsOfScript(join(folder, 'a.ts'))).to.have.members(
       ['lib/b.ts', 'pod.yaml', 'chart/one.yaml'].map((name) => join(folder, name)),
     );
+  });
+});
+
+describe('a path in a script', () => {
+  it("counts from the script's folder, and under plain Mocha first from the working folder", () => {
+    const folder = folderWith({ 'package.json': '{}', 'only-here.yaml': POD });
+    const file = join(folder, 'a.spec.js');
+    expect(pathInScript({ file }, 'package.json')).to.equal(join(folder, 'package.json'));
+    expect(pathInScript({ file, isFromMocha: true }, 'package.json')).to.equal(join(process.cwd(), 'package.json'));
+    expect(pathInScript({ file, isFromMocha: true }, 'only-here.yaml')).to.equal(join(folder, 'only-here.yaml'));
   });
 });

@@ -19,6 +19,25 @@ const IN_TEXT: [RegExp, string][] = [
     `$1${REMOVED}`,
   ],
 ];
+/** Only text in quotes is changed, and none that the script computes. So the copy is still a script. */
+const IN_SCRIPT: [RegExp, string][] = [
+  [/-----BEGIN [A-Z ]*PRIVATE KEY-----[^'"`]*?-----END [A-Z ]*PRIVATE KEY-----/g, REMOVED],
+  [/(?<=:\/\/)[^\s/@'"`$]+(?=@)/g, REMOVED],
+  [/(?<=['"`](?:Authorization: )?(?:Bearer|Basic) )[\w.~+/=-]{8,}/g, REMOVED],
+  [new RegExp(`(?<=['"\` ]--?[\\w-]{0,63}${SENSITIVE}=)[^\\s'"\`$\\\\]+`, 'gi'), REMOVED],
+  [
+    new RegExp(
+      `(${SENSITIVE}(?:["']? {0,9}:| {1,9}=|["'], value:) {0,9})(['"\`])(?:(?!\\2|\\$\\{)[^\\\\\\n]|\\\\.)+\\2`,
+      'gi',
+    ),
+    `$1$2${REMOVED}$2`,
+  ],
+];
+
+/** A copy of a script, to be published. It loses the text that is named or shaped like a credential. */
+export function scriptWithoutCredentials(source: string): string {
+  return IN_SCRIPT.reduce((text, [found, put]) => text.replace(found, put), source);
+}
 
 /**
  * A copy of a manifest, a step file or the settings, to be published. It loses the values of Secrets and of

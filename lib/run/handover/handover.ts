@@ -5,13 +5,14 @@ import { dump } from 'js-yaml';
 import { readResults } from '../../history/read-results.js';
 import { readDocuments } from '../../manifest/documents.js';
 import { isObject } from '../../manifest/json.js';
+import { readText } from '../../manifest/read-text.js';
 import { isInside } from '../../report/merge/evidence.js';
 import { SCRIPT } from '../../scenario/script-inputs.js';
-import { InputError, messageOf } from '../../support/input-error.js';
+import { cannotWrite, InputError } from '../../support/input-error.js';
 import { pathFrom } from '../../support/path-from.js';
 import type { Session } from '../session.js';
 import type { PathOf } from '../settings/replay.js';
-import { REMOVED, withoutCredentials } from './credentials.js';
+import { REMOVED, scriptWithoutCredentials, withoutCredentials } from './credentials.js';
 
 /** For copies that cannot keep the path that they have in the working folder. */
 const APART = 'evictest-inputs';
@@ -68,9 +69,7 @@ class Handover {
         mkdirSync(dirname(targetOf(file)), { recursive: true });
         writeFileSync(targetOf(file), content);
       } catch (error) {
-        throw new InputError(
-          `Cannot write ${targetOf(file)}: ${messageOf(error)}. Make room, or choose another folder with --out.`,
-        );
+        throw cannotWrite(targetOf(file), error);
       }
       this.copies.push(this.pathOf(file));
     }
@@ -89,7 +88,7 @@ class Handover {
 
   /** Nothing for a kubeconfig, or for a file that cannot be searched for credentials. */
   #publishable(file: string): string | Buffer | undefined {
-    if (SCRIPT.test(file)) return readFileSync(file);
+    if (SCRIPT.test(file)) return scriptWithoutCredentials(readText(file));
     let documents;
     try {
       documents = readDocuments(file).map(({ value }) => value);
@@ -99,10 +98,11 @@ class Handover {
     }
     if (documents.some((one) => isObject(one) && one.kind === 'Config' && 'clusters' in one)) return undefined;
     const changed = documents.map((one) => this.#withOwnPaths(withoutCredentials(one), file));
-    if (isDeepStrictEqual(changed, documents)) return readFileSync(file);
+    // A comment can hold anything, such as a Secret that is no longer in use.
+    if (isDeepStrictEqual(changed, documents) && !readText(file).includes('#')) return readFileSync(file);
     if (/\.json$/i.test(file)) return changed.map((one) => `${JSON.stringify(one, null, 2)}\n`).join('');
     const texts = changed.map((one) => dump(one, { lineWidth: -1, noRefs: true }));
-    return `# A copy for the report. A value that could be a credential now reads "${REMOVED}".\n${texts.join('---\n')}`;
+    return `# A copy for the report, without comments. A value that could be a credential reads "${REMOVED}".\n${texts.join('---\n')}`;
   }
 
   /** An absolute path of another copied file would not be found on another machine. */
