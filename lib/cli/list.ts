@@ -1,5 +1,7 @@
 import { Command } from 'commander';
 import type { Scenario } from '../scenario/scenario.js';
+import { DAY_MS } from '../support/duration.js';
+import { InputError } from '../support/input-error.js';
 import { flag } from './flags.js';
 
 interface Flags {
@@ -25,6 +27,8 @@ export function listCommand(): Command {
 }
 
 async function list(paths: string[], { suite, json, config }: Flags): Promise<void> {
+  if (suite && paths.length > 0)
+    throw new InputError('--suite lists scenarios that ship with evictest. Give it or your own files, and not both.');
   const [{ catalogue, suiteNamed, suitesOf }, { printable }] = await Promise.all([
     import('../scenario/catalogue.js'),
     import('../report/printable.js'),
@@ -52,5 +56,5 @@ async function usersOwn(paths: string[], config?: string): Promise<Scenario[]> {
   ]);
   divertScriptOutput();
   // A file that needs a longer --timeout than the usual one is still a scenario.
-  return selectScenarios(paths, { ...readSettings({}, findSettingsFile(config), []), timeoutMs: 86_400_000 });
+  return selectScenarios(paths, { ...readSettings({}, findSettingsFile(config), []), timeoutMs: DAY_MS });
 }

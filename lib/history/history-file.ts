@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Entry } from '../model/history/entry.js';
-import { InputError, messageOf } from '../support/input-error.js';
+import { cannotWrite } from '../support/input-error.js';
 
 /** Writes each entry as it happens, so that a killed run leaves all that it saw. */
 export class HistoryFile {
@@ -26,9 +26,7 @@ export class HistoryFile {
     try {
       return write();
     } catch (error) {
-      throw new InputError(
-        `Cannot write ${this.path}: ${messageOf(error)}. Make room, or choose another folder with --out.`,
-      );
+      throw cannotWrite(this.path, error);
     }
   }
 }

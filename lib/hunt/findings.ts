@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
 import type { Result } from '../history/results.js';
-import { InputError, messageOf } from '../support/input-error.js';
+import { cannotWrite } from '../support/input-error.js';
 import { findIssue } from '../model/known-issues.js';
 import { causesOf } from '../report/causes.js';
 import type { Step } from '../scenario/steps/schema.js';
@@ -101,9 +101,7 @@ export class Findings {
       mkdirSync(join(this.folder, 'findings'), { recursive: true });
       writeFileSync(path, stepFileOf(finding, this.target));
     } catch (error) {
-      throw new InputError(
-        `Cannot write ${path}: ${messageOf(error)}. Make room, or choose another folder with --out.`,
-      );
+      throw cannotWrite(path, error);
     }
   }
 }

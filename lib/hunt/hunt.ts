@@ -204,6 +204,12 @@ export class Hunt {
     return commandLine('evictest', 'hunt', ...target.flags, '--seed', `${seed}`, ...flags, ...this.#flags.inReport);
   }
 
+  /** For the terminal: with a replay command for the working folder, and not for the report's. */
+  asSeenHere(result: Result): Result {
+    const [inReport, here] = [commandLine(...this.#flags.inReport), commandLine(...this.#flags.here)];
+    return { ...result, replay: result.replay.replace(inReport, () => here) };
+  }
+
   replayOf({ file }: Pick<Finding, 'file'>): string {
     return commandLine('evictest', 'run', join(this.session.folder, file), ...this.#flags.here);
   }

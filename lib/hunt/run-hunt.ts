@@ -76,7 +76,7 @@ async function huntOn(testCluster: TestCluster, plan: HuntPlan, session: Session
   const unexplained = findings.all.filter(({ known }) => !known).map(({ first }) => first.id);
   const troubled = (['error', 'inconclusive'] as const).map((bad) => results.find(({ verdict }) => verdict === bad));
   for (const result of [...results.filter(({ id }) => unexplained.includes(id)), ...troubled])
-    if (result) progress.print(`\n${session.explain(result)}`);
+    if (result) progress.print(`\n${session.explain(hunt.asSeenHere(result))}`);
   for (const finding of findings.all)
     progress.print(`\n${accountOf(finding, hunt.replayOf(finding), progress.colours)}`);
 }

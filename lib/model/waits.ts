@@ -47,6 +47,13 @@ export function nextDueAt(pod: PodLife, timeline: Timeline): number {
   return firstDeadline(pod, timeline, ({ withdrawn }) => !withdrawn).at;
 }
 
+/** The first deadline of any pod after this time, or `Infinity`. */
+export function nextDueAfter(time: number, timeline: Timeline): number {
+  return [...timeline.pods.values()]
+    .map((pod) => (pod.deletedAt === undefined ? nextDueAt(pod, timeline) : Infinity))
+    .reduce((first, at) => (at > time ? Math.min(first, at) : first), Infinity);
+}
+
 /** The evictor that is first due to evict a pod, or was when it went. */
 export function nextEvictorOf(pod: PodLife, timeline: Timeline): Evictor {
   return firstDeadline(pod, timeline, ({ withdrawn }) => !withdrawn || withdrawn.to > (pod.deletedAt ?? Infinity))

@@ -1,7 +1,7 @@
 import type { HuntFinding, Result } from '../history/results.js';
 import { findIssue } from '../model/known-issues.js';
 import { groupBy } from '../support/group-by.js';
-import { describeKind } from './wording.js';
+import { describeKind, violationsOf } from './wording.js';
 
 /** The histories of a hunt that have one cause. */
 export interface Cause {
@@ -16,9 +16,8 @@ export interface Cause {
 }
 
 /** Each violation has its own cause, so a known bug cannot hide another in the same history. Unexplained ones come first. */
-export function causesOf({ violations }: Result): string[] {
-  const sorted = violations.toSorted((a, b) => Number(!!a.knownIssue) - Number(!!b.knownIssue));
-  return [...new Set(sorted.map(({ knownIssue, kind }) => knownIssue ?? `unexplained-${kind}`))];
+export function causesOf(result: Result): string[] {
+  return [...new Set(violationsOf(result).map(({ knownIssue, kind }) => knownIssue ?? `unexplained-${kind}`))];
 }
 
 /** Unexplained ones first, and then the most frequent. */

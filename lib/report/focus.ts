@@ -12,7 +12,8 @@ import { violationsOf } from './wording.js';
 export interface Focus {
   entries: readonly Entry[];
   timeline: Timeline;
-  verdict: Result['verdict'];
+  /** Something was not seen well enough to be judged. A `fail` can have that too. */
+  hasGaps: boolean;
   /** In order of creation. */
   outcomes: PodOutcome[];
   nodes: NodeLife[];
@@ -53,5 +54,6 @@ export function focusOn(result: Result, entries: readonly Entry[], most: number)
   const others = hiddenPods > 0 || isFromLogs(timeline.start) ? [] : [...timeline.nodes.values()].slice(0, most);
   const againstBudget = new Set(result.violations.filter(({ kind }) => kind === 'budget').map(({ uid }) => uid));
   const nodes = [...new Set([...hosts, ...others])];
-  return { entries, timeline, verdict: result.verdict, outcomes, nodes, hiddenPods, againstBudget };
+  const hasGaps = result.verdict === 'inconclusive' || (result.checks?.unobserved ?? 0) > 0;
+  return { entries, timeline, hasGaps, outcomes, nodes, hiddenPods, againstBudget };
 }

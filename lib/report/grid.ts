@@ -102,3 +102,8 @@ export function tally(results: readonly Result[]): [Verdict, number][] {
     results.filter((result) => result.verdict === verdict).length,
   ]).filter(([, count]) => count > 0);
 }
+
+/** The cells of hunts that met a bug. */
+export function huntsWithFindings({ cells }: Pick<Grid, 'cells'>): Cell[] {
+  return cells.filter((cell) => isHunt(cell) && cell.results.some(({ violations }) => violations.length > 0));
+}

@@ -14,7 +14,7 @@ import {
   troublesOf,
   violationsOf,
 } from './wording.js';
-import { workloadLinesOf } from './workload-lines.js';
+import { uncheckedLinesOf, workloadLinesOf } from './workload-lines.js';
 
 // With every text cut to a length, these keep the summary under GitHub's limit of 1 MiB.
 const MOST_ROWS = 150;
@@ -57,12 +57,9 @@ function finding(cell: Cell): string {
   ].join('\n');
 }
 
-/** A pass with no expectation may have left a workload short of pods, and the grid would not show it. */
 function uncheckedWorkloads({ name, column, worst }: Cell): string[] {
-  if (worst.verdict !== 'pass' || worst.checked?.expectation !== 0 || isHunt({ name })) return [];
-  return workloadLinesOf(worst, MOST_WORKLOADS)
-    .filter(({ isAilingWorkload }) => isAilingWorkload)
-    .map((line) => `- ${text(name)} on ${text(column.label)} passed with no expectation. ${text(line.text)}`);
+  const lines = isHunt({ name }) ? [] : uncheckedLinesOf(worst);
+  return lines.map((line) => `- ${text(name)} on ${text(column.label)} passed with no expectation. ${text(line)}`);
 }
 
 function listed(items: string[], noun: string, separator: string): string {

@@ -1,7 +1,7 @@
 import { groupBy } from '../support/group-by.js';
 import { type Cell, type Grid, isHunt, type Row } from './grid.js';
 
-/** `retaint: known on 1.25.3 to 1.32.3, pass from 1.33.4`, for each scenario whose verdict depends on the version. */
+/** A sentence for each scenario whose verdict depends on the version. */
 export function versionChangesOf({ rows }: Grid): string[] {
   return rows.filter((row) => !isHunt(row)).flatMap(changesIn);
 }

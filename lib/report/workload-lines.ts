@@ -11,6 +11,7 @@ export interface WorkloadLine {
 
 const MOST_NAMES = 3;
 const MOST_CAUSES = 2;
+const MOST_UNCHECKED = 6;
 
 /**
  * A line for each workload, and one for all the bare pods to which the same happened. Where there are more than `most`,
@@ -98,4 +99,12 @@ function storyOf(workload: WorkloadSummary): string {
   ]
     .filter(Boolean)
     .join('; ');
+}
+
+/** What is wrong with the workloads of a pass that had no expectation. Its verdict does not show that. */
+export function uncheckedLinesOf(result: Result): string[] {
+  if (result.verdict !== 'pass' || result.checked?.expectation !== 0) return [];
+  return workloadLinesOf(result, MOST_UNCHECKED).flatMap(({ isAilingWorkload, text }) =>
+    isAilingWorkload ? text : [],
+  );
 }

@@ -1,6 +1,6 @@
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../support/input-error.js';
+import { cannotWrite, InputError, messageOf } from '../support/input-error.js';
 import type { Report } from './changes.js';
 import { junitFiles } from './junit.js';
 import { markdownSummary } from './markdown.js';
@@ -14,7 +14,7 @@ async function save(folder: string, name: string, content: string): Promise<void
     await writeFile(`${path}.part`, content);
     await rename(`${path}.part`, path);
   } catch (error) {
-    throw new InputError(`Cannot write ${path}: ${messageOf(error)}. Make room, or choose another folder with --out.`);
+    throw cannotWrite(path, error);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Result } from '../history/results.js';
 import type { Recording } from '../kube/recorder/recording.js';
 import { isRed } from '../model/verdict.js';
-import { nextDueAt } from '../model/waits.js';
+import { nextDueAfter } from '../model/waits.js';
 import { resultLine } from '../report/terminal.js';
 import { now } from '../support/clock.js';
 import { firstFew } from '../support/first-few.js';
@@ -85,8 +85,6 @@ function liveLine(recording: Recording): string {
 
 function plainWords(recording: Recording): string {
   const [{ timeline }, at] = [recording, recording.now()];
-  const dueAt = (timeline.pods.size > MOST_PODS ? [] : [...timeline.pods.values()])
-    .map((pod) => (pod.deletedAt === undefined ? nextDueAt(pod, timeline) : Infinity))
-    .reduce((first, due) => (due > at ? Math.min(first, due) : first), Infinity);
+  const dueAt = timeline.pods.size > MOST_PODS ? Infinity : nextDueAfter(at, timeline);
   return `${timeline.start.id} (for ${seconds(at)}${dueAt === Infinity ? '' : `; a pod is due in ${seconds(dueAt - at)}`})`;
 }

@@ -1,5 +1,7 @@
 import { InputError } from './input-error.js';
 
+export const DAY_MS = 86_400_000;
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const PART = /(\d+(?:\.\d+)?|\.\d+) ?(ms|s|m|h) ?/gy;
 

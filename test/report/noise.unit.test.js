@@ -24,6 +24,14 @@ describe('an explanation', () => {
     );
   });
 
+  it('shows the stall that excused a pod, also where another pod fails', () => {
+    const script = new Script().node(NODE).pod(50, 'p1', 1, { node: NODE }).taint(200, NODE);
+    const entries = script.add(7000, 'stall', { from: 1000, source: 'api' }).end(7300);
+    const result = { ...judged(entries), verdict: 'fail' };
+    expect(result.checks.unobserved).to.equal(1);
+    expect(explanation(result, entries, picocolors.createColors(false))).to.include('an API call was held up');
+  });
+
   it("names a pod's own toleration of unreachable, and not the one that admission adds", () => {
     const withSeconds = (tolerationSeconds) => {
       const own = { key: 'node.kubernetes.io/unreachable', operator: 'Exists', effect: 'NoExecute', tolerationSeconds };

@@ -119,7 +119,9 @@ describe('index.html in Chromium', () => {
   it('works by keyboard alone', async () => {
     const page = await open(url);
     const focused = (selector) => page.evaluate((one) => document.activeElement.matches(one), selector);
-    for (let presses = 0; presses < 10 && !(await focused('#filter')); presses++) await page.keyboard.press('Tab');
+    const stopsBeforeFilter = await page.locator('header :is(a, button):visible').count();
+    for (let presses = 0; presses <= stopsBeforeFilter; presses++) await page.keyboard.press('Tab');
+    expect(await focused('#filter')).to.equal(true);
     await page.keyboard.type('lost known');
     expect(await page.locator('tbody tr:visible').count()).to.equal(1);
     await page.keyboard.press('Tab');

@@ -54,6 +54,11 @@ describe('a folder of scenarios', () => {
     expect(stderr).to.include('chart/values.yaml');
   });
 
+  it('is not listed together with a suite', async () => {
+    const { stderr, exitCode } = await evictest(['list', '.', '--suite', 'core'], { cwd: folderWith(GOOD) });
+    expect([stderr.includes('not both'), exitCode]).to.deep.equal([true, 2]);
+  });
+
   it('never passes over a step file with a mistake in it', () => {
     const broken = {
       'tab.yaml': 'steps:\n\t- run: a',

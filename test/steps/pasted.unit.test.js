@@ -43,6 +43,7 @@ describe('a pasted command', () => {
     ['kubectl taint node w a=b:NoExcute', 'no valid effect'],
     ['kubectl get pods', 'use "expect"'],
     ['kubectl delete pod web', 'no earlier step created "pod/web"'],
+    ['sleep 5 -m', 'only a time'],
     ['pause: 5s', 'write "wait: 5s"'],
   ])
     it(`refuses ${line}, with its line`, () =>

@@ -4,6 +4,7 @@ import type { Collector } from './collector.js';
 import { numberAt, textAt } from './objects.js';
 import type { ControllerLine, ControllerLogSource } from './records.js';
 import { including, timeOf } from './times.js';
+import { DAY_MS } from '../../support/duration.js';
 
 const KLOG = /\b[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?) +(?:\d+ )?([\w-]+)\.go:\d+\] /;
 const TIME_BEFORE = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)/;
@@ -95,7 +96,6 @@ export class ControllerLog {
 
 /** Puts the times that have no year into the year that is nearest to `near`, or with none into the last twelve months. */
 export function giveYears(sources: ControllerLogSource[], lines: ControllerLine[], near?: number): void {
-  const DAY_MS = 86_400_000;
   const middle = near ?? Date.now() - 181 * DAY_MS;
   const year = new Date(middle).getUTCFullYear();
   function dated(at: number): number {

@@ -5,14 +5,13 @@ import { firstDue } from '../../model/rules/deadlines/due.js';
 import { nodeTaints } from '../../model/rules/deadlines/node-taints/evictor.js';
 import type { Violation } from '../../model/verdict.js';
 import type { Step } from '../../scenario/steps/schema.js';
-import { formatDuration, parseDuration } from '../../support/duration.js';
+import { DAY_MS, formatDuration, parseDuration } from '../../support/duration.js';
 import { groupBy } from '../../support/group-by.js';
 import { boundAt, type Replayed, spellTaint, spellToleration, tolerationsIn } from './replayed.js';
 import { type EarlierPod, type Trigger, triggerOf } from './triggers.js';
 
 /** A pause is cut to the longest toleration and this much, since no timer can run for longer. */
 const SPARE_MS = 5000;
-const DAY_MS = 86_400_000;
 /** A step takes about this long by itself. */
 const SHORTEST_WAIT_MS = 50;
 /** After this the controller has seen a change, so that a held watch cannot hide it. */

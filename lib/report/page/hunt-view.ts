@@ -1,7 +1,7 @@
 import type { HuntFinding, Result } from '../../history/results.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { type Cause, causesIn, histories } from '../causes.js';
-import { type Cell, type Grid, isHunt } from '../grid.js';
+import { type Cell, type Grid, huntsWithFindings } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
 import { counted } from '../wording.js';
 import { badge } from './badges.js';
@@ -27,7 +27,7 @@ function causesView(cell: Cell, views: Views, findings?: HuntFinding[]): Markup 
 }
 
 export function huntViews({ cells }: Grid, views: Views, findings?: HuntFinding[]): Markup | false {
-  const hunts = cells.filter((cell) => isHunt(cell) && cell.results.some(({ violations }) => violations.length > 0));
+  const hunts = huntsWithFindings({ cells });
   return (
     hunts.length > 0 &&
     markup`<section id="findings">${hunts.map((cell) => markup`<h2>What the hunt met on ${cell.column.label}</h2>${causesView(cell, views, findings)}`)}</section>`

@@ -2,7 +2,7 @@ import type { HuntFinding } from '../../history/results.js';
 import { inWords } from '../../support/duration.js';
 import { groupBy } from '../../support/group-by.js';
 import { causesIn } from '../causes.js';
-import { type Cell, type Grid, isHunt, tally } from '../grid.js';
+import { type Cell, type Grid, huntsWithFindings, isHunt, tally } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
 import { shortened } from '../printable.js';
 import { counted, countsOf } from '../wording.js';
@@ -75,7 +75,7 @@ export function plots(grid: Grid, findings?: HuntFinding[]): { id: string; title
   // One pod under a flapping taint has many close calls too; a sweep has many pods.
   const isSweep = (cell: Cell) =>
     !isHunt(cell) && cell.results.some(({ closeCalls }) => new Set(closeCalls.map(({ pod }) => pod)).size >= 5);
-  const hunts = cells.filter((cell) => isHunt(cell) && cell.results.some(({ violations }) => violations.length > 0));
+  const hunts = huntsWithFindings({ cells });
   const repeated = cells.filter((cell) => cell.results.length > 1 && !hunts.includes(cell));
   const sections = [
     {

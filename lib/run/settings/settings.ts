@@ -9,8 +9,9 @@ import type { Inputs } from '../../scenario/stand-ins.js';
 import { flagsBeneath } from './file/beneath.js';
 import type { SettingsFile } from './file/read.js';
 import { type FlagName, FLAGS, flagsFromEnvironment, type RawFlags, spellingOf } from './flags.js';
-import { DAY_MS, itemsOf, length, READERS, readSwitch } from './values.js';
+import { itemsOf, length, READERS, readSwitch } from './values.js';
 import { DEFAULT_VERSION, noticeOfVersion, versionsInside } from './versions.js';
+import { DAY_MS } from '../../support/duration.js';
 
 export interface Settings {
   /** As typed, for replay commands. */

@@ -1,12 +1,10 @@
 import { CLUSTER_KINDS, type ClusterKind } from '../../cluster/cluster.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
-import { parseDuration } from '../../support/duration.js';
+import { DAY_MS, parseDuration } from '../../support/duration.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { isOff } from './environment.js';
 import { versionsOf } from './versions.js';
-
-export const DAY_MS = 86_400_000;
 
 /** The items of values that may each hold several, with commas. */
 export function itemsOf(values: readonly string[]): string[] {

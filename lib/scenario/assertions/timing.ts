@@ -1,7 +1,7 @@
 import { Delays } from '../../model/history/delays.js';
 import type { PodLife } from '../../model/history/lives.js';
 import { ORPHANS_GO_MS, OUT_OF_SERVICE } from '../../model/kubernetes/pod-collector.js';
-import { evictionExpectedBy, nextDueAt } from '../../model/waits.js';
+import { evictionExpectedBy, nextDueAfter } from '../../model/waits.js';
 import { reactionAt } from '../../model/workloads/reaction.js';
 import { InputError } from '../../support/input-error.js';
 import type { Moment, ScenarioRuntime } from '../runtime.js';
@@ -65,9 +65,7 @@ export function reactedAt(subject: Subject): () => number {
   const { runtime } = subject;
   const { timeline } = runtime;
   const now = runtime.now();
-  const nextDue = [...timeline.pods.values()]
-    .map((pod) => (pod.deletedAt === undefined ? nextDueAt(pod, timeline) : Infinity))
-    .reduce((first, at) => (at > now ? Math.min(first, at) : first), Infinity);
+  const nextDue = nextDueAfter(now, timeline);
   const soonEnough = now + SHARE_OF_NEXT_DEADLINE * (nextDue - now);
   // Pods that come and go for ever must not put it off for ever.
   const latest = () => afterStalls(runtime, now, MOST_BUDGETS * runtime.budgetMs);

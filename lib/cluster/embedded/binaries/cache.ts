@@ -5,6 +5,7 @@ import path from 'node:path';
 import { InputError, messageOf } from '../../../support/input-error.js';
 import { titleOf, type Bundle, type Task } from './programs.js';
 import { isIntact, sealFolder } from './seal.js';
+import { DAY_MS } from '../../../support/duration.js';
 
 export function cacheFolder(): string {
   const { EVICTEST_CACHE, XDG_CACHE_HOME } = process.env;
@@ -16,7 +17,6 @@ export function cacheFolder(): string {
 export type Install = (folders: { into: string; scratch: string }) => Promise<void>;
 
 const PARTIAL = /^partial-(\d+)@(.*)-\w{6}$/;
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** The cache's folder for a bundle, installed first if it is missing or damaged. */
 export async function cached(bundle: Bundle, task: Task, install: Install): Promise<string> {

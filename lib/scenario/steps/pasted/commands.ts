@@ -84,6 +84,8 @@ export class PastedLines {
   stepOf(line: string): JsonObject {
     const { plain, flags } = wordsOf(line);
     const [program = '', ...rest] = plain;
+    if (program === 'sleep' && (flags.size > 0 || rest.length === 0))
+      throw new InputError('sleep takes only a time. Write "sleep 60".');
     if (program === 'sleep') return { wait: rest.join(' ').replace(/^[\d.]+$/, '$&s') };
     const [name = '', ...args] = program === 'oc' && rest[0] === 'adm' ? rest.slice(1) : rest;
     const known = Object.keys(COMMANDS);
