@@ -41,6 +41,7 @@ describe("a report's copy of the user's files", () => {
       ["run(['--api-key=hunter2', 'https://qa:hunter2@db']);", "run(['--api-key=removed', 'https://removed@db']);"],
       ["headers.set('a', 'Bearer hunter2hunter2');", "headers.set('a', 'Bearer removed');"],
       ['use(`-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----`);', 'use(`removed`);'],
+      ["say(ok ? 'check the credentials' : 'all is well');"],
       ['const token = process.env.TOKEN, secret = `${token}!`, flag = `--token=${token}`;'],
       ["await node.taint('secret=true:NoExecute'); find('token=', 'a'); // Basic scheduling"],
     ])

@@ -21,13 +21,13 @@ const IN_TEXT: [RegExp, string][] = [
 ];
 /** Only text in quotes is changed, and none that the script computes. So the copy is still a script. */
 const IN_SCRIPT: [RegExp, string][] = [
-  [/-----BEGIN [A-Z ]*PRIVATE KEY-----[^'"`]*?-----END [A-Z ]*PRIVATE KEY-----/g, REMOVED],
+  [/-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?!-----)[^'"`])*-----END [A-Z ]*PRIVATE KEY-----/g, REMOVED],
   [/(?<=:\/\/)[^\s/@'"`$]+(?=@)/g, REMOVED],
   [/(?<=['"`](?:Authorization: )?(?:Bearer|Basic) )[\w.~+/=-]{8,}/g, REMOVED],
   [new RegExp(`(?<=['"\` ]--?[\\w-]{0,63}${SENSITIVE}=)[^\\s'"\`$\\\\]+`, 'gi'), REMOVED],
   [
     new RegExp(
-      `(${SENSITIVE}(?:["']? {0,9}:| {1,9}=|["'], value:) {0,9})(['"\`])(?:(?!\\2|\\$\\{)[^\\\\\\n]|\\\\.)+\\2`,
+      `(${SENSITIVE}(?:["']?:| {1,9}=|["'], value:) {0,9})(['"\`])(?:(?!\\2|\\$\\{)[^\\\\\\n]|\\\\.)+\\2`,
       'gi',
     ),
     `$1$2${REMOVED}$2`,
