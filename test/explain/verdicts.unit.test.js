@@ -1,3 +1,4 @@
+import { restartsOf } from '#lib/explain/history/controller.js';
 import { expect } from 'chai';
 import { explained } from './explained.js';
 import { shifted, withoutBodies } from './weakened.js';
@@ -103,6 +104,27 @@ describe('explain, on an audit log with bodies', () => {
     });
     expect((await explained(log.evict(100.1, 'web'))).knownIssue).to.equal(issue(108268));
     expect((await explained(tainted().evict(100.1, 'web'))).verdict).to.equal('fail');
+  });
+
+  it("finds the controller's start among the requests of two servers whose clocks differ", () => {
+    const [behind, ahead] = [{}, {}];
+    const request = (source, at, user, verb) => ({
+      source,
+      at,
+      user,
+      verb,
+      resource: 'pods',
+      status: 200,
+      resourceVersion: '0',
+    });
+    // By its own server's clock, the list seems to come after the work that followed it.
+    const requests = [
+      request(behind, 30_000, CONTROLLER, 'get'),
+      request(behind, 41_000, CONTROLLER, 'get'),
+      request(ahead, 42_000, 'system:kube-controller-manager', 'list'),
+    ];
+    const [restart] = restartsOf({ requests, controllerLines: [] }, new Map([[ahead, 2000]]));
+    expect(restart).to.include({ from: 30_000, at: 41_000 });
   });
 
   it('recognises an eviction from a node whose taint had just gone', async () => {

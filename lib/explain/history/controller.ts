@@ -54,8 +54,10 @@ function isFirstList(request: AuditedRequest): boolean {
 
 /** Each start of the controller manager that the audit log or its own log shows. */
 export function restartsOf({ requests, controllerLines }: Evidence, offsets: Offsets): RestartEntry[] {
-  const own = requests.filter(isByControllerManager);
   const timeOf = (request: AuditedRequest) => spanOf(request, offsets).to;
+  // The requests are in the order of their own servers' clocks, which may differ.
+  const sentAt = (request: AuditedRequest) => spanOf(request, offsets).from;
+  const own = requests.filter(isByControllerManager).sort((a, b) => sentAt(a) - sentAt(b));
   const restarts: Omit<RestartEntry, 'type' | 'id'>[] = [];
 
   for (const [index, list] of own.entries()) {
