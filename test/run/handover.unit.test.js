@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { load } from 'js-yaml';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { scriptWithoutCredentials, withoutCredentials } from '#lib/run/handover/credentials.js';
 import { handOver } from '#lib/run/handover/handover.js';
@@ -83,6 +83,14 @@ describe("a report's copy of the user's files", () => {
       secret,
       'mine',
     ]);
+  });
+
+  it('loses a file that the next run of dev does not use', () => {
+    const [files, session] = [folderWith({ 'a.yaml': POD, 'b.yaml': POD }), { folder: folderWith(), run: {} }];
+    handOver(session, [join(files, 'a.yaml'), join(files, 'b.yaml')]);
+    handOver(session, [join(files, 'a.yaml')]);
+    expect(readdirSync(join(session.folder, 'evictest-inputs'))).to.deep.equal(['a.yaml']);
+    expect(readdirSync(files)).to.have.length(2);
   });
 
   it('has the modules and manifests that a script names', () => {

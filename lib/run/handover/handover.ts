@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { dump } from 'js-yaml';
@@ -23,6 +23,9 @@ const TAKEN = /^(results\.json|(histories|dumps|logs|findings|runs|(run|hunt|wat
 export function handOver({ folder, run }: Pick<Session, 'folder' | 'run'>, files: readonly string[]): PathOf {
   if (files.length === 0) return String;
   const { copies, pathOf } = new Handover(folder, files, run.inputs ?? earlierCopiesIn(folder));
+  // An earlier run of `dev` may have copied a file that is no longer used.
+  for (const stale of run.inputs?.filter((copy) => !copies.includes(copy)) ?? [])
+    rmSync(join(folder, stale), { force: true });
   run.inputs = copies;
   return pathOf;
 }
