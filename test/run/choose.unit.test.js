@@ -62,7 +62,7 @@ describe('a folder of scenarios', () => {
   it('never passes over a step file with a mistake in it', () => {
     const broken = {
       'tab.yaml': 'steps:\n\t- run: a',
-      'spelling.yaml': 'step:\n  - run: a',
+      'spelling.yaml': 'step:\n  - kubectl cordon a',
       'list.yaml': '- run: a\n- taint: a:NoExecute',
       'spaces.yaml': 'steps:\u00A0\n\u00A0\u00A0- run: a',
       'comma.json': '{\n  "steps": [{ "run": "a" } { "wait": "1s" }]\n}',

@@ -9,8 +9,7 @@ import { counted, issuesOf, troublesOf } from '../wording.js';
 import { badge, inUtc } from './badges.js';
 import { NOT_PLAIN, tagOf } from './grid-view.js';
 
-const MEANINGS: Record<Verdict, string> = {
-  pass: 'Every check was met.',
+const MEANINGS: Record<Exclude<Verdict, 'pass'>, string> = {
   fail: 'A check was violated, and no known bug explains it.',
   known:
     'A check was violated by a bug that this version of Kubernetes is known to have. The run stays green if the scenario is meant to show that bug, or if your settings accept it.',
@@ -73,7 +72,7 @@ export function header(run: Report, headline: string, plots: { id: string; title
 /** What the verdicts of this report mean, but for a pass. */
 export function meanings({ results }: Report): Markup {
   const items = tally(results)
-    .filter(([verdict]) => verdict !== 'pass')
-    .map(([verdict]) => markup`<dt class="${verdict}">${verdict}</dt><dd>${MEANINGS[verdict]}</dd>`);
+    .flatMap(([verdict]) => (verdict === 'pass' ? [] : verdict))
+    .map((verdict) => markup`<dt class="${verdict}">${verdict}</dt><dd>${MEANINGS[verdict]}</dd>`);
   return markup`<dl class="meanings">${items}</dl>`;
 }
