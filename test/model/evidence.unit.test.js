@@ -411,6 +411,22 @@ describe("the time of the controller's DELETE at the relay", () => {
     expect(wrongsOf(held().add(12_212, 'call', own).evicted(12_220, 'q'))).to.eql([]);
   });
 
+  it("shows an eviction that the watch shows only after the scenario's own DELETE", () => {
+    expect(wrongsOf(deleteAt(due(), 10_500, 101).delete(10_520, 'p'))).to.eql(['early unexplained']);
+    // This DELETE may have come second.
+    expect(wrongsOf(deleteAt(due(), 10_500, 101, 10_530).delete(10_520, 'p'))).to.eql([]);
+  });
+
+  it('lets such an eviction be on time, and a known bug take the next pod of that name', () => {
+    const builder = due().fault(11_020, 12_600, 'hold-watch', 'the watch on node n1').taint(11_010, 'a-');
+    deleteAt(builder, 11_012, 101)
+      .delete(11_100, 'p')
+      .pod(11_400, 'q', [`${A} for 1s`], { name: 'p' });
+    expect(wrongsOf(deleteAt(builder, 12_430, 102).evicted(12_450, 'q'))).to.eql([
+      'spurious kubernetes/kubernetes#139992',
+    ]);
+  });
+
   it('may be long after an untaint, if the eviction had begun before', () => {
     const slow = due().fault(11_010, 15_000, 'hold-reply', 'PATCH of pod p').taint(11_500, 'a-');
     expect(wrongsOf(deleteAt(slow, 15_005, 101).evicted(15_020, 'p'))).to.eql([]);

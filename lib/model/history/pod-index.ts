@@ -1,10 +1,14 @@
 import type { ChangeTimes } from './change-times.js';
 import type { AckEntry, ActionEntry, ConfirmEntry } from './entry.js';
-import { type EvictionRequest, LONG_AGO, type NodeLife, type PodLife } from './lives.js';
+import { type CallLife, type EvictionRequest, LONG_AGO, type NodeLife, type PodLife } from './lives.js';
 import type { NodeIndex } from './node-index.js';
 import type { PodEntry } from './object-entries.js';
 import type { Span } from './span.js';
 import type { WorkloadIndex } from './workload-index.js';
+
+function hasEvicted({ method, at, status, byTaintController, byDeviceController }: CallLife, pod: PodLife): boolean {
+  return (byTaintController || !!byDeviceController) && method === 'DELETE' && status === 200 && at >= pod.created.to;
+}
 
 /** The pods of a timeline. */
 export class PodIndex {
@@ -24,12 +28,14 @@ export class PodIndex {
     private readonly hasNamespaces: boolean,
   ) {}
 
-  acted(action: ActionEntry): void {
+  acted(action: ActionEntry, callsAbout: (pod: PodLife) => readonly CallLife[]): void {
     if (action.verb === 'create') this.times.own.sent(`name ${action.pod}`, action);
     if (action.verb === 'tolerate') this.times.own.sent(action.uid, action);
     const pod = 'uid' in action ? this.byUid.get(action.uid) : undefined;
     if (pod && action.verb === 'delete') pod.lastDeleteByUsAt = action.at;
     if (!pod || pod.deletedAt !== undefined) return;
+    // The watch has yet to show it, but the controller has evicted the pod already.
+    if (action.verb === 'delete' && callsAbout(pod).some((call) => hasEvicted(call, pod))) return;
 
     if (action.verb === 'finish') pod.finishedByUsAt ??= action.at;
     if (action.verb === 'delete' || action.verb === 'evict') pod.deletedByUsAt ??= action.at;

@@ -156,7 +156,7 @@ export class Timeline {
   #acted(action: ActionEntry): void {
     this.actionEntries.push(action);
     this.#nodes.acted(action);
-    this.#pods.acted(action);
+    this.#pods.acted(action, (pod) => this.callsAbout('pods', pod.name, pod.namespace));
     this.devices.acted(action);
     if (action.verb === 'apply') this.applied.push(action.object);
     else if (action.verb === 'remove') this.workloads.removed(action.object, action.at);
