@@ -17,6 +17,7 @@ import { isByPodCollector } from './actors.js';
 import { GET_AUDIT_LOG, GET_BODIES, GET_DUMP, GET_EARLIER_LOG } from './advice.js';
 import type { Case, PodCase } from './case.js';
 import { doubtAboutDevices } from './device-proof.js';
+import { earlierPodsDelete } from './held-delete.js';
 import type { NodeFacts } from './history/nodes.js';
 import type { PodFacts } from './history/pods.js';
 import { SECOND_MS } from './history/sights.js';
@@ -73,7 +74,7 @@ function doubtUnderEvictor(podCase: PodCase): string | undefined {
     return undefined;
   for (const rule of [
     unknownObjects,
-    ...(isOfNode ? [unknownStart] : []),
+    ...(isOfNode ? [unknownStart, earlierPodsDelete] : []),
     missingTime,
     unknownEnd,
     unseenCause,

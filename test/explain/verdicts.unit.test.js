@@ -127,6 +127,19 @@ describe('explain, on an audit log with bodies', () => {
     expect(restart).to.include({ from: 30_000, at: 41_000 });
   });
 
+  it("does not pass an eviction whose DELETE may have been an earlier pod's", async () => {
+    const path = 'namespaces/shop/pods/web';
+    const replaced = () =>
+      tainted(5)
+        .request(15.01, CONTROLLER, 'get', path)
+        .delete(15.5, 'web', 'alice', { grace: 0 })
+        .create(16, 'web', `${TAINT} for 5s`);
+    expectOpen(await explained(replaced().delete(21.02, 'web', CONTROLLER)), /may have been sent for that one/);
+    const twice = replaced().evict(21.02, 'web').request(21.025, CONTROLLER, 'delete', path, { code: 404 });
+    expectOpen(await explained(twice), /may have been sent for that one/);
+    expect((await explained(replaced().evict(21.02, 'web'))).verdict).to.equal('pass');
+  });
+
   it('recognises an eviction from a node whose taint had just gone', async () => {
     const log = new WrittenLog().taint(10, TAINT).taint(20, []).create(23, 'web').evict(23.2, 'web');
     expect((await explained(log)).knownIssue).to.equal(issue(139992));
