@@ -53,6 +53,8 @@ export const NEAR_MISSES = {
       budget({ minAvailable: 1 }),
       cordon,
       { delete: 'extra' },
+      // Until the disruption controller has seen that, the budget's status allows both evictions.
+      { wait: 'budget' },
       evict(1),
       refused,
     ),

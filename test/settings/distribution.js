@@ -75,10 +75,12 @@ scenario('flags', { needs: { workloads: true } }, async (t) => {
   await expect(pod).to.keepRunning('3s');
   expect((await api.get('/apis/batch/v1/namespaces/shop/jobs/idle')).status, 'with no Job controller').to.eql({});
 });`,
+  // The edit must come after the controller has set its timer, and more than a lag budget before that timer ends.
   'extended.yaml': `
 steps:
-  - { run: web, tolerates: ['a:NoExecute for 3s'] }
+  - { run: web, tolerates: ['a:NoExecute for 8s'] }
   - taint: a:NoExecute
+  - wait: budget
   - tolerate: a:NoExecute for 60s
 `,
 });
