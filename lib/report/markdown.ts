@@ -58,7 +58,7 @@ function finding(cell: Cell): string {
 }
 
 function uncheckedWorkloads({ name, column, worst }: Cell): string[] {
-  const lines = isHunt({ name }) ? [] : uncheckedLinesOf(worst);
+  const lines = isHunt({ name }) ? [] : uncheckedLinesOf(worst, MOST_WORKLOADS);
   return lines.map((line) => `- ${text(name)} on ${text(column.label)} passed with no expectation. ${text(line)}`);
 }
 

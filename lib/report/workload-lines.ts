@@ -11,7 +11,6 @@ export interface WorkloadLine {
 
 const MOST_NAMES = 3;
 const MOST_CAUSES = 2;
-const MOST_UNCHECKED = 6;
 
 /**
  * A line for each workload, and one for all the bare pods to which the same happened. Where there are more than `most`,
@@ -102,9 +101,7 @@ function storyOf(workload: WorkloadSummary): string {
 }
 
 /** What is wrong with the workloads of a pass that had no expectation. Its verdict does not show that. */
-export function uncheckedLinesOf(result: Result): string[] {
+export function uncheckedLinesOf(result: Result, most: number): string[] {
   if (result.verdict !== 'pass' || result.checked?.expectation !== 0) return [];
-  return workloadLinesOf(result, MOST_UNCHECKED).flatMap(({ isAilingWorkload, text }) =>
-    isAilingWorkload ? text : [],
-  );
+  return workloadLinesOf(result, most).flatMap(({ isAilingWorkload, text }) => (isAilingWorkload ? text : []));
 }
