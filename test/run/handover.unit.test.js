@@ -93,6 +93,13 @@ describe("a report's copy of the user's files", () => {
     expect(readdirSync(files)).to.have.length(2);
   });
 
+  it('keeps a copy that the next run of dev reads', () => {
+    const [file, session] = [join(folderWith({ 'a.yaml': POD }), 'a.yaml'), { folder: folderWith(), run: {} }];
+    const copy = join(session.folder, handOver(session, [file])(file));
+    handOver(session, [copy]);
+    expect(readFileSync(copy, 'utf8')).to.equal(POD);
+  });
+
   it('has the modules and manifests that a script names', () => {
     const folder = folderWith({
       'a.ts': "import { b } from './lib/b.js';\nawait t.create('chart');",

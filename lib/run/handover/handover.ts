@@ -24,8 +24,8 @@ export function handOver({ folder, run }: Pick<Session, 'folder' | 'run'>, files
   if (files.length === 0) return String;
   const { copies, pathOf } = new Handover(folder, files, run.inputs ?? earlierCopiesIn(folder));
   // An earlier run of `dev` may have copied a file that is no longer used.
-  for (const stale of run.inputs?.filter((copy) => !copies.includes(copy)) ?? [])
-    rmSync(join(folder, stale), { force: true });
+  const isUsed = (copy: string) => copies.includes(copy) || files.includes(resolve(folder, copy));
+  for (const copy of run.inputs ?? []) if (!isUsed(copy)) rmSync(join(folder, copy), { force: true });
   run.inputs = copies;
   return pathOf;
 }
