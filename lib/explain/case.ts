@@ -25,6 +25,8 @@ export interface Case {
   hasDeviceTaints: boolean;
   /** The most by which another server's clock may differ from the first one's. */
   clocksApartMs: number;
+  /** The steps stood in for bodies that the log does not have. */
+  isGivenSteps: boolean;
   /** The steps hold up the controller in a way that no log shows. */
   hasFaults: boolean;
 }

@@ -71,6 +71,7 @@ export function incidentOf(found: Evidence, question: Question): Incident {
     operators,
     hasDeviceTaints: found.requests.some((request) => request.taintsDevices ?? isByDeviceController(request)),
     clocksApartMs: Math.max(0, ...clocks.ranges.flatMap(({ from, to }) => [-from, to])),
+    isGivenSteps,
     hasFaults: isGivenSteps && !!steps?.hasFaults,
     explained: new Set([...findings].flatMap(([uid, { issue }]) => (issue ? uid : []))),
     controllerCalls: hasController
@@ -96,9 +97,9 @@ export function incidentOf(found: Evidence, question: Question): Incident {
   const unproven = [
     ...mismatches.map((reason) => ({ reason })),
     ...[...doubts].flatMap(([uid, reason]) => (reason ? { uid, reason } : [])),
-    ...shortcomingsOf(known, { isGivenSteps, hasPods: outcomes.length > 0, isAnyProven: proven.length > 0 }).map(
-      (reason) => ({ reason }),
-    ),
+    ...shortcomingsOf(known, { hasPods: outcomes.length > 0, isAnyProven: proven.length > 0 }).map((reason) => ({
+      reason,
+    })),
   ];
   const entries = draft.entries.toSpliced(
     -1,
@@ -140,8 +141,8 @@ export function isShown(outcome: PodOutcome, { pods, nodes, origin }: Draft): bo
 
 /** Why the evidence as a whole cannot give a pass. */
 function shortcomingsOf(
-  { draft, timeline, log, gaps, hasDeviceTaints }: Case,
-  { isGivenSteps, hasPods, isAnyProven }: Record<'isGivenSteps' | 'hasPods' | 'isAnyProven', boolean>,
+  { draft, timeline, log, gaps, hasDeviceTaints, isGivenSteps }: Case,
+  { hasPods, isAnyProven }: Record<'hasPods' | 'isAnyProven', boolean>,
 ): string[] {
   const { onlyPod } = timeline.start;
   if (!log)

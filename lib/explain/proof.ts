@@ -21,7 +21,7 @@ import { earlierPodsDelete } from './held-delete.js';
 import type { NodeFacts } from './history/nodes.js';
 import type { PodFacts } from './history/pods.js';
 import { SECOND_MS } from './history/sights.js';
-import { NEARBY_MS } from './unlogged-writes.js';
+import { NEARBY_MS, unloggedAtTheStart } from './unlogged-writes.js';
 
 // What the evidence proves about one pod. docs/explain.md has the rules.
 
@@ -76,6 +76,7 @@ function doubtUnderEvictor(podCase: PodCase): string | undefined {
     unknownObjects,
     ...(isOfNode ? [unknownStart, earlierPodsDelete] : []),
     missingTime,
+    unloggedAtTheStart,
     unknownEnd,
     unseenCause,
     unseenBacklog,

@@ -26,7 +26,7 @@ export interface Coverage {
 }
 
 /** Requests that were answered together are not logged in an exact order. */
-const OVERLAP_MS = 500;
+export const OVERLAP_MS = 500;
 /** A server that logs reads and leases has an entry at least this often, on average. */
 const BUSY_MS = 5000;
 const PAUSE = { timesTheUsual: 30, leastMs: 1000, mostMs: 30_000 };

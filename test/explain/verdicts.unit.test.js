@@ -261,6 +261,46 @@ describe('explain, on less than that', () => {
     );
   });
 
+  it('does not pass a pod that the controller began to evict from a node with no logged taint', async () => {
+    const { entries } = tainted().evict(70.01, 'web').lease(100);
+    const rest = entries.filter(({ verb, requestURI }) => verb !== 'delete' && !requestURI.includes('kubectl-taint'));
+    expectOpen(await explained({ entries: rest }), /seems to be missing: the node of pod shop\/web was tainted/);
+  });
+
+  describe('in the first seconds of a log', () => {
+    const isCreation = (name) => (entry) => entry.verb === 'create' && entry.objectRef.name === name;
+    const isTaint = ({ requestURI }) => requestURI.includes('kubectl-taint');
+    const without = ({ entries }, ...tests) => ({ entries: entries.filter((one) => !tests.some((is) => is(one))) });
+    const evicted = (createdAt) =>
+      new WrittenLog().create(createdAt, 'web', `${TAINT} for 20s`).taint(10, TAINT).evict(30.01, 'web').lease(40);
+
+    it("does not blame the controller for a taint that is in another server's log", async () => {
+      for (const createdAt of [0.2, 1.2, 2.2, 3.2, 4.2, 5.2]) {
+        expect((await explained(evicted(createdAt))).verdict).to.equal('pass');
+        expectOpen(await explained(without(evicted(createdAt), isCreation('web'), isTaint)), /one API server/);
+      }
+    });
+
+    it('gives no pass if another server created a pod', async () => {
+      const log = new WrittenLog().create(1.2, 'other').create(2, 'web').lease(40);
+      expect((await explained(log)).verdict).to.equal('pass');
+      expectOpen(
+        await explained(without(log, isCreation('other'))),
+        /seems to be missing: pod shop\/other was created/,
+      );
+    });
+
+    it('still judges the other pods, if one may have been created just before the log began', async () => {
+      const log = new WrittenLog().create(0.2, 'other', TAINT).create(2, 'web').evict(30, 'web').lease(40);
+      expect((await explained(without(log, isCreation('other')))).kinds).to.deep.equal(['spurious']);
+    });
+
+    it('still blames the controller for a pod that is older than the log', async () => {
+      const { entries } = new WrittenLog().create(1, 'web').heartbeat(20).evict(50, 'web').lease(60);
+      expect((await explained({ entries: entries.slice(4) })).kinds).to.deep.equal(['spurious']);
+    });
+  });
+
   it('notices that a rotated file is missing', async () => {
     const { entries } = new WrittenLog().create(5, 'web').lease(10).lease(100).evict(101, 'web');
     const files = { 'audit-2026-03-01T10-00-10.000.log': entries.slice(0, 5), 'audit.log': entries.slice(5) };

@@ -27,7 +27,7 @@ export interface NodeFacts {
 export const ASSUMED_AGE_MS = 60_000;
 
 const has = (taints: Taint[], taint: Taint) => taints.some((other) => sameTaint(other, taint));
-const evicts = ({ effect }: Taint) => effect === 'NoExecute';
+export const evicts = ({ effect }: Taint) => effect === 'NoExecute';
 
 /** `log` is the time that the audit logs cover. */
 export function nodeFactsOf(name: string, sights: Sight<NodeRecord>[], log?: Span): NodeFacts {
