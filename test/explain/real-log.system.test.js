@@ -8,6 +8,11 @@ import { WEAKENINGS, withoutBodies } from './weakened.js';
 import { SECRET, TAINT } from './written-log.js';
 
 const LOST = join(ROOT, 'examples/lost-eviction.yaml');
+/**
+ * The log must prove that the lost pod was still there. The run's own cleanup may not, because a throwaway control plane is
+ * stopped without waiting for it. So a step deletes the pod.
+ */
+const LOST_THEN_DELETED = readFileSync(LOST, 'utf8').replace('- expect: evicted', '- wait: 10s\n  - delete: web-0');
 /** The first report in docs/field-reports.md, with shorter times. */
 const RETAINT = `steps:
   - create:
@@ -25,12 +30,13 @@ const RETAINT = `steps:
 `;
 
 describe("explain, on a real API server's audit log", () => {
-  const retaint = join(folderWith({ 'retaint.yaml': RETAINT }), 'retaint.yaml');
+  const steps = folderWith({ 'retaint.yaml': RETAINT, 'lost-eviction.yaml': LOST_THEN_DELETED });
+  const retaint = join(steps, 'retaint.yaml');
   let recorded, log;
 
   before(async () => {
     const folder = folderWith();
-    await recordAudited(['run', LOST, retaint, 'failed-delete', 'stale-node-watch', 'untolerated'], '1.32.3', folder);
+    await recordAudited(['run', steps, 'failed-delete', 'stale-node-watch', 'untolerated'], '1.32.3', folder);
     [recorded, [log]] = [recordedIn(folder), logsIn(folder)];
   });
 

@@ -1,6 +1,7 @@
 // Ways in which a user's audit log is worse than the whole one. Each takes the log's entries and gives files of entries.
 
 const SKEW_MS = 2000;
+const SHORTEST_FILE_MS = 2000;
 
 function later(stamp, ms) {
   return new Date(Date.parse(stamp) + ms).toISOString().slice(0, -1) + stamp.slice(23);
@@ -41,6 +42,16 @@ function placeAt(entries, share) {
   return Math.round(first + share * (last - first));
 }
 
+/** A real file covers minutes. One that covers under a second cannot be told from a pause between two requests. */
+function withoutFile(entries, from, to) {
+  const timeOf = ({ stageTimestamp }) => Date.parse(stageTimestamp);
+  const endsAt = timeOf(entries[from]) + SHORTEST_FILE_MS;
+  return {
+    'audit-2026-01-01T00-00-00.000.log': entries.slice(0, from),
+    'audit.log': entries.slice(to).filter((entry) => timeOf(entry) > endsAt),
+  };
+}
+
 export const WEAKENINGS = {
   'no bodies': (entries) => ({ 'audit.log': withoutBodies(entries) }),
   'the controller on a server 2 s ahead': (entries) => split(entries, byClient, SKEW_MS),
@@ -49,10 +60,7 @@ export const WEAKENINGS = {
   "without the controller's server": (entries) => only('master-0/audit.log', split(entries, byClient, 0)),
   "with only the controller's server": (entries) => only('master-1/audit.log', split(entries, byClient, 0)),
   'with half of the requests': (entries) => only('master-0/audit.log', split(entries, byRequest, 0)),
-  'without a rotated file': (entries) => ({
-    'audit-2026-01-01T00-00-00.000.log': entries.slice(0, placeAt(entries, 0.3)),
-    'audit.log': entries.slice(placeAt(entries, 0.6)),
-  }),
+  'without a rotated file': (entries) => withoutFile(entries, placeAt(entries, 0.3), placeAt(entries, 0.6)),
   'without its first fifth': (entries) => ({ 'audit.log': entries.slice(placeAt(entries, 0.2)) }),
   'without its first half': (entries) => ({ 'audit.log': entries.slice(placeAt(entries, 0.5)) }),
 };
