@@ -417,6 +417,13 @@ describe("the time of the controller's DELETE at the relay", () => {
     expect(wrongsOf(deleteAt(due(), 10_500, 101, 10_530).delete(10_520, 'p'))).to.eql([]);
   });
 
+  it("shows it too if the scenario's own request is to the Eviction API, which accepts a pod that is being deleted", () => {
+    const drained = (builder) =>
+      builder.add(10_520, 'action', { id: 900, verb: 'evict', pod: 'p', uid: 'p' }).evicted(10_540, 'p');
+    expect(wrongsOf(drained(deleteAt(due(), 10_500, 101)))).to.eql(['early unexplained']);
+    expect(wrongsOf(drained(due()))).to.eql([]);
+  });
+
   it('lets such an eviction be on time, and a known bug take the next pod of that name', () => {
     const builder = due().fault(11_020, 12_600, 'hold-watch', 'the watch on node n1').taint(11_010, 'a-');
     deleteAt(builder, 11_012, 101)

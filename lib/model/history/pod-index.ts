@@ -34,11 +34,12 @@ export class PodIndex {
     const pod = 'uid' in action ? this.byUid.get(action.uid) : undefined;
     if (pod && action.verb === 'delete') pod.lastDeleteByUsAt = action.at;
     if (!pod || pod.deletedAt !== undefined) return;
+    const isDeletion = action.verb === 'delete' || action.verb === 'evict';
     // The watch has yet to show it, but the controller has evicted the pod already.
-    if (action.verb === 'delete' && callsAbout(pod).some((call) => hasEvicted(call, pod))) return;
+    if (isDeletion && callsAbout(pod).some((call) => hasEvicted(call, pod))) return;
 
     if (action.verb === 'finish') pod.finishedByUsAt ??= action.at;
-    if (action.verb === 'delete' || action.verb === 'evict') pod.deletedByUsAt ??= action.at;
+    if (isDeletion) pod.deletedByUsAt ??= action.at;
     if (action.verb !== 'evict') return;
     const request = { sentAt: action.at };
     pod.evictedByUsAt ??= action.at;
