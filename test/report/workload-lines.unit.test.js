@@ -3,8 +3,10 @@ import picocolors from 'picocolors';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { replacementsSettleAt } from '#lib/model/workloads/replacements.js';
 import { focusOn } from '#lib/report/focus.js';
+import { gridOf } from '#lib/report/grid.js';
 import { happeningsOf } from '#lib/report/happenings.js';
 import { markdownSummary } from '#lib/report/markdown.js';
+import { gridView, NOT_PLAIN } from '#lib/report/page/grid-view.js';
 import { explanation, resultLine } from '#lib/report/terminal.js';
 import { history } from '../support/history.js';
 import { workloadHistory } from '../support/workload-history.js';
@@ -43,6 +45,20 @@ describe('what happened to the workloads', () => {
       pending: 3,
       terminating: 0,
     });
+  });
+
+  it('does not call a pass plain if a workload is short of pods, however many lines come before it', () => {
+    const result = resultOf(strandedWeb());
+    const web = { ...result.workloads[0], ready: { first: 0, least: 0, last: 0 } };
+    const pods = Array.from({ length: 20 }, (_, index) => ({
+      ...result.workloads[0],
+      kind: 'Pod',
+      name: `p${index}`,
+      pendingCauses: [{ pods: 1, message: `cause ${index}` }],
+    }));
+    const rowsOf = (workloads) => JSON.stringify(gridView(gridOf(runOf([{ ...result, workloads }])), () => undefined));
+    expect(rowsOf([...pods, web])).to.include(NOT_PLAIN);
+    expect(rowsOf(pods)).not.to.include(NOT_PLAIN);
   });
 
   it('says that a pass checked only timing, and what to add', () => {

@@ -65,7 +65,7 @@ function searchTextOf(row: Row): string {
 }
 
 function isPlainPass(result: Result): boolean {
-  return result.verdict === 'pass' && result.attempts.length === 0 && uncheckedLinesOf(result, 12).length === 0;
+  return result.verdict === 'pass' && result.attempts.length === 0 && uncheckedLinesOf(result, Infinity).length === 0;
 }
 
 export function gridView({ columns, rows }: Grid, changeOf: (cell: Cell) => Change | undefined): Markup {
