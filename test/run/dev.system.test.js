@@ -6,6 +6,7 @@ import { setTimeout } from 'node:timers/promises';
 import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
 import { POD, stepFile } from '../steps/load.js';
 import { folderWith, MAIN, processesWith, start, until } from '../support/cli.js';
+import { startCluster } from '../support/cluster.js';
 
 /** Gives the match once the output since the last match has one. */
 function reader(child) {
@@ -18,15 +19,18 @@ function reader(child) {
   };
 }
 
+/** Saves a file as an editor does. */
+const saverIn = (folder) => (name, text) => {
+  writeFileSync(join(folder, '.new'), text);
+  renameSync(join(folder, '.new'), join(folder, name));
+};
+
 describe('evictest dev', () => {
   it('keeps one cluster, runs again on each save, and leaves the objects of the last run', async () => {
     const cwd = folderWith({ 'pod.yaml': POD, 'a.yaml': stepFile('create: pod.yaml', 'wait: 200s') });
     const { child, done, temp, untilEntry } = start(['dev', 'a.yaml'], { cwd });
     const next = reader(child);
-    const save = (name, text) => {
-      writeFileSync(join(cwd, '.new'), text);
-      renameSync(join(cwd, '.new'), join(cwd, name));
-    };
+    const save = saverIn(cwd);
     try {
       const config = new KubeConfig();
       config.loadFromFile((await next(/KUBECONFIG=(\S+)/))[1]);
@@ -50,6 +54,37 @@ describe('evictest dev', () => {
     expect([exitCode, all.match(/KUBECONFIG/g).length, results.a.verdict]).to.deep.equal([130, 1, 'pass']);
     expect(all).not.to.include('inconclusive');
     expect(await processesWith(temp)).to.deep.equal([]);
+  });
+});
+
+describe('evictest dev, on an existing cluster', () => {
+  let cluster;
+  before(async () => (cluster = await startCluster({ nodes: 1 })));
+  after(() => cluster.stop());
+
+  it("leaves a run's taint until the next save, and the cluster as it was found at the end", async () => {
+    const found = await cluster.snapshot();
+    const taints = async () =>
+      (await cluster.snapshot()).nodes[0].spec.taints
+        .filter(({ effect }) => effect === 'NoExecute')
+        .map(({ key }) => key);
+    const stepsWith = (key) => stepFile('create: pod.yaml', `taint: ${key}:NoExecute`, 'expect: evicted');
+    const cwd = folderWith({ 'pod.yaml': POD, 'a.yaml': stepsWith('first') });
+    const { child, done } = start(['dev', 'a.yaml', ...cluster.flags], { cwd });
+    const next = reader(child);
+    try {
+      await next(/1 pass[^]*Save a file/);
+      expect(await taints()).to.deep.equal(['first']);
+      saverIn(cwd)('a.yaml', stepsWith('second'));
+      await next(/1 pass[^]*Save a file/);
+      expect(await taints()).to.deep.equal(['second']);
+    } finally {
+      child.kill('SIGINT');
+    }
+    const { exitCode, all } = await done;
+    expect([exitCode, (await cluster.snapshot()).nodes], all).to.deep.equal([130, found.nodes]);
+    // Kubernetes may take longer to remove a namespace than an interrupted run waits.
+    await until(async () => (await cluster.snapshot()).namespaces.join() === found.namespaces.join());
   });
 });
 
