@@ -10,7 +10,7 @@ const UNSCHEDULED = { schedulerName: 'none' };
 describe('a link that forgets idle connections without closing them', () => {
   let cluster, outcomes;
   const links = [];
-  const newLink = async () => links[links.push(await startLink(cluster)) - 1];
+  const newLink = async (options) => links[links.push(await startLink(cluster, options)) - 1];
 
   /** Watches a namespace of its own, and makes a change there once the link has forgotten the watches. */
   async function watchBlind(namespace, length, change) {
@@ -37,11 +37,16 @@ describe('a link that forgets idle connections without closing them', () => {
     return watch.done;
   }
 
+  /** The round trip is measured at a slow moment. A connection may rest for 3 s and 30 round trips, as last corrected. */
   async function readAfterPause() {
-    const link = await newLink();
+    const link = await newLink({ oneWayMs: 200 });
     const api = await Api.connect({ kubeconfig: link.kubeconfig });
     await api.measureLink();
-    await setTimeout(5000);
+    link.comeNear();
+    for (let call = 0; call < 5; call += 1) await api.get('/version');
+    const { roundTripMs } = api.link;
+    await api.get('/version');
+    await setTimeout(4000 + 30 * roundTripMs);
     link.forget();
     return api
       .get('/version', { patienceMs: 0 })

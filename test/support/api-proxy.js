@@ -86,6 +86,7 @@ export async function startLink(cluster, { oneWayMs = 0 } = {}) {
 
   return {
     kubeconfig: kubeconfigFrom(cluster, (entry) => (entry.server = `https://127.0.0.1:${server.address().port}`)),
+    comeNear: () => void (oneWayMs = 0),
     forget(idleMs = 1000) {
       for (const one of connections) one.forgotten ||= performance.now() - one.usedAt >= idleMs;
     },

@@ -79,7 +79,7 @@ export class Api {
   /** For a server that may be across a network. */
   async measureLink(): Promise<void> {
     await this.link.measure(() => this.get('/version'));
-    this.transport.closeIdleConnectionsAfter(IDLE.ms + IDLE.roundTrips * this.link.roundTripMs);
+    this.transport.closeIdleConnectionsAfter(() => IDLE.ms + IDLE.roundTrips * this.link.roundTripMs);
   }
 
   get server(): string {

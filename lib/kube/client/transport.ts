@@ -44,10 +44,10 @@ export class Transport {
   }
 
   /** A firewall or a load balancer may forget an idle connection without closing it. */
-  closeIdleConnectionsAfter(ms: number): void {
+  closeIdleConnectionsAfter(limitMs: () => number): void {
     // The agent closes a socket that times out while it is free, and leaves a busy one alone.
-    this.#agent.on('free', (socket: Socket) => socket.setTimeout(ms));
-    for (const socket of this.#idleSockets()) socket.setTimeout(ms);
+    this.#agent.on('free', (socket: Socket) => socket.setTimeout(limitMs()));
+    for (const socket of this.#idleSockets()) socket.setTimeout(limitMs());
   }
 
   #idleSockets(): Socket[] {
