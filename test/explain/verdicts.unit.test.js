@@ -291,8 +291,9 @@ describe('explain, on less than that', () => {
     });
 
     it('still judges the other pods, if one may have been created just before the log began', async () => {
-      const log = new WrittenLog().create(0.2, 'other', TAINT).create(2, 'web').evict(30, 'web').lease(40);
-      expect((await explained(without(log, isCreation('other')))).kinds).to.deep.equal(['spurious']);
+      const log = new WrittenLog().heartbeat(0.8).create(1, 'other').create(2, 'web').evict(30, 'web').lease(40);
+      const { entries } = without(log, isCreation('other'));
+      expect((await explained({ entries: entries.slice(2) })).kinds).to.deep.equal(['spurious']);
     });
 
     it('still blames the controller for a pod that is older than the log', async () => {

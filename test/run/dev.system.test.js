@@ -75,9 +75,12 @@ describe('evictest dev, on an existing cluster', () => {
     try {
       await next(/1 pass[^]*Save a file/);
       expect(await taints()).to.deep.equal(['first']);
-      saverIn(cwd)('a.yaml', stepsWith('second'));
-      await next(/1 pass[^]*Save a file/);
-      expect(await taints()).to.deep.equal(['second']);
+      // The same taint keeps the hold on the cluster. Another one needs the checks of the nodes again.
+      for (const key of ['first', 'second']) {
+        saverIn(cwd)('a.yaml', `${stepsWith(key)}\n# saved`);
+        await next(/1 pass[^]*Save a file/);
+        expect(await taints()).to.deep.equal([key]);
+      }
     } finally {
       child.kill('SIGINT');
     }
