@@ -88,7 +88,12 @@ const CASES = {
     'fail',
     'replaced by a pod',
   ],
-  'wrong-status': ["await expect(await t.deployment()).to.reportStatus('replicas', 2, '1s');", 'fail', 'it is 1'],
+  // The controller writes the status some time after the pod runs.
+  'wrong-status': [
+    "const web = await t.deployment(); await expect(web).to.reportStatus('replicas', 1); await expect(web).to.reportStatus('replicas', 2, '1s');",
+    'fail',
+    'replicas 2; it is 1',
+  ],
   'no-taint': ["await expect(await t.node()).to.have.taint('a:NoSchedule', '1s');", 'fail', 'to have a:NoSchedule'],
 };
 
