@@ -103,7 +103,8 @@ describe("a user's own script, from a folder with no package in it", () => {
     const file = scriptWith(
       [
         retaint('right', '8s'),
-        retaint('too-long', '9s'),
+        // An eviction on time may take the whole lag budget, so this is beyond it.
+        retaint('too-long', '11s'),
         retaint('too-short', '1s'),
         `scenario('idle-fault', { needs: { faults: true } }, async (t) => { ${POD} t.faults.holdReply('DELETE', pod, '1s'); });`,
         `scenario('unprovoked', {}, async (t) => { const pod = await t.pod({ tolerates: ['a:NoExecute for 18446744074s'] }); await (await t.node()).taint('a:NoExecute'); });`,
@@ -121,7 +122,7 @@ describe("a user's own script, from a folder with no package in it", () => {
   it('fails, and says why, if it expects the eviction later or sooner', () => {
     const [[long], [short]] = ['too-long', 'too-short'].map((id) => outcome.results[id].violations);
     expect(long).to.include({ kind: 'assertion' });
-    expect(long.message).to.match(/9\.00 s after .*evicted at .* s, 8\.\d\d s after/);
+    expect(long.message).to.match(/11\.00 s after .*evicted at .* s, [89]\.\d\d s after/);
     expect(short.message).to.match(/1\.00 s after .*still running/);
     expect(outcome.stdout)
       .to.match(/expected .*\n\s+observed /)

@@ -16,7 +16,7 @@ describe('watch, across a restart of the controller manager', () => {
   before(async () => {
     cluster = await startCluster({ nodes: 2, restartable: true });
     const { api, addPod } = cluster;
-    const tolerations = [{ key: 'chaos', operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 6 }];
+    const tolerations = [{ key: 'chaos', operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 9 }];
     await addPod('patient', { nodeName: 'worker-1', tolerations });
     for (const name of ['by-hand', 'drained']) await addPod(name, { nodeName: 'worker-2' });
     const spec = { nodeName: 'worker-2', containers: [{ name: 'main', image: 'example.invalid/idle:1' }] };
@@ -40,7 +40,7 @@ describe('watch, across a restart of the controller manager', () => {
         subjects: [{ kind: 'User', name: user }],
       });
       const kubeconfig = kubeconfigFrom(cluster, (_, login) => (login.as = user));
-      const run = start(['watch', '--kubeconfig', kubeconfig, '--for', '10s', ...args]);
+      const run = start(['watch', '--kubeconfig', kubeconfig, ...args]);
       await run.untilEntry('watch', ({ type }) => type === 'pod');
       return run;
     };
@@ -63,11 +63,18 @@ describe('watch, across a restart of the controller manager', () => {
       metadata: { name: 'drained' },
     });
     await api.patch('/apis/apps/v1/namespaces/default/replicasets/web', { spec: { replicas: 0 } });
-    await setTimeout(3500);
+    // The restart comes well after one lag budget, and well before the deadline.
+    await setTimeout(4500);
     await hold('old');
     await setTimeout(1200);
-    await cluster.restartController();
-    await hold('new');
+    // A real controller takes the Lease before it starts work.
+    await Promise.all([cluster.restartController(), hold('new')]);
+    // The new controller takes its time to start. Once it has evicted the pod, it has shown all that it will.
+    for (const { untilEntry, child } of [first, second]) {
+      await untilEntry('watch', ({ type }) => type === 'restart');
+      await untilEntry('watch', ({ pod, deleting }) => pod === 'patient' && deleting);
+      child.kill('SIGINT');
+    }
     [withoutLease, withLease] = await Promise.all([first.done, second.done]);
   });
   after(() => cluster.stop());
