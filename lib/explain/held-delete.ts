@@ -10,7 +10,9 @@ export function earlierPodsDelete({ outcome, pod, name, timeline }: PodCase): st
   const calls = timeline.callsAbout('pods', pod.name, pod.namespace).filter((call) => call.byTaintController);
   const before = calls.findLast(({ at }) => at <= pod.created.to);
   if (!before || before.method === 'DELETE') return undefined;
-  const deletes = calls.filter(({ method, at }) => method === 'DELETE' && at > pod.created.to && at <= outcome.at);
+  // The pod's own DELETE may come after the pod has gone. Each later try begins with another request.
+  const nextTryAt = calls.find(({ method, at }) => method !== 'DELETE' && at > outcome.at)?.at ?? Infinity;
+  const deletes = calls.filter(({ method, at }) => method === 'DELETE' && at > pod.created.to && at < nextTryAt);
   if (pod.disruption === OWN_REASON && deletes.length < 2) return undefined;
   return `the controller had begun to evict an earlier pod with the name of ${name}. The DELETE that came at this pod's deadline may have been sent for that one, and a log does not show when it was sent`;
 }

@@ -135,8 +135,13 @@ describe('explain, on an audit log with bodies', () => {
         .delete(15.5, 'web', 'alice', { grace: 0 })
         .create(16, 'web', `${TAINT} for 5s`);
     expectOpen(await explained(replaced().delete(21.02, 'web', CONTROLLER)), /may have been sent for that one/);
-    const twice = replaced().evict(21.02, 'web').request(21.025, CONTROLLER, 'delete', path, { code: 404 });
-    expectOpen(await explained(twice), /may have been sent for that one/);
+    // The pod's own DELETE may arrive before or after the first one has been answered.
+    for (const at of [21.025, 21.05, 23]) {
+      const twice = replaced().evict(21.02, 'web').request(at, CONTROLLER, 'delete', path, { code: 404 });
+      expectOpen(await explained(twice), /may have been sent for that one/);
+    }
+    const andTheNext = replaced().evict(21.02, 'web').finish(22, 'web').create(23, 'web').evict(23.2, 'web');
+    expect((await explained(andTheNext)).verdict).to.equal('pass');
     expect((await explained(replaced().evict(21.02, 'web'))).verdict).to.equal('pass');
   });
 
