@@ -2,6 +2,7 @@ import { recordAudited } from '../explain/audited.js';
 import { compare, describeComparison, logsIn, recordedIn } from '../explain/compare.js';
 import { WEAKENINGS } from '../explain/weakened.js';
 import { folderWith } from '../support/cli.js';
+import { keepAsEvidence } from './evidence.js';
 
 const RUNS = {
   'the nightly suite on 1.34.3': ['1.34.3', 'run', '--suite', 'nightly'],
@@ -25,6 +26,7 @@ async function comparisonRows(name, folder) {
     `${same} of ${count} the same, ${count - same - flipped - renamed} inconclusive, ${renamed} as another bug, ${flipped} flipped`;
 
   const whole = await compareAll();
+  if (whole.flipped > 0) keepAsEvidence(folder);
   const rows = [
     {
       what: `\`explain\` against the recorder, ${name}`,

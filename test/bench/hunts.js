@@ -1,5 +1,6 @@
 import { readHistory } from '#lib/history/read-history.js';
 import { join } from 'node:path';
+import { keepAsEvidence } from './evidence.js';
 import { MUTATIONS, verdictsOfMutants } from '../support/mutations.js';
 import { profiled } from './measure.js';
 
@@ -41,6 +42,7 @@ export async function benchHunts() {
   const rows = [];
   for (const [name, flags] of Object.entries(HUNTS)) {
     const hunted = await profiled(['hunt', '--seed', '1', '--for', '60s', '--shrink-for', '0', ...flags]);
+    if (hunted.exitCode !== 0) keepAsEvidence(hunted.out);
     rows.push(huntRow(name, hunted), ...mutationRows(hunted));
   }
   return rows;
