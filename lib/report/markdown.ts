@@ -14,7 +14,7 @@ import {
   troublesOf,
   violationsOf,
 } from './wording.js';
-import { uncheckedLinesOf, workloadLinesOf } from './workload-lines.js';
+import { hasUncheckedHarm, workloadLinesOf } from './workload-lines.js';
 
 // With every text cut to a length, these keep the summary under GitHub's limit of 1 MiB.
 const MOST_ROWS = 150;
@@ -58,8 +58,10 @@ function finding(cell: Cell): string {
 }
 
 function uncheckedWorkloads({ name, column, worst }: Cell): string[] {
-  const lines = isHunt({ name }) ? [] : uncheckedLinesOf(worst, MOST_WORKLOADS);
-  return lines.map((line) => `- ${text(name)} on ${text(column.label)} passed with no expectation. ${text(line)}`);
+  if (isHunt({ name }) || !hasUncheckedHarm(worst)) return [];
+  return workloadLinesOf(worst, MOST_WORKLOADS)
+    .filter(({ isAilingWorkload }) => isAilingWorkload)
+    .map((line) => `- ${text(name)} on ${text(column.label)} passed with no expectation. ${text(line.text)}`);
 }
 
 function listed(items: string[], noun: string, separator: string): string {

@@ -100,8 +100,9 @@ function storyOf(workload: WorkloadSummary): string {
     .join('; ');
 }
 
-/** What is wrong with the workloads of a pass that had no expectation. Its verdict does not show that. */
-export function uncheckedLinesOf(result: Result, most: number): string[] {
-  if (result.verdict !== 'pass' || result.checked?.expectation !== 0) return [];
-  return workloadLinesOf(result, most).flatMap(({ isAilingWorkload, text }) => (isAilingWorkload ? text : []));
+/** Whether it is a pass that had no expectation, and left a workload ailing. Its verdict does not show that. */
+export function hasUncheckedHarm({ verdict, checked, workloads = [] }: Result): boolean {
+  return (
+    verdict === 'pass' && checked?.expectation === 0 && workloads.some((one) => one.kind !== 'Pod' && isAiling(one))
+  );
 }

@@ -8,7 +8,7 @@ import { type Markup, markup } from '../markup.js';
 import { shortened } from '../printable.js';
 import { withShortNames } from '../short-names.js';
 import { counted, describeKind, headlineOf, issuesOf, rateOf, violationsOf } from '../wording.js';
-import { uncheckedLinesOf } from '../workload-lines.js';
+import { hasUncheckedHarm } from '../workload-lines.js';
 import { badge, changeBadge } from './badges.js';
 import { linkTo } from './links.js';
 
@@ -65,7 +65,7 @@ function searchTextOf(row: Row): string {
 }
 
 function isPlainPass(result: Result): boolean {
-  return result.verdict === 'pass' && result.attempts.length === 0 && uncheckedLinesOf(result, Infinity).length === 0;
+  return result.verdict === 'pass' && result.attempts.length === 0 && !hasUncheckedHarm(result);
 }
 
 export function gridView({ columns, rows }: Grid, changeOf: (cell: Cell) => Change | undefined): Markup {
