@@ -4,6 +4,7 @@ import type { Span } from '../model/history/span.js';
 import type { Timeline } from '../model/history/timeline.js';
 import type { Deadline } from '../model/rules/deadlines/deadlines.js';
 import type { PodOutcome } from '../model/rules/deadlines/pod-outcome.js';
+import { violationOf } from '../model/rules/deadlines/violations.js';
 import type { Draft } from './history/draft.js';
 import type { NodeFacts } from './history/nodes.js';
 import type { PodFacts } from './history/pods.js';
@@ -42,4 +43,9 @@ export interface PodCase extends Omit<Case, 'controllerCalls'> {
   node?: NodeFacts;
   /** Its deadlines, without the taints that it tolerates for ever. */
   deadlines: Deadline[];
+}
+
+/** What the controller would have done wrong. */
+export function accusation({ outcome, timeline }: PodCase): string {
+  return violationOf(outcome, timeline).message;
 }

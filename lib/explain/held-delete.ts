@@ -1,6 +1,13 @@
 import { OWN_REASON } from '../model/rules/deadlines/node-taints/conduct.js';
 import type { PodCase } from './case.js';
 
+/** A try reads the pod, marks it and deletes it. It ends at the first request that is refused. */
+function deletesOwedFor({ method, status = 200 }: { method: string; status?: number }): number {
+  const isRefused = status >= 300;
+  if (method === 'GET') return isRefused ? 0 : 1;
+  return method === 'DELETE' || isRefused ? -1 : 0;
+}
+
 /**
  * A log shows when a DELETE arrived, and not when it was sent. So if the controller had begun to evict an earlier pod of
  * that name, its DELETE may have taken this pod. It did not if the controller marked this pod, and sent only one DELETE.
@@ -8,11 +15,13 @@ import type { PodCase } from './case.js';
 export function earlierPodsDelete({ outcome, pod, name, timeline }: PodCase): string | undefined {
   if (outcome.kind !== 'on-time' || !pod.previous) return undefined;
   const calls = timeline.callsAbout('pods', pod.name, pod.namespace).filter((call) => call.byTaintController);
-  const before = calls.findLast(({ at }) => at <= pod.created.to);
-  if (!before || before.method === 'DELETE') return undefined;
-  // The pod's own DELETE may come after the pod has gone. Each later try begins with another request.
-  const nextTryAt = calls.find(({ method, at }) => method !== 'DELETE' && at > outcome.at)?.at ?? Infinity;
-  const deletes = calls.filter(({ method, at }) => method === 'DELETE' && at > pod.created.to && at < nextTryAt);
-  if (pod.disruption === OWN_REASON && deletes.length < 2) return undefined;
+  const before = calls.filter(({ at }) => at <= pod.created.to);
+  const owedBefore = before.reduce((owed, call) => Math.max(0, owed + deletesOwedFor(call)), 0);
+  if (owedBefore === 0 && (before.at(-1)?.method ?? 'DELETE') === 'DELETE') return undefined;
+  // The pod's own DELETE may come long after the pod has gone, among the tries for later pods of its name.
+  const after = calls.filter(({ method, at }) => at > (method === 'DELETE' ? pod.created.to : outcome.at));
+  let owed = 1;
+  const hasSpareDelete = after.some((call) => (owed += deletesOwedFor(call)) < 0);
+  if (pod.disruption === OWN_REASON && !hasSpareDelete) return undefined;
   return `the controller had begun to evict an earlier pod with the name of ${name}. The DELETE that came at this pod's deadline may have been sent for that one, and a log does not show when it was sent`;
 }

@@ -27,12 +27,10 @@ export interface Question extends Heading {
 }
 
 /** A history, with entries that say what the evidence does not prove. */
-export interface Incident extends Draft {
+export interface Incident extends Draft, Pick<Case, 'isGivenSteps'> {
   evidence: Evidence;
   coverage: Coverage;
   clocks: Clocks;
-  /** The steps stood in for bodies that the log does not have. */
-  isGivenSteps: boolean;
 }
 
 /** A log's own entries may be out of order by this much. */

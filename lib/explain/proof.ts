@@ -8,20 +8,19 @@ import { partsOf } from '../model/rules/deadlines/combined.js';
 import { type Deadline, lastDue, mustGoBy, permitted } from '../model/rules/deadlines/deadlines.js';
 import { UNSEEN_MS } from '../model/rules/deadlines/device-taints/explain.js';
 import { isWrong, type PodOutcome } from '../model/rules/deadlines/pod-outcome.js';
-import { violationOf } from '../model/rules/deadlines/violations.js';
 import { STALE_OUT_OF_SERVICE } from '../model/rules/out-of-service.js';
 import { isFence } from '../report/happenings.js';
 import { countUntil } from '../support/bisect.js';
 import { inWords } from '../support/duration.js';
 import { isByPodCollector } from './actors.js';
 import { GET_AUDIT_LOG, GET_BODIES, GET_DUMP, GET_EARLIER_LOG } from './advice.js';
-import type { Case, PodCase } from './case.js';
+import { accusation, type Case, type PodCase } from './case.js';
 import { doubtAboutDevices } from './device-proof.js';
 import { earlierPodsDelete } from './held-delete.js';
-import type { NodeFacts } from './history/nodes.js';
 import type { PodFacts } from './history/pods.js';
 import { SECOND_MS } from './history/sights.js';
-import { NEARBY_MS, unloggedAtTheStart } from './unlogged-writes.js';
+import { unknownStart, unloggedAtTheStart } from './start-of-log.js';
+import { NEARBY_MS } from './unlogged-writes.js';
 
 // What the evidence proves about one pod. docs/explain.md has the rules.
 
@@ -131,42 +130,6 @@ function unknownObjects({ pod, name, facts, node, log }: PodCase): string | unde
   if (!pod.node) return `the evidence does not show ${name} on a node`;
   if (node && node.knownFrom !== Infinity) return undefined;
   return `the evidence does not show the taints of node ${pod.node.name}, where ${name} ran. ${node ? GET_BODIES : log ? GET_EARLIER_LOG : GET_DUMP}`;
-}
-
-/** It must be known when each of its timers began. */
-function unknownStart(podCase: PodCase): string | undefined {
-  const { outcome, pod, name, facts, deadlines, draft, timeline, log, explained } = podCase;
-  const node = podCase.node as NodeFacts;
-  const wrong = isWrong(outcome);
-  const knownFrom = Math.max(node.knownFrom, log?.from ?? Infinity) - draft.origin;
-  const advice = log ? GET_EARLIER_LOG : GET_AUDIT_LOG;
-  const isNewNode = node.knownFrom === -Infinity;
-
-  for (const { interval, since, withdrawn } of deadlines) {
-    const { taint, arrived } = interval;
-    const undated = node.undated.find(
-      (one) => sameTaint(one.taint, taint) && Math.abs(one.at - draft.origin - arrived.to) < 1,
-    );
-    if (!undated && arrived.to >= knownFrom) continue;
-    // A pod that came later has a timer of its own, but may have met the bug of an earlier pod with its name.
-    const cameLater = since.from > Math.max(arrived.to, knownFrom) && (!wrong || explained.has(pod.uid));
-    const isOverdueAnyway = outcome.kind === 'never' && facts.dumpedAt !== undefined && !undated?.isAssumed;
-    const isLongAgo = wrong && (withdrawn?.to ?? Infinity) < outcome.at - NEARBY_MS;
-    if (cameLater || isOverdueAnyway || isLongAgo) continue;
-    const what = undated
-      ? `does not show when ${formatTaint(taint)} was applied to`
-      : `begins after ${formatTaint(taint)} was applied to`;
-    if (undated ?? log)
-      return `the evidence ${what} node ${pod.node?.name ?? ''}, so it cannot judge ${name}. ${advice}`;
-  }
-  const isEarlierPodUnseen = pod.previous && draft.pods.get(pod.previous.uid)?.unloggedCreation !== undefined;
-  const mayBeOldTimer =
-    outcome.kind === 'spurious' && !isNewNode && outcome.at - 2 * timeline.start.lagBudgetMs < knownFrom;
-  const mayBeEarlierPods =
-    wrong && isEarlierPodUnseen && !isNewNode && !explained.has(pod.uid) && pod.created.to < knownFrom + NEARBY_MS;
-  if (mayBeOldTimer || mayBeEarlierPods)
-    return `a timer from before the audit log began may account for this: ${accusation(podCase)}. ${advice}`;
-  return undefined;
 }
 
 /** The logs must have every write from then until its outcome was plain. */
@@ -284,8 +247,4 @@ function unseenBacklog({
       return `${name} was evicted ${inWords(evictedAt - allowed.due.to)} after its deadline. Other pods were due too, but the log does not show that it waited for them`;
   }
   return undefined;
-}
-
-function accusation({ outcome, timeline }: PodCase): string {
-  return violationOf(outcome, timeline).message;
 }

@@ -1,11 +1,8 @@
 import { overlap, type Span } from '../model/history/span.js';
 import { DEVICE_REASON } from '../model/rules/deadlines/device-taints/conduct.js';
 import { OWN_REASON } from '../model/rules/deadlines/node-taints/conduct.js';
-import { isWrong } from '../model/rules/deadlines/pod-outcome.js';
 import { inUtc } from '../support/moments.js';
 import { isByDeviceController, isByNodeController } from './actors.js';
-import { GET_AUDIT_LOG } from './advice.js';
-import type { PodCase } from './case.js';
 import { type Coverage, type Gap, OVERLAP_MS } from './servers.js';
 import type { Draft } from './history/draft.js';
 import { evicts, type NodeFacts } from './history/nodes.js';
@@ -57,8 +54,8 @@ export function gapsShownBy(
     for (const { from, to } of unlogged) note(Math.max(from, loggedFrom), to, `the taints of node ${name} changed`);
   }
   for (const { entries, unloggedCreation, unloggedDeletion } of pods.values()) {
-    const { namespace = '', pod = '' } = entries[0] ?? {};
-    const name = `${namespace}/${pod}`;
+    const { namespace = '', pod } = entries[0] ?? {};
+    const name = nameOf({ namespace, pod });
     const marked = entries.find(({ disruption }) => disruption === OWN_REASON || disruption === DEVICE_REASON);
     if (!vague.has(`create ${namespace}`)) note(unloggedCreation, unloggedCreation, `pod ${name} was created`);
     if (marked && unloggedCreation === undefined && !evicted.has(name))
@@ -78,12 +75,4 @@ export function gapsShownBy(
 function wasClean(node: NodeFacts | undefined, until: number): boolean {
   if (!node || node.knownFrom > until || node.unknown.length > 0) return false;
   return node.entries.every(({ at, from = at, taints }) => from > until || !taints.some(evicts));
-}
-
-/** A creation at the very start of the logs may be older than they are, or in a missing one. That is enough to blame nobody. */
-export function unloggedAtTheStart({ outcome, name, facts, node, log, isGivenSteps }: PodCase): string | undefined {
-  const isAtTheStart = (at = -Infinity) => !!log && Math.abs(at - log.from) < OBJECT_CLOCK_MS;
-  if (isGivenSteps || !isWrong(outcome) || ![facts.unloggedCreation, node?.unloggedCreation].some(isAtTheStart))
-    return undefined;
-  return `${name} or its node was created when the audit log began, and no log has that request. So the log of one API server may be missing. ${GET_AUDIT_LOG}`;
 }

@@ -4,9 +4,9 @@ import { parseTaint } from '#lib/model/kubernetes/taint.js';
 import { parseToleration } from '#lib/model/kubernetes/toleration.js';
 import { expect } from 'chai';
 import { folderWith } from '../support/cli.js';
-import { explained } from './explained.js';
+import { expectOpen, explained } from './explained.js';
 import { withoutBodies } from './weakened.js';
-import { SECRET, TAINT, toTheSecond, WrittenLog } from './written-log.js';
+import { SECRET, TAINT, toTheSecond, without, WrittenLog } from './written-log.js';
 
 const CONTROLLER = 'system:serviceaccount:kube-system:device-taint-eviction-controller';
 const GPU = { driver: 'gpu.example.com', pool: 'worker', device: 'gpu-0' };
@@ -65,14 +65,8 @@ const running = (tolerates) => new DeviceLog().slice(2).pod(5, tolerates);
 const tainted = () => running().rule(10.4);
 const withDump = (log, at = 200) => ({ 'audit.log': log.lease(at).entries, 'dump.json': log.dump(at) });
 const explain = (files, question) => explained(files, { kubernetes: '1.34.3', ...question });
-const without = (log, isLeftOut) => ({ entries: log.entries.filter((entry) => !isLeftOut(entry)) });
 const isOf = (resource, verb) => (entry) =>
   entry.objectRef.resource === resource && (verb ?? entry.verb) === entry.verb;
-
-function expectOpen({ verdict, reason, violations }, words) {
-  expect([verdict, violations]).to.deep.equal(['inconclusive', []]);
-  expect(reason).to.match(words);
-}
 
 function expectKnown({ verdict, violations }, issue) {
   expect([verdict, ...violations.map(({ knownIssue }) => knownIssue)]).to.deep.equal(['known', issue]);

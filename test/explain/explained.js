@@ -5,6 +5,7 @@ import { readEvidence } from '#lib/explain/input/read-evidence.js';
 import { statementOf } from '#lib/explain/steps/statement.js';
 import { judge } from '#lib/model/judge.js';
 import { fold } from '#lib/report/histories.js';
+import { expect } from 'chai';
 import { join } from 'node:path';
 import { folderWith } from '../support/cli.js';
 import { folderOfLogs } from './compare.js';
@@ -29,4 +30,9 @@ export async function explained(files, { steps, ...question } = {}) {
     account: accountsOf({ incident, timeline, outcomes, result }, NO_COLOURS).join('\n\n'),
     harms: cancellationsOf(incident, timeline, outcomes, result.violations).map(({ harm }) => harm),
   };
+}
+
+export function expectOpen({ verdict, reason, violations }, words) {
+  expect([verdict, violations]).to.deep.equal(['inconclusive', []]);
+  expect(reason).to.match(words);
 }

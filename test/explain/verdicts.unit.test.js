@@ -1,17 +1,13 @@
 import { restartsOf } from '#lib/explain/history/controller.js';
 import { expect } from 'chai';
-import { explained } from './explained.js';
+import { expectOpen, explained } from './explained.js';
 import { shifted, withoutBodies } from './weakened.js';
-import { CONTROLLER, lostEviction, retainted, TAINT, WrittenLog } from './written-log.js';
+import { CONTROLLER, lostEviction, retainted, TAINT, without, WrittenLog } from './written-log.js';
 
 const issue = (number) => `kubernetes/kubernetes#${number}`;
 const withDump = (log, at) => ({ 'audit.log': log.entries, 'dump.json': log.dump(at) });
+const isTaint = ({ requestURI }) => requestURI.includes('kubectl-taint');
 const tainted = (seconds = 60) => new WrittenLog().create(5, 'web', `${TAINT} for ${seconds}s`).taint(10, TAINT);
-
-function expectOpen({ verdict, reason, violations }, words) {
-  expect([verdict, violations]).to.deep.equal(['inconclusive', []]);
-  expect(reason).to.match(words);
-}
 
 describe('explain, on an audit log with bodies', () => {
   it('says who deleted a pod, under whose taint, when it was due, and how long it took to go', async () => {
@@ -142,7 +138,27 @@ describe('explain, on an audit log with bodies', () => {
     }
     const andTheNext = replaced().evict(21.02, 'web').finish(22, 'web').create(23, 'web').evict(23.2, 'web');
     expect((await explained(andTheNext)).verdict).to.equal('pass');
+    const afterTheNext = andTheNext.request(23.5, CONTROLLER, 'delete', path, { code: 404 });
+    expectOpen(await explained(afterTheNext), /may have been sent for that one/);
+    for (const refused of ['get', 'patch']) {
+      const log = replaced().evict(21.02, 'web').finish(22, 'web');
+      log.request(22.1, CONTROLLER, 'get', path, { code: refused === 'get' ? 404 : 200 });
+      if (refused === 'patch') log.request(22.2, CONTROLLER, 'patch', `${path}/status`, { code: 404 });
+      expect((await explained(log)).verdict).to.equal('pass');
+      log.request(23, CONTROLLER, 'delete', path, { code: 404 });
+      expectOpen(await explained(log), /may have been sent for that one/);
+    }
     expect((await explained(replaced().evict(21.02, 'web'))).verdict).to.equal('pass');
+  });
+
+  it('keeps count of a DELETE that is still on its way while a second pod of that name comes and goes', async () => {
+    const log = tainted(5).request(15.01, CONTROLLER, 'get', 'namespaces/shop/pods/web');
+    log.delete(15.5, 'web', 'alice', { grace: 0 }).create(16, 'web', `${TAINT} for 5s`).evict(21.02, 'web');
+    log.finish(22, 'web').create(23, 'web', `${TAINT} for 5s`).delete(28.02, 'web', CONTROLLER);
+    const { incident, timeline } = await explained(log);
+    const last = [...timeline.pods.keys()].at(-1);
+    const doubt = incident.entries.find(({ type, uid }) => type === 'unproven' && uid === last);
+    expect(doubt?.reason).to.include('may have been sent for that one');
   });
 
   it('recognises an eviction from a node whose taint had just gone', async () => {
@@ -267,15 +283,12 @@ describe('explain, on less than that', () => {
   });
 
   it('does not pass a pod that the controller began to evict from a node with no logged taint', async () => {
-    const { entries } = tainted().evict(70.01, 'web').lease(100);
-    const rest = entries.filter(({ verb, requestURI }) => verb !== 'delete' && !requestURI.includes('kubectl-taint'));
-    expectOpen(await explained({ entries: rest }), /seems to be missing: the node of pod shop\/web was tainted/);
+    const rest = without(tainted().evict(70.01, 'web').lease(100), isTaint, ({ verb }) => verb === 'delete');
+    expectOpen(await explained(rest), /seems to be missing: the node of pod shop\/web was tainted/);
   });
 
   describe('in the first seconds of a log', () => {
     const isCreation = (name) => (entry) => entry.verb === 'create' && entry.objectRef.name === name;
-    const isTaint = ({ requestURI }) => requestURI.includes('kubectl-taint');
-    const without = ({ entries }, ...tests) => ({ entries: entries.filter((one) => !tests.some((is) => is(one))) });
     const evicted = (createdAt) =>
       new WrittenLog().create(createdAt, 'web', `${TAINT} for 20s`).taint(10, TAINT).evict(30.01, 'web').lease(40);
 

@@ -167,6 +167,11 @@ export class WrittenLog {
   }
 }
 
+/** The log, less each entry that one of the tests picks. */
+export function without({ entries }, ...tests) {
+  return { entries: entries.filter((entry) => !tests.some((isLeftOut) => isLeftOut(entry))) };
+}
+
 export const TAINT = 'key1=value1:NoExecute';
 
 /** The steps of the first report in docs/field-reports.md, up to the second taint. The pod is due at 195 s. */
