@@ -26,7 +26,7 @@ async function comparisonRows(name, folder) {
     `${same} of ${count} the same, ${count - same - flipped - renamed} inconclusive, ${renamed} as another bug, ${flipped} flipped`;
 
   const whole = await compareAll();
-  if (whole.flipped > 0) keepAsEvidence(folder);
+  let { flipped } = whole;
   const rows = [
     {
       what: `\`explain\` against the recorder, ${name}`,
@@ -37,6 +37,7 @@ async function comparisonRows(name, folder) {
   ];
   for (const [how, weaken] of Object.entries(WEAKENINGS)) {
     const counts = await compareAll(weaken);
+    flipped += counts.flipped;
     rows.push({
       what: `the same, ${how}`,
       target: 'none flipped',
@@ -44,6 +45,7 @@ async function comparisonRows(name, folder) {
       met: counts.flipped === 0,
     });
   }
+  if (flipped > 0) keepAsEvidence(folder);
   return rows;
 }
 

@@ -42,16 +42,16 @@ describe('a link that forgets idle connections without closing them', () => {
     const link = await newLink({ oneWayMs: 200 });
     const api = await Api.connect({ kubeconfig: link.kubeconfig });
     await api.measureLink();
+    const measuredMs = api.link.roundTripMs;
     link.comeNear();
     for (let call = 0; call < 5; call += 1) await api.get('/version');
     const { roundTripMs } = api.link;
     await api.get('/version');
     await setTimeout(4000 + 30 * roundTripMs);
     link.forget();
-    return api
-      .get('/version', { patienceMs: 0 })
-      .catch((error) => error)
-      .finally(() => api.close());
+    const answer = await api.get('/version', { patienceMs: 0 }).catch((error) => error);
+    api.close();
+    return { answer, measuredMs, roundTripMs };
   }
 
   async function runBlind() {
@@ -111,7 +111,9 @@ describe('a link that forgets idle connections without closing them', () => {
   });
 
   it('is not sent a request on a connection that has long been idle', () => {
-    expect(outcomes.read).to.have.property('gitVersion');
+    const { answer, measuredMs, roundTripMs } = outcomes.read;
+    expect(roundTripMs).to.be.below(measuredMs - 100);
+    expect(answer).to.have.property('gitVersion');
   });
 
   it("cannot hide from a scenario that someone removed its node's taint", () => {
