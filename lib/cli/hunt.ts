@@ -62,6 +62,7 @@ export function huntCommand(): Command {
     .addHelpText('after', EXAMPLES);
   const shared = addRunFlags(command, SHARED, {
     kubernetes: 'one version (default: 1.34.3)',
+    timeScale: "make each history's durations longer, as by 2",
     shard: "run every nth of the seed's histories, from number i",
   });
   return command.action(async () => {

@@ -23,7 +23,7 @@ export function watchCommand(): Command {
     .addOption(flag('-n, --namespace <name>', 'only the pods of one namespace'))
     .addOption(flag('--for <duration>', 'how long to watch').default('10m'))
     .addOption(flag('--lag-budget <duration>', "the cluster's time to react").default('2s'))
-    .addOption(flag('--strict', 'skipped turns the run red'))
+    .addOption(flag('--strict', 'known turns the run red, even if it is accepted'))
     .addOption(
       flag('--out <folder>', 'where reports go (default: $ARTIFACTS, $ARTIFACT_DIR, or a new folder in reports/)'),
     )

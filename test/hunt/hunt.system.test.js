@@ -69,6 +69,7 @@ describe('evictest hunt', () => {
     expect(provokes).to.equal(LOST);
     expect(steps.map((step) => Object.keys(step)[0])).to.eql(['run', 'holdReply', 'taint', 'wait', 'recreate']);
     expect(all).to.match(/shrunk to 5 steps; reproduced in [1-5] of 5 runs/);
+    expect(all).to.include(`evictest run ${join(out, run.results[0].steps)} --kubernetes 1.32.3\n`);
   });
 
   it('finds a planted fault as a failure, and keeps it on Ctrl-C', async () => {
