@@ -22,6 +22,15 @@ const succeeded = (h, repliedAt) =>
     .see(10_040, 'p', { gone: true, disruption: 'DeletionByDeviceTaintManager' })
     .user(10_500, 'q', [`${A} for 8s`], { name: 'p' })
     .taintDevice(13_000, `${A}-`);
+const afterTheTaint = (h, repliedAt) =>
+  h
+    .user(0, 'p')
+    .taintDevice(10_000, A)
+    .call(10_030, 'p', repliedAt)
+    .see(10_040, 'p', { gone: true, disruption: 'DeletionByDeviceTaintManager' })
+    .taintDevice(10_200, `${A}-`)
+    .user(11_000, 'q', [`${A} for 8s`], { name: 'p' })
+    .byDevice(18_020, 'q');
 const sharing = (h) => h.user(1000, 'p', [`${A} for 8s`]).user(1100, 'q', [], { claim: 'p' });
 const afterUntaint = (h, at) =>
   h
@@ -34,12 +43,16 @@ const tolerating = (h, toleration, options) => h.user(0, 'p', [toleration], opti
 /** In the form of the table in known-issues.unit.test.js. */
 export const DEVICE_ISSUES = {
   'deleted-device-rule': {
-    ...OLD,
+    ...RELAYED,
     shows: {
       'the rule was touched while it stood': (h) => withdrawn(timed(h).touchRule(11_000)),
       'a class was written while it stood': (h) => withdrawn(timed(h).add(11_000, 'device-class', { name: 'c' })),
       'a second rule came in the same moment': (h) => withdrawn(timed(h).taintDevice(10_030, B, OTHER)),
       'the pod came long after the rule had gone': (h) => afterUntaint(h.taintDevice(500, A).touchRule(5000), 20_000),
+      'the timer outlives the old copy, as nothing can cancel it': (h) =>
+        afterTheTaint(h, 11_500)
+          .touchRule(10_100)
+          .taintDevice(13_000, B, { ...OTHER, by: 'driver' }),
     },
     misses: {
       'nothing was written while the rule stood': (h) => withdrawn(timed(h)),
@@ -91,8 +104,15 @@ export const DEVICE_ISSUES = {
   },
   'orphaned-device-timer': {
     ...RELAYED,
-    shows: { 'the next pod came while the reply was held': (h) => succeeded(h, 11_000).byDevice(18_020, 'q') },
+    shows: {
+      'the next pod came while the reply was held': (h) => succeeded(h, 11_000).byDevice(18_020, 'q'),
+      'the taint had gone by then, and its watch was held': (h) =>
+        afterTheTaint(h.holdWatch(10_100, 12_000, 'devicetaintrules', 'n1/gpu-0'), 11_500),
+    },
     misses: {
+      'the taint had gone by then, and no watch was held': (h) => afterTheTaint(h, 11_500),
+      'its watch was held, and the reply was not': (h) =>
+        afterTheTaint(h.holdWatch(10_100, 12_000, 'devicetaintrules', 'n1/gpu-0'), 10_050),
       'the reply came before the next pod': (h) => succeeded(h, 10_050).byDevice(18_020, 'q'),
       'the pod goes at another time': (h) => succeeded(h, 11_000).byDevice(16_000, 'q'),
     },

@@ -31,8 +31,10 @@ export function explain(podCase: PodCase, mayHave: (issue: string) => boolean): 
 }
 
 function firstBugFor(podCase: DeviceCase, mayHave: (issue: string) => boolean): string | undefined {
-  const truth = gistOf(beliefWith([], podCase));
-  const possible = BUGS.filter((bug) => mayHave(DEVICE_BUGS[bug].id) && gistOf(beliefWith([bug], podCase)) !== truth);
+  const possible = triggeredAmong(
+    BUGS.filter((bug) => mayHave(DEVICE_BUGS[bug].id)),
+    podCase,
+  );
   let sets: DeviceBug[][] = [[]];
   for (let size = 1; size <= MOST_BUGS_TOGETHER; size += 1) {
     sets = sets.flatMap((set) =>
@@ -42,6 +44,20 @@ function firstBugFor(podCase: DeviceCase, mayHave: (issue: string) => boolean): 
     if (first) return DEVICE_BUGS[first].id;
   }
   return undefined;
+}
+
+/** Those that change what the controller believes: by themselves, or after another has, as by keeping its timer alive. */
+function triggeredAmong(bugs: readonly DeviceBug[], podCase: DeviceCase): DeviceBug[] {
+  const gistWith = (...some: DeviceBug[]) =>
+    gistOf(
+      beliefWith(
+        BUGS.filter((bug) => some.includes(bug)),
+        podCase,
+      ),
+    );
+  const truth = gistWith();
+  const alone = bugs.filter((bug) => gistWith(bug) !== truth);
+  return bugs.filter((bug) => alone.includes(bug) || alone.some((other) => gistWith(other, bug) !== gistWith(other)));
 }
 
 /** When the timers that those bugs may have left would show. */
@@ -79,7 +95,9 @@ function beliefWith(bugs: readonly DeviceBug[], { pod, timeline, bunchedMs, unse
   };
   const found = { pod, timeline, bunchedMs, unseenMs, stalls: Delays.ofStalls(timeline) };
   // Those about tolerations are last in the list, and the others go by the tolerations that it believes in.
-  return bugs.reduceRight((belief, bug) => FLAWS[bug](belief, found), truth);
+  // Any timer can be orphaned, also one that another bug has set.
+  const isLast = (bug: DeviceBug) => Number(bug === 'orphanedTimer');
+  return bugs.toSorted((a, b) => isLast(b) - isLast(a)).reduceRight((belief, bug) => FLAWS[bug](belief, found), truth);
 }
 
 function controllerWith(bugs: readonly DeviceBug[], podCase: DeviceCase) {

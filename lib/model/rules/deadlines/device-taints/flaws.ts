@@ -9,7 +9,7 @@ import { holdsWatch } from '../node-taints/conduct.js';
 import { TRIES, withLostDeletes } from '../node-taints/deletions.js';
 import { RACE_MS } from '../node-taints/watches.js';
 import { conduct, termsWith } from './conduct.js';
-import { type Exposure, reachesPod } from './exposures.js';
+import type { Exposure } from './exposures.js';
 import type { DeviceBug } from './known-issues.js';
 import { type CopyCase, oldCopiesOf } from './old-copies.js';
 
@@ -94,7 +94,7 @@ export const FLAWS: Record<DeviceBug, Flaw> = {
   }),
 
   orphanedTimer: ofExposures((exposure, found) => {
-    const isOrphaned = reachesPod(exposure) && earlierEvictionReturnsBy(found) >= exposure.arrived.from;
+    const isOrphaned = exposure.reaches && earlierEvictionReturnsBy(found) >= exposure.arrived.from;
     return isOrphaned ? keptUntil(exposure, Infinity) : exposure;
   }),
 
