@@ -32,6 +32,11 @@ describe('the steps of a hunt in the device taint controller', () => {
       expect(valuesOf(field), field).to.not.eql([]);
   });
 
+  it('have a pod to check, even if the scheduler places none in time', () => {
+    expect(lists.flat().some(({ scheduled }) => scheduled)).to.equal(true);
+    expect(lists.filter((steps) => !steps.some(({ run, scheduled }) => run && !scheduled))).to.eql([]);
+  });
+
   it('have no fault where the cluster offers none', () => {
     const steps = listsOf(false, 100).flat();
     expect(steps.filter((step) => isFault(step) || 'restart' in step || 'cutWatch' in step)).to.eql([]);

@@ -3,6 +3,7 @@ import { stayOn } from '../../model/rules/deadlines/device-taints/exposures.js';
 import type { TaintSource } from '../../scenario/devices/checks.js';
 import type { PlannedDevice } from '../../scenario/steps/device-plan.js';
 import type { ForecastObject } from '../../scenario/steps/forecast.js';
+import type { Step } from '../../scenario/steps/schema.js';
 import { ControllerDraft } from '../controller/draft.js';
 import { oneOrAll } from '../draft.js';
 import type { Random } from '../random.js';
@@ -23,6 +24,11 @@ export class DeviceDraft extends ControllerDraft {
   /** The pods that can be made again without the scheduler, which would wait for a clean device. */
   get boundPods(): ForecastObject[] {
     return this.pods.filter(({ scheduled }) => !scheduled);
+  }
+
+  /** A taint or a deletion may come before the scheduler, and a history in which no pod gets a node checks nothing. */
+  override finish(): Step[] {
+    return this.boundPods.length > 0 ? super.finish() : [{ run: 'control' }, ...super.finish()];
   }
 
   someSource(): TaintSource {
