@@ -51,7 +51,9 @@ describe("faults of the harness's own", () => {
       process.kill(victim.pid, 'SIGKILL');
       const { exitCode, stderr, results, temp } = await run.done;
       expect(stderr).to.include(`${program} was killed by signal 9`);
-      expect([exitCode, results[ID].verdict]).to.deep.equal([2, 'error']);
+      // The recorder may see the outage before the death is reported, and that makes an error inconclusive.
+      const sawOutage = run.history(ID).some(({ type }) => type === 'doubt');
+      expect([exitCode, results[ID].verdict]).to.deep.equal([2, sawOutage ? 'inconclusive' : 'error']);
       await expectNothingLeft(temp);
     });
   }
