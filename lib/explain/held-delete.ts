@@ -1,11 +1,11 @@
+import type { CallLife } from '../model/history/lives.js';
 import { OWN_REASON } from '../model/rules/deadlines/node-taints/conduct.js';
+import { endsTry } from '../model/rules/deadlines/node-taints/deletions.js';
 import type { PodCase } from './case.js';
 
 /** A try reads the pod, marks it and deletes it. It ends at the first request that is refused. */
-function deletesOwedFor({ method, status = 200 }: { method: string; status?: number }): number {
-  const isRefused = status >= 300;
-  if (method === 'GET') return isRefused ? 0 : 1;
-  return method === 'DELETE' || isRefused ? -1 : 0;
+function deletesOwedFor(call: CallLife): number {
+  return Number(call.method === 'GET') - Number(endsTry(call));
 }
 
 /**

@@ -14,23 +14,16 @@ const refused = (h, count, name = 'p') => {
   for (let index = 0; index < count; index += 1) h.call(10_030 + 15 * index, name, 10_032 + 15 * index, 500);
   return h;
 };
-const succeeded = (h, repliedAt) =>
+const firstEvicted = (h, repliedAt) =>
   h
     .user(0, 'p')
     .taintDevice(10_000, A)
     .call(10_030, 'p', repliedAt)
-    .see(10_040, 'p', { gone: true, disruption: 'DeletionByDeviceTaintManager' })
-    .user(10_500, 'q', [`${A} for 8s`], { name: 'p' })
-    .taintDevice(13_000, `${A}-`);
-const afterTheTaint = (h, repliedAt) =>
-  h
-    .user(0, 'p')
-    .taintDevice(10_000, A)
-    .call(10_030, 'p', repliedAt)
-    .see(10_040, 'p', { gone: true, disruption: 'DeletionByDeviceTaintManager' })
-    .taintDevice(10_200, `${A}-`)
-    .user(11_000, 'q', [`${A} for 8s`], { name: 'p' })
-    .byDevice(18_020, 'q');
+    .see(10_040, 'p', { gone: true, disruption: 'DeletionByDeviceTaintManager' });
+const nextPod = (h, at) => h.user(at, 'q', [`${A} for 8s`], { name: 'p' });
+const succeeded = (h, repliedAt) => nextPod(firstEvicted(h, repliedAt), 10_500).taintDevice(13_000, `${A}-`);
+const afterTheTaint = (h, repliedAt, cameAt = 11_000) =>
+  nextPod(firstEvicted(h, repliedAt).taintDevice(10_200, `${A}-`), cameAt).byDevice(18_020, 'q');
 const sharing = (h) => h.user(1000, 'p', [`${A} for 8s`]).user(1100, 'q', [], { claim: 'p' });
 const afterUntaint = (h, at) =>
   h
@@ -43,14 +36,14 @@ const tolerating = (h, toleration, options) => h.user(0, 'p', [toleration], opti
 /** In the form of the table in known-issues.unit.test.js. */
 export const DEVICE_ISSUES = {
   'deleted-device-rule': {
-    ...RELAYED,
+    ...OLD,
     shows: {
       'the rule was touched while it stood': (h) => withdrawn(timed(h).touchRule(11_000)),
       'a class was written while it stood': (h) => withdrawn(timed(h).add(11_000, 'device-class', { name: 'c' })),
       'a second rule came in the same moment': (h) => withdrawn(timed(h).taintDevice(10_030, B, OTHER)),
       'the pod came long after the rule had gone': (h) => afterUntaint(h.taintDevice(500, A).touchRule(5000), 20_000),
       'the timer outlives the old copy, as nothing can cancel it': (h) =>
-        afterTheTaint(h, 11_500)
+        afterTheTaint(h, 11_500, 10_400)
           .touchRule(10_100)
           .taintDevice(13_000, B, { ...OTHER, by: 'driver' }),
     },

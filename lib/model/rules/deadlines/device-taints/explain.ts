@@ -13,6 +13,11 @@ import { DEVICE_BUGS, type DeviceBug } from './known-issues.js';
 import type { CopyCase } from './old-copies.js';
 
 const BUGS = Object.keys(DEVICE_BUGS) as DeviceBug[];
+/**
+ * The order in which the bugs change a belief. Those about tolerations are last in the list and act first, as the others
+ * go by the tolerations that it believes in. Any timer can be orphaned, also one that another bug has set.
+ */
+const AS_APPLIED: DeviceBug[] = [...BUGS.filter((bug) => bug !== 'orphanedTimer').toReversed(), 'orphanedTimer'];
 /** A history that needs more is left unexplained. */
 const MOST_BUGS_TOGETHER = 3;
 /** A controller that gets no processor for a moment finds two writes waiting. */
@@ -48,16 +53,10 @@ function firstBugFor(podCase: DeviceCase, mayHave: (issue: string) => boolean): 
 
 /** Those that change what the controller believes: by themselves, or after another has, as by keeping its timer alive. */
 function triggeredAmong(bugs: readonly DeviceBug[], podCase: DeviceCase): DeviceBug[] {
-  const gistWith = (...some: DeviceBug[]) =>
-    gistOf(
-      beliefWith(
-        BUGS.filter((bug) => some.includes(bug)),
-        podCase,
-      ),
-    );
+  const gistWith = (...some: DeviceBug[]) => gistOf(beliefWith(some, podCase));
   const truth = gistWith();
-  const alone = bugs.filter((bug) => gistWith(bug) !== truth);
-  return bugs.filter((bug) => alone.includes(bug) || alone.some((other) => gistWith(other, bug) !== gistWith(other)));
+  const alone = bugs.map((bug) => ({ bug, gist: gistWith(bug) })).filter(({ gist }) => gist !== truth);
+  return bugs.filter((bug) => alone.some((one) => one.bug === bug || gistWith(one.bug, bug) !== one.gist));
 }
 
 /** When the timers that those bugs may have left would show. */
@@ -94,10 +93,7 @@ function beliefWith(bugs: readonly DeviceBug[], { pod, timeline, bunchedMs, unse
     exposures: exposuresOf(pod, timeline).map((exposure) => ({ ...exposure, reaches: reachesPod(exposure) })),
   };
   const found = { pod, timeline, bunchedMs, unseenMs, stalls: Delays.ofStalls(timeline) };
-  // Those about tolerations are last in the list, and the others go by the tolerations that it believes in.
-  // Any timer can be orphaned, also one that another bug has set.
-  const isLast = (bug: DeviceBug) => Number(bug === 'orphanedTimer');
-  return bugs.toSorted((a, b) => isLast(b) - isLast(a)).reduceRight((belief, bug) => FLAWS[bug](belief, found), truth);
+  return AS_APPLIED.filter((bug) => bugs.includes(bug)).reduce((belief, bug) => FLAWS[bug](belief, found), truth);
 }
 
 function controllerWith(bugs: readonly DeviceBug[], podCase: DeviceCase) {

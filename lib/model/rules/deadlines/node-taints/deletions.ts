@@ -33,7 +33,7 @@ interface Evidence extends Tolerance {
 }
 
 const failed = ({ status = 200 }: CallLife) => status >= 300;
-const endsTry = (call: CallLife) => call.method === 'DELETE' || failed(call);
+export const endsTry = (call: CallLife) => call.method === 'DELETE' || failed(call);
 const repliedAt = (call: CallLife) => call.repliedAt ?? Infinity;
 
 /** Nothing, if the calls contradict what happened to the pods. No known bug does that. */
