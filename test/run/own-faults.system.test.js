@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { evictest, folderWith, isTainted, MAIN, processesWith, start, until } from '../support/cli.js';
 import { binariesWithFault } from '../support/plant.js';
@@ -52,7 +52,7 @@ describe("faults of the harness's own", () => {
       const { exitCode, stderr, results, temp } = await run.done;
       expect(stderr).to.include(`${program} was killed by signal 9`);
       // The recorder may see the outage before the death is reported, and that makes an error inconclusive.
-      const sawOutage = run.history(ID).some(({ type }) => type === 'doubt');
+      const sawOutage = run.history(basename(results[ID].history, '.jsonl')).some(({ type }) => type === 'doubt');
       expect([exitCode, results[ID].verdict]).to.deep.equal([2, sawOutage ? 'inconclusive' : 'error']);
       await expectNothingLeft(temp);
     });
