@@ -105,11 +105,8 @@ const STEP_FILES = {
       { create: 'charts/placed.yaml' },
       { ...deployment({ affinity: inPool('web') }), node: [3, 4] },
       { run: 'guard', node: 'pool=db', labels: { app: 'guard' } },
-      {
-        create: workload('Deployment', 'shy', { ...IN_DB_POOL, affinity: apart('guard') }),
-        noWait: true,
-      },
-      { wait: '1s' },
+      { create: workload('Deployment', 'shy', { ...IN_DB_POOL, affinity: apart('guard') }) },
+      { expect: 'pending', pod: 'shy' },
     ],
     { nodes: POOLS },
   ),

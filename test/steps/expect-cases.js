@@ -158,7 +158,8 @@ export const FAILING = {
   'too-big': [
     onTwo(
       '{ taint: "a:NoSchedule", node: 2 }',
-      web(1, TOO_BIG, { noWait: true }),
+      web(1, TOO_BIG),
+      'expect: pending',
       '{ expect: nothingPending, within: 2s }',
     ),
     /is Pending, as it requests 9999 CPUs/,
