@@ -2,11 +2,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
-import { runAudit, workload } from '../audit/command.js';
+import { workload } from '../audit/command.js';
 import { LONG_STEP_FILES, PAST_A_LIMIT } from './limits-inputs.js';
 import { profiled } from './measure.js';
-
-const REPORT_PEAK = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
 
 /** Some 1.5 kB, as in a dump. Every other one lacks the toleration. */
 function deployment(index) {
@@ -37,16 +35,15 @@ async function measure(folder, count, write) {
   writeFileSync(file, write(Array.from({ length: count }, (_, index) => deployment(index))));
   const runs = [];
   for (let run = 0; run < 3; run++) {
-    const args = [file, '--taint', 'spot:NoExecute'];
-    const { stdout, stderr, durationMs } = await runAudit(args, { nodeOptions: ['--import', REPORT_PEAK] });
+    const { stdout, stderr, durationMs, megabytes } = await profiled(['audit', file, '--taint', 'spot:NoExecute']);
     if (!stdout.includes(`\n${Math.ceil(count / 2)} of ${count} workload`)) throw new Error(`Wrong audit: ${stderr}`);
-    runs.push({ seconds: durationMs / 1000, megabytes: (Number(stderr) * 1024) / 1e6 });
+    runs.push({ seconds: durationMs / 1000, megabytes });
   }
   runs.sort((a, b) => a.seconds - b.seconds);
   return { seconds: runs[1].seconds, megabytes: Math.max(...runs.map(({ megabytes }) => megabytes)) };
 }
 
-const show = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB`;
+const show = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${megabytes} MB`;
 
 /** In CPU time, which other programs on the machine disturb less. */
 async function measureRefusal(folder, command, text, message) {

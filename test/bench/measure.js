@@ -10,15 +10,19 @@ export function percentile(values, share) {
   return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 }
 
-/** Runs the command, and adds its own peak memory and CPU time, without the control plane's. */
+/**
+ * Runs the command, and adds its own peak memory and CPU time, without the control plane's. The peak is read from /proc,
+ * because the `maxRSS` of a new process starts at the size of the process that started it.
+ */
 export async function profiled(args) {
   const probe = `
-    import { writeFileSync } from 'node:fs';
-    process.on('exit', () => writeFileSync(new URL('usage.json', import.meta.url), JSON.stringify(process.resourceUsage())));`;
+    import { readFileSync, writeFileSync } from 'node:fs';
+    const usage = () => ({ ...process.cpuUsage(), status: readFileSync('/proc/self/status', 'utf8') });
+    process.on('exit', () => writeFileSync(new URL('usage.json', import.meta.url), JSON.stringify(usage())));`;
   const folder = folderWith({ 'probe.mjs': probe });
   const outcome = await evictest(args, { program: ['--import', join(folder, 'probe.mjs'), MAIN] });
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(readFileSync(join(folder, 'usage.json'), 'utf8'));
-  return { ...outcome, megabytes: Math.round(maxRSS / 1024), cpuMs: (userCPUTime + systemCPUTime) / 1000 };
+  const { user, system, status } = JSON.parse(readFileSync(join(folder, 'usage.json'), 'utf8'));
+  return { ...outcome, megabytes: Math.round(/VmHWM:\s*(\d+)/.exec(status)[1] / 1024), cpuMs: (user + system) / 1000 };
 }
 
 /** With an endless loop on every core meanwhile. */
