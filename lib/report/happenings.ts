@@ -13,7 +13,7 @@ import type { Labels } from '../model/kubernetes/selector.js';
 import { FENCE_KEY, formatTaint } from '../model/kubernetes/taint.js';
 import { formatToleration, tolerates, type Toleration } from '../model/kubernetes/toleration.js';
 import { isSelectedUnder, labelsOverTime } from '../model/rules/deadlines/operators/timers.js';
-import { byWhom, evictionOf, toBeEvictedBy } from '../model/rules/deadlines/violations.js';
+import { byWhom, describeTiming, toBeEvictedBy } from '../model/rules/deadlines/violations.js';
 import { plainCauseOf } from '../model/pod-deletions.js';
 import type { Timeline } from '../model/history/timeline.js';
 import { replacementsOf } from '../model/workloads/availability.js';
@@ -116,9 +116,7 @@ export function departureOf(outcome: PodOutcome, { againstBudget, timeline }: Fo
       word: 'deleted',
       text: `${label},${operator ? by : ` ${plainCauseOf(pod) ?? 'by someone unknown'}`}`,
     };
-  const lag = evictionOf(outcome)?.lagMs ?? null;
-  const untimed = kind === 'spurious' ? 'though no taint required it' : 'by a timer that began before the history did';
-  const timing = lag === null ? untimed : `${inWords(Math.abs(lag))} ${lag < 0 ? 'before' : 'after'} its deadline`;
+  const timing = describeTiming(outcome);
   return { at: evictedAt, word: 'evicted', text: `${label},${by && `${by},`} ${timing}`, wrong: isWrong(outcome) };
 }
 

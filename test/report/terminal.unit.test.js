@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import picocolors from 'picocolors';
 import { explanation, resultLine, summary } from '#lib/report/terminal.js';
+import { history } from '../support/history.js';
 import { crowd, ended, failing, lostEviction, passing, Script, sweep } from './histories.js';
 import { judged, runOf } from './runs.js';
 
@@ -48,6 +49,17 @@ describe('a result on the terminal', () => {
       .add(3400, 'assertion', { ...failed, expected: 'ready' });
     const account = explain(script.pod(50, 'u1', 1).taint(200).end(7300)).split('\n\n')[1];
     expect(account).to.include('expected pod u1 ready').and.not.include('u1 gone').and.not.include('fence');
+  });
+
+  it('gives only the latest time for a timer that began before the watch', () => {
+    const found = () =>
+      history({ mode: 'watch' })
+        .taint(0, 'a:NoExecute', { initial: true })
+        .pod(0, 'p', ['a:NoExecute for 5s'], { initial: true });
+    expect(explain(found().end(10_000))).to.include('expected  pod p (p…) evicted before 7.00 s, for a:NoExecute');
+    expect(explain(found().evicted(7150, 'p').end(10_000)))
+      .to.include('observed  evicted at 7.15 s, at least 2.15 s after its deadline')
+      .and.match(/7\.15 +evicted +p \(p…\), at least 2\.15 s after its deadline/);
   });
 
   it('says why a known issue that nobody provoked is red', () => {

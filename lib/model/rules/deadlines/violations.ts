@@ -12,7 +12,8 @@ import { type Eviction, round, type Violation, violationFrom } from '../../verdi
 const PROMPT_MS = 100;
 
 export function describeWindow({ from, to }: Span, evictor?: Evictor, clock: Clock = inSeconds): string {
-  return `evicted${evictor ? byWhom(evictor) : ''} between ${clock(from)} and ${clock(to)}`;
+  const when = from === -Infinity ? `before ${clock(to)}` : `between ${clock(from)} and ${clock(to)}`;
+  return `evicted${evictor ? byWhom(evictor) : ''} ${when}`;
 }
 
 /** The controller for node taints is not named, as it is what every reader expects. */
@@ -29,6 +30,17 @@ function lagOf({ allowed, evictedAt = 0, requestedAt = evictedAt }: PodOutcome):
   if (!allowed || allowed.due.from === -Infinity) return null;
   const { from, to } = allowed.due;
   return round(requestedAt < from ? requestedAt - from : Math.max(0, evictedAt - to));
+}
+
+/** How an eviction stands to its deadline. Of a timer that is older than the history, only the latest end is known. */
+export function describeTiming(outcome: PodOutcome): string {
+  const { kind, allowed, evictedAt = 0 } = outcome;
+  if (!allowed) return 'though no taint required it';
+  const lag = lagOf(outcome);
+  if (lag !== null) return `${inWords(Math.abs(lag))} ${lag < 0 ? 'before' : 'after'} its deadline`;
+  return kind === 'late'
+    ? `at least ${inWords(evictedAt - allowed.due.to)} after its deadline`
+    : 'by a timer that began before the history did';
 }
 
 export function evictionOf(outcome: PodOutcome): Eviction | undefined {
@@ -58,13 +70,11 @@ function observedOf(outcome: PodOutcome, { now, clock }: Timeline): string {
   }
   if (pod.deleter && pod.deleter.by !== 'taint-controller')
     return `still there at ${clock(evictedAt)}, when ${pod.deleter.user ?? 'someone else'} deleted it`;
-  const lag = lagOf(outcome);
   // A late pod may have been taken by someone else in the end.
   const by = kind === 'late' && requestedAt === undefined ? '' : byWhom(evictor);
   const wasHeld = kind !== 'late' && evictedAt - (requestedAt ?? evictedAt) > PROMPT_MS;
   const evicted = `evicted${by} at ${clock(evictedAt)}${wasHeld ? `, with a request that it sent at ${clock(requestedAt ?? 0)}` : ''}`;
-  if (lag === null) return `${evicted}, though no taint required it`;
-  return `${evicted}, ${inWords(Math.abs(lag))} ${lag < 0 ? 'before' : 'after'} its deadline`;
+  return `${evicted}, ${describeTiming(outcome)}`;
 }
 
 export function violationOf(outcome: PodOutcome, timeline: Timeline): Violation {
