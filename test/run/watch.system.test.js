@@ -10,6 +10,8 @@ const tolerating = (nodeName, tolerationSeconds) => ({
   tolerations: [{ key: 'chaos', operator: 'Exists', effect: 'NoExecute', tolerationSeconds }],
 });
 
+const [LATE_BY_MS, OLD_TIMER_SECONDS] = [3000, 8];
+
 describe('watch, where the controller is 3 s late with every timer', () => {
   let cluster, proxy, innocent, guilty;
 
@@ -20,11 +22,13 @@ describe('watch, where the controller is 3 s late with every timer', () => {
     const taint = (node) =>
       api.patch(`/api/v1/nodes/${node}`, { spec: { taints: [{ key: 'chaos', effect: 'NoExecute' }] } });
     await api.create('/api/v1/namespaces', { metadata: { name: 'other' } });
-    await cluster.addPod('old-timer', tolerating('worker-1', 5));
+    await cluster.addPod('old-timer', tolerating('worker-1', OLD_TIMER_SECONDS));
     await cluster.addPod('untolerating', { nodeName: 'worker-2' });
     await cluster.addPod('by-hand', { nodeName: 'worker-3' });
     await taint('worker-1');
     await cluster.addPod('late', tolerating('worker-2', 1), { namespace: 'other' });
+    // The old timer is late too. It is this much older than the watch, so the watch cannot know that.
+    await setTimeout(LATE_BY_MS);
 
     const watches = ['default', 'other'].map((namespace) =>
       start(['watch', '--kubeconfig', proxy.kubeconfig, '-n', namespace, '--for', '10s']),
@@ -40,9 +44,9 @@ describe('watch, where the controller is 3 s late with every timer', () => {
   it('blames the controller neither for a timer that began before it nor for a deletion by hand', () => {
     const { verdict, evictions, deletions } = innocent.results.watch;
     expect([verdict, innocent.exitCode], innocent.all).to.deep.equal(['pass', 0]);
-    expect(evictions.map(({ pod }) => pod))
-      .to.include('untolerating')
-      .and.not.include('by-hand');
+    expect(evictions.map(({ pod }) => pod)).to.have.members(['old-timer', 'untolerating']);
+    // A timer that was counted from the start of the watch would make this eviction early.
+    expect(evictions.find(({ pod }) => pod === 'old-timer').atMs).to.be.below(OLD_TIMER_SECONDS * 1000);
     expect(deletions.find(({ pod }) => pod === 'by-hand')).to.include({ by: 'user' });
   });
 
