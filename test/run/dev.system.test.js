@@ -28,7 +28,7 @@ const saverIn = (folder) => (name, text) => {
 describe('evictest dev', () => {
   it('keeps one cluster, runs again on each save, and leaves the objects of the last run', async () => {
     const cwd = folderWith({ 'pod.yaml': POD, 'a.yaml': stepFile('create: pod.yaml', 'wait: 200s') });
-    const { child, done, temp, untilEntry } = start(['dev', 'a.yaml'], { cwd });
+    const { child, done, temp, untilEntry } = start(['dev', 'a.yaml'], { cwd, onePipe: true });
     const next = reader(child);
     const save = saverIn(cwd);
     try {
@@ -70,7 +70,7 @@ describe('evictest dev, on an existing cluster', () => {
         .map(({ key }) => key);
     const stepsWith = (key) => stepFile('create: pod.yaml', `taint: ${key}:NoExecute`, 'expect: evicted');
     const cwd = folderWith({ 'pod.yaml': POD, 'a.yaml': stepsWith('first') });
-    const { child, done } = start(['dev', 'a.yaml', ...cluster.flags], { cwd });
+    const { child, done } = start(['dev', 'a.yaml', ...cluster.flags], { cwd, onePipe: true });
     const next = reader(child);
     try {
       await next(/1 pass[^]*Save a file/);

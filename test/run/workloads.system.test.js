@@ -10,11 +10,11 @@ const CASES = [
 ];
 
 describe('workloads, on a control plane with a fault planted in its disruption controller', () => {
-  let results, all, out;
+  let results, all, stdout, out;
   before(async () => {
     const files = Object.fromEntries(CASES.map(([id, steps]) => [`${id}.yaml`, JSON.stringify(steps)]));
     const binaries = await binariesWithFault('budgets-miscounted');
-    ({ results, all, out } = await evictest(['run', ...Object.keys(files), '--binaries', binaries], {
+    ({ results, all, stdout, out } = await evictest(['run', ...Object.keys(files), '--binaries', binaries], {
       cwd: folderWith(files),
     }));
     expect(Object.keys(results), all).to.have.length(CASES.length);
@@ -37,7 +37,7 @@ describe('workloads, on a control plane with a fault planted in its disruption c
   }
 
   it('says that the replacements are Pending, why, and which expectation would fail on that', () => {
-    expect(all).to.match(
+    expect(stdout).to.match(
       /✓ stranded .*only eviction timing was checked.*\n +web: ready 3 → 0 → 0; 3 Pending, as they do not tolerate pool=gone:NoExecute; still below its disruption budget\n/,
     );
     expect(results.stranded.workloads[0]).to.deep.include({
@@ -52,7 +52,7 @@ describe('workloads, on a control plane with a fault planted in its disruption c
   });
 
   it('watches on until the replacements are ready, and says which times were simulated', () => {
-    expect(all).to.match(
+    expect(stdout).to.match(
       /✓ moved .*\n +web: ready 2 → \d → 2(; below its disruption budget for [\d.]+ s \(simulated.*)?\n/,
     );
     expect(results.moved.remarks.join('\n'))
@@ -62,7 +62,7 @@ describe('workloads, on a control plane with a fault planted in its disruption c
   });
 
   it('says that a DaemonSet lost its pod, and fails with the step that it suggests', () => {
-    expect(all).to.match(
+    expect(stdout).to.match(
       /✓ agent-thrown-off .*\n +agent: ready 1 → 0 → 0; the DaemonSet has no pod, and should have 1\n/,
     );
     expect(results['agent-thrown-off'].remarks.join()).to.include('- { expect: ready, pod: agent }');

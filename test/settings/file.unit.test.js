@@ -120,9 +120,9 @@ describe('the settings file', () => {
       evictest(['run'], { cwd }),
       evictest(['run', '--kubernetes', '1.32'], { cwd, env }),
     ]);
-    expect(plans[0].all).to.match(/ 1\.25\.3, and run:\n {2}untolerated .*\nThis/);
+    expect(plans[0].stdout).to.match(/ 1\.25\.3, and run:\n {2}untolerated .*\nThis/);
     expect(plans[0].stderr).to.equal('Using the settings in evictest.yaml');
-    expect(plans[1].all).to.match(/ 1\.32\.3, and run:\n {2}finite-toleration .*\nThis/);
+    expect(plans[1].stdout).to.match(/ 1\.32\.3, and run:\n {2}finite-toleration .*\nThis/);
   });
 
   it('is read by plain Mocha', async () => {

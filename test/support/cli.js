@@ -24,11 +24,13 @@ export function folderWith(files = {}) {
 /**
  * Starts the built command with an output folder and a temporary folder of its own.
  * `done` resolves with what execa gives, plus `run` (results.json) and `results` by id.
+ * `all` merges two pipes in the order in which they are read. With `onePipe` it has the order of writing, as a terminal does.
  */
-export function start(args, { env, cwd = folderWith(), program = [MAIN] } = {}) {
+export function start(args, { env, cwd = folderWith(), program = [MAIN], onePipe = false } = {}) {
   const [out, temp] = [folderWith(), env?.TMPDIR ?? folderWith()];
   const variables = { ARTIFACTS: out, TMPDIR: temp, GITHUB_STEP_SUMMARY: '', ...env };
-  const child = execa(process.execPath, [...program, ...args], {
+  const [command, ...rest] = [...(onePipe ? ['sh', '-c', 'exec "$@" 2>&1', 'sh'] : []), process.execPath, ...program];
+  const child = execa(command, [...rest, ...args], {
     cwd,
     env: variables,
     reject: false,
