@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { setTimeout } from 'node:timers/promises';
 import { startProxy } from '../support/api-proxy.js';
-import { start } from '../support/cli.js';
+import { start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { binariesWithFault } from '../support/plant.js';
 
@@ -13,11 +13,11 @@ const tolerating = (nodeName, tolerationSeconds) => ({
 const [LATE_BY_MS, OLD_TIMER_SECONDS] = [3000, 8];
 
 describe('watch, where the controller is 3 s late with every timer', () => {
-  let cluster, proxy, innocent, guilty;
+  let cluster, proxies, innocent, guilty;
 
   before(async () => {
     cluster = await startCluster({ nodes: 3, binaries: await binariesWithFault('timers-long') });
-    proxy = await startProxy(cluster);
+    proxies = [await startProxy(cluster), await startProxy(cluster)];
     const { api } = cluster;
     const taint = (node) =>
       api.patch(`/api/v1/nodes/${node}`, { spec: { taints: [{ key: 'chaos', effect: 'NoExecute' }] } });
@@ -25,13 +25,16 @@ describe('watch, where the controller is 3 s late with every timer', () => {
     await cluster.addPod('old-timer', tolerating('worker-1', OLD_TIMER_SECONDS));
     await cluster.addPod('untolerating', { nodeName: 'worker-2' });
     await cluster.addPod('by-hand', { nodeName: 'worker-3' });
-    await taint('worker-1');
     await cluster.addPod('late', tolerating('worker-2', 1), { namespace: 'other' });
-    // The old timer is late too. It is this much older than the watch, so the watch cannot know that.
-    await setTimeout(LATE_BY_MS);
 
-    const watches = ['default', 'other'].map((namespace) =>
-      start(['watch', '--kubeconfig', proxy.kubeconfig, '-n', namespace, '--for', '10s']),
+    // The commands may take any time to start, so the old timer begins while their first requests are held.
+    const oldTimer = until(() => proxies.every(({ requests }) => requests.length > 0))
+      .then(() => taint('worker-1'))
+      // The old timer is late too. It is this much older than the watch, so the watch cannot know that.
+      .then(() => setTimeout(LATE_BY_MS));
+    for (const proxy of proxies) proxy.pathFor = ({ url }) => oldTimer.then(() => url);
+    const watches = ['default', 'other'].map((namespace, index) =>
+      start(['watch', '--kubeconfig', proxies[index].kubeconfig, '-n', namespace, '--for', '10s']),
     );
     await Promise.all(watches.map((watch) => watch.untilEntry('watch', ({ type }) => type === 'pod')));
     await setTimeout(2500);
@@ -39,7 +42,7 @@ describe('watch, where the controller is 3 s late with every timer', () => {
     await api.delete('/api/v1/namespaces/default/pods/by-hand');
     [innocent, guilty] = await Promise.all(watches.map(({ done }) => done));
   });
-  after(() => (proxy.stop(), cluster.stop()));
+  after(() => (proxies.forEach((proxy) => proxy.stop()), cluster.stop()));
 
   it('blames the controller neither for a timer that began before it nor for a deletion by hand', () => {
     const { verdict, evictions, deletions } = innocent.results.watch;
@@ -59,8 +62,9 @@ describe('watch, where the controller is 3 s late with every timer', () => {
   });
 
   it('only reads', () => {
+    const requests = proxies.flatMap((proxy) => proxy.requests);
     expect(
-      proxy.requests.filter(({ method, url }) => method !== 'GET' && !url.includes('selfsubjectaccessreviews')),
+      requests.filter(({ method, url }) => method !== 'GET' && !url.includes('selfsubjectaccessreviews')),
     ).to.deep.equal([]);
   });
 });
