@@ -10,7 +10,7 @@ const tolerating = (nodeName, tolerationSeconds) => ({
   tolerations: [{ key: 'chaos', operator: 'Exists', effect: 'NoExecute', tolerationSeconds }],
 });
 
-const [LATE_BY_MS, OLD_TIMER_SECONDS] = [3000, 8];
+const [LATE_BY_MS, LAG_BUDGET_MS, OLD_TIMER_SECONDS] = [3000, 2000, 8];
 
 describe('watch, where the controller is 3 s late with every timer', () => {
   let cluster, proxies, innocent, guilty;
@@ -31,7 +31,8 @@ describe('watch, where the controller is 3 s late with every timer', () => {
     const oldTimer = until(() => proxies.every(({ requests }) => requests.length > 0))
       .then(() => taint('worker-1'))
       // The old timer is late too. It is this much older than the watch, so the watch cannot know that.
-      .then(() => setTimeout(LATE_BY_MS));
+      // The lag budget leaves room for the controller's own delay.
+      .then(() => setTimeout(LATE_BY_MS + LAG_BUDGET_MS));
     for (const proxy of proxies) proxy.pathFor = ({ url }) => oldTimer.then(() => url);
     const watches = ['default', 'other'].map((namespace, index) =>
       start(['watch', '--kubeconfig', proxies[index].kubeconfig, '-n', namespace, '--for', '10s']),
