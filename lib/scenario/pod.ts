@@ -21,7 +21,7 @@ import { onceNamespaceIsReady } from './starting/admission.js';
 import { touch } from './touch.js';
 
 const START_MS = 90_000;
-const VANISH_MS = 60_000;
+export const VANISH_MS = 60_000;
 
 interface Origin {
   manifest: KubeObject;

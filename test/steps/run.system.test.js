@@ -4,8 +4,20 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { evictest, folderWith, ROOT, start } from '../support/cli.js';
 import { DEPLOYMENT, POD, stepFile } from './load.js';
+import { db, tolerating, web } from './workloads.js';
+
+/** Its pod comes back to the tainted node, but only when the last one is gone. */
+const looping = (...waits) => stepFile(db(1, tolerating('a', 2)), 'taint: a:NoExecute', ...waits, 'untaint: a');
+const REPEATED_WAITS = {
+  'evicted-twice.yaml': looping('wait: evicted', 'wait: evicted'),
+  'gone-twice.yaml': looping('wait: gone', 'wait: gone'),
+  'next-deadline.yaml': looping('wait: evicted', 'wait: deadline+500ms'),
+  'no-next-pod.yaml': stepFile(web(2), 'taint: a:NoExecute', 'wait: gone', 'wait: gone'),
+  'spared.yaml': stepFile(web(1, tolerating('a')), 'taint: a:NoExecute', 'wait: evicted'),
+};
 
 const FILES = {
+  ...REPEATED_WAITS,
   'pod.yaml': POD,
   'deployment.yaml': DEPLOYMENT,
   'held.yaml': POD.replace('name: web', 'name: web, finalizers: [example.com/hold]'),
@@ -32,7 +44,7 @@ describe('step files on a real control plane', () => {
   let [running, outcome] = [];
   before(async () => {
     const names = ['again', 'aimed', 'finalizer', 'loop', 'typo', 'refused', 'given-up', 'pending', 'no-pods'];
-    running = start(['run', ...names.map((name) => `${name}.yaml`)], { cwd });
+    running = start(['run', ...names.map((name) => `${name}.yaml`), ...Object.keys(REPEATED_WAITS)], { cwd });
     outcome = await running.done;
   });
 
@@ -41,6 +53,30 @@ describe('step files on a real control plane', () => {
     expect(verdict).to.equal('pass');
     expect(new Set(evictions.map(({ uid }) => uid)).size).to.equal(2);
     expect(replay).to.equal('evictest run again.yaml --kubernetes 1.34.3');
+  });
+
+  for (const id of ['evicted-twice', 'gone-twice']) {
+    it(`${id}: waits for a pod that the workload has not made yet`, () => {
+      const { verdict, reason, evictions } = outcome.results[id];
+      expect(verdict, reason).to.equal('pass');
+      expect(evictions.length).to.be.at.least(2);
+    });
+  }
+
+  it('waits for the deadline of a pod that the workload has not made yet', () => {
+    const [taint, untaint] = running.history('next-deadline').filter(({ verb }) => verb === 'taint');
+    expect(outcome.results['next-deadline'].verdict).to.equal('pass');
+    expect(untaint.at - taint.at, 'two pods had 2 s each').to.be.at.least(4000);
+  });
+
+  it('goes on from a second wait if the taint removes no more pods', () => {
+    const { verdict, reason, evictions } = outcome.results['no-next-pod'];
+    expect([verdict, evictions.length], reason).to.eql(['pass', 2]);
+  });
+
+  it('stops at a wait for an eviction if the taint removes no pod at all', () => {
+    expect(outcome.results.spared.verdict).to.equal('error');
+    expect(outcome.results.spared.reason).to.match(/Pod web-.* was not evicted/);
   });
 
   it('takes a step at an offset from a deadline', () => {

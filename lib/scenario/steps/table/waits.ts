@@ -1,15 +1,12 @@
 import { z } from 'zod';
-import type { PodLife } from '../../../model/history/lives.js';
-import { nextDueAt } from '../../../model/waits.js';
 import { formatDuration, parseDuration } from '../../../support/duration.js';
 import { InputError } from '../../../support/input-error.js';
 import { didYouMean } from '../../../support/suggest.js';
-import { TestPod } from '../../pod.js';
 import { defineStep } from '../define-step.js';
 import { oneOf, pod, text } from '../fields.js';
 import type { Plan } from '../plan.js';
+import { nextPod, untilLeft } from '../pod-waits.js';
 import { at, StepError } from '../step-error.js';
-import type { StepRuntime } from '../step-runtime.js';
 import { FAULT_VERBS } from './faults.js';
 
 const MOMENTS = ['deadline', 'evicted', 'gone', 'fired', 'released', 'budget', 'settled'] as const;
@@ -52,8 +49,10 @@ export const WAIT_STEPS = {
         const { t } = runtime;
         const { moment, offsetMs } = parseWait(step.wait);
         const offset = formatDuration(Math.abs(offsetMs));
-        if (moment === 'deadline')
-          return t.waitForDeadline(soonestDue(runtime, step.pod), `${offsetMs < 0 ? '-' : ''}${offset}`);
+        if (moment === 'deadline') {
+          const awaited = new Set([...runtime.awaited.evicted, ...runtime.awaited.gone]);
+          return t.waitForDeadline(await nextPod(runtime, awaited, step.pod), `${offsetMs < 0 ? '-' : ''}${offset}`);
+        }
         if (moment === 'evicted' || moment === 'gone') await untilLeft(runtime, moment, step.pod);
         else if (moment === 'settled') await t.settle();
         else if (moment === 'fired') await runtime.lastFault(step.fault).untilFired();
@@ -85,32 +84,6 @@ export const WAIT_STEPS = {
     },
   ),
 };
-
-/**
- * Of a workload, it waits for the pods that the last taint or drain has removed or will remove, whether or not they are
- * still there. If an earlier step has waited for those, it goes on to the next pod.
- */
-async function untilLeft(steps: StepRuntime, moment: 'evicted' | 'gone', name?: string): Promise<void> {
-  const { runtime, lives } = steps.subject(name);
-  const [awaited, since] = [steps.awaited[moment], steps.lastDisruption.moment?.from ?? -Infinity];
-  const open = lives().filter(({ uid, goneAt = Infinity }) => !awaited.has(uid) && goneAt > since);
-  const isDeleted = ({ deletedAt = -Infinity }: PodLife) => deletedAt > (moment === 'gone' ? -Infinity : since);
-  const isDue = (pod: PodLife) => pod.deletedAt === undefined && nextDueAt(pod, runtime.timeline) !== Infinity;
-  const hit = open.filter((pod) => pod.created.to <= since && (isDeleted(pod) || isDue(pod)));
-  const found = hit.length > 0 || moment === 'evicted' ? hit : open.filter(isDeleted);
-  const pods = found.length > 0 ? found.map((life) => new TestPod(runtime, life)) : [soonestDue(steps, name)];
-  for (const { uid } of pods) awaited.add(uid);
-  await Promise.all(pods.map((pod) => (moment === 'gone' ? pod.untilGone() : pod.untilEvicted())));
-}
-
-/** If none is due, the oldest; and if none is left, the last that it had. */
-function soonestDue(steps: StepRuntime, name?: string): TestPod {
-  const { runtime, lives } = steps.subject(name);
-  const dueAt = ({ life }: TestPod) => nextDueAt(life, runtime.timeline);
-  const [pods, last] = [steps.pods(name), lives().at(-1)];
-  if (pods.length > 0) return pods.reduce((first, pod) => (dueAt(pod) < dueAt(first) ? pod : first));
-  return last ? new TestPod(runtime, last) : steps.pod(name);
-}
 
 function whenPodIsDue(plan: Plan, name?: string): number {
   const found = plan.forecast.objects.findMember(name) ?? plan.pod(name);
