@@ -16,7 +16,7 @@ import { isByPodCollector } from './actors.js';
 import { GET_AUDIT_LOG, GET_BODIES, GET_DUMP, GET_EARLIER_LOG } from './advice.js';
 import { accusation, type Case, type PodCase } from './case.js';
 import { doubtAboutDevices } from './device-proof.js';
-import { earlierPodsDelete } from './held-delete.js';
+import { earlierPodsDelete, earlyTry } from './held-delete.js';
 import type { PodFacts } from './history/pods.js';
 import { SECOND_MS } from './history/sights.js';
 import { unknownStart, unloggedAtTheStart } from './start-of-log.js';
@@ -75,6 +75,7 @@ function doubtUnderEvictor(podCase: PodCase): string | undefined {
     unknownObjects,
     ...(isOfNode ? [unknownStart, earlierPodsDelete] : []),
     missingTime,
+    earlyTry,
     unloggedAtTheStart,
     unknownEnd,
     unseenCause,

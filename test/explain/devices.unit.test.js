@@ -84,6 +84,13 @@ describe('explain, on device taints', () => {
     expect(JSON.parse(JSON.stringify(incident.entries)).flatMap((entry) => flawOf(entry) ?? [])).to.deep.equal([]);
   });
 
+  it('does not pass an eviction that began before the deadline, and whose DELETE came on time', async () => {
+    expectOpen(
+      await explain(tainted().evictForDevice(38.5, { deleteAfter: 2 })),
+      /began to evict .* before its deadline/,
+    );
+  });
+
   it("fails a pod that outlives a driver's taint, names the driver, and writes no replay", async () => {
     const { verdict, kinds, account, violations, timeline } = await explain(
       withDump(running().slice(10, [taintOf(10)])),

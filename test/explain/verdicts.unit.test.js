@@ -161,6 +161,20 @@ describe('explain, on an audit log with bodies', () => {
     expect(doubt?.reason).to.include('may have been sent for that one');
   });
 
+  it('does not pass an eviction that began before the deadline, and whose DELETE came on time', async () => {
+    const begunEarly = /began to evict pod shop\/web .* at 10:01:09\.\d+, before its deadline/;
+    expectOpen(await explained(tainted().evict(69.5, 'web', { deleteAfter: 1 })), begunEarly);
+    const withItsOwnTry = tainted().request(69.5, CONTROLLER, 'get', 'namespaces/shop/pods/web').evict(70.01, 'web');
+    expectOpen(await explained(withItsOwnTry), begunEarly);
+  });
+
+  it('passes an eviction that began at one deadline, and whose DELETE came after a second one', async () => {
+    const other = 'other:NoExecute';
+    const log = new WrittenLog().create(5, 'web', [`${TAINT} for 60s`, `${other} for 60s`]);
+    log.taint(10, TAINT).taint(10.5, [TAINT, other]).evict(70.01, 'web', { deleteAfter: 1 });
+    expect((await explained(log)).verdict).to.equal('pass');
+  });
+
   it('recognises an eviction from a node whose taint had just gone', async () => {
     const log = new WrittenLog().taint(10, TAINT).taint(20, []).create(23, 'web').evict(23.2, 'web');
     expect((await explained(log)).knownIssue).to.equal(issue(139992));
