@@ -26,7 +26,8 @@ const FILES = {
   'again.yaml': stepFile('create: pod.yaml', 'taint: a:NoExecute', 'wait: evicted', 'wait: 500ms', 'create: pod.yaml'),
   'aimed.yaml': stepFile('create: pod.yaml', 'taint: a:NoExecute', 'wait: deadline-1s', 'taint: a-'),
   'finalizer.yaml': stepFile('create: held.yaml', 'taint: b:NoExecute', 'wait: 1s', 'untaint: b'),
-  'loop.yaml': stepFile('create: deployment.yaml', 'taint: a:NoExecute', 'wait: 5s'),
+  // A loop shows when the first pod and two replacements are evicted. The taint stays, so the workload goes on.
+  'loop.yaml': stepFile('create: deployment.yaml', 'taint: a:NoExecute', ...Array(3).fill('wait: evicted')),
   'typo.yaml': stepFile('create: typo-pod.yaml', 'taint: a:NoExecute'),
   'refused.yaml': stepFile('wait: 0s', 'create: bad-pod.yaml'),
   // The fault must outlast the controller's five tries, which can take more than a second on a busy machine.
