@@ -25,6 +25,7 @@ const BOTH_WAYS = Object.entries({ ...EXAMPLES, ...REPORTS });
 describe('bug reports as step files', () => {
   let [now, old] = [];
   const wordsOf = ({ reason, violations }) => [reason, ...violations.map(({ message }) => message)].join('\n');
+  const upstream = Object.keys(UPSTREAM).map((id) => join(ROOT, `examples/${id}.yaml`));
   before(async () => {
     const files = Object.fromEntries(
       BOTH_WAYS.flatMap(([id, [write]]) => [
@@ -32,14 +33,13 @@ describe('bug reports as step files', () => {
         [`${id}-fixed.yaml`, write(true)],
       ]),
     );
-    const upstream = Object.keys(UPSTREAM).map((id) => join(ROOT, `examples/${id}.yaml`));
     now = await evictest(['run', ...upstream, ...Object.keys(files)], { cwd: folderWith(files) });
-    old = await evictest(['run', ...upstream, '--kubernetes', OLD_VERSION]);
   });
+  before(async () => (old = await evictest(['run', ...upstream, '--kubernetes', OLD_VERSION])));
 
   it('runs every example', () => {
     const ids = [...Object.keys({ ...UPSTREAM, ...EXAMPLES }), 'pasted'];
-    // test/hunt/operator.system.test.js runs the operator's step files.
+    // test/operators/example.system.test.js runs the operator's step files.
     expect(readdirSync(join(ROOT, 'examples'))).to.have.members([...ids.map((id) => `${id}.yaml`), 'operator']);
   });
 
