@@ -1,8 +1,9 @@
 import { Api } from '#lib/kube/client/api.js';
 import { expect } from 'chai';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { startLink } from '../support/api-proxy.js';
-import { scriptWith, start } from '../support/cli.js';
+import { evictest, scriptWith, start } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 
 const UNSCHEDULED = { schedulerName: 'none' };
@@ -22,6 +23,13 @@ describe('a link that forgets idle connections without closing them', () => {
     await setTimeout(2500);
     link.forget();
     await change(`/api/v1/namespaces/${namespace}/pods`);
+    return watch;
+  }
+
+  /** A watch lists afresh 10 s after its start, however long that took. So it runs until its next history has begun. */
+  async function watchPastGap() {
+    const watch = await watchBlind('midway', '2m', (pods) => cluster.api.delete(`${pods}/first`));
+    await watch.untilEntry('watch-2', ({ type }) => type === 'note').finally(() => watch.child.kill('SIGINT'));
     return watch.done;
   }
 
@@ -78,28 +86,34 @@ describe('a link that forgets idle connections without closing them', () => {
   before(async () => {
     cluster = await startCluster({ nodes: 1 });
     const { api, addPod } = cluster;
-    const [midway, cameAndWent, churn, read, scenario] = await Promise.all([
-      watchBlind('midway', '16s', (pods) => api.delete(`${pods}/first`)),
+    const [midway, cameAndWent, churn, read] = await Promise.all([
+      watchPastGap(),
       watchBlind('brief', '5s', (pods) =>
         addPod('brief', UNSCHEDULED, { namespace: 'brief' }).then(() => api.delete(`${pods}/brief`)),
-      ),
+      ).then(({ done }) => done),
       watchChurn(),
       readAfterPause(),
-      runBlind(),
     ]);
-    outcomes = { midway, cameAndWent, churn, read, scenario };
+    // The scenario changes a node. Beside the watches above, that would be a second gap for them to find.
+    outcomes = { midway, cameAndWent, churn, read, scenario: await runBlind() };
   });
   after(() => (links.forEach((link) => link.stop()), cluster.stop()));
 
-  it('ends a history of a watch at the next fresh list, and begins another', () => {
-    const { run, exitCode, all } = outcomes.midway;
-    expect([run.results.map(({ verdict }) => verdict), exitCode], all).to.deep.equal([['inconclusive', 'pass'], 3]);
+  it('ends a history of a watch at the next fresh list, and begins another', async () => {
+    const { run, out, all } = outcomes.midway;
+    expect(
+      run.results.map(({ verdict }) => verdict),
+      all,
+    ).to.deep.equal(['inconclusive', 'pass']);
     expect(run.results[0].reason).to.include('the pod watch had a gap');
+    const judged = await evictest(['judge', ...run.results.map(({ history }) => join(out, history))]);
+    expect(judged.exitCode, judged.all).to.equal(3);
   });
 
   it('is noticed at the end of a watch, also by a pod that came and went', () => {
     const { results, exitCode, all } = outcomes.cameAndWent;
     expect([results.watch.verdict, exitCode], all).to.deep.equal(['inconclusive', 3]);
+    expect(results.watch.reason).to.include('the pod watch had a gap');
   });
 
   it('is not suspected because changes are in flight', () => {
