@@ -82,7 +82,10 @@ describe('evictest hunt', () => {
     const failed = run.results.find(({ steps }) => steps === 'findings/unexplained-early.yaml');
     expect(failed.verdict).to.equal('fail');
     expect(existsSync(join(out, failed.history))).to.equal(true);
-    expect(run.results.filter(({ reason }) => reason === 'interrupted')).to.eql([]);
+    // A history that was cut short is kept only if it had already shown a violation.
+    expect(run.results.filter(({ reason, violations }) => reason === 'interrupted' && violations.length === 0)).to.eql(
+      [],
+    );
     expect(await processesWith(temp)).to.eql([]);
   });
 });
