@@ -21,8 +21,10 @@ const BURSTS = named(
   'audit/agreement',
   'steps/reports',
   'charts/own-cluster',
-  'steps/expect',
   'drains/drains',
+  'steps/expect',
+  // Its burst is small, but an audit log does not show a stall, so it must not meet another.
+  'explain/real-log',
   'run/scripts',
   'run/workloads',
   'steps/run',
