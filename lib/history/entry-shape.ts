@@ -103,7 +103,15 @@ const SHAPES: Record<Entry['type'], Shape> = {
     phase: text,
     owner: maybeText,
     tolerations: optional(tolerations),
-    traits: optional(object({ ...PLACEMENT, labels: optional(labels), gracePeriodSeconds: optional(number) })),
+    traits: optional(
+      object({
+        ...PLACEMENT,
+        labels: optional(labels),
+        gracePeriodSeconds: optional(number),
+        group: optional(object({ name: text, claims: list(text) })),
+      }),
+    ),
+    finalizers: optional(list(text)),
     unschedulable: maybeText,
     trouble: maybeText,
   },
@@ -134,7 +142,13 @@ const SHAPES: Record<Entry['type'], Shape> = {
     selector: optional(object({ driver: maybeText, pool: maybeText, device: maybeText })),
     taint: optional(deviceTaint),
   },
-  claim: { ...DEVICE_OBJECT, namespace: text, devices: list(object(allocated)), reservedFor: list(text) },
+  claim: {
+    ...DEVICE_OBJECT,
+    namespace: text,
+    devices: list(object(allocated)),
+    reservedFor: list(text),
+    reservedForGroups: optional(list(text)),
+  },
   'device-class': DEVICE_OBJECT,
   'devices-unread': { resources: list(text) },
   action: { id: number, verb: text },
@@ -160,6 +174,7 @@ const SHAPES: Record<Entry['type'], Shape> = {
     expected: text,
     observed: text,
     claim: optional(object({ uid: text, outcome: text, window: object({ from: number, to: number }) })),
+    stillThere: optional(list(text)),
     during: optional(object({ from: number, to: number })),
     about: optional(
       object({

@@ -179,5 +179,7 @@ function entryFor(
 function repeatsClaim(entry: ObjectEntry, { timeline }: Recording): boolean {
   if (entry.type !== 'claim') return false;
   const last = timeline.devices.claims.get(`${entry.namespace}/${entry.name}`);
-  return JSON.stringify([last?.devices, last?.reservedFor]) === JSON.stringify([entry.devices, entry.reservedFor]);
+  const gistOf = (claim?: typeof entry) =>
+    JSON.stringify([claim?.devices, claim?.reservedFor, claim?.reservedForGroups]);
+  return gistOf(last) === gistOf(entry);
 }

@@ -5,8 +5,10 @@ import type {
   SliceEntry,
   TaintRuleEntry,
 } from '../../model/history/device-entries.js';
+import type { PodTraits } from '../../model/history/object-entries.js';
 import type { DeviceId } from '../../model/kubernetes/device.js';
 import type { Toleration } from '../../model/kubernetes/toleration.js';
+import type { Pod } from '../objects.js';
 
 // Every version of resource.k8s.io since 1.33 is read here. They differ in `basic` and `exactly`.
 
@@ -17,6 +19,7 @@ export interface DeviceObject {
     uid: string;
     resourceVersion: string;
     creationTimestamp?: string;
+    annotations?: Record<string, string>;
     managedFields?: { time?: string }[];
   };
 }
@@ -46,8 +49,9 @@ interface Rule extends DeviceObject {
 
 interface Request {
   name: string;
+  deviceClassName?: string;
   tolerations?: Toleration[];
-  exactly?: { tolerations?: Toleration[] };
+  exactly?: Pick<Request, 'deviceClassName' | 'tolerations'>;
   firstAvailable?: Request[];
 }
 
@@ -55,7 +59,7 @@ interface Claim extends DeviceObject {
   spec?: { devices?: { requests?: Request[] | null } };
   status?: {
     allocation?: { devices?: { results?: (DeviceId & { request: string; tolerations?: Toleration[] })[] } };
-    reservedFor?: { apiGroup?: string; resource: string; uid: string }[];
+    reservedFor?: { apiGroup?: string; resource: string; name: string; uid: string }[];
   };
 }
 
@@ -82,10 +86,11 @@ export function stateOfRule(object: DeviceObject, clock: WallClock): Omit<TaintR
   const { deviceSelector, taint } = (object as Rule).spec;
   const { driver, pool, device, deviceClassName, selectors = [] } = deviceSelector ?? {};
   const byAttributes = deviceClassName !== undefined || selectors.length > 0 || undefined;
+  const className = selectors.length === 0 ? deviceClassName : undefined;
   return {
     type: 'taint-rule',
     name: object.metadata.name,
-    selector: deviceSelector && { driver, pool, device, byAttributes },
+    selector: deviceSelector && { driver, pool, device, byAttributes, className },
     taint: taintOf(taint, object, clock),
   };
 }
@@ -104,12 +109,31 @@ export function stateOfClaim({ metadata, spec, status }: Claim): Omit<ClaimEntry
       driver,
       pool,
       device,
+      ...(request?.deviceClassName && { className: request.deviceClassName }),
       ...(isMissing ? { tolerations: requested, allocatedTolerations: [] } : { tolerations: allocated }),
     };
   });
-  const pods = status?.reservedFor?.filter(({ apiGroup, resource }) => !apiGroup && resource === 'pods') ?? [];
-  const { name, namespace = '' } = metadata;
-  return { type: 'claim', name, namespace, devices, reservedFor: pods.map(({ uid }) => uid) };
+  const consumers = (group: string, plural: string) =>
+    status?.reservedFor?.filter(({ apiGroup = '', resource }) => apiGroup === group && resource === plural) ?? [];
+  const groups = consumers('scheduling.k8s.io', 'podgroups');
+  const { name, namespace = '', annotations = {} } = metadata;
+  return {
+    type: 'claim',
+    name,
+    namespace,
+    devices,
+    reservedFor: consumers('', 'pods').map(({ uid }) => uid),
+    ...(groups.length > 0 && { reservedForGroups: groups.map((group) => group.name) }),
+    ...('resource.kubernetes.io/extended-resource-claim' in annotations && { forExtendedResource: true }),
+  };
+}
+
+/** Nothing, unless the pod is in a PodGroup and has claims. A claim from a template gets its name in the status. */
+export function groupOf({ spec, status }: Pod): PodTraits['group'] {
+  const name = (spec as { schedulingGroup?: { podGroupName?: string } } | undefined)?.schedulingGroup?.podGroupName;
+  const references = [...(spec?.resourceClaims ?? []), ...(status?.resourceClaimStatuses ?? [])];
+  const claims = references.flatMap(({ resourceClaimName }) => resourceClaimName ?? []);
+  return name && claims.length > 0 ? { name, claims } : undefined;
 }
 
 /** The API says that every other effect is to be taken as none. */

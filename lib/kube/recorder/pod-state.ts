@@ -1,6 +1,7 @@
 import type { PodEntry } from '../../model/history/object-entries.js';
 import type { Pod } from '../objects.js';
 import { placementOf } from '../placement.js';
+import { groupOf } from './device-states.js';
 
 export type PodState = Omit<PodEntry, 'at'>;
 
@@ -29,6 +30,7 @@ export function stateOfPod(pod: Pod): PodState {
       gracePeriodSeconds: spec?.terminationGracePeriodSeconds,
       preStop,
       probe,
+      group: groupOf(pod),
     },
     owner: owner && `${owner.kind}/${owner.name}`,
     pinnedTo: term?.matchFields?.find(({ operator }) => operator === 'In')?.values?.[0],
@@ -36,6 +38,7 @@ export function stateOfPod(pod: Pod): PodState {
     trouble: troubleOf(pod),
     disruption: condition('DisruptionTarget', 'True')?.reason,
     deleting: metadata.deletionTimestamp ? true : undefined,
+    finalizers: metadata.deletionTimestamp ? metadata.finalizers : undefined,
   };
 }
 

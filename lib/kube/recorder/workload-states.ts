@@ -12,7 +12,7 @@ export interface WorkloadObject {
 }
 
 type BudgetSpec = Pick<BudgetEntry, 'selector' | 'minAvailable' | 'maxUnavailable' | 'unhealthyPodEvictionPolicy'>;
-type Wish = Pick<WorkloadEntry, 'replicas' | 'completions' | 'failed' | 'template'>;
+type Wish = Pick<WorkloadEntry, 'replicas' | 'completions' | 'failed' | 'backsOffPerIndex' | 'template'>;
 
 const replicated = ({ spec }: V1ReplicaSet): Wish => ({ replicas: spec?.replicas ?? 1 });
 
@@ -66,5 +66,6 @@ function wishOfJob({ spec, status }: V1Job): Wish {
     replicas: spec?.suspend || is('Complete') ? 0 : parallelism,
     completions: spec?.completions ?? parallelism,
     failed: is('Failed') || is('FailureTarget') || undefined,
+    backsOffPerIndex: spec?.backoffLimitPerIndex !== undefined || undefined,
   };
 }

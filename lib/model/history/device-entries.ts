@@ -47,6 +47,8 @@ export interface TaintRuleEntry extends Sight {
 }
 
 export interface AllocatedDevice extends DeviceId {
+  /** The DeviceClass that the claim's request asks for. */
+  className?: string;
   /** Those of the claim's request. */
   tolerations: Toleration[];
   /** Those of the allocation, where they are not the copy that they should be. */
@@ -61,6 +63,10 @@ export interface ClaimEntry extends Sight {
   devices: AllocatedDevice[];
   /** The UIDs of the pods that may use it, in the claim's order. */
   reservedFor: string[];
+  /** The names of the PodGroups whose pods may use it too. */
+  reservedForGroups?: string[];
+  /** The scheduler made it for a pod that asks for an extended resource, such as `example.com/gpu`. */
+  forExtendedResource?: true;
 }
 
 /** A DeviceClass, after every write. It changes no deadline, but it sets off a known bug. */

@@ -13,6 +13,7 @@ import type {
 import type { DeviceInterval, DeviceLife, DeviceUse } from './device-lives.js';
 import type { ActionEntry } from './entry.js';
 import { LONG_AGO, type PodLife } from './lives.js';
+import type { PodEntry } from './object-entries.js';
 import type { Span } from './span.js';
 
 /** `timeAdded` is rounded down to a whole second. */
@@ -28,7 +29,7 @@ interface Change {
 }
 
 /** A taint that a slice or a rule puts on a device, with the write that last showed it. */
-interface Source extends Pick<DeviceInterval, 'by' | 'rule' | 'optional'> {
+interface Source extends Pick<DeviceInterval, 'by' | 'rule' | 'className' | 'optional'> {
   taint: DeviceTaint;
   written: Change;
 }
@@ -48,6 +49,10 @@ export class DeviceIndex {
   lastTaintAt?: number;
 
   readonly #usesByPod = new Map<string, DeviceUse[]>();
+  /** By claim: the UIDs of the pods that it is reserved for. */
+  readonly #users = new Map<string, Set<string>>();
+  /** By claim: the PodGroup of each pod that is in one and names this claim, by UID. */
+  readonly #groupMembers = new Map<string, Map<string, string>>();
   readonly #keys = new WeakMap<DeviceInterval, string>();
 
   constructor(private readonly times: ChangeTimes) {}
@@ -78,6 +83,17 @@ export class DeviceIndex {
     else if (entry.type === 'devices-unread') this.unread = entry.resources;
   }
 
+  /** A claim that is reserved for a PodGroup does not list its pods. Each of them names the group and the claim. */
+  sawPod(entry: PodEntry): void {
+    const group = entry.traits?.group;
+    if (!group) return;
+    for (const claim of group.claims.map((name) => `${entry.namespace}/${name}`)) {
+      const members = this.#groupMembers.get(claim) ?? new Map<string, string>();
+      this.#groupMembers.set(claim, members.set(entry.uid, group.name));
+      this.#updateUses(claim, entry);
+    }
+  }
+
   #sawSlice(entry: SliceEntry): void {
     const { name, driver, pool, devices, gone } = entry;
     const former = this.slices.get(name)?.devices ?? [];
@@ -104,18 +120,27 @@ export class DeviceIndex {
 
   #sawClaim(entry: ClaimEntry): void {
     const claim = `${entry.namespace}/${entry.name}`;
-    const podsOf = (one?: ClaimEntry) => (one && !one.gone && one.devices.length > 0 ? one.reservedFor : []);
-    const [before, after] = [podsOf(this.claims.get(claim)), podsOf(entry)];
-    const when = entry.initial ? { ...LONG_AGO, to: entry.at } : this.times.foreign(entry.at, entry.from);
     if (entry.gone) this.claims.delete(claim);
     else this.claims.set(claim, entry);
+    this.#updateUses(claim, entry);
+  }
 
-    for (const uid of before.filter((one) => !after.includes(one)))
+  #updateUses(claim: string, { at, from, initial }: ClaimEntry | PodEntry): void {
+    const when = initial ? { ...LONG_AGO, to: at } : this.times.foreign(at, from);
+    const { devices = [], reservedFor = [], reservedForGroups, forExtendedResource } = this.claims.get(claim) ?? {};
+    const members = [...(this.#groupMembers.get(claim) ?? [])].filter(([, group]) =>
+      reservedForGroups?.includes(group),
+    );
+    const before = this.#users.get(claim) ?? new Set();
+    const after = new Set(devices.length > 0 ? [...reservedFor, ...members.map(([uid]) => uid)] : []);
+    this.#users.set(claim, after);
+
+    for (const uid of [...before].filter((one) => !after.has(one)))
       for (const use of this.usesOf({ uid })) if (use.claim === claim) use.until ??= when;
-    for (const uid of after.filter((one) => !before.includes(one))) {
-      const uses = entry.devices.map(({ tolerations, allocatedTolerations, ...id }): DeviceUse => {
+    for (const uid of [...after].filter((one) => !before.has(one))) {
+      const uses = devices.map(({ className, tolerations, allocatedTolerations, ...id }): DeviceUse => {
         const device = this.#deviceOf(id, { when, ours: false });
-        return { device, claim, tolerations, allocatedTolerations, since: when };
+        return { device, claim, className, tolerations, allocatedTolerations, forExtendedResource, since: when };
       });
       this.#usesByPod.set(uid, [...this.usesOf({ uid }), ...uses]);
     }
@@ -196,7 +221,14 @@ export class DeviceIndex {
   #fromRules(device: DeviceLife): Source[] {
     return [...this.rules.values()].flatMap(({ name, selector, taint, written }) =>
       taint && maySelect(selector, device)
-        ? { by: 'rule', rule: name, taint, written, ...(selector?.byAttributes && { optional: true }) }
+        ? {
+            by: 'rule',
+            rule: name,
+            taint,
+            written,
+            className: selector?.className,
+            ...(selector?.byAttributes && { optional: true }),
+          }
         : [],
     );
   }

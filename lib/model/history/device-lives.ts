@@ -1,5 +1,5 @@
 import type { DeviceId } from '../kubernetes/device.js';
-import type { AllocatedDevice, TaintDeviceAction } from './device-entries.js';
+import type { AllocatedDevice, ClaimEntry, TaintDeviceAction } from './device-entries.js';
 import type { TaintInterval } from './lives.js';
 import type { Span } from './span.js';
 
@@ -8,6 +8,8 @@ export interface DeviceInterval extends TaintInterval {
   by: TaintDeviceAction['by'];
   /** The name of its DeviceTaintRule. */
   rule?: string;
+  /** The class that its rule selects by. It is then `optional`, except for the claims that ask for this class. */
+  className?: string;
   countsFrom: Span;
 }
 
@@ -24,7 +26,7 @@ export interface DeviceLife extends DeviceId {
 }
 
 /** The time in which a claim with this device was reserved for a pod. */
-export interface DeviceUse extends Pick<AllocatedDevice, 'tolerations' | 'allocatedTolerations'> {
+export interface DeviceUse extends Omit<AllocatedDevice, keyof DeviceId>, Pick<ClaimEntry, 'forExtendedResource'> {
   device: DeviceLife;
   /** `namespace/name`. */
   claim: string;

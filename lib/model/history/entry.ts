@@ -191,6 +191,8 @@ export interface AssertionEntry {
   observed: string;
   /** The pod that it is about, and when that pod was to go or to stay. */
   claim?: { uid: string; outcome: 'evicted' | 'stays'; window: Span };
+  /** Of a failed one that waited for pods to be gone: the UIDs of those that were still there. */
+  stillThere?: string[];
   /** The time that a failed one gave its state to come true and to stay true. */
   during?: Span;
   /** What `subject` and `expected` say, as data. A workload is `Kind/name`. */

@@ -100,6 +100,8 @@ export interface PodLife {
   /** Where a log shows it. */
   deleter?: Deleter;
   phaseWhenDeleted?: string;
+  /** Its finalizers at each sight of it since then, if it had any. */
+  finalizers?: { at: number; names: string[] }[];
   goneAt?: number;
   confirmedAt?: number;
 }

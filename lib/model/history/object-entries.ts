@@ -60,6 +60,8 @@ export interface PodEntry {
   /** The reason of its DisruptionTarget condition. */
   disruption?: string;
   deleting?: true;
+  /** Given only while it is being deleted. */
+  finalizers?: string[];
   /** From a log: who deleted it. */
   deleter?: Deleter;
   gone?: true;
@@ -72,6 +74,8 @@ export interface PodTraits extends Placement {
   preStop?: true;
   /** A readiness or startup probe decides when it is ready. */
   probe?: true;
+  /** Its PodGroup, and the names of the pod's ResourceClaims. A claim may be reserved for the whole group. */
+  group?: { name: string; claims: string[] };
 }
 
 /** An object that keeps pods running, whenever what it wants changed. */
@@ -87,6 +91,8 @@ export interface WorkloadEntry {
   completions?: number;
   /** Of a Job: it has failed, and starts no more pods. */
   failed?: true;
+  /** Of a Job: it has a `backoffLimitPerIndex`. */
+  backsOffPerIndex?: true;
   /** Of a DaemonSet: what decides which nodes get a pod. */
   template?: Placement & { tolerations: Toleration[] };
   gone?: true;

@@ -74,6 +74,8 @@ export class PodIndex {
     if (entry.phase === 'Running') pod.runningAt ??= entry.at;
     if (entry.phase === 'Succeeded' || entry.phase === 'Failed') pod.endedAt ??= entry.at;
     if (entry.gone) pod.goneAt ??= entry.at;
+    if (entry.finalizers ?? pod.finalizers)
+      (pod.finalizers ??= []).push({ at: entry.at, names: entry.finalizers ?? [] });
     if (pod.deletedAt !== undefined) return;
 
     if (entry.traits && known && JSON.stringify(entry.traits.labels) !== JSON.stringify(pod.traits.labels)) {

@@ -125,8 +125,10 @@ export class Timeline {
   add(entry: Entry): void {
     this.now = Math.max(this.now, entry.at);
     this.revision += 1;
-    if (entry.type === 'pod') this.#pods.saw(entry);
-    else if (entry.type === 'node') this.#sawNode(entry);
+    if (entry.type === 'pod') {
+      this.#pods.saw(entry);
+      this.devices.sawPod(entry);
+    } else if (entry.type === 'node') this.#sawNode(entry);
     else if (entry.type === 'action') this.#acted(entry);
     else if (entry.type === 'ack') {
       this.#times.own.answered(entry);

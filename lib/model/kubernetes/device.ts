@@ -11,6 +11,8 @@ export interface DeviceId {
 export interface DeviceSelector extends Partial<DeviceId> {
   /** It also selects by a DeviceClass or by CEL expressions, which evictest does not evaluate. */
   byAttributes?: true;
+  /** That class, if it has no CEL expression besides. */
+  className?: string;
 }
 
 /** `driver/pool/device`, as Kubernetes writes it. */

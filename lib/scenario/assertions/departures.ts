@@ -49,6 +49,7 @@ function leave(
       final: check === 'evicted' && left.some(({ deletedAt }) => deletedAt !== undefined),
       observed: () => `${figures}${listPods(left, describe)}${hint}`,
       pods: left.every(({ deletedAt }) => deletedAt === undefined) ? { lives: left, outcome: 'evicted' } : undefined,
+      stillThere: check === 'gone' ? left : undefined,
     };
   };
   return hold(subject, { check, expected: `to be ${check}`, objection }, options);

@@ -55,7 +55,8 @@ export async function goneAfter(pod: TestPod, duration: string, options: { atMos
       `a stall hid how long pod ${labelOf(life)} took to stop`,
     );
   const observed = `it was ${pod.gone ? 'gone' : 'still Terminating'} ${inWords(tookMs)} after its eviction at ${inSeconds(from)}`;
-  conclude(runtime, { ...about, passed: pod.gone && sideOf(tookMs) === 'in time', observed });
+  const stillThere = pod.gone ? undefined : [life.uid];
+  conclude(runtime, { ...about, passed: pod.gone && sideOf(tookMs) === 'in time', observed, stillThere });
 }
 
 export function boundsOf(

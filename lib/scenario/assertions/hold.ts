@@ -17,6 +17,8 @@ export interface Objection {
   final?: boolean;
   /** The pods that should have been evicted, or should have stayed, if that is what is wrong. */
   pods?: { lives: PodLife[]; outcome: 'evicted' | 'stays' };
+  /** The pods that should have been gone, if that is what is wrong. */
+  stillThere?: PodLife[];
 }
 
 /** Something that is true or false of a subject at each moment. */
@@ -67,6 +69,7 @@ export async function hold(subject: Subject, state: State, timing: Timing): Prom
     ...aboutSubject(subject),
     expected: `${state.expected}${within}${lasting}`,
     observed: objection ? `at ${inSeconds(runtime.now())}, ${objection.observed()}` : 'it did',
+    stillThere: objection?.stillThere?.map(({ uid }) => uid),
     during: objection && { from: began, to: until },
     claim:
       objection?.pods && claimOf(runtime, objection.pods, { from: began, to: isCertain ? timeline.timeoutAt : until }),

@@ -82,8 +82,9 @@ export function concludeEviction(runtime: ScenarioRuntime, outcome: Outcome, blo
     holdups.length > 0 ? `it gave up after ${took}. ${describeHoldups(holdups)}` : `it finished in ${took}`;
   const passed = blocked ? holdups.some(({ blocks }) => blocks) : holdups.length === 0;
   if (blocked && passed) runtime.note(`As expected, ${subject} did not finish. ${describeHoldups(holdups)}.`);
-  if (blocked || !passed)
-    conclude(runtime, { check, passed, subject, expected: blocked ? 'to be blocked' : 'to finish', observed });
+  const stillThere = holdups.map(({ pod }) => pod.uid);
+  if (blocked) conclude(runtime, { check, passed, subject, expected: 'to be blocked', observed });
+  else if (!passed) conclude(runtime, { check, passed, subject, expected: 'to finish', observed, stillThere });
   return moment;
 }
 

@@ -30,7 +30,9 @@ export function exposuresOf(pod: PodLife, { devices, start }: Timeline): Exposur
         // Every claim is released when its pod has gone. That withdraws nothing.
         const released = (use.until?.to ?? Infinity) < (pod.deletedAt ?? Infinity) ? use.until : undefined;
         const removed = sooner(source.removed, released);
-        return { ...source, use, source, arrived, removed, ...(isUnlisted && { optional: true }) };
+        // The scheduler gives a claim only the devices of the class that it asks for.
+        const isSelected = !source.optional || (!!source.className && source.className === use.className);
+        return { ...source, use, source, arrived, removed, optional: isUnlisted || !isSelected || undefined };
       }),
   );
   return exposures.sort((a, b) => a.arrivedIn - b.arrivedIn);
