@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { pathUseOf, splitFlag } from '../cluster/flags/flag.js';
 import { type ClusterOptions, FLAG_LISTS, type FlagList } from '../cluster/flags/options.js';
+import { onlyTunes } from '../cluster/flags/tuning.js';
 import { isObject } from '../manifest/json.js';
 import { parseDuration } from '../support/duration.js';
 import { InputError } from '../support/input-error.js';
@@ -66,6 +67,17 @@ function checkFlag(list: FlagList, flag: string): void {
   // The simulated nodes' heartbeat is worked out from it.
   if (name === 'node-monitor-grace-period' && parseDuration(value ?? '') < 1000)
     throw new InputError('--node-monitor-grace-period must be 1s or more.');
+}
+
+/** A step file is data, and may be a stranger's. Throws a `StepError` for a flag that could act outside the cluster. */
+export function checkFlagsOfStepFile(options: ClusterOptions): void {
+  for (const list of FLAG_LISTS)
+    for (const [index, flag] of (options[list] ?? []).entries())
+      if (!onlyTunes(flag))
+        throw new StepError(
+          [list, index],
+          `a step file cannot set --${splitFlag(flag).name}. It takes only flags that are known to name no path, address or program. Put this one under ${list} in the settings file, or in a script's needs.`,
+        );
 }
 
 /** Makes the paths absolute, counting from the file that they are written in. Throws a `StepError` if one is missing. */

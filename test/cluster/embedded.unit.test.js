@@ -11,7 +11,7 @@ describe("the embedded API server's WatchList gate", () => {
     ['1.38.0-beta.0', '3.4.16', false],
   ]) {
     it(`is ${off ? 'switched off' : 'left alone'} on ${version} with etcd ${etcdVersion}`, () => {
-      const flags = apiServerFlags({ version, etcdVersion, folder: '.', ports: {} }, { apiServerFlags: [] });
+      const flags = apiServerFlags({ version, etcdVersion, folder: '.' }, { apiServerFlags: [] });
       expect(flags.includes('--feature-gates=WatchList=false')).to.equal(off);
     });
   }

@@ -12,6 +12,7 @@ import { loadSteps } from '#lib/scenario/steps/load-steps.js';
 import { expect } from 'chai';
 import { join } from 'node:path';
 import { blocks, read } from '../docs/pages.js';
+import { load } from '../steps/load.js';
 import { evictest, folderWith, ROOT } from '../support/cli.js';
 
 const fileOf = (text, beside = {}) =>
@@ -137,14 +138,44 @@ describe('the settings file', () => {
 
 describe("a scenario's needs", () => {
   it('count paths from the step file, and name the line of one that is missing', () => {
-    const steps = (path) => `needs:\n  setup: [${path}]\n  schedulerFlags: [--config=a.yaml]\nsteps: [run: web]`;
+    const steps = (path) => `needs:\n  setup: [${path}]\nsteps: [run: web]`;
     const folder = folderWith({ 'a.yaml': '', 'good.yaml': steps('a.yaml'), 'bad.yaml': steps('b.yaml') });
-    const load = (name) => loadSteps(join(folder, name), readSettings({}));
-    expect(load('good.yaml').needs).to.deep.include({
-      setup: [join(folder, 'a.yaml')],
-      schedulerFlags: [`--config=${join(folder, 'a.yaml')}`],
+    const loadOf = (name) => loadSteps(join(folder, name), readSettings({}));
+    expect(loadOf('good.yaml').needs.setup).to.eql([join(folder, 'a.yaml')]);
+    expect(() => loadOf('bad.yaml')).to.throw(/bad.yaml:2:11: there is no file/);
+  });
+
+  const withFlag = (list, flag) => load(`needs:\n  ${list}: ['--v=2', '${flag}']\nsteps: [run: web]`);
+
+  for (const [list, flag] of [
+    ['schedulerFlags', '--write-config-to=notes.txt'],
+    ['schedulerFlags', '--write_config_to /tmp/notes.txt'],
+    ['schedulerFlags', '--config=pod.yaml'],
+    ['schedulerFlags', '--secure-port=10259'],
+    ['controllerManagerFlags', '--flex-volume-plugin-dir=plugins'],
+    ['controllerManagerFlags', '--authentication-kubeconfig=pod.yaml'],
+    ['controllerManagerFlags', '--cloud-provider=aws'],
+    ['apiServerFlags', '--tls-sni-cert-key=a,b'],
+    ['apiServerFlags', '--allow-metric-labels-manifest=pod.yaml'],
+    ['apiServerFlags', '--bind-address=0.0.0.0'],
+    ['apiServerFlags', '--oidc-issuer-url=https://issuer.invalid'],
+    ['apiServerFlags', '--flag-of-next-year'],
+  ])
+    it(`of a step file cannot have ${flag}`, () => {
+      expect(() => withFlag(list, flag)).to.throw(/^steps.yaml:2:\d+: a step file cannot set --.* the settings file/);
     });
-    expect(() => load('bad.yaml')).to.throw(/bad.yaml:2:11: there is no file/);
+
+  it('of a step file can tune the cluster, and those of a script can name a path', () => {
+    for (const [list, flag] of [
+      ['controllerManagerFlags', '--node_monitor_grace_period=20s'],
+      ['controllerManagerFlags', '--controllers=*,-job-controller'],
+      ['controllerManagerFlags', '--concurrent-job-syncs=1'],
+      ['apiServerFlags', '--runtime-config=resource.k8s.io/v1alpha3=true'],
+      ['apiServerFlags', '--disable-admission-plugins=DefaultTolerationSeconds'],
+      ['schedulerFlags', '--feature-gates=A=true'],
+    ])
+      expect(withFlag(list, flag).needs[list]).to.include(flag);
+    expect(needing({ schedulerFlags: ['--config=a.yaml'] }).needs.schedulerFlags).to.eql(['--config=a.yaml']);
   });
 
   it('may give a value as the next word', () => {

@@ -7,7 +7,7 @@ import { expect } from 'chai';
 import { realpathSync } from 'node:fs';
 import { folderWith } from '../support/cli.js';
 
-const LAYOUT = { version: '1.34.3', etcdVersion: '3.4.16', folder: '.', ports: {} };
+const LAYOUT = { version: '1.34.3', etcdVersion: '3.4.16', folder: '.' };
 const named = (flags, name) => flags.filter((flag) => flag.startsWith(`--${name}`));
 
 describe("a user's flags", () => {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { copyFile, mkdir, readFile } from 'node:fs/promises';
+import { access, copyFile, mkdir, readFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Api } from '../../kube/client/api.js';
@@ -13,7 +13,14 @@ import { Relay } from '../relay/relay.js';
 import { WorkFolder } from '../work-folder.js';
 import type { findBinaries } from './binaries/find.js';
 import { askVersion } from './binaries/programs.js';
-import { apiServerFlags, controllerFlags, etcdFlags, QUICK_HEARTBEAT_MS, schedulerFlags } from './flags.js';
+import {
+  apiServerFlags,
+  controllerFlags,
+  ETCD_SOCKETS,
+  etcdFlags,
+  QUICK_HEARTBEAT_MS,
+  schedulerFlags,
+} from './flags.js';
 import { createIdentities } from './identities.js';
 import { freePort } from './ports.js';
 import { Programs } from './programs.js';
@@ -28,7 +35,7 @@ export interface EmbeddedSettings {
 const CONTROLLER = 'kube-controller-manager';
 const LOG_BYTES = 4 * 2 ** 20;
 
-/** Real etcd, kube-apiserver, kube-controller-manager and kube-scheduler, on loopback. */
+/** Real etcd, kube-apiserver, kube-controller-manager and kube-scheduler. Only the API server has a port, on loopback. */
 export async function startEmbedded(settings: EmbeddedSettings, startup: Startup): Promise<Cluster> {
   try {
     return await startOnce(settings, startup);
@@ -59,20 +66,20 @@ async function startOnce(
   };
 
   try {
-    const ports = { etcd: await freePort(), peer: await freePort(), api: await freePort() };
+    const port = await freePort();
     const etcdVersion = /etcd Version: (\d+\.\d+\.\d+)/.exec(
       await askVersion(binaries.etcd, signal).catch(() => ''),
     )?.[1];
-    const layout = { version: binaries.version, etcdVersion, folder: folder.path, ports };
-    const server = `https://127.0.0.1:${ports.api}`;
+    const layout = { version: binaries.version, etcdVersion, folder: folder.path, port };
+    const server = `https://127.0.0.1:${port}`;
     programs.start('etcd', binaries.etcd, etcdFlags(layout));
     const writeKubeconfig = await createIdentities(folder);
-    await untilReady('etcd', 30, signal, () => accepts(ports.etcd), 10);
+    await untilReady('etcd', 30, signal, () => access(join(folder.path, ETCD_SOCKETS.client)), 10);
 
     programs.start('kube-apiserver', binaries.apiServer, apiServerFlags(layout, wiring));
     // Loading it takes most of a second, which can overlap with the server's start.
     await import('@kubernetes/client-node');
-    await untilReady('kube-apiserver', 90, signal, () => accepts(ports.api));
+    await untilReady('kube-apiserver', 90, signal, () => accepts(port));
     const kubeconfig = await writeKubeconfig('admin', server);
     const admin = (api = await untilReady('kube-apiserver', 60, signal, () => Api.connect({ kubeconfig })));
     await untilReady('kube-apiserver', 90, signal, () =>
@@ -83,7 +90,7 @@ async function startOnce(
       const [cert = '', key = ''] = await Promise.all(
         ['crt', 'key'].map((end) => readFile(join(folder.path, `apiserver.${end}`), 'utf8')),
       );
-      return { host: '127.0.0.1', serving: { cert, key }, upstream: { host: '127.0.0.1', port: ports.api, ca: cert } };
+      return { host: '127.0.0.1', serving: { cert, key }, upstream: { host: '127.0.0.1', port, ca: cert } };
     };
     if (wiring.relay) relay = await Relay.start(await relaySettings());
     await writeKubeconfig('controller', relay?.url ?? server);

@@ -9,7 +9,8 @@ export interface Layout {
   /** Absent if etcd does not say. */
   etcdVersion?: string;
   folder: string;
-  ports: { etcd: number; peer: number; api: number };
+  /** The API server's. */
+  port: number;
 }
 
 /** The default of 20 evicts under 7 pods a second, which scenarios side by side would queue up behind. */
@@ -17,8 +18,14 @@ const UNTHROTTLED = ['--kube-api-qps=5000', '--kube-api-burst=10000'];
 
 export const QUICK_HEARTBEAT_MS = 1000;
 
-export function etcdFlags({ folder, ports }: Layout): string[] {
-  const [client, peer] = [`http://127.0.0.1:${ports.etcd}`, `http://127.0.0.1:${ports.peer}`];
+/**
+ * etcd asks for no credentials, so it listens on sockets in the work folder, which only its owner can enter. The names
+ * count from that folder: a socket's path may have only 107 bytes, and etcd 3.4 takes only the form host:port.
+ */
+export const ETCD_SOCKETS = { client: 'etcd.socket:2379', peer: 'etcd.socket:2380' };
+
+export function etcdFlags({ folder }: Layout): string[] {
+  const [client, peer] = [`unix://${ETCD_SOCKETS.client}`, `unix://${ETCD_SOCKETS.peer}`];
   return [
     `--data-dir=${join(folder, 'etcd')}`,
     `--listen-client-urls=${client}`,
@@ -32,12 +39,12 @@ export function etcdFlags({ folder, ports }: Layout): string[] {
   ];
 }
 
-export function apiServerFlags({ version, etcdVersion, folder, ports }: Layout, wiring: Wiring): string[] {
+export function apiServerFlags({ version, etcdVersion, folder, port }: Layout, wiring: Wiring): string[] {
   const ours = [
-    `--etcd-servers=http://127.0.0.1:${ports.etcd}`,
+    `--etcd-servers=unix://${ETCD_SOCKETS.client}`,
     '--bind-address=127.0.0.1',
     '--advertise-address=127.0.0.1',
-    `--secure-port=${ports.api}`,
+    `--secure-port=${port}`,
     `--cert-dir=${folder}`,
     `--token-auth-file=${join(folder, 'tokens.csv')}`,
     '--authorization-mode=RBAC',

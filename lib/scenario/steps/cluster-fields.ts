@@ -6,7 +6,7 @@ const flagsFor = (program: string) =>
   z
     .array(text(FLAG).startsWith('--', { error: FLAG }), { error: 'a list of flags' })
     .optional()
-    .describe(`Flags for ${program}. A path in a value counts from this file.`);
+    .describe(`Flags for ${program}. Only the settings file and scripts can have one that names a path or an address.`);
 
 /** What a step file's needs and the settings file can both ask of a cluster. */
 export const CLUSTER_FIELDS = {

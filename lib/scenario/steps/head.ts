@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../../manifest/json.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
 import { parseVersion } from '../../model/kubernetes/version.js';
-import { checkClusterOptions } from '../cluster-options.js';
+import { checkClusterOptions, checkFlagsOfStepFile } from '../cluster-options.js';
 import { checkApplicable } from '../node.js';
 import { CLUSTER_FIELDS } from './cluster-fields.js';
 import { labels, oneOf, text, texts, whole, yesOrNo } from './fields.js';
@@ -96,6 +96,7 @@ export function headOf({ title, provokes, podSecurity, nodes, needs }: Written):
 
 function needsOf(written: JsonObject): z.infer<typeof NEEDS> {
   const needs = checkClusterOptions(parseFields(NEEDS, written, '"needs"'));
+  checkFlagsOfStepFile(needs);
   if (needs.minVersion === undefined) return needs;
   const minVersion = needs.minVersion.replace(/^v?\d+\.\d+$/, '$&.0');
   at(['minVersion'], () => parseVersion(minVersion));
