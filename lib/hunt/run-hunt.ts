@@ -5,6 +5,7 @@ import { InputError } from '../support/input-error.js';
 import { histories } from '../report/causes.js';
 import { Session } from '../run/session.js';
 import type { Settings } from '../run/settings/settings.js';
+import { releasesOf } from '../run/cluster/releases.js';
 import { TestCluster } from '../run/cluster/test-cluster.js';
 import { defineScenario } from '../scenario/scenario.js';
 import { Findings } from './findings.js';
@@ -17,8 +18,8 @@ const ON_EMBEDDED = { places: 250, evictionsPerSecond: 1000 };
 
 /** The whole of `evictest hunt`. Answers with the exit status. */
 export async function runHunt(plan: HuntPlan, settings: Settings): Promise<number> {
-  const [version = '', other] = settings.versions;
-  if (other) throw new InputError('A hunt runs on one version. Give --kubernetes one, and hunt again for the next.');
+  if (settings.versions.length > 1)
+    throw new InputError('A hunt runs on one version. Give --kubernetes one, and hunt again for the next.');
   const { timeScale } = settings;
   if (timeScale === 'auto' || timeScale < 1)
     throw new InputError("A hunt's histories are as short as is safe already. Leave out --time-scale, or make it 1.");
@@ -32,12 +33,11 @@ export async function runHunt(plan: HuntPlan, settings: Settings): Promise<numbe
   const { folder, signal, say, status, afterReports } = session;
   plan.target.notices.forEach(say);
   const limits = settings.cluster === 'embedded' && !limitsTheRate(settings.clusterOptions) ? ON_EMBEDDED : {};
-  const testCluster = await TestCluster.open(
-    plan.target.clusterNeeds.map((needs) => defineScenario('hunt', { needs }, () => undefined)),
-    version,
-    { settings, folder, signal, say, status, afterReports, endless: true },
-    limits,
-  ).catch((error: unknown) => session.error(error));
+  const runEnv = { settings, folder, signal, say, status, afterReports, endless: true };
+  const scenarios = plan.target.clusterNeeds.map((needs) => defineScenario('hunt', { needs }, () => undefined));
+  const testCluster = await releasesOf(runEnv)
+    .then(([release]) => TestCluster.open(scenarios, release?.version ?? '', runEnv, limits))
+    .catch((error: unknown) => session.error(error));
   if (!testCluster) return session.finish();
 
   await huntOn(testCluster, plan, session).catch((error: unknown) => testCluster.fail(error));

@@ -60,8 +60,8 @@ export class Batch {
   async outcomeOf(scenario: Scenario): Promise<Result[] | undefined> {
     const results = this.#results.get(scenario);
     if (!results) return undefined;
-    const { versions, repeat, strict } = this.settings;
-    const complete = () => results.length === versions.length * repeat;
+    const { strict } = this.settings;
+    const complete = () => results.length === this.#runner.resultsEach;
     await this.#changes.until(() => this.#over || complete(), new AbortController().signal);
 
     const { signal, run } = this.#session;

@@ -2,6 +2,7 @@ import { Operators } from '../cluster/operators/operators.js';
 import { newRunId } from '../kube/marks.js';
 import type { Scenario } from '../scenario/scenario.js';
 import { openCluster } from './cluster/open-cluster.js';
+import { releasesOf } from './cluster/releases.js';
 import type { Settings } from './settings/settings.js';
 import { unmetNeed } from './cluster/unmet-need.js';
 
@@ -16,13 +17,6 @@ export async function planOf(
   const row = ({ id, title }: Scenario, skipped?: string) =>
     `  ${id.padEnd(width)}  ${skipped ? `skipped: ${skipped}` : title}`;
   const end = 'This was a dry run: nothing was changed.';
-  if (settings.cluster !== 'existing') {
-    return [
-      `Would start a new ${settings.cluster} cluster of Kubernetes ${settings.versions.join(', then ')}, and run:`,
-      ...scenarios.map((scenario) => row(scenario)),
-      end,
-    ];
-  }
   const runEnv = {
     settings,
     folder: '',
@@ -31,6 +25,14 @@ export async function planOf(
     status: say,
     afterReports: () => undefined,
   };
+  if (settings.cluster !== 'existing') {
+    const versions = (await releasesOf(runEnv)).map(({ version }) => version);
+    return [
+      `Would start a new ${settings.cluster} cluster of Kubernetes ${versions.join(', then ')}, and run:`,
+      ...scenarios.map((scenario) => row(scenario)),
+      end,
+    ];
+  }
   const cluster = await openCluster(scenarios, '', newRunId(), runEnv);
   await cluster.stop();
   const operators = new Operators(settings.operators, cluster);

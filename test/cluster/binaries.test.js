@@ -9,6 +9,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { execa, execaSync } from 'execa';
 import { cacheFolder, findBinaries, hasBuildFor } from '#lib/cluster/embedded/binaries/find.js';
+import { fetchAhead, releasesOf } from '#lib/run/cluster/releases.js';
+import { readSettings } from '#lib/run/settings/settings.js';
 import { InputError } from '#lib/support/input-error.js';
 import { newCertificate, portOf, startForwardProxy, withProxyVariables } from '../support/network.js';
 
@@ -324,6 +326,74 @@ describe('the control plane’s programs', () => {
       harness.kill('SIGKILL');
       for (let tries = 0; tries < 250 && (await isRunning()); tries += 1) await sleep(20);
       expect(await isRunning()).to.equal(false);
+    });
+  });
+
+  describe('of a minor version', () => {
+    const stable = (minor) => `/m/release/stable-${minor}.txt`;
+    const callerFor = (kubernetes, flags) => ({
+      settings: readSettings({ kubernetes, mirror, ...flags }),
+      signal: new AbortController().signal,
+      say: (text) => progress.push(text),
+      status() {},
+    });
+    const versionsFor = async (...asked) => (await releasesOf(callerFor(...asked))).map(({ version }) => version);
+    const putInCache = (version) =>
+      write(`cache/binaries/${process.platform}-${process.arch}/kubernetes-${version}/x`, '');
+
+    it('are those of its newest release, whatever the cache has', async () => {
+      files.set(stable('1.36'), 'v1.36.5\n').set(stable('1.32'), 'v1.32.13');
+      putInCache('1.36.1');
+      expect(await versionsFor('1.36,v1.32')).to.eql(['1.36.5', '1.32.13']);
+      expect(progress[0]).to.equal('Kubernetes 1.36 stands for 1.36.5, its newest release.');
+    });
+
+    it('are fetched once if that release is named too, and a release alone asks nothing', async () => {
+      files.set(stable('1.34'), 'v1.34.3');
+      expect(await fetchAhead(callerFor('1.34,1.34.3'))).to.have.length(1);
+      expect(shelf()).to.eql(['etcd', 'kubernetes-1.34.3']);
+      requests = [];
+      await fetchAhead(callerFor('1.34.3'));
+      expect(requests).to.eql([]);
+    });
+
+    it('are the newest in the cache with no network, or else the usual release', async () => {
+      for (const version of ['1.36.9', '1.36.10', '1.36.11-rc.0', '1.37.0']) putInCache(version);
+      await once(server.close(), 'close');
+      expect(await versionsFor('1.36,1.32', { mirror: `${mirror}?token=s3cret` })).to.eql(['1.36.10', '1.32.3']);
+      expect(progress[0])
+        .to.match(/may not be its newest release: .*ECONNREFUSED/)
+        .and.not.include('s3cret');
+    });
+
+    it('are the newest on conda-forge if the host has no answer', async () => {
+      const pkgs = ['1.35.2', '1.35.10', '1.35.0'].map((version) => ({ name: 'kubernetes-server', version }));
+      write('path/micromamba', printing(JSON.stringify({ result: { pkgs } })));
+      expect(await versionsFor('1.35')).to.eql(['1.35.10']);
+    });
+
+    it('are refused if nothing names a release of it, and skipped inside a range', async () => {
+      files.set(stable('1.35'), '<html>').set(stable('1.36'), 'v1.37.1');
+      for (const minor of ['1.35', '1.36', '1.38']) {
+        const error = await versionsFor(minor).catch((thrown) => thrown);
+        expect(error).to.be.instanceOf(InputError);
+        expect(error.message).to.include(`stable-${minor}.txt`).and.include('all three numbers');
+      }
+      const inRange = await releasesOf(callerFor('1.34.3..1.36.1'));
+      expect(inRange.map(({ unavailable }) => unavailable !== undefined)).to.eql([false, true, false]);
+    });
+
+    it('wait for a busy host if there is nothing else', async () => {
+      files.set(
+        stable('1.37'),
+        inTurn(busy, (response) => response.end('v1.37.2')),
+      );
+      expect(await versionsFor('1.37')).to.eql(['1.37.2']);
+    });
+
+    it('are not looked for where a maintainer’s build gives the version', async () => {
+      const binaries = path.dirname(write('build/kube-apiserver', printing('Kubernetes v1.36.0-rc.1')));
+      expect([await versionsFor('1.36', { binaries }), requests]).to.eql([['1.36.0-rc.1'], []]);
     });
   });
 

@@ -23,6 +23,16 @@ describe('the manual', () => {
     }
   });
 
+  it("gives CI jobs the versions of GitHub's actions that the project itself uses", () => {
+    const own = ['actions/setup/action.yml', 'workflows/nightly.yml'].map((file) => read(`.github/${file}`)).join('');
+    const majors = new Map(
+      [...own.matchAll(/(actions\/[\w-]+)@\w+ # (v\d+)/g)].map(([, name, major]) => [name, major]),
+    );
+    const shown = [...read('docs/ci.md').matchAll(/(actions\/[\w-]+)@(v\d+)/g)].filter(([, name]) => majors.has(name));
+    expect(shown).to.have.length(3);
+    for (const [text, name, major] of shown) expect(major, text).to.equal(majors.get(name));
+  });
+
   it('links only to files and headings that exist', () => {
     for (const page of PAGES) {
       for (const [, path, heading] of read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)) {

@@ -13,7 +13,7 @@ const CASES = [
   ['an unknown id', ['retaintt'], /no scenario "retaintt"\. Did you mean "retaint"/],
   ['an unknown suite', ['--suite', 'race'], /Did you mean "races"/],
   ['an unknown flag', ['--clutser', 'kind'], /unknown option.*\n.*--cluster/],
-  // "1.34" stands for the release of 1.34 that evictest is tested on.
+  // "1.34" stands for the newest release of 1.34.
   ['half a version that is too old', ['--kubernetes', '1.9'], /--kubernetes: .*all three numbers/],
   ['a duration with no unit', ['--lag-budget', '2'], /--lag-budget: "2" has no unit/],
   ['a fractional time scale', ['--time-scale', '1.5'], /--time-scale: .*whole number/],

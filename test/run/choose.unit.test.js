@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { relative } from 'node:path';
 import { gridOf } from '#lib/report/grid.js';
 import { versionChangesOf } from '#lib/report/version-changes.js';
+import { releasesOf } from '#lib/run/cluster/releases.js';
 import { scenarioFilesIn } from '#lib/run/settings/scenario-files.js';
 import { readSettings } from '#lib/run/settings/settings.js';
 import { ended, failing, passing } from '../report/histories.js';
@@ -10,9 +11,11 @@ import { POD, stepFile } from '../steps/load.js';
 import { evictest, folderWith } from '../support/cli.js';
 
 describe('--kubernetes', () => {
-  it('picks a release for a minor version, and says which', () => {
-    const { versions, notices } = readSettings({ kubernetes: '1.32,1.34.0' });
-    expect([versions, notices]).to.deep.equal([['1.32.3', '1.34.0'], ['Kubernetes 1.32 stands for 1.32.3.']]);
+  it('picks a release with a node image for a minor version on kind, and says which', async () => {
+    const [settings, said] = [readSettings({ cluster: 'kind', kubernetes: '1.32,1.34.0,1.36' }), []];
+    const releases = await releasesOf({ settings, say: (text) => said.push(text) });
+    expect(releases.map(({ version }) => version)).to.deep.equal(['1.32.3', '1.34.0', '1.36.4']);
+    expect(said).to.deep.equal(['Kubernetes 1.32 stands for 1.32.3.', 'Kubernetes 1.36 stands for 1.36.4.']);
   });
 
   it('takes each minor version of a range', () => {

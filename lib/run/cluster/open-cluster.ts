@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { Cluster, Startup } from '../../cluster/cluster.js';
 import { withDeviceGates } from '../../cluster/devices/gates.js';
 import { deviceSupportOf } from '../../cluster/devices/support.js';
-import { type Binaries, findBinaries } from '../../cluster/embedded/binaries/find.js';
 import { startEmbedded } from '../../cluster/embedded/embedded.js';
 import { openExisting } from '../../cluster/existing/existing.js';
 import { optionsSetIn } from '../../cluster/flags/options.js';
@@ -11,10 +10,11 @@ import { versionOfImage } from '../../cluster/kind/preflight.js';
 import { chooseWorkers, thisMachine } from '../../cluster/kind/workers.js';
 import { ANY_TAINT } from '../../kube/bystanders.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
+import { atLeast } from '../../model/kubernetes/version.js';
 import type { Scenario } from '../../scenario/scenario.js';
-import { InputError } from '../../support/input-error.js';
 import type { Settings } from '../settings/settings.js';
 import { wiringFor } from './groups.js';
+import { binariesOf } from './releases.js';
 
 export interface RunEnv {
   settings: Settings;
@@ -36,25 +36,6 @@ function defaultWorkers(scenarios: readonly Scenario[], { settings, endless, say
   const { workers, reason } = chooseWorkers(thisMachine(), settings.simulatedNodes ? 0 : endless ? Infinity : atOnce);
   say(`Using ${workers} workers, because ${reason}. Choose another number with --workers.`);
   return workers;
-}
-
-function binariesOf(version: string, { settings, signal, status }: RunEnv): Promise<Binaries> {
-  return findBinaries({ version, folder: settings.binaries, mirror: settings.mirror, signal, onProgress: status });
-}
-
-/**
- * So that a version which does not exist is refused at once, and not after the versions before it have run. Answers
- * with those inside a range that cannot be fetched, and why.
- */
-export async function fetchAhead(runEnv: RunEnv): Promise<Map<string, string>> {
-  const { cluster, versions, versionsOfRange } = runEnv.settings;
-  const unavailable = new Map<string, string>();
-  for (const version of cluster === 'embedded' ? versions : [])
-    await binariesOf(version, runEnv).catch((error: unknown) => {
-      if (!(error instanceof InputError) || !versionsOfRange.includes(version)) throw error;
-      unavailable.set(version, error.message);
-    });
-  return unavailable;
 }
 
 export async function openCluster(
@@ -80,13 +61,16 @@ async function startOrConnect(
   runEnv: RunEnv,
 ): Promise<Cluster> {
   const { settings, folder, signal, say, status } = runEnv;
-  const startup: Startup = { run, wiring: wiringFor(scenarios, settings), signal, say };
+  const startupOn = (release: string, wanted: readonly Scenario[]): Startup => {
+    // A scenario that is skipped for its version may ask for a feature gate with which this release would not start.
+    const runnable = wanted.filter(({ needs: { minVersion = release } }) => atLeast(release, minVersion));
+    return { run, wiring: withDeviceGates(wiringFor(runnable, settings), release), signal, say };
+  };
 
   if (settings.cluster === 'embedded') {
     const binaries = await binariesOf(version, runEnv);
     status(`Starting Kubernetes ${binaries.version}`);
-    const wiring = withDeviceGates(startup.wiring, binaries.version);
-    return startEmbedded({ binaries, keep: settings.keep }, { ...startup, wiring });
+    return startEmbedded({ binaries, keep: settings.keep }, startupOn(binaries.version, scenarios));
   }
   if (settings.cluster === 'kind') {
     const { nodeImage = `kindest/node:v${version}`, images, keep, simulatedNodes } = settings;
@@ -104,7 +88,7 @@ async function startOrConnect(
         simulatedNodes,
         logsFolder: join(folder, 'logs', `kind-${version}`),
       },
-      { ...startup, wiring: withDeviceGates(wiringFor(fitting, settings), versionOfImage(nodeImage) ?? version) },
+      startupOn(versionOfImage(nodeImage) ?? version, fitting),
     );
   }
   const runnable = scenarios.filter(
@@ -119,6 +103,6 @@ async function startOrConnect(
       workloads: runnable.some(({ needs }) => needs.workloads),
       drains: runnable.some(({ needs }) => needs.drains),
     },
-    startup,
+    { run, wiring: wiringFor(scenarios, settings), signal, say },
   );
 }

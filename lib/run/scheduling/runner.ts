@@ -6,7 +6,8 @@ import type { Scenario } from '../../scenario/scenario.js';
 import { type Job, withoutCluster } from '../attempt/attempt.js';
 import { retryInconclusive } from '../attempt/retry.js';
 import { roundsOf } from '../cluster/groups.js';
-import { fetchAhead, type RunEnv } from '../cluster/open-cluster.js';
+import type { RunEnv } from '../cluster/open-cluster.js';
+import { fetchAhead } from '../cluster/releases.js';
 import { skippedOnKind } from '../cluster/suite-on-kind.js';
 import { handOver } from '../handover/handover.js';
 import { inputsOf } from '../handover/inputs.js';
@@ -33,10 +34,11 @@ interface Owner {
 export class Runner {
   /** What is under way, for the live display. */
   readonly running = new Set<Recording>();
-  readonly total: number;
   readonly #names = new HistoryNames();
   readonly #runEnv: RunEnv;
   readonly #skipped: Map<Scenario, string>;
+  /** It falls if a minor version stands for a release that is named too. */
+  #versionCount: number;
   #pathInReport: PathOf = String;
 
   constructor(
@@ -48,24 +50,33 @@ export class Runner {
     const { folder, signal, say, status, afterReports } = session;
     this.#runEnv = { settings, folder, signal, say, status, afterReports };
     this.#skipped = skippedOnKind(scenarios, settings);
-    this.total = scenarios.length * settings.versions.length * settings.repeat;
+    this.#versionCount = settings.versions.length;
+  }
+
+  /** How many results each scenario will have. */
+  get resultsEach(): number {
+    return this.#versionCount * this.settings.repeat;
+  }
+
+  get total(): number {
+    return this.scenarios.length * this.resultsEach;
   }
 
   /** Never rejects: what goes wrong outside a scenario becomes one of the session's errors. */
   async run(): Promise<void> {
     const { session, scenarios, settings } = this;
-    let unavailable;
+    let releases;
     try {
       this.#pathInReport = handOver(session, inputsOf(scenarios, settings));
-      unavailable = await fetchAhead(this.#runEnv);
+      releases = await fetchAhead(this.#runEnv);
+      this.#versionCount = releases.length;
     } catch (error) {
       session.error(error);
       return;
     }
     const rounds = roundsOf(longestFirst(scenarios.filter((one) => !this.#skipped.has(one))), settings);
     rounds[0]?.[0]?.push(...this.#skipped.keys());
-    for (const version of settings.versions) {
-      const reason = unavailable.get(version);
+    for (const { version, unavailable: reason } of releases) {
       if (reason) this.#skipVersion(version, reason);
       for (const groups of reason ? [] : rounds)
         if (!session.signal.aborted && groups.length > 0) await this.#runRound(groups, version);

@@ -10,7 +10,7 @@ import { flagsBeneath } from './file/beneath.js';
 import type { SettingsFile } from './file/read.js';
 import { type FlagName, FLAGS, flagsFromEnvironment, type RawFlags, spellingOf } from './flags.js';
 import { itemsOf, length, READERS, readSwitch } from './values.js';
-import { DEFAULT_VERSION, noticeOfVersion, versionsInside } from './versions.js';
+import { DEFAULT_VERSION, versionsInside } from './versions.js';
 import { DAY_MS } from '../../support/duration.js';
 
 export interface Settings {
@@ -27,6 +27,7 @@ export interface Settings {
   claims: VendorClaims;
   suite: string;
   cluster: ClusterKind;
+  /** Releases such as 1.32.3, and minor versions such as 1.32. */
   versions: string[];
   /** Those that only a range asks for. One that cannot be fetched is skipped. */
   versionsOfRange: string[];
@@ -119,14 +120,12 @@ export function readSettings(
 
   const unset = names.filter((name) => !(name in raw));
   const filed = fromFile(file, cluster, unset);
-  const typedVersions = itemsOf(all('kubernetes'));
 
   const settings: Settings = {
     raw,
     file,
     ...filed,
-    notices: [...filed.notices, ...typedVersions.flatMap((typed) => noticeOfVersion(typed) ?? [])],
-    versionsOfRange: typedVersions.flatMap(versionsInside),
+    versionsOfRange: itemsOf(all('kubernetes')).flatMap(versionsInside),
     suite: text('suite') ?? 'core',
     cluster,
     versions: versions.length > 0 ? versions : [DEFAULT_VERSION],

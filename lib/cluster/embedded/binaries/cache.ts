@@ -13,6 +13,16 @@ export function cacheFolder(): string {
   return XDG_CACHE_HOME ? path.resolve(XDG_CACHE_HOME, 'evictest') : path.join(homedir(), '.cache', 'evictest');
 }
 
+function shelfFolder(): string {
+  return path.join(cacheFolder(), 'binaries', `${process.platform}-${process.arch}`);
+}
+
+/** The versions of Kubernetes that the cache has. */
+export async function cachedVersions(): Promise<string[]> {
+  const names = await readdir(shelfFolder()).catch(() => []);
+  return names.flatMap((name) => /^kubernetes-(.+)/.exec(name)?.[1] ?? []);
+}
+
 /** Puts a bundle's programs into `into`. `scratch` is on the same file system, and is removed afterwards. */
 export type Install = (folders: { into: string; scratch: string }) => Promise<void>;
 
@@ -20,7 +30,7 @@ const PARTIAL = /^partial-(\d+)@(.*)-\w{6}$/;
 
 /** The cache's folder for a bundle, installed first if it is missing or damaged. */
 export async function cached(bundle: Bundle, task: Task, install: Install): Promise<string> {
-  const shelf = path.join(cacheFolder(), 'binaries', `${process.platform}-${process.arch}`);
+  const shelf = shelfFolder();
   const folder = path.join(shelf, bundle.project === 'etcd' ? 'etcd' : `kubernetes-${bundle.version}`);
   // Litter that cannot be removed is no reason to stop a run.
   await sweep(shelf).catch(() => undefined);

@@ -7,6 +7,19 @@ import { askVersion, titleOf, type Bundle, type Task } from './programs.js';
 export type InstallOutcome = { installed: true } | { installed: false; reason: string };
 
 const TIMEOUT_MINUTES = 10;
+const CHANNEL = ['--override-channels', '--channel', 'conda-forge'];
+
+/** The releases of one minor version of Kubernetes. There are none without micromamba, or without the channel. */
+export async function versionsOnCondaForge(minor: string, { signal }: Task): Promise<string[]> {
+  const { stdout } = await tethered('micromamba', ['search', '--json', ...CHANNEL, `kubernetes-server=${minor}`], {
+    env: { MAMBA_REMOTE_MAX_RETRIES: '1' },
+    cancelSignal: signal,
+    timeout: TIMEOUT_MINUTES * 60_000,
+    reject: false,
+  });
+  signal.throwIfAborted();
+  return [...stdout.matchAll(/"version":\s*"([^"]+)"/g)].map(([, version = '']) => version);
+}
 
 export async function installFromCondaForge(
   bundle: Bundle,
@@ -17,7 +30,7 @@ export async function installFromCondaForge(
   const spec = bundle.project === 'etcd' ? 'etcd>=3.4.10' : `kubernetes-server==${bundle.version}`;
   const prefix = path.join(scratch, 'environment');
   const root = path.join(scratch, 'micromamba');
-  const from = ['--override-channels', '--channel', 'conda-forge', '--no-deps', spec];
+  const from = [...CHANNEL, '--no-deps', spec];
 
   const started = performance.now();
   const ticker = setInterval(() => {

@@ -12,6 +12,16 @@ import { sha256Of } from './seal.js';
 const ETCD_VERSION = '3.5.21';
 const PROGRESS_EVERY_MS = 2000;
 
+function locate(base: URL | string, file: string): URL {
+  const url = new URL(base);
+  url.pathname = `${url.pathname.replace(/\/+$/, '')}/${file}`;
+  return url;
+}
+
+export function kubernetesDownload(file: string, mirror: URL | undefined): URL {
+  return locate(mirror ?? 'https://dl.k8s.io', `release/${file}`);
+}
+
 /** Installs from the projects' own release downloads. A mirror stands in for both hosts, with the same paths. */
 export async function installFromReleases(
   bundle: Bundle,
@@ -20,20 +30,14 @@ export async function installFromReleases(
   task: Task,
 ): Promise<void> {
   const arch = GO_ARCH[process.arch] ?? process.arch;
-  const locate = (host: string, file: string) => {
-    const url = new URL(mirror ?? host);
-    url.pathname = `${url.pathname.replace(/\/+$/, '')}/${file}`;
-    return url;
-  };
-
   if (bundle.project === 'Kubernetes') {
     for (const program of bundle.programs) {
-      const at = (name: string) => locate('https://dl.k8s.io', `release/v${bundle.version}/bin/linux/${arch}/${name}`);
+      const at = (name: string) => kubernetesDownload(`v${bundle.version}/bin/linux/${arch}/${name}`, mirror);
       await saveChecked(at(program), at(`${program}.sha256`), path.join(into, program), task);
     }
   } else {
     const at = (name: string) =>
-      locate('https://github.com', `etcd-io/etcd/releases/download/v${ETCD_VERSION}/${name}`);
+      locate(mirror ?? 'https://github.com', `etcd-io/etcd/releases/download/v${ETCD_VERSION}/${name}`);
     const release = `etcd-v${ETCD_VERSION}-linux-${arch}`;
     const archive = path.join(scratch, `${release}.tar.gz`);
     await saveChecked(at(`${release}.tar.gz`), at('SHA256SUMS'), archive, task);
