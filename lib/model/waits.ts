@@ -47,6 +47,11 @@ export function nextDueAt(pod: PodLife, timeline: Timeline): number {
   return firstDeadline(pod, timeline, ({ withdrawn }) => !withdrawn).at;
 }
 
+/** The same, without the taints that may not reach the pod, such as that of a rule which selects by CEL. */
+export function surelyDueAt(pod: PodLife, timeline: Timeline): number {
+  return firstDeadline(pod, timeline, ({ withdrawn, interval }) => !withdrawn && !interval.optional).at;
+}
+
 /** The first deadline of any pod after this time, or `Infinity`. */
 export function nextDueAfter(time: number, timeline: Timeline): number {
   return [...timeline.pods.values()]

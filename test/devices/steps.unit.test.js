@@ -1,5 +1,5 @@
-import { withDeviceGates } from '#lib/cluster/devices/gates.js';
-import { apiServerFlags } from '#lib/cluster/embedded/flags.js';
+import { whyNoRules, withDeviceGates } from '#lib/cluster/devices/gates.js';
+import { apiServerFlags, controllerFlags } from '#lib/cluster/embedded/flags.js';
 import { expect } from 'chai';
 import { load, stepFile } from '../steps/load.js';
 
@@ -68,8 +68,28 @@ describe('the flags for device taints', () => {
     expect(flagsOn('1.33.4')).to.have.members(['DynamicResourceAllocation', 'DRADeviceTaints', 'v1beta1', 'v1alpha3']);
     expect(flagsOn('1.34.3')).to.have.members(['DRADeviceTaints', 'v1alpha3']);
     expect(flagsOn('1.35.0')).to.have.members(['DRADeviceTaints', 'DRADeviceTaintRules', 'v1alpha3']);
-    expect(flagsOn('1.36.0')).to.have.members(['DRADeviceTaintRules', 'v1beta2']);
+    expect(flagsOn('1.36.3')).to.have.members(['DRADeviceTaintRules', 'v1beta2']);
     expect(flagsOn('1.37.0')).to.deep.equal([]);
+  });
+
+  it('leave the rules off where they crash the scheduler, unless the user turns them on', () => {
+    for (const version of ['1.36.0', '1.36.2']) {
+      expect(flagsOn(version)).to.deep.equal([]);
+      expect(whyNoRules(version)).to.include('1.36.3 or later');
+    }
+    const on = { devices: true, featureGates: { DRADeviceTaintRules: true } };
+    expect(flagsOn('1.36.2', on)).to.have.members(['DRADeviceTaintRules', 'v1beta2']);
+  });
+
+  it('give the controller a worker for each call that may be held, on the versions that have the flag', () => {
+    const workersOn = (version, wiring) =>
+      controllerFlags({ version, folder: '' }, withDeviceGates({ devices: true, relay: true, ...wiring }, version))
+        .filter((flag) => flag.startsWith('--concurrent-device-taint-eviction-syncs='))
+        .map((flag) => flag.split('=')[1]);
+    expect(['1.34.3', '1.35.0', '1.37.1'].map((version) => workersOn(version))).to.eql([[], ['1000'], ['1000']]);
+    expect(workersOn('1.35.0', { relay: false })).to.eql([]);
+    const own = { controllerManagerFlags: ['--concurrent-device-taint-eviction-syncs=2'] };
+    expect(workersOn('1.35.0', own)).to.eql(['2']);
   });
 
   it("give way to the user's, and are left out with no devices", () => {

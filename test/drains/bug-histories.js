@@ -31,7 +31,53 @@ function agent(h, first, second, check = 'ready', at = 9000) {
 }
 const [DONE, READY] = [{ phase: 'Succeeded' }, { ready: true }];
 
+const TRACKING = 'batch.kubernetes.io/job-tracking';
+/** Of a Job's three ready pods, those named are evicted at 5 s, and stop at once. */
+function parallel(h, { evicted = ['a'], spec, ...fields } = {}) {
+  h.add(0, 'workload', { object: 'Job/batch', namespace: 'test', replicas: 3, completions: 3, ...spec });
+  for (const uid of ['a', 'b', 'c'])
+    h.pod(10, uid, evicted.includes(uid) ? [] : ['a:NoExecute'], JOB).see(20, uid, READY);
+  h.taint(5000, 'a:NoExecute');
+  for (const uid of evicted) h.evicted(5030, uid, { phase: 'Failed', finalizers: [TRACKING], ...fields });
+  return h;
+}
+/** The scenario gives up on pod a, which is gone later. */
+const gaveUp = (h, { at = 11_000, goneAt = 14_500, check = 'drain', stillThere = ['a'] } = {}) =>
+  h.failedAssertion(at, check, 'x', { stillThere }).see(goneAt, 'a', { gone: true });
+
 export const WORKLOAD_ISSUES = {
+  '#139428': {
+    start: { workloadsRecorded: true },
+    has: ['1.34.3', '1.32.0', '1.33.13', '1.36.4'],
+    lacks: ['1.29.4', '1.31.4', '1.34.12', '1.35.9', '1.36.5', '1.37.0'],
+    shows: {
+      'a drain gives up in the back-off': (h) => gaveUp(parallel(h)),
+      'the pod is expected to be gone': (h) => gaveUp(parallel(h), { check: 'gone' }),
+      'two failures double the back-off': (h) =>
+        gaveUp(parallel(h, { evicted: ['a', 'b'] }), { at: 22_000, goneAt: 24_500, stillThere: ['a', 'b'] }).see(
+          24_500,
+          'b',
+          { gone: true },
+        ),
+      'the status does not count the pod': (h) =>
+        ofJob(parallel(h), 'status', { field: 'failed', value: 1 }).see(14_500, 'a', { gone: true }),
+    },
+    misses: {
+      'no other pod is ready': (h) => gaveUp(parallel(h, { evicted: ['a', 'b', 'c'] })),
+      'the other pods stopped being ready long before': (h) =>
+        gaveUp(parallel(h).see(7000, 'b', { ready: undefined }).see(7000, 'c', { ready: undefined })),
+      'another finalizer holds it too': (h) => gaveUp(parallel(h, { finalizers: [TRACKING, 'example.com/hold'] })),
+      'its containers still run': (h) => gaveUp(parallel(h, { phase: 'Running' })),
+      'the controller has had no time': (h) => gaveUp(parallel(h), { at: 5500 }),
+      'it stays after the back-off': (h) => gaveUp(parallel(h), { goneAt: 30_000 }),
+      'it has been replaced': (h) => gaveUp(parallel(h).pod(7000, 'd', [], { ...JOB, node: 'n2' })),
+      'the Job backs off for each index': (h) => gaveUp(parallel(h, { spec: { backsOffPerIndex: true } })),
+      'another pod holds the drain up too': (h) => gaveUp(parallel(h), { stillThere: ['a', 'b'] }),
+      'the assertion is about something else': (h) => ofJob(parallel(h), 'running').see(14_500, 'a', { gone: true }),
+      'the status is expected to count more': (h) =>
+        ofJob(parallel(h), 'status', { field: 'failed', value: 2 }).see(14_500, 'a', { gone: true }),
+    },
+  },
   '#141887': {
     has: ['1.34.3', '1.26.0'],
     lacks: ['1.25.3'],

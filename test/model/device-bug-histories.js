@@ -6,6 +6,8 @@ const OLD = { builder: deviceHistory, has: ['1.34.3', '1.33.4'], lacks: ['1.35.0
 const OPEN = { builder: deviceHistory, has: ['1.34.3', '1.33.4', '1.37.0'] };
 const RELAYED = { ...OLD, start: { callsRecorded: true } };
 
+const EXTENDED = { ofClaim: { forExtendedResource: true } };
+
 const timed = (h) => h.user(0, 'p', [`${A} for 8s`]).taintDevice(10_000, A);
 const withdrawn = (h) => h.taintDevice(13_000, `${A}-`).byDevice(18_020, 'p');
 const neighbour = (h) => h.user(0, 'p').taintDevice(5000, B, OTHER);
@@ -35,6 +37,23 @@ const tolerating = (h, toleration, options) => h.user(0, 'p', [toleration], opti
 
 /** In the form of the table in known-issues.unit.test.js. */
 export const DEVICE_ISSUES = {
+  '#141290': {
+    builder: deviceHistory,
+    has: ['1.34.3', '1.36.1', '1.37.1'],
+    lacks: ['1.33.4', '1.38.0'],
+    shows: {
+      'a rule taints its device': (h) => h.user(0, 'p', [], EXTENDED).taintDevice(10_000, A),
+      'the driver does': (h) => h.user(0, 'p', [], EXTENDED).taintDevice(10_000, A, { by: 'driver' }),
+    },
+    misses: {
+      'the claim only has such a name': (h) =>
+        h.user(0, 'p', [], { claim: 'p-extended-resources-x7k2p' }).taintDevice(10_000, A),
+      'the pod is evicted late': (h) => h.user(0, 'p', [], EXTENDED).taintDevice(10_000, A).byDevice(15_000, 'p'),
+      'it is evicted with no taint': (h) => h.user(0, 'p', [], EXTENDED).byDevice(15_000, 'p'),
+      'a pod with a plain claim stays too': (h) => h.user(0, 'p', [], EXTENDED).user(0, 'q').taintDevice(10_000, A),
+      'its node is tainted too': (h) => h.user(0, 'p', [], EXTENDED).taintDevice(10_000, A).taint(10_000, B),
+    },
+  },
   'deleted-device-rule': {
     ...OLD,
     shows: {

@@ -55,16 +55,22 @@ class DeviceHistory extends HistoryBuilder {
   }
 
   /** A pod, and 40 ms later its claim. The tolerations are the claim's. A claim that is there already is shared. */
-  user(at, uid, tolerates = [], { devices = ['gpu-0'], claim = uid, copied = true, podTolerates, ...options } = {}) {
+  user(
+    at,
+    uid,
+    tolerates = [],
+    { devices = ['gpu-0'], claim = uid, copied = true, podTolerates, className, ofClaim, ...options } = {},
+  ) {
     const tolerations = tolerates.map(parseToleration);
     const allocated = devices.map((device) => ({
       ...POOL,
       device,
+      className,
       tolerations,
       ...(!copied && { allocatedTolerations: [] }),
     }));
     const before = this.#claims.get(claim) ?? { name: claim, namespace: 'test', devices: allocated, reservedFor: [] };
-    this.#claims.set(claim, { ...before, reservedFor: [...before.reservedFor, uid] });
+    this.#claims.set(claim, { ...before, reservedFor: [...before.reservedFor, uid], ...ofClaim });
     return this.pod(at, uid, podTolerates, options).add(at + 40, 'claim', this.#claims.get(claim));
   }
 

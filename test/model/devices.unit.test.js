@@ -1,9 +1,11 @@
 import { expect } from 'chai';
 import { flawOf } from '#lib/history/entry-shape.js';
 import { stateOfClaim, stateOfRule, stateOfSlice } from '#lib/kube/recorder/device-states.js';
+import { stateOfPod } from '#lib/kube/recorder/pod-state.js';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { judge } from '#lib/model/judge.js';
 import { settledAt } from '#lib/model/settling.js';
+import { surelyDueAt } from '#lib/model/waits.js';
 import { focusOn } from '#lib/report/focus.js';
 import { happeningsOf } from '#lib/report/happenings.js';
 import { lanesOf } from '#lib/report/page/lanes.js';
@@ -13,6 +15,18 @@ import { outcomeOf } from './outcome.js';
 const [A, B] = ['a:NoExecute', 'b:NoExecute'];
 const tainted = (h, ...tolerates) => h.user(0, 'p', tolerates).taintDevice(10_700, A);
 const both = (h) => h.user(0, 'p', [`${A} for 8s`], { podTolerates: [`${B} for 4s`] }).taintDevice(10_000, A);
+
+const byClass = (h, className) =>
+  h.user(0, 'p', [], { className }).taintDevice(10_000, A, { selector: { byAttributes: true, className: 'gpu' } });
+/** The claim is reserved for the PodGroup "team", and lists no pod. */
+const inGroup = (h, group = { name: 'team', claims: ['shared'] }) =>
+  h
+    .user(0, 'p', [], {
+      claim: 'shared',
+      ofClaim: { reservedFor: [], reservedForGroups: ['team'] },
+      fields: { traits: { group } },
+    })
+    .taintDevice(10_000, A);
 
 /** The expected outcome, and the history. */
 const CASES = {
@@ -102,6 +116,29 @@ const CASES = {
         .taintDevice(10_000, A, { selector: { byAttributes: true } })
         .byDevice(10_040, 'p'),
   ],
+  'one that evicts nothing proves nothing': ['inconclusive', (h) => byClass(h, 'other')],
+  'unless the pod is expected to stay': [
+    'pass',
+    (h) => byClass(h, 'other').failedAssertion(15_000, 'running', 'x', { passed: true, about: { workload: 'Pod/p' } }),
+  ],
+  'a rule for the class that the claim asks for must evict': ['fail never', (h) => byClass(h, 'gpu')],
+  'a claim for a PodGroup counts for the pods of that group': ['pass', (h) => inGroup(h).byDevice(10_040, 'p')],
+  'which must be evicted': ['fail never', (h) => inGroup(h)],
+  'also one that joins later': [
+    'fail never',
+    (h) =>
+      inGroup(h)
+        .byDevice(10_040, 'p')
+        .pod(20_000, 'q', [], { fields: { traits: { group: { name: 'team', claims: ['shared'] } } } }),
+  ],
+  'but not for those of another group': [
+    'fail spurious',
+    (h) => inGroup(h, { name: 'other', claims: ['shared'] }).byDevice(10_040, 'p'),
+  ],
+  'nor for one that does not name the claim': [
+    'fail spurious',
+    (h) => inGroup(h, { name: 'team', claims: ['own'] }).byDevice(10_040, 'p'),
+  ],
   'under both kinds of taint, the sooner evicts': ['pass', (h) => both(h).taint(11_000, B).byNode(15_020, 'p')],
   'and the other does not cover for it': ['fail late', (h) => both(h).taint(11_000, B).byDevice(18_020, 'p')],
   'the device controller may not evict for the node’s taint': [
@@ -128,6 +165,47 @@ describe('the deadline rule for device taints', () => {
           .end(1e5),
       );
     expect([13_600, 13_750, 16_700, 16_800].map(at)).to.eql(['fail early', 'pass', 'pass', 'fail late']);
+  });
+
+  it('sees a DELETE that is early by less than the delay of the watch, where there is a relay', () => {
+    const sentAt = (at) =>
+      tainted(deviceHistory({ callsRecorded: true }), `${A} for 4s`)
+        .call(at, 'p', 14_030)
+        .byDevice(14_040, 'p');
+    expect([13_950, 14_005].map((at) => outcomeOf(sentAt(at).end(100_000)))).to.eql(['fail early', 'pass']);
+  });
+
+  describe('after refused calls', () => {
+    /** Ten tries are refused, and the last back-off ends at 15.87 s. The next try succeeds. */
+    const outcomeOn = (kubernetes, retryAt, change = (h) => h) => {
+      const h = change(tainted(deviceHistory({ kubernetes, callsRecorded: true })));
+      for (let [at, waitMs] = [10_730, 5]; waitMs <= 2560; [at, waitMs] = [at + 2 + waitMs, 2 * waitMs])
+        h.call(at, 'p', at + 2, 503);
+      return outcomeOf(
+        h
+          .call(retryAt, 'p', retryAt + 5)
+          .byDevice(retryAt + 10, 'p')
+          .end(100_000),
+      );
+    };
+
+    it('allows for the back-off from 1.35', () => expect(outcomeOn('1.35.0', 15_870)).to.equal('pass'));
+
+    it('allows no more than the lag budget after it', () => expect(outcomeOn('1.35.0', 18_000)).to.equal('fail late'));
+
+    it('allows for none before 1.35', () => expect(outcomeOn('1.34.3', 15_870)).to.match(/^fail late/));
+
+    it('allows no new try for a taint that was removed', () => {
+      expect(outcomeOn('1.35.0', 15_870, (h) => h.taintDevice(13_400, `${A}-`))).to.equal('fail spurious');
+    });
+  });
+
+  it('does not call a pod due for a rule that may not select its device', () => {
+    const dueFor = (className) => {
+      const timeline = Timeline.of(byClass(deviceHistory(), className).entries());
+      return surelyDueAt(timeline.pods.get('p'), timeline);
+    };
+    expect(['gpu', 'other'].map(dueFor)).to.eql([10_010, Infinity]);
   });
 
   it('names the controller and the device', () => {
@@ -200,6 +278,31 @@ describe('the recorder’s reading of resource.k8s.io', () => {
     const selectorOf = (deviceSelector) => stateOfRule({ metadata, spec: { deviceSelector, taint } }, () => 0).selector;
     expect([selectorOf(undefined), JSON.stringify(selectorOf({}))]).to.eql([undefined, '{}']);
     expect(selectorOf({ deviceClassName: 'c' }).byAttributes).to.equal(true);
+  });
+
+  it('finds the class of a rule only where no CEL expression narrows it', () => {
+    const classOf = (deviceSelector) =>
+      stateOfRule({ metadata, spec: { deviceSelector, taint } }, () => 0).selector.className;
+    const selectors = [{ cel: { expression: 'true' } }];
+    expect([classOf({ deviceClassName: 'c' }), classOf({ deviceClassName: 'c', selectors })]).to.eql(['c', undefined]);
+  });
+
+  it('finds the PodGroups of a claim, and the claims of a pod in a group', () => {
+    const reservedFor = [
+      { resource: 'pods', name: 'p', uid: '1' },
+      { apiGroup: 'scheduling.k8s.io', resource: 'podgroups', name: 'team', uid: '2' },
+    ];
+    expect(stateOfClaim({ metadata, status: { reservedFor } })).to.deep.include({
+      reservedFor: ['1'],
+      reservedForGroups: ['team'],
+    });
+    const spec = {
+      containers: [],
+      schedulingGroup: { podGroupName: 'team' },
+      resourceClaims: [{ resourceClaimName: 'named' }, { resourceClaimTemplateName: 'template' }],
+    };
+    const pod = { metadata, spec, status: { resourceClaimStatuses: [{ resourceClaimName: 'made' }] } };
+    expect(stateOfPod(pod).traits.group).to.eql({ name: 'team', claims: ['named', 'made'] });
   });
 
   it('takes the tolerations of the request that was allocated, and notes that the allocation lacks them', () => {

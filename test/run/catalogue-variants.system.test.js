@@ -16,6 +16,8 @@ describe('the catalogue, with other versions, flags and workloads', function () 
       'drain-blocked',
       'drain-paced',
       'device-untolerated-by-rule',
+      // These versions do not start with its feature gate.
+      'device-extended-resource',
     );
     const { run, stdout, all, exitCode } = await evictest(['run', ...ids, '--kubernetes', '1.25.3,1.18.8']);
     const on = (version) =>
@@ -34,6 +36,7 @@ describe('the catalogue, with other versions, flags and workloads', function () 
       'pass',
       'pass',
       'skipped',
+      'skipped',
     ]);
     expect(on('1.18.8'), all).to.deep.equal([
       '#107543',
@@ -45,6 +48,7 @@ describe('the catalogue, with other versions, flags and workloads', function () 
       '#117018',
       'pass',
       'pass',
+      'skipped',
       'skipped',
     ]);
     expect(stdout).to.match(/^\s*partial-untaint\s+.*(pass.*known|known.*pass)/m);

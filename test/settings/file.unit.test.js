@@ -64,7 +64,7 @@ describe('the settings file', () => {
     const text = blocks('yaml').find((block) => block.includes('backported:'));
     const settings = readSettings({}, fileOf(text, { 'admission.yaml': '', 'config/crd/a.yaml': '' }));
     expect([settings.versions, settings.suite, settings.claims.accept[0].until]).to.eql([
-      ['1.34.3'],
+      ['1.34'],
       'nightly',
       '2027-03-01',
     ]);
@@ -119,7 +119,7 @@ describe('the settings file', () => {
     const env = { EVICTEST_KUBERNETES: '1.29.4', EVICTEST_GREP: '^finite' };
     const plans = await Promise.all([
       evictest(['run'], { cwd }),
-      evictest(['run', '--kubernetes', '1.32'], { cwd, env }),
+      evictest(['run', '--kubernetes', '1.32.3'], { cwd, env }),
     ]);
     expect(plans[0].stdout).to.match(/ 1\.25\.3, and run:\n {2}untolerated .*\nThis/);
     expect(plans[0].stderr).to.equal('Using the settings in evictest.yaml');
@@ -201,7 +201,11 @@ describe("a scenario's needs", () => {
   it('leave the nightly suite on kind with one cluster, and are met there for a scenario that is named', () => {
     const [nightly, onKind] = [suiteNamed('nightly'), settingsOf('cluster: kind')];
     const skipped = skippedOnKind(nightly, onKind);
-    expect([...skipped.keys()].map(({ id }) => id)).to.eql(['default-seconds-flags', 'default-tolerations-off']);
+    expect([...skipped.keys()].map(({ id }) => id)).to.eql([
+      'default-seconds-flags',
+      'default-tolerations-off',
+      'device-extended-resource',
+    ]);
     const rest = nightly.filter((one) => !skipped.has(one));
     expect(roundsOf(rest, onKind)).to.have.length(1);
     expect(skippedOnKind(catalogue(), onKind).size).to.equal(0);

@@ -13,6 +13,8 @@ export const KNOWN_ON_LATEST = {
   'namesake-on-another-node': 'evictest/stale-pod-watch',
   'toleration-overflow': 'evictest/toleration-overflow',
   'out-of-service-withdrawn': 'kubernetes/kubernetes#141887',
+  'job-stays-terminating': 'kubernetes/kubernetes#139428',
+  'device-extended-resource': 'kubernetes/kubernetes#141290',
   'device-tolerations-not-copied': 'kubernetes/kubernetes#134434',
   'device-empty-toleration': 'evictest/empty-device-toleration',
   'device-deleted-rule': 'evictest/deleted-device-rule',

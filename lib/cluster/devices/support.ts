@@ -6,7 +6,7 @@ import { collectionOf } from '../../kube/undo/device-objects.js';
 import { atLeast } from '../../model/kubernetes/version.js';
 import type { Cluster } from '../cluster.js';
 import { missingPermissions, ROLES } from '../existing/permissions.js';
-import { DEVICE_TAINTS_SINCE } from './gates.js';
+import { DEVICE_TAINTS_SINCE, whyRulesAreUnsafe } from './gates.js';
 import { sliceSpec, type StoredSlice, taintsInSlice } from './manifests.js';
 
 /** Whether a cluster can have simulated devices. It changes nothing. */
@@ -26,7 +26,9 @@ export async function deviceSupportOf(
     );
   if (!(await keepsTaints(api, devices, markerOf(run))))
     return no('this cluster does not store: its feature gate DRADeviceTaints is off');
-  return { devices };
+  // On a cluster of the run's own, only the user can have turned the rules on.
+  const isUnsafe = kind === 'existing' && whyRulesAreUnsafe(api.version) !== undefined;
+  return { devices: isUnsafe ? { ...devices, rules: undefined } : devices };
 }
 
 /** With the gate off, the API server drops a slice's taints without a word. */

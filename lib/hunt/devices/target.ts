@@ -1,3 +1,4 @@
+import { whyNoRules } from '../../cluster/devices/gates.js';
 import { InputError } from '../../support/input-error.js';
 import { CONTROLLER } from '../controller/target.js';
 import type { HuntTarget } from '../target.js';
@@ -9,9 +10,9 @@ export const DEVICES: HuntTarget = {
   name: 'the device taint controller',
   flags: ['--devices'],
   clusterNeeds: CONTROLLER.clusterNeeds.map((needs) => ({ ...needs, devices: true })),
-  on({ cluster: { controller, devices, whyNoDevices } }) {
+  on({ cluster: { api, controller, devices, whyNoDevices } }) {
     if (!devices) throw new InputError(`--devices needs device taints, which ${whyNoDevices ?? ''}.`);
-    if (!devices.rules) throw new InputError('--devices needs DeviceTaintRules, which this cluster does not serve.');
+    if (!devices.rules) throw new InputError(`--devices needs DeviceTaintRules, which ${whyNoRules(api.version)}.`);
     const offer = { nodes: 1, faults: controller !== undefined };
     return { offer, generate: (seed, number) => generate(seed, number, offer) };
   },

@@ -1,5 +1,5 @@
 import type { PodLife } from '../../model/history/lives.js';
-import { isFaultInForce, nextDueAt } from '../../model/waits.js';
+import { isFaultInForce, nextDueAt, surelyDueAt } from '../../model/waits.js';
 import { lastChangeOf } from '../../model/workloads/reaction.js';
 import { listPods } from '../../model/workloads/pod-state.js';
 import { inSeconds } from '../../support/duration.js';
@@ -50,7 +50,7 @@ function dueTest(subject: Subject, { within, since }: Timing): (pod: PodLife) =>
   const earlier = new Set(podsAt(subject, since?.from ?? lastDisruptionAt(timeline)).filter(({ owner }) => owner));
   const horizon = runtime.now() + runtime.patienceMs(within ?? '0');
   return (pod) =>
-    !isFaultInForce(timeline) && nextDueAt(pod, timeline) <= Math.max(runtime.now(), earlier.has(pod) ? horizon : 0);
+    !isFaultInForce(timeline) && surelyDueAt(pod, timeline) <= Math.max(runtime.now(), earlier.has(pod) ? horizon : 0);
 }
 
 /** A workload that is short of pods may be about to make them, and a StatefulSet does so only when the old are gone. */

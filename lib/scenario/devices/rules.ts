@@ -1,4 +1,5 @@
 import type { SimulatedDriver, Stored } from '../../cluster/devices/driver.js';
+import { whyNoRules } from '../../cluster/devices/gates.js';
 import { ruleSpec } from '../../cluster/devices/manifests.js';
 import { sameTaint, selects, type Taint } from '../../model/kubernetes/taint.js';
 import { now } from '../../support/clock.js';
@@ -8,9 +9,6 @@ import { touch } from '../touch.js';
 import type { Watched } from '../watched.js';
 import type { TaintChange } from './checks.js';
 import { momentOfAll, writeAndSee } from './writes.js';
-
-const NOT_SERVED =
-  'it needs DeviceTaintRules, and this cluster does not serve them. A taint with "by: driver" needs none';
 
 /** The DeviceTaintRules of one device. Each has one taint, and selects only that device. Its writes must not overlap. */
 export class DeviceRules {
@@ -35,7 +33,10 @@ export class DeviceRules {
 
   /** One write for each taint, removals first. Nothing, if it would change nothing. */
   async change({ add, remove }: TaintChange): Promise<Moment | undefined> {
-    if (add.length > 0 && !this.driver.served.rules) throw new Skip(NOT_SERVED);
+    if (add.length > 0 && !this.driver.served.rules)
+      throw new Skip(
+        `it needs DeviceTaintRules, which ${whyNoRules(this.runtime.api.version)}. A taint with "by: driver" needs none`,
+      );
     const moments: (Moment | undefined)[] = [];
     for (const [name, taint] of this.#taints)
       if (remove.some((selector) => selects(selector, taint))) moments.push(await this.#delete(name, taint));

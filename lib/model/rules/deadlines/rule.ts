@@ -7,6 +7,7 @@ import { trustedUntil } from '../../inconclusive-reasons.js';
 import type { Check, Rule } from '../rule.js';
 import { partsOf } from './combined.js';
 import { type Deadline, lastDue, mustGoBy } from './deadlines.js';
+import { doubtAboutRule, undecidedRuleOf } from './device-taints/unevaluated-rules.js';
 import { excuseFor, mayHaveBeenAway } from './excuses.js';
 import { backlogsByName, isWrong, type PodOutcome } from './pod-outcome.js';
 import { toBeEvictedBy, violationOf } from './violations.js';
@@ -43,9 +44,13 @@ export function deadlineRule(outcomes: readonly PodOutcome[]): Rule {
       return gap ? [unobserved(part, gap)] : [];
     };
 
-    return outcomes.flatMap((outcome) =>
-      isWrong(outcome) ? partsOf(outcome).flatMap(checkPart) : (checkRight(outcome, timeline) ?? []),
-    );
+    return outcomes.flatMap((outcome) => {
+      if (isWrong(outcome)) return partsOf(outcome).flatMap(checkPart);
+      const [check, rule] = [checkRight(outcome, timeline), undecidedRuleOf(outcome, timeline)];
+      if (!rule || check?.status !== 'met') return check ?? [];
+      const doubt = doubtAboutRule(rule, outcome, outcomes, timeline);
+      return doubt ? unobserved(outcome, doubt) : [];
+    });
   };
 }
 

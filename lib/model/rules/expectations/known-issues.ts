@@ -12,6 +12,7 @@ import { type KnownIssue, upstreamIssue, upstreamPull } from '../../known-issue.
 import { UNREACHABLE } from '../../kubernetes/taint.js';
 import { blockingTaints } from '../../kubernetes/toleration.js';
 import { availabilityOf } from '../../workloads/availability.js';
+import { heldForBackOff } from './job-finalizer.js';
 
 /** A bug that shows as a failed expectation. `matches` looks for its trigger on what that expectation is about. */
 interface ExpectationBug extends KnownIssue {
@@ -64,6 +65,18 @@ export const EXPECTATION_BUGS: readonly ExpectationBug[] = [
     basis:
       'The report was closed with no fix of its own. Tracking pods with finalizers ended it, and that is on by default from 1.25. It was also on in the first releases of 1.23, which do not show the bug. Measured on 1.18.8 and 1.22.4, and gone on 1.25.3.',
     matches: finishedWorkRedone,
+  },
+  {
+    id: 'kubernetes/kubernetes#139428',
+    title: "a parallel Job's evicted pod stays Terminating",
+    cause:
+      "While a Job waits for its back-off, its controller reports no active pod. If another pod of the Job is ready, the API server refuses that status. So the evicted pod keeps the Job's finalizer until the back-off ends, after 10 s to 10 minutes, and a drain waits for it.",
+    links: [upstreamIssue(139428), ...[139457, 139752, 139751, 139642].map(upstreamPull)],
+    since: '1.32.0',
+    fixedIn: ['1.34.12', '1.35.9', '1.36.5', '1.37.0'],
+    basis:
+      'Measured on 1.32.3, 1.33.4 and 1.34.3, and absent on 1.29.4 and 1.31.4. The fix was merged for 1.37.0, and cherry-picked to 1.34, 1.35 and 1.36 but not to 1.33. The release notes of 1.36.3 and 1.36.4 do not list it, so the backports are taken to be in the next releases, of September 2026.',
+    matches: heldForBackOff,
   },
   {
     id: 'kubernetes/kubernetes#117018',

@@ -1,10 +1,12 @@
-import { deletingCallsOf } from '../../../history/deleting-calls.js';
+import { callsThatMayHaveDeleted, deletingCallsOf } from '../../../history/deleting-calls.js';
 import { TIME_ADDED_PRECISION_MS } from '../../../history/device-index.js';
 import type { DeviceUse } from '../../../history/device-lives.js';
 import type { FaultLife, PodLife } from '../../../history/lives.js';
+import { isFromLogs } from '../../../history/modes.js';
 import type { Timeline } from '../../../history/timeline.js';
 import type { Attribution, Evictor } from '../evictor.js';
-import { conduct as nodeConduct, holdsWatch } from '../node-taints/conduct.js';
+import { conduct as nodeConduct, holdsCall, holdsWatch } from '../node-taints/conduct.js';
+import { backOffsOf, hasWorkQueue } from './back-off.js';
 import { exposuresOf, reachesPod, stayOn } from './exposures.js';
 
 /** The reason of the DisruptionTarget condition that it gives a pod. */
@@ -28,16 +30,28 @@ export const conduct: Omit<Evictor, 'explain' | 'predict'> = {
   restartsIn: () => [],
   drainRateIn: ({ start }) => start.drainPodsPerSecond,
   isBlocked: () => false,
-  attribute: (pod, timeline) => ({ by: deleterOf(pod, timeline) }),
+  attribute,
   delaysOf: (work, pod, timeline, stalls) =>
     work === 'seeing'
       ? stalls.withFaults(timeline, (fault) => holdsWatchFor(pod, fault, timeline))
-      : nodeConduct.delaysOf(work, pod, timeline, stalls),
+      : nodeConduct.delaysOf(work, pod, timeline, stalls).with(backOffsOf(pod, timeline)),
 };
 
 /** An allocation cannot be edited, so they never change. */
 export function termsWith({ created }: PodLife, uses: readonly DeviceUse[]): ReturnType<Evictor['termsOf']> {
   return [{ since: created, devices: uses.map(({ device, tolerations }) => ({ device: device.id, tolerations })) }];
+}
+
+/** As for node taints, the relay shows an early DELETE that the watch's delay would hide. */
+function attribute(pod: PodLife, timeline: Timeline): Attribution {
+  const { start, faults } = timeline;
+  const by = deleterOf(pod, timeline);
+  const isRelayed = by === 'evictor' && start.callsRecorded && !isFromLogs(start);
+  const calls = isRelayed ? callsThatMayHaveDeleted(pod, timeline) : [];
+  const last = calls.findLast(({ byDeviceController }) => byDeviceController);
+  // With a work queue, each try begins with a check that the pod is still due. A held call can make a try long.
+  const beganEarlier = !hasWorkQueue(start.kubernetes) || [...faults.values()].some((one) => holdsCall(one, pod.name));
+  return last ? { by, requestedAt: last.at, beganEarlier } : { by };
 }
 
 /** It has always marked a pod before it deletes it. The mark stays on a pod that it failed to delete. */

@@ -11,6 +11,8 @@ export interface Exposure extends DeviceInterval {
   use: DeviceUse;
   /** The stay on the device itself. */
   source: DeviceInterval;
+  /** The name of its rule, if only CEL could tell whether that rule selects the device. */
+  unevaluatedRule?: string;
 }
 
 /** Those that ended before the pod had the device too. Each begins when the pod, its claim and the taint are all there. */
@@ -32,7 +34,16 @@ export function exposuresOf(pod: PodLife, { devices, start }: Timeline): Exposur
         const removed = sooner(source.removed, released);
         // The scheduler gives a claim only the devices of the class that it asks for.
         const isSelected = !source.optional || (!!source.className && source.className === use.className);
-        return { ...source, use, source, arrived, removed, optional: isUnlisted || !isSelected || undefined };
+        const optional = isUnlisted || !isSelected || undefined;
+        return {
+          ...source,
+          use,
+          source,
+          arrived,
+          removed,
+          optional,
+          ...(!isSelected && { unevaluatedRule: source.rule }),
+        };
       }),
   );
   return exposures.sort((a, b) => a.arrivedIn - b.arrivedIn);

@@ -8,6 +8,7 @@ import { type Toleration, wrappedSeconds } from '../../../kubernetes/toleration.
 import { holdsWatch } from '../node-taints/conduct.js';
 import { TRIES, withLostDeletes } from '../node-taints/deletions.js';
 import { RACE_MS } from '../node-taints/watches.js';
+import { refusedAmong } from './back-off.js';
 import { conduct, termsWith } from './conduct.js';
 import type { Exposure } from './exposures.js';
 import type { DeviceBug } from './known-issues.js';
@@ -70,6 +71,8 @@ const withoutTimer =
   };
 
 export const FLAWS: Record<DeviceBug, Flaw> = {
+  extendedResource: ofExposures((exposure) => (exposure.use.forExtendedResource ? [] : exposure)),
+
   deletedRule: ofExposures((exposure, found) => {
     const { arrivedIn, removedIn = Infinity } = exposure.source;
     const copies = oldCopiesOf(exposure.use.device, found);
@@ -87,9 +90,7 @@ export const FLAWS: Record<DeviceBug, Flaw> = {
   }),
 
   deleteGivenUp: withoutTimer(({ arrived }, { pod, timeline }) => {
-    const refused = callsAbout(pod, timeline).filter(
-      ({ at, status = 200 }) => at >= pod.created.from && status >= 300 && status !== 404,
-    );
+    const refused = refusedAmong(callsAbout(pod, timeline), pod);
     return refused.length >= TRIES && refused.some(({ at }) => at >= arrived.from) ? Infinity : -Infinity;
   }),
 

@@ -4,6 +4,17 @@ export const SINCE = '1.33.0';
 
 /** The device taint controller's bugs. Each has its trigger in flaws.ts. Of several that act together, the first is named. */
 export const DEVICE_BUGS = {
+  extendedResource: {
+    id: 'kubernetes/kubernetes#141290',
+    title: 'a pod that asks for an extended resource is not evicted',
+    cause:
+      "The controller looks for a pod's claims only in the pod's spec. The claim that the scheduler makes for an extended resource, such as example.com/gpu, is named in the pod's status. So no taint of that device evicts the pod.",
+    links: [upstreamIssue(141290), upstreamPull(142289)],
+    since: '1.34.0',
+    fixedIn: ['1.38.0'],
+    basis:
+      'Measured on 1.34.3, the first minor version with the gate DRAExtendedResource, and reported on 1.36. The fix was merged for 1.38, and no backport was found.',
+  },
   deletedRule: {
     id: 'evictest/deleted-device-rule',
     title: 'eviction for a DeviceTaintRule that was deleted',
