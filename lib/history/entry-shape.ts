@@ -81,6 +81,7 @@ const SHAPES: Record<Entry['type'], Shape> = {
     drainPodsPerSecond: optional(positive),
     roundTripMs: optional(positive),
     onlyPod: maybeText,
+    idleControllers: optional(list(oneOf('node', 'device'))),
     operators: optional(
       list(object({ name: text, evicts: list(object({ taint, afterMs: length, selector, perNode: optional(flag) })) })),
     ),
@@ -167,6 +168,7 @@ const SHAPES: Record<Entry['type'], Shape> = {
   stall: { from: number, source: text, pods: optional(number) },
   doubt: { from: number, cause: text, reason: text },
   unproven: { uid: maybeText, reason: text },
+  miss: { reason: text },
   assertion: {
     check: text,
     passed: flag,

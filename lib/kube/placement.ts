@@ -18,9 +18,23 @@ export function placementOf(spec?: V1PodSpec): Placement {
       .map(({ labelSelector, topologyKey }) => ({ labelSelector, topologyKey })),
     mustSpread:
       spec?.topologySpreadConstraints?.some((one) => one.whenUnsatisfiable === 'DoNotSchedule') === true || undefined,
+    isSteered: (spec && isSteered(spec)) || undefined,
     hasSchedulingGates: spec?.schedulingGates?.length ? true : undefined,
     requests: Object.keys(requests).length > 0 ? requests : undefined,
   };
+}
+
+function isSteered({ affinity = {}, topologySpreadConstraints, volumes, resourceClaims }: V1PodSpec): boolean {
+  return [
+    affinity.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution,
+    ...[affinity.podAffinity, affinity.podAntiAffinity].flatMap((terms) => [
+      terms?.requiredDuringSchedulingIgnoredDuringExecution,
+      terms?.preferredDuringSchedulingIgnoredDuringExecution,
+    ]),
+    topologySpreadConstraints,
+    volumes?.filter(({ persistentVolumeClaim }) => persistentVolumeClaim),
+    resourceClaims,
+  ].some((list) => list?.length);
 }
 
 /** As the scheduler counts: containers and sidecars run together, and each init container beside the sidecars before it. */

@@ -1,6 +1,7 @@
 import type { Timeline } from './history/timeline.js';
 import type { InconclusiveReason } from './inconclusive-reasons.js';
 import { budgetRule } from './rules/budgets/rule.js';
+import { controllerRule } from './rules/controllers.js';
 import { combinedOutcomesOf } from './rules/deadlines/combined.js';
 import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
 import { deadlineRule } from './rules/deadlines/rule.js';
@@ -29,6 +30,7 @@ export function checksOf(timeline: Timeline, outcomes: readonly PodOutcome[], tr
     budgetRule(outcomes),
     expectationRule(outcomes),
     stepRule,
+    controllerRule(outcomes),
     evidenceRule,
   ];
   const ifTrusted = (check: Check): Check =>

@@ -3,6 +3,7 @@ import { isPassive } from './history/modes.js';
 import type { Timeline } from './history/timeline.js';
 import { formatTaint } from './kubernetes/taint.js';
 import { lostTaintsOf } from './rules/taints.js';
+import { misplacedPod } from './workloads/scheduling.js';
 
 /** From `from` on, the history cannot be trusted to be the scenario's own, or whole. What came before stands. */
 export interface InconclusiveReason {
@@ -15,6 +16,7 @@ export function firstInconclusiveReason(timeline: Timeline): InconclusiveReason 
   const { start, doubts, nodeFailures } = timeline;
   const reasons: InconclusiveReason[] = [...doubts];
   if (!isPassive(start)) {
+    reasons.push(...[misplacedPod(timeline) ?? []].flat());
     for (const { node, at } of nodeFailures) {
       const reason = `node ${node} failed or was deleted at ${inSeconds(at)}, not by the scenario`;
       reasons.push({ from: at - start.lagBudgetMs, reason });

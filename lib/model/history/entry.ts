@@ -31,6 +31,8 @@ export interface StartEntry extends VendorClaims {
   drainPodsPerSecond?: number;
   /** The relay recorded every call of the taint controller about these pods, and every reply. */
   callsRecorded?: true;
+  /** These controllers did not evict a test pod before the scenario began. */
+  idleControllers?: ('node' | 'device')[];
   /** Every operator that was at work in the cluster. */
   operators?: RecordedOperator[];
   /** The quickest answer of the API server, where it is far away. */
@@ -180,6 +182,13 @@ export interface UnprovenEntry {
   reason: string;
 }
 
+/** A disturbance did not meet a workload, only because of where the scheduler had put its pods. */
+export interface MissEntry {
+  type: 'miss';
+  at: number;
+  reason: string;
+}
+
 export interface AssertionEntry {
   type: 'assertion';
   at: number;
@@ -271,6 +280,7 @@ export type Entry =
   | StallEntry
   | DoubtEntry
   | UnprovenEntry
+  | MissEntry
   | AssertionEntry
   | KeepReadyEntry
   | PauseEntry

@@ -44,6 +44,8 @@ export interface NodeLife extends NodeTraits {
   failedByUsAt?: number;
   /** Each time that the scenario made it fail or recover. */
   healthSet: { at: number; health: NodeHealth }[];
+  /** Each time that the scenario cordoned or uncordoned it. */
+  cordons: { at: number; cordoned: boolean }[];
   /** Each time that its Ready condition was seen to become Unknown. */
   foundSilentAt: number[];
   gone?: Span;
@@ -53,7 +55,10 @@ export interface PodLife {
   uid: string;
   name: string;
   namespace: string;
+  /** The controlling owner, as `Kind/name`. */
   owner?: string;
+  /** The Deployment, CronJob or DeploymentConfig that owns its owner. */
+  ownersOwner?: string;
   pinnedTo?: string;
   /** Created by the harness itself. */
   ours: boolean;
@@ -67,10 +72,12 @@ export interface PodLife {
   runningAt?: number;
   /** When it was first seen in the phase Succeeded or Failed. */
   endedAt?: number;
-  /** Its Ready condition is true, it is not being deleted, and its node has not been deleted. */
+  /** Its Ready condition is true, it is not being deleted, and its node is there and is ready. */
   ready: boolean;
   /** Each change of `ready`. It begins as false. */
   readiness: { at: number; ready: boolean }[];
+  /** The same, whatever became of its node. This is what a disruption budget goes by. */
+  reportedReadiness: { at: number; ready: boolean }[];
   traits: PodTraits;
   /** When its labels were last seen to change. */
   relabelledAt?: number;
@@ -160,6 +167,11 @@ export function isBlind({ source }: StallEntry): boolean {
   return source === 'harness' || source === 'watch';
 }
 
+/** Whether the node is there, and is ready. */
+export function isWorking(node?: NodeLife): boolean {
+  return node?.ready === 'True' && !node.gone;
+}
+
 export function hasEnded({ phase }: PodLife): boolean {
   return phase === 'Succeeded' || phase === 'Failed';
 }
@@ -185,15 +197,7 @@ export function isAimedAt(
   return aim.operator === operator && (aim.resource ?? resource) === resource && (aim.name ?? name) === name;
 }
 
-/** The kinds that own their pods through another object, which they name after themselves. */
-const OWNS_THROUGH: Record<string, string> = {
-  Deployment: 'ReplicaSet',
-  CronJob: 'Job',
-  DeploymentConfig: 'ReplicationController',
-};
-
 /** Whether a pod is one of a workload's. The workload is given as `Kind/name`. */
-export function belongsTo({ owner = '' }: PodLife, workload: string): boolean {
-  const through = `${workload.replace(/^[^/]*/, (kind) => OWNS_THROUGH[kind] ?? '')}-`;
-  return owner === workload || (owner.startsWith(through) && !owner.slice(through.length).includes('-'));
+export function belongsTo({ owner, ownersOwner }: PodLife, workload: string): boolean {
+  return owner === workload || ownersOwner === workload;
 }

@@ -18,6 +18,7 @@ export class NodeIndex {
       node = {
         name,
         healthSet: [],
+        cordons: [],
         foundSilentAt: [],
         labels: {},
         allocatable: {},
@@ -36,6 +37,8 @@ export class NodeIndex {
 
   acted(action: ActionEntry): void {
     if (action.verb === 'taint') this.times.own.sent(`node ${action.node}`, action);
+    if (action.verb === 'cordon' || action.verb === 'uncordon')
+      this.named(action.node).cordons.push({ at: action.at, cordoned: action.verb === 'cordon' });
     if (action.verb !== 'set-health' && action.verb !== 'delete-node') return;
     const node = this.named(action.node);
     node.failedByUsAt ??= action.at;

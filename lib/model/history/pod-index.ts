@@ -1,6 +1,6 @@
 import type { ChangeTimes } from './change-times.js';
 import type { AckEntry, ActionEntry, ConfirmEntry } from './entry.js';
-import { type CallLife, type EvictionRequest, LONG_AGO, type NodeLife, type PodLife } from './lives.js';
+import { type CallLife, type EvictionRequest, isWorking, LONG_AGO, type NodeLife, type PodLife } from './lives.js';
 import type { NodeIndex } from './node-index.js';
 import type { PodEntry } from './object-entries.js';
 import type { Span } from './span.js';
@@ -8,6 +8,10 @@ import type { WorkloadIndex } from './workload-index.js';
 
 function hasEvicted({ method, at, status, byTaintController, byDeviceController }: CallLife, pod: PodLife): boolean {
   return (byTaintController || !!byDeviceController) && method === 'DELETE' && status === 200 && at >= pod.created.to;
+}
+
+function isReportedReady({ reportedReadiness }: PodLife): boolean {
+  return reportedReadiness.at(-1)?.ready ?? false;
 }
 
 /** The pods of a timeline. */
@@ -18,8 +22,6 @@ export class PodIndex {
   deadlineChanges = 0;
   /** By the id of their action. */
   readonly #unanswered = new Map<number, [PodLife, EvictionRequest]>();
-  /** Those whose Ready condition is true, and that are not being deleted. */
-  readonly #reportedReady = new Set<PodLife>();
 
   constructor(
     private readonly times: ChangeTimes,
@@ -68,7 +70,10 @@ export class PodIndex {
     const known = this.byUid.get(entry.uid);
     const pod = known ?? this.#newPod(entry);
     pod.phase = entry.phase;
-    pod.owner = entry.owner ?? pod.owner;
+    if (entry.owner && entry.owner !== pod.owner) {
+      pod.owner = entry.owner;
+      pod.ownersOwner = this.workloads.ownerOf(entry.owner, (entry.traits ?? pod.traits).labels?.['pod-template-hash']);
+    }
     pod.unschedulable = entry.unschedulable;
     pod.trouble = entry.trouble;
     if (entry.phase === 'Running') pod.runningAt ??= entry.at;
@@ -103,19 +108,19 @@ export class PodIndex {
       pod.node?.pods.delete(pod);
       pod.node?.left.push(pod);
     }
-    if (entry.ready && pod.deletedAt === undefined) this.#reportedReady.add(pod);
-    else this.#reportedReady.delete(pod);
+    const ready = !!entry.ready && pod.deletedAt === undefined;
+    if (ready !== isReportedReady(pod)) pod.reportedReadiness.push({ at: entry.at, ready });
     this.#updateReadiness(pod, entry.at);
   }
 
-  /** The pods of a deleted node keep their Ready condition until they are collected, though they have no node to run on. */
-  nodeCameOrWent({ pods }: NodeLife, at: number): void {
+  /** A pod can keep its Ready condition on a node that has failed or was deleted, where it serves nobody. */
+  nodeChanged({ pods }: NodeLife, at: number): void {
     for (const pod of pods) this.#updateReadiness(pod, at);
   }
 
   #updateReadiness(pod: PodLife, at: number): void {
-    const ready = this.#reportedReady.has(pod) && !this.nodes.byName.get(pod.node?.name ?? '')?.gone;
-    this.workloads.sawPod(pod, ready, at);
+    const node = this.nodes.byName.get(pod.node?.name ?? '');
+    this.workloads.sawPod(pod, isReportedReady(pod) && (!node || isWorking(node)), at);
   }
 
   #newPod({ uid, pod: name, namespace, pinnedTo, phase, initial, owner, at, from }: PodEntry): PodLife {
@@ -134,6 +139,7 @@ export class PodIndex {
       initial: !!initial,
       ready: false,
       readiness: [],
+      reportedReadiness: [],
       traits: {},
       evictionRequests: [],
       tolerations: [],

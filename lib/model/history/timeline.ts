@@ -8,6 +8,7 @@ import type {
   EventEntry,
   FaultEntry,
   KeepReadyEntry,
+  MissEntry,
   RestartEntry,
   StallEntry,
   StartEntry,
@@ -41,6 +42,7 @@ export class Timeline {
   readonly stalls: StallEntry[] = [];
   readonly doubts: DoubtEntry[] = [];
   readonly unproven: UnprovenEntry[] = [];
+  readonly misses: MissEntry[] = [];
   readonly clock: Clock;
   readonly assertions: AssertionEntry[] = [];
   readonly events: EventEntry[] = [];
@@ -145,6 +147,7 @@ export class Timeline {
     else if (entry.type === 'restart') this.#sawRestart(entry);
     else if (entry.type === 'doubt') this.doubts.push(entry);
     else if (entry.type === 'unproven') this.unproven.push(entry);
+    else if (entry.type === 'miss') this.misses.push(entry);
     else if (entry.type === 'assertion') this.assertions.push(entry);
     else if (entry.type === 'note') this.notes.push(entry.text);
     else if (entry.type === 'pause') this.timeoutAt += entry.at - entry.from;
@@ -160,14 +163,17 @@ export class Timeline {
     this.#nodes.acted(action);
     this.#pods.acted(action, (pod) => this.callsAbout('pods', pod.name, pod.namespace));
     this.devices.acted(action);
-    if (action.verb === 'apply') this.applied.push(action.object);
-    else if (action.verb === 'remove') this.workloads.removed(action.object, action.at);
+    if (action.verb === 'apply') {
+      this.applied.push(action.object);
+      this.workloads.applied(action.object);
+    } else if (action.verb === 'remove') this.workloads.removed(action.object, action.at);
   }
 
   #sawNode(entry: NodeEntry): void {
     const former = this.nodes.get(entry.node);
+    const wasReady = former?.ready;
     this.#nodes.saw(entry);
-    if (former?.gone) this.#pods.nodeCameOrWent(former, entry.at);
+    if (former && (former.gone ?? former.ready !== wasReady)) this.#pods.nodeChanged(former, entry.at);
   }
 
   #sawEvent(event: EventEntry): void {

@@ -1,11 +1,19 @@
 import type { BudgetLife, PodLife, WorkloadLife } from './lives.js';
 import type { BudgetEntry, WorkloadEntry } from './object-entries.js';
 
+const MADE_BY: Partial<Record<string, string>> = {
+  ReplicaSet: 'Deployment',
+  Job: 'CronJob',
+  ReplicationController: 'DeploymentConfig',
+};
+
 /** The workloads and the disruption budgets of a timeline. */
 export class WorkloadIndex {
   readonly #workloads = new Map<string, WorkloadLife>();
   readonly #budgets = new Map<string, BudgetLife>();
   readonly #byPod = new Map<PodLife, WorkloadLife>();
+  /** What the scenario created itself, as `Kind/name`. */
+  readonly #applied = new Set<string>();
 
   /** A scenario has one namespace, so a name is enough there. */
   constructor(
@@ -35,6 +43,21 @@ export class WorkloadIndex {
       this.#byPod.set(pod, workload);
     }
     return workload;
+  }
+
+  /**
+   * The workload that made this ReplicaSet, Job or ReplicationController, and named it after itself. No workload made
+   * one that the scenario created, whatever its name is. A ReplicaSet's name ends with the `hash` of its pods.
+   */
+  ownerOf(object: string, hash?: string): string | undefined {
+    const [, kind = '', name = '', suffix = ''] = /^(\w+)\/(.+)-([^-]+)$/.exec(object) ?? [];
+    const isMade = kind === 'ReplicaSet' ? suffix === hash || !this.areRecorded : /^\d+$/.test(suffix);
+    const maker = MADE_BY[kind];
+    return maker && isMade && !this.#applied.has(object) ? `${maker}/${name}` : undefined;
+  }
+
+  applied(object: string): void {
+    this.#applied.add(object);
   }
 
   sawPod(pod: PodLife, ready: boolean, at: number): void {
@@ -78,9 +101,7 @@ export class WorkloadIndex {
   }
 }
 
-/** A Deployment names each of its ReplicaSets after itself and the hash that it puts on the pods. */
-function objectOf({ name, owner, traits }: PodLife): string {
-  const hash = traits.labels?.['pod-template-hash'];
-  if (!hash || !owner?.startsWith('ReplicaSet/') || !owner.endsWith(`-${hash}`)) return owner ?? `Pod/${name}`;
-  return `Deployment/${owner.slice('ReplicaSet/'.length, -hash.length - 1)}`;
+/** A Deployment stands for its ReplicaSets. Each Job of a CronJob wants its own number of pods, so it stands for itself. */
+function objectOf({ name, owner, ownersOwner }: PodLife): string {
+  return ownersOwner?.startsWith('Deployment/') ? ownersOwner : (owner ?? `Pod/${name}`);
 }

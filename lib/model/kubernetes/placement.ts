@@ -10,6 +10,8 @@ export interface Placement {
   antiAffinity?: { labelSelector?: LabelSelector; topologyKey: string }[];
   /** It has a topology spread constraint that the scheduler must keep. */
   mustSpread?: true;
+  /** It has a preferred node affinity, a pod affinity or anti-affinity, a spread constraint or a volume claim. */
+  isSteered?: true;
   hasSchedulingGates?: true;
   requests?: Resources;
 }

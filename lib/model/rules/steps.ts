@@ -1,7 +1,7 @@
 import type { Check, Rule } from './rule.js';
 
 /** The scenario took place as it was written. It has a check only where it did not. */
-export const stepRule: Rule = ({ faults, end, now }, earlier) => {
+export const stepRule: Rule = ({ faults, misses, end, now }, earlier) => {
   const checks: Check[] = [];
   const violated = earlier.filter(({ status }) => status === 'violated');
   for (const { firedAt, kind, target, aim } of faults.values()) {
@@ -10,6 +10,7 @@ export const stepRule: Rule = ({ faults, end, now }, earlier) => {
     if (firedAt === undefined && !explained)
       checks.push({ status: 'unobserved', at: now, reason: `the fault never fired: ${kind}, ${target}` });
   }
+  for (const { at, reason } of misses) checks.push({ status: 'unobserved', at, reason });
   if (!end) checks.push({ status: 'unobserved', at: now, reason: 'the history breaks off before its end' });
   if (end?.outcome === 'interrupted') checks.push({ status: 'unobserved', at: now, reason: 'interrupted' });
   return checks;

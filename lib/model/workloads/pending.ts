@@ -61,12 +61,19 @@ function obstacleOf(pod: PodLife, all: NodeLife[]): Obstacle {
 
   let nodes = all.filter(({ name }) => (pod.pinnedTo ?? name) === name || (pod.traits.nodeAffinity?.length ?? 0) > 1);
   if (nodes.length === 0) return { kind: 'no-node' };
-  for (const test of [bySelector, byAffinity, byTaints, byRoom, byAntiAffinity]) {
+  for (const test of TESTS) {
     const { left, cause } = test(pod, nodes, all);
     if (left.length === 0) return cause();
     nodes = left;
   }
   return pod.unschedulable ? { kind: 'scheduler', says: pod.unschedulable } : { kind: 'waiting' };
+}
+
+/** Those of these nodes that would take another pod like this one now. */
+export function nodesOpenTo(pod: PodLife, nodes: NodeLife[], timeline: Timeline): NodeLife[] {
+  const all = [...timeline.nodes.values()].filter(({ gone }) => !gone);
+  const allowed = nodes.filter(({ name, gone }) => !gone && (pod.pinnedTo ?? name) === name);
+  return TESTS.reduce((left, test) => test(pod, left, all).left, allowed);
 }
 
 type Test = (pod: PodLife, nodes: NodeLife[], all: NodeLife[]) => { left: NodeLife[]; cause: () => Obstacle };
@@ -142,6 +149,8 @@ const byAntiAffinity: Test = ({ traits, namespace }, nodes, all) => {
     cause: () => ({ kind: 'anti-affinity', topologyKey: nodes.map(clashOn)[0]?.topologyKey ?? '' }),
   };
 };
+
+const TESTS = [bySelector, byAffinity, byTaints, byRoom, byAntiAffinity];
 
 /** A pod that is being deleted holds its place until it is gone. */
 function podsOn({ pods, left }: NodeLife): PodLife[] {

@@ -1,5 +1,5 @@
 import type { PodSpec } from '../../manifest/pod-spec.js';
-import { belongsTo, type PodLife } from '../../model/history/lives.js';
+import type { PodLife } from '../../model/history/lives.js';
 import { pendingCauseOf } from '../../model/workloads/pending.js';
 import { describePendingCause } from '../../model/workloads/pending-words.js';
 import { poolToDeclare } from '../node-demands.js';
@@ -73,7 +73,7 @@ export function refusalOf({ timeline }: ScenarioRuntime, workload: string, since
     ({ at, reason, object }) =>
       at >= since &&
       (reason === 'FailedCreate' || reason === 'ReplicaSetCreateError') &&
-      belongsTo({ owner: object } as PodLife, workload),
+      [object, timeline.workloads.ownerOf(object, object.split('-').at(-1))].includes(workload),
   );
   if (!event) return undefined;
   const cause = `the API server refuses its pods: ${event.message.replace(/^Error creating: /, '')}`;

@@ -21,7 +21,7 @@ export function apiEvictionsOf(outcomes: readonly PodOutcome[], timeline: Timeli
   const rolledOut = new Set(timeline.workloads.all.filter(({ pods }) => areOfSeveralRevisions(pods)));
   for (const outcome of outcomes) {
     const { pod } = outcome;
-    const { deletedAt: seenAt, evictedByUsAt, disruption, readiness } = pod;
+    const { deletedAt: seenAt, evictedByUsAt, disruption, reportedReadiness } = pod;
     if (seenAt === undefined || pod.phaseWhenDeleted !== 'Running') continue;
     const sentAt = evictedByUsAt ?? seenAt - timeline.start.lagBudgetMs;
     const isOurs =
@@ -29,7 +29,7 @@ export function apiEvictionsOf(outcomes: readonly PodOutcome[], timeline: Timeli
       !rolledOut.has(timeline.workloads.of(pod)) &&
       !mayBeAnothersWork(outcome, sentAt, seenAt, timeline);
     if (isOurs || disruption === EVICTION_API_REASON)
-      evictions.set(pod, { pod, sentAt, seenAt, wasReady: readiness.at(-1)?.at === seenAt });
+      evictions.set(pod, { pod, sentAt, seenAt, wasReady: reportedReadiness.at(-1)?.at === seenAt });
   }
   return evictions;
 }

@@ -36,12 +36,8 @@ export function wasReadyIn(pod: PodLife, { from, to }: Span): boolean {
   return readySpansOf(pod).some((span) => span.from <= to && span.to > from);
 }
 
-/** A pod of a deleted node keeps its Ready condition until it is collected. */
 function readySpansOf(pod: PodLife): ReadySpan[] {
-  const { readiness, node, deletedAt = Infinity } = pod;
-  return readiness.flatMap(({ at, ready }, index) => {
-    const next = readiness[index + 1]?.at ?? Infinity;
-    const until = readiness[index + 2]?.at ?? deletedAt;
-    return ready ? { pod, from: at, to: next === node?.gone?.to ? until : next } : [];
-  });
+  return pod.reportedReadiness.flatMap(({ at, ready }, index, all) =>
+    ready ? { pod, from: at, to: all[index + 1]?.at ?? Infinity } : [],
+  );
 }
