@@ -20,6 +20,7 @@ const ALONE = named(
 const BURSTS = named(
   'audit/agreement',
   'steps/reports',
+  'steps/kubectl',
   'charts/own-cluster',
   'drains/drains',
   'steps/expect',

@@ -24,5 +24,7 @@ export async function readInputs(paths: readonly string[]): Promise<{ manifests:
 }
 
 function checkLists({ object, source, path }: Manifest): string[] {
-  return tolerationListsOf(object).flatMap((list) => checkTolerations(source, [...path, ...list]));
+  return tolerationListsOf(object).flatMap((list) =>
+    checkTolerations(source, [...path, ...list]).map(({ text }) => text),
+  );
 }

@@ -17,7 +17,7 @@ export function readRequired(files: readonly string[]): { required: Toleration[]
     const found = readDocuments(file).flatMap((source) => {
       warnings.push(source.warnings);
       return listsNamed(source.value, (key) => /tolerations$/i.test(key)).flatMap((path) => {
-        warnings.push(checkTolerations(source, path));
+        warnings.push(checkTolerations(source, path).map(({ text }) => text));
         return (valueAt(source.value, path) as object[]).map(storedToleration);
       });
     });

@@ -5,6 +5,7 @@ import type { Result } from '../history/results.js';
 import { cannotWrite } from '../support/input-error.js';
 import { findIssue } from '../model/known-issues.js';
 import { causesOf } from '../report/causes.js';
+import { FOUND_BY_A_HUNT } from '../scenario/steps/load-steps.js';
 import type { Step } from '../scenario/steps/schema.js';
 import { isFault } from '../scenario/steps/table/faults.js';
 import { bySize } from './edits.js';
@@ -117,6 +118,6 @@ function stepFileOf(finding: Finding, { name, needs }: Pick<HuntTarget, 'name' |
     steps: onePod ? steps.map((step) => ({ ...step, pod: undefined })) : steps,
   };
   const shown = rate ? ` Reproduced in ${rate.shown} of ${rate.runs} runs.` : '';
-  const comment = `# Found by a hunt ${name ? `in ${name} ` : ''}on Kubernetes ${first.kubernetes} (${first.cluster}).${shown}`;
+  const comment = `${FOUND_BY_A_HUNT} ${name ? `in ${name} ` : ''}on Kubernetes ${first.kubernetes} (${first.cluster}).${shown}`;
   return `${comment}\n\n${dump(document, { flowLevel: 3, lineWidth: -1, noRefs: true })}`;
 }

@@ -63,7 +63,11 @@ export class Trials {
 
   #jobOf({ id, steps, history, replay }: TrialRun, beforeStep?: StepList['beforeStep']): Job {
     const head = { title: `${steps.length} generated steps`, needs: this.target.needs };
-    const scenario = scenarioOf(id, { head, steps, beforeStep }, this.testCluster.runEnv.settings);
+    const scenario = scenarioOf(
+      id,
+      { head, steps, beforeStep, mayTaintUnusedDevices: true },
+      this.testCluster.runEnv.settings,
+    );
     return { scenario, history, start: { mode: 'hunt', suite: 'hunt', replay }, evidence: false, together: true };
   }
 }

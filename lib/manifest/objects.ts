@@ -5,7 +5,7 @@ import { isFolder, manifestFilesIn } from './files.js';
 import { describeType, isObject, listsNamed, valueAt, type JsonObject, type Path } from './json.js';
 import type { Budget } from './limits.js';
 import { hasMisspeltKind, isBuiltInWorkload, podSpecOf, podSpecPathOf, WORKLOAD_KINDS } from './pod-spec.js';
-import { checkTolerations } from './tolerations.js';
+import { checkTolerations, type Warning } from './tolerations.js';
 
 export interface ObjectMeta {
   name?: string;
@@ -35,6 +35,8 @@ export interface Manifest {
   path: Path;
   /** Those of a whole document go with its first manifest. */
   warnings: string[];
+  /** Those of its warnings that are about a field which kubectl refuses on every cluster. */
+  refusedFields: string[];
 }
 
 interface ReadOptions {
@@ -103,11 +105,16 @@ function flatten(source: Source, path: Path, implied: JsonObject): Manifest[] {
     const cause = `${field} must be text, but is read as ${describeType(value)}`;
     throw refuse(['metadata', field], `${cause}. To keep it as text, quote it.`);
   }
-  const warnings = checkWorkload(source, path, object);
-  return [{ object, file: source.file, ...source.locate(path), source, path, warnings }];
+  const found = checkWorkload(source, path, object);
+  const warnings = found.map(({ text }) => text);
+  // A custom resource may take any field. Only its definition can tell.
+  const refusedFields = found.flatMap(({ text, isUnknownField }) =>
+    isUnknownField && isBuiltInWorkload(object) ? text : [],
+  );
+  return [{ object, file: source.file, ...source.locate(path), source, path, warnings, refusedFields }];
 }
 
-function checkWorkload(source: Source, path: Path, object: KubeObject): string[] {
+function checkWorkload(source: Source, path: Path, object: KubeObject): Warning[] {
   const [specPath, spec] = [podSpecPathOf(object), podSpecOf(object)];
   if (!specPath) return [];
   const [at, home] = [(field: Path) => placeIn(source, [...path, ...field], 'key'), specPath.join('.')];
@@ -117,16 +124,22 @@ function checkWorkload(source: Source, path: Path, object: KubeObject): string[]
   for (const field of Object.keys(spec)) {
     if (field === 'tolerations' || !/^t/i.test(field) || !nearest(field, ['tolerations'])) continue;
     const cause = `a pod has no field ${JSON.stringify(field)}, so it is refused or dropped`;
-    warnings.push(`${at([...specPath, field])}: ${cause}. Did you mean "tolerations"?`);
+    warnings.push({
+      text: `${at([...specPath, field])}: ${cause}. Did you mean "tolerations"?`,
+      isUnknownField: spec[field] !== null,
+    });
   }
   if (!isBuiltInWorkload(object)) return warnings;
 
   for (const found of listsNamed(object, (key) => key === 'tolerations')) {
     if (found.join('.') === `${home}.tolerations`) continue;
-    warnings.push(`${at(found)}: tolerations at this level are refused or dropped. Move them to ${home}.tolerations.`);
+    const text = `${at(found)}: tolerations at this level are refused or dropped. Move them to ${home}.tolerations.`;
+    warnings.push({ text, isUnknownField: true });
   }
   if (!spec.containers) {
-    warnings.push(`${at(specPath)}: this ${object.kind} has no containers. If it is a patch, render the whole object.`);
+    warnings.push({
+      text: `${at(specPath)}: this ${object.kind} has no containers. If it is a patch, render the whole object.`,
+    });
   }
   return warnings;
 }

@@ -7,15 +7,21 @@ import { describeType, isObject, valueAt, type JsonObject, type Path } from './j
 import { MAX_TOLERATIONS } from './limits.js';
 
 const TEXT_FIELDS = ['key', 'operator', 'value', 'effect'] as const;
-const FIELDS = [...TEXT_FIELDS, 'tolerationSeconds'] as const;
+export const TOLERATION_FIELDS = [...TEXT_FIELDS, 'tolerationSeconds'] as const;
 const OPERATORS = ['Equal', 'Exists', 'Gt', 'Lt'];
 
 const quote = (text: string) => JSON.stringify(text.slice(0, 100));
 
+export interface Warning {
+  text: string;
+  /** It is about a field that kubectl refuses, unless it is told not to validate. */
+  isUnknownField?: boolean;
+}
+
 /** What the API server would store: no unknown field, no null and no empty text. */
 export function storedToleration(written: object): Toleration {
   const stored: JsonObject = {};
-  for (const field of FIELDS) {
+  for (const field of TOLERATION_FIELDS) {
     const value = (written as JsonObject)[field] ?? '';
     if (value !== '') stored[field] = value;
   }
@@ -23,7 +29,7 @@ export function storedToleration(written: object): Toleration {
 }
 
 /** Checks the list at `path` by the API server's rules. Throws for what it would refuse, and returns warnings. */
-export function checkTolerations(source: Source, path: Path): string[] {
+export function checkTolerations(source: Source, path: Path): Warning[] {
   const list = valueAt(source.value, path) ?? [];
   if (!Array.isArray(list)) {
     throw new InputError(
@@ -34,7 +40,7 @@ export function checkTolerations(source: Source, path: Path): string[] {
     const place = placeIn(source, [...path, MAX_TOLERATIONS]);
     throw new InputError(`${place}: a list may have ${MAX_TOLERATIONS} tolerations. Use fewer and wider ones.`);
   }
-  const warnings: string[] = [];
+  const warnings: Warning[] = [];
   for (const [index, written] of (list as unknown[]).entries()) {
     const at = (field?: string, part?: 'key') => placeIn(source, [...path, index, ...(field ? [field] : [])], part);
     if (!isObject(written)) {
@@ -43,16 +49,16 @@ export function checkTolerations(source: Source, path: Path): string[] {
         `${at()}: a toleration is a mapping, but this is ${describeType(written)}. Write ${example}.`,
       );
     }
-    const unknown = Object.keys(written).filter((field) => !(FIELDS as readonly string[]).includes(field));
+    const unknown = Object.keys(written).filter((field) => !(TOLERATION_FIELDS as readonly string[]).includes(field));
     const dropped = unknown.slice(0, 10).map((field) => {
-      const fix = didYouMean(field, FIELDS) || ` The fields are ${FIELDS.join(', ')}.`;
+      const fix = didYouMean(field, TOLERATION_FIELDS) || ` The fields are ${TOLERATION_FIELDS.join(', ')}.`;
       return `${at(field, 'key')}: a toleration has no field ${quote(field)}, so it is refused or dropped.${fix}`;
     });
     const broken = wrongType(written) ?? brokenRule(storedToleration(written));
     if (broken) throw new InputError([`${at(broken[0])}: ${broken[1]}`, ...dropped].join('\n'));
-    warnings.push(...dropped);
+    warnings.push(...dropped.map((text, place) => ({ text, isUnknownField: written[unknown[place] ?? ''] !== null })));
     const warning = warningAbout(storedToleration(written), list[index - 1]);
-    if (warning) warnings.push(`${at()}: ${warning}`);
+    if (warning) warnings.push({ text: `${at()}: ${warning}` });
   }
   return warnings;
 }

@@ -13,6 +13,7 @@ import { drainNodes } from './drain/drain-nodes.js';
 import type { DrainOptions } from './drain/evict-pods.js';
 import type { Faults } from './faults.js';
 import type { IdlePods } from './idle-pods.js';
+import { objectsOf } from './install/check-fields.js';
 import type { Installer } from './install/installer.js';
 import { CREATE_AT_ONCE } from './install/stages.js';
 import type { TestNode } from './node.js';
@@ -112,6 +113,11 @@ export class Context {
     return this.#parts.devices.named(names, options) as Promise<{ [Index in keyof Names]: TestDevice }>;
   }
 
+  /** @internal */
+  refuseUnusedDevices(): void {
+    this.#parts.devices.refuseUnused();
+  }
+
   /** Creates a ResourceClaim that several pods can share. It is allocated when its first pod gets a node. */
   claim(options: ClaimOptions): Promise<TestClaim> {
     return this.#parts.devices.claim(options);
@@ -153,15 +159,13 @@ export class Context {
     source: string | KubeObject | KubeObject[],
     options: CreateOptions = {},
   ): Promise<(TestPod | Workload)[]> {
-    refuseUnknown('t.create()', options, ['on', 'scheduled', 'wait']);
-    const { on = this.#nodes, scheduled = false, wait } = options;
-    const manifests =
-      typeof source === 'string'
-        ? readManifests(pathInScript(this.#parts, source))
-        : [source].flat().map((object) => ({ object, warnings: [] }));
+    const { heedsTaints, ...given } = options;
+    refuseUnknown('t.create()', given, ['on', 'scheduled', 'wait', 'validate']);
+    const { on = this.#nodes, scheduled = false, wait, validate = true } = given;
+    const manifests = typeof source === 'string' ? readManifests(pathInScript(this.#parts, source)) : [];
     for (const warning of manifests.flatMap(({ warnings }) => warnings)) this.note(warning);
-    const objects = manifests.map(({ object }) => object);
-    return this.#parts.installer.install(objects, { nodes: [on].flat(), scheduled, wait });
+    const objects = typeof source === 'string' ? objectsOf(manifests) : [source].flat();
+    return this.#parts.installer.install(objects, { nodes: [on].flat(), scheduled, wait, validate, heedsTaints });
   }
 
   /** Takes hold of a workload that an operator makes, such as `statefulset/db`. It need not exist yet. */

@@ -3,6 +3,7 @@ import type { Toleration } from '../model/kubernetes/toleration.js';
 import { InputError } from '../support/input-error.js';
 import { TestClaim } from './devices/claim.js';
 import type { Devices } from './devices/devices.js';
+import { checkFields } from './install/check-fields.js';
 import type { Installer } from './install/installer.js';
 import type { TestNode } from './node.js';
 import type { PodOptions, WorkloadOptions } from './options.js';
@@ -64,11 +65,16 @@ export class IdlePods {
       wait,
     } = options;
     const manifest = workloadManifest(kind, name, this.#spec(options), replicas, spec);
+    if (spec && 'template' in spec)
+      throw new InputError(`The "spec" of a ${kind} takes no template. For pods of your own, use t.create().`);
+    if (spec) await checkFields(this.runtime.api, [{ ...manifest, spec }]);
     const [workload] = await this.installer.install([manifest], { nodes: [on].flat(), scheduled: false, wait });
     return workload as Workload;
   }
 
-  standIn({ kind, name, tolerates }: StandIn): Promise<Workload> {
+  standIn(workload: StandIn): Promise<Workload> {
+    refuseUnknown('t.standIn()', workload, ['kind', 'name', 'tolerates']);
+    const { kind, name, tolerates } = workload;
     // One that is a DaemonSet gets that controller's tolerations too. For any other, the kind makes no difference.
     const like = kind === 'DaemonSet' || kind === 'StatefulSet' ? kind : 'Deployment';
     const label = (like === kind ? name : `${kind}-${name}`)

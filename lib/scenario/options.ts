@@ -34,6 +34,10 @@ export interface CreateOptions {
   /** Have the scheduler place a bare pod. */
   scheduled?: boolean;
   wait?: boolean;
+  /** False to send a field that the cluster does not know, as `kubectl --validate=false` does. The server drops it. */
+  validate?: boolean;
+  /** @internal For a pasted line. */
+  heedsTaints?: boolean;
 }
 
 export interface WorkloadOptions extends Pick<

@@ -1,5 +1,7 @@
 import type { PodSpec } from '../manifest/pod-spec.js';
+import { TOLERATION_FIELDS } from '../manifest/tolerations.js';
 import { parseToleration, type Toleration } from '../model/kubernetes/toleration.js';
+import { refuseUnknown } from './unknown-options.js';
 
 export interface PodDefaults {
   image: string;
@@ -13,7 +15,11 @@ export interface PodDefaults {
 export type TolerationSpec = string | Toleration;
 
 export function readTolerations(specs: TolerationSpec | readonly TolerationSpec[] = []): Toleration[] {
-  return [specs].flat().map((spec) => (typeof spec === 'string' ? parseToleration(spec) : spec));
+  return [specs].flat().map((spec) => {
+    if (typeof spec === 'string') return parseToleration(spec);
+    refuseUnknown('A toleration', spec, TOLERATION_FIELDS);
+    return spec;
+  });
 }
 
 /** Passes the restricted Pod Security level, and leaves the user id to the cluster. */

@@ -164,10 +164,11 @@ export class TestPod {
   }
 
   /** Deletes it, with its own grace period unless given one. That is never taken for an eviction. */
-  async delete({ gracePeriodSeconds }: { gracePeriodSeconds?: number } = {}): Promise<Moment> {
+  async delete(options: { gracePeriodSeconds?: number } = {}): Promise<Moment> {
+    refuseUnknown('delete()', options, ['gracePeriodSeconds']);
     const { runtime, name, uid } = this;
     const began = now();
-    const body = { gracePeriodSeconds, preconditions: { uid } };
+    const body = { gracePeriodSeconds: options.gracePeriodSeconds, preconditions: { uid } };
     const { moment } = await runtime.act({ verb: 'delete', pod: name, uid }, () =>
       runtime.api.delete(this.#path, body, runtime.writing),
     );

@@ -60,6 +60,8 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
     await runtime.verbs.close((error) => {
       if (!stop(error)) throw error;
     });
+    // A step file was checked before it ran.
+    if (scenario.isUsersCode) context.refuseUnusedDevices();
   };
 
   let ending: Ending = { outcome: 'completed' };

@@ -2,7 +2,9 @@ import type { Api } from '../kube/client/api.js';
 import type { KubeObject } from '../manifest/objects.js';
 import { readManifests } from '../manifest/objects.js';
 import { isBuiltInWorkload, podSpecOf } from '../manifest/pod-spec.js';
+import { storedToleration } from '../manifest/tolerations.js';
 import { InputError } from '../support/input-error.js';
+import { checkTolerationFields, objectsOf } from './install/check-fields.js';
 import type { TolerationSpec } from './pod-spec.js';
 
 /** What the user passed for scenarios that can be pointed at their own workloads. */
@@ -34,7 +36,8 @@ export async function usersWorkloads(
   signal: AbortSignal,
 ): Promise<StandIn[] | undefined> {
   if (manifests.length === 0 && !namespace) return undefined;
-  const objects = manifests.flatMap((path) => readManifests(path)).map(({ object }) => object);
+  const objects = objectsOf(manifests.flatMap((path) => readManifests(path)));
+  checkTolerationFields(objects);
   for (const [apiVersion, kind] of namespace ? LIVE_KINDS : []) {
     const path = `/api${apiVersion === 'v1' ? '' : 's'}/${apiVersion}/namespaces/${encodeURIComponent(namespace ?? '')}/${kind.toLowerCase()}s`;
     const { items } = await api.list<KubeObject>(path, {}, { signal });
@@ -48,6 +51,6 @@ export async function usersWorkloads(
   return workloads.map((object) => ({
     kind: object.kind,
     name: object.metadata?.name ?? 'unnamed',
-    tolerates: podSpecOf(object)?.tolerations ?? [],
+    tolerates: (podSpecOf(object)?.tolerations ?? []).map(storedToleration),
   }));
 }

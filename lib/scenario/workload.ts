@@ -3,6 +3,7 @@ import type { KubeObject } from '../manifest/objects.js';
 import { podSpecPathOf } from '../manifest/pod-spec.js';
 import { InputError } from '../support/input-error.js';
 import { belongsTo, type PodLife } from '../model/history/lives.js';
+import { checkFields, OR_SKIP_VALIDATION } from './install/check-fields.js';
 import { checkPatch } from './operator-pods/custom-resource.js';
 import { untilOperatorRests } from './operator-pods/reaction.js';
 import { PodGroup } from './pod-group.js';
@@ -55,9 +56,13 @@ export class Workload extends PodGroup {
   }
 
   /** Changes a custom resource by a JSON merge patch, and waits until its operator has acted on that. */
-  async patch(patch: object, options: { wait?: boolean } = {}): Promise<Moment> {
-    refuseUnknown('patch()', options, ['wait']);
+  async patch(patch: object, options: { wait?: boolean; validate?: boolean } = {}): Promise<Moment> {
+    refuseUnknown('patch()', options, ['wait', 'validate']);
     checkPatch(this.created, patch);
+    const { apiVersion, kind } = this.created;
+    const metadata = { name: this.name };
+    if (options.validate ?? true)
+      await checkFields(this.runtime.api, [{ ...patch, apiVersion, kind, metadata }], { wayOut: OR_SKIP_VALIDATION });
     const moment = await this.#patch(patch);
     if (options.wait ?? this.runtime.hasOperatorPods) await untilOperatorRests(this.runtime, moment.from);
     return moment;

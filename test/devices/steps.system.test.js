@@ -45,14 +45,20 @@ const FILES = {
     '{ taintDevice: x:NoExecute, by: driver }',
   ],
   'held-delete': ['{ run: a, device: gpu-0 }', '{ holdRequest: DELETE, for: 3s }', 'taintDevice: x:NoExecute'],
-  misspelt: ['{ run: a, device: gpu-0 }', '{ taintDevice: x:NoExecute, device: gpu-o }'],
 };
+
+const MISSPELT = `import { scenario } from 'evictest';
+  scenario('misspelt', { needs: { devices: true } }, async (t) => {
+    await t.pod({ device: await t.device('gpu-0') });
+    await (await t.device('gpu-o')).taint('x:NoExecute');
+  });`;
 
 describe('step files with devices, on 1.33.4 with its older API', function () {
   this.timeout(120_000);
   let outcome;
   before(async () => {
     const files = Object.fromEntries(Object.entries(FILES).map(([id, steps]) => [`${id}.yaml`, stepFile(...steps)]));
+    files['misspelt.ts'] = MISSPELT;
     outcome = await evictest(['run', ...Object.keys(files), '--kubernetes', '1.33.4'], { cwd: folderWith(files) });
   });
   const entriesOf = (id, type) =>
@@ -69,9 +75,9 @@ describe('step files with devices, on 1.33.4 with its older API', function () {
     ];
     expect(Object.fromEntries(outcome.run.results.map(summary)), outcome.all).to.deep.equal({
       ...Object.fromEntries(Object.keys(FILES).map((id) => [id, 'pass a'])),
+      misspelt: 'error',
       shared: 'pass a b',
       'two-nodes': 'pass b',
-      misspelt: 'pass',
     });
   });
 
@@ -87,7 +93,7 @@ describe('step files with devices, on 1.33.4 with its older API', function () {
       expect(entriesOf(id, 'pod').find(({ deleting }) => deleting).at).to.be.above(ended.at);
     });
 
-  it('say when a tainted device has no pod', () => {
-    expect(outcome.results.misspelt.remarks.join()).to.match(/No pod uses the device gpu-o .*Did you mean "gpu-0"/);
+  it('are an error in a script that taints a device with no pod', () => {
+    expect(outcome.results.misspelt.reason).to.match(/No pod uses the device gpu-o .*Did you mean "gpu-0"/);
   });
 });

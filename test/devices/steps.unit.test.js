@@ -29,6 +29,9 @@ describe('the steps for devices', () => {
     [[RUN, 'taintDevice: x:NoExecute-'], /:3:\d+: device gpu-0 has no taint x:NoExecute/],
     [[RUN, 'taintDevice: x:NoSchedule', '{ taintDevice: x-, by: driver }'], /:4:\d+: .*no taint x by driver/],
     [[RUN, `{ taintDevice: ${many(5, (index) => `t${index}:NoSchedule`)}, by: driver }`], /may put 4 taints/],
+    [[RUN, '{ taintDevice: x:NoExecute, device: gpu0 }'], /:3:\d+: No pod uses the device gpu0 .*Did you mean "gpu-0"/],
+    [[RUN, '{ taintDevice: x:NoSchedule, device: [gpu-0, gpu-1] }'], /:3:\d+: No pod uses the device gpu-1/],
+    [[RUN, '{ taintDevice: x:NoExecute, device: gpu-0, node: 2 }'], /:3:\d+: .*A pod uses the gpu-0 of node 1/],
     [[RUN, 'touch: rule'], /:3:\d+: device gpu-0 has no rule/],
     [[RUN, '{ touch: slice, pod: p }'], /:3:\d+: this is aimed at a device, and takes no "pod"/],
     [['run: p', 'touch: claim'], /:3:\d+: p has no claim/],
@@ -38,6 +41,13 @@ describe('the steps for devices', () => {
   ];
   for (const [steps, message] of REFUSED)
     it(`refuses ${steps.join('; ').slice(0, 100)}`, () => expect(() => load(stepFile(...steps))).to.throw(message));
+
+  it("takes a taint on another device if a pod uses it, sooner or later, or if the file is a hunt's finding", () => {
+    const steps = [RUN, '{ taintDevice: x:NoExecute, device: gpu-1 }'];
+    expect(load(stepFile(...steps, '{ run: q, device: gpu-1 }')).needs.devices).to.equal(true);
+    const heading = '# Found by a hunt in the device taint controller on Kubernetes 1.34.3 (embedded).\n\n';
+    expect(load(heading + stepFile(...steps)).needs.devices).to.equal(true);
+  });
 
   it('asks for devices only if a step uses one, and to be alone only for the class', () => {
     const needsOf = (...steps) => {

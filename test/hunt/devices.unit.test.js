@@ -17,7 +17,11 @@ describe('the steps of a hunt in the device taint controller', () => {
     expect(listsOf(true, 20)).to.eql(lists.slice(0, 20));
     for (const steps of lists) {
       expect(steps.some((step) => 'taintDevice' in step)).to.equal(true);
-      scenarioOf('hunt', { head: {}, steps }, { ...PLAIN_TIMING, timeoutMs: DEVICES.longestMs + 12_000 });
+      scenarioOf(
+        'hunt',
+        { head: {}, steps, mayTaintUnusedDevices: true },
+        { ...PLAIN_TIMING, timeoutMs: DEVICES.longestMs + 12_000 },
+      );
       expect(steps.filter(isFeltByAll).length).to.be.at.most(1);
     }
   });

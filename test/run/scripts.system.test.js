@@ -55,11 +55,13 @@ const CASES = {
     'is not due until .* It stayed',
   ],
   'checks-nothing': ["await (await t.node()).taint('a:NoExecute');", 'error', 'Nothing was checked'],
-  'typo-warned': [
+  'typo-in-toleration': [
     "await t.pod({ tolerates: [{ key: 'a', operators: 'Exists' }] });",
-    'pass',
-    'server warns.*operators',
+    'error',
+    'A toleration has no option .*Did you mean',
   ],
+  'typo-in-option': ['await (await t.pod()).delete({ gracePeriod: 0 });', 'error', 'no option .*gracePeriodSeconds'],
+  'typo-in-spec': ['await t.deployment({ spec: { strategy: { typ: "Recreate" } } });', 'error', 'spec.strategy.typ,'],
   'plain-chai': ['expect(1).to.equal(2);', 'fail', 'expected 1 to equal 2'],
   'not-awaited': [`${POD} await node.taint('a:NoExecute'); expect(pod).to.keepRunning('5s');`, 'fail', 'running until'],
   'not-unschedulable': [

@@ -2,14 +2,15 @@ import { expect } from 'chai';
 import { shapeOf } from '#lib/scenario/steps/shape.js';
 import { load, POD, stepFile } from './load.js';
 
-const stepsOf = (lines, head) => shapeOf({ ...head, steps: lines }).steps;
+const stepsOf = (lines, head) =>
+  shapeOf({ ...head, steps: lines }).steps.map((step) => JSON.parse(JSON.stringify({ ...step, kubectl: undefined })));
 
 describe('a pasted command', () => {
   const TAINT = { taint: ['key1=value1:NoExecute'], node: [1] };
   for (const [line, step] of [
     ['oc adm taint node <nodename> key1=value1:NoExecute', TAINT],
     ['$ oc adm taint nodes <node name> key1=value1:NoExecute --overwrite', TAINT],
-    ['kubectl --context qa taint no/worker-0 "key1=value1:NoExecute"', TAINT],
+    ['kubectl --context qa taint no no/worker-0 "key1=value1:NoExecute"', TAINT],
     ['kubectl\u00A0taint nodes $NODE\u00A0key1=value1:NoExecute', TAINT],
     ['kubectl taint nodes -l pool=db key1- a:NoSchedule-', { taint: ['key1-', 'a:NoSchedule-'], node: 'pool=db' }],
     ['kubectl cordon worker-1', { cordon: [1] }],
@@ -19,7 +20,9 @@ describe('a pasted command', () => {
     ['kubectl delete po/web-0 --grace-period 0', { delete: 'pod/web-0', gracePeriodSeconds: 1 }],
     ['kubectl delete pods -l app=web --force --grace-period=0', { delete: 'app=web', gracePeriodSeconds: 0 }],
     ['oc create -f pod.yaml', { create: 'pod.yaml' }],
+    ['kubectl drain w --delete-local-data', { drain: [1] }],
     ['sleep 60', { wait: '60s' }],
+    ['sleep 1m 30', { wait: '1m 30s' }],
   ])
     it(`reads ${line}`, () => expect(stepsOf([line])).to.deep.equal([step]));
 
@@ -31,7 +34,57 @@ describe('a pasted command', () => {
     expect(stepsOf(['kubectl taint nodes --all a:NoSchedule'], { nodes: 3 })[0].node).to.deep.equal([1, 2, 3]);
   });
 
+  describe('in a file that also has the numbers of nodes', () => {
+    const nodesOf = (numbers, names, head) => {
+      const steps = [
+        ...numbers.map((node) => ({ run: `p${node}`, node })),
+        ...names.map((name) => `kubectl cordon ${name}`),
+      ];
+      return stepsOf(steps, head).flatMap(({ cordon = [] }) => cordon);
+    };
+    for (const [numbers, names, nodes, head] of [
+      [[], ['worker-2', 'worker-1'], [1, 2]],
+      [[2], ['worker-2'], [2]],
+      [
+        [1, 2],
+        ['<node2>', 'k8s-node01.example.com'],
+        [2, 1],
+      ],
+      [[1], ['worker-3'], [3], { nodes: 3 }],
+      [[1], ['worker-1', 'worker-2'], [1, 2]],
+      [
+        [1, 2],
+        ['node-a', 'node-b'],
+        [1, 2],
+      ],
+      [[1], ['<nodename>'], [1]],
+      [[1], ['worker-0'], [1]],
+      [[1], ['ip-10-0-1-2.ec2.internal'], [1], { nodes: 3 }],
+    ])
+      it(`takes ${names} beside [${numbers}] for ${nodes}`, () => expect(nodesOf(numbers, names, head)).to.eql(nodes));
+
+    for (const [numbers, names, cause] of [
+      [[2], ['<nodename>'], 'does not end in its number'],
+      [[2], ['node-b'], 'does not end in its number'],
+      [[2], ['gke-pool-x7k2'], 'does not end in its number'],
+      [[], ['1', 'alpha', 'beta'], 'does not end in its number'],
+      [[2], ['worker-1', 'worker-0'], 'counts from 0'],
+      [[2], ['worker-1', 'master-1'], 'master-1 would be node 1 too'],
+      [[1], ['worker-7'], 'no node 7'],
+    ])
+      it(`refuses ${names} beside [${numbers}]`, () => expect(() => nodesOf(numbers, names)).to.throw(cause));
+  });
+
+  it('refuses lines for two clusters', () =>
+    expect(() => stepsOf(['kubectl --context a cordon w', 'kubectl cordon w --context=b'])).to.throw(
+      'another --context',
+    ));
+
   for (const [line, cause] of [
+    ['kubectl delete pod -l web', 'would be taken for a name'],
+    ['kubectl cordon -l pool', 'labels that equal a value'],
+    ['kubectl cordon worker-{1,2}', 'needs a shell'],
+    ['kubectl delete pod web --grace-period=010', 'no leading zero'],
     ['kubectl taint node w a=b:NoExecute; touch x', 'never executed'],
     ['kubectl cordon $(cat name)', 'never executed'],
     ['kubectl taint node w a=b:NoExecute --dry-run=server', 'the flag "dry-run"'],

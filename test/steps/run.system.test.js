@@ -28,7 +28,7 @@ const FILES = {
   'finalizer.yaml': stepFile('create: held.yaml', 'taint: b:NoExecute', 'wait: 1s', 'untaint: b'),
   // A loop shows when the first pod and two replacements are evicted. The taint stays, so the workload goes on.
   'loop.yaml': stepFile('create: deployment.yaml', 'taint: a:NoExecute', ...Array(3).fill('wait: evicted')),
-  'typo.yaml': stepFile('create: typo-pod.yaml', 'taint: a:NoExecute'),
+  'typo.yaml': stepFile('{ create: typo-pod.yaml, validate: false }', 'taint: a:NoExecute'),
   'refused.yaml': stepFile('wait: 0s', 'create: bad-pod.yaml'),
   // The fault must outlast the controller's five tries, which can take more than a second on a busy machine.
   'given-up.yaml': stepFile('run: p', '{ failRequest: DELETE, for: 4s }', 'taint: a:NoExecute'),
@@ -95,7 +95,7 @@ describe('step files on a real control plane', () => {
     expect(outcome.results.loop.remarks.join()).to.include('is looping');
   });
 
-  it("shows a mistyped toleration field, in its own words and the server's", () => {
+  it("shows a mistyped toleration field that is not validated, in its own words and the server's", () => {
     expect(outcome.results.typo.evictions).to.eql([]);
     expect(outcome.stdout).to.match(/typo-pod\.yaml:6:\d+: .*Did you mean "tolerationSeconds"/);
     expect(outcome.stdout).to.match(/The API server warns: unknown field .*tolerationSecond/);

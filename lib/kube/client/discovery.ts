@@ -11,6 +11,7 @@ interface Typed {
 }
 
 export interface ServedKind {
+  plural: string;
   namespaced: boolean;
   /** Where its objects live. A cluster-wide kind ignores the namespace. */
   collectionIn: (namespace: string) => string;
@@ -40,7 +41,11 @@ export async function findKind(api: Api, object: Typed): Promise<ServedKind | un
   const resource = resources?.find(({ kind }) => kind === object.kind);
   if (!resource) return undefined;
   const { name, namespaced } = resource;
-  return { namespaced, collectionIn: (namespace) => `${base}${namespaced ? `/namespaces/${namespace}` : ''}/${name}` };
+  return {
+    plural: name,
+    namespaced,
+    collectionIn: (namespace) => `${base}${namespaced ? `/namespaces/${namespace}` : ''}/${name}`,
+  };
 }
 
 /**

@@ -8,6 +8,7 @@ import { agentFor } from './agent.js';
 import { ApiError, hasStatus } from './api-error.js';
 import { unlessAborted } from '../../support/clock.js';
 import type { Credentials, Identity } from './credentials.js';
+import { withoutValues } from './without-values.js';
 
 export interface ApiRequest {
   method: string;
@@ -148,7 +149,7 @@ export class Transport {
 
 function causeIn(body: string, status: number): string {
   try {
-    return (JSON.parse(body) as { message?: string }).message ?? `HTTP ${status}`;
+    return withoutValues((JSON.parse(body) as { message?: string }).message ?? `HTTP ${status}`);
   } catch {
     return `HTTP ${status} ${body.trim().slice(0, 200)}`;
   }

@@ -7,6 +7,7 @@ import {
 } from '../../model/kubernetes/taint.js';
 import { formatToleration, type Toleration } from '../../model/kubernetes/toleration.js';
 import { InputError } from '../../support/input-error.js';
+import { didYouMean } from '../../support/suggest.js';
 
 // What scripts and step files are both refused.
 
@@ -37,6 +38,23 @@ export function checkDevices(names: readonly string[]): void {
   for (const name of names) checkName('device', name);
   const twice = names.find((name, index) => names.indexOf(name) < index);
   if (twice) throw new InputError(`The device ${twice} is here twice. Remove one.`);
+}
+
+interface NamedDevice {
+  name: string;
+  node: number | string;
+}
+
+/** Why a taint on a device that no pod uses is refused. A device exists once it is named, so a slip makes a new one. */
+export function describeUnused({ name, node }: NamedDevice, used: readonly NamedDevice[]): string {
+  const elsewhere = used.find((other) => other.name === name);
+  const fix = elsewhere
+    ? ` A pod uses the ${name} of node ${elsewhere.node}.`
+    : didYouMean(
+        name,
+        used.map((other) => other.name),
+      );
+  return `No pod uses the device ${name} on node ${node}, so its taint would test nothing.${fix} To taint a neighbouring device, give that one a pod too.`;
 }
 
 export function checkDeviceCount(onNode: number): void {

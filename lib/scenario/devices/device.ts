@@ -30,6 +30,9 @@ export class TestDevice {
   }
 
   /** @internal */
+  wasTainted = false;
+
+  /** @internal */
   constructor(
     /** @internal */ readonly runtime: ScenarioRuntime,
     readonly name: string,
@@ -83,6 +86,7 @@ export class TestDevice {
     const [{ slice, rules, inTurn }, { by }] = [this.parts, options];
     if (by !== undefined && !TAINT_SOURCES.includes(by))
       throw new InputError(`A device is tainted by 'rule' or by 'driver', not by ${JSON.stringify(by)}.`);
+    this.wasTainted = true;
     const moments = await inTurn(async () => {
       const absent = remove.find((selector) => !this.#has(selector, by));
       if (absent)

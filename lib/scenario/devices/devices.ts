@@ -7,7 +7,7 @@ import type { Moment, ScenarioRuntime } from '../runtime.js';
 import { Skip } from '../stopping.js';
 import { touch } from '../touch.js';
 import { refuseUnknown } from '../unknown-options.js';
-import { checkDeviceCount, checkDevices, checkName, checkTolerations } from './checks.js';
+import { checkDeviceCount, checkDevices, checkName, checkTolerations, describeUnused } from './checks.js';
 import { TestClaim } from './claim.js';
 import { TestDevice } from './device.js';
 import { DeviceRules } from './rules.js';
@@ -40,6 +40,7 @@ export class Devices {
   /** By node. */
   readonly #pools = new Map<string, Pool>();
   readonly #claimNames = new Set<string>();
+  readonly #claimed = new Set<TestDevice>();
 
   /** There is no driver unless the scenario needs devices. */
   constructor(
@@ -91,9 +92,17 @@ export class Devices {
     let name = wanted;
     while (this.#claimNames.has(name)) name = `${wanted}-${runtime.nextId()}`;
     this.#claimNames.add(name);
+    for (const one of given) this.#claimed.add(one);
     const claim = new TestClaim(runtime, driver, name, { driver: driver.name, node, devices, tolerations });
     await claim.create();
     return claim;
+  }
+
+  /** For when a script has returned, as a pod may come after the taint of its device. */
+  refuseUnused(): void {
+    const all = [...this.#pools.values()].flatMap(({ devices }) => [...devices.values()]);
+    const unused = all.find((device) => device.wasTainted && !this.#claimed.has(device));
+    if (unused) throw new InputError(describeUnused(unused, [...this.#claimed]));
   }
 
   /** The scheduler allocates only the devices of a class. */

@@ -6,9 +6,11 @@ import { blockingTaints } from '../../model/kubernetes/toleration.js';
 import { hasEnded } from '../../cluster/simulated/pod-status.js';
 import { now } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
+import { conclude } from '../assertions/conclude.js';
 import type { Moment, ScenarioRuntime } from '../runtime.js';
 import { checkDrainOptions, concludeEviction, type DrainOptions, evictAll } from './evict-pods.js';
 import { type Holdup, someOf } from './holdups.js';
+import { controllerOf, type DrainFlag, isDrained, whyRefused } from './pod-filters.js';
 import { ReadyAgain } from './ready-again.js';
 
 interface DrainableNode {
@@ -18,38 +20,56 @@ interface DrainableNode {
   uncordon: () => Promise<unknown>;
 }
 
-/** One node stays cordoned, as after kubectl drain. Several are a rolling upgrade: each is given back before the next. */
+/**
+ * One node stays cordoned, as after kubectl drain. Several are a rolling upgrade: each is given back before the next.
+ * It acts as kubectl does with all of `DRAIN_FLAGS`, but for those that it `lacks`.
+ */
 export async function drainNodes(
   runtime: ScenarioRuntime,
   nodes: readonly DrainableNode[],
   options: DrainOptions,
+  lacks: readonly DrainFlag[] = [],
 ): Promise<Moment> {
   checkDrainOptions('drain()', options);
   if (nodes.length === 0) throw new InputError('Name at least one node to drain.');
   const { timeout, blocked } = options;
-  const conclude = (names: string[], began: number, holdups: Holdup[]) =>
+  const end = (names: string[], began: number, holdups: Holdup[]) =>
     concludeEviction(runtime, { check: 'drain', subject: `the drain of ${someOf(names)}`, began, holdups }, blocked);
 
   const from = runtime.now();
   const workloads = nodes.length > 1 ? new ReadyAgain(runtime, timeout) : undefined;
   for (const node of nodes) {
     const began = runtime.now();
-    const holdups = await drainOne(runtime, node, timeout);
-    if (holdups.length > 0) return { from, to: conclude([node.name], began, holdups).to };
+    const holdups = await drainOne(runtime, node, lacks, timeout);
+    if (holdups.length > 0) return { from, to: end([node.name], began, holdups).to };
     await workloads?.around(node.name, () => setCordon(runtime, node, false));
   }
-  return conclude(
+  return end(
     nodes.map(({ name }) => name),
     from,
     [],
   );
 }
 
-async function drainOne(runtime: ScenarioRuntime, node: DrainableNode, timeout?: string): Promise<Holdup[]> {
+async function drainOne(
+  runtime: ScenarioRuntime,
+  node: DrainableNode,
+  lacks: readonly DrainFlag[],
+  timeout?: string,
+): Promise<Holdup[]> {
   const answer = runtime.announce({ verb: 'drain', node: node.name });
   await setCordon(runtime, node, true);
-  const holdups = await evictAll(runtime, await ownPodsToEvict(runtime, node.name), timeout);
+  const { pods, refusal } = await ownPodsToEvict(runtime, node.name, lacks);
+  const holdups = refusal ? [] : await evictAll(runtime, pods, timeout);
   answer(false);
+  if (refusal)
+    conclude(runtime, {
+      check: 'drain',
+      passed: false,
+      subject: `the drain of ${node.name}`,
+      expected: 'to finish',
+      observed: `kubectl cordons the node, and then refuses to evict any pod. ${refusal}`,
+    });
   return holdups;
 }
 
@@ -64,16 +84,23 @@ async function setCordon(runtime: ScenarioRuntime, node: DrainableNode, cordoned
   );
 }
 
-async function ownPodsToEvict(runtime: ScenarioRuntime, node: string): Promise<PodLife[]> {
+async function ownPodsToEvict(
+  runtime: ScenarioRuntime,
+  node: string,
+  lacks: readonly DrainFlag[],
+): Promise<{ pods: PodLife[]; refusal?: string }> {
   const { api, namespace, signal, timeline } = runtime;
   const asked = now();
   const { items } = await api.list<Pod>(PODS, { fieldSelector: `spec.nodeName=${node}` }, { signal });
+  const isOwn = ({ metadata }: Pod) => metadata.namespace === namespace;
+  const refusal = await whyRefused(runtime, items.filter(isOwn), lacks);
+  if (refusal) return { pods: [], refusal };
   const pods = items.filter(isDrained);
-  const own = pods.filter(({ metadata }) => metadata.namespace === namespace);
+  const own = pods.filter(isOwn);
   for (const remark of remarksOn(pods, own, node)) runtime.note(remark);
 
   await runtime.untilSeen('pods', () => own.every(({ metadata }) => timeline.pods.has(metadata.uid)), asked);
-  return own.flatMap(({ metadata }) => timeline.pods.get(metadata.uid) ?? []);
+  return { pods: own.flatMap(({ metadata }) => timeline.pods.get(metadata.uid) ?? []) };
 }
 
 /** Where this drain is not what kubectl would do, or will not leave the node empty. */
@@ -94,14 +121,4 @@ function* remarksOn(pods: Pod[], own: Pod[], node: string): Iterable<string> {
   );
   if (returning.length > 0)
     yield `A cordon is tolerated by ${namesOf(returning)}, so the scheduler may put a replacement on the drained node.`;
-}
-
-/** kubectl passes over a mirror pod, and a DaemonSet's pod that has not ended. Either would come straight back. */
-function isDrained(pod: Pod): boolean {
-  if (pod.metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined) return false;
-  return controllerOf(pod) !== 'DaemonSet' || hasEnded(pod);
-}
-
-function controllerOf({ metadata }: Pod): string | undefined {
-  return metadata.ownerReferences?.find(({ controller }) => controller)?.kind;
 }

@@ -59,7 +59,7 @@ function whyTerminating({ metadata }: Pod, { node }: PodLife): Omit<Holdup, 'pod
 }
 
 /** Pods with the same cause are named together. */
-export function describeHoldups(holdups: readonly Holdup[]): string {
+export function describeHoldups(holdups: readonly { pod: { name: string }; cause: string }[]): string {
   const causes = [...new Set(holdups.map(({ cause }) => cause))];
   const namesWith = (cause: string) => holdups.filter((other) => other.cause === cause).map(({ pod }) => pod.name);
   return causes.map((cause) => `${someOf(namesWith(cause))}: ${cause}`).join('; ');

@@ -3,7 +3,11 @@ import { NAMESPACES } from '../../kube/objects.js';
 import { chartOf } from '../../manifest/chart.js';
 import { groupOf, isA, listOf, titleOf } from '../../manifest/kinds.js';
 import type { KubeObject } from '../../manifest/objects.js';
+import { type PodSpec, podSpecOf } from '../../manifest/pod-spec.js';
+import { CORDON, sameTaint, type Taint } from '../../model/kubernetes/taint.js';
+import { blockingTaints } from '../../model/kubernetes/toleration.js';
 import { InputError } from '../../support/input-error.js';
+import { nodesMatching } from '../node-demands.js';
 import type { TestNode } from '../node.js';
 import { isCustomResource } from '../operator-pods/custom-resource.js';
 import type { OperatorPods } from '../operator-pods/operator-pods.js';
@@ -12,6 +16,7 @@ import type { ScenarioRuntime } from '../runtime.js';
 import { untilWorkloadsStart } from '../starting/until-started.js';
 import { Workload } from '../workload.js';
 import { caveatsOf } from './caveats.js';
+import { checkFields, OR_SKIP_VALIDATION } from './check-fields.js';
 import { affectsEveryScenario, clusterWideNamesOf } from './clashes.js';
 import { createObject } from './create-object.js';
 import { podSecurityLabelOf } from './fold.js';
@@ -31,6 +36,10 @@ interface Placing {
   nodes: readonly TestNode[];
   scheduled: boolean;
   wait?: boolean;
+  /** Refuse a field that the cluster does not know. */
+  validate?: boolean;
+  /** Bind a bare pod only where the scheduler could put it. If there is no such node, leave it to the scheduler. */
+  heedsTaints?: boolean;
 }
 
 /** Creates a scenario's manifests, whatever their order, as an install of a chart would. */
@@ -51,6 +60,8 @@ export class Installer {
     // Before the cluster is asked what it serves, so that the answer has no kind that another scenario defined.
     await rights.clusterWide?.claim(clusterWideNamesOf(chart.objects), runtime.signal);
     const { api, hasRealNodes } = runtime;
+    if (placing.validate)
+      await checkFields(api, chart.objects, { definitions: this.#definitions, wayOut: OR_SKIP_VALIDATION });
     const situation = { api, hasRealNodes, isShared: !rights.clusterWide, definitions: this.#definitions };
     const { wanted, remarks } = await sortOut(chart.objects, situation);
     const operated = wanted.filter(
@@ -82,16 +93,38 @@ export class Installer {
         since,
       );
     if (placing.wait ?? !placing.scheduled)
-      for (const one of started) if (one instanceof TestPod) await one.untilRunning();
+      for (const one of started) if (one instanceof TestPod && (placing.wait ?? one.node)) await one.untilRunning();
     if (operated.length > 0 && (placing.wait ?? true))
       await operatorPods.untilMade(listOf(operated.map(({ object }) => object)), since);
     return wanted.flatMap((one) => created.get(one) ?? []);
   }
 
-  async #create(object: KubeObject, { nodes, scheduled }: Placing): Promise<TestPod | Workload | undefined> {
+  async #create(
+    object: KubeObject,
+    { nodes, scheduled, heedsTaints }: Placing,
+  ): Promise<TestPod | Workload | undefined> {
     const { runtime, rights } = this;
-    if (isA(object, 'Pod')) return TestPod.create(runtime, object, { nodes, bind: !scheduled }, false);
-    return createObject(runtime, object, nodes, rights.clusterWide);
+    if (!isA(object, 'Pod')) return createObject(runtime, object, nodes, rights.clusterWide);
+    const open = heedsTaints ? this.#nodesOpenTo(podSpecOf(object) ?? {}, nodes) : nodes;
+    const placement = open.length > 0 ? { nodes: open, bind: !scheduled } : { nodes, bind: false };
+    return TestPod.create(runtime, object, placement, false);
+  }
+
+  /** A pod that names its node goes past the scheduler on any cluster. */
+  #nodesOpenTo(spec: PodSpec, nodes: readonly TestNode[]): readonly TestNode[] {
+    const tolerations = this.runtime.confinement.withNodeTolerations(spec.tolerations ?? []);
+    const open = nodes.filter((node) => blockingTaints(tolerations, this.#taintsOf(node)).length === 0);
+    if (spec.nodeName || open.length === nodes.length) return nodes;
+    return open.filter(({ name, life }) => nodesMatching(spec, [{ name, labels: life.labels }]).length > 0);
+  }
+
+  /** The taint of a cordon comes and goes a moment after the cordon, which the scheduler reads itself. */
+  #taintsOf({ name, life }: TestNode): Taint[] {
+    const last = this.runtime.timeline.actionEntries.findLast(
+      (action) => (action.verb === 'cordon' || action.verb === 'uncordon') && action.node === name,
+    );
+    const others = life.standing.map(({ taint }) => taint).filter((taint) => !sameTaint(taint, CORDON));
+    return last?.verb === 'cordon' ? [...others, CORDON] : others;
   }
 
   async #claim(objects: KubeObject[]): Promise<void> {

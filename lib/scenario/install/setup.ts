@@ -8,6 +8,7 @@ import { podSpecOf } from '../../manifest/pod-spec.js';
 import { now, sleep } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
 import { START_MS } from '../starting/until-started.js';
+import { checkFields, checkTolerationFields, objectsOf } from './check-fields.js';
 import { withoutConversionWebhook } from './fold.js';
 import { onceServed, servedVersionsOf } from './served.js';
 import { keepFromWorkers, untilAvailable } from './setup-pods.js';
@@ -24,7 +25,9 @@ export function readSetup(paths: readonly string[] = []): KubeObject[] {
   return paths.flatMap((path) => {
     const manifests = readManifests(path);
     if (manifests.length === 0) throw new InputError(`${path} holds no object for the setup. Name a manifest.`);
-    return manifests.map(({ object }) => object);
+    const objects = objectsOf(manifests);
+    checkTolerationFields(objects);
+    return objects;
   });
 }
 
@@ -37,6 +40,7 @@ export async function applySetup(objects: readonly KubeObject[], target: Target)
   const hasRealNodes = target.kind === 'kind';
   const definitions = objects.filter((object) => isA(object, 'CustomResourceDefinition'));
   const situation = { api, hasRealNodes, isShared: false, definitions };
+  await checkFields(api, objects);
   const { wanted, remarks } = await sortOut(objects, situation);
   const withPods = wanted.map(({ object }) => object).filter((object) => podSpecOf(object));
   if (withPods.length > 0 && hasRealNodes) remarks.push(...(await keepFromWorkers(api, withPods)));

@@ -1,7 +1,10 @@
 import { isObject, objectsIn, removeFields, valueAt } from '../../manifest/json.js';
 import { isA } from '../../manifest/kinds.js';
 import type { KubeObject } from '../../manifest/objects.js';
-import { podSpecOf } from '../../manifest/pod-spec.js';
+import { podSpecOf, podSpecPathOf } from '../../manifest/pod-spec.js';
+
+/** On a pod: the names of the volumes that were claims. They hold no local data, so a drain does not count them. */
+export const REPLACED_CLAIMS = 'evictest/replaced-claims';
 
 const REMARK =
   'Pods got an emptyDir in place of each claim, and no claim was bound. A volume is cluster-wide, and on an existing cluster a provisioner could have made a real disk for a simulated node.';
@@ -27,6 +30,9 @@ export function runWithoutVolumes(object: KubeObject): string[] {
     ...volumes.filter(({ name }) => !claimed.has(name)),
     ...[...claimed].map((name) => ({ name, emptyDir: {} })),
   ];
+  const template = valueAt(object, podSpecPathOf(object)?.slice(0, -1) ?? []) as Pick<KubeObject, 'metadata'>;
+  const annotations = { ...(template.metadata?.annotations as object), [REPLACED_CLAIMS]: [...claimed].join() };
+  template.metadata = { ...template.metadata, annotations };
   for (const container of [spec.containers, spec.initContainers].flatMap(objectsIn))
     removeFields(container, 'volumeDevices');
   return [REMARK];

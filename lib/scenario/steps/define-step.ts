@@ -1,6 +1,9 @@
 import { z } from 'zod';
+import type { KubectlOptions } from './pasted/kubectl-options.js';
 import type { Plan } from './plan.js';
 import type { StepRuntime } from './step-runtime.js';
+
+type Pasted = Partial<Record<'kubectl', KubectlOptions>>;
 
 /** All that there is to one kind of step. */
 export interface StepDefinition<Written> {
@@ -13,10 +16,11 @@ export interface StepDefinition<Written> {
 /** An entry of the table of steps. The first field is the verb that names the step. */
 export function defineStep<Fields extends z.ZodRawShape>(
   fields: Fields,
-  definition: StepDefinition<z.infer<z.ZodObject<Fields, z.core.$strict>>>,
+  definition: StepDefinition<z.infer<z.ZodObject<Fields, z.core.$strict>> & Pasted>,
 ) {
   return { schema: z.strictObject(fields), ...definition };
 }
 
-/** Any step of a table, as it is written in a file. */
-export type StepIn<Table extends Record<string, { schema: z.ZodType }>> = z.infer<Table[keyof Table]['schema']>;
+/** Any step of a table, as it is written in a file, or read from a pasted line. */
+export type StepIn<Table extends Record<string, { schema: z.ZodType }>> = z.infer<Table[keyof Table]['schema']> &
+  Pasted;

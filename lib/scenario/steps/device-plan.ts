@@ -1,8 +1,15 @@
 import { formatTaint, selects, type Taint, type TaintSelector } from '../../model/kubernetes/taint.js';
 import type { Toleration } from '../../model/kubernetes/toleration.js';
 import { InputError } from '../../support/input-error.js';
-import { didYouMean } from '../../support/suggest.js';
-import { checkDeviceCount, checkName, TAINT_SOURCES, type TaintChange, type TaintSource } from '../devices/checks.js';
+import {
+  checkDeviceCount,
+  checkName,
+  describeUnused,
+  TAINT_SOURCES,
+  type TaintChange,
+  type TaintSource,
+} from '../devices/checks.js';
+import { StepError } from './step-error.js';
 
 export interface PlannedDevice {
   /** What the forecast calls it. */
@@ -31,19 +38,19 @@ export class DevicePlan {
   readonly claimOfPod = new Map<string, PlannedClaim>();
   /** By the index of a step: what it is about. */
   readonly ofStep = new Map<number, { devices: PlannedDevice[]; claim?: PlannedClaim }>();
+  /** The indexes of the steps that change a device's taints. */
+  readonly taintingSteps = new Set<number>();
 
   /** `namesInFile` are those of all the steps, for a step that leaves the name out before any step has given it. */
   constructor(private readonly namesInFile: readonly string[] = []) {}
 
-  /** Remarks on devices whose taints can do nothing, as when a name is misspelt. */
-  get warnings(): string[] {
-    const claimed = this.all.filter(({ isClaimed }) => isClaimed).map(({ name }) => name);
-    return this.all
-      .filter(({ isClaimed }) => !isClaimed)
-      .map(({ name, node }) => {
-        const others = claimed.filter((other) => other !== name);
-        return `No pod uses the device ${name} on node ${node}, so its taints evict nothing.${didYouMean(name, others)}`;
-      });
+  /** For when all the steps have been added, as a pod may come after the taint of its device. */
+  refuseUnused(): void {
+    const used = this.all.filter(({ isClaimed }) => isClaimed);
+    for (const [index, { devices }] of this.ofStep) {
+      const unused = devices.find(({ isClaimed }) => !isClaimed);
+      if (unused && this.taintingSteps.has(index)) throw new StepError(['steps', index], describeUnused(unused, used));
+    }
   }
 
   /** The devices of these names, or the only one. Without `nodes`, each is where it is already, or else on the first. */

@@ -5,23 +5,34 @@ import { placeIn, readDocuments, type Source } from '../../manifest/documents.js
 import type { Path } from '../../manifest/json.js';
 import { Budget, STEP_FILE_LIMITS } from '../../manifest/limits.js';
 import { type KubeObject, type Manifest, manifestsIn, readManifests } from '../../manifest/objects.js';
-import { reading } from '../../manifest/read-text.js';
+import { reading, readText } from '../../manifest/read-text.js';
 import { InputError } from '../../support/input-error.js';
 import { pathFrom } from '../../support/path-from.js';
 import { withPathsFrom } from '../cluster-options.js';
+import { checkTolerationFields, objectsOf, OR_SKIP_VALIDATION } from '../install/check-fields.js';
 import type { Scenario } from '../scenario.js';
 import { checkLimit } from './limits.js';
+import { readAsKubectl } from './pasted/read-files.js';
 import type { Step } from './schema.js';
 import { shapeOf } from './shape.js';
 import { at, StepError } from './step-error.js';
-import type { StepList } from './step-runner.js';
+import { type StepList, validatedObjectsOf } from './step-runner.js';
 import type { AskedTiming } from './shorten.js';
 import { scenarioOf } from './to-scenario.js';
+
+/** How the file of a hunt's finding begins. */
+export const FOUND_BY_A_HUNT = '# Found by a hunt';
+
+type CreateStep = Extract<Step, { create: unknown }>;
 
 /** Reads and checks a whole step file, with the manifests that it names. Its id is its name without the extension. */
 export function loadSteps(file: string, timing: AskedTiming): Scenario {
   const id = basename(file, extname(file));
-  return readSteps(file, (list) => ({ ...scenarioOf(id, list, timing), file, inputs: list.files }));
+  return readSteps(file, (list) => {
+    checkTolerationFields(validatedObjectsOf(list), OR_SKIP_VALIDATION);
+    const mayTaintUnusedDevices = readText(file).startsWith(FOUND_BY_A_HUNT);
+    return { ...scenarioOf(id, { ...list, mayTaintUnusedDevices }, timing), file, inputs: list.files };
+  });
 }
 
 /** Gives the steps of a file to `use`. A `StepError` that it throws gets its place in the file. */
@@ -42,17 +53,14 @@ export function readSteps<T>(file: string, use: (list: StepList) => T): T {
     let count = 0;
     for (const [index, step] of steps.entries()) {
       if (!('create' in step)) continue;
-      const found = manifestsAt(source, ['steps', index, 'create'], step.create, budget);
+      const found = manifestsAt(source, ['steps', index, 'create'], step, budget);
       // The plan would refuse them too, but only after every file had been read.
       at(['steps', index, 'create'], () => checkLimit('objects', (count += found.length)));
       const placeOfObject = (item: number) => {
         const { source: where, path } = found[item] as Manifest;
         return placeIn(where, [...path, 'kind']);
       };
-      const chart = chartOf(
-        found.map(({ object }) => object),
-        placeOfObject,
-      );
+      const chart = chartOf(objectsOf(found), placeOfObject);
       manifests.set(step, chart.objects);
       for (const manifest of found) files.add(manifest.file);
       warnings.push(...chart.remarks);
@@ -76,16 +84,20 @@ function refuseRepeats(source: Source, steps: readonly Step[]): void {
   throw new StepError(path, `this has "${path.at(-1) ?? ''}" twice. ${fix}.`, 'key');
 }
 
-function manifestsAt(source: Source, path: Path, written: unknown, budget: Budget): Manifest[] {
+function manifestsAt(source: Source, path: Path, step: CreateStep, budget: Budget): Manifest[] {
+  const { create, kubectl: { files } = {} } = step;
+  const read = (file: string) => (files ? readAsKubectl(file, files, budget, path) : readManifests(file, { budget }));
   const manifests =
-    typeof written === 'string' ? manifestsNamed(source, path, written, budget) : manifestsIn(source, path);
+    typeof create === 'string'
+      ? (files?.names ?? [create]).flatMap((name) => read(fileNamed(source, path, name)))
+      : manifestsIn(source, path);
   if (manifests.length === 0) throw new StepError(path, 'this holds no object. Name a manifest.');
   return manifests;
 }
 
-function manifestsNamed(source: Source, path: Path, name: string, budget: Budget): Manifest[] {
+function fileNamed(source: Source, path: Path, name: string): string {
   const file = pathFrom(source.file, name);
   if (!at(path, () => reading(file, () => statSync(file, { throwIfNoEntry: false }))))
     throw new StepError(path, `there is no file ${file.slice(0, 400)}. A path counts from the step file's own folder.`);
-  return readManifests(file, { budget });
+  return file;
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { StepDefinition, StepIn } from './define-step.js';
 import { WHOLE_HEAD } from './head.js';
 import { MOST } from './limits.js';
-import { PASTED_LINE } from './pasted/commands.js';
+import { PASTED_LINE } from './pasted/lines.js';
 import { DEVICE_STEPS } from './table/devices.js';
 import { DISRUPTION_STEPS } from './table/disruptions.js';
 import { EXPECT_STEPS } from './table/expects.js';

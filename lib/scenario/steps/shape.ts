@@ -3,7 +3,7 @@ import { didYouMean, nearest } from '../../support/suggest.js';
 import { HEAD, type Head, headOf } from './head.js';
 import { checkLimit, MOST } from './limits.js';
 import { parseFields, quote } from './parse-fields.js';
-import { PASTED_LINE, PastedLines } from './pasted/commands.js';
+import { PastedLines } from './pasted/lines.js';
 import { type Step, STEPS, VERBS } from './schema.js';
 import { at, StepError } from './step-error.js';
 import { expectsPending } from './table/expects.js';
@@ -29,15 +29,14 @@ export function shapeOf(document: unknown): { head: Head; steps: Step[]; remarks
   const { steps: written, ...fields } = parseFields(HEAD, document, 'a step file');
   at(['steps', MOST.steps], () => checkLimit('steps', written.length));
   const head = headOf(fields);
-  const pasted = new PastedLines(head);
-  const steps = written.map((step, index) => at(['steps', index], () => stepOf(asMapping(step, pasted))));
+  const pasted = new PastedLines(head, written);
+  const steps = written.map((step, index) =>
+    at(['steps', index], (): Step => {
+      const { fields = step === 'pause' ? { pause: null } : step, kubectl } = pasted.stepAt(index) ?? {};
+      return { ...stepOf(fields), ...(kubectl && { kubectl }) };
+    }),
+  );
   return { head, steps: steps.map(withoutNeedlessWait), remarks: pasted.remarks };
-}
-
-/** A few steps may be written as plain text. */
-function asMapping(written: unknown, pasted: PastedLines): unknown {
-  if (written === 'pause') return { pause: null };
-  return typeof written === 'string' && PASTED_LINE.test(written) ? pasted.stepOf(written) : written;
 }
 
 /** A `create` does not wait for pods that the next step expects to be Pending. */

@@ -1,7 +1,9 @@
 import { ApiError } from '../../kube/client/api-error.js';
+import type { KubeObject } from '../../manifest/objects.js';
 import { InputError } from '../../support/input-error.js';
 import { currentPlace } from '../assertions/conclude.js';
 import type { Context } from '../context.js';
+import { checkFields, OR_SKIP_VALIDATION } from '../install/check-fields.js';
 import type { DevicePlan } from './device-plan.js';
 import type { Head } from './head.js';
 import type { Manifests } from './plan.js';
@@ -16,6 +18,8 @@ export interface StepList {
   /** The steps are about pods that an operator makes. */
   hasOperatorPods?: boolean;
   devices?: DevicePlan;
+  /** A hunt does that on purpose, to see whether the pods of other devices feel it. Anywhere else it is a slip. */
+  mayTaintUnusedDevices?: boolean;
   /** Shown with the result. */
   warnings?: string[];
   /** The files that its manifests were read from. */
@@ -26,10 +30,22 @@ export interface StepList {
   beforeStep?: (index: number) => Promise<void>;
 }
 
+/** The objects whose fields are to be checked. */
+export function validatedObjectsOf({ steps, manifests }: StepList): KubeObject[] {
+  return steps.flatMap((step) => ('create' in step && step.validate !== false && manifests?.get(step)) || []);
+}
+
+/** Before the first step, so that a misspelt field of a later one costs no wait. */
+function checkManifests({ runtime }: Context, list: StepList): Promise<void> {
+  const definitions = [...(list.manifests?.values() ?? [])].flat();
+  return checkFields(runtime.api, validatedObjectsOf(list), { definitions, wayOut: OR_SKIP_VALIDATION });
+}
+
 /** The script of a step file. The steps have been validated. */
 export async function runSteps(t: Context, list: StepList): Promise<void> {
   const { steps, manifests, warnings = [], placeOf = (index: number) => `step ${index + 1}` } = list;
-  for (const warning of [...warnings, ...(list.devices?.warnings ?? [])]) t.note(warning);
+  for (const warning of warnings) t.note(warning);
+  await checkManifests(t, list);
   const runtime = new StepRuntime(t, await t.nodes(), manifests, list.head.pools, list.devices);
   await runtime.devices.publish();
   if (list.hasOperatorPods) await t.admitOperatorPods();

@@ -56,6 +56,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
       ['steps'],
       'no step creates a pod, so nothing would be tested. Add "- create: FILE" or "- run: NAME".',
     );
+  if (!list.mayTaintUnusedDevices) devices.refuseUnused();
   let endsAt = Math.max(forecast.now, forecast.latestDeadline);
   for (const pod of forecast.remaining) {
     const [due, taint] = [forecast.dueAt(pod), forecast.dueOf(pod)?.taint];

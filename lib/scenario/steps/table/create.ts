@@ -3,6 +3,7 @@ import { builtInLabels } from '../../../cluster/simulated/simulated-nodes.js';
 import { isA } from '../../../manifest/kinds.js';
 import { podLabelsOf, type PodSpec, podSpecOf, replicasOf } from '../../../manifest/pod-spec.js';
 import { storedToleration } from '../../../manifest/tolerations.js';
+import { blockingTaints, type Toleration } from '../../../model/kubernetes/toleration.js';
 import { nodesMatching } from '../../node-demands.js';
 import { nodesOf } from '../../node-pools.js';
 import { TestPod } from '../../pod.js';
@@ -14,6 +15,9 @@ import { at } from '../step-error.js';
 
 export const scheduled = yesOrNo.optional().describe('Have the scheduler place a bare pod, so that NoSchedule counts.');
 export const noWait = yesOrNo.optional().describe('Go on without waiting until it runs.');
+export const validate = yesOrNo
+  .optional()
+  .describe('With false, a field that the cluster does not know is sent, as with kubectl --validate=false.');
 
 export const CREATE_STEP = {
   create: defineStep(
@@ -24,6 +28,7 @@ export const CREATE_STEP = {
       node: nodes.describe('Where its pods may run. A bare pod is bound to the first that it selects.'),
       scheduled,
       noWait,
+      validate,
     },
     {
       validate(step, plan) {
@@ -34,20 +39,28 @@ export const CREATE_STEP = {
           const spec = podSpecOf(object);
           const name = metadata?.name ?? `${metadata?.generateName ?? ''}(${plan.forecast.objects.all.length + 1})`;
           const written = spec && (spec.tolerations ?? []).map(storedToleration);
-          const nodes = expectedNodes(plan, step.node, spec).slice(0, kind === 'Pod' ? 1 : undefined);
+          const open = step.kubectl && kind === 'Pod' && !spec?.nodeName ? nodesOpenTo(written, plan) : undefined;
+          const nodes = expectedNodes(plan, open?.length ? open : step.node, spec).slice(
+            0,
+            kind === 'Pod' ? 1 : undefined,
+          );
+          const scheduled = open?.length === 0 || step.scheduled;
           if (kind !== 'Pod') plan.needs.workloads = true;
           const [replicas, labels] = [replicasOf(object), podLabelsOf(object)];
-          at(['create'], () =>
-            plan.create({ kind, name, written, labels, replicas, nodes, scheduled: step.scheduled }),
-          );
+          at(['create'], () => plan.create({ kind, name, written, labels, replicas, nodes, scheduled }));
         }
       },
       async run(step, runtime) {
         const manifests = runtime.manifests.get(step) ?? [];
         for (const { kind, metadata } of manifests) await runtime.untilNameIsFree({ kind, name: metadata?.name ?? '' });
         const on = step.node === undefined ? undefined : runtime.nodes(step.node);
-        const options = { on, scheduled: step.scheduled, wait: step.noWait ? false : undefined };
-        for (const object of await runtime.t.create(manifests, options)) {
+        const options = {
+          on,
+          scheduled: step.scheduled,
+          wait: step.noWait ? false : undefined,
+          validate: step.validate,
+        };
+        for (const object of await runtime.t.create(manifests, { ...options, heedsTaints: !!step.kubectl })) {
           if (object instanceof TestPod) runtime.addPod(object);
           else
             runtime.objects.add({ kind: object.kind, name: object.name, object, hasPods: !!podSpecOf(object.created) });
@@ -56,6 +69,12 @@ export const CREATE_STEP = {
     },
   ),
 };
+
+/** The nodes whose taints do not keep the scheduler from placing a pod with these tolerations. */
+function nodesOpenTo(tolerations: Toleration[] | undefined, { needs, forecast }: Plan): number[] {
+  const numbers = Array.from({ length: needs.nodes }, (_, index) => index + 1);
+  return numbers.filter((number) => blockingTaints(tolerations ?? [], forecast.taintsOn(number)).length === 0);
+}
 
 /** For the forecast: those of the step's nodes that it selects. If the step names none, the first that it selects. */
 function expectedNodes(plan: Plan, choice: NodeChoice | undefined, spec: PodSpec = {}): number[] {

@@ -53,6 +53,7 @@ export const DEVICE_STEPS = {
     {
       validate(step, plan) {
         const change = at(['taintDevice'], () => readChange(taintsIn(step.taintDevice)));
+        plan.devices.taintingSteps.add(plan.index);
         for (const chosen of planDevices(step, plan)) {
           plan.countTaints(change.add.length);
           for (const [source, seen] of at(['taintDevice'], () => plan.devices.taint(chosen, change, step.by)))

@@ -55,8 +55,8 @@ export const DISRUPTION_STEPS = {
         }
         planEviction(step, plan);
       },
-      run: ({ drain, timeout, blocked }, runtime) =>
-        drainNodes(runtime.t.runtime, runtime.nodes(drain), { timeout, blocked }),
+      run: ({ drain, timeout, blocked, kubectl }, runtime) =>
+        drainNodes(runtime.t.runtime, runtime.nodes(drain), { timeout, blocked }, kubectl?.lacks),
     },
   ),
 

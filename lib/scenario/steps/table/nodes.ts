@@ -6,6 +6,7 @@ import {
   NOT_READY,
   parseTaint,
   parseTaintSelector,
+  selects,
   type TaintSelector,
   UNREACHABLE,
 } from '../../../model/kubernetes/taint.js';
@@ -17,6 +18,7 @@ import { defineStep } from '../define-step.js';
 import { nodeChoice, nodes, oneOf, taintsIn, texts } from '../fields.js';
 import type { Forecast } from '../forecast.js';
 import type { NodeChoice } from '../node-choice.js';
+import type { KubectlOptions } from '../pasted/kubectl-options.js';
 import type { Plan } from '../plan.js';
 import { eachAt, StepError } from '../step-error.js';
 import type { StepRuntime } from '../step-runtime.js';
@@ -28,8 +30,18 @@ export const NODE_STEPS = {
   taint: defineStep(
     { taint: taints.describe('Applies taints in one update. A trailing dash removes.'), node: nodes },
     {
-      validate: (step, plan) => planTaints(plan, 'taint', step.taint, livingNodes(plan, step.node, 'node')),
-      run: (step, runtime) => onEach(runtime, step.node, (node) => node.taint(taintsIn(step.taint))),
+      validate(step, plan) {
+        const numbers = livingNodes(plan, step.node, 'node');
+        for (const number of numbers)
+          refuseOverwriting(step, `node ${number}`, (one) => plan.forecast.hasTaint(number, one));
+        planTaints(plan, 'taint', step.taint, numbers);
+      },
+      run(step, runtime) {
+        // A real node may have taints that the plan does not know.
+        for (const { name, life } of runtime.nodes(step.node))
+          refuseOverwriting(step, name, (one) => life.standing.some(({ taint }) => selects(one, taint)));
+        return onEach(runtime, step.node, (node) => node.taint(taintsIn(step.taint)));
+      },
     },
   ),
 
@@ -134,6 +146,21 @@ function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | strin
   }
   const remove = changes.flatMap(({ selector }) => selector ?? []);
   for (const number of numbers) plan.forecast.updateTaints(number, { remove, add });
+}
+
+/** Without --overwrite, kubectl refuses a key and an effect that the node has, even with the same value. */
+function refuseOverwriting(
+  step: { taint: string | string[]; kubectl?: KubectlOptions },
+  node: string,
+  has: (selector: TaintSelector) => boolean,
+): void {
+  if (!step.kubectl || step.kubectl.overwrite) return;
+  const added = taintsIn(step.taint).filter((text) => !isRemoval(text));
+  const there = added.map(parseTaintSelector).find(has);
+  if (there)
+    throw new InputError(
+      `${node} already has a taint ${formatTaint(there)}, so kubectl refuses this line. Add --overwrite, or remove the taint first.`,
+    );
 }
 
 function checkPresent(forecast: Forecast, number: number, selector: TaintSelector): void {

@@ -9,9 +9,10 @@ import { defineStep } from '../define-step.js';
 import { labels, nodes, objectName, pod, text, tolerations, whole } from '../fields.js';
 import { checkLimit } from '../limits.js';
 import { checkLabels } from '../node-choice.js';
+import { deletePods } from '../pasted/delete-pods.js';
 import { SELECTION } from '../plan.js';
 import { at, eachAt, StepError } from '../step-error.js';
-import { CREATE_STEP, noWait, scheduled } from './create.js';
+import { CREATE_STEP, noWait, scheduled, validate } from './create.js';
 import { CLAIM_FIELDS, planClaim } from './devices.js';
 
 const POD_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
@@ -100,7 +101,11 @@ export const OBJECT_STEPS = {
         if (forecast.objects.named(name).length > 0 || !plan.referenced(name, 'delete'))
           forecast.delete(at(['delete'], () => forecast.objects.find(name)));
       },
-      async run({ delete: name, gracePeriodSeconds }, runtime) {
+      async run({ delete: name, gracePeriodSeconds, kubectl }, runtime) {
+        if (kubectl) {
+          await deletePods(runtime, name, { gracePeriodSeconds, wait: kubectl.wait });
+          return;
+        }
         if (runtime.objects.findMember(podNameIn(name))) {
           await runtime.pod(podNameIn(name)).delete({ gracePeriodSeconds });
           return;
@@ -122,6 +127,7 @@ export const OBJECT_STEPS = {
         .record(z.string(), z.unknown(), { error: 'a merge patch, such as { spec: { replicas: 2 } }' })
         .describe('The fields to change, as for "kubectl patch --type merge". A list takes the place of the old one.'),
       noWait: noWait.describe('Go on without waiting until its operator has acted.'),
+      validate,
     },
     {
       validate(step, { forecast, manifests }) {
@@ -131,7 +137,10 @@ export const OBJECT_STEPS = {
         at(['with'], () => checkPatch(written ?? { apiVersion: 'v1', kind, metadata: { name } }, step.with));
       },
       run: (step, { objects }) =>
-        (objects.find(step.patch).object as Workload).patch(step.with, { wait: step.noWait ? false : undefined }),
+        (objects.find(step.patch).object as Workload).patch(step.with, {
+          wait: step.noWait ? false : undefined,
+          validate: step.validate,
+        }),
     },
   ),
 
