@@ -3,10 +3,10 @@ import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
 import { firstMatch, formatToleration, tolerationOf, type Toleration } from '../model/kubernetes/toleration.js';
 import type { Due } from '../model/rules/deadlines/due.js';
 import type { Nodes } from './nodes.js';
-import { dueUnder, impactOn, impactUnder, type TaintImpact } from './taint-impact.js';
+import { impactOn, impactUnder, type TaintImpact } from './taint-impact.js';
 import { foldIntoOwners } from './owners.js';
 import { describeClosed, explainPending, NO_NODE, type PendingPod } from './pending.js';
-import { covers, taintsBehind } from './required.js';
+import { covers, dueUnder, taintsBehind } from './tolerated.js';
 import { driftWarnings, tolerationWarnings, loopWarnings, whenEvicted } from './warnings.js';
 import { tolerationsPath, type AuditedWorkload } from './workload.js';
 

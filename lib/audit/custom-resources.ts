@@ -5,7 +5,7 @@ import { isBuiltInWorkload, type PodSpec } from '../manifest/pod-spec.js';
 /** The API groups whose lists of tolerations do not place the pods of that object on nodes. */
 const OTHER_USES: [group: RegExp, reason: string][] = [
   [/^(apps|apiextensions\.k8s\.io)$/, 'it makes no pods'],
-  [/^node\.k8s\.io$/, 'its tolerations are added to the pods of its class, and the audit does not add them'],
+  [/^node\.k8s\.io$/, 'its tolerations are added to the pods of its class'],
   [/^resource\.k8s\.io$/, 'its tolerations are for the taints of devices'],
   [/\.(open-cluster-management|karmada)\.io$/, 'its tolerations are for the taints of whole clusters'],
   [/(^|\.)(kyverno\.io|gatekeeper\.sh)$/, 'it is a policy about other objects'],

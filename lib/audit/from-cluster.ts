@@ -49,9 +49,14 @@ export function listNodes(api: Api): Promise<KubeObject[]> {
   });
 }
 
+export async function listRuntimeClasses(api: Api): Promise<KubeObject[]> {
+  return (await list(api, ['node.k8s.io/v1', 'RuntimeClass']).catch(ignoring(403, 404))) ?? [];
+}
+
 async function list(api: Api, [apiVersion, kind]: Resource, namespace?: string): Promise<KubeObject[]> {
   const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
   const within = namespace === undefined ? '' : `/namespaces/${encodeURIComponent(namespace)}`;
-  const { items } = await api.list<object>(`${root}${within}/${kind.toLowerCase()}s`);
+  const plural = kind.toLowerCase() + (kind.endsWith('s') ? 'es' : 's');
+  const { items } = await api.list<object>(`${root}${within}/${plural}`);
   return items.map((item) => ({ ...item, apiVersion, kind }));
 }

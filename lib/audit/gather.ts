@@ -36,6 +36,7 @@ export async function gather(paths: readonly string[], options: AuditOptions): P
   let found: Found[] = manifests;
   let warnings = [...ofRequired, ...ofFiles];
   let nodes: KubeObject[] = manifests.map(({ object }) => object).filter(isNode);
+  let runtimeClasses: KubeObject[] = manifests.map(({ object }) => object).filter(isRuntimeClass);
   let namespace = options.namespace ?? 'default';
   let origin = paths.map((path) => (path === '-' ? STDIN : path)).join(', ');
 
@@ -45,6 +46,7 @@ export async function gather(paths: readonly string[], options: AuditOptions): P
     try {
       namespace = options.namespace ?? api.namespace;
       if (taints.length === 0) nodes = await cluster.listNodes(api);
+      runtimeClasses = [...runtimeClasses, ...(await cluster.listRuntimeClasses(api))];
       if (paths.length === 0) {
         const listed = await cluster.listWorkloads(api, options.allNamespaces ? undefined : namespace);
         found = listed.objects.map((object) => ({ object }));
@@ -56,7 +58,7 @@ export async function gather(paths: readonly string[], options: AuditOptions): P
     }
   }
 
-  const workloads = found.flatMap((each) => workloadsOf(each, namespace));
+  const workloads = found.flatMap((each) => workloadsOf(each, namespace, runtimeClasses));
   const audited = new Set(workloads.map((workload) => workload.found));
   const others = manifests.filter((manifest) => !audited.has(manifest) && !isNode(manifest.object));
   warnings = [...warnings, ...others.flatMap(hiddenPodWarnings)];
@@ -79,6 +81,10 @@ export async function gather(paths: readonly string[], options: AuditOptions): P
 
 function isNode({ apiVersion, kind }: KubeObject): boolean {
   return apiVersion === 'v1' && kind === 'Node';
+}
+
+function isRuntimeClass({ apiVersion, kind }: KubeObject): boolean {
+  return apiVersion.startsWith('node.k8s.io/') && kind === 'RuntimeClass';
 }
 
 function checkCall(paths: readonly string[], { kubeconfig, namespace, allNamespaces }: AuditOptions): void {

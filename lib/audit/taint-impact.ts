@@ -1,8 +1,8 @@
 import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
-import { blockingTaints, type Toleration } from '../model/kubernetes/toleration.js';
-import { type Due, firstDue } from '../model/rules/deadlines/due.js';
-import { nodeTaints } from '../model/rules/deadlines/node-taints/evictor.js';
+import { blockingTaints } from '../model/kubernetes/toleration.js';
+import type { Due } from '../model/rules/deadlines/due.js';
 import type { Nodes, Pool } from './nodes.js';
+import { dueUnder } from './tolerated.js';
 import type { AuditedWorkload } from './workload.js';
 
 /** What taints mean for one workload. */
@@ -21,11 +21,6 @@ export interface TaintImpact {
 export function blockersOf({ tolerations, bypassesScheduler }: AuditedWorkload, taints: readonly Taint[]): Taint[] {
   // Without the scheduler, the kubelet still refuses a pod that it would have to evict.
   return blockingTaints(tolerations, taints).filter(({ effect }) => !bypassesScheduler || effect === 'NoExecute');
-}
-
-/** When a pod is evicted if these taints all arrive now. */
-export function dueUnder(tolerations: readonly Toleration[], taints: readonly Taint[]): Due | undefined {
-  return firstDue(nodeTaints, { tolerations, taints: taints.map((taint) => ({ taint })) });
 }
 
 export function soonestEviction(

@@ -1,9 +1,9 @@
 import { formatTaint, UNREACHABLE, type Taint } from '../model/kubernetes/taint.js';
 import { firstMatch, type Toleration } from '../model/kubernetes/toleration.js';
 import { FAILURE_KEYS } from '../model/kubernetes/default-tolerations.js';
-import { blockersOf, dueUnder, soonestEviction, type TaintImpact } from './taint-impact.js';
+import { blockersOf, soonestEviction, type TaintImpact } from './taint-impact.js';
 import { describeClosed } from './pending.js';
-import { covers } from './required.js';
+import { covers, dueUnder } from './tolerated.js';
 import { about, type AuditedWorkload } from './workload.js';
 
 const UNIVERSAL: Toleration = { operator: 'Exists' };

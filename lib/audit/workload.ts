@@ -1,11 +1,13 @@
 import { placeIn } from '../manifest/documents.js';
-import { type Path, valueAt } from '../manifest/json.js';
+import { isObject, objectsIn, type Path, valueAt } from '../manifest/json.js';
 import type { KubeObject, Manifest } from '../manifest/objects.js';
 import { isBuiltInWorkload, podSpecOf, podSpecPathOf, type PodSpec } from '../manifest/pod-spec.js';
 import { storedToleration } from '../manifest/tolerations.js';
+import type { Labels } from '../model/kubernetes/selector.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { afterAdmission, afterDaemonSetController } from '../model/kubernetes/default-tolerations.js';
 import { placementBeside, tolerationListsOf } from './custom-resources.js';
+import { covers } from './tolerated.js';
 
 /** An object from a file, or from a cluster, where it has no place. */
 export type Found = Manifest | { object: KubeObject; source?: undefined };
@@ -42,7 +44,11 @@ export interface PodStatus {
 }
 
 /** One for a pod template, and one for each further list of tolerations in a custom resource. */
-export function workloadsOf(found: Found, defaultNamespace: string): AuditedWorkload[] {
+export function workloadsOf(
+  found: Found,
+  defaultNamespace: string,
+  runtimeClasses: readonly KubeObject[] = [],
+): AuditedWorkload[] {
   const { object } = found;
   const [spec, specPath] = [podSpecOf(object), podSpecPathOf(object)];
   const main = spec && specPath ? [{ spec, listPath: [...specPath, 'tolerations'], isPodSpec: true }] : [];
@@ -50,10 +56,16 @@ export function workloadsOf(found: Found, defaultNamespace: string): AuditedWork
     .filter((listPath) => listPath.join() !== main[0]?.listPath.join())
     .map((listPath) => ({ spec: placementBeside(object, listPath), listPath, isPodSpec: false }));
   const hasSeveralLists = main.length + others.length > 1;
-  return [...main, ...others].map((list) => workloadOf({ ...list, found, hasSeveralLists }, defaultNamespace));
+  return [...main, ...others].map((list) =>
+    workloadOf({ ...list, found, hasSeveralLists }, defaultNamespace, runtimeClasses),
+  );
 }
 
-function workloadOf(list: TolerationList, defaultNamespace: string): AuditedWorkload {
+function workloadOf(
+  list: TolerationList,
+  defaultNamespace: string,
+  runtimeClasses: readonly KubeObject[],
+): AuditedWorkload {
   const { found, spec, listPath } = list;
   const { object } = found;
   const { kind, metadata } = object;
@@ -63,13 +75,18 @@ function workloadOf(list: TolerationList, defaultNamespace: string): AuditedWork
   const isStoredPod = kind === 'Pod' && !!metadata?.uid;
   const isStatic = isStoredPod && [metadata.ownerReferences].flat().some((owner) => owner?.kind === 'Node');
   const made = isDaemonSet ? afterDaemonSetController(written, spec.hostNetwork === true) : written;
+  // Admission gives a pod the tolerations and the node selector of its RuntimeClass.
+  const runtimeClass = runtimeClasses.find((one) => nameOf(one) === valueAt(spec, ['runtimeClassName']));
+  const ofClass = (field: string) => valueAt(runtimeClass, ['scheduling', field]);
+  const [selector, added] = [ofClass('nodeSelector'), objectsIn(ofClass('tolerations')).map(storedToleration)];
   return {
     ...list,
+    spec: isObject(selector) ? { ...spec, nodeSelector: { ...spec.nodeSelector, ...(selector as Labels) } } : spec,
     kind,
     namespace: metadata?.namespace || defaultNamespace,
     name: nameOf(object),
     written,
-    tolerations: isStoredPod ? written : afterAdmission(made),
+    tolerations: isStoredPod ? written : [...afterAdmission(made).filter((own) => !covers(added, own)), ...added],
     isDaemonSet,
     bypassesScheduler: !!spec.nodeName && !isDaemonSet && (isStatic || !isStoredPod),
     running: [],

@@ -71,6 +71,36 @@ describe('evictest audit, on a cluster', () => {
     for (const node of ['master', 'worker']) await api.delete(`/api/v1/nodes/${node}`);
   });
 
+  it("gives a pod its RuntimeClass's tolerations, as admission does", async () => {
+    const scheduling = { tolerations: [{ operator: 'Exists' }] };
+    const runtime = {
+      apiVersion: 'node.k8s.io/v1',
+      kind: 'RuntimeClass',
+      metadata: { name: 'vm' },
+      handler: 'vm',
+      scheduling,
+    };
+    await cluster.api.create('/apis/node.k8s.io/v1/runtimeclasses', runtime);
+    const pod = workload('Pod', 'in-vm', [], { runtimeClassName: 'vm' });
+    const stored = await eventually(() =>
+      cluster.api.request('POST', '/api/v1/namespaces/default/pods', { body: pod, query: { dryRun: 'All' } }),
+    );
+    const taint = ['--taint', 'node.kubernetes.io/unreachable:NoExecute'];
+    const calls = [
+      [taint, [stored]],
+      [taint, [pod, runtime]],
+      [live, [pod]],
+      [taint, [pod]],
+    ];
+    const results = await Promise.all(calls.map((call) => auditJson(...call)));
+    expect(results.map(({ workloads: [one] }) => [one.schedulable, one.evictedAfterSeconds])).to.eql([
+      [true, null],
+      [true, null],
+      [true, null],
+      [true, 300],
+    ]);
+  });
+
   it("uses the nodes' own taints, and finds the workload whose pod was placed before them", async () => {
     const result = await auditJson(live);
     expect(result.workloads).to.have.length(5);
