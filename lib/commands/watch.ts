@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { checkPermissions, ROLES } from '../cluster/existing/permissions.js';
+import { checkPermissions, missingPermissions, ROLES } from '../cluster/existing/permissions.js';
 import { HistoryFile } from '../history/history-file.js';
 import { type Result, resultOf } from '../history/results.js';
 import type { Api } from '../kube/client/api.js';
@@ -7,6 +7,7 @@ import { now, sleep } from '../support/clock.js';
 import { type Pod, PODS, podsPath } from '../kube/objects.js';
 import { ControllerRestarts } from '../kube/recorder/controller-restarts.js';
 import { CrossCheck } from '../kube/recorder/cross-check.js';
+import { OtherNamespaces } from '../kube/recorder/other-namespaces.js';
 import { Recorder } from '../kube/recorder/recorder.js';
 import { Doubted, Recording } from '../kube/recorder/recording.js';
 import { following } from '../support/signals.js';
@@ -48,11 +49,9 @@ export async function watchCluster(
   session: Session,
   onResult: (result: Result) => void,
 ): Promise<void> {
-  await checkPermissions(
-    api,
-    ROLES['evictest-watch'].map((rule) => ({ ...rule, resources: ['nodes', 'pods'] })),
-    settings.namespace,
-  );
+  const toWatch = (...resources: string[]) => ROLES['evictest-watch'].map((rule) => ({ ...rule, resources }));
+  await checkPermissions(api, toWatch('nodes', 'pods'), settings.namespace);
+  const readsAllPods = !settings.namespace || (await missingPermissions(api, toWatch('pods'))).length === 0;
   await api.measureLink();
   if (api.link.description) session.say(api.link.description);
   const [endAt, names] = [now() + settings.lengthMs, new HistoryNames()];
@@ -64,6 +63,7 @@ export async function watchCluster(
       path: resolve(session.folder, history),
       endAt,
       afterOutage,
+      readsAllPods,
     });
     afterOutage = !onlyOurLinkFailed;
     const { timeline, spoilt } = recording;
@@ -77,7 +77,7 @@ async function watchOnce(
   api: Api,
   settings: WatchSettings,
   session: Session,
-  part: { id: string; path: string; endAt: number; afterOutage: boolean },
+  part: { id: string; path: string; endAt: number; afterOutage: boolean; readsAllPods: boolean },
 ): Promise<{ recording: Recording; onlyOurLinkFailed: boolean }> {
   const { namespace, lagBudgetMs, replay, operators = [] } = settings;
   const path = namespace ? podsPath(namespace) : PODS;
@@ -107,14 +107,19 @@ async function watchOnce(
   const recorder = new Recorder(api, namespace);
   const stop = following(session.signal, recording.spoilt, recorder.stopped);
   const crossCheck = new CrossCheck(api, recorder, recording, path);
+  const others = namespace ? new OtherNamespaces(api, recorder, recording, namespace) : undefined;
   const ticker = setInterval(
     () => session.status(describe(recording, part.endAt)),
     session.progress.isLive ? 1000 : 30_000,
   );
   const recordBlindness = () =>
     part.afterOutage && !recording.timeline.end && recording.record({ type: 'stall', source: 'api', from: 0 });
+  const unlessStopped = (error: unknown) => {
+    if (!stop.signal.aborted) throw error;
+  };
   const blind = setTimeout(recordBlindness, BLIND_MS);
   try {
+    if (part.readsAllPods) await others?.follow();
     await recorder.start(pods.resourceVersion, () => {
       recorder.attach(recording, { namespace });
       for (const pod of pods.items) recording.sawPod(pod, false, true);
@@ -126,17 +131,17 @@ async function watchOnce(
     if (areJudged) session.say(`Also judging the taints of ${counted(all.size, 'device')}.`);
     for (const { name } of operators.filter(({ evicts }) => evicts.length > 0))
       session.say(`Also judging the timers of operator ${name}, which must be running in this cluster.`);
-    const unseen = await new ControllerRestarts(api, recorder, recording).start(stop.signal).catch((error: unknown) => {
-      if (!stop.signal.aborted) throw error;
-    });
+    const unseen = await new ControllerRestarts(api, recorder, recording).start(stop.signal).catch(unlessStopped);
     if (unseen) {
       session.say(unseen);
       recording.record({ type: 'note', text: unseen });
     }
     await crossCheck.repeatUntil(part.endAt, stop.signal);
     await untilDuePodsAreDecided(recording, stop.signal).catch(() => undefined);
+    await others?.untilDecided(stop.signal).catch(unlessStopped);
     if (recording.now() < BLIND_MS) recordBlindness();
     if (!recording.spoilt.aborted) await confirmOverdue(recording, recorder, crossCheck);
+    others?.recordDoubts();
     if (recorder.stopped.aborted) throw recorder.stopped.reason;
     recording.record({ type: 'end', outcome: 'completed' });
     const stillBlind = part.afterOutage && recording.now() < BLIND_MS;

@@ -16,7 +16,7 @@ const TELL_EVERY_MS = 200;
 /** It reads every due pod before it changes the first, at 20 calls a second. This allows twice that time. */
 const UNSEEN_MS_PER_POD = 100;
 /** Nothing new waits for a stream that has gone on for longer: it may never end. */
-const LONGEST_WAIT_MS = 300_000;
+export const LONGEST_WAIT_MS = 300_000;
 
 interface Stream {
   first: number;
@@ -29,7 +29,7 @@ interface Stream {
 
 export interface BacklogListener {
   isOurs: (namespace: string) => boolean;
-  onBegin: () => void;
+  onBegin?: () => void;
   /** The controller has been busy with so many pods from `from` until now. */
   onGrowth: (from: number, pods: number) => void;
 }
@@ -39,6 +39,8 @@ export class NeighbourBacklog {
   #stream?: Stream;
   /** When each pod was first seen to be the controller's work. */
   readonly #begun = new Map<string, number>();
+  /** The pods that were seen to be deleted, and are not gone yet. */
+  readonly #leaving = new Set<string>();
 
   constructor(
     private readonly api: Api,
@@ -51,13 +53,18 @@ export class NeighbourBacklog {
     return this.#stream?.toldAt === undefined ? -Infinity : this.#stream.last + PAUSE_MS;
   }
 
+  /** The earliest that the last backlog can have begun, by the pods that it has shown so far. */
+  get earliestStart(): number {
+    return this.#stream ? this.#stream.first - this.#stream.pods.size * UNSEEN_MS_PER_POD : Infinity;
+  }
+
   async untilOver(signal: AbortSignal): Promise<void> {
     const latest = (this.#stream?.first ?? 0) + LONGEST_WAIT_MS;
     while (now() < Math.min(latest, this.overAt)) await sleep(this.overAt - now(), signal);
   }
 
   /** How long a backlog that has just begun may show no eviction, given the pods that are on tainted nodes now. */
-  async mayStayUnseenMs(signal: AbortSignal): Promise<number> {
+  async mayStayUnseenMs(signal?: AbortSignal): Promise<number> {
     const found = await Promise.all(
       [...this.nodes.keys()].map((node) => bystandersOn(this.api, node, this.#noExecuteOn(node), signal)),
     );
@@ -67,16 +74,23 @@ export class NeighbourBacklog {
 
   sawPod(pod: Pod, gone: boolean): void {
     if (this.listener.isOurs(pod.metadata.namespace)) return;
-    const { uid, node = '', tolerations = [], disruption, deleting } = stateOfPod(pod);
+    const { uid, node = '', tolerations = [], disruption, deleting, phase } = stateOfPod(pod);
     const begunAt = this.#begun.get(uid);
     const setsCondition = atLeast(this.api.version, SETS_CONDITION_SINCE);
     const underWay = setsCondition
       ? disruption === OWN_REASON && !deleting
       : deleting && this.#noExecuteOn(node).some((taint) => secondsUnder(tolerations, taint) !== Infinity);
 
+    // A backlog may be older than the watch, which then shows only its deletions.
+    const wasMarkedEarlier =
+      disruption === OWN_REASON && !gone && !this.#leaving.has(uid) && (phase === 'Running' || phase === 'Pending');
+    if (gone) this.#leaving.delete(uid);
+    else if (deleting) this.#leaving.add(uid);
+
     if (gone || !underWay) {
       this.#begun.delete(uid);
-      if (setsCondition && begunAt !== undefined && (gone || deleting)) this.#sawWork(uid, begunAt);
+      const isEviction = (gone || deleting) && (begunAt !== undefined || wasMarkedEarlier);
+      if (setsCondition && isEviction) this.#sawWork(uid, begunAt);
     } else if (begunAt === undefined) {
       this.#begun.set(uid, now());
       this.#sawWork(uid);
@@ -96,7 +110,7 @@ export class NeighbourBacklog {
     stream.pods.add(uid);
     if (begunAt >= stream.first) stream.queueMs = Math.max(stream.queueMs, at - begunAt);
     if (stream.pods.size < LEAST_PODS || at - (stream.toldAt ?? -Infinity) < TELL_EVERY_MS) return;
-    if (stream.toldAt === undefined) this.listener.onBegin();
+    if (stream.toldAt === undefined) this.listener.onBegin?.();
     stream.toldAt = at;
     // The first call for each pod is a read, which nobody sees, and which waited as long as the others.
     this.listener.onGrowth(stream.first - stream.queueMs, stream.pods.size);

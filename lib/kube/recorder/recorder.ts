@@ -2,7 +2,7 @@ import type { CoreV1Event } from '@kubernetes/client-node';
 import { setMaxListeners } from 'node:events';
 import type { StallEntry } from '../../model/history/entry.js';
 import { ignoring } from '../client/api-error.js';
-import type { Api } from '../client/api.js';
+import type { Api, Query } from '../client/api.js';
 import { Changes } from '../../support/changes.js';
 import { now } from '../../support/clock.js';
 import { type DeviceApi, deviceApiOf } from '../device-api.js';
@@ -10,7 +10,7 @@ import { DeviceSights } from './device-sights.js';
 import { eventEntryOf } from './events.js';
 import { Monitor } from './monitor.js';
 import type { NeighbourBacklog } from './neighbour-backlog.js';
-import { NAMESPACES, type Node, NODES, type Pod } from '../objects.js';
+import { NAMESPACES, type Node, NODES, type Pod, PODS } from '../objects.js';
 import { type NodeSight, NodeSights } from './node-sights.js';
 import { type Scope, Scopes } from './scopes.js';
 import { workloadCollections, type WorkloadObject } from './workload-states.js';
@@ -134,6 +134,17 @@ export class Recorder {
     }));
   }
 
+  /** Shows the listener the pods outside its namespace, from now on. No recording sees them. */
+  async followOtherPods(onChange: Follower<Pod>['onChange']): Promise<void> {
+    const follower = {
+      onChange,
+      onResumed: (from: number) => this.#resumed(from),
+      onExpired: () => this.#versionOf(PODS),
+    };
+    const fieldSelector = `metadata.namespace!=${this.namespace ?? ''}`;
+    this.#watch(PODS, await this.#versionOf(PODS), follower, { fieldSelector });
+  }
+
   stop(): void {
     this.#stop.abort();
   }
@@ -181,8 +192,8 @@ export class Recorder {
     return page.metadata.resourceVersion;
   }
 
-  #watch<T>(path: string, resourceVersion: string, follower: Follower<T>): Watch<T> {
-    const watch = new Watch(this.api, path, resourceVersion, follower);
+  #watch<T>(path: string, resourceVersion: string, follower: Follower<T>, selectors?: Query): Watch<T> {
+    const watch = new Watch(this.api, path, resourceVersion, follower, selectors);
     watch.run(this.stopped).catch((error: unknown) => this.#stop.abort(error));
     return watch;
   }

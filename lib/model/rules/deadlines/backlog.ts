@@ -7,7 +7,7 @@ import type { Deadline } from './deadlines.js';
 export const DRAIN_PODS_PER_SECOND = { throttled: 4, unthrottled: 25 };
 
 /** A pod that is evicted within this time did not have to wait. */
-const PROMPT_MS = 500;
+export const PROMPT_MS = 500;
 
 /**
  * How long each pod may wait in the controller's queue, where it has a drain rate. The controller
@@ -16,14 +16,18 @@ const PROMPT_MS = 500;
 export function backlogAllowances(
   { rate, lagBudgetMs }: { rate?: number; lagBudgetMs: number },
   pods: readonly { pod: PodLife; deadlines: readonly Deadline[] }[],
+  /** Backlogs of pods that the history only counts. */
+  counted: readonly { from: number; pods?: number }[] = [],
 ): Map<PodLife, number> {
   const allowances = new Map<PodLife, number>();
   if (rate === undefined) return allowances;
 
-  const due = pods
-    .map(({ pod, deadlines }) => ({ pod, at: fellDueAt(deadlines) }))
-    .filter(({ pod, at }) => at !== Infinity && at <= (pod.deletedAt ?? Infinity) + lagBudgetMs)
-    .sort((a, b) => a.at - b.at);
+  const due: { pod?: PodLife; at: number }[] = [
+    ...pods
+      .map(({ pod, deadlines }) => ({ pod, at: fellDueAt(deadlines) }))
+      .filter(({ pod, at }) => at !== Infinity && at <= (pod.deletedAt ?? Infinity) + lagBudgetMs),
+    ...counted.flatMap(({ from, pods: length = 0 }) => Array.from({ length }, () => ({ at: from }))),
+  ].sort((a, b) => a.at - b.at);
 
   const queues: { pods: typeof due; from: number; to: number }[] = [];
   for (const item of due) {
@@ -42,9 +46,9 @@ export function backlogAllowances(
     for (const { pod, at } of queue.pods) {
       const ownMs = isBacklog ? queue.to - at : 0;
       // An eviction is several calls. Those that are left when the next backlog begins wait with it.
-      const overtaken = next && next.from <= Math.min(at + ownMs + lagBudgetMs, pod.deletedAt ?? Infinity);
+      const overtaken = next && next.from <= Math.min(at + ownMs + lagBudgetMs, pod?.deletedAt ?? Infinity);
       const allowanceMs = ownMs + (overtaken ? next.to - next.from : 0);
-      if (allowanceMs > 0) allowances.set(pod, allowanceMs);
+      if (pod && allowanceMs > 0) allowances.set(pod, allowanceMs);
     }
   }
   return allowances;

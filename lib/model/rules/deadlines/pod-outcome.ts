@@ -43,7 +43,12 @@ export function podOutcomesOf(evictor: Evictor, timeline: Timeline, stalls = Del
     .map((pod) => outcomeOf(pod));
   const { start } = timeline;
   const pace = { rate: evictor.drainRateIn(timeline), lagBudgetMs: start.lagBudgetMs };
-  const allowances = backlogAllowances(pace, isFromLogs(start) ? thoseThatWaited(alone, timeline) : alone);
+  // A scenario that met other people's backlog is run again. A watch cannot be, so it allows for that as for its own.
+  const counted =
+    start.mode === 'watch' && evictor.kind === 'node'
+      ? timeline.stalls.filter(({ source }) => source === 'backlog')
+      : [];
+  const allowances = backlogAllowances(pace, isFromLogs(start) ? thoseThatWaited(alone, timeline) : alone, counted);
   return alone.map((outcome) =>
     allowances.has(outcome.pod) ? outcomeOf(outcome.pod, allowances.get(outcome.pod)) : outcome,
   );
