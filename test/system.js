@@ -24,7 +24,7 @@ const BURSTS = named(
   'charts/own-cluster',
   'drains/drains',
   'steps/expect',
-  // Its burst is small, but an audit log does not show a stall, so it must not meet another.
+  // Its burst is small, but a stall would make `explain` inconclusive, so it must not meet another.
   'explain/real-log',
   'run/scripts',
   'run/workloads',

@@ -16,13 +16,17 @@ import { InputError } from '../support/input-error.js';
 import { accountsOf } from './account.js';
 import { otherBugsOf } from './other-bugs.js';
 import { cancellationsOf, hintsOf } from './cancellations.js';
+import type { Heading } from './history/draft.js';
+import { nameOf } from './history/sights.js';
 import { type Incident, incidentOf } from './incident.js';
+import { isNamedBy } from './input/envelope.js';
 import { readEvidence } from './input/read-evidence.js';
-import type { Evidence } from './input/records.js';
-import { sourceLines } from './input/source-lines.js';
+import type { Evidence, Found } from './input/records.js';
+import { sourceLines, unusedLines } from './input/source-lines.js';
 import { isConcerned } from './proof.js';
 import { writeReplays } from './replay/write-replays.js';
 import { statementOf } from './steps/statement.js';
+import { versionAtViolations } from './version.js';
 
 export interface ExplainSettings {
   /** `namespace/name`. */
@@ -40,6 +44,7 @@ export interface ExplainSettings {
 }
 
 const UNKNOWN = 'unknown';
+const NO_NAME = 'with no name in its files';
 const MOST_LINES = 40;
 const WHOSE = { 'controller-manager': 'the controller manager', 'api-server': 'the API server', kubelet: 'a kubelet' };
 
@@ -49,29 +54,62 @@ export async function explainIncident(paths: string[], settings: ExplainSettings
   const steps = settings.steps === undefined ? undefined : statementOf(settings.steps, lagBudgetMs);
   const session = new Session('explain', settings);
   try {
-    const evidence = await readEvidence(paths, session.signal);
-    const kubernetes = settings.kubernetes ?? evidence.versions[0]?.kubernetes ?? UNKNOWN;
-    const title = `what the evidence shows${onlyPod ? ` of pod ${onlyPod}` : ''}`;
-    const question = { title, kubernetes, lagBudgetMs, replay, onlyPod, ...claims, clockSkewMs, steps, operators };
-    const incident = incidentOf(evidence, question);
-    session.progress.print(foundLines(evidence, incident, settings).join('\n'));
-    report(incident, session, settings);
+    const found = await readEvidence(paths, session.signal);
+    const incidents = found.clusters.map((evidence) => {
+      const kubernetes = settings.kubernetes ?? evidence.versions[0]?.kubernetes ?? UNKNOWN;
+      const heading = { ...namesOf(evidence, found, onlyPod), kubernetes, lagBudgetMs, replay, onlyPod, ...claims };
+      const question = { ...heading, clockSkewMs, steps, operators };
+      const incident = incidentOf(evidence, question);
+      const atTheTime = settings.kubernetes ?? versionAtViolations(incident) ?? kubernetes;
+      return atTheTime === kubernetes ? incident : incidentOf(evidence, { ...question, kubernetes: atTheTime });
+    });
+    const blocks = incidents.map((incident) => foundLines(incident, found, settings).join('\n'));
+    const isOne = incidents.length === 1;
+    session.progress.print([...blocks, unusedLines(found).join('\n')].filter(Boolean).join(isOne ? '\n' : '\n\n'));
+
+    const output = { session, histories: new HistoryNames(), replays: new Set<string>() };
+    for (const incident of askedAbout(incidents, settings)) {
+      if (!isOne) session.progress.print(`\nCluster ${printable(incident.evidence.cluster ?? NO_NAME)}`);
+      try {
+        report(incident, found, output, settings);
+      } catch (error) {
+        session.error(error);
+      }
+    }
   } catch (error) {
     session.error(error);
   }
   return session.finish();
 }
 
+/** Each cluster has a result of its own. Its id has the cluster's name, with its place if another has that name too. */
+function namesOf({ cluster }: Evidence, { clusters }: Found, onlyPod?: string): Pick<Heading, 'id' | 'title'> {
+  const title = `what the evidence shows${onlyPod ? ` of pod ${onlyPod}` : ''}`;
+  if (clusters.length === 1) return { id: 'incident', title };
+  if (!cluster) return { id: 'incident', title: `${title} in the files that name no cluster` };
+  const name = cluster.slice(cluster.lastIndexOf('/') + 1);
+  const isShared = clusters.some((other) => other.cluster !== cluster && isNamedBy(other.cluster ?? '', name));
+  return { id: `incident-${isShared ? cluster.replaceAll('/', '.') : name}`, title: `${title} in cluster ${cluster}` };
+}
+
+/** `--pod` and `--steps` ask about the clusters that have that pod or those steps. If none has, each result says so. */
+function askedAbout(incidents: Incident[], { pod, steps }: ExplainSettings): Incident[] {
+  const narrowed = (some: Incident[], test: (one: Incident) => boolean) => (some.some(test) ? some.filter(test) : some);
+  const withPod = narrowed(incidents, ({ entries }) =>
+    entries.some((one) => one.type === 'pod' && nameOf(one) === pod),
+  );
+  return steps ? narrowed(withPod, ({ isGivenSteps, hasBodies }) => isGivenSteps || hasBodies) : withPod;
+}
+
 function foundLines(
-  evidence: Evidence,
-  { coverage, clocks, isGivenSteps }: Incident,
+  { evidence, kubernetes, coverage, clocks, isGivenSteps }: Incident,
+  { clusters }: Found,
   settings: ExplainSettings,
 ): string[] {
-  const [sign] = evidence.versions;
+  const sign = evidence.versions.find((one) => one.kubernetes === kubernetes);
   const version = settings.kubernetes ?? (sign && `${sign.kubernetes}, the version of ${WHOSE[sign.of]}`);
   const ahead = clocks.ranges.map(({ from, to }) => `${inWords(from)} to ${inWords(to)}`).join(' and ');
   const rows = [
-    ...evidence.problems.map((problem) => ['problem', problem]),
     ['Kubernetes', version ?? 'the evidence does not show its version. Give it with --kubernetes'],
     ...(ahead
       ? [['API servers', `${coverage.servers.length}; against the first one's clock, the rest are ahead by ${ahead}`]]
@@ -80,7 +118,9 @@ function foundLines(
       ? [['steps', `${settings.steps}, ${isGivenSteps ? 'paired with the writes in the audit log' : 'not used'}`]]
       : []),
   ];
-  return [...sourceLines(evidence), ...rows.map(([label = '', text = '']) => printable(label.padEnd(13) + text))];
+  const lineOf = ([label = '', text = '']: string[]) => printable(label.padEnd(13) + text);
+  const cluster = evidence.cluster ?? (clusters.length > 1 && NO_NAME);
+  return [...(cluster ? [lineOf(['cluster', cluster])] : []), ...sourceLines(evidence), ...rows.map(lineOf)];
 }
 
 /** What a reader of the reports must know besides the verdict. */
@@ -99,12 +139,18 @@ function caveatsOf(
     devices.entries.some(({ type }) => type === 'claim') &&
       'A DeviceTaintRule that is older than the audit log, and was not written in it, is not known. To see the rules: kubectl get devicetaintrules',
     isAssumed && 'The dump does not say when one of its taints was applied. It is taken to be at least a minute old.',
-    ...evidence.problems,
   ].flatMap((caveat) => caveat || []);
 }
 
-function report(incident: Incident, session: Session, settings: ExplainSettings): void {
-  const { folder, progress, run } = session;
+/** Where the results of all clusters go, and the names that their files have taken. */
+interface Output {
+  session: Session;
+  histories: HistoryNames;
+  replays: Set<string>;
+}
+
+function report(incident: Incident, { problems }: Found, output: Output, settings: ExplainSettings): void {
+  const { folder, progress, run } = output.session;
   const { timeline, outcomes } = fold(incident.entries);
   if (
     timeline.start.kubernetes === UNKNOWN &&
@@ -119,7 +165,7 @@ function report(incident: Incident, session: Session, settings: ExplainSettings)
     ({ pod, at, harm, why }) => `"Cancelling deletion" for ${pod} at ${timeline.clock(at)}: ${harm}, as ${why}.`,
   );
   const listed = [...cancellations, ...hintsOf(incident, timeline, outcomes)];
-  const notes = [...caveatsOf(incident, settings), ...otherBugsOf(timeline, outcomes), ...listed].map(
+  const notes = [...caveatsOf(incident, settings), ...problems, ...otherBugsOf(timeline, outcomes), ...listed].map(
     (text): Entry => ({
       type: 'note',
       at: timeline.now,
@@ -130,15 +176,15 @@ function report(incident: Incident, session: Session, settings: ExplainSettings)
   const { entries } = incident;
   entries.splice(-1, 0, ...notes);
 
-  const history = new HistoryNames().next(timeline.start.id);
+  const history = output.histories.next(timeline.start.id);
   const file = new HistoryFile(join(folder, history));
   for (const entry of entries) file.append(entry);
   file.close();
   const result = resultOf(timeline.start, judge(timeline, outcomes), timeline.now, history);
-  const replays = writeReplays(violations, timeline, folder);
+  const replays = writeReplays(violations, timeline, folder, output.replays);
   result.steps = replays[0]?.file ?? null;
   // These have been printed, so the summary leaves them out.
-  const printed = new Set([...listed, ...incident.evidence.problems]);
+  const printed = new Set([...listed, ...problems]);
   result.remarkTopics = result.remarkTopics.map((topic, index) =>
     printed.has(result.remarks[index] ?? '') ? {} : topic,
   );

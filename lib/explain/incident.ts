@@ -13,6 +13,7 @@ import { type Clocks, clocksOf, type Offsets } from './clocks.js';
 import { type Coverage, coverageOf, type Gap } from './servers.js';
 import { type Draft, draftOf, type Heading } from './history/draft.js';
 import type { Evidence } from './input/records.js';
+import { signOfSeveralClusters } from './mixed-clusters.js';
 import { doubtAbout, hasDeadline, isConcerned } from './proof.js';
 import { pairUp } from './steps/pairing.js';
 import type { Statement } from './steps/statement.js';
@@ -27,10 +28,12 @@ export interface Question extends Heading {
 }
 
 /** A history, with entries that say what the evidence does not prove. */
-export interface Incident extends Draft, Pick<Case, 'isGivenSteps'> {
+export interface Incident extends Draft, Pick<Case, 'isGivenSteps'>, Pick<Heading, 'kubernetes'> {
   evidence: Evidence;
   coverage: Coverage;
   clocks: Clocks;
+  /** Some write of a node or a pod was logged with its body. */
+  hasBodies: boolean;
 }
 
 /** A log's own entries may be out of order by this much. */
@@ -56,6 +59,8 @@ export function incidentOf(found: Evidence, question: Question): Incident {
   const draft = draftWith(clocks.likeliest);
   const { timeline, outcomes, findings } = findingsIn(draft);
   const gaps: Gap[] = [...coverage.gaps, ...(isGivenSteps ? [] : gapsShownBy(draft, coverage, evidence.requests))];
+  const mixed = signOfSeveralClusters(found.requests, clocks.likeliest, Math.max(clockSkewMs, DISORDER_MS));
+  if (whole && mixed) gaps.unshift({ ...whole, reason: mixed });
   if (whole && clocks.disorderMs > DISORDER_MS) {
     const reason = `one audit log seems to mix the entries of API servers whose clocks differ by ${inWords(clocks.disorderMs)} or more. Give each server's log as a file of its own`;
     gaps.push({ ...whole, reason });
@@ -104,7 +109,16 @@ export function incidentOf(found: Evidence, question: Question): Incident {
     0,
     ...unproven.map((one): Entry => ({ type: 'unproven', at: timeline.now, ...one })),
   );
-  return { ...draft, entries, evidence, coverage, clocks, isGivenSteps };
+  return {
+    ...draft,
+    kubernetes: heading.kubernetes,
+    entries,
+    evidence,
+    coverage,
+    clocks,
+    isGivenSteps,
+    hasBodies: !lacksBodies,
+  };
 }
 
 interface Finding {

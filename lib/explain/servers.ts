@@ -29,6 +29,7 @@ export interface Coverage {
 export const OVERLAP_MS = 500;
 /** A server that logs reads and leases has an entry at least this often, on average. */
 const BUSY_MS = 5000;
+const LEASE_EVERY_MS = 10_000;
 const PAUSE = { timesTheUsual: 30, leastMs: 1000, mostMs: 30_000 };
 
 /** Which server wrote which log, and for what time the logs have every write. */
@@ -42,7 +43,19 @@ export function coverageOf(evidence: Evidence, clockSkewMs: number): Coverage {
     if (from > whole.from + marginMs) common.from = Math.max(common.from, from);
     if (to < whole.to - marginMs) common.to = Math.min(common.to, to);
   }
-  return { servers, whole, common, gaps: servers.flatMap(gapsOf) };
+  return { servers, whole, common, gaps: [...serversNotLogged(evidence, whole), ...servers.flatMap(gapsOf)] };
+}
+
+/** Where the API servers are pods, a dump shows how many there are. The Leases show how many the logs are from. */
+function serversNotLogged({ sources, pods }: Evidence, whole: Span): Gap[] {
+  const logged = new Set(sources.flatMap((source) => (source.kind === 'audit-log' ? source.serverLeases : []))).size;
+  const running = pods.filter(
+    ({ state: { pod, node = '', owner, ready }, createdAt = Infinity }) =>
+      pod === `kube-apiserver-${node}` && owner === `Node/${node}` && ready && createdAt < whole.from,
+  );
+  const count = new Set(running.map(({ state }) => state.node)).size;
+  if (logged === 0 || logged >= count || whole.to - whole.from < 2 * LEASE_EVERY_MS) return [];
+  return [{ ...whole, reason: `the dump shows ${count} API servers, and the audit logs are from ${logged}` }];
 }
 
 function around(spans: Span[]): Span {

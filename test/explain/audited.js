@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { evictest, folderWith } from '../support/cli.js';
 
 /** As on EKS and AKS: the bodies of writes to nodes, pods and Events, and the metadata of all else. It adds the bodies for devices. */
-const POLICY = {
+export const POLICY = {
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
   omitStages: ['RequestReceived'],

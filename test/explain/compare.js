@@ -47,8 +47,15 @@ export async function compare(recorded, entries, files = { 'audit.log': entries 
   const namespaces = new Set(entries.map(({ objectRef }) => objectRef?.namespace));
   const results = recorded.filter(({ namespace }) => namespace && namespaces.has(namespace));
   if (results.length === 0) return [];
-  const question = { title: '', replay: '', kubernetes: results[0].kubernetes, lagBudgetMs: 2000, clockSkewMs: 3000 };
-  const incident = incidentOf(await readEvidence([folderOfLogs(files)]), question);
+  const question = {
+    id: 'incident',
+    title: '',
+    replay: '',
+    kubernetes: results[0].kubernetes,
+    lagBudgetMs: 2000,
+    clockSkewMs: 3000,
+  };
+  const incident = incidentOf((await readEvidence([folderOfLogs(files)])).clusters[0], question);
   const { timeline, outcomes } = fold(incident.entries);
   const isWhole = files['audit.log'] === entries;
 

@@ -14,12 +14,12 @@ const NO_COLOURS = new Proxy({}, { get: () => (text) => text });
 
 /** What `explain` makes of these files of entries, or of one log. `steps` is the text of a step file. */
 export async function explained(files, { steps, ...question } = {}) {
-  const evidence = await readEvidence([
+  const { clusters } = await readEvidence([
     folderOfLogs(files.entries instanceof Array ? { 'audit.log': files.entries } : files),
   ]);
   const statement = steps && statementOf(join(folderWith({ 'steps.yaml': steps }), 'steps.yaml'), 2000);
-  const usual = { title: '', replay: '', kubernetes: '1.32.3', lagBudgetMs: 2000, clockSkewMs: 3000 };
-  const incident = incidentOf(evidence, { ...usual, steps: statement, ...question });
+  const usual = { id: 'incident', title: '', replay: '', kubernetes: '1.32.3', lagBudgetMs: 2000, clockSkewMs: 3000 };
+  const incident = incidentOf(clusters[0], { ...usual, steps: statement, ...question });
   const { timeline, outcomes } = fold(incident.entries);
   const result = judge(timeline, outcomes);
   return {

@@ -178,7 +178,8 @@ describe('evidence that is refused', () => {
     const folder = folderWith({ log: LOG });
     for (const [name, target] of Object.entries({ loop: '.', again: 'log', dangling: 'none' }))
       symlinkSync(target, join(folder, name));
-    const { sources, problems } = await readEvidence([folder, join(folder, 'log')]);
+    const { clusters, problems } = await readEvidence([folder, join(folder, 'log')]);
+    const [{ sources }] = clusters;
     expect([sources.length, problems]).to.eql([1, []]);
   });
 });

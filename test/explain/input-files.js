@@ -131,7 +131,8 @@ export function tarOf(files) {
 
 export async function read(files) {
   const folder = folderWith(files);
-  return { ...(await readEvidence([folder])), folder };
+  const found = await readEvidence([folder]);
+  return { ...found, ...found.clusters[0], folder };
 }
 
 /** All that was kept, without the files that it came from. */

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { dump } from 'js-yaml';
-import { sourceLines } from '#lib/explain/input/source-lines.js';
+import { sourceLines, unusedLines } from '#lib/explain/input/source-lines.js';
 import {
   entryAt,
   eventAbout,
@@ -258,7 +258,11 @@ describe('reading dumps', () => {
         }),
       ),
     });
-    expect(sourceLines(evidence).map((line) => line.replace(join(evidence.folder, 'bundle.tgz'), '…'))).to.eql([
+    expect(
+      [...sourceLines(evidence), ...unusedLines(evidence)].map((line) =>
+        line.replace(join(evidence.folder, 'bundle.tgz'), '…'),
+      ),
+    ).to.eql([
       'audit log    …/gather/audit.log.gz',
       '             2026-03-01 12:00:00 to 12:00:30 UTC; 8 entries; 3 writes of nodes and pods, with bodies',
       '             no entry from 2026-03-01 12:00:06 to 12:00:30 UTC',

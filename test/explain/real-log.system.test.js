@@ -1,8 +1,10 @@
 import { expect } from 'chai';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { evictest, folderWith, ROOT } from '../support/cli.js';
-import { recordAudited } from './audited.js';
+import { setTimeout } from 'node:timers/promises';
+import { evictest, folderWith, processesWith, ROOT, until } from '../support/cli.js';
+import { startCluster } from '../support/cluster.js';
+import { POLICY, recordAudited } from './audited.js';
 import { compare, describeComparison, folderOfLogs, logsIn, recordedIn } from './compare.js';
 import { WEAKENINGS, withoutBodies } from './weakened.js';
 import { SECRET, TAINT } from './written-log.js';
@@ -79,5 +81,33 @@ describe("explain, on a real API server's audit log", () => {
     expect([all, ...texts].filter((text) => text.includes(SECRET))).to.deep.equal([]);
     expect(files.filter(({ name }) => name.endsWith('.yaml'))).to.have.length(results.incident.violations.length);
     expect(readFileSync(join(out, 'index.html'), 'utf8')).to.match(/>\d\d:\d\d:\d\d<\/text>/);
+  });
+});
+
+describe('explain, on the log of an API server that was frozen while a pod fell due', () => {
+  const folder = folderWith({ policy: JSON.stringify(POLICY) });
+  const log = join(folder, 'audit.log');
+  let cluster;
+  before(async () => {
+    const apiServerFlags = [`--audit-policy-file=${folder}/policy`, `--audit-log-path=${log}`];
+    cluster = await startCluster({ nodes: 1, apiServerFlags });
+  });
+  after(() => cluster.stop());
+
+  it('does not blame the controller', async () => {
+    const taint = { key: 'chaos', effect: 'NoExecute' };
+    await cluster.addPod('web', { nodeName: 'worker-1', tolerations: [{ ...taint, tolerationSeconds: 11 }] });
+    const { pid } = (await processesWith(log)).find(({ command }) => /^\S*kube-apiserver /.test(command));
+    await cluster.api.patch('/api/v1/nodes/worker-1', { spec: { taints: [taint] } });
+    await setTimeout(9500);
+    process.kill(pid, 'SIGSTOP');
+    await setTimeout(5500);
+    process.kill(pid, 'SIGCONT');
+    await until(async () => (await cluster.api.list('/api/v1/pods')).items.length === 0);
+    await until(() => /evictest-probe/.test(readFileSync(log, 'utf8').split('"verb":"delete"').at(-1)));
+
+    const { results, all } = await evictest(['explain', log]);
+    expect(results.incident.verdict, all).to.equal('inconclusive');
+    expect(results.incident.reason).to.match(/^a stall of the API server.*after its deadline/);
   });
 });

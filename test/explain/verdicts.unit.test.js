@@ -2,7 +2,7 @@ import { restartsOf } from '#lib/explain/history/controller.js';
 import { expect } from 'chai';
 import { expectOpen, explained } from './explained.js';
 import { shifted, withoutBodies } from './weakened.js';
-import { CONTROLLER, lostEviction, retainted, TAINT, without, WrittenLog } from './written-log.js';
+import { CONTROLLER, lostEviction, retainted, TAINT, toTheSecond, without, WrittenLog } from './written-log.js';
 
 const issue = (number) => `kubernetes/kubernetes#${number}`;
 const withDump = (log, at) => ({ 'audit.log': log.entries, 'dump.json': log.dump(at) });
@@ -332,6 +332,41 @@ describe('explain, on less than that', () => {
       const { entries } = new WrittenLog().create(1, 'web').heartbeat(20).evict(50, 'web').lease(60);
       expect((await explained({ entries: entries.slice(4) })).kinds).to.deep.equal(['spurious']);
     });
+  });
+
+  it('notices that a dump shows more API servers than the logs are from', async () => {
+    const log = tainted().evict(70.01, 'web');
+    const renewal = (server) => ({
+      ...log.entries[1],
+      auditID: server,
+      verb: 'update',
+      requestURI: `/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/apiserver-${server}`,
+    });
+    const servers = ['a', 'b'].map((node) => ({
+      metadata: {
+        name: `kube-apiserver-${node}`,
+        namespace: 'kube-system',
+        uid: node,
+        creationTimestamp: toTheSecond(-600),
+        ownerReferences: [{ kind: 'Node', name: node, controller: true }],
+      },
+      spec: { nodeName: node, containers: [] },
+      status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] },
+    }));
+    const from = (...names) => explained({ log: [...log.entries, ...names.map(renewal)], dump: servers });
+    expectOpen(await from('a'), /the dump shows 2 API servers, and the audit logs are from 1/);
+    expect((await from('a', 'b')).verdict).to.equal('pass');
+  });
+
+  it('notices that logs which name no cluster are of two', async () => {
+    const other = new WrittenLog().oldNode('other').lease(1).create(40, 'web', [], { node: 'other' }).entries.slice(-2);
+    const renamed = JSON.parse(
+      JSON.stringify(other).replaceAll('-id', '-other').replaceAll('"resourceVersion"', '"x"'),
+    );
+    expectOpen(
+      await explained({ entries: [...tainted().evict(70.01, 'web').entries, ...renamed] }),
+      /of several clusters/,
+    );
   });
 
   it('notices that a rotated file is missing', async () => {

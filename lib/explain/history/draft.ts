@@ -8,10 +8,11 @@ import { type DeviceFacts, deviceFactsOf } from './devices.js';
 import { type NodeFacts, nodeFactsOf } from './nodes.js';
 import { type PodFacts, podFactsOf } from './pods.js';
 import { SECOND_MS, sightsOf } from './sights.js';
+import { stallsOf } from './stalls.js';
 
 export type Heading = Pick<
   StartEntry,
-  'title' | 'kubernetes' | 'lagBudgetMs' | 'replay' | 'onlyPod' | 'accept' | 'backported'
+  'id' | 'title' | 'kubernetes' | 'lagBudgetMs' | 'replay' | 'onlyPod' | 'accept' | 'backported'
 >;
 
 /** A history of all that the evidence shows, before anyone has asked what it proves. */
@@ -64,14 +65,13 @@ export function draftOf(evidence: Evidence, { heading, offsets, log, trustsLog }
   // The judge passes over a pod that was deleted at 0.
   const origin = Math.floor(beginsAt / SECOND_MS) * SECOND_MS - SECOND_MS;
 
-  const asides = [...eventsOf(evidence), ...restartsOf(evidence, offsets)].filter(
+  const asides = [...eventsOf(evidence), ...restartsOf(evidence, offsets), ...stallsOf(evidence, offsets)].filter(
     ({ at }) => at >= origin && at <= endsAt,
   );
   const start: StartEntry = {
     type: 'start',
     at: 0,
     format: HISTORY_FORMAT,
-    id: 'incident',
     mode: 'explain',
     cluster: 'existing',
     startedAt: new Date(origin).toISOString(),
@@ -103,6 +103,7 @@ function countedFrom(origin: number, entry: Entry): Entry {
     const { from, awayFrom } = entry;
     return { ...entry, at, from: since(origin, from), awayFrom: awayFrom && since(origin, awayFrom) };
   }
+  if (entry.type === 'stall') return { ...entry, at, from: since(origin, entry.from) };
   if (entry.type === 'slice' || entry.type === 'taint-rule' || entry.type === 'claim' || entry.type === 'device-class')
     return { ...entry, at, from: since(origin, entry.from ?? entry.at) };
   if (entry.type !== 'pod' && entry.type !== 'node') return { ...entry, at };

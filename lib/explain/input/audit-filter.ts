@@ -31,6 +31,11 @@ export function isWrite(verb: string): boolean {
   return WRITES.has(verb);
 }
 
+/** A list, a watch and a connection to a container take their time on a healthy server too. */
+export function isUsuallyQuick({ subresource = '' }: Target, verb: string): boolean {
+  return (verb === 'get' || (isWrite(verb) && verb !== 'deletecollection')) && !CONNECTIONS.has(subresource);
+}
+
 export function isWorkload(resource: string): boolean {
   return WORKLOADS.has(resource);
 }

@@ -42,10 +42,14 @@ export class Collector {
     throw new InputError(`${file}: ${cause}. Give only the hours around the incident.`);
   }
 
-  sawVersion(text: string | undefined, of: VersionSign['of'], file: string): void {
+  sawVersion(
+    text: string | undefined,
+    of: VersionSign['of'],
+    { file, cluster }: Pick<Source, 'file' | 'cluster'>,
+  ): void {
     // A program that was built without its version says v0.0.0.
     if (!text || !isVersion(text) || parseVersion(text)[0] === 0) return;
     const kubernetes = parseVersion(text).join('.');
-    if (!this.versions.has(of + kubernetes)) this.versions.set(of + kubernetes, { kubernetes, of, file });
+    this.versions.set([of, kubernetes, file, cluster].join('\n'), { kubernetes, of, file, cluster });
   }
 }

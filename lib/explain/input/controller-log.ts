@@ -34,9 +34,10 @@ export class ControllerLog {
 
   constructor(
     file: string,
+    cluster: string | undefined,
     private readonly collector: Collector,
   ) {
-    this.#source = { kind: 'controller-log', file };
+    this.#source = { kind: 'controller-log', file, cluster };
   }
 
   /** Answers whether it is a line of klog. `sentAt` is the time that an envelope gives it. */
@@ -70,7 +71,7 @@ export class ControllerLog {
     const [from, to] = [this.#first?.(), this.#last?.()];
     if (from && to) source.covers = { from, to };
     for (const line of this.#lines) collector.controllerLines.push(line);
-    for (const version of this.#versions) collector.sawVersion(version, 'controller-manager', source.file);
+    for (const version of this.#versions) collector.sawVersion(version, 'controller-manager', source);
     return source;
   }
 

@@ -41,21 +41,21 @@ export class Dump {
   }
 
   #node(node: JsonObject, source: DumpSource): void {
-    const { collector, file } = this;
+    const { collector } = this;
     collector.nodes.push({ ...nodeRecordOf(node, collector.share), source });
     source.nodes++;
-    collector.sawVersion(textAt(node, 'status', 'nodeInfo', 'kubeletVersion'), 'kubelet', file);
+    collector.sawVersion(textAt(node, 'status', 'nodeInfo', 'kubeletVersion'), 'kubelet', source);
   }
 
   #pod(pod: JsonObject, source: DumpSource): void {
-    const { collector, file } = this;
+    const { collector } = this;
     collector.pods.push({ ...podRecordOf(pod, collector.share), source });
     source.pods++;
     // A pod in another namespace may be the control plane of another cluster.
     if (textAt(pod, 'metadata', 'namespace') !== 'kube-system') return;
     for (const container of objectsIn(valueAt(pod, ['spec', 'containers']))) {
       const [, program, version] = CONTROL_PLANE_IMAGE.exec(textAt(container, 'image') ?? '') ?? [];
-      collector.sawVersion(version, program === 'apiserver' ? 'api-server' : 'controller-manager', file);
+      collector.sawVersion(version, program === 'apiserver' ? 'api-server' : 'controller-manager', source);
     }
   }
 }

@@ -1,10 +1,13 @@
 import { isObject, type JsonObject } from '../../manifest/json.js';
 import { InputError } from '../../support/input-error.js';
 import { mayMatter, targetOf } from './audit-filter.js';
-import { AuditLog, type Origin, REQUEST_URI } from './audit-log.js';
+import { AuditLog, REQUEST_URI } from './audit-log.js';
+import { fromCloudWatch, rowOfInsights } from './aws.js';
+import { fromAzure } from './azure.js';
 import type { Collector } from './collector.js';
 import { ControllerLog } from './controller-log.js';
 import { Dump } from './dump.js';
+import { keyOf, type Origin, type Unwrapped } from './envelope.js';
 import { type Cause, FileProblems } from './file-problems.js';
 import { fromGke } from './gke.js';
 import { LIST_KEYS } from './json-splitter.js';
@@ -17,8 +20,9 @@ const IN_FILE: Origin = { envelope: 'file' };
 /** An entry with its keys in the API server's order, where no other object begins before its URL. */
 const USUAL_START = new RegExp(`^[^{"[]*\\{[^{[]*?${REQUEST_URI.source}`);
 const ENTRY_START = /(?=\{"kind": ?"Event", ?"apiVersion": ?"audit\.)/;
-const LIST_BEFORE = new RegExp(`^\\s*\\[\\s*\\{|"(${LIST_KEYS.join('|')})": ?\\[`);
-const EVIDENCE = /\b(auditID|protoPayload|nodeInfo|involvedObject|nodeName|containers)\\?"?:/;
+/** The entry is in a list, or in an envelope that has it as an object. */
+const WRAPPING_BEFORE = new RegExp(`^\\s*\\[\\s*\\{|"(${LIST_KEYS.join('|')})": ?\\[|"(@message|log)": ?\\{`);
+const EVIDENCE = /\b(auditID|AuditId|protoPayload|nodeInfo|involvedObject|nodeName|containers)\\?"?:/;
 
 /** Takes the entries of one file out of their envelopes, and hands each to the reader of its kind. */
 export class EntryReader {
@@ -30,6 +34,7 @@ export class EntryReader {
   readonly #logs = new Map<string | undefined, ControllerLog>();
   readonly #problems: FileProblems;
   #hasDamagedEvidence = false;
+  #rowsOfQuery = 0;
 
   constructor(
     private readonly file: string,
@@ -44,7 +49,7 @@ export class EntryReader {
   auditLine(line: string, origin?: Origin): boolean {
     const usual = USUAL_START.exec(line);
     const uri = usual ?? REQUEST_URI.exec(line);
-    if (!uri || (!usual && LIST_BEFORE.test(line.slice(0, uri.index)))) return false;
+    if (!uri || (!usual && WRAPPING_BEFORE.test(line.slice(0, uri.index)))) return false;
     const start = line.indexOf('{');
     const prefix = line.slice(0, Math.max(0, start));
     const from = origin ?? originOf(prefix);
@@ -62,8 +67,8 @@ export class EntryReader {
   }
 
   /** Answers whether it is a line of a Kubernetes program's log. */
-  logLine(line: string, stream?: string, sentAt?: number): boolean {
-    return this.#logOf(stream).line(line, sentAt);
+  logLine(line: string, pod?: string): boolean {
+    return this.#logOf({ server: pod }).line(line);
   }
 
   record(text: string, parse: (text: string) => unknown, origin = IN_FILE): void {
@@ -113,13 +118,21 @@ export class EntryReader {
   }
 
   #value(value: unknown, origin: Origin, text?: string): void {
-    if (Array.isArray(value)) for (const item of value) this.#value(item, origin);
+    if (Array.isArray(value)) {
+      const row = rowOfInsights(value);
+      for (const item of row ? [row] : value) this.#value(item, origin);
+      if (row) this.#rowsOfQuery++;
+    }
     if (!isObject(value)) return;
-    const [gke, wrapped] = [fromGke(value), wrappedIn(value)];
-    if (isAuditEntry(value)) this.#audit.entry(value, origin, text);
-    else if (gke) this.#audit.entry(gke, { envelope: 'gke' });
-    else if (wrapped) this.#wrapped(wrapped);
-    else if (value.caller) this.#logOf().jsonLine(value);
+    if (isAuditEntry(value)) {
+      this.#audit.entry(value, origin, text);
+      return;
+    }
+    const unwrapped = fromGke(value) ?? fromCloudWatch(value) ?? fromAzure(value) ?? fromDocker(value);
+    for (const one of unwrapped ?? []) this.#unwrapped(one);
+    if (value.tables && value.error) this.#problems.add('unfinished', this.line);
+    if (unwrapped) return;
+    if (value.caller) this.#logOf(origin).jsonLine(value);
     else this.#document(value, origin);
   }
 
@@ -128,33 +141,44 @@ export class EntryReader {
     for (const key of LIST_KEYS) if (Array.isArray(value[key])) this.#value(value[key], origin);
     if (value.nextToken ?? value.NextToken ?? value.nextPageToken ?? textAt(value, 'metadata', 'continue'))
       this.damaged('more-pages');
+    if (value.results) this.#endOfQuery(value);
     // As `kubectl version` and a support bundle have it.
-    this.collector.sawVersion(textAt(value.serverVersion ?? value.info, 'gitVersion'), 'api-server', this.file);
+    const version = textAt(value.serverVersion ?? value.info, 'gitVersion');
+    this.collector.sawVersion(version, 'api-server', { file: this.file });
   }
 
-  #wrapped({ line, sentAt, ...origin }: Wrapped): void {
-    if (this.auditLine(line, origin) || this.logLine(line, origin.server, sentAt)) return;
-    if (line.includes('"auditID"') || origin.server?.includes('audit')) this.record(line, JSON.parse, origin);
+  /** What Logs Insights says of the rows that it has given. */
+  #endOfQuery(answer: JsonObject): void {
+    const matched = numberAt(answer, 'statistics', 'recordsMatched');
+    if (matched !== undefined && (answer.status ?? 'Complete') !== 'Complete')
+      this.#problems.add('unfinished', this.line);
+    else if ((matched ?? 0) > this.#rowsOfQuery) this.damaged('more-rows');
+    this.#rowsOfQuery = 0;
   }
 
-  #logOf(stream?: string): ControllerLog {
-    const name = this.collector.share(stream);
-    const log = this.#logs.get(name) ?? new ControllerLog(name ? `${this.file} (${name})` : this.file, this.collector);
-    this.#logs.set(name, log);
+  #unwrapped({ content, sentAt, ...origin }: Unwrapped): void {
+    if (typeof content !== 'string') {
+      if (content.auditID !== undefined && !isAuditEntry(content)) throw new TypeError('It lacks a field.');
+      if (isAuditEntry(content) || content.caller) this.#value(content, origin);
+    } else if (this.auditLine(content, origin) || this.#logOf(origin).line(content, sentAt)) return;
+    else if (content.includes('"auditID"') || origin.server?.includes('audit'))
+      this.record(content, JSON.parse, origin);
+  }
+
+  #logOf(origin: Pick<Origin, 'cluster' | 'server'>): ControllerLog {
+    const { collector, file } = this;
+    const [cluster, server] = [collector.share(origin.cluster), collector.share(origin.server)];
+    const key = keyOf({ cluster, server });
+    const log = this.#logs.get(key) ?? new ControllerLog(server ? `${file} (${server})` : file, cluster, collector);
+    this.#logs.set(key, log);
     return log;
   }
 }
 
-type Wrapped = Origin & { line: string; sentAt?: number };
-
-/** The line of a log that CloudWatch, Azure Monitor or Docker has wrapped. */
-function wrappedIn(value: JsonObject): Wrapped | undefined {
-  const [message, timestamp] = [textAt(value, 'message'), numberAt(value, 'timestamp')];
-  if (message !== undefined && (timestamp ?? value.logStreamName))
-    return { line: message, envelope: 'eks', server: textAt(value, 'logStreamName'), sentAt: timestamp };
-  const [azure, docker, sentAt] = [textAt(value, 'properties', 'log'), textAt(value, 'log'), timeOf(value.time)];
-  if (azure !== undefined) return { line: azure, envelope: 'aks', server: textAt(value, 'properties', 'pod'), sentAt };
-  return docker !== undefined && sentAt ? { line: docker, envelope: 'file', sentAt } : undefined;
+/** A line of a container's log, as Docker keeps it. */
+function fromDocker(value: JsonObject): Unwrapped[] | undefined {
+  const [content, sentAt] = [textAt(value, 'log'), timeOf(value.time)];
+  return content !== undefined && sentAt ? [{ envelope: 'file', content, sentAt }] : undefined;
 }
 
 /** Without the columns that a tool has put before it and after it. */

@@ -22,9 +22,9 @@ function firstTimeOf(event: JsonObject): number | undefined {
   return exact !== undefined && Math.abs(exact - (stated ?? exact)) <= PRECISION_MS ? exact : stated;
 }
 
-/** The Events that matter, of both API groups, each in the last state that any file shows. */
+/** The Events that matter, of both API groups, in each state that a file shows. */
 export class Events {
-  readonly #byName = new Map<string, EventRecord>();
+  readonly #states: { name: string; record: EventRecord }[] = [];
 
   /** `sentAt` is when an audit log shows this state being written. Answers whether the Event is kept. */
   saw(event: JsonObject, source: Source, sentAt?: number): boolean {
@@ -50,20 +50,22 @@ export class Events {
       count: count ?? 1,
       times: lastAt > firstAt ? [firstAt, lastAt] : [firstAt],
     };
-    this.#merge(`${textAt(event, 'metadata', 'namespace') ?? ''}/${textAt(event, 'metadata', 'name') ?? ''}`, record);
+    const name = `${textAt(event, 'metadata', 'namespace') ?? ''}/${textAt(event, 'metadata', 'name') ?? ''}`;
+    this.#states.push({ name, record });
     return true;
   }
 
-  all(): EventRecord[] {
-    return [...this.#byName.values()].sort((a, b) => a.firstAt - b.firstAt);
+  /** The last state of each Event in these sources. */
+  of(sources: ReadonlySet<Source>): EventRecord[] {
+    const byName = new Map<string, EventRecord>();
+    for (const { name, record } of this.#states)
+      if (sources.has(record.source)) byName.set(name, merged(byName.get(name) ?? record, record));
+    return [...byName.values()].sort((a, b) => a.firstAt - b.firstAt);
   }
+}
 
-  #merge(name: string, record: EventRecord): void {
-    const known = this.#byName.get(name);
-    if (!known) this.#byName.set(name, record);
-    else if (record.count > known.count)
-      this.#byName.set(name, { ...record, times: [...new Set([...known.times, record.lastAt])] });
-    else if (record.count < known.count && !known.times.includes(record.lastAt))
-      known.times = [...known.times, record.lastAt].sort((a, b) => a - b);
-  }
+function merged(known: EventRecord, record: EventRecord): EventRecord {
+  if (record.count === known.count) return known;
+  const times = [...new Set([...known.times, record.lastAt])].sort((a, b) => a - b);
+  return { ...(record.count > known.count ? record : known), times };
 }

@@ -12,9 +12,13 @@ const MESSAGES = {
   nul: 'there are NUL bytes here, as a crash or the rotation of a log leaves them. The text around them was read',
   'more-pages':
     'the export ends with a token for its next page, so more entries remain. Export it again without a limit on its size',
+  'more-rows':
+    'the query matched more entries than it returned. Logs Insights gives at most 10,000, so export several shorter times',
+  unfinished: 'the query did not finish, so any entry may be missing. Export it again',
   'old-format':
     'this is the audit format of 2017 (Kubernetes 1.8 or older), which cannot be read. Give a log with stageTimestamp in its entries',
-  'unknown-form': 'this has audit entries in a form that cannot be read, such as CSV or a table. Export them as JSON',
+  'unknown-form':
+    'this has audit entries in a form that cannot be read, such as CSV, a table or only some fields. Export them as JSON, with all their fields',
 } satisfies Record<Damage, string> & Record<string, string>;
 
 export type Cause = keyof typeof MESSAGES;

@@ -11,12 +11,12 @@ export interface RecordReader {
 }
 
 /** The keys under which Kubernetes and the clouds put their long lists. */
-export const LIST_KEYS = ['items', 'events', 'records', 'entries'];
-const BEFORE_LIST = new RegExp(`"(${LIST_KEYS.join('|')})"\\s*:\\s*$`);
+export const LIST_KEYS = ['items', 'events', 'records', 'entries', 'results', 'Records'];
+const BEFORE_LIST = new RegExp(`["\\s{,](${LIST_KEYS.join('|')})"?\\s*:\\s*$`);
 const KEPT_OF_DAMAGED = 4096;
 const [QUOTE, BACKSLASH, BRACE, CLOSING_BRACE, BRACKET, CLOSING_BRACKET] = Buffer.from('"\\{}[]');
 
-/** Cuts a stream of JSON into records, so that a list of any length is parsed one item at a time. */
+/** Cuts a stream of JSON or KYAML into records, so that a list of any length is parsed one item at a time. */
 export class JsonSplitter {
   #depth = 0;
   /** The depth between the items of the list that is being split. Outside one, that between documents. */
@@ -59,9 +59,10 @@ export class JsonSplitter {
     if (this.isInRecord) this.#hold(text.slice(from));
   }
 
-  /** No string of JSON goes on in the next line. */
+  /** A string goes on in the next line only in KYAML, after a backslash. */
   endLine(): void {
-    if (this.#quoted) this.end();
+    if (this.#quoted && !this.#escaped) this.end();
+    else if (this.isInRecord) this.feed('\n');
   }
 
   /** What is still open was cut. */

@@ -4,11 +4,12 @@ import { compareVersions } from '../../model/kubernetes/version.js';
 import { printable } from '../../report/printable.js';
 import { counted } from '../../report/wording.js';
 import { InputError } from '../../support/input-error.js';
+import { sourcesByCluster } from './clusters.js';
 import { Collector } from './collector.js';
 import { giveYears } from './controller-log.js';
 import { type FileVisitor, visitFiles } from './files.js';
 import { readFile } from './read-file.js';
-import type { ControllerLine, Evidence, VersionSign } from './records.js';
+import type { ControllerLine, Evidence, Found, Source, VersionSign } from './records.js';
 
 const MOST_TRUSTED_FIRST: VersionSign['of'][] = ['controller-manager', 'api-server', 'kubelet'];
 const MOST_PROBLEMS = 20;
@@ -17,7 +18,7 @@ const MOST_PROBLEMS = 20;
  * Reads these files and folders, and `-` for standard input. What is damaged is left out and named in `problems`.
  * Throws an `InputError` if a path is wrong, a limit is passed or nothing is of use.
  */
-export async function readEvidence(paths: readonly string[], signal?: AbortSignal): Promise<Evidence> {
+export async function readEvidence(paths: readonly string[], signal?: AbortSignal): Promise<Found> {
   const collector = new Collector();
   const { sources, problems } = collector;
   let otherFiles = 0;
@@ -39,20 +40,38 @@ export async function readEvidence(paths: readonly string[], signal?: AbortSigna
   const logs = sources.filter((source) => source.kind === 'controller-log');
   const dated = sources.filter((source) => source.covers && !(source.kind === 'controller-log' && source.zoneUnknown));
   giveYears(logs, collector.controllerLines, dated[0]?.covers?.to);
+  const { nodes, pods, controllerLines } = collector;
+  const requests = collector.requests.all();
+  const all = [...sourcesByCluster(sources, { requests, nodes, pods, controllerLines })].map(
+    ([cluster, own]): Evidence => {
+      const set = new Set(own);
+      const isOwn = ({ source }: { source: Source }) => set.has(source);
+      return {
+        cluster,
+        sources: own,
+        requests: requests.filter(isOwn),
+        nodes: nodes.filter(isOwn),
+        pods: pods.filter(isOwn),
+        events: collector.events.of(set),
+        controllerLines: withoutCopies(controllerLines.filter(isOwn)),
+        versions: versionsOf(own, collector),
+      };
+    },
+  );
+  const isUnused = ({ cluster, requests, pods }: Evidence) =>
+    all.length > 1 && !cluster && requests.length + pods.length === 0;
+  const unused = all.filter(isUnused).flatMap((evidence) => evidence.sources);
+  return { clusters: all.filter((evidence) => !isUnused(evidence)), unused, problems, otherFiles };
+}
+
+/** A file that has nothing but a version may be of any cluster, so it counts only if no other cluster was read. */
+function versionsOf(own: Source[], { versions, sources }: Collector): VersionSign[] {
+  const isOwn = (sign: VersionSign) =>
+    own.length === sources.length || own.some(({ file, cluster }) => file === sign.file && cluster === sign.cluster);
   const rank = ({ of }: VersionSign) => MOST_TRUSTED_FIRST.indexOf(of);
-  return {
-    sources,
-    requests: collector.requests.all(),
-    nodes: collector.nodes,
-    pods: collector.pods,
-    events: collector.events.all(),
-    controllerLines: withoutCopies(collector.controllerLines),
-    versions: [...collector.versions.values()].sort(
-      (a, b) => rank(a) - rank(b) || compareVersions(b.kubernetes, a.kubernetes),
-    ),
-    problems,
-    otherFiles,
-  };
+  return [...versions.values()]
+    .filter(isOwn)
+    .sort((a, b) => rank(a) - rank(b) || compareVersions(b.kubernetes, a.kubernetes));
 }
 
 function nothingUsable(paths: readonly string[], problems: string[]): InputError {

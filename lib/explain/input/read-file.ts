@@ -7,9 +7,12 @@ import { isBinary, type LineReader, readLines } from './lines.js';
 import { including, timeOfCollection } from './times.js';
 import { parseYaml, YamlSplitter } from './yaml-splitter.js';
 
-const JSON_START = /^\s*(\{\s*("|$)|\[\s*(\{|$))/;
+const JSON_START = /^\s*(\{\s*("|$|(apiVersion|kind): )|(\[\s*){1,2}(\{|$))/;
+/** kubectl's KYAML has the braces of JSON. Its keys have no quotes. */
+const KYAML_START = /^\{\s*[\w#]/;
 /** What is left of a line of JSON that has lost its start or its end. */
 const JSON_REST = /^([\w.-]+ )?\{|":|["\]}]\}$/;
+const COMMENT = /^\s*#/;
 const OLD_AUDIT_LINE = /^\S+ AUDIT: id="/;
 /** `kubectl cluster-info dump` puts each container's log between two such lines. */
 const LOG_MARK = /^==== (START|END) logs for container \S+ of pod (\S+) ====/;
@@ -51,7 +54,9 @@ class FileReader implements LineReader {
       record: (text) => entries.record(text, parse),
       damaged: (cause, start) => entries.damaged(cause, start),
     });
-    this.#json = new JsonSplitter(parsingWith(JSON.parse));
+    this.#json = new JsonSplitter(
+      parsingWith((text): unknown => (KYAML_START.test(text) ? parseYaml(text) : JSON.parse(text))),
+    );
     this.#yaml = new YamlSplitter(parsingWith(parseYaml));
   }
 
@@ -73,7 +78,7 @@ class FileReader implements LineReader {
       this.#endDocuments(false);
       this.#logOf = mark[1] === 'START' ? mark[2] : undefined;
     } else if (this.#logOf) entries.logLine(text, this.#logOf);
-    else if (json.isOpen) this.#jsonLine(text);
+    else if (json.isOpen) this.#jsonLine(COMMENT.test(text) ? '' : text);
     else if (this.#yaml.takes(text) || entries.auditLine(text)) return;
     else if (JSON_START.test(text)) this.#jsonLine(text);
     else if (!entries.logLine(text) && JSON_REST.test(text)) entries.strayLine(text);
@@ -113,6 +118,6 @@ class FileReader implements LineReader {
     const collectedAt = basename(file) === 'timestamp' && timeOfCollection(text);
     if (collectedAt)
       collector.collections.set(dirname(file), including(collector.collections.get(dirname(file)), collectedAt));
-    if (basename(file) === 'kubernetes-version.txt') collector.sawVersion(text, 'api-server', file);
+    if (basename(file) === 'kubernetes-version.txt') collector.sawVersion(text, 'api-server', { file });
   }
 }

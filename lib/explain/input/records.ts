@@ -9,7 +9,22 @@ import type { Taint } from '../../model/kubernetes/taint.js';
 // What is kept of the user's files. Each time is in milliseconds since 1970, by the clock of the program that wrote it.
 // Equal parts of records are shared, so nothing may change them.
 
+/** All that was read. */
+export interface Found {
+  /** At least one. */
+  clusters: Evidence[];
+  /** With several clusters: the logs and Events that are not seen to be of one of them, and prove nothing alone. */
+  unused: Source[];
+  /** What could not be read, each as `place: cause. Way out.` */
+  problems: string[];
+  /** How many files held nothing of use. */
+  otherFiles: number;
+}
+
+/** What the files show of one cluster. */
 export interface Evidence {
+  /** As in its sources, if one of them names it. */
+  cluster?: string;
   /** In the order in which they were read. */
   sources: Source[];
   /** One for each request, whatever its stages and however many files repeat it. In order of `at`. */
@@ -23,10 +38,6 @@ export interface Evidence {
   controllerLines: ControllerLine[];
   /** The most trustworthy first. */
   versions: VersionSign[];
-  /** What could not be read, each as `place: cause. Way out.` */
-  problems: string[];
-  /** How many files held nothing of use. */
-  otherFiles: number;
 }
 
 export type Source = AuditSource | DumpSource | ControllerLogSource;
@@ -34,6 +45,8 @@ export type Source = AuditSource | DumpSource | ControllerLogSource;
 interface SourceFile {
   /** The path, followed by the path within each archive: `logs.tar.gz/master-0/audit.log`. */
   file: string;
+  /** The cluster that a cloud's envelope names, such as `acme/us-east1/prod`. */
+  cluster?: string;
   /** From its first entry to its last. For a dump, the latest time in it, as both ends. */
   covers?: Span;
   /** Some of it could not be read or was not exported, or its archive lacks other files. `problems` says why. */
@@ -51,8 +64,12 @@ export interface AuditSource extends SourceFile {
   /** Its successful writes of nodes and pods, and how many of those show the object. */
   writes: number;
   writesWithBodies: number;
+  /** From 1.26, each API server renews a Lease of its own every 10 s. These are the names of those that it has. */
+  serverLeases: string[];
   /** Where it has no entry at all for more than 10 s. */
   silences: Span[];
+  /** Where the server was slow to answer a request about one object, or stopped logging for a moment. */
+  stalls: Span[];
   /** Where entries were lost to damage. An end that is not known is infinite. */
   losses: Span[];
 }
@@ -86,7 +103,7 @@ export interface ControllerLogSource extends SourceFile {
  */
 export interface AuditedRequest {
   source: AuditSource;
-  /** When the server received it. GKE gives one time, which is both this and `answeredAt`. */
+  /** When the server received it. GKE gives that only for a slow request. For others it is `answeredAt`. */
   at: number;
   /** Missing if the log has no answer. For a watch, when the answer began. */
   answeredAt?: number;
@@ -113,6 +130,8 @@ export interface AuditedRequest {
   selective?: true;
   /** The HTTP status. Missing if the log has no answer: the request may or may not have been carried out. */
   status?: number;
+  /** The answer has `retryAfterSeconds`. */
+  asksToWait?: true;
   /** What a DELETE or an eviction asked for. */
   gracePeriodSeconds?: number;
   /** The node that a binding names. */
@@ -208,4 +227,5 @@ export interface VersionSign {
   /** Whose version it is. A kubelet may be older than the control plane. */
   of: 'controller-manager' | 'api-server' | 'kubelet';
   file: string;
+  cluster?: string;
 }

@@ -8,6 +8,7 @@ import {
   NODE_CONTROLLER,
   type Target,
 } from './audit-filter.js';
+import { isNamedBy } from './envelope.js';
 import {
   deviceRecordOf,
   kindOf,
@@ -66,6 +67,7 @@ export function requestOf(
     status: isAnswered ? numberAt(entry, 'responseStatus', 'code') : undefined,
   };
   if (impersonated) request.impersonator = share(user);
+  if (numberAt(entry, 'responseStatus', 'details', 'retryAfterSeconds')) request.asksToWait = true;
   const grace = numberAt(options, 'gracePeriodSeconds') ?? Number(query?.get('gracePeriodSeconds') ?? NaN);
   if (Number.isFinite(grace)) request.gracePeriodSeconds = grace;
   if (target.subresource === 'binding') request.boundTo = share(textAt(sent, 'target', 'name'));
@@ -107,7 +109,7 @@ export class Requests {
   add(auditId: string, request: AuditedRequest): void {
     const known = this.#byId.get(auditId);
     if (!known) this.#byId.set(auditId, request);
-    // A client may choose the ID, and so send it again.
+    // A client may choose the ID, and so send it again, also to another cluster.
     else if (!isSame(known, request)) this.add(`${auditId} ${request.at}`, request);
     else if (tellsMore(request, known)) this.#byId.set(auditId, request);
   }
@@ -119,6 +121,8 @@ export class Requests {
 
 function isSame(a: AuditedRequest, b: AuditedRequest): boolean {
   const isOtherStage = a.answeredAt === undefined || b.answeredAt === undefined;
+  const [one, other] = [a.source.cluster, b.source.cluster];
+  if (one && other && !isNamedBy(one, other) && !isNamedBy(other, one)) return false;
   return a.verb === b.verb && a.resource === b.resource && (a.at === b.at || isOtherStage);
 }
 

@@ -3,7 +3,7 @@ import { printable } from '../../report/printable.js';
 import { counted } from '../../report/wording.js';
 import { groupBy } from '../../support/group-by.js';
 import { SILENCE_MS } from './coverage.js';
-import type { AuditSource, ControllerLogSource, DumpSource, Evidence, Source } from './records.js';
+import type { AuditSource, ControllerLogSource, DumpSource, Evidence, Found, Source } from './records.js';
 import { shortPath } from './short-path.js';
 
 const ENVELOPES = { file: '', openshift: '', eks: ' from EKS', aks: ' from AKS', gke: ' from GKE' };
@@ -11,7 +11,7 @@ const MOST_LOGS = 12;
 
 /** What was found, and what time each source covers. The many files of a dump get one line. */
 export function sourceLines(evidence: Evidence): string[] {
-  const { sources, otherFiles } = evidence;
+  const { sources } = evidence;
   const auditLogs = sources.filter((source) => source.kind === 'audit-log');
   const controllerLogs = sources.filter((source) => source.kind === 'controller-log');
   const dumps = sources.filter((source) => source.kind === 'dump');
@@ -23,7 +23,16 @@ export function sourceLines(evidence: Evidence): string[] {
     ]),
     ...[...bundles.values()].flatMap((group) => rows('dump', group, describeDump(group, evidence))),
     ...inGroups(controllerLogs).flatMap((group) => rows('controller', group, describeControllerLogs(group))),
+  ].map(printable);
+}
+
+/** What was not used, of any cluster. */
+export function unusedLines({ unused, otherFiles, problems }: Found): string[] {
+  const why = 'the files are of several clusters, and nothing shows to which this belongs';
+  return [
     ...(otherFiles > 0 ? [row('passed over', counted(otherFiles, 'other file'))] : []),
+    ...(unused.length > 0 ? rows('not used', unused, [why]) : []),
+    ...problems.map((problem) => row('problem', problem)),
   ].map(printable);
 }
 

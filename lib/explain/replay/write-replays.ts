@@ -15,13 +15,16 @@ const OF_DEADLINES: Violation['kind'][] = ['early', 'late', 'never', 'spurious']
 const DEFAULT_TIMEOUT_MINUTES = 5;
 const RUNS_OF_A_RACE = '20';
 
-/** Writes a step file into `replays/` for each pod that the taint controller wronged. Answers with the path of each in the folder, and the command that runs it. */
+/**
+ * Writes a step file into `replays/` for each pod that the taint controller wronged, under a name that is not `taken`.
+ * Answers with the path of each in the folder, and the command that runs it.
+ */
 export function writeReplays(
   violations: readonly Violation[],
   timeline: Timeline,
   folder: string,
+  taken = new Set<string>(),
 ): { file: string; command: string }[] {
-  const taken = new Set<string>();
   return violations.flatMap((violation) => {
     const pod = timeline.pods.get(violation.uid ?? '');
     if (!pod?.node || violation.operator || !OF_DEADLINES.includes(violation.kind)) return [];

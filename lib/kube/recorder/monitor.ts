@@ -6,7 +6,7 @@ import { now, sleep } from '../../support/clock.js';
 const TICK_MS = 25;
 /** Shorter hold-ups are the ordinary noise that the lag budget is there for. */
 const HARNESS_STALL_MS = 150;
-const API_STALL_MS = 400;
+export const API_STALL_MS = 400;
 const PROBE_EVERY_MS = 500;
 /** From a probe that got no answer. An API server can restart in about a second, and the controller loses its watches. */
 const OUTAGE_MS = 400;

@@ -1,5 +1,6 @@
 import { inWords } from '../../../support/duration.js';
 import type { Delays } from '../../history/delays.js';
+import { isFromLogs } from '../../history/modes.js';
 import type { Timeline } from '../../history/timeline.js';
 import { LagBudget } from './lag-budget.js';
 import { isWrong, outcomeOfPod, type PodOutcome } from './pod-outcome.js';
@@ -12,6 +13,7 @@ function isRightUnder({ pod, evictor, lagBudget }: PodOutcome, timeline: Timelin
 /** The measured delay with which a wrong outcome would be right, if there is one. */
 export function excuseFor(outcome: PodOutcome, timeline: Timeline, stalls: Delays): string | undefined {
   if (!isRightUnder(outcome, timeline, stalls)) return undefined;
+  if (isFromLogs(timeline.start)) return 'a stall of the API server, which the audit log shows,';
   const dueAt = outcome.allowed?.due.from ?? outcome.deadlines[0]?.since.from ?? 0;
   const backlog = timeline.stalls.find(({ source, at }) => source === 'backlog' && at >= dueAt);
   return backlog && !isRightUnder(outcome, timeline, stalls.withoutBacklogs())
