@@ -1,4 +1,5 @@
 import { nodeNumbersOf } from '#lib/scenario/steps/node-choice.js';
+import { isDrained } from '#lib/scenario/drain/pod-filters.js';
 import { expect } from 'chai';
 import { load, stepFile } from '../steps/load.js';
 
@@ -54,5 +55,14 @@ describe('the steps that drain, evict, finish and delete', () => {
     const steps = [TIMED, '{ failNode: silent, node: [1, 2] }'];
     expect(() => load(ALONE + stepFile(...steps, 'wait: evicted'))).to.throw('p has no deadline');
     expect(() => load(ALONE + stepFile(...steps, 'recoverNode: 2', 'wait: evicted'))).not.to.throw();
+  });
+});
+
+describe('a drain', () => {
+  it("skips the pods of Kubernetes' own DaemonSets, and of no other kind of that name", () => {
+    const ownedBy = (apiVersion) => ({
+      metadata: { ownerReferences: [{ apiVersion, kind: 'DaemonSet', name: 'agent', controller: true }] },
+    });
+    expect(['apps/v1', 'apps.kruise.io/v1alpha1'].map(ownedBy).map(isDrained)).to.deep.equal([false, true]);
   });
 });

@@ -53,7 +53,10 @@ const MANIFESTS = {
   'a field of a later version': pod('enableServiceLinks: true\n  setHostnameAsFQDN: false\n  hostUsers: true'),
   'a misspelt quota': object('apiVersion: v1\nkind: ResourceQuota', 'spec: { hardd: { pods: 1 } }'),
   'a misspelt field of a Secret': secret(`stringDatta: { password: ${SECRET} }`),
-  'raw data of a built-in kind': object('apiVersion: apps/v1\nkind: ControllerRevision', 'revision: 1\ndata: { a: { b: 1 } }'),
+  'raw data of a built-in kind': object(
+    'apiVersion: apps/v1\nkind: ControllerRevision',
+    'revision: 1\ndata: { a: { b: 1 } }',
+  ),
   'a definition': DEFINITION,
   'a misspelt definition': DEFINITION.replace('format:', 'formatt:'),
   'a custom resource': store('size: 1, free: { any: { thing: 1 } }, byName: { x: { a: b } }, list: [{ a: b }]'),
@@ -95,9 +98,17 @@ for (const version of ['1.18.8', '1.34.3'])
 
     it("leave the request's values out of the server's refusals", async () => {
       const requests = [
-        ['/apis/example.com/v1/namespaces/default/stores', store(`token: '${SECRET}: "a"', expires: ${SECRET}`), 'spec.token'],
+        [
+          '/apis/example.com/v1/namespaces/default/stores',
+          store(`token: '${SECRET}: "a"', expires: ${SECRET}`),
+          'spec.token',
+        ],
         ['/api/v1/namespaces/default/secrets', secret(`stringData: { password: ${SECRET}, port: 1 }`), 'tringData'],
-        ['/api/v1/namespaces/default/pods', pod(`dnsPolicy: ${SECRET}`, `, env: [{ name: 'A=${SECRET}' }]`), 'dnsPolicy'],
+        [
+          '/api/v1/namespaces/default/pods',
+          pod(`dnsPolicy: ${SECRET}`, `, env: [{ name: 'A=${SECRET}' }]`),
+          'dnsPolicy',
+        ],
       ];
       for (const [path, text, field] of requests) {
         const { message } = await cluster.api.create(path, readManifests(save(text))[0].object).catch((error) => error);
@@ -130,7 +141,9 @@ describe('a run with a misspelt field', function () {
     const { results, exitCode, all, out } = await evictest(['run', ...files], { cwd });
     expect(exitCode, all).to.equal(2);
     for (const id of ['late', 'script']) {
-      expect(results[id].reason).to.match(/chart\.yaml:\d+:\d+: Store it has the field spec\.sise, .*Did you mean "size"/);
+      expect(results[id].reason).to.match(
+        /chart\.yaml:\d+:\d+: Store it has the field spec\.sise, .*Did you mean "size"/,
+      );
       expect(readFileSync(join(out, results[id].history), 'utf8')).not.to.include('"type":"action"');
     }
     expect(results.patch.reason).to.match(/patch\.yaml:5:\d+: Store it has the field spec\.sise/);

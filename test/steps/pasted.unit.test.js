@@ -35,6 +35,7 @@ describe('a pasted command', () => {
   });
 
   describe('in a file that also has the numbers of nodes', () => {
+    const POOLS = { nodes: [{ labels: { pool: 'a' } }, { labels: { pool: 'b' } }] };
     const nodesOf = (numbers, names, head) => {
       const steps = [
         ...numbers.map((node) => ({ run: `p${node}`, node })),
@@ -45,6 +46,8 @@ describe('a pasted command', () => {
     for (const [numbers, names, nodes, head] of [
       [[], ['worker-2', 'worker-1'], [1, 2]],
       [[2], ['worker-2'], [2]],
+      [['pool=b'], ['worker-2'], [2], POOLS],
+      [['pool=a'], ['worker-2'], [1], POOLS],
       [
         [1, 2],
         ['<node2>', 'k8s-node01.example.com'],

@@ -61,7 +61,7 @@ async function drainOne(
   await setCordon(runtime, node, true);
   const { pods, refusal } = await ownPodsToEvict(runtime, node.name, lacks);
   const holdups = refusal ? [] : await evictAll(runtime, pods, timeout);
-  answer(false);
+  answer(refusal !== undefined || holdups.length > 0);
   if (refusal)
     conclude(runtime, {
       check: 'drain',

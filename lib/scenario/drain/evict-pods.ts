@@ -37,13 +37,20 @@ export function deadlineOf(
   return () => afterDelays(runtime.timeline, Math.max(began, ...progress()), patienceMs);
 }
 
+/** How long its kubelet may take to stop it. A simulated one stops it immediately. */
+export function stoppingMs({ node, traits }: PodLife, gracePeriodSeconds = traits.gracePeriodSeconds ?? 0): number {
+  return node?.simulated ? 0 : 1000 * gracePeriodSeconds;
+}
+
 /** Evicts all of these pods at once, as kubectl does, and waits until they are gone. Answers with those that stay. */
 export async function evictAll(
   runtime: ScenarioRuntime,
   pods: readonly PodLife[],
   timeout?: string,
 ): Promise<Holdup[]> {
-  const deadline = deadlineOf(runtime, timeout, () => pods.map(({ goneAt, deletedAt }) => goneAt ?? deletedAt ?? 0));
+  const progressOf = (pod: PodLife) =>
+    pod.goneAt ?? (pod.deletedAt === undefined ? 0 : pod.deletedAt + stoppingMs(pod));
+  const deadline = deadlineOf(runtime, timeout, () => pods.map(progressOf));
   const evictOne = async (pod: PodLife) => {
     const refusal = await askUntil(runtime, pod, deadline);
     if (!refusal && (await runtime.until(() => pod.goneAt !== undefined, deadline))) return [];

@@ -1,5 +1,6 @@
 import { InputError } from '../../../support/input-error.js';
 import { convergeMs } from '../../assertions/conclude.js';
+import { stoppingMs } from '../../drain/evict-pods.js';
 import { someOf } from '../../drain/holdups.js';
 import { TestPod, VANISH_MS } from '../../pod.js';
 import type { StepRuntime } from '../step-runtime.js';
@@ -14,7 +15,7 @@ export async function deletePods(
   const pods = await podsNamed(steps, name);
   await Promise.all(pods.map((pod) => pod.delete({ gracePeriodSeconds })));
   const left = () => pods.filter(({ gone }) => !gone).map((pod) => pod.name);
-  const patienceMs = VANISH_MS + 1000 * (gracePeriodSeconds ?? 0);
+  const patienceMs = VANISH_MS + Math.max(0, ...pods.map(({ life }) => stoppingMs(life, gracePeriodSeconds)));
   if (wait && !(await runtime.until(() => left().length === 0, runtime.allow(patienceMs))))
     throw new InputError(
       `kubectl waits until a pod is gone, and ${someOf(left())} was still Terminating after ${patienceMs / 1000} s. A finalizer or a failed node can hold a pod. To go on without waiting, add --wait=false.`,

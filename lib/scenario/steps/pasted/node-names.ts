@@ -1,5 +1,7 @@
+import type { NodeTraits } from '../../../cluster/node-supply.js';
 import { isObject } from '../../../manifest/json.js';
 import { InputError } from '../../../support/input-error.js';
+import { type NodePool, nodesOf } from '../../node-pools.js';
 import type { Head } from '../head.js';
 
 const NODE_FIELDS = ['node', 'cordon', 'uncordon', 'drain', 'recoverNode', 'deleteNode'];
@@ -20,8 +22,12 @@ export class NodeNames {
     const firsts = new Map<string, string>();
     for (const name of names) if (!isNumber(name) && !firsts.has(keyOf(name))) firsts.set(keyOf(name), name);
     this.#names = [...firsts.values()];
-    const chosen = steps.filter(isObject).flatMap((step) => NODE_FIELDS.flatMap((field) => step[field]));
+    const mappings = steps.filter(isObject);
+    const chosen = mappings.flatMap((step) => NODE_FIELDS.flatMap((field) => step[field]));
     this.#numbers = [...chosen.filter((one) => typeof one === 'number'), ...names.filter(isNumber).map(Number)];
+    // A pod that is put in a later pool is not on node 1 either. That counts if each name says which node it is.
+    if (this.#names.every((name) => numberIn(name)))
+      this.#numbers.push(...mappings.flatMap(({ node }) => laterPoolAt(node, head.pools)));
     this.#nodeCount = head.nodes ?? this.#numbers.reduce((most, number) => Math.max(most, number), 1);
   }
 
@@ -50,6 +56,13 @@ export class NodeNames {
     if (rival) throw refusal(`${rival} would be node ${number} too`);
     return number;
   }
+}
+
+/** The number of the first node of the pool with this label, unless that is the first pool. */
+function laterPoolAt(label: unknown, pools: readonly NodePool[] = []): number[] {
+  const hasLabel = ({ labels }: NodeTraits) => Object.entries(labels).some((pair) => pair.join('=') === label);
+  const index = nodesOf(pools).findIndex(hasLabel);
+  return index > 0 ? [index + 1] : [];
 }
 
 /** Reports spell one placeholder in several ways: <nodename>, <node-name>, $NODE_NAME. */
