@@ -35,6 +35,7 @@ const SHARED: FlagName[] = [
   'timeout',
   'shard',
   'strict',
+  'copyInputs',
   'keep',
   'out',
 ];

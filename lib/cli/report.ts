@@ -37,13 +37,15 @@ async function report(folders: string[], options: Partial<MergeOptions>, command
   const { mergeRuns } = await import('../report/merge/merge-runs.js');
   const { summary } = await import('../report/terminal.js');
   const { writeReports } = await import('../report/write-reports.js');
-  const { makeOutputFolder } = await import('../run/output-folder.js');
+  const { OutputFolder } = await import('../run/output-folder.js');
 
   const { mergedFindings } = await import('../hunt/merged-findings.js');
 
-  const out = makeOutputFolder('report', options.out);
-  const merged = mergeRuns(folders, { ...options, out, claims: claimsOf(command) });
+  const output = new OutputFolder('report', options.out);
+  const out = output.path;
+  const merged = mergeRuns(folders, { ...options, out, claims: claimsOf(command), makeRoom: () => output.clear() });
   await writeReports(out, merged);
+  output.close();
   const findings = mergedFindings(merged, out);
   if (findings.length > 0) console.log(`Findings of the hunts:\n  ${findings.join('\n  ')}\n`);
   console.log(`${summary(merged, colours)}\nReport: ${join(out, 'index.html')}`);

@@ -1,3 +1,5 @@
+import { masked } from '../support/masking.js';
+
 /** Enough to reach back over a whole page of usage. */
 export const LAST_WORDS_BYTES = 128 * 1024;
 /** How Kubernetes' programs, Go, Node and Java begin to say why they end. Python says it last. */
@@ -19,7 +21,7 @@ export function lastWordsOf(log: string, { most = 4, tail = 0 } = {}): string {
   const isAtEnd = cause < 0 || (tail > 0 && cause >= lines.length - most);
   const told = isAtEnd ? lines.slice(-most) : lines.slice(cause, usage < 0 ? undefined : usage);
   const quoted = told.length <= most ? told : [...told.slice(0, most - tail), '…', ...told.slice(told.length - tail)];
-  return quoted.map((line) => `  ${line.slice(0, 400)}`).join('\n');
+  return quoted.map((line) => `  ${masked(line).slice(0, 400)}`).join('\n');
 }
 
 /** How a tethered program ended. It continues the program's name. */

@@ -1,5 +1,5 @@
-import { copyFileSync, mkdirSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { copyFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { readHistory } from '../history/read-history.js';
 import { resultOf } from '../history/results.js';
 import { claimsAt, claimsOfAll, type VendorClaims } from '../model/claims.js';
@@ -14,10 +14,9 @@ export async function judgeHistories(
   paths: readonly string[],
   settings: { strict: boolean; out?: string; claims?: VendorClaims },
 ): Promise<number> {
-  const session = new Session('judge', settings);
+  const session = new Session('judge', { ...settings, reads: paths });
   const { folder, progress, run } = session;
-  const names = new HistoryNames();
-  mkdirSync(join(folder, 'histories'), { recursive: true });
+  const names = new HistoryNames(folder);
 
   for (const path of paths) {
     try {
@@ -26,8 +25,9 @@ export async function judgeHistories(
       if (start?.type === 'start') Object.assign(start, claimsAt(run.startedAt, start, settings.claims));
       const { timeline, outcomes } = fold(entries);
       Object.assign(run, claimsOfAll([run, timeline.start]));
-      const history = names.next(basename(path, '.jsonl'));
-      if (resolve(path) !== resolve(folder, history)) copyFileSync(path, join(folder, history));
+      const isInPlace = realpathSync(dirname(path)) === realpathSync(join(folder, 'histories'));
+      const history = isInPlace ? `histories/${basename(path)}` : names.next(basename(path, '.jsonl'));
+      if (!isInPlace) copyFileSync(path, join(folder, history));
       const result = resultOf(timeline.start, judge(timeline, outcomes), timeline.now, history);
       run.results.push(result);
       keepAtHand(result, entries);

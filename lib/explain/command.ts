@@ -52,7 +52,8 @@ const WHOSE = { 'controller-manager': 'the controller manager', 'api-server': 't
 export async function explainIncident(paths: string[], settings: ExplainSettings): Promise<number> {
   const { pod: onlyPod, lagBudgetMs, clockSkewMs, claims, operators, replay } = settings;
   const steps = settings.steps === undefined ? undefined : statementOf(settings.steps, lagBudgetMs);
-  const session = new Session('explain', settings);
+  const reads = [...paths, settings.steps ?? []].flat().filter((path) => path !== '-');
+  const session = new Session('explain', { ...settings, reads });
   try {
     const found = await readEvidence(paths, session.signal);
     const incidents = found.clusters.map((evidence) => {

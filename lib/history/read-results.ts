@@ -137,6 +137,7 @@ const RUN = z.looseObject({
   accept: ACCEPTANCES,
   backported: z.array(z.string()).optional(),
   errors: list(z.string()),
+  sources: z.array(z.looseObject({ path: z.string(), sha256: z.string(), commit: z.string().optional() })).optional(),
   inputs: z.array(z.string()).optional(),
   findings: z.array(FINDING).optional(),
   results: z.array(RESULT),

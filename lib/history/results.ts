@@ -26,7 +26,7 @@ export interface Result extends Omit<Judgement, 'checks' | 'checked'>, Partial<P
   seconds: number;
   attempts: Attempt[];
   history: string;
-  /** A command that works from the run's folder. */
+  /** A command that works from the run's folder. If the run has sources and no copies of them, from its working folder. */
   replay: string;
   /** For a hunt's finding, its shrunk step file. For an incident, the replay of its first violation. */
   steps: string | null;
@@ -49,6 +49,15 @@ export interface HuntFinding {
   reproduced?: { shown: number; runs: number };
 }
 
+/** A file of the user's that a run read. */
+export interface Source {
+  /** From the working folder. */
+  path: string;
+  sha256: string;
+  /** What was checked out in the git repository around it. */
+  commit?: string;
+}
+
 /** The content of results.json. */
 export interface RunResults extends VendorClaims {
   format: typeof RESULTS_FORMAT;
@@ -61,7 +70,9 @@ export interface RunResults extends VendorClaims {
   interrupted: boolean;
   /** What went wrong outside any scenario, such as a cluster that did not start. Any makes the exit status 2 at best. */
   errors: string[];
-  /** The copies of the user's scenarios, manifests and settings in the run's folder. */
+  /** The user's scenarios, manifests and settings. */
+  sources?: Source[];
+  /** The copies of those in the run's folder, if they were asked for. */
   inputs?: string[];
   findings?: HuntFinding[];
   results: Result[];

@@ -57,7 +57,7 @@ export class Hunt {
     this.source = plan.target.on(testCluster);
     this.#trials = new Trials(testCluster, plan.target);
     const [{ settings }, { version }] = [testCluster.runEnv, testCluster.cluster.api];
-    const pathOf = handOver(session, inputsOf([], settings));
+    const pathOf = handOver(session, inputsOf([], settings), settings);
     this.#flags = { here: replayFlags(settings, version), inReport: replayFlags(settings, version, pathOf) };
   }
 
@@ -190,13 +190,15 @@ export class Hunt {
     const causes = causesOf(result);
     const fresh = causes.find((cause) => !findings.get(cause));
     if (fresh === undefined) this.#discard(result);
-    else
-      this.#record(
-        { ...result, replay: commandLine('evictest', 'run', fileOf(fresh), ...this.#flags.inReport) },
-        steps,
-      );
+    else this.#record({ ...result, replay: this.#replayInReport(fileOf(fresh)) }, steps);
     testCluster.signal.throwIfAborted();
     return causes;
+  }
+
+  /** A report that has no copy of the settings file cannot be the folder to replay from. */
+  #replayInReport(file: string): string {
+    const { sources, inputs } = this.session.run;
+    return sources && !inputs ? this.replayOf({ file }) : commandLine('evictest', 'run', file, ...this.#flags.inReport);
   }
 
   #huntAgain(...flags: string[]): string {

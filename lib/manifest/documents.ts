@@ -121,5 +121,8 @@ function explain(text: string, offset: number, reason: string): [offset: number,
   for (const [sign, message] of SIGNS) if (lines.includes(sign)) return [from + lines.indexOf(sign), message];
   const space = ODD_SPACE.exec(lines);
   if (space) return [from + space.index, describeOddSpace(space[0])];
+  // The parser's own words would quote it, and it may be a password.
+  if (/\b(alias|tag)\b/.test(reason))
+    return [offset, 'not valid YAML: this alias or tag is unknown. Put text that begins with * or ! in quotes'];
   return [offset, `not valid YAML or JSON: ${reason.slice(0, 200)}. Check the indentation and quotes up to here`];
 }

@@ -1,14 +1,20 @@
+import { statSync } from 'node:fs';
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cannotWrite, InputError, messageOf } from '../support/input-error.js';
 import type { Report } from './changes.js';
 import { junitFiles } from './junit.js';
 import { markdownSummary } from './markdown.js';
+import { looksOurs } from './own-files.js';
 import { pageOf } from './page/page.js';
 
 /** A reader never meets half a file, even if the run is killed here. */
 async function save(folder: string, name: string, content: string): Promise<void> {
   const path = join(folder, name);
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() && !looksOurs(folder, name))
+    throw new InputError(
+      `The report would replace ${path}, which evictest did not write. Choose another folder with --out.`,
+    );
   try {
     await mkdir(folder, { recursive: true });
     await writeFile(`${path}.part`, content);

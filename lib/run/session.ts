@@ -1,4 +1,3 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { exitStatusOfRun } from '../history/exit-status.js';
 import { readHistory } from '../history/read-history.js';
@@ -11,10 +10,22 @@ import { explanation, resultLine, summary } from '../report/terminal.js';
 import { writeReports } from '../report/write-reports.js';
 import { Interrupted } from '../scenario/stopping.js';
 import { Interruption } from './interruption.js';
-import { makeOutputFolder } from './output-folder.js';
+import { OutputFolder } from './output-folder.js';
+
+interface SessionSettings {
+  out?: string;
+  /** The files and folders that the command reads, and the settings file. They may be in its output folder. */
+  reads?: readonly string[];
+  file?: { path: string };
+  strict: boolean;
+  shard?: RunResults['shard'];
+  claims?: VendorClaims;
+  notices?: string[];
+}
 
 /** What every command that judges has in common: an output folder, a terminal, signals, and reports at the end. */
 export class Session {
+  readonly output: OutputFolder;
   readonly folder: string;
   readonly progress: Progress;
   readonly interruption: Interruption;
@@ -22,13 +33,12 @@ export class Session {
   #began = now();
   readonly #afterReports: Promise<unknown>[] = [];
 
-  constructor(
-    command: RunResults['command'],
-    settings: { out?: string; strict: boolean; shard?: RunResults['shard']; claims?: VendorClaims; notices?: string[] },
-    stream: NodeJS.WriteStream = process.stdout,
-  ) {
-    const { out, strict, shard = null, claims, notices = [] } = settings;
-    this.folder = makeOutputFolder(command, out);
+  constructor(command: RunResults['command'], settings: SessionSettings, stream: NodeJS.WriteStream = process.stdout) {
+    const { out, reads = [], file, strict, shard = null, claims, notices = [] } = settings;
+    this.output = new OutputFolder(command, out);
+    this.folder = this.output.path;
+    // Which files a run reads is known only when its scenarios are loaded, so its Runner does this.
+    if (command !== 'run') this.output.clear([...reads, ...(file ? [file.path] : [])]);
     this.progress = new Progress(stream);
     this.interruption = new Interruption(this.say);
     this.run = {
@@ -58,9 +68,6 @@ export class Session {
 
   /** Forgets the results so far, for another run into the same folder. */
   startAgain(): void {
-    for (const { history, dump = [], attempts } of this.run.results)
-      for (const file of [history, dump, attempts.map((attempt) => attempt.history)].flat())
-        rmSync(join(this.folder, file), { force: true });
     Object.assign(this.run, { startedAt: new Date().toISOString(), errors: [], results: [] });
     this.#began = now();
   }
@@ -101,6 +108,11 @@ export class Session {
   /** Answers with the exit status, once all clean-up is over. */
   async end(): Promise<number> {
     await Promise.all(this.#afterReports);
+    try {
+      this.output.close();
+    } catch (error) {
+      this.error(error);
+    }
     this.interruption.end();
     return this.interruption.exitStatus ?? exitStatusOfRun(this.run);
   }

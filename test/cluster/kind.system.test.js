@@ -1,10 +1,10 @@
 import { findLeftovers } from '#lib/kube/undo/leftovers.js';
 import { restoreNode } from '#lib/kube/undo/node-reservation.js';
 import { expect } from 'chai';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { evictest, folderWith, isTainted, start, until } from '../support/cli.js';
+import { evictest, folderWith, isTainted, scriptWith, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { standInKind } from '../support/stand-in-kind.js';
 
@@ -43,6 +43,19 @@ describe('what evictest asks of kind and of the container engine', () => {
       'skipped',
     ]);
     expect(all).to.include(`cannot listen on kind's gateway ${GATEWAY}`);
+  });
+
+  it("saves Kubernetes' own logs of a failed run, and neither the user's containers' nor the nodes' environment", async () => {
+    const kept = ['cp/containers/kube-scheduler-cp_kube-system_kube-scheduler-1f.log', 'worker/kubelet.log'];
+    const others = ['worker/containers/web_shop_main-2e.log', 'worker/pods/shop_web/main/0.log', 'worker/inspect.json'];
+    const logs = Object.fromEntries([...kept, ...others].map((name) => [name, 'a line']));
+    const script = scriptWith("scenario('broken', {}, () => expect(1).to.equal(2));");
+    const { out, all } = await run(standInKind({ cluster, logs }), [script, '--workers', '2']);
+    const saved = readdirSync(join(out, 'logs'), { recursive: true }).filter((name) => /\.(log|json)$/.test(name));
+    expect(
+      saved.map((name) => name.replace(/^[^/]+\//, '')),
+      all,
+    ).to.have.members(kept);
   });
 
   it('drives podman where kind would, and never listens on all addresses for want of a gateway', async () => {

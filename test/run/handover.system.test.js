@@ -32,11 +32,11 @@ describe('a report, handed over', () => {
         'expect: running',
       ),
     });
-    const { out, results, all } = await evictest(['run', 'qa'], { cwd });
+    const { out, results, all } = await evictest(['run', 'qa', '--copy-inputs'], { cwd });
     expect([results.report.verdict, results.report.checked.evicted], all).to.deep.equal(['fail', 1]);
     expect(results.report.remarks.join()).to.include('pause was passed over').and.include('--time-scale 0.001');
     expect(results.report.replay).to.match(/^evictest run qa\/report.yaml --config evictest.yaml/);
-    expect(readFileSync(join(out, 'app/pod.yaml'), 'utf8')).not.to.include('hunter2');
+    expect(readFileSync(join(out, 'app/pod.yaml'), 'utf8')).to.include('hunter2');
 
     await evictest(['judge', join(out, results.report.history)], { env: { ARTIFACTS: out } });
     const merged = await evictest(['report', out]);
@@ -57,7 +57,11 @@ describe('mine', () => {
     });
     mkdirSync(join(cwd, 'node_modules'));
     symlinkSync(ROOT, join(cwd, 'node_modules/evictest'));
-    const { out, results } = await evictest([], { cwd, program: [join(ROOT, 'node_modules/mocha/bin/mocha.js')] });
+    const { out, results } = await evictest([], {
+      cwd,
+      env: { EVICTEST_COPY_INPUTS: '1' },
+      program: [join(ROOT, 'node_modules/mocha/bin/mocha.js')],
+    });
     const [verdicts, output] = await replayElsewhere(out, cwd, results['a.b']);
     expect(verdicts, output).to.deep.equal(['a.b fail']);
   });

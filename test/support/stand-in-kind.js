@@ -4,9 +4,17 @@ import { folderWith } from './cli.js';
 
 /**
  * A PATH with nothing but shell scripts in place of kind and a container engine. "Creating" a cluster hands over the
- * kubeconfig of `cluster`, a real control plane. `calls()` gives each call, with the engine that kind was told to use.
+ * kubeconfig of `cluster`, a real control plane. `logs` are the files of its export.
+ * `calls()` gives each call, with the engine that kind was told to use.
  */
-export function standInKind({ cluster, engine = 'docker', version = '0.33.0', gateway = '', onDelete = ':' } = {}) {
+export function standInKind({
+  cluster,
+  engine = 'docker',
+  version = '0.33.0',
+  gateway = '',
+  onDelete = ':',
+  logs = {},
+} = {}) {
   const pki = dirname(cluster?.kubeconfig ?? '.');
   const container = [{ NetworkSettings: { Networks: { kind: { Gateway: gateway, IPAddress: '127.0.0.1' } } } }];
   const pem = (name) => cluster && readFileSync(join(pki, name), 'base64');
@@ -21,6 +29,7 @@ export function standInKind({ cluster, engine = 'docker', version = '0.33.0', ga
     kind: script(`
       version) echo kind v${version} ;;
       create*) cat '${cluster?.kubeconfig}' >"$last"; cat "\${last%/*}/kind.json" >"\${0%/*}/config" ;;
+      export*) /bin/cp -R '${folderWith(logs)}/.' "$last" ;;
       delete*) ${onDelete} ;;`),
     [engine]: script(`
       -v) echo ${engine.replace('docker', 'Docker')} version 1 ;;

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { access, copyFile, mkdir, readFile } from 'node:fs/promises';
+import { access, readFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Api } from '../../kube/client/api.js';
@@ -10,6 +10,7 @@ import { heartbeatFor, limitsTheRate } from '../flags/consequences.js';
 import { withOwnKubeconfig } from '../flags/scheduler-config.js';
 import { untilReady } from '../readiness.js';
 import { Relay } from '../relay/relay.js';
+import { saveLog } from '../save-log.js';
 import { WorkFolder } from '../work-folder.js';
 import type { findBinaries } from './binaries/find.js';
 import { askVersion } from './binaries/programs.js';
@@ -121,8 +122,7 @@ async function startOnce(
       failed: programs.failed,
       controllerLog: () => programs.tail(CONTROLLER, LOG_BYTES),
       saveLogs: async (destination) => {
-        await mkdir(destination, { recursive: true });
-        for (const name of programs.names) await copyFile(programs.logOf(name), join(destination, `${name}.log`));
+        for (const name of programs.names) await saveLog(programs.logOf(name), join(destination, `${name}.log`));
       },
       stop,
     };

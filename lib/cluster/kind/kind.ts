@@ -1,3 +1,4 @@
+import { mkdtemp, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Api } from '../../kube/client/api.js';
 import { type Node, NODES, type Pod, podsPath, stateOfNode } from '../../kube/objects.js';
@@ -9,6 +10,7 @@ import { USUAL_HEARTBEAT_MS } from '../flags/consequences.js';
 import { optionsSetIn } from '../flags/options.js';
 import { withOwnKubeconfig } from '../flags/scheduler-config.js';
 import { untilReady } from '../readiness.js';
+import { saveLog } from '../save-log.js';
 import { WorkFolder } from '../work-folder.js';
 import { heartbeatOnKind, kindConfig } from './config.js';
 import { untilCrashLoop } from './crash-loop.js';
@@ -31,6 +33,9 @@ export interface KindSettings {
 }
 
 const SCHEDULER_KUBECONFIG = '/etc/kubernetes/scheduler.conf';
+/** What a report gets of kind's export. The rest has the output of the user's containers, and the nodes' environment. */
+const OF_KUBERNETES =
+  /^kind-version\.txt$|^[^/]+\/((kubelet|containerd|serial)\.log|containers\/(etcd|kube)-[^/_]+_kube-system_[^/]+\.log)$/;
 
 /** A kind cluster of the run's own, with its own kubeconfig. */
 export async function startKind(
@@ -49,7 +54,10 @@ export async function startKind(
   let controller: Awaited<ReturnType<typeof wireRelay>> | undefined;
 
   const saveLogs = async (destination: string) => {
-    await tool('kind', ['export', 'logs', '--name', name, destination], { signal, seconds: 120, env });
+    const exported = await mkdtemp(join(folder.path, 'logs-'));
+    await tool('kind', ['export', 'logs', '--name', name, exported], { signal, seconds: 120, env });
+    for (const file of await readdir(exported, { recursive: true }))
+      if (OF_KUBERNETES.test(file)) await saveLog(join(exported, file), join(destination, file));
   };
   const setHealth = async (node: string, wanted: NodeHealth) => {
     const current = health.get(node) ?? 'healthy';

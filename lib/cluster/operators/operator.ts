@@ -15,6 +15,8 @@ export interface Operator {
 export interface Command {
   program: string;
   args: string[];
+  /** As written, with `${NAME}` for a variable of the caller. */
+  env: Record<string, string>;
   /** Where it is started: the folder of the settings file. */
   folder: string;
 }

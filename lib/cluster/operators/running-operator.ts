@@ -10,6 +10,7 @@ import type { Resource } from '../relay/held-watches.js';
 import { Relay } from '../relay/relay.js';
 import { onBacklog } from './backlog.js';
 import { Blockage } from './blockage.js';
+import { completeCommand } from './environment.js';
 import { createIdentity, kubeconfigOf } from './identity.js';
 import { OperatorLog } from './log.js';
 import type { Command, Operator } from './operator.js';
@@ -88,7 +89,7 @@ export class RunningOperator {
     signal.throwIfAborted();
     const [startedAt, startUp] = [now(), new StartUp(operator.evicts.length > 0, this.#startUp)];
     const variables = { KUBECONFIG: kubeconfig, KUBECACHEDIR: join(place.host.folder.path, 'kubectl') };
-    const started = startProcess(operator.run, variables, (line) => log.add(line));
+    const started = startProcess(completeCommand(operator.name, operator.run, variables), log);
     [this.#process, this.#startUp] = [started, startUp];
     void started.ended.then((exitCode) => {
       if (this.#process === started) this.#fail(describeExit(exitCode), startedAt, this.#adviceOn(exitCode));

@@ -4,6 +4,8 @@ import { ApiError, hasStatus, ignoring, LoginError } from './api-error.js';
 import { now, sleep, unlessAborted } from '../../support/clock.js';
 import { following } from '../../support/signals.js';
 import { Credentials, type KubeconfigChoice } from './credentials.js';
+import { maskedMessage } from '../../support/masking.js';
+import { noteSentValues } from './sent-values.js';
 import { Link } from './link.js';
 import { Transport } from './transport.js';
 
@@ -95,6 +97,7 @@ export class Api {
     const began = now();
     let [repeated, connected] = [false, false];
     const onConnect = () => void (connected = true);
+    if (settings.body !== undefined) noteSentValues(path, settings.body);
     try {
       // p-retry does not get the signal: it would throw away the reply to a write that has taken effect.
       return await pRetry(() => this.#tryOnce<T>(method, path, settings, onConnect), {
@@ -104,6 +107,7 @@ export class Api {
         maxRetryTime: patienceMs,
         onFailedAttempt: ({ error, attemptNumber }) => {
           if (!(error instanceof ApiError)) return;
+          error.message = maskedMessage(error.message);
           error.repeated = repeated;
           repeated ||= error.unclear;
           if (error.status === 0 && attemptNumber > 2) this.#lastUnansweredAt = now();
@@ -129,7 +133,7 @@ export class Api {
     const [began, call] = [now(), { method, path: withQuery(path, query), body, contentType, timeoutMs, onConnect }];
     const reply = await this.transport.exchange(call);
     this.link.answeredIn(now() - began);
-    for (const warning of reply.warnings) onWarning?.(warning);
+    for (const warning of reply.warnings) onWarning?.(maskedMessage(warning));
     return JSON.parse(reply.body) as T;
   }
 

@@ -1,5 +1,6 @@
 import type { CoreV1Event } from '@kubernetes/client-node';
 import type { EventEntry } from '../../model/history/entry.js';
+import { maskedMessage } from '../../support/masking.js';
 
 /** A ReplicaSet, DaemonSet or Job says "Deleted pod: web", and a StatefulSet "delete Pod web in StatefulSet …". */
 export const DELETED_POD = /\bdeleted? pod:? (\S+)/i;
@@ -9,7 +10,8 @@ export function eventEntryOf(event: CoreV1Event, ownersDeletions: boolean): Omit
   const { involvedObject, type, reason = '', message = '' } = event;
   const { kind = '', name = '', namespace = '' } = involvedObject;
   const entry = { type: 'event', object: `${kind}/${name}`, reason, message } as const;
-  if (type === 'Warning' || reason.endsWith('TaintManagerEviction')) return entry;
+  if (reason.endsWith('TaintManagerEviction')) return entry;
+  if (type === 'Warning') return { ...entry, message: maskedMessage(message) };
   const pod = ownersDeletions && reason === 'SuccessfulDelete' ? DELETED_POD.exec(message)?.[1] : undefined;
   return pod ? { ...entry, deletedPod: `${namespace}/${pod}` } : undefined;
 }

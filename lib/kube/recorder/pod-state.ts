@@ -1,4 +1,5 @@
 import type { PodEntry } from '../../model/history/object-entries.js';
+import { maskedMessage } from '../../support/masking.js';
 import type { Pod } from '../objects.js';
 import { placementOf } from '../placement.js';
 import { groupOf } from './device-states.js';
@@ -65,5 +66,5 @@ function troubleOf({ status }: Pod): string | undefined {
   const waiting = statuses.map(({ state }) => state?.waiting).find((state) => HOPELESS.test(state?.reason ?? ''));
   const trouble: { reason?: string; message?: string } | undefined =
     waiting ?? (status?.phase === 'Failed' ? status : undefined);
-  return trouble && `${trouble.reason ?? 'Failed'}: ${trouble.message ?? 'its containers ended'}`;
+  return trouble && `${trouble.reason ?? 'Failed'}: ${maskedMessage(trouble.message ?? 'its containers ended')}`;
 }

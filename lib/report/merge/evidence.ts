@@ -2,6 +2,7 @@ import { cpSync, existsSync, lstatSync, realpathSync } from 'node:fs';
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import type { StoredRun } from '../../history/read-results.js';
 import { InputError, messageOf } from '../../support/input-error.js';
+import { listedFilesIn } from '../own-files.js';
 
 /** Besides the files that results name: the cluster's logs, and manifests beside a finding's step file. */
 const FOLDERS = ['logs', 'findings'];
@@ -36,12 +37,17 @@ export function copyEvidence(folder: string, run: StoredRun | undefined, out: st
     return target;
   };
 
-  FOLDERS.forEach(copy);
+  // The user may have files in these folders too.
+  const isInFolders = (file: string) => FOLDERS.some((name) => file.startsWith(`${name}/`));
+  (listedFilesIn(folder)?.filter(isInFolders) ?? FOLDERS).forEach(copy);
   const inputs = run?.inputs?.flatMap((path) => copy(path) ?? []) ?? [];
-  const needsItsFolder = inputs.length > 0 || run?.command === 'hunt';
+  const needsItsFolder = (replay: string) =>
+    run?.command === 'report'
+      ? replay.startsWith('cd runs/')
+      : inputs.length > 0 || (run?.command === 'hunt' && !run.sources);
   const results = (run?.results ?? []).map((result) => ({
     ...result,
-    replay: needsItsFolder ? `cd ${place} && ${result.replay}` : result.replay,
+    replay: needsItsFolder(result.replay) ? `cd ${place} && ${result.replay}` : result.replay,
     history: copy(result.history) ?? '',
     attempts: result.attempts.map((attempt) => ({ ...attempt, history: copy(attempt.history) ?? '' })),
     steps: result.steps && (copy(result.steps) ?? result.steps),

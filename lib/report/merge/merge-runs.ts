@@ -19,6 +19,8 @@ export interface MergeOptions {
   strict?: boolean;
   /** Of the settings file. Without one, each result keeps those of its run. */
   claims?: VendorClaims;
+  /** Called when all input has been read, before anything is written. */
+  makeRoom?: () => void;
 }
 
 function errorsOf({ folder, run }: Part): string[] {
@@ -42,20 +44,24 @@ function refuseOverwrite(parts: Part[], out: string): void {
 /** Joins runs into one, and copies their evidence into `out`. All input is read before anything is written. */
 export function mergeRuns(
   paths: readonly string[],
-  { out, earlier = [], expect = 0, strict = false, claims = {} }: MergeOptions,
+  { out, earlier = [], expect = 0, strict = false, claims = {}, makeRoom }: MergeOptions,
 ): Report {
   const [parts, past] = [findRuns(paths, out), findRuns(earlier, out)];
   refuseOverwrite([...parts, ...past], out);
+  makeRoom?.();
 
   const runs = parts.flatMap(({ run }) => run ?? []);
   const today = new Date().toISOString();
   const copied = parts.map(({ folder, run }, index) => {
-    const place = `runs/${index + 1}-${basename(resolve(folder))
+    const stem = `runs/${index + 1}-${basename(resolve(folder))
       .replace(/[^\w.-]/g, '_')
       .slice(0, 100)}`;
+    let place = stem;
+    for (let count = 2; existsSync(join(out, place)); count += 1) place = `${stem}-${count}`;
     return copyEvidence(folder, run, out, place);
   });
   const results = copied.flatMap((run) => run.results).map((result) => underClaims(result, out, today, claims));
+  const sources = runs.flatMap((run) => run.sources ?? []);
   const tooFew =
     parts.length < expect
       ? [`Expected ${counted(expect, 'run')} and found ${parts.length}: a job left no results.`]
@@ -74,6 +80,7 @@ export function mergeRuns(
     shard: null,
     interrupted: runs.some(({ interrupted }) => interrupted),
     errors: [...missingShards(runs), ...tooFew, ...parts.flatMap(errorsOf)],
+    sources: [...new Map(sources.map((source) => [JSON.stringify(source), source])).values()],
     inputs: copied.flatMap(({ inputs }) => inputs),
     findings: copied.flatMap(({ findings }) => findings),
     ...claimsAt(today, claimsOfAll(runs), claims),

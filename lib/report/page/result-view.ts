@@ -71,7 +71,7 @@ function findings(result: Result): Content {
         standingOf(result).map((line) => markup`<p>${cut(line)}</p>`),
       ]),
     panel(
-      result.suite === 'explain' || result.suite === 'watch' ? 'Replay' : 'Replay, from the folder of this report',
+      result.suite === 'explain' || result.suite === 'watch' ? 'Replay' : 'Replay, from the folder that has its files',
       markup`<div class="replay"><code>${replay.split(/( )/).map((word) => (word.startsWith('-') ? markup`<span>${word}</span>` : word))}</code><button type="button">Copy</button></div>`,
     ),
     remarks.length > 0 &&

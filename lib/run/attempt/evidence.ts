@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Result } from '../../history/results.js';
 import { type Node, nodePath, type Pod, podsPath } from '../../kube/objects.js';
+import { maskedMessage } from '../../support/masking.js';
 
 const MOST_LOG_LINES = 60;
 const MOST_OBJECTS = 200;
@@ -60,7 +61,8 @@ export async function gatherEvidence(
     controllerLog: log
       ?.split('\n')
       .filter((line) => line.includes(`${namespace}/`))
-      .slice(-MOST_LOG_LINES),
+      .slice(-MOST_LOG_LINES)
+      .map(maskedMessage),
     dump: saved,
   };
 }

@@ -8,7 +8,7 @@ import { inputsOfScript, SCRIPT } from '../../scenario/script-inputs.js';
 import { STEPS } from '../settings/scenario-files.js';
 import type { Settings } from '../settings/settings.js';
 
-/** The user's files that a run reads, as absolute paths. No kubeconfig, key or compiled program is among them. */
+/** The user's files that a run reads, as absolute paths. The cluster's kubeconfig, keys and compiled programs are not among them. */
 export function inputsOf(scenarios: readonly Scenario[], settings: Settings): string[] {
   const { file, clusterOptions, inputs, operators } = settings;
   const programs = operators.flatMap(({ run }) =>

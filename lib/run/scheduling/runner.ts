@@ -34,7 +34,7 @@ interface Owner {
 export class Runner {
   /** What is under way, for the live display. */
   readonly running = new Set<Recording>();
-  readonly #names = new HistoryNames();
+  readonly #names: HistoryNames;
   readonly #runEnv: RunEnv;
   readonly #skipped: Map<Scenario, string>;
   /** It falls if a minor version stands for a release that is named too. */
@@ -49,6 +49,7 @@ export class Runner {
   ) {
     const { folder, signal, say, status, afterReports } = session;
     this.#runEnv = { settings, folder, signal, say, status, afterReports };
+    this.#names = new HistoryNames(folder);
     this.#skipped = skippedOnKind(scenarios, settings);
     this.#versionCount = settings.versions.length;
   }
@@ -67,7 +68,9 @@ export class Runner {
     const { session, scenarios, settings } = this;
     let releases;
     try {
-      this.#pathInReport = handOver(session, inputsOf(scenarios, settings));
+      const inputs = inputsOf(scenarios, settings);
+      session.output.clear(inputs);
+      this.#pathInReport = handOver(session, inputs, settings);
       releases = await fetchAhead(this.#runEnv);
       this.#versionCount = releases.length;
     } catch (error) {

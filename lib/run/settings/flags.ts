@@ -27,6 +27,7 @@ export const FLAGS = {
   manifests: ['<path>', 'for toleration-propagation: your own workloads, from a file or folder'],
   namespace: ['<name>', 'for toleration-propagation: your own workloads, from the cluster'],
   taint: ['<taint>', 'for toleration-propagation: the taints that they must tolerate'],
+  copyInputs: ['', 'copy your scenarios, manifests and settings into the report as they are, with any secret in them'],
   out: ['<folder>', 'where reports go (default: $ARTIFACTS, $ARTIFACT_DIR, or a new folder in reports/)'],
 } as const;
 

@@ -1,6 +1,7 @@
 import type { ClusterKind } from '../../cluster/cluster.js';
 import { hasBuildFor } from '../../cluster/embedded/binaries/find.js';
 import { type ClusterOptions, optionsSetIn } from '../../cluster/flags/options.js';
+import { valuesFromCaller } from '../../cluster/operators/environment.js';
 import type { Operator } from '../../cluster/operators/operator.js';
 import { readManifests } from '../../manifest/objects.js';
 import { claimsAt, type VendorClaims } from '../../model/claims.js';
@@ -53,6 +54,7 @@ export interface Settings {
   strict: boolean;
   keep: boolean;
   inputs: Inputs;
+  copyInputs: boolean;
   out?: string;
 }
 
@@ -152,9 +154,12 @@ export function readSettings(
     strict: on('strict'),
     keep: on('keep'),
     inputs,
+    copyInputs: on('copyInputs'),
     out: text('out'),
   };
   checkTogether(settings);
+  // A command with no --cluster starts no operator.
+  if (names.includes('cluster')) for (const { name, run } of settings.operators) if (run) valuesFromCaller(name, run);
   return settings;
 }
 

@@ -24,7 +24,10 @@ export function parseFields<T>(schema: z.ZodType<T> & { shape: object }, written
   const path = issue.path as Path;
   const value = valueAt(written, path);
   const fix = typeof value === 'string' ? adviceFor(value, issue) : '';
-  throw new StepError(path, `${String(path[0])} must be ${issue.message}, but is ${describeValue(value)}.${fix}`);
+  // Text in place of a mapping may be a whole manifest or patch, with its secrets.
+  const isForMapping = issue.code === 'invalid_type' && issue.expected === 'record' && typeof value === 'string';
+  const found = isForMapping ? describeType(value) : describeValue(value);
+  throw new StepError(path, `${String(path[0])} must be ${issue.message}, but is ${found}.${fix}`);
 }
 
 function describeValue(value: unknown): string {

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { REFERENCE } from '../../../cluster/operators/environment.js';
 import type { Command, Operator } from '../../../cluster/operators/operator.js';
 import type { JsonObject } from '../../../manifest/json.js';
 import type { OperatorTimer } from '../../../model/history/operators.js';
@@ -16,6 +17,7 @@ import { pathFrom } from '../../../support/path-from.js';
 const MOST = { operators: 20, timers: 50 };
 const NAME = 'up to 40 small letters, digits and "-", such as store';
 const COMMAND = 'a list of the program and its arguments, such as [node, operator.mjs]';
+const VARIABLES = "a mapping of names to texts, with a number or true in quotes, such as { TOKEN: '${TOKEN}' }";
 const TIMERS = `a list of up to ${MOST.timers}, with "- " before each { taint, after, selector }`;
 const OPERATORS = `a list of up to ${MOST.operators}, with "- " before each { name, run, evicts }`;
 
@@ -44,7 +46,13 @@ const operatorWith = <Timer extends z.ZodType>(timer: Timer) =>
       .min(1, { error: COMMAND })
       .optional()
       .describe(
-        "The program and its arguments. It is started in this file's folder, with KUBECONFIG set. Leave it out if the operator already runs in the cluster.",
+        "The program and its arguments. It is started in this file's folder, with KUBECONFIG set. ${KUBECONFIG} in an argument is that path. Leave it out if the operator already runs in the cluster.",
+      ),
+    env: z
+      .record(z.string(), z.string({ error: VARIABLES }), { error: VARIABLES })
+      .optional()
+      .describe(
+        "Its environment variables. ${NAME} is the caller's variable, whose value is masked in the log. ${KUBECONFIG} is the operator's own kubeconfig.",
       ),
     evicts: z
       .array(timer, { error: TIMERS })
@@ -72,28 +80,51 @@ export const WHOLE_OPERATORS_FIELD = listOf(operatorWith(TIMER));
 export function operatorsOf(file: string, written: readonly JsonObject[] = []): Operator[] {
   return written.map((entry, index) =>
     at(['operators', index], () => {
-      const { name, run, evicts = [] } = parseFields(OPERATOR, entry, 'an operator');
+      const { name, run, env, evicts = [] } = parseFields(OPERATOR, entry, 'an operator');
+      if (env && !run) throw new StepError(['env'], 'env is for the program in "run". Add that, or remove env.', 'key');
       if (written.slice(0, index).some((earlier) => earlier.name === name))
         throw new StepError(['name'], `two operators have the name ${quote(name)}. Rename one.`);
       return {
         name,
-        ...(run && { run: at(['run'], () => commandOf(file, run)) }),
+        ...(run && {
+          run: { ...at(['run'], () => commandOf(file, run)), env: at(['env'], () => checkVariables(env)) },
+        }),
         evicts: evicts.map((timer, place) => at(['evicts', place], () => timerOf(timer))),
       };
     }),
   );
 }
 
-function commandOf(file: string, words: readonly string[]): Command {
+function commandOf(file: string, words: readonly string[]): Omit<Command, 'env'> {
   const [program = '', ...args] = words;
   if (program.trim() === '') throw new StepError([0], `run must be ${COMMAND}, but its first item is empty.`);
   const broken = words.findIndex((word) => word.includes('\0'));
   if (broken >= 0) throw new StepError([broken], 'an argument cannot hold the character NUL. Remove it.');
+  // Anywhere else in an argument, it may be meant for a shell that reads the variable itself.
+  const exposed = words.findIndex((word) => /^(--?[\w.-]+=\S*)?\$\{(?!KUBECONFIG\})\w+\}\S*$/.test(word));
+  if (exposed >= 0)
+    throw new StepError(
+      [exposed],
+      'only ${KUBECONFIG} is filled in here, because other users of the machine can read a command line. Pass the variable under "env".',
+    );
   return {
     program: program.includes('/') ? resolve(pathFrom(file, program)) : program,
     args,
     folder: resolve(dirname(file)),
   };
+}
+
+function checkVariables(env: Record<string, string> = {}): Record<string, string> {
+  for (const [name, value] of Object.entries(env)) {
+    if (!/^[a-z_]\w*$/i.test(name))
+      throw new StepError([name], 'the name of a variable has letters, digits and "_". Write NAME: value.', 'key');
+    if (name === 'KUBECONFIG' && value !== '${KUBECONFIG}')
+      throw new StepError([name], 'evictest sets KUBECONFIG itself, to the cluster of the run. Leave it out.', 'key');
+    if (value.includes('\0')) throw new StepError([name], 'a value cannot hold the character NUL. Remove it.');
+    if (value.replace(REFERENCE, '').includes('${'))
+      throw new StepError([name], 'write a variable as ${NAME}, with nothing else inside. For the text ${, write $${.');
+  }
+  return env;
 }
 
 function timerOf(written: JsonObject): OperatorTimer {
