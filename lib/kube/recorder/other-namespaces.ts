@@ -93,7 +93,11 @@ export class OtherNamespaces {
     for (const outcome of outcomes.filter(isWrong)) {
       if (!partsOf(outcome).filter(isWrong).every(mayHaveWaited)) continue;
       const { message } = violationOf(outcome, timeline);
-      const advice = this.#backlog ? 'leave out -n' : 'let this user list and watch the pods of all namespaces';
+      const advice = this.#backlog
+        ? outcome.evictor.kind === 'node'
+          ? 'watch for longer'
+          : 'leave out -n'
+        : 'let this user list and watch the pods of all namespaces';
       const reason = `a backlog of other namespaces' pods may account for this: ${message}. To judge it, ${advice}`;
       recording.record({ type: 'unproven', uid: outcome.pod.uid, reason });
     }

@@ -6,8 +6,12 @@ import { LagBudget } from './lag-budget.js';
 import { isWrong, outcomeOfPod, type PodOutcome } from './pod-outcome.js';
 
 function isRightUnder({ pod, evictor, lagBudget }: PodOutcome, timeline: Timeline, delays: Delays): boolean {
-  const lenient = LagBudget.of(evictor, pod, timeline, delays, lagBudget.backlogMs);
-  return !isWrong(outcomeOfPod(evictor, pod, timeline, lenient));
+  const isRight = (under: Delays, backlogMs: number) =>
+    !isWrong(outcomeOfPod(evictor, pod, timeline, LagBudget.of(evictor, pod, timeline, under, backlogMs)));
+  // In a watch, the pod's time in the queue already has other people's backlog, which must not count twice.
+  return timeline.start.mode === 'watch'
+    ? isRight(delays.withoutBacklogs(), lagBudget.backlogMs) || isRight(delays, 0)
+    : isRight(delays, lagBudget.backlogMs);
 }
 
 /** The measured delay with which a wrong outcome would be right, if there is one. */
