@@ -89,6 +89,24 @@ const subscription = (entries, name, place = '111') =>
     logEvents: pair.map((entry) => ({ timestamp: Date.parse(entry.stageTimestamp), message: JSON.stringify(entry) })),
   }));
 
+const quoted = (cell) => `"${(asText(cell) ?? '').replaceAll('"', '""')}"`;
+const asCsv = (rows) =>
+  [Object.keys(rows[0]), ...rows.map(Object.values)].map((cells) => `${cells.map(quoted).join()}\r\n`).join('');
+
+/** Azure's portal gives CSV, with its times as a browser writes them in this language. */
+export function fromPortal(entries, name, place, language = 'en-US') {
+  const fields = { year: 'numeric', month: 'numeric', day: 'numeric', hour: 'numeric', minute: '2-digit' };
+  const options = { ...fields, second: '2-digit', fractionalSecondDigits: 3, timeZone: 'UTC' };
+  const shown = ([column, cell]) =>
+    column.includes('Time') ? [`${column} [UTC]`, new Date(cell).toLocaleString(language, options)] : [column, cell];
+  return asCsv(entries.map((entry) => Object.fromEntries(Object.entries(auditRow(entry, name, place)).map(shown))));
+}
+
+export const CSV_EXPORTS = {
+  "the table AzureDiagnostics, from the portal's CSV": (...log) => `\uFEFF${asCsv(each(diagnosticsRow)(...log))}`,
+  "Logs Insights' CSV": (...log) => asCsv(each(insightsRow)(...log)),
+};
+
 const CONTROL_MESSAGE = {
   messageType: 'CONTROL_MESSAGE',
   owner: 'CloudwatchLogs',

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { EXPORTS, fromGke, insightsAnswer } from './exports.js';
+import { CSV_EXPORTS, EXPORTS, fromGke, fromPortal, insightsAnswer } from './exports.js';
 import { INCIDENT, jsonLines, read, recordsOf, SECRET, START } from './input-files.js';
 import { lostEviction, TAINT, WrittenLog } from './written-log.js';
 
@@ -7,7 +7,7 @@ const evicted = (at) => new WrittenLog().create(5, 'web', `${TAINT} for 5s`).tai
 const countsIn = ({ clusters }) => clusters.map(({ cluster, requests }) => [cluster, requests.length]);
 
 describe("reading a cloud's export", () => {
-  for (const [form, write] of Object.entries(EXPORTS)) {
+  for (const [form, write] of Object.entries({ ...EXPORTS, ...CSV_EXPORTS })) {
     it(`reads ${form} as the plain log`, async () => {
       const [plain, exported] = [await read({ log: jsonLines(INCIDENT) }), await read({ log: write(INCIDENT, 'a') })];
       expect(recordsOf(exported)).to.eql(recordsOf(plain));
@@ -33,6 +33,19 @@ describe("reading a cloud's export", () => {
       expect(sources[0].incomplete).to.equal(true);
     });
   }
+
+  it("reads the table AKSAudit from the portal's CSV, unless its dates are ambiguous", async () => {
+    const { entries } = evicted(15.01);
+    const plain = recordsOf(await read({ log: jsonLines(entries) }));
+    expect(recordsOf(await read({ log: fromPortal(entries, 'a') }))).to.eql(plain);
+    const refusal = await read({ log: fromPortal(entries, 'a', 'b', 'en-GB') }).catch(({ message }) => message);
+    expect(refusal).to.include('times in a local format');
+  });
+
+  it('takes a cut row of CSV for damage', async () => {
+    const { problems, sources } = await read({ log: CSV_EXPORTS["Logs Insights' CSV"](INCIDENT, 'a').slice(0, -200) });
+    expect([sources[0].entries, problems.length]).to.eql([INCIDENT.length - 1, 1]);
+  });
 
   it('takes an entry that Azure has cut short for damage', async () => {
     const rows = JSON.parse(EXPORTS['the table AzureDiagnostics'](INCIDENT, 'a'));

@@ -18,7 +18,7 @@ const MESSAGES = {
   'old-format':
     'this is the audit format of 2017 (Kubernetes 1.8 or older), which cannot be read. Give a log with stageTimestamp in its entries',
   'unknown-form':
-    'this has audit entries in a form that cannot be read, such as CSV, a table or only some fields. Export them as JSON, with all their fields',
+    'this has audit entries in a form that cannot be read, such as a table, only some fields, or times in a local format. Export them as JSON, with all their fields',
 } satisfies Record<Damage, string> & Record<string, string>;
 
 export type Cause = keyof typeof MESSAGES;

@@ -1,6 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { BrokenArchive, type Bytes } from './bytes.js';
 import type { Collector } from './collector.js';
+import { CsvSplitter } from './csv-splitter.js';
 import { EntryReader } from './entry-reader.js';
 import { JsonSplitter, type RecordReader } from './json-splitter.js';
 import { isBinary, type LineReader, readLines } from './lines.js';
@@ -34,11 +35,12 @@ export async function readFile(file: string, head: Buffer, bytes: Bytes, collect
   return collector.sources.length > before;
 }
 
-/** Tells lines of logs, JSON and YAML apart as they come, since one file may have all three. */
+/** Tells lines of logs, JSON, YAML and CSV apart as they come, since one file may have several. */
 class FileReader implements LineReader {
   readonly #entries: EntryReader;
   readonly #json: JsonSplitter;
   readonly #yaml: YamlSplitter;
+  readonly #csv: CsvSplitter;
   /** The pod whose log these lines are. */
   #logOf?: string;
   /** Set within a line that is too long to be held. */
@@ -58,6 +60,7 @@ class FileReader implements LineReader {
       parsingWith((text): unknown => (KYAML_START.test(text) ? parseYaml(text) : JSON.parse(text))),
     );
     this.#yaml = new YamlSplitter(parsingWith(parseYaml));
+    this.#csv = new CsvSplitter(parsingWith((text) => this.#csv.parse(text)));
   }
 
   line(text: string, number: number): void {
@@ -73,6 +76,7 @@ class FileReader implements LineReader {
     if (json.isInRecord && text.startsWith('{')) json.end();
     entries.line = number;
     if (number <= LINES_THAT_SHOW_THE_FORM) this.#sawEarlyLine(text);
+    if (this.#csv.takes(text, number)) return;
     const mark = text.startsWith('====') && LOG_MARK.exec(text);
     if (mark) {
       this.#endDocuments(false);
@@ -108,6 +112,7 @@ class FileReader implements LineReader {
   #endDocuments(isCut: boolean): void {
     this.#json.end();
     this.#yaml.end(isCut);
+    this.#csv.end();
   }
 
   #sawEarlyLine(text: string): void {
