@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { deviceSupportOf } from '#lib/cluster/devices/support.js';
 import { accountWith, createShippedRoles } from '../support/accounts.js';
 import { evictest, folderWith, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
@@ -76,6 +77,19 @@ describe("simulated devices, on a cluster where someone else's pod has a device 
     expect(beside.results['by-rule'].verdict, beside.all).to.equal('pass');
     const { metadata } = await cluster.api.get('/api/v1/namespaces/default/pods/trainer');
     expect(metadata.deletionTimestamp).to.equal(undefined);
+  });
+
+  it('uses no rules on a version whose scheduler they crash', async () => {
+    const { api } = cluster;
+    const { version } = api;
+    const rulesOn = async (claimed) => {
+      api.version = claimed;
+      const { devices } = await deviceSupportOf({ api, kind: 'existing' }, 'probe').finally(
+        () => (api.version = version),
+      );
+      return devices.rules;
+    };
+    expect([await rulesOn('1.36.2'), await rulesOn('1.36.3')]).to.eql([undefined, 'resource.k8s.io/v1alpha3']);
   });
 
   it('refuses a rule in a manifest', () => {
