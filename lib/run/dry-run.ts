@@ -26,7 +26,9 @@ export async function planOf(
     afterReports: () => undefined,
   };
   if (settings.cluster !== 'existing') {
-    const versions = (await releasesOf(runEnv)).map(({ version }) => version);
+    const releases = await releasesOf(runEnv);
+    for (const { unavailable } of releases) if (unavailable) say(unavailable);
+    const versions = releases.flatMap(({ version, unavailable }) => (unavailable ? [] : version));
     return [
       `Would start a new ${settings.cluster} cluster of Kubernetes ${versions.join(', then ')}, and run:`,
       ...scenarios.map((scenario) => row(scenario)),

@@ -1,6 +1,8 @@
 import { whyNoRules, withDeviceGates } from '#lib/cluster/devices/gates.js';
 import { apiServerFlags, controllerFlags } from '#lib/cluster/embedded/flags.js';
+import { withinRetryLimit } from '#lib/run/scheduling/retry-limit.js';
 import { expect } from 'chai';
+import { setImmediate } from 'node:timers/promises';
 import { load, stepFile } from '../steps/load.js';
 
 const RUN = '{ run: p, device: gpu-0 }';
@@ -106,5 +108,24 @@ describe('the flags for device taints', () => {
     const off = { devices: true, featureGates: { DRADeviceTaints: false } };
     expect(flagsOn('1.34.3', off)).to.deep.equal(['DRADeviceTaints=false']);
     expect(flagsOn('1.34.3', {})).to.deep.equal([]);
+  });
+});
+
+describe('scenarios side by side', () => {
+  it('are only a few from 1.35, if they have devices and faults', async () => {
+    const atOnce = async (version, needs) => {
+      const inTurn = withinRetryLimit(version);
+      let [running, most] = [0, 0];
+      const run = async () => {
+        most = Math.max(most, (running += 1));
+        await setImmediate();
+        running -= 1;
+      };
+      await Promise.all(Array.from({ length: 30 }, () => inTurn(needs, run)));
+      return most;
+    };
+    const both = { devices: true, faults: true };
+    expect(await atOnce('1.35.0', both)).to.equal(8);
+    expect([await atOnce('1.34.3', both), await atOnce('1.35.0', { devices: true })]).to.eql([30, 30]);
   });
 });

@@ -15,6 +15,7 @@ import { HistoryNames } from '../output-folder.js';
 import type { Session } from '../session.js';
 import { type PathOf, replayOf } from '../settings/replay.js';
 import type { Settings } from '../settings/settings.js';
+import { withinRetryLimit } from './retry-limit.js';
 import { longestFirst } from './shard.js';
 import { TestCluster } from '../cluster/test-cluster.js';
 
@@ -141,10 +142,13 @@ export class Runner {
     // Those that need the controller to themselves go last, so that they hold nobody up.
     const rankOf = (scenario: Scenario) => Number(testCluster.runsAlone({ scenario }));
     const ordered = scenarios.toSorted((a, b) => rankOf(a) - rankOf(b));
+    const inTurn = withinRetryLimit(testCluster.cluster.api.version);
     const results = await Promise.all(
       repetitions.flatMap((repetition) =>
         ordered.map((scenario) =>
-          this.#runOne(testCluster, scenario, repetition).catch((error: unknown) => testCluster.fail(error)),
+          inTurn(scenario.needs, () => this.#runOne(testCluster, scenario, repetition)).catch((error: unknown) =>
+            testCluster.fail(error),
+          ),
         ),
       ),
     );
