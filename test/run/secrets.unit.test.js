@@ -1,5 +1,6 @@
 import { saveLog } from '#lib/cluster/save-log.js';
 import { noteSentValues } from '#lib/kube/client/sent-values.js';
+import { eventEntryOf } from '#lib/kube/recorder/events.js';
 import { maskedMessage } from '#lib/support/masking.js';
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
@@ -48,8 +49,19 @@ describe('a message of Kubernetes', () => {
   });
 });
 
+describe('a warning about an object that evictest did not create', () => {
+  it('loses the value that was refused', () => {
+    const message = 'Error creating: Pod "a" is invalid: spec.hostname: Invalid value: "hunter2": too odd';
+    expect(eventEntryOf({ involvedObject: {}, type: 'Warning', message }).message).to.match(/Invalid value: too odd$/);
+  });
+});
+
 describe('a mistake in a step file', () => {
-  for (const step of ['create: { kind: Secret, stringData: { a: *hunter2 } }', '{ patch: a, with: "a: hunter2" }'])
+  for (const step of [
+    'create: { kind: Secret, stringData: { a: *hunter2 } }',
+    '{ patch: a, with: "a: hunter2" }',
+    'create: "kind: Secret\\nstringData: { a: hunter2 }"',
+  ])
     it(`does not quote the value in ${step}`, () => {
       expect(() => load(stepFile('run: p', step))).to.throw(/^steps.yaml:3:\d+: (?![^]*hunter2)/);
     });

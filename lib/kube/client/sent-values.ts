@@ -5,12 +5,13 @@ import { maskValue, neverMask } from '../../support/masking.js';
 const SHOWN =
   /^(apiVersion|apiGroup|kind|name|namespace|labels|selector|affinity|tolerations|taints|topologySpreadConstraints|image|finalizers|ownerReferences|\w+(Name|Selector))$/;
 /** The API's own words and numbers. */
-const OF_THE_API = /^(uid|resourceVersion|status|resources|accessModes|protocol|\w+Policy)$/;
+const OF_THE_API =
+  /^(uid|resourceVersion|limits|requests|hard|accessModes|protocol|fieldPath|(restart|dns|imagePull)Policy)$/;
 /** The keys of these are the user's own, so a key such as `name` means nothing there. */
 const FREE_FORM = /^(data|stringData|binaryData|annotations)$/;
-/** These hold rules and schemas, whose words the API server's messages use too. */
+/** These hold states, rules and schemas, whose words the API server's messages use too. */
 const WITHOUT_SECRETS =
-  /^\/api\/v1\/nodes|^\/apis\/(coordination|apiextensions|admissionregistration|rbac\.authorization|authorization)\.k8s\.io\//;
+  /\/status$|^\/api\/v1\/nodes|^\/apis\/(coordination|apiextensions|admissionregistration|rbac\.authorization|authorization)\.k8s\.io\//;
 
 /** Has the values of a request's body masked wherever another program quotes them later. */
 export function noteSentValues(path: string, body: unknown): void {

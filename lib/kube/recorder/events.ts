@@ -1,6 +1,7 @@
 import type { CoreV1Event } from '@kubernetes/client-node';
 import type { EventEntry } from '../../model/history/entry.js';
 import { maskedMessage } from '../../support/masking.js';
+import { withoutValues } from '../client/without-values.js';
 
 /** A ReplicaSet, DaemonSet or Job says "Deleted pod: web", and a StatefulSet "delete Pod web in StatefulSet …". */
 export const DELETED_POD = /\bdeleted? pod:? (\S+)/i;
@@ -11,7 +12,7 @@ export function eventEntryOf(event: CoreV1Event, ownersDeletions: boolean): Omit
   const { kind = '', name = '', namespace = '' } = involvedObject;
   const entry = { type: 'event', object: `${kind}/${name}`, reason, message } as const;
   if (reason.endsWith('TaintManagerEviction')) return entry;
-  if (type === 'Warning') return { ...entry, message: maskedMessage(message) };
+  if (type === 'Warning') return { ...entry, message: maskedMessage(withoutValues(message)) };
   const pod = ownersDeletions && reason === 'SuccessfulDelete' ? DELETED_POD.exec(message)?.[1] : undefined;
   return pod ? { ...entry, deletedPod: `${namespace}/${pod}` } : undefined;
 }

@@ -96,6 +96,8 @@ function manifestsAt(source: Source, path: Path, step: CreateStep, budget: Budge
 }
 
 function fileNamed(source: Source, path: Path, name: string): string {
+  if (name.includes('\n'))
+    throw new StepError(path, 'this is text of several lines. Name a file, or remove the "|" before the manifest.');
   const file = pathFrom(source.file, name);
   if (!at(path, () => reading(file, () => statSync(file, { throwIfNoEntry: false }))))
     throw new StepError(path, `there is no file ${file.slice(0, 400)}. A path counts from the step file's own folder.`);
