@@ -26,7 +26,6 @@ steps:
             containers: [{ name: provider, image: registry.k8s.io/pause:3.10 }]
             # fix: tolerations: [{ key: xyz, value: 'true', effect: NoSchedule }]
   - taint: xyz=true:NoSchedule
-  - wait: budget # so that the scheduler has seen the taint
   - recreate: store
   - recreate: provider
   - expect: ready

@@ -24,11 +24,13 @@ const BURSTS = named(
   'charts/own-cluster',
   'drains/drains',
   'steps/expect',
+  'steps/luck',
   // Its burst is small, but a stall would make `explain` inconclusive, so it must not meet another.
   'explain/real-log',
   'run/scripts',
   'run/workloads',
   'steps/run',
+  'steps/ending',
   'run/not-awaited',
 );
 

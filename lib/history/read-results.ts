@@ -104,7 +104,13 @@ const RESULT = z.looseObject({
     .array(z.looseObject({ topic: z.string().optional(), measured: z.literal(true).optional() }))
     .optional(),
   attempts: list(
-    z.looseObject({ verdict: z.literal('inconclusive'), reason: maybeText, seconds: number, history: text }),
+    z.looseObject({
+      verdict: z.enum(VERDICTS),
+      missedByChance: z.literal(true).optional(),
+      reason: maybeText,
+      seconds: number,
+      history: text,
+    }),
   ),
   history: text,
   replay: text,

@@ -1,12 +1,15 @@
 import type { VendorClaims } from '../model/claims.js';
 import type { StartEntry } from '../model/history/entry.js';
-import type { Judgement } from '../model/verdict.js';
+import type { Judgement, Verdict } from '../model/verdict.js';
 
 export const RESULTS_FORMAT = 1;
 
-/** An earlier try that was inconclusive. */
+/** Another try than the one whose verdict counts. It was inconclusive, or it met only some of the workloads. */
 export interface Attempt {
-  verdict: 'inconclusive';
+  /** Of its history by itself. */
+  verdict: Verdict;
+  /** It was made, or followed by another, because the scheduler had put some workloads on other nodes. */
+  missedByChance?: true;
   reason: string | null;
   seconds: number;
   history: string;

@@ -24,10 +24,10 @@ export function placementOf(spec?: V1PodSpec): Placement {
   };
 }
 
-function isSteered({ affinity = {}, topologySpreadConstraints, volumes, resourceClaims }: V1PodSpec): boolean {
+function isSteered({ affinity, topologySpreadConstraints, volumes, resourceClaims }: V1PodSpec): boolean {
   return [
-    affinity.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution,
-    ...[affinity.podAffinity, affinity.podAntiAffinity].flatMap((terms) => [
+    affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution,
+    ...[affinity?.podAffinity, affinity?.podAntiAffinity].flatMap((terms) => [
       terms?.requiredDuringSchedulingIgnoredDuringExecution,
       terms?.preferredDuringSchedulingIgnoredDuringExecution,
     ]),

@@ -94,7 +94,7 @@ export class Context {
   /** All of the scenario's nodes, or those whose pool has a label such as `pool=db`. */
   nodes(label?: string): Promise<TestNode[]> {
     const pools = this.#parts.pools?.map((pool) => ({ ...pool, count: pool.count ?? 1 }));
-    const numbers = label === undefined ? undefined : nodeNumbersOf(label, pools);
+    const numbers = label === undefined ? undefined : nodeNumbersOf(label, pools, this.#nodes.length);
     return Promise.resolve(this.#nodes.filter((_, index) => numbers?.includes(index + 1) ?? true));
   }
 
@@ -235,6 +235,7 @@ export class Context {
 
   /** Waits until every pod that is due has gone, or has plainly failed to. */
   settle(): Promise<void> {
+    this.runtime.ending.waited();
     return untilSettled(this.runtime, this.runtime.signal);
   }
 

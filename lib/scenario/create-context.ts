@@ -7,6 +7,7 @@ import { typedClients } from '../kube/client/typed-client.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import { Confinement } from './confinement.js';
 import { Context } from './context.js';
+import type { Coverage } from './coverage.js';
 import { Devices } from './devices/devices.js';
 import { Faults } from './faults.js';
 import { IdlePods } from './idle-pods.js';
@@ -30,6 +31,8 @@ export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'record
   /** Only on a cluster that has simulated devices. */
   driver?: SimulatedDriver;
   untilDevicesEvict: () => Promise<unknown>;
+  /** What the attempts before this one have met. Without it, no other attempt follows. */
+  coverage?: Coverage;
   podDefaults: PodDefaults;
   inputs: Inputs;
   tester: Tester;
@@ -54,7 +57,7 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
     note: (text) => runtime.note(text),
   });
   const runtime: ScenarioRuntime = new ScenarioRuntime(
-    { api, namespace, recorder, recording, confinement, timeScale, hasRealNodes },
+    { api, namespace, recorder, recording, confinement, timeScale, hasRealNodes, coverage: env.coverage },
     signal,
   );
   const rights = {

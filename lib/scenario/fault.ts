@@ -62,6 +62,7 @@ export class Fault {
   release(): void {
     if (this.#life.endedAt !== undefined) return;
     clearTimeout(this.#timer);
+    if (this.#lengthMs === undefined) this.runtime.ending.tookStep();
     this.#record('ended');
     this.onRelease?.();
     this.#resolve();
@@ -69,6 +70,12 @@ export class Fault {
 
   /** Resolves once the controller has run into it. */
   async untilFired(): Promise<void> {
+    this.runtime.ending.waited();
+    await this.untilReached();
+  }
+
+  /** @internal The same, where the wait is no step of the scenario. */
+  async untilReached(): Promise<void> {
     const runtime = this.runtime;
     const soon = runtime.allow(2 * runtime.budgetMs);
     const fired = () => this.#life.firedAt !== undefined;

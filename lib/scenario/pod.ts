@@ -68,6 +68,7 @@ export class TestPod {
       throw new InputError(`A pod runs on the node of its devices, which is ${claim.node}. Leave out "on".`);
     const pod = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'pod-'}${runtime.nextId()}`;
     const body = confinement.confine({ ...manifest, metadata: { ...manifest.metadata, name: pod } }, placement);
+    if (!bind) await runtime.untilSchedulerKnows();
     const began = now();
     const send = () =>
       runtime.act({ verb: 'create', pod }, () => api.create<Pod>(podsPath(namespace), body, runtime.writing));
@@ -84,6 +85,7 @@ export class TestPod {
 
   /** The name of its node, once it has one. */
   get node(): string | undefined {
+    this.runtime.reach.located([this.life]);
     return this.life.node?.name;
   }
 
@@ -143,6 +145,7 @@ export class TestPod {
   /** Resolves once it is seen being deleted. It asserts nothing: the judge decides if the time was right. */
   async untilEvicted(): Promise<void> {
     const { runtime } = this;
+    runtime.ending.waited();
     const soon = runtime.allow(runtime.budgetMs + (this.life.node?.gone ? ORPHANS_GO_MS : 0));
     if (
       await runtime.until(
@@ -156,7 +159,7 @@ export class TestPod {
 
   /** Resolves once its object has vanished, so that its name is free. */
   async untilGone(): Promise<void> {
-    if (!this.deleted) await this.untilEvicted();
+    await this.untilEvicted();
     if (await this.runtime.until(() => this.gone, this.runtime.allow(VANISH_MS))) return;
     throw new Error(
       `Pod ${labelOf(this.life)} is still there ${VANISH_MS / 1000} s after its deletion. A finalizer or a failed node can hold it.`,
@@ -167,6 +170,7 @@ export class TestPod {
   async delete(options: { gracePeriodSeconds?: number } = {}): Promise<Moment> {
     refuseUnknown('delete()', options, ['gracePeriodSeconds']);
     const { runtime, name, uid } = this;
+    if (this.life.owner) await runtime.untilSchedulerKnows();
     const began = now();
     const body = { gracePeriodSeconds: options.gracePeriodSeconds, preconditions: { uid } };
     const { moment } = await runtime.act({ verb: 'delete', pod: name, uid }, () =>

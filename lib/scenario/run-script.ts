@@ -8,6 +8,7 @@ import { messageOf } from '../support/input-error.js';
 import { RecordedFailure } from './assertions/conclude.js';
 import { createContext, type ScenarioEnv } from './create-context.js';
 import { FaultNeverFired } from './fault.js';
+import { Missed, PlaceAgain } from './reach.js';
 import { settleAndConfirm } from './settle.js';
 import { currentScript, Interrupted, Skip } from './stopping.js';
 
@@ -65,11 +66,16 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
   };
 
   let ending: Ending = { outcome: 'completed' };
+  let checkEnd;
+  let isGivenUp = false;
   try {
     await unlessAborted(run(), script.signal);
     seen.returned = true;
+    checkEnd = runtime.ending.close();
+    runtime.reach.recordMisses();
     if (seen.assertionHeld) recording.record(OWN_ASSERTIONS_HELD);
   } catch (error) {
+    isGivenUp = error instanceof PlaceAgain;
     ending = endingOf(script.signal.aborted ? script.signal.reason : error, env);
   }
   clearTimeout(timer);
@@ -78,7 +84,7 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
 
   try {
     for (const fault of faults.armed) fault.finish();
-    if (ending.outcome !== 'skipped') await settleAndConfirm(runtime, attempt.signal);
+    if (ending.outcome !== 'skipped' && !isGivenUp) await settleAndConfirm(runtime, attempt.signal, checkEnd);
   } catch (error) {
     if (ending.outcome === 'completed') ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, env);
   }
@@ -95,7 +101,7 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
 function endingOf(error: unknown, { recording, scenario }: ScenarioEnv): Ending {
   if (error instanceof Interrupted) return { outcome: 'interrupted' };
   if (error instanceof Skip) return { outcome: 'skipped', reason: error.message };
-  if (error instanceof Doubted || error instanceof FaultNeverFired || error instanceof RecordedFailure)
+  if ([Doubted, FaultNeverFired, RecordedFailure, Missed].some((Class) => error instanceof Class))
     return { outcome: 'completed' };
   const place = placeOf(error, scenario.file);
   if (!(error instanceof Error) || error.name !== 'AssertionError') {

@@ -4,13 +4,17 @@ import { now, sleep } from '../support/clock.js';
 import type { Recorder } from '../kube/recorder/recorder.js';
 import type { Recording } from '../kube/recorder/recording.js';
 import { parseDuration, inWords } from '../support/duration.js';
+import { Delays } from '../model/history/delays.js';
 import type { DeviceResource } from '../model/history/device-entries.js';
 import type { Action } from '../model/history/entry.js';
 import { afterDelays } from '../model/waits.js';
 import type { Span } from '../model/history/span.js';
 import type { Timeline } from '../model/history/timeline.js';
 import type { Confinement } from './confinement.js';
+import type { Coverage } from './coverage.js';
+import { Ending } from './ending.js';
 import { PendingVerbs } from './pending-verbs.js';
+import { Reach } from './reach.js';
 import type { TimeScale } from './time-scale.js';
 
 /** When something happened: between the sending of a request and its answer, in milliseconds of the history. */
@@ -23,9 +27,10 @@ type Watches = Pick<
 type Parts = Pick<
   ScenarioRuntime,
   'api' | 'namespace' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
->;
+> & { coverage?: Coverage };
 
 const SIGHT_MS = 30_000;
+const SCHEDULER_LAG_MS = 150;
 
 /** What the verbs of one attempt share: its namespace, its history and its clock. Scripts never see it. */
 export class ScenarioRuntime {
@@ -45,6 +50,8 @@ export class ScenarioRuntime {
   /** The paths of the objects that it made with finalizers. */
   readonly finalized: string[] = [];
   readonly verbs = new PendingVerbs();
+  readonly ending = new Ending();
+  readonly reach: Reach;
   readonly #writes = new Set<Promise<unknown>>();
   #serial = 0;
 
@@ -60,6 +67,7 @@ export class ScenarioRuntime {
     this.confinement = parts.confinement;
     this.timeScale = parts.timeScale;
     this.hasRealNodes = parts.hasRealNodes;
+    this.reach = new Reach(parts.recording, parts.coverage);
   }
 
   get timeline(): Timeline {
@@ -101,6 +109,7 @@ export class ScenarioRuntime {
   announce(action: Action): (refused: boolean, status?: number) => Moment {
     const [{ recording }, id] = [this, this.nextId()];
     const from = recording.record({ type: 'action', id, ...action });
+    this.ending.tookStep();
     return (refused, status) => ({
       from,
       to: recording.record({ type: 'ack', id, ...(refused && { refused, status }) }),
@@ -165,10 +174,24 @@ export class ScenarioRuntime {
     throw recording.doubt('gap', since, `the watch on ${resource} did not show a change that the server had made`);
   }
 
+  /**
+   * For a write that has the scheduler place a pod. Nothing shows when the scheduler has seen a cordon or a taint, so
+   * it gets a moment. The judge finds it out if that was not enough.
+   */
+  async untilSchedulerKnows(): Promise<void> {
+    const { actionEntries, nodes } = this.timeline;
+    const closedAt = actionEntries.findLast(({ verb }) => verb === 'cordon' || verb === 'taint')?.at;
+    if (closedAt === undefined) return;
+    const seenAt = Math.max(closedAt, ...[...nodes.values()].map((node) => node.standing.at(-1)?.arrived.to ?? 0));
+    const knownAt = () => Delays.ofStalls(this.timeline).after(seenAt, SCHEDULER_LAG_MS);
+    await this.until(() => false, knownAt);
+  }
+
   /** Sleeps until a time of the history. Waking much too late would make the next step a different test. */
   async sleepUntil(at: number): Promise<void> {
     const { recording } = this;
     const leftMs = at - this.now();
+    this.ending.waited();
     await sleep(leftMs, this.signal);
     const overMs = this.now() - at;
     if (leftMs <= 0 || overMs <= this.budgetMs / 2) return;

@@ -6,6 +6,7 @@ import { outcomesOf } from '../model/checks.js';
 import { keptReadyUntil } from '../model/rules/expectations/keep-ready.js';
 import { unsettledUntil } from '../model/settling.js';
 import { replacementsSettleAt } from '../model/workloads/replacements.js';
+import { RecordedFailure } from './assertions/conclude.js';
 import type { ScenarioRuntime } from './runtime.js';
 
 const LOOK_EVERY_MS = 50;
@@ -30,11 +31,18 @@ export async function untilSettled(
   }
 }
 
-/** Settles, then has a fresh read confirm what the watch says is left. */
-export async function settleAndConfirm(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
+/** Settles, checks the end, then has a fresh read confirm what the watch says is left. */
+export async function settleAndConfirm(
+  runtime: ScenarioRuntime,
+  signal: AbortSignal,
+  checkEnd?: (signal: AbortSignal) => Promise<void>,
+): Promise<void> {
   const { recorder, recording, timeline } = runtime;
   recording.record({ type: 'settling' });
   await untilSettled(runtime, signal);
+  await checkEnd?.(signal).catch((error: unknown) => {
+    if (!(error instanceof RecordedFailure)) throw error;
+  });
   recording.record({ type: 'cutoff' });
   await untilSettled(runtime, signal, () =>
     Math.max(unsettledUntil(timeline), replacementsSettleAt(timeline), keptReadyUntil(timeline)),

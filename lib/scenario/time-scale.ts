@@ -1,3 +1,4 @@
+import type { OwnTime } from '../manifest/own-times.js';
 import type { DefaultSeconds } from '../model/kubernetes/default-tolerations.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { formatDuration } from '../support/duration.js';
@@ -36,6 +37,9 @@ export class TimeScale {
     return { ...written, tolerationSeconds: this.ms(seconds * 1000) / 1000 };
   }
 
+  /** Notes times in a manifest that keep their length. A step file has been checked against them already. */
+  keep?(times: readonly OwnTime[]): void;
+
   /** The tolerations that admission adds are shortened, and never made longer. */
   defaults(usual: DefaultSeconds): DefaultSeconds {
     if (this.factor >= 1) return usual;
@@ -72,6 +76,7 @@ export class RoundedScale extends TimeScale {
 export class ExactScale extends TimeScale {
   readonly #lengths = new Set([0]);
   readonly #tolerations = new Set<number>();
+  readonly #kept: OwnTime[] = [];
 
   constructor(
     factor: number,
@@ -88,6 +93,11 @@ export class ExactScale extends TimeScale {
     throw new InputError(`At --time-scale ${this.factor}, ${flaw}. Use --time-scale ${better}.`);
   }
 
+  override keep(times: readonly OwnTime[]): void {
+    this.#kept.push(...times);
+    this.ms(0);
+  }
+
   /** A script need not use them, so they are not refused. */
   override defaults(usual: DefaultSeconds): DefaultSeconds {
     return new RoundedScale(this.factor, this.lagBudgetMs).defaults(usual);
@@ -101,6 +111,12 @@ export class ExactScale extends TimeScale {
   #flawAt(factor: number): string | undefined {
     const broken = [...this.#tolerations].find((ms) => times(ms, factor) % 1000 !== 0);
     if (broken) return `a toleration of ${formatDuration(broken)} would not be a whole number of seconds`;
+    for (const { ms, what } of this.#kept) {
+      const long = [...this.#lengths].find(
+        (one) => one >= ms && times(one, factor) < Math.min(one, ms + this.lagBudgetMs),
+      );
+      if (long) return `${formatDuration(long)} would no longer outlast ${what}, which is not shortened`;
+    }
     const budget = `the lag budget of ${formatDuration(this.lagBudgetMs)}`;
     for (const long of this.#lengths)
       for (const short of this.#lengths) {

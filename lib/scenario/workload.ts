@@ -77,6 +77,7 @@ export class Workload extends PodGroup {
 
   async #patch(patch: object): Promise<Moment> {
     const { runtime } = this;
+    await runtime.untilSchedulerKnows();
     const { result, moment } = await runtime.act({ verb: 'update', object: `${this.kind}/${this.name}` }, () =>
       runtime.api.patch<WorkloadObject>(this.path, patch, runtime.writing),
     );

@@ -1,5 +1,7 @@
 import { Timeline } from '#lib/model/history/timeline.js';
 import { evictedAfter } from '#lib/scenario/assertions/on-pods.js';
+import { Ending } from '#lib/scenario/ending.js';
+import { Reach } from '#lib/scenario/reach.js';
 import { TestPod } from '#lib/scenario/pod.js';
 import { parseDuration } from '#lib/support/duration.js';
 import { expect } from 'chai';
@@ -15,6 +17,7 @@ async function concluded(duration) {
     ms: parseDuration,
     until: async (isSo) => isSo(),
   };
+  Object.assign(runtime, { ending: new Ending(), reach: new Reach({ timeline: runtime.timeline }) });
   const pod = new TestPod(runtime, runtime.timeline.pods.get('p'));
   const error = await evictedAfter(pod, duration).catch((thrown) => thrown);
   expect(recorded, error?.stack).to.have.length(1);

@@ -1,14 +1,11 @@
 import { stepFile } from './load.js';
-import { agent, APART, db, job, tolerating, web } from './workloads.js';
+import { agent, APART, db, job, movable, tolerating, web } from './workloads.js';
 
 const TOO_BIG = { containers: [{ name: 'c', image: 'example.invalid/a:1', resources: { requests: { cpu: '9999' } } }] };
 const TAINT = 'taint: a:NoExecute';
 const UNREACHABLE = 'node.kubernetes.io/unreachable';
 const NOT_READY = 'node.kubernetes.io/not-ready:NoExecute';
 const onTwo = (...steps) => `nodes: 2\n${stepFile(...steps)}`;
-/** Its pods start on node 1, and node 2 is free for them afterwards. */
-const movable = (workload, ...steps) =>
-  onTwo('cordon: 2', 'wait: 500ms', workload, 'uncordon: 2', 'wait: 500ms', ...steps);
 
 /** Files that must pass. */
 export const PASSING = {

@@ -4,6 +4,7 @@ import { optionsFor } from '#lib/run/cluster/groups.js';
 import { readSettings } from '#lib/run/settings/settings.js';
 import { ExactScale } from '#lib/scenario/time-scale.js';
 import { load, stepFile } from './load.js';
+import { job, web } from './workloads.js';
 
 const pod = (seconds) => `run: web\n    tolerates: a:NoExecute for ${seconds}s`;
 const RETAINT = [pod(120), 'taint: a:NoExecute', 'wait: 60s', 'untaint: a', 'wait: 5s', 'taint: a:NoExecute'];
@@ -46,6 +47,31 @@ describe('--time-scale below 1', () => {
       else expect(short * Math.sign(full)).to.be.above(2000);
     });
     fc.assert(property, { seed: 17, numRuns: 60 });
+  });
+
+  for (const [name, workload, ownMs] of [
+    ["a Job's deadline", job({ spec: { activeDeadlineSeconds: 20 } }), 20_000],
+    ["a pod's deadline", job({ activeDeadlineSeconds: 30 }), 30_000],
+    ["a Job's back-off", job(), 10_000],
+    ['minReadySeconds, for each pod of a rollout', web(3, { spec: { minReadySeconds: 15 } }), 45_000],
+  ]) {
+    for (const last of ['{ expect: running, for: 100s }', '{ expect: running, within: 100s }', 'wait: 100s'])
+      it(`keeps "${last}" longer than ${name}`, () => {
+        const { timeScale } = at('auto', workload, 'taint: a:NoSchedule', last);
+        const shortMs = last.includes('within') ? timeScale.patienceMs(100_000) : timeScale.ms(100_000);
+        expect(shortMs).to.be.within(ownMs + 2001, ownMs + 8000);
+      });
+  }
+
+  it("refuses a scale that would end before a manifest's own time, and names that time", () => {
+    const steps = [job({ spec: { activeDeadlineSeconds: 20 } }), '{ expect: running, for: 40s }'];
+    expect(() => at(0.1, ...steps)).to.throw(
+      'activeDeadlineSeconds of Job work is not shortened. Use --time-scale 0.6.',
+    );
+    const scale = new ExactScale(0.25, 2000);
+    scale.keep([{ ms: 20_000, what: 'its deadline' }]);
+    expect(scale.ms(12_000)).to.equal(3000);
+    expect(() => scale.ms(40_000)).to.throw('40s would no longer outlast its deadline');
   });
 
   it("shortens the default tolerations by the API server's flags, from the user's own value", () => {

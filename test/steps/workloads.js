@@ -1,3 +1,5 @@
+import { stepFile } from './load.js';
+
 /** A workload whose pods have its name as their label. `pod` holds the fields of their spec, and `spec` its own. */
 function workload(kind, name, { spec = {}, ...pod } = {}) {
   const labels = { app: name };
@@ -13,8 +15,10 @@ function workload(kind, name, { spec = {}, ...pod } = {}) {
 const create = (manifest, more) => JSON.stringify({ create: manifest, ...more });
 
 // Each of these gives a `create` step.
-export const web = (replicas, { spec, ...pod } = {}, more = {}) =>
-  create(workload('Deployment', 'web', { spec: { replicas, ...spec }, ...pod }), more);
+export const deployment = (name, replicas, { spec, ...pod } = {}, more = {}) =>
+  create(workload('Deployment', name, { spec: { replicas, ...spec }, ...pod }), more);
+export const web = (...options) => deployment('web', ...options);
+export const replicaSet = (name, pod) => create(workload('ReplicaSet', name, pod));
 export const db = (replicas, pod) =>
   create(workload('StatefulSet', 'db', { spec: { replicas, serviceName: 'db' }, ...pod }));
 export const agent = (pod) => create(workload('DaemonSet', 'agent', pod));
@@ -26,6 +30,9 @@ export const budget = (app, spec) =>
     metadata: { name: 'budget' },
     spec: { selector: { matchLabels: { app } }, ...spec },
   });
+
+/** A file in which the pods start on node 1, and node 2 is free for them afterwards. */
+export const movable = (step, ...steps) => `nodes: 2\n${stepFile('cordon: 2', step, 'uncordon: 2', ...steps)}`;
 
 export const tolerating = (key, tolerationSeconds) => ({
   tolerations: [{ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds }],

@@ -4,6 +4,7 @@ import type { Toleration } from '../../model/kubernetes/toleration.js';
 import type { ForecastObject } from '../../scenario/steps/forecast.js';
 import { readSteps } from '../../scenario/steps/load-steps.js';
 import type { Step } from '../../scenario/steps/schema.js';
+import { itemsOf } from '../../scenario/steps/node-choice.js';
 import { StepError } from '../../scenario/steps/step-error.js';
 import type { StepList } from '../../scenario/steps/step-runner.js';
 import { StepValidator } from '../../scenario/steps/step-validator.js';
@@ -75,6 +76,13 @@ function actsOf({ head, steps, manifests, placeOf }: StepList, lagBudgetMs: numb
     };
     if ('wait' in step && /^[\d.]/.test(step.wait.trim())) waitMs += parseDuration(step.wait);
 
+    if (
+      itemsOf(nodesWrittenBy(step)?.choice ?? ('node' in step ? step.node : 1)).some((item) => typeof item === 'object')
+    )
+      throw new StepError(
+        ['steps', index],
+        'a log with no bodies does not show where a pod ran. Name the node by a number.',
+      );
     const written = nodesWrittenBy(step);
     if (written)
       for (const node of plan.nodes(written.choice)) add({ verb: written.verb, node, taints: forecast.taintsOn(node) });

@@ -1,6 +1,6 @@
 import type { PodLife, WorkloadLife } from '../history/lives.js';
 
-const BACK_OFF_MS = { first: 10_000, longest: 600_000 };
+export const BACK_OFF_MS = { first: 10_000, longest: 600_000 };
 
 /** A Job counts a pod as failed also if it is deleted before it has succeeded. */
 export function failedAt({

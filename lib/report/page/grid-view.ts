@@ -65,7 +65,7 @@ function searchTextOf(row: Row): string {
 }
 
 function isPlainPass(result: Result): boolean {
-  return result.verdict === 'pass' && result.attempts.length === 0 && !hasUncheckedHarm(result);
+  return result.verdict === 'pass' && result.attempts.every((one) => one.missedByChance) && !hasUncheckedHarm(result);
 }
 
 export function gridView({ columns, rows }: Grid, changeOf: (cell: Cell) => Change | undefined): Markup {

@@ -51,7 +51,8 @@ function findings(result: Result): Content {
     );
   const files = [steps, history, dump].flatMap((path) => (path ? markup`<li>${fileLink(path)}</li>` : []));
   const earlier = attempts.map(
-    (attempt) => markup`<li>inconclusive: ${cut(attempt.reason ?? '')} (${fileLink(attempt.history)})</li>`,
+    (attempt) =>
+      markup`<li>${attempt.verdict}${attempt.reason ? `: ${cut(attempt.reason)}` : ''} (${fileLink(attempt.history)})</li>`,
   );
   const workloads = workloadLinesOf(result, MOST_WORKLOADS).map(
     ({ text, isAilingWorkload }) => markup`<li>${isAilingWorkload ? markup`<b>${cut(text)}</b>` : cut(text)}</li>`,
@@ -79,7 +80,7 @@ function findings(result: Result): Content {
         markup`<ul>${remarks.slice(0, MOST_REMARKS).map((remark) => markup`<li>${cut(remark)}</li>`)}</ul>`,
         rest(remarks.length - MOST_REMARKS, 'remark'),
       ]),
-    earlier.length > 0 && panel('Earlier attempts', markup`<ul>${earlier}</ul>`),
+    earlier.length > 0 && panel('Other attempts', markup`<ul>${earlier}</ul>`),
     panel('Files', markup`<ul>${files}</ul>`),
   ];
 }

@@ -11,12 +11,14 @@ const MOST_WORKLOADS = 12;
 export function resultLine(result: Result, colours: Colours): string {
   const { id, verdict, kubernetes, seconds, repetition, knownIssue, attempts } = result;
   const name = printable(repetition > 1 ? `${id} #${repetition}` : id);
+  const further = attempts.filter(({ missedByChance }) => missedByChance).length;
   const figures = [
     printable(kubernetes),
     `${seconds.toFixed(1)} s`.padStart(7),
     describeChecks(result),
     describeLag(result),
-    attempts.length > 0 ? `after ${counted(attempts.length, 'inconclusive attempt')}` : '',
+    further > 0 ? `in ${further + 1} attempts, to meet every workload` : '',
+    attempts.length > further ? `after ${counted(attempts.length - further, 'inconclusive attempt')}` : '',
   ];
   const cause = printable(knownIssue ? nameOfIssue(knownIssue) : shortened(headlineOf(result), 120));
   const line = [

@@ -14,6 +14,7 @@ import { messageOf } from '../../support/input-error.js';
 import { judge } from '../../model/judge.js';
 import type { Taint } from '../../model/kubernetes/taint.js';
 import { DRAIN_PODS_PER_SECOND } from '../../model/rules/deadlines/backlog.js';
+import type { Coverage } from '../../scenario/coverage.js';
 import type { PodDefaults } from '../../scenario/pod-spec.js';
 import { runScript } from '../../scenario/run-script.js';
 import type { Scenario } from '../../scenario/scenario.js';
@@ -38,6 +39,8 @@ export interface Job {
   together?: boolean;
   /** Why it is skipped, whatever the cluster has. */
   skipped?: string;
+  /** What the attempts before it have met, if others may follow. */
+  coverage?: Coverage;
   onStart?: (recording: Recording) => void;
   /** Stops this attempt, and not its cluster. */
   signal?: AbortSignal;
@@ -53,6 +56,8 @@ export interface AttemptEnv extends Pick<RunEnv, 'settings' | 'folder' | 'say'> 
   driver?: SimulatedDriver;
   /** Resolves once the controller for device taints has evicted a test pod, or has had its time to. */
   untilDevicesEvict: () => Promise<unknown>;
+  /** Those that did not evict a test pod. */
+  idleControllers: Set<'node' | 'device'>;
   podDefaults: PodDefaults;
   allocate: (scenario: Scenario) => Promise<Allocation>;
   /** Fires when no more can be done on this cluster. */
@@ -105,6 +110,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
       driver: env.driver,
       untilDevicesEvict: env.untilDevicesEvict,
       timeScale,
+      coverage: job.coverage,
       podDefaults,
       inputs: settings.inputs,
       tester: { say: env.say, lookCommand },
@@ -138,13 +144,14 @@ function sparesRemark(count: number): string {
   return `${added} added, because Kubernetes stops evicting when most nodes of a zone, or all nodes of the cluster, have failed. No pod runs on a spare node. To test without any, add "needs: { spareNodes: 0 }".`;
 }
 
-function begin({ cluster, operators, ...env }: AttemptEnv, job: Job): Recording {
+function begin({ cluster, operators, idleControllers, ...env }: AttemptEnv, job: Job): Recording {
   const { version, link } = cluster.api;
   return recordingOf(env, job, {
     cluster: cluster.kind,
     kubernetes: version,
     drainPodsPerSecond: DRAIN_PODS_PER_SECOND[cluster.throttled ? 'throttled' : 'unthrottled'],
     ...(cluster.controller && { callsRecorded: true }),
+    ...(idleControllers.size > 0 && { idleControllers: [...idleControllers] }),
     ...(operators.recorded.length > 0 && { operators: operators.recorded }),
     ...(link.roundTripMs > 0 && { roundTripMs: link.roundTripMs }),
   });

@@ -1,4 +1,5 @@
 import type { Node } from '../../kube/objects.js';
+import { parseTaint } from '../../model/kubernetes/taint.js';
 import { InputError } from '../../support/input-error.js';
 import type { PodDefaults } from '../../scenario/pod-spec.js';
 import { defineScenario, type Scenario } from '../../scenario/scenario.js';
@@ -10,6 +11,7 @@ const PAUSE = /\/((mirrored-)?pause(-(amd64|arm64))?|(ose|origin)-pod)(:[\w.-]+|
 const NOBODY = 65535;
 const START_MS = 15_000;
 const RECOVERY_MS = 120_000;
+const CANARY_TAINT = 'evictest/canary:NoExecute';
 
 /** A pause image that all these nodes already have, so that nothing is pulled. */
 export function imageOn(nodes: readonly Node[]): string {
@@ -30,23 +32,37 @@ export function podCanary(podDefaults: PodDefaults): Scenario {
   });
 }
 
+/** Is told whether the controller evicted the test pod. It is not called if the test could not be made. */
+type OnOutcome = (hasEvicted: boolean) => void;
+
 /** The controller for device taints starts after the others, and nothing else shows when it has. */
-export const deviceCanary: Scenario = defineScenario(
-  'device-canary',
-  { needs: { devices: true, alone: true } },
-  async (t) => {
+export function deviceCanary(onOutcome: OnOutcome): Scenario {
+  return defineScenario('device-canary', { needs: { devices: true, alone: true } }, async (t) => {
     const device = await t.device();
     const pod = await t.pod({ device });
-    await device.taint('evictest/canary:NoExecute', { by: 'driver' });
-    await t.runtime.until(() => pod.deleted, t.runtime.allow(START_MS));
+    await device.taint(CANARY_TAINT, { by: 'driver' });
+    onOutcome(await t.runtime.until(() => pod.deleted, t.runtime.allow(START_MS)));
     t.skip('the controller has had its time to start');
-  },
-);
+  });
+}
 
-/** After an outage the controller's watches back off, and it is blind for a time that nothing else would show. */
-export const evictionCanary: Scenario = defineScenario('eviction-canary', {}, async (t) => {
-  const [node, pod] = [await t.node(), await t.pod()];
-  await node.taint('evictest/canary:NoExecute');
-  await t.runtime.until(() => pod.deleted, t.runtime.allow(RECOVERY_MS));
-  t.skip('the controller has had its time to recover');
-});
+/** Nothing else shows that a taint controller runs, or that its watches have come back after an outage. */
+export function evictionCanary(onOutcome: OnOutcome, { taint = CANARY_TAINT, isAfterOutage = false } = {}): Scenario {
+  return defineScenario('eviction-canary', { evictions: 1 }, async (t) => {
+    const [node, pod] = [await t.node(), await t.pod({ gracePeriodSeconds: 0, wait: false })];
+    await node.taint(taint);
+    onOutcome(await t.runtime.until(() => pod.deleted, t.runtime.allow(isAfterOutage ? RECOVERY_MS : START_MS)));
+    t.skip('the controller has had its time');
+  });
+}
+
+/**
+ * The taints to test the controller with, in turn, or none if no scenario depends on it. Where ours would evict someone
+ * else's pod, one of the scenarios' own is safe.
+ */
+export function canaryTaintsFor(scenarios: readonly Scenario[]): string[] {
+  const needs = scenarios.map((scenario) => scenario.needs);
+  const own = needs.flatMap(({ taints = [] }) => taints).filter((taint) => parseTaint(taint).effect === 'NoExecute');
+  const isNeeded = own.length > 0 || needs.some(({ taints, nodeFailure }) => !taints || nodeFailure);
+  return isNeeded ? [CANARY_TAINT, ...own.slice(0, 1)] : [];
+}

@@ -20,7 +20,7 @@ import { applySetup, readSetup } from '../../scenario/install/setup.js';
 import { mayDisturb } from '../../scenario/needs.js';
 import type { Scenario } from '../../scenario/scenario.js';
 import { attempt, type AttemptEnv, type Job, withoutRunning } from '../attempt/attempt.js';
-import { deviceCanary, evictionCanary, imageOn, podCanary } from './canaries.js';
+import { canaryTaintsFor, deviceCanary, evictionCanary, imageOn, podCanary } from './canaries.js';
 import { Gate } from '../scheduling/gate.js';
 import { Pacer } from '../scheduling/pacer.js';
 import { CleanupTracker, unfinishedError } from './cleanup-tracker.js';
@@ -100,6 +100,7 @@ export class TestCluster {
       recorder,
       driver,
       untilDevicesEvict: () => this.#untilDevicesEvict(),
+      idleControllers: new Set(),
       podDefaults,
       allocate,
       settings,
@@ -135,6 +136,7 @@ export class TestCluster {
     const testCluster = new TestCluster(cluster, operators, run, runEnv, limits);
     try {
       await testCluster.#prepare(scenarios, setup);
+      await testCluster.#testTaintController(scenarios);
       await testCluster.#startOperators(scenarios);
       return testCluster;
     } catch (error) {
@@ -256,7 +258,7 @@ export class TestCluster {
     if (driver) {
       await driver.start(this.signal);
       await this.#recorder.watchDevices();
-      if (kind !== 'existing') await this.#untilDevicesEvict();
+      await this.#untilDevicesEvict();
     }
     if (!workers && kind !== 'existing')
       await new SimulatedVolumes(api, this.run, (error) => this.fail(error)).start(this.#alive.signal);
@@ -271,9 +273,20 @@ export class TestCluster {
     if (verdict === 'error') throw new InputError(reason ?? '');
   }
 
+  async #testTaintController(scenarios: readonly Scenario[]): Promise<void> {
+    for (const taint of canaryTaintsFor(scenarios.filter((scenario) => this.#canRun(scenario)))) {
+      const scenario = evictionCanary(this.#noting('node'), { taint });
+      if ((await this.attempt({ scenario, history: devNull })).verdict === 'skipped') return;
+    }
+  }
+
+  #noting(controller: 'node' | 'device'): (hasEvicted: boolean) => void {
+    return (hasEvicted) => void this.#attemptEnv.idleControllers[hasEvicted ? 'delete' : 'add'](controller);
+  }
+
   /** The histories of a hunt that share a restart also share the test pod. */
   #untilDevicesEvict(): Promise<unknown> {
-    const job = { scenario: deviceCanary, history: devNull };
+    const job = { scenario: deviceCanary(this.#noting('device')), history: devNull };
     return (this.#deviceCanary ??= attempt(this.#attemptEnv, job).finally(() => (this.#deviceCanary = undefined)));
   }
 
@@ -299,7 +312,10 @@ export class TestCluster {
             () => deadline,
           )
         )
-          await attempt(this.#attemptEnv, { scenario: evictionCanary, history: devNull });
+          await attempt(this.#attemptEnv, {
+            scenario: evictionCanary(this.#noting('node'), { isAfterOutage: true }),
+            history: devNull,
+          });
         else
           this.fail(
             new InputError(

@@ -4,6 +4,7 @@ import { isRed } from '../../model/verdict.js';
 import { counted } from '../../report/wording.js';
 import type { Scenario } from '../../scenario/scenario.js';
 import { type Job, withoutCluster } from '../attempt/attempt.js';
+import { FurtherAttempts } from '../attempt/further-attempts.js';
 import { retryInconclusive } from '../attempt/retry.js';
 import { roundsOf } from '../cluster/groups.js';
 import type { RunEnv } from '../cluster/open-cluster.js';
@@ -165,19 +166,22 @@ export class Runner {
     const [{ session }, { version }] = [this, testCluster.cluster.api];
     const stem = this.#stemOf(scenario, version, repetition);
     const history = this.#names.next(stem);
-    const once = async () => {
+    const place = { folder: session.folder, signal: testCluster.signal };
+    const further = new FurtherAttempts({ ...place, keepAs: (count) => this.#names.next(`${stem}.part${count}`) });
+    const { coverage } = further;
+    const attempt = async () => {
       let current: Recording | undefined;
       const onStart = (recording: Recording) => this.running.add((current = recording));
       const start = this.#startOf(scenario, version, repetition);
       return testCluster
-        .attempt({ scenario, history, start, onStart, skipped: this.#skipped.get(scenario) })
+        .attempt({ scenario, history, start, coverage, onStart, skipped: this.#skipped.get(scenario) })
         .finally(() => current && this.running.delete(current));
     };
+    const once = () => further.run(attempt);
 
-    const result = await retryInconclusive(await once(), {
-      folder: session.folder,
-      signal: testCluster.signal,
-      keepAs: (attempt) => this.#names.next(`${stem}.attempt${attempt}`),
+    const last = await retryInconclusive(await once(), {
+      ...place,
+      keepAs: (count) => this.#names.next(`${stem}.attempt${count}`),
       again: ({ reason }) => {
         session.say(`${scenario.id} was inconclusive, and is run again: ${reason ?? ''}`);
         return once().catch((error: unknown) => {
@@ -186,6 +190,7 @@ export class Runner {
         });
       },
     });
+    const result = further.resultWith(last);
     this.#conclude(scenario, result);
     return result;
   }

@@ -8,7 +8,7 @@ export type Conclusion = Omit<AssertionEntry, 'type' | 'at' | 'place'>;
 export class RecordedFailure extends Error {}
 
 /** The file and line of the step that is being taken. */
-export const currentPlace = new AsyncLocalStorage<string>();
+export const currentPlace = new AsyncLocalStorage<string | undefined>();
 
 /** Records an assertion's outcome, and stops the script if it failed. */
 export function conclude(runtime: ScenarioRuntime, conclusion: Conclusion): void {

@@ -33,6 +33,7 @@ function leave(
   const { timeline } = subject.runtime;
   const options = readTiming(check, given, 'within', ['on']);
   const find = departingPods(subject, check, options);
+  expectToLeave(subject);
   const describe = (pod: PodLife) => {
     const due = pod.deletedAt === undefined && pod.node ? nextDueAt(pod, timeline) : undefined;
     const why = due === Infinity ? ', and no taint evicts it' : due ? `, and its deadline is ${inSeconds(due)}` : '';
@@ -53,6 +54,12 @@ function leave(
     };
   };
   return hold(subject, { check, expected: `to be ${check}`, objection }, options);
+}
+
+/** For each assertion that pods leave. */
+export function expectToLeave({ runtime, lives }: Subject): void {
+  runtime.reach.endIfMissed(lives());
+  runtime.ending.expectedToLeave(lives());
 }
 
 function noneWasThere({ on }: DepartureOptions): string {

@@ -6,6 +6,7 @@ import type { TestPod } from '../pod.js';
 import { Skip } from '../stopping.js';
 import { refuseUnknown } from '../unknown-options.js';
 import { conclude } from './conclude.js';
+import { expectToLeave } from './departures.js';
 import { aboutSubject, subjectOf } from './subject.js';
 import { limitOf } from './timing.js';
 
@@ -18,6 +19,7 @@ export async function goneAfter(pod: TestPod, duration: string, options: { atMos
   const { timeline, recording } = runtime;
   refuseUnknown('goneAfter()', options, ['atMost']);
   const [least, most] = boundsOf(duration, options.atMost, runtime.budgetMs);
+  expectToLeave(subjectOf(pod));
   await runtime.until(() => pod.deleted, limitOf(subjectOf(pod)));
   if (life.node?.simulated)
     throw new Skip(

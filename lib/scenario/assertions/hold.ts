@@ -32,6 +32,10 @@ export interface State {
   confirmedAt?: (limit: () => number) => () => number;
   /** It must be true from the start, and gets no time to come true. */
   immediate?: boolean;
+  /** By when it must have come true, if that is not the usual time. */
+  limit?: () => number;
+  /** It was true once already, so only a failure is recorded. The script has ended, and this signal stops the wait. */
+  again?: AbortSignal;
 }
 
 /** Waits until the state has come true and has stayed true, and records the outcome. */
@@ -40,7 +44,7 @@ export async function hold(subject: Subject, state: State, timing: Timing): Prom
   const { timeline } = runtime;
   const { check, immediate } = state;
   const [began, forMs] = [runtime.now(), runtime.ms(timing.for ?? '0')];
-  const limit = immediate ? () => began : limitOf(subject, timing.within);
+  const limit = immediate ? () => began : (state.limit ?? limitOf(subject, timing.within));
 
   let objection: Objection | undefined;
   let trueSince: number | undefined;
@@ -55,6 +59,8 @@ export async function hold(subject: Subject, state: State, timing: Timing): Prom
   }
   const until = trueSince === undefined ? Math.max(limit(), began + forMs) : trueSince + forMs;
   if (trueSince !== undefined && forMs > 0) objection = await lookUntil(runtime, state, Boolean, () => until);
+
+  if (state.again && !objection) return;
 
   const within = timing.within === undefined ? '' : ` within ${inWords(runtime.patienceMs(timing.within))}`;
   const lasting = forMs > 0 ? `${within && ', and then'} for ${inWords(forMs)}` : '';
@@ -84,7 +90,9 @@ async function lookUntil(
   deadline: () => number,
 ): Promise<Objection | undefined> {
   let objection: Objection | undefined;
-  return (await runtime.until(() => isOver((objection = state.objection())), deadline)) ? objection : state.objection();
+  return (await runtime.until(() => isOver((objection = state.objection())), deadline, state.again))
+    ? objection
+    : state.objection();
 }
 
 /** A failure about a pod that the deadline rule blames too is counted once, so any other pod comes first. */

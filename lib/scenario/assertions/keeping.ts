@@ -7,7 +7,7 @@ import { InputError } from '../../support/input-error.js';
 import { conclude, currentPlace, timeToConverge } from './conclude.js';
 import { podsAt } from './disruptions.js';
 import { describePods } from './objections.js';
-import { aboutSubject, livePodsOf, type Subject } from './subject.js';
+import { aboutSubject, livePodsOf, partsOf, type Subject } from './subject.js';
 import { readTiming, type Timing } from './timing.js';
 
 /** No pod comes or goes. With `within`, they may do so for that long first. */
@@ -61,6 +61,10 @@ export async function keepReady(subject: Subject, least: number): Promise<void> 
     throw new InputError(
       `keepReady() takes a number of pods from 1, as in keepReady(2), but got ${JSON.stringify(least)}.`,
     );
+  if (subject.type === 'namespace') {
+    await Promise.all(servingPartsOf(subject).map((part) => keepReady(part, least)));
+    return;
+  }
   if (subject.type === 'pod' && !workload.startsWith('Pod/'))
     throw new InputError(
       `keepReady() counts the pods of a workload, and ${subject.label} is a part of ${workload}. Name that.`,
@@ -70,4 +74,12 @@ export async function keepReady(subject: Subject, least: number): Promise<void> 
     countedBy({ workload, selection }, timeline).readyCounts.some(({ ready }) => ready >= least);
   await runtime.until(hasBeenReady, timeToConverge(runtime));
   recording.record({ type: 'keep-ready', workload, selection, least, place: currentPlace.getStore() });
+}
+
+/** A Job serves no one, and a bare pod beside a workload is there to be evicted. They count only if there is nothing else. */
+function servingPartsOf(subject: Subject): Subject[] {
+  const parts = partsOf(subject).filter(({ workload }) => workload);
+  if (parts.length === 0) throw new InputError('keepReady has no workload to count yet. Create one first.');
+  const serving = parts.filter(({ workload = '' }) => !/^(Pod|Job)\//.test(workload));
+  return serving.length > 0 ? serving : parts;
 }

@@ -1,7 +1,9 @@
 import type { PodLife } from '../../model/history/lives.js';
 import { describePod, listPods } from '../../model/workloads/pod-state.js';
+import { nextDueAt } from '../../model/waits.js';
+import { inSeconds } from '../../support/duration.js';
 import type { Objection } from './hold.js';
-import { activePodsOf, hasParts, partsOf, type Subject } from './subject.js';
+import { activePodsOf, hasParts, livePodsOf, partsOf, type Subject } from './subject.js';
 
 // What several states have against a subject, and the words for it.
 
@@ -63,4 +65,11 @@ function lastLost(subject: Subject, count: number): PodLife[] {
 
 export function describePods({ runtime }: Subject, pods: readonly PodLife[]): string {
   return listPods(pods, (pod) => describePod(pod, runtime.timeline));
+}
+
+export function ofDuePods(subject: Subject, isDue: (pod: PodLife) => boolean): Objection | undefined {
+  const due = livePodsOf(subject).filter(isDue);
+  if (due.length === 0) return undefined;
+  const when = (pod: PodLife) => `is due to be evicted at ${inSeconds(nextDueAt(pod, subject.runtime.timeline))}`;
+  return { observed: () => listPods(due, when), pods: { lives: due, outcome: 'stays' } };
 }

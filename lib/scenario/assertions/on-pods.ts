@@ -11,6 +11,7 @@ import { describePod, listPods, wasDeletedByScenario } from '../../model/workloa
 import type { TestPod } from '../pod.js';
 import type { Moment } from '../runtime.js';
 import { conclude, timeToConverge } from './conclude.js';
+import { expectToLeave } from './departures.js';
 import { aboutSubject, subjectOf } from './subject.js';
 
 function stateOf({ runtime, life }: TestPod): string {
@@ -42,6 +43,7 @@ export async function evictedAfter(pod: TestPod, duration: string, since?: Momen
     throw new TypeError(
       'evictedAfter counts from a moment, such as what `await node.taint(…)` returns. Is an await missing?',
     );
+  expectToLeave(subjectOf(pod));
   const evictor = nextEvictorOf(life, runtime.timeline);
   // No time scale changes an operator's own timers.
   const afterMs = evictor.operator ? parseDuration(duration) : runtime.ms(duration);
@@ -134,6 +136,7 @@ export async function stayUnschedulable(pod: TestPod, becauseOf: string, duratio
 
 export async function replacedElsewhere(pod: TestPod, inTime?: string): Promise<void> {
   const { runtime, life } = pod;
+  expectToLeave(subjectOf(pod));
   const replacements = () =>
     [...runtime.timeline.pods.values()].filter(
       ({ owner, created, deletedAt }) =>

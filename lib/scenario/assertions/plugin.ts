@@ -31,7 +31,7 @@ export interface EvictionAssertions {
   evicted(options?: DepartureOptions | string): Promise<void>;
   /** The same pods have vanished. */
   gone(options?: DepartureOptions | string): Promise<void>;
-  /** From now to the end of the scenario, the workload never has fewer ready pods than this. The script goes on. */
+  /** From now to the end of the scenario, the workload never has fewer ready pods than this. With `expect(t)`, each workload. */
   keepReady(least: number): Promise<void>;
   /** The pod vanishes this long after its eviction: not sooner, and not later than `atMost`. It needs a real kubelet. */
   goneAfter(duration: string, options?: { atMost?: string }): Promise<void>;
@@ -81,8 +81,10 @@ const REPLICAS = { classes: [Workload, Selection], noun: 'a workload' };
 const PODS = { classes: [TestPod, Workload, Selection], noun: 'a pod or a workload' };
 const GROUP = { classes: [TestPod, Workload, Selection, Context], noun: 'a pod, a workload, or t itself' };
 
+type Grouped = Parameters<typeof subjectOf>[0];
+
 function ofSubject(check: (subject: Subject, ...args: never[]) => Promise<void>): Check {
-  return (object: TestPod | Workload | Selection | Context, ...args) => check(subjectOf(object), ...args);
+  return (object: Grouped, ...args) => check(subjectOf(object), ...args);
 }
 
 const CHECKS: Record<
@@ -94,7 +96,7 @@ const CHECKS: Record<
   pending: [PODS, ofSubject(pending)],
   evicted: [PODS, ofSubject(evicted)],
   gone: [PODS, ofSubject(gone)],
-  keepReady: [PODS, ofSubject(keepReady)],
+  keepReady: [GROUP, ofSubject(keepReady)],
   goneAfter: [POD, goneAfter],
   haveToleration: [GROUP, ofSubject(haveToleration)],
   lackToleration: [GROUP, ofSubject(lackToleration)],
@@ -119,7 +121,8 @@ for (const [name, [{ classes, noun }, check]] of Object.entries(CHECKS)) {
       throw new InputError(`${name}() is about ${noun}. Is an await missing?`);
     // "Not evicted after 8 s" would hold of a pod evicted after 1 s.
     if (util.flag(this, 'negate')) throw new InputError(`${name}() cannot be negated. Say what should happen instead.`);
-    const { verbs } = (subject as { runtime: ScenarioRuntime }).runtime;
+    const { verbs, reach } = (subject as { runtime: ScenarioRuntime }).runtime;
+    if (!(subject instanceof TestNode)) reach.expectedOf(subjectOf(subject as Grouped).lives);
     return verbs.trackAssertion(`The assertion ${name}()`, () => check(subject as never, ...(args as never[])));
   });
 }

@@ -15,41 +15,60 @@ const runs = ({ phase, node }: PodLife) => phase === 'Running' && !node?.gone;
 
 /** Every pod runs, and there are as many as are wanted. */
 export function running(subject: Subject, given?: Timing | string): Promise<void> {
-  const objection = () => everyPart(subject, (part) => enough(part, 'running', runs, 'all'));
-  return holdUnlessEvicted(subject, { check: 'running', expected: 'to be running', objection }, given);
+  const stateOf = (whole: Subject): State => ({
+    check: 'running',
+    expected: 'to be running',
+    objection: () => everyPart(whole, (part) => enough(part, 'running', runs, 'all')),
+  });
+  return holdUnlessEvicted(subject, stateOf, given);
 }
 
-/** As many pods are ready as are wanted. A pod on a failed node serves nobody, whatever its condition still says. */
+/** As many pods are ready as are wanted. */
 export function ready(subject: Subject, given?: Timing | string): Promise<void> {
-  const serves = (pod: PodLife) => pod.ready && pod.node?.ready === 'True' && !pod.node.gone;
-  const objection = () => everyPart(subject, (part) => enough(part, 'ready', serves, 'wanted'));
-  return holdUnlessEvicted(subject, { check: 'ready', expected: 'to be ready', objection }, given);
+  const stateOf = (whole: Subject): State => ({
+    check: 'ready',
+    expected: 'to be ready',
+    objection: () => everyPart(whole, (part) => enough(part, 'ready', (pod) => pod.ready, 'wanted')),
+  });
+  return holdUnlessEvicted(subject, stateOf, given);
 }
 
 /** Every pod runs, and the nodes that they run on are exactly these. */
 export function runOn(subject: Subject, nodes: TestNode | TestNode[], given?: Timing | string): Promise<void> {
-  const wanted = [...new Set([nodes].flat().map(({ name }) => name))].sort();
-  const isWellPlaced = (pod: PodLife) => runs(pod) && wanted.includes(pod.node?.name ?? '');
-  const objection = () => {
-    const pods = livePodsOf(subject);
-    const used = new Set(pods.map(({ node }) => node));
-    const isSurging = subject.workload?.startsWith('DaemonSet/') && pods.length > used.size;
-    if (!isSurging && used.size === wanted.length && pods.every(isWellPlaced)) return undefined;
-    const worstFirst = () => pods.toSorted((a, b) => Number(isWellPlaced(a)) - Number(isWellPlaced(b)));
-    return { observed: () => describePods(subject, worstFirst()) || 'it has no pod' };
-  };
-  const expected = `to run on exactly ${wanted.join(', ') || 'no node'}`;
-  return holdUnlessEvicted(subject, { check: 'runOn', expected, objection }, given);
+  return runOnChosen(subject, () => [nodes].flat(), given);
+}
+
+/** The same where the nodes are chosen as the pods move. */
+export async function runOnChosen(subject: Subject, nodes: () => TestNode[], given?: Timing | string): Promise<void> {
+  const wanted = () => [...new Set(nodes().map(({ name }) => name))].sort();
+  const stateOf = (whole: Subject): State => ({
+    check: 'runOn',
+    expected: `to run on exactly ${wanted().join(', ') || 'no node'}`,
+    objection() {
+      const [pods, names] = [livePodsOf(whole), wanted()];
+      const isWellPlaced = (pod: PodLife) => runs(pod) && names.includes(pod.node?.name ?? '');
+      const used = new Set(pods.map(({ node }) => node));
+      const isSurging = whole.workload?.startsWith('DaemonSet/') && pods.length > used.size;
+      if (!isSurging && used.size === names.length && pods.every(isWellPlaced)) return undefined;
+      const worstFirst = () => pods.toSorted((a, b) => Number(isWellPlaced(a)) - Number(isWellPlaced(b)));
+      return { observed: () => describePods(whole, worstFirst()) || 'it has no pod' };
+    },
+  });
+  await holdUnlessEvicted(subject, stateOf, given);
 }
 
 /** It is not true of something that has never had a pod. */
 export function nothingPending(subject: Subject, given?: Timing | string): Promise<void> {
-  const objection = () => {
-    const waiting = livePodsOf(subject).filter(({ phase }) => phase === 'Pending');
-    if (waiting.length > 0) return { observed: () => describePods(subject, waiting) };
-    return subject.lives().length > 0 ? undefined : noPod(subject);
-  };
-  return holdUnlessEvicted(subject, { check: 'nothingPending', expected: 'to have no Pending pod', objection }, given);
+  const stateOf = (whole: Subject): State => ({
+    check: 'nothingPending',
+    expected: 'to have no Pending pod',
+    objection() {
+      const waiting = livePodsOf(whole).filter(({ phase }) => phase === 'Pending');
+      if (waiting.length > 0) return { observed: () => describePods(whole, waiting) };
+      return whole.lives().length > 0 ? undefined : noPod(whole);
+    },
+  });
+  return holdUnlessEvicted(subject, stateOf, given);
 }
 
 /** Every pod is Pending, and not only because it has just been made or is starting. */
@@ -75,5 +94,6 @@ export function pending(subject: Subject, given?: Timing | string): Promise<void
       return () => at;
     },
   };
+  runtime.ending.expectedToLeave(subject.lives());
   return hold(subject, state, readTiming('pending', given));
 }

@@ -24,6 +24,8 @@ export interface Subject {
   lives: () => PodLife[];
   /** How many running pods it wants. Null where that is not known. */
   wanted: () => number | null;
+  /** The workloads that it leaves out. */
+  except?: ReadonlySet<WorkloadLife>;
 }
 
 /** With `t` itself, it is everything in the scenario's namespace. */
@@ -50,6 +52,13 @@ export function memberOf(set: Subject, name: string): Subject {
   return { ...set, label: `pod ${name}`, lives: () => set.lives().filter((pod) => pod.name === name), wanted: () => 1 };
 }
 
+/** The same without the workloads of these pods. */
+export function withoutWorkloadsOf(subject: Subject, pods: readonly PodLife[]): Subject {
+  const { workloads } = subject.runtime.timeline;
+  const except = new Set(pods.map((pod) => workloads.of(pod)));
+  return { ...subject, except, lives: () => subject.lives().filter((pod) => !except.has(workloads.of(pod))) };
+}
+
 export function hasParts({ type }: Subject): boolean {
   return type === 'namespace' || type === 'selection';
 }
@@ -64,7 +73,7 @@ export function partsOf(subject: Subject): Subject[] {
     !isLoose(workload) &&
     (type === 'namespace' ||
       (!selection?.pod && workload.pods.length > 0 && workload.pods.every((pod) => selected.has(pod))));
-  const { all } = runtime.timeline.workloads;
+  const all = runtime.timeline.workloads.all.filter((workload) => !subject.except?.has(workload));
   // These are some of a workload's pods, or an operator's pods with no owner. Nothing says how many there should be.
   const rest = all.flatMap((one) => (isWhole(one) ? [] : one.pods.filter((pod) => selected.has(pod))));
   const label = type === 'namespace' ? "the operator's pods" : '';

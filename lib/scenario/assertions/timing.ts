@@ -1,7 +1,7 @@
 import { Delays } from '../../model/history/delays.js';
 import type { PodLife } from '../../model/history/lives.js';
-import { ORPHANS_GO_MS, OUT_OF_SERVICE } from '../../model/kubernetes/pod-collector.js';
-import { evictionExpectedBy, nextDueAfter } from '../../model/waits.js';
+import { ORPHANS_GO_MS, ORPHANS_STAY_MS, OUT_OF_SERVICE } from '../../model/kubernetes/pod-collector.js';
+import { evictionExpectedBy, nextDueAfter, nextDueAt } from '../../model/waits.js';
 import { reactionAt } from '../../model/workloads/reaction.js';
 import { InputError } from '../../support/input-error.js';
 import type { Moment, ScenarioRuntime } from '../runtime.js';
@@ -42,13 +42,32 @@ export function readTiming<T extends Timing>(
 export function limitOf(subject: Subject, within?: string): () => number {
   const { runtime } = subject;
   if (within !== undefined) return runtime.allow(runtime.patienceMs(within));
+  return afterEvictions(subject, livePodsOf(subject), subject.lives().some(awaitsCollector));
+}
+
+/**
+ * The same for a state that is expected after a wait. That asks how things are by now, so the time ends before an
+ * eviction that comes later could make the state true.
+ */
+export function limitAfterWait(subject: Subject): () => number {
+  const { runtime } = subject;
+  const soon = runtime.now() + runtime.budgetMs;
+  const dueAt = new Map(livePodsOf(subject).map((pod) => [pod, nextDueAt(pod, runtime.timeline)]));
+  const due = [...dueAt].flatMap(([pod, at]) => (at <= soon ? pod : []));
+  const isCollectedNow = (pod: PodLife) =>
+    awaitsCollector(pod) && (pod.node?.gone?.to ?? -Infinity) + ORPHANS_STAY_MS <= soon;
+  const limit = afterEvictions(subject, due, subject.lives().some(isCollectedNow));
+  const nextDue = [...dueAt.values()].reduce((first, at) => (at > soon ? Math.min(first, at) : first), Infinity);
+  return () => Math.min(limit(), nextDue);
+}
+
+function afterEvictions({ runtime }: Subject, pods: readonly PodLife[], needsCollector: boolean): () => number {
   const { timeline } = runtime;
   const room = timeline.timeoutAt - convergeMs(runtime);
-  const lastEvictionAt = livePodsOf(subject)
+  const lastEvictionAt = pods
     .map((pod) => evictionExpectedBy(pod, timeline))
     .reduce((last, at) => (at <= room ? Math.max(last, at) : last), runtime.now());
-  const collectorMs = subject.lives().some(awaitsCollector) ? ORPHANS_GO_MS : 0;
-  return runtime.allow(lastEvictionAt - runtime.now() + collectorMs + convergeMs(runtime));
+  return runtime.allow(lastEvictionAt - runtime.now() + (needsCollector ? ORPHANS_GO_MS : 0) + convergeMs(runtime));
 }
 
 function awaitsCollector({ node, goneAt }: PodLife): boolean {

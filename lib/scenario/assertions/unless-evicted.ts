@@ -1,20 +1,24 @@
 import type { PodLife } from '../../model/history/lives.js';
-import { isFaultInForce, nextDueAt, surelyDueAt } from '../../model/waits.js';
-import { lastChangeOf } from '../../model/workloads/reaction.js';
-import { listPods } from '../../model/workloads/pod-state.js';
-import { inSeconds } from '../../support/duration.js';
-import { convergeMs } from './conclude.js';
+import { isFaultInForce, surelyDueAt } from '../../model/waits.js';
+import { currentPlace } from './conclude.js';
 import { lastDisruptionAt, podsAt } from './disruptions.js';
 import { hold, type Objection, type State } from './hold.js';
-import { describePods } from './objections.js';
-import { activePodsOf, livePodsOf, partsOf, type Subject } from './subject.js';
-import { afterStalls, reactedAt, readTiming, type Timing } from './timing.js';
+import { holdInTheEnd } from './in-the-end.js';
+import { describePods, ofDuePods } from './objections.js';
+import { untilReplaced, withBackOff } from './replacing.js';
+import { type Subject, withoutWorkloadsOf } from './subject.js';
+import { limitAfterWait, limitOf, readTiming, type Timing } from './timing.js';
 
-/** A Job replaces its first failed pod after this long, and each further one after twice as long as the last. */
-const JOB_BACK_OFF_MS = 10_000;
-
-/** For the states that an eviction can end. They are not true while an eviction or a replacement is on its way. */
-export function holdUnlessEvicted(subject: Subject, state: State, given?: Timing | string): Promise<void> {
+/**
+ * For the states that an eviction can end. They are not true while an eviction or a replacement is on its way. One
+ * with no `for` that ends the scenario is checked again when the evictions have settled.
+ */
+export async function holdUnlessEvicted(
+  subject: Subject,
+  stateOf: (subject: Subject) => State,
+  given?: Timing | string,
+): Promise<void> {
+  const state = stateOf(subject);
   const timing = readTiming(state.check, given);
   const { runtime } = subject;
   // With `for` alone, what is true now has to stay true. A new pod is always Pending at first, so that one gets time.
@@ -30,14 +34,25 @@ export function holdUnlessEvicted(subject: Subject, state: State, given?: Timing
   const objection = (): Objection | undefined => {
     if (immediate && lost.length > 0)
       return { observed: () => describePods(subject, lost), pods: { lives: lost, outcome: 'stays' } };
-    const found = state.objection();
-    const due = found ? [] : livePodsOf(subject).filter(isDue);
-    if (due.length === 0) return found;
-    const when = (pod: PodLife) => `is due to be evicted at ${inSeconds(nextDueAt(pod, runtime.timeline))}`;
-    return { observed: () => listPods(due, when), pods: { lives: due, outcome: 'stays' } };
+    return state.objection() ?? ofDuePods(subject, isDue);
   };
-  const confirmedAt = (limit: () => number) => untilReplaced(subject, limit);
-  return hold(subject, { ...state, objection, confirmedAt, immediate }, timing);
+  const isByNow = timing.within === undefined && runtime.ending.isAfterWait;
+  const usual = isByNow ? limitAfterWait(subject) : limitOf(subject, timing.within);
+  const limit = timing.within === undefined ? withBackOff(subject, usual) : usual;
+  await hold(
+    subject,
+    { ...state, objection, confirmedAt: (by) => untilReplaced(subject, by), immediate, limit },
+    timing,
+  );
+
+  if (timing.for !== undefined) return;
+  const place = currentPlace.getStore();
+  runtime.ending.expected({
+    check: state.check,
+    subject: subject.label,
+    holdAgain: (leaving, signal) =>
+      currentPlace.run(place, () => holdInTheEnd(withoutWorkloadsOf(subject, leaving), stateOf, timing, signal)),
+  });
 }
 
 /**
@@ -51,35 +66,4 @@ function dueTest(subject: Subject, { within, since }: Timing): (pod: PodLife) =>
   const horizon = runtime.now() + runtime.patienceMs(within ?? '0');
   return (pod) =>
     !isFaultInForce(timeline) && surelyDueAt(pod, timeline) <= Math.max(runtime.now(), earlier.has(pod) ? horizon : 0);
-}
-
-/** A workload that is short of pods may be about to make them, and a StatefulSet does so only when the old are gone. */
-function untilReplaced(subject: Subject, limit: () => number): () => number {
-  const { runtime } = subject;
-  const reacted = reactedAt(subject);
-  const isLeaving = ({ deletedAt, goneAt, node }: PodLife) =>
-    deletedAt !== undefined && goneAt === undefined && node?.ready === 'True';
-  return () => {
-    const short = partsOf(subject).filter(
-      (part) => part.type !== 'pod' && activePodsOf(part).length < (part.wanted() ?? 0),
-    );
-    const made = short.map((part) =>
-      afterStalls(runtime, lastChangeOf(part.lives(), runtime.timeline), replacementMs(part)),
-    );
-    const mustWait = short.some((part) => part.lives().some(isLeaving));
-    return Math.max(reacted(), ...made, mustWait ? Math.min(limit(), runtime.now() + runtime.budgetMs) : 0);
-  };
-}
-
-/** How long a workload may take to make a pod that it lacks. A DaemonSet that is thrown off a node makes none. */
-function replacementMs(part: Subject): number {
-  const { runtime, workload = '' } = part;
-  const { kind, specs = [] } = runtime.timeline.workloads.named(workload) ?? {};
-  if (kind === 'DaemonSet' || specs.at(-1)?.failed) return runtime.budgetMs;
-  const failures = kind === 'Job' ? part.lives().filter(hasFailed).length : 0;
-  return convergeMs(runtime) + (failures > 0 ? JOB_BACK_OFF_MS * 2 ** (failures - 1) : 0);
-}
-
-function hasFailed({ deletedAt, phase, phaseWhenDeleted }: PodLife): boolean {
-  return deletedAt === undefined ? phase === 'Failed' : phaseWhenDeleted !== 'Succeeded';
 }

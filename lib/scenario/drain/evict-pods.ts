@@ -97,6 +97,7 @@ export function concludeEviction(runtime: ScenarioRuntime, outcome: Outcome, blo
 
 export async function evictPods(runtime: ScenarioRuntime, pods: PodLife[], options: DrainOptions): Promise<Moment> {
   checkDrainOptions('evict()', options);
+  await runtime.untilSchedulerKnows();
   const began = runtime.now();
   const holdups = await evictAll(runtime, pods, options.timeout);
   const subject = `the eviction of ${someOf(pods.map(({ name }) => name))}`;

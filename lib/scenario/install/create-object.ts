@@ -41,6 +41,7 @@ export async function createObject(
       return api.patch<KubeObject>(path, body, writing);
     }
   };
+  await runtime.untilSchedulerKnows();
   try {
     const { result } = await runtime.act({ verb: 'apply', object: `${body.kind}/${name}` }, send);
     runtime.recording.sawObject(result as WorkloadObject);

@@ -3,6 +3,7 @@ import { NAMESPACES } from '../../kube/objects.js';
 import { chartOf } from '../../manifest/chart.js';
 import { groupOf, isA, listOf, titleOf } from '../../manifest/kinds.js';
 import type { KubeObject } from '../../manifest/objects.js';
+import { ownTimesOf } from '../../manifest/own-times.js';
 import { type PodSpec, podSpecOf } from '../../manifest/pod-spec.js';
 import { CORDON, sameTaint, type Taint } from '../../model/kubernetes/taint.js';
 import { blockingTaints } from '../../model/kubernetes/toleration.js';
@@ -77,6 +78,7 @@ export class Installer {
     if (operated.length > 0) await operatorPods.admit();
     if (wanted.some(({ object }) => groupOf(object) === 'resource.k8s.io')) await runtime.recorder.watchDevices();
 
+    runtime.timeScale.keep?.(wanted.flatMap(({ object }) => ownTimesOf(object, hasRealNodes)));
     const since = runtime.now();
     const created = await createInStages(
       wanted,

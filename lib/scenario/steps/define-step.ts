@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubectlOptions } from './pasted/kubectl-options.js';
+import type { Aim } from './placing/aims.js';
 import type { Plan } from './plan.js';
 import type { StepRuntime } from './step-runtime.js';
 
@@ -9,6 +10,8 @@ type Pasted = Partial<Record<'kubectl', KubectlOptions>>;
 export interface StepDefinition<Written> {
   /** Throws an `InputError` if the step cannot work. Otherwise it adds its needs and its effect to the plan. */
   validate(step: Written, plan: Plan): void;
+  /** Which nodes it disturbs, and which pods it speaks of. The numbers of the nodes are bound by that. */
+  aim?(step: Written): Aim;
   /** Takes the step, through the verbs that a script has. It has been validated. */
   run(step: Written, runtime: StepRuntime): Promise<unknown> | undefined;
 }

@@ -4,7 +4,7 @@ import { goneAfter } from '../assertions/gone-after.js';
 import { keepItsPods } from '../assertions/keeping.js';
 import * as onNodes from '../assertions/on-nodes.js';
 import * as onPods from '../assertions/on-pods.js';
-import { nothingPending, pending, ready, running, runOn } from '../assertions/states.js';
+import { nothingPending, pending, ready, running, runOnChosen } from '../assertions/states.js';
 import { status } from '../assertions/status.js';
 import { livePodsOf, type Subject } from '../assertions/subject.js';
 import type { Timing } from '../assertions/timing.js';
@@ -17,7 +17,10 @@ import type { Workload } from '../workload.js';
 export interface Expected {
   subject: Subject;
   workload: () => Workload;
-  nodes?: TestNode[];
+  /** Those that the step names, if it names any. */
+  nodes: () => TestNode[] | undefined;
+  /** The same for a check that the pods come to run on them. */
+  following: (check: (nodes: () => TestNode[]) => Promise<unknown>) => Promise<void>;
   /** Its `since` is the last disruption, if no step has come between. */
   timing: Timing;
   /** The last disruption, however long ago it was. */
@@ -38,6 +41,8 @@ export interface Expectation {
   needs?: Field;
   /** It says what state things are in, and so may follow any other at the end of the steps. */
   isState?: true;
+  /** It can be true only where a disturbance has met the pods. */
+  isEffect?: true;
   check: (expected: Expected) => Promise<unknown>;
 }
 
@@ -54,9 +59,10 @@ function departure(
   return {
     of: 'pods',
     takes: [...TIMED, 'node', 'after'],
+    isEffect: true,
     check: (expected) => {
       const { subject, timing, since, nodes, after } = expected;
-      if (after === undefined) return check(subject, { ...timing, since, on: nodes });
+      if (after === undefined) return check(subject, { ...timing, since, on: nodes() });
       return ofDeparting(expected, (pod) => timed(pod, after, timing.within));
     },
   };
@@ -74,7 +80,7 @@ function ofTolerations(check: typeof haveToleration): Expectation {
 export const EXPECTATIONS = {
   running: state('anything', running),
   ready: state('anything', ready),
-  pending: state('pods', pending),
+  pending: { ...state('pods', pending), isEffect: true },
   nothingPending: state('anything', nothingPending),
   keepsItsPods: state('anything', keepItsPods),
   evicted: departure(evicted, (pod, after) => onPods.evictedAfter(pod, after)),
@@ -82,6 +88,7 @@ export const EXPECTATIONS = {
   replacedElsewhere: {
     of: 'workload',
     takes: ['pod', 'within', 'node'],
+    isEffect: true,
     check: (expected) => ofDeparting(expected, (pod) => onPods.replacedElsewhere(pod, expected.timing.within)),
   },
   runsOn: {
@@ -89,12 +96,13 @@ export const EXPECTATIONS = {
     takes: [...TIMED, 'node'],
     needs: 'node',
     isState: true,
-    check: ({ subject, nodes = [], timing }) => runOn(subject, nodes, timing),
+    check: ({ subject, following, timing }) => following((nodes) => runOnChosen(subject, nodes, timing)),
   },
   unschedulable: {
     of: 'pods',
     takes: [...TIMED, 'taints'],
     needs: 'taints',
+    isEffect: true,
     async check({ subject, taints, timing }) {
       await pending(subject, { within: timing.within });
       await ofEach(subject, livePodsOf(subject), (pod) =>
@@ -114,6 +122,7 @@ export const EXPECTATIONS = {
     of: 'workload',
     takes: ['pod', 'within', 'status'],
     needs: 'status',
+    isEffect: true,
     async check({ workload, status: counters, timing }) {
       for (const [field, value] of Object.entries(counters)) await status(workload(), field, value, timing.within);
     },
@@ -122,8 +131,8 @@ export const EXPECTATIONS = {
     of: 'nodes',
     takes: ['node', 'within', 'for', 'taints'],
     needs: 'taints',
-    async check({ nodes = [], taints, timing: { within, for: duration } }) {
-      const pairs = nodes.flatMap((node) => taints.map((taint) => [node, taint] as const));
+    async check({ nodes, taints, timing: { within, for: duration } }) {
+      const pairs = (nodes() ?? []).flatMap((node) => taints.map((taint) => [node, taint] as const));
       for (const [node, taint] of pairs) await onNodes.taint(node, taint, within);
       if (duration) await Promise.all(pairs.map(([node, taint]) => onNodes.keepTaint(node, taint, duration)));
     },
@@ -135,7 +144,7 @@ async function ofDeparting(
   { subject, since, nodes }: Expected,
   check: (pod: TestPod) => Promise<unknown>,
 ): Promise<unknown> {
-  const options = { since, on: nodes };
+  const options = { since, on: nodes() };
   const find = departingPods(subject, 'evicted', options);
   if (find().length === 0) await evicted(subject, options);
   return ofEach(subject, find(), check);

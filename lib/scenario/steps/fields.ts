@@ -24,20 +24,20 @@ export const pod = objectName
   .optional()
   .describe('Which pods: web, statefulset/db or app=store. Not needed if there is only one.');
 
-const NODE_CHOICE = `a node's number from 1 to ${MOST.nodes}, a label such as pool=db, or a list of them`;
-const numberOrLabel = z.union(
-  [whole(NODE_CHOICE, 1, MOST.nodes), text(NODE_CHOICE).regex(/=/, { error: NODE_CHOICE })],
-  {
-    error: NODE_CHOICE,
-  },
+const NODE_CHOICE = `a node's number from 1 to ${MOST.nodes}, a label such as pool=db, { running: web }, all, or a list of them`;
+const nodeItem = z.union(
+  [
+    whole(NODE_CHOICE, 1, MOST.nodes),
+    text(NODE_CHOICE).regex(/=|^all$/, { error: NODE_CHOICE }),
+    z.strictObject({ running: text(NODE_CHOICE) }, { error: NODE_CHOICE }),
+  ],
+  { error: NODE_CHOICE },
 );
-export const nodeChoice = z.union([numberOrLabel, z.array(numberOrLabel).min(1, { error: NODE_CHOICE })], {
-  error: NODE_CHOICE,
-});
+export const nodeChoice = z.union([nodeItem, z.array(nodeItem).min(1, { error: NODE_CHOICE })], { error: NODE_CHOICE });
 export const nodes = nodeChoice
   .optional()
   .describe(
-    "Which of the scenario's nodes: a number, a label of a pool such as pool=db, or a list. The first by default.",
+    "Which nodes: a number, a pool's label such as pool=db, { running: web }, all, or a list. Node 1 by default.",
   );
 
 export const labels = z.record(z.string(), z.string({ error: 'text for each key, with a number or true in quotes' }), {

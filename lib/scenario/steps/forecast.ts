@@ -28,6 +28,8 @@ export interface NewObject extends KindAndName {
   replicas: number | 'one on each node';
   nodes: number[];
   scheduled?: boolean;
+  /** No step has kept it to some nodes. */
+  mayUseAnyNode?: boolean;
   /** The index of the step that made it. */
   step: number;
 }
@@ -110,10 +112,11 @@ export class Forecast {
   }
 
   /** It takes the place of any earlier object of the same kind and name. */
-  create({ kind, name, written, labels, claim, replicas, nodes, scheduled, step }: NewObject): ForecastObject {
+  create(wanted: NewObject): ForecastObject {
+    const { kind, name, written, labels, claim, replicas, nodes, scheduled, mayUseAnyNode, step } = wanted;
     const previous = this.objects.get({ kind, name });
     if (previous) this.#takeOffNodes(previous);
-    const given = { kind, name, written, labels, claim, replicas, nodes, scheduled, step };
+    const given = { kind, name, written, labels, claim, replicas, nodes, scheduled, mayUseAnyNode, step };
     const object: ForecastObject = { ...given, createdAt: this.now, editedAt: this.now };
     this.objects.add(object);
     if (!written) return object;
@@ -125,6 +128,15 @@ export class Forecast {
     );
     this.#putOnNodes(object);
     return object;
+  }
+
+  /** A node that no step has named before. It may run `known`, and whatever may use any node. */
+  addNode(node: number, known?: ForecastObject): void {
+    for (const object of this.remaining) {
+      if (object !== known && (isBound(object) || !object.mayUseAnyNode)) continue;
+      object.nodes = [...object.nodes, node];
+      this.#putOnNodes(object);
+    }
   }
 
   delete(object: ForecastObject, at = this.now): void {
@@ -248,6 +260,6 @@ export class Forecast {
 }
 
 /** Whether it is a pod whose node is known. The scheduler may put any other on any node. */
-function isBound({ kind, scheduled }: ForecastObject): boolean {
+export function isBound({ kind, scheduled }: ForecastObject): boolean {
   return kind === 'Pod' && !scheduled;
 }

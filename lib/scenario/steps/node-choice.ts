@@ -11,13 +11,31 @@ export interface NodePool {
   taints?: string[];
 }
 
-/** Which nodes a step is about: a number, a label of a pool such as `pool=db`, or a list of those. */
-export type NodeChoice = number | string | readonly (number | string)[];
+/** A number, a label of a pool such as `pool=db`, or `all`. */
+export type FixedItem = number | string;
+/** The node that runs a pod, or the most pods of a workload. */
+type RunningItem = { running: string };
 
-/** In the order written, and each once. The nodes are numbered through the pools, in order. */
-export function nodeNumbersOf(choice: NodeChoice, pools: readonly NodePool[] = []): number[] {
-  const items = typeof choice === 'object' ? choice : [choice];
-  return [...new Set(items.flatMap((item) => (typeof item === 'number' ? item : numbersLabelled(item, pools))))];
+/** Which nodes a step is about. */
+export type NodeChoice = FixedItem | RunningItem | readonly (FixedItem | RunningItem)[];
+
+export function itemsOf(choice: NodeChoice = 1): readonly (FixedItem | RunningItem)[] {
+  return [choice].flat();
+}
+
+/** In the order written, and each once. The nodes are numbered through the pools, in order, up to `count`. */
+export function nodeNumbersOf(
+  choice: FixedItem | readonly FixedItem[],
+  pools: readonly NodePool[] = [],
+  count = 0,
+): number[] {
+  const numbersOf = (item: FixedItem) =>
+    typeof item === 'number'
+      ? item
+      : item === 'all'
+        ? Array.from({ length: count }, (_, index) => index + 1)
+        : numbersLabelled(item, pools);
+  return [...new Set([choice].flat().flatMap(numbersOf))];
 }
 
 function numbersLabelled(label: string, pools: readonly NodePool[]): number[] {

@@ -10,9 +10,9 @@ import { nodesOf } from '../node-pools.js';
 import { isCustomResource } from '../operator-pods/custom-resource.js';
 import { RoundedScale, TimeScale } from '../time-scale.js';
 import { DevicePlan } from './device-plan.js';
-import { Forecast, type ForecastObject, type NewObject } from './forecast.js';
-import { checkLimit } from './limits.js';
-import { type NodeChoice, nodeNumbersOf, type NodePool } from './node-choice.js';
+import { Forecast, type ForecastObject, isBound, type NewObject } from './forecast.js';
+import { checkLimit, MOST } from './limits.js';
+import { itemsOf, type NodeChoice, nodeNumbersOf, type NodePool } from './node-choice.js';
 import { referenceIn } from './references.js';
 import { at, StepError } from './step-error.js';
 
@@ -26,6 +26,8 @@ export interface Timing {
   /** Those of the settings file. */
   operators?: readonly Operator[];
   clusterOptions?: ClusterOptions;
+  cluster?: string;
+  simulatedNodes?: boolean;
 }
 
 /** In place of a kind, for pods that are named by a label or by a name alone. */
@@ -61,6 +63,11 @@ export class Plan {
   #objectCount = 0;
   #taintCount = 0;
   readonly #faults: PlannedFault[] = [];
+  /** The names in `{ running: NAME }`, in the order of their numbers. */
+  readonly #running: string[] = [];
+  /** The file says how many nodes it has. */
+  readonly #hasCount: boolean;
+  #namesAll = false;
 
   constructor(
     readonly timing: Timing,
@@ -70,6 +77,7 @@ export class Plan {
   ) {
     this.devices = new DevicePlan(deviceNames);
     [this.pools, this.needs] = [pools, { ...needs, nodes: nodes ?? 1 }];
+    this.#hasCount = nodes !== undefined;
     this.hasCustomResource = [...manifests.values()].some((objects) => objects.some(isCustomResource));
     const { timeScale, lagBudgetMs, timeoutMs, operators, clusterOptions = {} } = timing;
     this.scale = timeScale < 1 ? new RoundedScale(timeScale, lagBudgetMs) : new TimeScale(timeScale);
@@ -79,14 +87,47 @@ export class Plan {
     for (const [index, { taints }] of nodesOf(pools).entries()) this.forecast.updateTaints(index + 1, { add: taints });
   }
 
+  /** Of all the nodes that the file is known to have so far. */
+  get numbers(): number[] {
+    return nodeNumbersOf('all', [], this.needs.nodes);
+  }
+
   node(number = 1): number {
-    this.needs.nodes = Math.max(this.needs.nodes, number);
+    if (number > this.needs.nodes && this.#namesAll)
+      throw new InputError(
+        `an earlier step names "all" nodes, and this one adds node ${number}. Add "nodes: ${number}" above.`,
+      );
+    for (; this.needs.nodes < number; this.needs.nodes++) this.forecast.addNode(this.needs.nodes + 1);
     return number;
   }
 
-  /** The numbers of the nodes that this field of a step chooses. */
-  nodes(choice: NodeChoice = 1, field = 'node'): number[] {
-    return at([field], () => nodeNumbersOf(choice, this.pools)).map((number) => this.node(number));
+  /** The numbers of the nodes that this field of a step chooses. One that is named by its pods gets a number beyond the file's. */
+  nodes(choice?: NodeChoice, field = 'node'): number[] {
+    const numbers = itemsOf(choice).flatMap((item) => {
+      if (typeof item === 'object') return this.#nodeRunning(item.running, field);
+      this.#namesAll ||= item === 'all' && !this.#hasCount;
+      return at([field], () => nodeNumbersOf(item, this.pools, this.needs.nodes).map((number) => this.node(number)));
+    });
+    return [...new Set(numbers)];
+  }
+
+  /** For people. */
+  titleOf(number: number): string {
+    const running = this.#running[number - MOST.nodes - 1];
+    return running === undefined ? `node ${number}` : `the node that runs ${running}`;
+  }
+
+  #nodeRunning(name: string, field: string): number {
+    const { forecast } = this;
+    const found = forecast.objects.findMember(name) ?? this.pod(name, field);
+    const [own] = found.nodes;
+    if (own !== undefined && isBound(found)) return own;
+    if (this.needs.nodes === 1) return 1;
+    const last = MOST.nodes + 1 + this.#running.lastIndexOf(name);
+    if (last > MOST.nodes && !forecast.deletedNodes.has(last)) return last;
+    const number = MOST.nodes + this.#running.push(name);
+    forecast.addNode(number, found);
+    return number;
   }
 
   /** The pod or workload that this field of a step names. */

@@ -1,4 +1,7 @@
+import { type OwnTime, ownTimesOf } from '../../manifest/own-times.js';
+import { ORPHANS_STAY_MS } from '../../model/kubernetes/pod-collector.js';
 import type { Toleration } from '../../model/kubernetes/toleration.js';
+import { countUntil } from '../../support/bisect.js';
 import { formatDuration, parseDuration } from '../../support/duration.js';
 import { readTolerations } from '../pod-spec.js';
 import { SHORT_SCALES } from '../time-scale.js';
@@ -31,7 +34,9 @@ type Order = Map<string, Map<string, Moment>>;
 export function scaleFor(list: StepList, timing: AskedTiming): number {
   const asked = timing.timeScale;
   if (asked !== 'auto' && asked >= 1) return asked;
-  const orderAt = (timeScale: number) => orderOf(list, { ...timing, timeScale, timeoutMs: Infinity });
+  const ownTimes = ownTimesIn(list, timing);
+  const orderAt = (timeScale: number) =>
+    orderOf(list, { ...timing, timeScale, timeoutMs: Infinity }, ownTimes.length > 0);
   const full = list.steps.length <= MOST.steps ? orderAt(1) : undefined;
   if (!full || distinct(full.get('steps')).length > MOST.moments) {
     if (asked === 'auto') return 1;
@@ -42,7 +47,7 @@ export function scaleFor(list: StepList, timing: AskedTiming): number {
   }
   const flawAt = (scale: number) => {
     try {
-      return firstChange(full, orderAt(scale), timing.lagBudgetMs);
+      return firstChange(full, orderAt(scale), timing.lagBudgetMs, ownTimes);
     } catch (error) {
       // The steps work at full length, so only their new order can be the cause.
       if (error instanceof StepError) return { step: Number(error.path[1]), cause: 'this step would no longer work' };
@@ -59,22 +64,36 @@ export function scaleFor(list: StepList, timing: AskedTiming): number {
   );
 }
 
+/** In order of length. */
+function ownTimesIn({ steps, manifests }: StepList, { cluster = 'embedded', simulatedNodes }: AskedTiming): OwnTime[] {
+  const hasRealNodes = cluster !== 'embedded' && !simulatedNodes;
+  const times = [...(manifests?.values() ?? [])].flat().flatMap((object) => ownTimesOf(object, hasRealNodes));
+  if (steps.some((step) => 'deleteNode' in step))
+    times.push({ ms: ORPHANS_STAY_MS, what: 'the time that the pods of a deleted node stay' });
+  return [...new Map(times.map((time) => [time.ms, time])).values()].sort((a, b) => a.ms - b.ms);
+}
+
 function distinct(moments?: Map<string, Moment>): number[] {
   return [...new Set([...(moments?.values() ?? [])].map(({ at }) => at))];
 }
 
 /** A deadline counts even if a later step cancels it: a controller that keeps the timer would evict then. */
-function orderOf(list: StepList, timing: Timing): Order {
+function orderOf(list: StepList, timing: Timing, withEnd: boolean): Order {
   const plan = validatorOf(list, timing);
   const { forecast, scale } = plan;
   const all = new Map<string, Moment>();
   const order: Order = new Map([['steps', all]]);
   const deadlinesAt = (step: number) =>
-    forecast.objects.withPods.flatMap((pod): [string, Moment][] => {
-      const at = pod.deletedAt ?? forecast.dueOf(pod)?.at ?? Infinity;
-      const what = `the deadline of ${pod.name}`;
-      return at === Infinity ? [] : [[`${pod.kind}/${pod.name} at ${step}`, { at, step, what }]];
-    });
+    forecast.objects.withPods.flatMap((pod) =>
+      (pod.nodes.length > 1
+        ? pod.nodes.filter((node) => forecast.taintsOn(node).length > 0)
+        : [pod.nodes[0] ?? 0]
+      ).flatMap((node): [string, Moment][] => {
+        const at = pod.deletedAt ?? forecast.dueOf({ ...pod, nodes: [node] })?.at ?? Infinity;
+        const what = `the deadline of ${pod.name}`;
+        return at === Infinity ? [] : [[`${pod.kind}/${pod.name} on ${node} at ${step}`, { at, step, what }]];
+      }),
+    );
 
   const faults: { index: number; lengthMs: number }[] = [];
   let changedAt = 0;
@@ -107,17 +126,22 @@ function orderOf(list: StepList, timing: Timing): Order {
       patience === undefined ? [] : began + scale.patienceMs(parseDuration(patience)),
       after === undefined || isAboutKubelet(step) ? [] : changedAt + scale.ms(parseDuration(after)),
     ].flat();
-    // A limit is held only against the deadlines, as the next step comes as soon as the expectation is met.
+    // A limit is not held against later steps, as the next comes as soon as the expectation is met.
     for (const [place, at] of limits.entries())
-      for (const [key, deadline] of pending)
+      for (const [key, deadline] of [
+        ...pending,
+        ...(place === 0 && patience ? [['its start', moment(began, '')] as const] : []),
+      ])
         order.set(
-          `limit ${place} ${key}`,
+          `limit ${place} of ${index} ${key}`,
           new Map([
             ['limit', moment(at, 'the limit of ')],
             [key, deadline],
           ]),
         );
   }
+  // What a manifest's own times lead to is not waited for, so it matters how long a last wait is.
+  if (withEnd) all.set('end', { at: forecast.now, step: list.steps.length - 1, what: 'the end of the steps' });
   return order;
 }
 
@@ -143,8 +167,16 @@ function isAboutKubelet(step: Step): boolean {
   return 'expect' in step && step.expect === 'gone';
 }
 
-/** Moments that were further apart than the lag budget must stay so, and closer ones must keep their distance. */
-function firstChange(full: Order, short: Order, budgetMs: number): { step: number; cause: string } | undefined {
+/**
+ * Moments that were further apart than the lag budget must stay so, and closer ones must keep their distance. The same
+ * holds beyond each of the times that keep their length, as one of those may begin at any moment.
+ */
+function firstChange(
+  full: Order,
+  short: Order,
+  budgetMs: number,
+  ownTimes: readonly OwnTime[],
+): { step: number; cause: string } | undefined {
   for (const [group, moments] of full) {
     const pairs = new Map<string, Moment & { shortAt: number }>();
     for (const [key, moment] of moments) {
@@ -156,10 +188,13 @@ function firstChange(full: Order, short: Order, budgetMs: number): { step: numbe
     for (const [index, later] of inOrder.entries())
       for (const earlier of inOrder.slice(0, index)) {
         const [gap, shortGap] = [later.at - earlier.at, later.shortAt - earlier.shortAt];
-        if (gap > budgetMs ? shortGap > budgetMs : Math.abs(gap - shortGap) < 1) continue;
-        const distance =
-          gap > budgetMs ? `more than the lag budget of ${formatDuration(budgetMs)}` : formatDuration(gap);
-        const cause = `${later.what} would no longer come ${distance} after ${earlier.what}`;
+        const own = ownTimes[countUntil(ownTimes, ({ ms }) => ms > gap) - 1];
+        const leastMs = (own?.ms ?? 0) + budgetMs;
+        if (gap > leastMs ? shortGap > leastMs : Math.abs(gap - shortGap) < 1) continue;
+        const least = own ? formatDuration(leastMs) : `the lag budget of ${formatDuration(budgetMs)}`;
+        const distance = gap > leastMs ? `more than ${least}` : formatDuration(gap);
+        const why = own ? `, and ${own.what} is not shortened` : '';
+        const cause = `${later.what} would no longer come ${distance} after ${earlier.what}${why}`;
         return { step: Math.max(later.step, earlier.step), cause };
       }
   }

@@ -2,6 +2,7 @@ import { groupBy } from '../../support/group-by.js';
 import type { Context } from '../context.js';
 import type { TestClaim } from '../devices/claim.js';
 import type { TestDevice } from '../devices/device.js';
+import type { TestNode } from '../node.js';
 import { DevicePlan, type PlannedClaim, type PlannedDevice } from './device-plan.js';
 
 /** The devices and the claims of a plan, as they are in the cluster. */
@@ -11,15 +12,15 @@ export class StepDevices {
 
   constructor(
     private readonly t: Context,
+    private readonly nodeOf: (number: number) => TestNode | undefined,
     private readonly plan = new DevicePlan(),
   ) {}
 
   /** All devices are there before the first step, as a node's hardware is. */
   async publish(): Promise<void> {
-    const nodes = await this.t.nodes();
     const publishing = [...groupBy(this.plan.all, ({ node }) => String(node)).values()].map(async (planned) => {
       const names = planned.map(({ name }) => name);
-      const devices = await this.t.devices(names, { on: nodes[planned[0].node - 1] });
+      const devices = await this.t.devices(names, { on: this.nodeOf(planned[0].node) });
       planned.forEach((device, index) => this.#devices.set(device, devices[index] as TestDevice));
     });
     await Promise.all(publishing);

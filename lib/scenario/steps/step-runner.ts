@@ -46,18 +46,22 @@ export async function runSteps(t: Context, list: StepList): Promise<void> {
   const { steps, manifests, warnings = [], placeOf = (index: number) => `step ${index + 1}` } = list;
   for (const warning of warnings) t.note(warning);
   await checkManifests(t, list);
-  const runtime = new StepRuntime(t, await t.nodes(), manifests, list.head.pools, list.devices);
+  const aims = steps.map((step) => definitionOf(step).aim?.(step) ?? {});
+  const runtime = new StepRuntime(t, await t.nodes(), {
+    manifests,
+    aims,
+    pools: list.head.pools,
+    devices: list.devices,
+  });
   await runtime.devices.publish();
   if (list.hasOperatorPods) await t.admitOperatorPods();
   const lastChange = steps.findLastIndex((step) => !isAboutPresent(step));
   for (const [index, step] of steps.entries()) {
-    const take = () => currentPlace.run(placeOf(index), () => definitionOf(step).run(step, runtime));
     await list.beforeStep?.(index);
     runtime.index = index;
     runtime.isAtEnd = index > lastChange;
     try {
-      if (!isExpectation(step)) await runtime.untilPodsOf(step);
-      await (isExpectation(step) ? take() : runtime.lastDisruption.during(take));
+      await currentPlace.run(placeOf(index), () => take(step, runtime));
     } catch (error) {
       // The other kinds of error are how a verb reports a failed check, or a reason for `inconclusive`.
       const plain = error instanceof InputError || error instanceof ApiError || (error as object).constructor === Error;
@@ -65,5 +69,15 @@ export async function runSteps(t: Context, list: StepList): Promise<void> {
     }
   }
   // Settling can be over as soon as a pod is seen to be deleted, which may be before the reply to its DELETE.
-  for (const { fault } of runtime.faults) await fault.untilFired();
+  for (const { fault } of runtime.faults) await fault.untilReached();
+}
+
+async function take(step: Step, runtime: StepRuntime): Promise<void> {
+  const run = () => definitionOf(step).run(step, runtime);
+  if (!isExpectation(step)) {
+    runtime.t.runtime.ending.tookStep();
+    await runtime.untilPodsOf(step);
+  }
+  if (await runtime.placing.prepare(runtime.index))
+    await (isExpectation(step) ? run() : runtime.lastDisruption.during(run));
 }

@@ -9,8 +9,10 @@ import type { Selection } from '../selection.js';
 import type { Workload } from '../workload.js';
 import type { DevicePlan } from './device-plan.js';
 import { LastDisruption } from './last-disruption.js';
-import { type NodeChoice, nodeNumbersOf, type NodePool } from './node-choice.js';
+import type { NodeChoice, NodePool } from './node-choice.js';
 import { type KindAndName, ObjectRegistry } from './object-registry.js';
+import type { Aim } from './placing/aims.js';
+import { Placing } from './placing/placing.js';
 import type { Manifests } from './plan.js';
 import { referenceIn } from './references.js';
 import { StepDevices } from './step-devices.js';
@@ -18,6 +20,13 @@ import { StepDevices } from './step-devices.js';
 interface CreatedObject extends KindAndName {
   object: TestPod | Workload;
   hasPods: boolean;
+}
+
+interface Parts {
+  manifests?: Manifests;
+  aims: readonly Aim[];
+  pools?: readonly NodePool[];
+  devices?: DevicePlan;
 }
 
 /** The fields in which a step names pods that it acts on or waits for. */
@@ -29,6 +38,8 @@ export class StepRuntime {
   readonly faults: { verb: string; of?: string; fault: Fault }[] = [];
   readonly lastDisruption: LastDisruption;
   readonly devices: StepDevices;
+  readonly manifests: Manifests;
+  readonly placing: Placing;
   /** The index of the step that is being taken. */
   index = 0;
   /** The pods that a `wait` has seen evicted, and gone. */
@@ -38,21 +49,17 @@ export class StepRuntime {
 
   constructor(
     readonly t: Context,
-    private readonly allNodes: TestNode[],
-    readonly manifests: Manifests = new Map(),
-    private readonly pools: readonly NodePool[] = [],
-    devices?: DevicePlan,
+    nodes: TestNode[],
+    { manifests = new Map(), aims, pools = [], devices }: Parts,
   ) {
-    this.devices = new StepDevices(t, devices);
+    this.manifests = manifests;
+    this.placing = new Placing(t.runtime, nodes, { aims, pools, subject: (name) => this.subject(name) });
+    this.devices = new StepDevices(t, (number) => this.nodes(number)[0], devices);
     this.lastDisruption = new LastDisruption(t.runtime);
   }
 
-  node(number = 1): TestNode {
-    return this.allNodes[number - 1] as TestNode;
-  }
-
-  nodes(choice: NodeChoice = 1): TestNode[] {
-    return nodeNumbersOf(choice, this.pools).map((number) => this.node(number));
+  nodes(choice?: NodeChoice): TestNode[] {
+    return this.placing.nodes(choice);
   }
 
   /** What a label or an operator's workload means. Nothing, for what a step created. */

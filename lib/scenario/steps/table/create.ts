@@ -39,50 +39,59 @@ export const CREATE_STEP = {
           const spec = podSpecOf(object);
           const name = metadata?.name ?? `${metadata?.generateName ?? ''}(${plan.forecast.objects.all.length + 1})`;
           const written = spec && (spec.tolerations ?? []).map(storedToleration);
-          const open = step.kubectl && kind === 'Pod' && !spec?.nodeName ? nodesOpenTo(written, plan) : undefined;
-          const nodes = expectedNodes(plan, open?.length ? open : step.node, spec).slice(
-            0,
-            kind === 'Pod' ? 1 : undefined,
-          );
-          const scheduled = open?.length === 0 || step.scheduled;
+          const open = nodesOpenTo(written, plan);
+          const heedsTaints = kind !== 'Pod' || !!step.scheduled || (!!step.kubectl && !spec?.nodeName);
+          const scheduled = (kind === 'Pod' && heedsTaints && open.length === 0) || step.scheduled;
+          const expected = expectedNodes(plan, step.node, spec, heedsTaints ? open : []);
+          const nodes = kind === 'Pod' && !scheduled ? expected.slice(0, 1) : expected;
           if (kind !== 'Pod') plan.needs.workloads = true;
-          const [replicas, labels] = [replicasOf(object), podLabelsOf(object)];
-          at(['create'], () => plan.create({ kind, name, written, labels, replicas, nodes, scheduled }));
+          const [replicas, labels, mayUseAnyNode] = [replicasOf(object), podLabelsOf(object), step.node === undefined];
+          at(['create'], () => plan.create({ kind, name, written, labels, replicas, nodes, scheduled, mayUseAnyNode }));
         }
       },
       async run(step, runtime) {
         const manifests = runtime.manifests.get(step) ?? [];
         for (const { kind, metadata } of manifests) await runtime.untilNameIsFree({ kind, name: metadata?.name ?? '' });
-        const on = step.node === undefined ? undefined : runtime.nodes(step.node);
         const options = {
-          on,
           scheduled: step.scheduled,
           wait: step.noWait ? false : undefined,
           validate: step.validate,
+          heedsTaints: !!step.kubectl,
         };
-        for (const object of await runtime.t.create(manifests, { ...options, heedsTaints: !!step.kubectl })) {
-          if (object instanceof TestPod) runtime.addPod(object);
-          else
-            runtime.objects.add({ kind: object.kind, name: object.name, object, hasPods: !!podSpecOf(object.created) });
-        }
+        await runtime.placing.creating(step.node, async (on) => {
+          for (const object of await runtime.t.create(manifests, { ...options, on })) {
+            if (object instanceof TestPod) runtime.addPod(object);
+            else
+              runtime.objects.add({
+                kind: object.kind,
+                name: object.name,
+                object,
+                hasPods: !!podSpecOf(object.created),
+              });
+          }
+        });
       },
     },
   ),
 };
 
 /** The nodes whose taints do not keep the scheduler from placing a pod with these tolerations. */
-function nodesOpenTo(tolerations: Toleration[] | undefined, { needs, forecast }: Plan): number[] {
-  const numbers = Array.from({ length: needs.nodes }, (_, index) => index + 1);
+function nodesOpenTo(tolerations: Toleration[] | undefined, { numbers, forecast }: Plan): number[] {
   return numbers.filter((number) => blockingTaints(tolerations ?? [], forecast.taintsOn(number)).length === 0);
 }
 
-/** For the forecast: those of the step's nodes that it selects. If the step names none, the first that it selects. */
-function expectedNodes(plan: Plan, choice: NodeChoice | undefined, spec: PodSpec = {}): number[] {
-  const named = plan.nodes(choice);
-  const allowed = nodesOf(plan.pools)
-    .map(({ labels }, index) => ({ number: index + 1, name: '', labels: { ...builtInLabels('', labels), ...labels } }))
-    .filter(({ number }) => choice === undefined || named.includes(number));
-  const selected = nodesMatching(spec, allowed).map(({ number }) => number);
-  if (selected.length === 0) return named;
-  return choice === undefined ? selected.slice(0, 1) : named.filter((number) => selected.includes(number));
+/** For the forecast: those of the step's nodes that it selects, and of those the `open` ones if there are any. */
+function expectedNodes(plan: Plan, choice: NodeChoice | undefined, spec: PodSpec = {}, open: number[]): number[] {
+  const named = choice === undefined ? plan.numbers : plan.nodes(choice);
+  const pooled = nodesOf(plan.pools).map(({ labels }, index) => ({
+    number: index + 1,
+    name: '',
+    labels: { ...builtInLabels('', labels), ...labels },
+  }));
+  const narrowed = (numbers: number[], to: number[]) => {
+    const left = numbers.filter((number) => to.includes(number));
+    return left.length > 0 ? left : numbers;
+  };
+  const selected = nodesMatching(spec, pooled).map(({ number }) => number);
+  return narrowed(narrowed(named, selected), open);
 }

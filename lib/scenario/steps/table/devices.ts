@@ -4,6 +4,7 @@ import { defineStep } from '../define-step.js';
 import type { PlannedClaim, PlannedDevice } from '../device-plan.js';
 import { nodeChoice, oneOf, pod, taintsIn, text, texts, tolerations } from '../fields.js';
 import { checkLimit } from '../limits.js';
+import { MOST } from '../limits.js';
 import type { NodeChoice } from '../node-choice.js';
 import type { Plan } from '../plan.js';
 import { at, eachAt, StepError } from '../step-error.js';
@@ -109,7 +110,7 @@ export function refuseFields<Step>(step: Step, fields: (keyof Step & string)[], 
 
 /** The devices that a step is about. */
 export function planDevices(step: OnDevices, plan: Plan): PlannedDevice[] {
-  const nodes = step.node === undefined ? undefined : livingNodes(plan, step.node, 'node');
+  const nodes = nodesOfDevices(step, plan);
   const devices = at(step.device === undefined ? [] : ['device'], () => plan.devices.choose(step.device, nodes));
   plan.needs.devices = true;
   plan.devices.ofStep.set(plan.index, { devices });
@@ -129,7 +130,7 @@ export function planClaim(step: Claiming, plan: Plan): PlannedClaim | undefined 
   const { claims, claimOfPod, ofStep } = plan.devices;
   claimOfPod.delete(step.run);
   if ((step.device ?? step.deviceTolerates ?? step.claim) === undefined) return undefined;
-  const node = step.node === undefined ? undefined : plan.nodes(step.node)[0];
+  const node = nodesOfDevices(step, plan)?.[0];
   const shared = step.claim === undefined ? undefined : claims.get(step.claim);
   const claim = shared ?? newClaim({ ...step, node }, plan);
   if (shared) checkSharing({ ...step, node }, shared);
@@ -170,4 +171,11 @@ function checkSharing(step: Claiming, { name, devices, tolerations }: PlannedCla
         [field],
         `an earlier step made the claim ${name} with another "${field}", and a claim cannot change. Remove "${field}", or use another claim.`,
       );
+}
+
+function nodesOfDevices({ node }: { node?: NodeChoice }, plan: Plan): number[] | undefined {
+  const numbers = node === undefined ? undefined : livingNodes(plan, node, 'node');
+  if (numbers?.some((number) => number > MOST.nodes))
+    throw new StepError(['node'], 'a device is on its node before any pod is. Name that node by its number.');
+  return numbers;
 }

@@ -8,6 +8,7 @@ import { defineStep } from '../define-step.js';
 import { nodeChoice, nodes, objectName, text, whole, yesOrNo } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
 import type { NodeChoice } from '../node-choice.js';
+import type { Aim } from '../placing/aims.js';
 import type { Plan } from '../plan.js';
 import { at, StepError } from '../step-error.js';
 import type { StepRuntime } from '../step-runtime.js';
@@ -55,6 +56,7 @@ export const DISRUPTION_STEPS = {
         }
         planEviction(step, plan);
       },
+      aim: ({ drain, blocked }) => ({ disturbs: { nodes: drain, of: blocked ? 'guarded' : 'all' } }),
       run: ({ drain, timeout, blocked, kubectl }, runtime) =>
         drainNodes(runtime.t.runtime, runtime.nodes(drain), { timeout, blocked }, kubectl?.lacks),
     },
@@ -72,6 +74,7 @@ export const DISRUPTION_STEPS = {
         if (target.kind === 'Pod' && !step.blocked) plan.forecast.delete(target);
         planEviction(step, plan);
       },
+      aim: ({ evict, node }) => aimAt(evict, node),
       async run({ evict, timeout, blocked, ...choice }, runtime) {
         const pods = await choosePods(runtime, evict, choice, 'pod', (pod) => !pod.deleted);
         await evictPods(
@@ -95,6 +98,7 @@ export const DISRUPTION_STEPS = {
         planPods(step.finish, 'finish', step, plan);
         plan.needs.kubelet = 'simulated';
       },
+      aim: ({ finish, node }) => aimAt(finish, node),
       async run({ finish, failed, restart, ...choice }, runtime) {
         const isRunning = (pod: TestPod) => pod.phase === 'Running' && !pod.deleted;
         const pods = await choosePods(runtime, finish, choice, 'running pod', isRunning);
@@ -103,6 +107,10 @@ export const DISRUPTION_STEPS = {
     },
   ),
 };
+
+function aimAt(pod: string, node?: NodeChoice): Aim {
+  return node === undefined ? {} : { disturbs: { nodes: node, of: { pod } } };
+}
 
 function planEviction({ timeout, blocked }: DrainOptions, plan: Plan): void {
   at(['timeout'], () => checkDrainOptions('This step', { timeout }));

@@ -7,6 +7,7 @@ import { boundsOf } from '../../assertions/gone-after.js';
 import { keepReady } from '../../assertions/keeping.js';
 import { checkCounter } from '../../assertions/status.js';
 import { livePodsOf, type Subject, subjectOf } from '../../assertions/subject.js';
+import { untilSettled } from '../../settle.js';
 import type { Workload } from '../../workload.js';
 import { defineStep } from '../define-step.js';
 import { type Expectation, EXPECTATIONS, type Field } from '../expectations.js';
@@ -14,6 +15,7 @@ import { nodes, objectName, oneOf, pod, text, texts, whole } from '../fields.js'
 import type { ForecastObject } from '../forecast.js';
 import { type Plan, SELECTION } from '../plan.js';
 import { at, eachAt, StepError } from '../step-error.js';
+import type { StepRuntime } from '../step-runtime.js';
 
 const duration = text('a duration with its unit, such as 10s').optional();
 
@@ -58,12 +60,15 @@ export const EXPECT_STEPS = {
         at(['status', counter], () => checkCounter(targets[0]?.kind ?? '', counter));
       planTime(step, targets, plan);
     },
+    aim({ expect, pod }) {
+      const { of, isEffect }: Expectation = EXPECTATIONS[expect];
+      return of === 'nodes' ? {} : { mentions: { pod, how: isEffect && 'leaves' } };
+    },
     async run(step, runtime) {
       const { t, lastDisruption } = runtime;
       const { of, isState, check }: Expectation = EXPECTATIONS[step.expect];
-      const hasOnlyOne = runtime.objects.hasOnlyOne && !t.runtime.hasOperatorPods;
-      const isOfAll = of === 'nodes' || (of === 'anything' && step.pod === undefined && !hasOnlyOne);
-      const subject = isOfAll ? subjectOf(t) : runtime.subject(step.pod);
+      const subject =
+        of === 'nodes' ? subjectOf(t) : of === 'anything' ? oneOrAll(runtime, step.pod) : runtime.subject(step.pod);
       const since = lastDisruption.moment;
       const timing = {
         within: step.within,
@@ -72,11 +77,12 @@ export const EXPECT_STEPS = {
       };
       // "Taint, and expect it to be ready" at the end of a file asks how things end up, and not how they are for now.
       const isAboutEnd = isState && runtime.isAtEnd && timing.since && (step.within ?? step.for) === undefined;
-      if (isAboutEnd && hasPodsToMove(subject)) await t.settle();
+      if (isAboutEnd && hasPodsToMove(subject)) await untilSettled(t.runtime, t.runtime.signal);
       return check({
         subject,
         workload: () => runtime.find(step.pod) as Workload,
-        nodes: step.node === undefined && of !== 'nodes' ? undefined : runtime.nodes(step.node),
+        nodes: () => (step.node === undefined && of !== 'nodes' ? undefined : runtime.nodes(step.node)),
+        following: (ofNodes) => runtime.placing.following(step.node ?? 1, subject, ofNodes),
         timing,
         since,
         after: step.after,
@@ -92,17 +98,19 @@ export const EXPECT_STEPS = {
       keepReady: whole('a number of pods, from 1', 1, 100_000).describe(
         'From here to the end, a workload has at least this many ready pods.',
       ),
-      pod,
+      pod: pod.describe('Which pods: web, statefulset/db or app=store. By default, each workload.'),
     },
     {
       validate(step, plan) {
+        if (step.pod === undefined && plan.forecast.objects.withPods.length > 1) return;
         const { kind, name } = plan.pod(step.pod);
         if (kind === 'CronJob')
           throw new StepError(['pod'], `CronJob ${name} has no number of pods to keep. Name another workload.`);
         if (kind === 'Pod' && step.keepReady > 1)
           throw new StepError(['keepReady'], `${name} is a single pod. Write "keepReady: 1", or name a workload.`);
       },
-      run: (step, runtime) => keepReady(runtime.subject(step.pod), step.keepReady),
+      aim: ({ pod }) => ({ mentions: { pod, how: 'lasts' } }),
+      run: (step, runtime) => keepReady(oneOrAll(runtime, step.pod), step.keepReady),
     },
   ),
 };
@@ -119,6 +127,12 @@ export function expectsPending(step: object = {}): boolean {
 /** Whether the step only says what state things are in. */
 export function isAboutPresent(step: object): boolean {
   return 'keepReady' in step || ('expect' in step && 'isState' in EXPECTATIONS[(step as ExpectStep).expect]);
+}
+
+/** With no name, the only pod or workload, or else everything. */
+function oneOrAll(runtime: StepRuntime, name?: string): Subject {
+  const hasOnlyOne = runtime.objects.hasOnlyOne && !runtime.t.runtime.hasOperatorPods;
+  return name === undefined && !hasOnlyOne ? subjectOf(runtime.t) : runtime.subject(name);
 }
 
 function hasPodsToMove(subject: Subject): boolean {

@@ -11,6 +11,7 @@ import { nodeChoice, oneOf, pod, text } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
 import type { NodeChoice } from '../node-choice.js';
 import { quote } from '../parse-fields.js';
+import type { Aim } from '../placing/aims.js';
 import type { Plan } from '../plan.js';
 import { at, StepError } from '../step-error.js';
 import type { StepRuntime } from '../step-runtime.js';
@@ -76,6 +77,7 @@ export const FAULT_STEPS = {
     { waitForCall: method.describe('Waits for this call by the controller.'), pod, node, of },
     {
       validate: (step, plan) => void planTarget('waitForCall', step, plan),
+      aim: aimOf,
       run: (step, runtime) => faultsFor(step, runtime).untilCall(step.waitForCall, targetOf(step, runtime)),
     },
   ),
@@ -144,6 +146,7 @@ function arming<Written extends Aimed & { for?: string }>(
       const lengthMs = plan.scale.ms(at(['for'], () => parseDuration(step.for ?? 0)));
       plan.addFault({ verb, of: step.of, lengthMs, pod: planTarget(verb, step, plan) });
     },
+    aim: aimOf,
     run(step, runtime) {
       runtime.faults.push({ verb, of: step.of, fault: arm(step, faultsFor(step, runtime), runtime) });
       return undefined;
@@ -168,6 +171,11 @@ function planForAll(step: Aimed, plan: Plan): void {
 
 function faultsFor({ of: name }: Aimed, { t }: StepRuntime): Faults {
   return name === undefined ? t.faults : t.faults.of(name);
+}
+
+function aimOf(step: Aimed): Aim {
+  const isAtPod = (step.holdWatch ?? 'pod') === 'pod' && !aimsAtNode(step);
+  return isAtPod ? { mentions: { pod: step.pod, how: 'fault' } } : {};
 }
 
 function aimsAtNode(step: Aimed): boolean {

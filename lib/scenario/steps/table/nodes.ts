@@ -16,7 +16,6 @@ import { needsWholeCluster } from '../../needs.js';
 import { checkApplicable, type TestNode } from '../../node.js';
 import { defineStep } from '../define-step.js';
 import { nodeChoice, nodes, oneOf, taintsIn, texts } from '../fields.js';
-import type { Forecast } from '../forecast.js';
 import type { NodeChoice } from '../node-choice.js';
 import type { KubectlOptions } from '../pasted/kubectl-options.js';
 import type { Plan } from '../plan.js';
@@ -33,8 +32,12 @@ export const NODE_STEPS = {
       validate(step, plan) {
         const numbers = livingNodes(plan, step.node, 'node');
         for (const number of numbers)
-          refuseOverwriting(step, `node ${number}`, (one) => plan.forecast.hasTaint(number, one));
+          refuseOverwriting(step, plan.titleOf(number), (one) => plan.forecast.hasTaint(number, one));
         planTaints(plan, 'taint', step.taint, numbers);
+      },
+      aim({ taint, node }) {
+        const added = taintsIn(taint).flatMap((text) => (isRemoval(text) ? [] : parseTaint(text)));
+        return added.length > 0 ? { disturbs: { nodes: node, taints: added } } : {};
       },
       run(step, runtime) {
         // A real node may have taints that the plan does not know.
@@ -60,6 +63,7 @@ export const NODE_STEPS = {
         for (const number of livingNodes(plan, step.cordon, 'cordon'))
           plan.forecast.updateTaints(number, { add: [CORDON] });
       },
+      aim: ({ cordon }) => ({ disturbs: { nodes: cordon, taints: [] } }),
       run: (step, runtime) => onEach(runtime, step.cordon, (node) => node.cordon()),
     },
   ),
@@ -83,6 +87,7 @@ export const NODE_STEPS = {
     {
       validate: (step, plan) =>
         planHealth(plan, livingNodes(plan, step.node, 'node'), step.failNode === 'silent' ? UNREACHABLE : NOT_READY),
+      aim: ({ node }) => ({ disturbs: { nodes: node } }),
       run: (step, runtime) => onEach(runtime, step.node, (node) => node.fail(step.failNode)),
     },
   ),
@@ -102,6 +107,7 @@ export const NODE_STEPS = {
         plan.needs.kubelet = 'simulated';
         for (const number of livingNodes(plan, step.deleteNode, 'deleteNode')) plan.forecast.deleteNode(number);
       },
+      aim: ({ deleteNode }) => ({ disturbs: { nodes: deleteNode } }),
       run: (step, runtime) => onEach(runtime, step.deleteNode, (node) => node.delete()),
     },
   ),
@@ -114,7 +120,7 @@ export function livingNodes(plan: Plan, choice: NodeChoice | undefined, field: s
   if (deleted === undefined) return numbers;
   throw new StepError(
     choice === undefined ? [] : [field],
-    `an earlier step deleted node ${deleted}. Name another node.`,
+    `an earlier step deleted ${plan.titleOf(deleted)}. Name another node.`,
   );
 }
 
@@ -127,7 +133,7 @@ function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | strin
     taintsIn(line).map((text) => {
       if (verb === 'untaint' || isRemoval(text)) {
         const selector = parseTaintSelector(text);
-        for (const number of numbers) checkPresent(plan.forecast, number, selector);
+        for (const number of numbers) checkPresent(plan, number, selector);
         return { selector };
       }
       const taint = parseTaint(text);
@@ -163,14 +169,15 @@ function refuseOverwriting(
     );
 }
 
-function checkPresent(forecast: Forecast, number: number, selector: TaintSelector): void {
+function checkPresent(plan: Plan, number: number, selector: TaintSelector): void {
+  const { forecast } = plan;
   if (forecast.hasTaint(number, selector)) return;
   const present = forecast.taintsOn(number);
   const spelt = present.map(({ key, effect }) => formatTaint({ key, effect: selector.effect && effect }));
   const fix =
     didYouMean(formatTaint(selector), spelt) ||
     (spelt.length > 0 ? ` It has ${present.slice(0, 10).map(formatTaint).join(', ')}.` : ' Apply it first.');
-  throw new InputError(`node ${number} has no taint ${formatTaint(selector)} at this step.${fix}`);
+  throw new InputError(`${plan.titleOf(number)} has no taint ${formatTaint(selector)} at this step.${fix}`);
 }
 
 /** `key` is that of the failure. With none, the nodes are healthy. */

@@ -67,7 +67,9 @@ export const OBJECT_STEPS = {
         const written = tolerationsAt('tolerates', step.tolerates);
         at(['labels'], () => checkLabels(step.labels ?? {}));
         const claim = planClaim(step, plan);
-        const nodes = plan.nodes(claim?.devices[0]?.node ?? step.node).slice(0, 1);
+        const choice = claim?.devices[0]?.node ?? step.node;
+        const mayUseAnyNode = choice === undefined;
+        const nodes = (mayUseAnyNode ? plan.numbers : plan.nodes(choice)).slice(0, step.scheduled ? undefined : 1);
         at(['run'], () =>
           plan.create({
             kind: 'Pod',
@@ -78,16 +80,18 @@ export const OBJECT_STEPS = {
             replicas: 1,
             nodes,
             scheduled: step.scheduled,
+            mayUseAnyNode,
           }),
         );
       },
       async run(step, runtime) {
         const { run: name, labels, gracePeriodSeconds, preStopSeconds, scheduled } = step;
-        const on = step.node === undefined ? undefined : runtime.nodes(step.node);
         await runtime.untilNameIsFree({ kind: 'Pod', name });
         const claim = await runtime.devices.createClaimOfStep(runtime.index);
-        const options = { name, on, labels, gracePeriodSeconds, preStopSeconds, scheduled, claim };
-        runtime.addPod(await runtime.t.pod({ ...options, ...podOptions(step) }));
+        const options = { name, labels, gracePeriodSeconds, preStopSeconds, scheduled, claim };
+        await runtime.placing.creating(step.node, async (on) =>
+          runtime.addPod(await runtime.t.pod({ ...options, on, ...podOptions(step) })),
+        );
       },
     },
   ),

@@ -11,6 +11,8 @@ import { FAULT_VERBS } from './faults.js';
 
 const MOMENTS = ['deadline', 'evicted', 'gone', 'fired', 'released', 'budget', 'settled'] as const;
 
+const POD_MOMENTS = ['deadline', 'evicted', 'gone'];
+
 /** A wait ends this long after a moment. */
 interface Wait {
   moment: (typeof MOMENTS)[number] | 'now';
@@ -33,7 +35,7 @@ export const WAIT_STEPS = {
       validate(step, plan) {
         const { forecast, timing } = plan;
         const { moment, offsetMs } = at(['wait'], () => parseWait(step.wait));
-        const ofPod = ['deadline', 'evicted', 'gone'].includes(moment);
+        const ofPod = POD_MOMENTS.includes(moment);
         const ofFault = moment === 'fired' || moment === 'released';
         const extra = step.pod !== undefined && !ofPod ? 'pod' : step.fault && !ofFault ? 'fault' : undefined;
         if (extra) throw new StepError([extra], `this wait is not about a ${extra}. Remove "${extra}".`, 'key');
@@ -45,8 +47,11 @@ export const WAIT_STEPS = {
         else if (ofFault) from = whenFaultIs(moment, plan, step.fault);
         forecast.advanceTo(from + plan.scale.ms(offsetMs));
       },
+      aim: ({ wait, pod }) =>
+        POD_MOMENTS.includes(parseWait(wait).moment) ? { mentions: { pod, how: 'leaves' } } : {},
       async run(step, runtime) {
         const { t } = runtime;
+        t.runtime.ending.waited();
         const { moment, offsetMs } = parseWait(step.wait);
         const offset = formatDuration(Math.abs(offsetMs));
         if (moment === 'deadline') {

@@ -1,0 +1,35 @@
+import { expect } from 'chai';
+import { evictest, folderWith, scriptWith } from '../support/cli.js';
+
+const wordsOf = ({ reason, violations }) => [reason, ...violations.map(({ message }) => message)].join('\n');
+
+/**
+ * Runs the files of a table together, and makes a test of each. `REPEAT=20` asks for the same verdict 20 times.
+ * It answers with a function that gives the results of one id.
+ */
+export function testVerdicts(files, { scripts = {}, repeat = 1 } = {}) {
+  const times = Number(process.env.REPEAT ?? repeat);
+  let run;
+  before(async function () {
+    this.timeout(times * 180_000);
+    const texts = Object.fromEntries(Object.entries(files).map(([id, [text]]) => [`${id}.yaml`, text]));
+    const source = Object.entries(scripts).map(
+      ([id, [body]]) => `scenario('${id}', { needs: { nodes: 3 } }, async (t) => { ${body} });`,
+    );
+    const names = [...Object.keys(texts), ...(source.length > 0 ? [scriptWith(source.join('\n'))] : [])];
+    const outcome = await evictest(['run', ...names, '--repeat', `${times}`], { cwd: folderWith(texts) });
+    expect(outcome.exitCode, outcome.all).to.equal(1);
+    ({ run } = outcome);
+  });
+  const resultsOf = (id) => run.results.filter((result) => result.id === id);
+
+  for (const [id, [, verdicts, words = /^/]] of Object.entries({ ...files, ...scripts }))
+    it(`${id}: ${[verdicts].flat().join(' or ')}`, () => {
+      expect(resultsOf(id)).to.have.length(times);
+      for (const result of resultsOf(id)) {
+        expect(result.verdict, wordsOf(result)).to.be.oneOf([verdicts].flat());
+        expect(wordsOf(result)).to.match(words);
+      }
+    });
+  return resultsOf;
+}
