@@ -38,6 +38,7 @@ const said = (text: string): Remark => ({ text, topic: text });
 /** What a reader should know besides the verdict. */
 export function remarksOn(judged: Judged): Remark[] {
   const kinds = [
+    ({ timeline }: Judged) => timeline.asides.map((text) => ({ text })),
     noExpectation,
     quietWatch,
     deviceRemarks,

@@ -54,6 +54,11 @@ export const ENDINGS = {
     'fail',
     /0 of 1 wanted pods are ready/,
   ],
+  'ends-after-the-timeout': [
+    stepFile('run: p', 'failNode: not-ready', 'expect: running'),
+    'inconclusive',
+    /after the timeout/,
+  ],
 
   'only-for-a-time': [stepFile(BARE, TAINT, '{ expect: ready, for: 500ms }'), 'pass'],
   'then-it-leaves': [stepFile(BARE, TAINT, 'expect: ready', 'expect: evicted'), 'pass'],

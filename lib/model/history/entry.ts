@@ -253,6 +253,8 @@ export interface NoteEntry {
   type: 'note';
   at: number;
   text: string;
+  /** It only helps to read this history, and is left out of a summary. */
+  isAside?: true;
 }
 
 export interface EndEntry {

@@ -51,6 +51,8 @@ export class Timeline {
   /** When each "Cancelling deletion" event was seen, by its object. From a log, its namespace comes before that. */
   readonly cancellations = new Map<string, number[]>();
   readonly notes: string[] = [];
+  /** The notes that only help to read this history. */
+  readonly asides: string[] = [];
   /** Nodes that stopped being ready, or were deleted, through no act of the scenario. */
   readonly nodeFailures: { node: string; at: number }[];
   /** When the timeout is over. A pause puts it off. */
@@ -149,7 +151,7 @@ export class Timeline {
     else if (entry.type === 'unproven') this.unproven.push(entry);
     else if (entry.type === 'miss') this.misses.push(entry);
     else if (entry.type === 'assertion') this.assertions.push(entry);
-    else if (entry.type === 'note') this.notes.push(entry.text);
+    else if (entry.type === 'note') (entry.isAside ? this.asides : this.notes).push(entry.text);
     else if (entry.type === 'pause') this.timeoutAt += entry.at - entry.from;
     else if (entry.type === 'settling') this.settlingAt = entry.at;
     else if (entry.type === 'cutoff') this.cutoffAt = entry.at;

@@ -1,7 +1,11 @@
-import type { PodLife } from '../../model/history/lives.js';
-import { evictionExpectedBy } from '../../model/waits.js';
+import { isWorking, type PodLife } from '../../model/history/lives.js';
+import type { Timeline } from '../../model/history/timeline.js';
+import { evictionExpectedBy, nextDueAt, surelyDueAt } from '../../model/waits.js';
 import { loopOf } from '../../model/workloads/loops.js';
+import { nodesOpenTo } from '../../model/workloads/pending.js';
 import { lastChangeOf } from '../../model/workloads/reaction.js';
+import { now } from '../../support/clock.js';
+import { inSeconds } from '../../support/duration.js';
 import { convergeMs } from './conclude.js';
 import { hold, type Objection, type State } from './hold.js';
 import { ofDuePods } from './objections.js';
@@ -46,4 +50,17 @@ export async function holdInTheEnd(
   });
   const confirmedAt = (by: () => number) => untilReplaced(subject, by);
   await hold(subject, { ...state, expected: `${state.expected} in the end`, objection, confirmedAt, limit, again }, {});
+
+  const doomed = livePodsOf(subject).find((pod) => isLostWithItsNode(pod, state, timeline));
+  if (!doomed) return;
+  const reason = `pod ${doomed.name} is on a failed node and is due at ${inSeconds(nextDueAt(doomed, timeline))}, after the timeout, so the end was not seen. Use --time-scale auto or a longer --timeout, or give the expectation a "for"`;
+  throw runtime.recording.doubt('missed-step', now(), reason);
+}
+
+/** By default a pod stays on a failed node for longer than the timeout. The state may end with it, unless it is replaced. */
+function isLostWithItsNode(pod: PodLife, { check }: State, timeline: Timeline): boolean {
+  if (!pod.node || isWorking(pod.node) || surelyDueAt(pod, timeline) === Infinity) return false;
+  // A StatefulSet makes no new pod while the old one is Terminating.
+  const isReplaced = !!pod.owner && !pod.owner.startsWith('StatefulSet/');
+  return check === 'runOn' || !isReplaced || nodesOpenTo(pod, [...timeline.nodes.values()], timeline).length === 0;
 }

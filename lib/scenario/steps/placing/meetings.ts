@@ -55,6 +55,13 @@ export class Meetings {
     const step = `the step at ${currentPlace.getStore() ?? ''}`;
     const inTries = `in ${mostTries} tries the scheduler never put ${named([...never, ...meant])} on a node of ${step}`;
     if (meant.length > 0) runtime.note(`Not every workload was disturbed: ${inTries}.`);
+    else if (
+      coverage &&
+      targets.length > 0 &&
+      nodes.every(({ pods }) => pods.size === 0) &&
+      !targets.some((one) => one.isMissedOn(nodes))
+    )
+      runtime.note(`No pod was on a node of ${step}, or could have been.`);
     if (never.length > 0)
       recording.record({
         type: 'miss',

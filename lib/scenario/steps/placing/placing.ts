@@ -165,7 +165,11 @@ export class Placing {
         this.steps.aims[this.#index]?.disturbs &&
         numbers.length < this.#nodes.size
       )
-        this.runtime.note(`Node ${number} of the steps is ${node.name}. Its number follows from where the pods were.`);
+        this.runtime.recording.record({
+          type: 'note',
+          text: `Node ${number} of the steps is ${node.name}.`,
+          isAside: true,
+        });
     }
   }
 
