@@ -2,11 +2,13 @@ import { expect } from 'chai';
 import { execa } from 'execa';
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { handOver } from '#lib/run/handover/handover.js';
+import { inputsOf } from '#lib/run/handover/inputs.js';
+import { readSettings } from '#lib/run/settings/settings.js';
 import { OutputFolder } from '#lib/run/output-folder.js';
 import { inputsOfScript, pathInScript } from '#lib/scenario/script-inputs.js';
-import { POD } from '../steps/load.js';
+import { load, POD } from '../steps/load.js';
 import { folderWith } from '../support/cli.js';
 
 const SECRET = '# mine\r\napiVersion: v1\r\nkind: Secret\r\nstringData: { a: hunter2 }\r\n';
@@ -68,6 +70,16 @@ describe("the user's files in a report", () => {
     begin(output, [join(output.path, copy)]);
     begin(output, []);
     expect(readdirSync(join(output.path, 'evictest-inputs'))).to.eql(['a.yaml', 'b.yaml']);
+  });
+
+  it("include no file of a step file's setup but its manifests", () => {
+    const files = { 'crds/a.yaml': POD, 'crds/values.yaml': 'a: hunter2', 'key.txt': 'hunter2' };
+    const inputsWith = (path) =>
+      inputsOf([load(`needs: { setup: [${path}] }\nsteps: [run: p]`, files)], readSettings({})).map((one) =>
+        basename(one),
+      );
+    expect(inputsWith('crds')).to.eql(['steps.yaml', 'a.yaml']);
+    expect(() => inputsWith('key.txt')).to.throw(/key.txt:1:1: expected a Kubernetes object, but this is text/);
   });
 
   it('include the modules and manifests that a script names', () => {

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { pathUseOf, splitFlag } from '../../cluster/flags/flag.js';
 import { type ClusterOptions, FLAG_LISTS } from '../../cluster/flags/options.js';
 import { isFolder, manifestFilesIn } from '../../manifest/files.js';
+import { readManifests } from '../../manifest/objects.js';
 import type { Scenario } from '../../scenario/scenario.js';
 import { inputsOfScript, SCRIPT } from '../../scenario/script-inputs.js';
 import { STEPS } from '../settings/scenario-files.js';
@@ -28,5 +29,7 @@ export function inputsOf(scenarios: readonly Scenario[], settings: Settings): st
 function pathsIn(options: ClusterOptions): string[] {
   const flags = FLAG_LISTS.flatMap((list) => options[list] ?? []).filter((flag) => pathUseOf(flag) === 'read');
   const configurations = flags.flatMap((flag) => splitFlag(flag).value ?? []).filter((path) => STEPS.test(path));
-  return [...(options.setup ?? []), ...configurations];
+  // A step file can name any path as its setup. Only what is applied is an input.
+  const manifests = (options.setup ?? []).filter((path) => existsSync(path)).flatMap((path) => readManifests(path));
+  return [...new Set(manifests.map(({ file }) => file)), ...configurations];
 }
