@@ -23,6 +23,7 @@ const MANIFESTS = {
   'set.yaml': workload('StatefulSet', 'set', on('a')),
   'cache.yaml': workload('StatefulSet', 'cache', on('a', SCRATCH)),
   'agent.yaml': workload('DaemonSet', 'agent', on('a', SCRATCH)),
+  'disk.yaml': pod('disk', on('a', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] })),
   'anywhere.yaml': pod('anywhere', { containers: CONTAINERS }),
   'tolerant.yaml': pod('tolerant', on('a', { tolerations: [{ key: 'k', operator: 'Exists' }] })),
   'typo.yaml': pod('typo', on('a', { tolerations: [{ key: 'k', operators: 'Exists' }] })),

@@ -32,7 +32,12 @@ function outcomeOf(taintsByPool, pods) {
 
 describe('pasted lines, beside real kubectl on the same cluster', function () {
   this.timeout(240_000);
-  const cwd = folderWith({ ...FILES, ...Object.fromEntries(RUN.map((lines, i) => [`${i}.json`, stepFileOf(lines)])) });
+  const claim = stepFileOf(['apply -f disk.yaml', 'drain worker-1 --force']);
+  const cwd = folderWith({
+    ...FILES,
+    'claim.json': claim,
+    ...Object.fromEntries(RUN.map((lines, i) => [`${i}.json`, stepFileOf(lines)])),
+  });
   /** By UID: each pod as it was last seen, and the grace period with which it was first deleted. */
   const seen = new Map();
   let cluster, recorder, kubectl, ours;
@@ -46,7 +51,7 @@ describe('pasted lines, beside real kubectl on the same cluster', function () {
       seen.set(uid, { name, namespace, node: spec.nodeName, grace, gone });
     };
     await recorder.start();
-    const files = RUN.map((_, index) => `${index}.json`);
+    const files = [...RUN.map((_, index) => `${index}.json`), 'claim.json'];
     ours = await evictest(['run', ...files, '--kubeconfig', cluster.kubeconfig, '--simulated-nodes'], { cwd });
     for (const [index, pool] of POOLS.entries()) await cluster.addNode(`worker-${index + 1}`, { labels: { pool } });
   });
@@ -136,6 +141,11 @@ describe('pasted lines, beside real kubectl on the same cluster', function () {
       if (words) expect(result.violations[0].observed).to.match(words);
     });
   }
+
+  it('needs no --delete-emptydir-data for the emptyDir that evictest puts in place of a claim', () => {
+    expect(ours.results.claim.remarks.join()).to.include('in place of each claim');
+    expect(ourOutcome('claim').fates).to.deep.equal({ disk: 'a: 7 s' });
+  });
 
   for (const lines of REFUSED)
     it(`refuses, as kubectl does: ${lines.at(-1)}`, async () => {

@@ -103,7 +103,9 @@ describe('step files on a real control plane', () => {
 
   it('names the step that the server refused', () => {
     expect(outcome.results.refused.verdict).to.equal('error');
-    expect(outcome.results.refused.reason).to.match(/^refused\.yaml:3:5: .*Main/);
+    expect(outcome.results.refused.reason).to.match(
+      /^refused\.yaml:3:5: .*containers\[0\]\.name: Invalid value: a lowercase/,
+    );
   });
 
   it('is an error if no pod ever had a node, and says why', () => {
