@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 /** Whose a temporary folder is, so that `cleanup` can tell a dead run's from a live one's. */
 export interface Owner {
@@ -51,6 +51,7 @@ export class WorkFolder {
 
   async write(name: string, content: string): Promise<string> {
     const path = join(this.path, name);
+    await mkdir(dirname(path), { recursive: true });
     await writeFile(path, content, { mode: 0o600 });
     return path;
   }

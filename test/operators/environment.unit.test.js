@@ -20,7 +20,7 @@ async function outputOf(script) {
   const run = `['${process.execPath}', main.cjs, '--config=\${KUBECONFIG}']`;
   const [{ run: command }] = fileWith(`run: ${run}, env: ${env}`, { 'main.cjs': script }).operators;
   const log = new OperatorLog(command.folder, 'a.log', expect.fail);
-  await startProcess(completeCommand('a', command, { KUBECONFIG: '/own/config', KUBECACHEDIR: '/own' }), log).ended;
+  await startProcess(completeCommand('a', command, { KUBECONFIG: '/own/config', HOME: '/own' }), log).ended;
   const lines = log.linesSince(0);
   await log.close();
   return { file: readFileSync(join(command.folder, 'a.log'), 'utf8'), lines };
@@ -36,6 +36,7 @@ describe("an operator's environment and log", () => {
     const seen = JSON.parse(file);
     expect(seen).to.deep.include({
       PATH: process.env.PATH,
+      HOME: '/own',
       CONFIG: '/own/config',
       PLAIN: '${PATH} 4',
       TOKEN: 'x [hidden]',

@@ -3,7 +3,7 @@ import { maskSecret } from '../../support/masking.js';
 import type { Command } from './operator.js';
 
 /** What a program needs to be found, to load and to keep its own files. Nothing else of the caller's is passed on. */
-const TO_START = ['PATH', 'HOME', 'TMPDIR', 'USER', 'LOGNAME', 'LANG', 'LC_ALL', 'LC_CTYPE', 'TZ', 'LD_LIBRARY_PATH'];
+const TO_START = ['PATH', 'TMPDIR', 'USER', 'LOGNAME', 'LANG', 'LC_ALL', 'LC_CTYPE', 'TZ', 'LD_LIBRARY_PATH'];
 /** `${NAME}`, or `$${`, which stands for the text `${`. */
 export const REFERENCE = /\$\$\{|\$\{([a-z_]\w*)\}/gi;
 
@@ -27,7 +27,7 @@ export function valuesFromCaller(operator: string, { env }: Command): Map<string
 export function completeCommand(
   operator: string,
   command: Command,
-  ours: { KUBECONFIG: string; KUBECACHEDIR: string },
+  ours: { HOME: string; KUBECONFIG: string },
 ): Command {
   const taken = valuesFromCaller(operator, command);
   for (const value of taken.values()) maskSecret(value);

@@ -17,6 +17,8 @@ import type { Command, Operator } from './operator.js';
 import { type OperatorProcess, startProcess } from './process.js';
 import { StartUp } from './start-up.js';
 
+const KUBECONFIG_IN_HOME = '.kube/config';
+
 /** client-go waits this long at most before it tries a broken watch again. */
 const REOPEN_MS = 30_000;
 
@@ -49,7 +51,7 @@ export class RunningOperator {
   private constructor(
     private readonly operator: Operator & { run: Command },
     readonly relay: Relay,
-    private readonly kubeconfig: string,
+    private readonly home: string,
     private readonly place: OperatorPlace,
   ) {
     const name = (this.name = operator.name);
@@ -70,12 +72,10 @@ export class RunningOperator {
     const relay = await Relay.start({ ...settings, isOperators: true });
     try {
       const content = kubeconfigOf(name, relay.url, settings.upstream.ca, token);
-      return new RunningOperator(
-        operator,
-        relay,
-        await host.folder.write(`operator-${name}.kubeconfig`, content),
-        place,
-      );
+      // A program that ignores KUBECONFIG looks in its home, and must not find the user's own cluster there.
+      const home = `operator-${name}`;
+      await host.folder.write(join(home, KUBECONFIG_IN_HOME), content);
+      return new RunningOperator(operator, relay, join(host.folder.path, home), place);
     } catch (error) {
       relay.close();
       throw error;
@@ -84,11 +84,11 @@ export class RunningOperator {
 
   /** Resolves when it is at work. */
   async start(): Promise<void> {
-    const { operator, place, kubeconfig, log } = this;
+    const { operator, home, log } = this;
     const { signal } = this.#stop;
     signal.throwIfAborted();
     const [startedAt, startUp] = [now(), new StartUp(operator.evicts.length > 0, this.#startUp)];
-    const variables = { KUBECONFIG: kubeconfig, KUBECACHEDIR: join(place.host.folder.path, 'kubectl') };
+    const variables = { HOME: home, KUBECONFIG: join(home, KUBECONFIG_IN_HOME) };
     const started = startProcess(completeCommand(operator.name, operator.run, variables), log);
     [this.#process, this.#startUp] = [started, startUp];
     void started.ended.then((exitCode) => {
