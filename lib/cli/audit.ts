@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { isatty } from 'node:tty';
-import type { AuditOptions } from '../audit/gather.js';
+import type { AuditOptions } from '../commands/audit/gather.js';
 import { flag } from './flags.js';
 
 const EXAMPLES = `
@@ -31,8 +31,8 @@ export function auditCommand(): Command {
     .addHelpText('after', EXAMPLES)
     .action(async (paths: string[], options: AuditOptions & { json?: boolean }) => {
       const [{ gather }, { audit, isClean }] = await Promise.all([
-        import('../audit/gather.js'),
-        import('../audit/audit.js'),
+        import('../commands/audit/gather.js'),
+        import('../commands/audit/audit.js'),
       ]);
       const { workloads, question, passedOver, warnings } = await gather(paths, options);
       const found = audit(workloads, question);
@@ -43,7 +43,7 @@ export function auditCommand(): Command {
         return;
       }
       const [{ printAudit }, { default: colours }] = await Promise.all([
-        import('../audit/print.js'),
+        import('../commands/audit/print.js'),
         import('picocolors'),
       ]);
       // Left alone, picocolors colours a pipe wherever CI is set.

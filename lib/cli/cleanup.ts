@@ -27,7 +27,7 @@ export function cleanupCommand(): Command {
         dryRun?: boolean;
       }) => {
         const [{ cleanCluster, cleanMachine }, { printable }] = await Promise.all([
-          import('../commands/cleanup.js'),
+          import('../commands/cleanup/cleanup.js'),
           import('../report/printable.js'),
         ]);
         const say = (message: string) => console.log(printable(message));

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { type FlagName, FLAGS } from '../run/settings/flags.js';
+import { type FlagName, FLAGS } from '../settings/flags.js';
 import { addRunFlags } from './run-flags.js';
 import { settingsFileOf } from './settings-file.js';
 
@@ -19,7 +19,7 @@ export function devCommand(): Command {
   const flags = addRunFlags(command, NAMES, { kubernetes: 'one version, such as 1.32 or 1.32.3 (default: 1.34.3)' });
   return command.action(async (paths: string[]) => {
     const [{ readSettings }, { develop }] = await Promise.all([
-      import('../run/settings/settings.js'),
+      import('../settings/settings.js'),
       import('../commands/dev/dev.js'),
       import('../index.js'),
     ]);

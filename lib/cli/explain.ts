@@ -49,8 +49,8 @@ async function explain(paths: string[], flags: Flags, command: Command): Promise
   if (pod !== undefined && !/^[^/\s]+\/[^/\s]+$/.test(pod))
     throw new InputError(`--pod ${JSON.stringify(pod)} is not a namespace and a name. Write it as default/web-0.`);
   const [{ readLength }, { explainIncident }] = await Promise.all([
-    import('../run/settings/settings.js'),
-    import('../explain/command.js'),
+    import('../settings/settings.js'),
+    import('../commands/explain/command.js'),
   ]);
   const typed = command.options
     .filter((option) => command.getOptionValueSource(option.attributeName()) === 'cli')

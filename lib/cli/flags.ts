@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { isOff, valueInEnvironment, variableOf } from '../run/settings/environment.js';
+import { isOff, valueInEnvironment, variableOf } from '../settings/environment.js';
 
 const withVariable = new WeakSet<Option>();
 

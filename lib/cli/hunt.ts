@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { randomInt } from 'node:crypto';
 import { InputError } from '../support/input-error.js';
-import type { SettingsFile } from '../run/settings/file/read.js';
-import type { FlagName, RawFlags } from '../run/settings/flags.js';
+import type { SettingsFile } from '../settings/file/read.js';
+import type { FlagName, RawFlags } from '../settings/flags.js';
 import { flag } from './flags.js';
 import { addRunFlags } from './run-flags.js';
 import { settingsFileOf } from './settings-file.js';
@@ -96,11 +96,11 @@ async function hunt(
     throw new InputError('--history needs the --seed that it came from.');
   const [{ readLength, readSettings }, { runHunt }, { CONTROLLER }, { operatorTarget }, { DEVICES }] =
     await Promise.all([
-      import('../run/settings/settings.js'),
-      import('../hunt/run-hunt.js'),
-      import('../hunt/controller/target.js'),
-      import('../hunt/operator/target.js'),
-      import('../hunt/devices/target.js'),
+      import('../settings/settings.js'),
+      import('../commands/hunt/run-hunt.js'),
+      import('../commands/hunt/controller/target.js'),
+      import('../commands/hunt/operator/target.js'),
+      import('../commands/hunt/devices/target.js'),
     ]);
   const plan = {
     seed: seed === undefined ? randomInt(1, 1_000_000) : readWhole('seed', seed, -Infinity),

@@ -12,7 +12,7 @@ export function judgeCommand(): Command {
     )
     .addHelpText('after', '\nExample:\n  evictest judge reports/*/histories/retaint.jsonl')
     .action(async (paths: string[], { strict = false, out }: { strict?: boolean; out?: string }, command: Command) => {
-      const { judgeHistories } = await import('../commands/judge.js');
+      const { judgeHistories } = await import('../commands/judge/judge.js');
       process.exitCode = await judgeHistories(paths, { strict, out, claims: claimsOf(command) });
     });
 }

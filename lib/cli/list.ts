@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { Scenario } from '../scenario/scenario.js';
+import type { Scenario } from '../script/scenario.js';
 import { DAY_MS } from '../support/duration.js';
 import { InputError } from '../support/input-error.js';
 import { flag } from './flags.js';
@@ -30,7 +30,7 @@ async function list(paths: string[], { suite, json, config }: Flags): Promise<vo
   if (suite && paths.length > 0)
     throw new InputError('--suite lists scenarios that ship with evictest. Give it or your own files, and not both.');
   const [{ catalogue, suiteNamed, suitesOf }, { printable }] = await Promise.all([
-    import('../scenario/catalogue.js'),
+    import('../script/loading/catalogue.js'),
     import('../report/printable.js'),
     import('../index.js'),
   ]);
@@ -49,10 +49,10 @@ async function list(paths: string[], { suite, json, config }: Flags): Promise<vo
 
 async function usersOwn(paths: string[], config?: string): Promise<Scenario[]> {
   const [{ findSettingsFile }, { readSettings }, { selectScenarios }, { divertScriptOutput }] = await Promise.all([
-    import('../run/settings/file/find.js'),
-    import('../run/settings/settings.js'),
-    import('../run/settings/select.js'),
-    import('../scenario/script-output.js'),
+    import('../settings/file/find.js'),
+    import('../settings/settings.js'),
+    import('../settings/select.js'),
+    import('../script/loading/script-output.js'),
   ]);
   divertScriptOutput();
   // A file that needs a longer --timeout than the usual one is still a scenario.

@@ -39,7 +39,7 @@ async function report(folders: string[], options: Partial<MergeOptions>, command
   const { writeReports } = await import('../report/write-reports.js');
   const { OutputFolder } = await import('../run/output-folder.js');
 
-  const { mergedFindings } = await import('../hunt/merged-findings.js');
+  const { mergedFindings } = await import('../commands/hunt/merged-findings.js');
 
   const output = new OutputFolder('report', options.out);
   const out = output.path;

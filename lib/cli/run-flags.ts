@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type FlagName, FLAGS, flagsFromEnvironment, type RawFlags, spellingOf } from '../run/settings/flags.js';
+import { type FlagName, FLAGS, flagsFromEnvironment, type RawFlags, spellingOf } from '../settings/flags.js';
 
 /** Gives a command some of the run's flags. What it returns reads them, with the environment beneath. */
 export function addRunFlags(

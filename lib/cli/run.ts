@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { setFlagsFromString } from 'node:v8';
 import type { MochaFlags } from '../mocha/mocha-run.js';
-import type { SettingsFile } from '../run/settings/file/read.js';
-import { type FlagName, FLAGS, type RawFlags } from '../run/settings/flags.js';
+import type { SettingsFile } from '../settings/file/read.js';
+import { type FlagName, FLAGS, type RawFlags } from '../settings/flags.js';
 import { flag } from './flags.js';
 import { addRunFlags } from './run-flags.js';
 import { settingsFileOf } from './settings-file.js';
@@ -51,10 +51,10 @@ async function run(
 ): Promise<number> {
   const [{ readSettings }, { checkDistinct, selectScenarios }, { MochaRun }, { divertScriptOutput }] =
     await Promise.all([
-      import('../run/settings/settings.js'),
-      import('../run/settings/select.js'),
+      import('../settings/settings.js'),
+      import('../settings/select.js'),
       import('../mocha/mocha-run.js'),
-      import('../scenario/script-output.js'),
+      import('../script/loading/script-output.js'),
       import('../index.js'),
     ]);
   // Judging thousands of pods as they go makes garbage, and V8 would let the heap grow to four times what is in use.

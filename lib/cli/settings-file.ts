@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { claimsAt, type VendorClaims } from '../model/claims.js';
-import { valueInEnvironment } from '../run/settings/environment.js';
-import { flagsBeneath } from '../run/settings/file/beneath.js';
-import { findSettingsFile } from '../run/settings/file/find.js';
-import type { SettingsFile } from '../run/settings/file/read.js';
+import { valueInEnvironment } from '../settings/environment.js';
+import { flagsBeneath } from '../settings/file/beneath.js';
+import { findSettingsFile } from '../settings/file/find.js';
+import type { SettingsFile } from '../settings/file/read.js';
 import { flag, hasVariable } from './flags.js';
 
 const files = new WeakMap<Command, SettingsFile | undefined>();

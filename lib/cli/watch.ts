@@ -48,9 +48,9 @@ async function watch(
   ] = await Promise.all([
     import('../kube/client/api.js'),
     import('../cluster/existing/existing.js'),
-    import('../run/settings/settings.js'),
+    import('../settings/settings.js'),
     import('../run/session.js'),
-    import('../commands/watch.js'),
+    import('../commands/watch/watch.js'),
     import('../report/terminal.js'),
   ]);
   const [lengthMs, lagBudgetMs] = [readLength('for', flags.for), readLength('lagBudget', flags.lagBudget)];

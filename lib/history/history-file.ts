@@ -1,7 +1,11 @@
-import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Entry } from '../model/history/entry.js';
 import { cannotWrite } from '../support/input-error.js';
+
+export function holdsARun(folder: string): boolean {
+  return ['results.json', 'histories'].some((name) => existsSync(join(folder, name)));
+}
 
 /** Writes each entry as it happens, so that a killed run leaves all that it saw. */
 export class HistoryFile {

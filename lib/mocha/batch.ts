@@ -5,11 +5,11 @@ import { Changes } from '../support/changes.js';
 import { isRed } from '../model/verdict.js';
 import { Presenter } from '../run/presenter.js';
 import { Runner } from '../run/scheduling/runner.js';
-import { checkDistinct, checkOperators } from '../run/settings/select.js';
+import { checkDistinct, checkOperators } from '../settings/select.js';
 import { Session } from '../run/session.js';
-import type { Settings } from '../run/settings/settings.js';
+import type { Settings } from '../settings/settings.js';
 import { shardOf } from '../run/scheduling/shard.js';
-import type { Scenario } from '../scenario/scenario.js';
+import type { Scenario } from '../script/scenario.js';
 
 export interface SuiteMember {
   scenario: Scenario;

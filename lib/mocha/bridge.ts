@@ -1,5 +1,5 @@
 import type Mocha from 'mocha';
-import type { Scenario } from '../scenario/scenario.js';
+import type { Scenario } from '../script/scenario.js';
 import type { Batch, SuiteMember } from './batch.js';
 
 /** Joins Mocha's tests to one batch of scenarios. The `run` command and plain `mocha` both go through it. */

@@ -1,5 +1,5 @@
 import Mocha from 'mocha';
-import type { Settings } from '../run/settings/settings.js';
+import type { Settings } from '../settings/settings.js';
 import { InputError, messageOf } from '../support/input-error.js';
 import { didYouMean } from '../support/suggest.js';
 import { Batch, type SuiteMember } from './batch.js';

@@ -3,13 +3,13 @@ import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { relative } from 'node:path';
 import { InputError } from '../support/input-error.js';
-import { findSettingsFile } from '../run/settings/file/find.js';
-import { flagsFromEnvironment } from '../run/settings/flags.js';
-import type { Settings } from '../run/settings/settings.js';
-import { suiteNamed } from '../scenario/catalogue.js';
-import { withPathsFrom } from '../scenario/cluster-options.js';
-import { isCollecting } from '../scenario/collection.js';
-import type { Scenario } from '../scenario/scenario.js';
+import { findSettingsFile } from '../settings/file/find.js';
+import { flagsFromEnvironment } from '../settings/flags.js';
+import type { Settings } from '../settings/settings.js';
+import { suiteNamed } from '../script/loading/catalogue.js';
+import { withPathsFrom } from '../cluster/flags/check-options.js';
+import { isCollecting } from '../script/loading/collection.js';
+import type { Scenario } from '../script/scenario.js';
 import { Bridge } from './bridge.js';
 
 const described = new Set<Scenario>();
@@ -21,7 +21,7 @@ const MOCHAS_OWN = ['grep', 'invert', 'reporter', 'reporterOption'];
 const load = createRequire(import.meta.url);
 
 function currentSettings(): Settings {
-  const { readSettings } = load('../run/settings/settings.js') as typeof import('../run/settings/settings.js');
+  const { readSettings } = load('../settings/settings.js') as typeof import('../settings/settings.js');
   const settings = readSettings(flagsFromEnvironment(), findSettingsFile());
   if (settings.file) settings.notices.unshift(`Using the settings in ${settings.file.path}`);
   const unread = MOCHAS_OWN.filter((name) => settings.file?.flags[name]);
@@ -97,7 +97,7 @@ export function describeSuite(name?: string): void {
 
 /** Adds step files to a Mocha run. A path counts from the working folder. */
 export function describeSteps(...files: string[]): void {
-  const { loadSteps } = load('../scenario/steps/load-steps.js') as typeof import('../scenario/steps/load-steps.js');
+  const { loadSteps } = load('../steps/load-steps.js') as typeof import('../steps/load-steps.js');
   const settings = currentSettings();
   for (const file of files) describeScenario(loadSteps(file, settings));
 }

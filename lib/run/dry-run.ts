@@ -1,9 +1,9 @@
 import { Operators } from '../cluster/operators/operators.js';
 import { newRunId } from '../kube/marks.js';
-import type { Scenario } from '../scenario/scenario.js';
+import type { Scenario } from '../script/scenario.js';
 import { openCluster } from './cluster/open-cluster.js';
 import { releasesOf } from './cluster/releases.js';
-import type { Settings } from './settings/settings.js';
+import type { Settings } from '../settings/settings.js';
 import { unmetNeed } from './cluster/unmet-need.js';
 
 /** For --dry-run. An existing cluster is checked as for a real run, by reading only. No other is started. */

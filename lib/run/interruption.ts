@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { constants } from 'node:os';
-import { onExitCall } from '../scenario/exit-guard.js';
-import { blameScript, Interrupted } from '../scenario/stopping.js';
+import { onExitCall } from '../script/loading/exit-guard.js';
+import { blameScript, Interrupted } from '../script/runtime/stopping.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const STRAYS = ['uncaughtException', 'unhandledRejection'] as const;

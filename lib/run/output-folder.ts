@@ -11,12 +11,13 @@ import {
   statSync,
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { holdsARun } from '../history/history-file.js';
 import type { RunResults } from '../history/results.js';
 import { isInside } from '../report/merge/evidence.js';
 import { namedLikeOurs, ownFilesIn, writeList } from '../report/own-files.js';
 import { firstFew } from '../support/first-few.js';
 import { InputError, messageOf } from '../support/input-error.js';
-import { USUAL_NAMES } from './settings/file/find.js';
+import { USUAL_NAMES } from '../settings/file/find.js';
 
 type Command = RunResults['command'];
 
@@ -28,10 +29,6 @@ const OF_ONE_COMMAND: Partial<Record<Command, RegExp>> = {
   watch: /^histories\/watch/,
   explain: /^(histories\/incident|replays\/)/,
 };
-
-export function holdsARun(folder: string): boolean {
-  return ['results.json', 'histories'].some((name) => existsSync(join(folder, name)));
-}
 
 /** False if it is there already. Of two runs that try at once, only one makes it. */
 function makeNew(folder: string): boolean {

@@ -8,7 +8,7 @@ import { InputError, messageOf } from '../support/input-error.js';
 import { Progress } from '../report/progress.js';
 import { explanation, resultLine, summary } from '../report/terminal.js';
 import { writeReports } from '../report/write-reports.js';
-import { Interrupted } from '../scenario/stopping.js';
+import { Interrupted } from '../script/runtime/stopping.js';
 import { Interruption } from './interruption.js';
 import { OutputFolder } from './output-folder.js';
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { audit } from '#lib/audit/audit.js';
-import { workloadsOf } from '#lib/audit/workload.js';
+import { audit } from '#lib/commands/audit/audit.js';
+import { workloadsOf } from '#lib/commands/audit/workload.js';
 import { Watch } from '#lib/kube/recorder/watch.js';
 import { EFFECTS, NOT_READY, UNREACHABLE } from '#lib/model/kubernetes/taint.js';
 import { startCluster } from '../support/cluster.js';

@@ -1,10 +1,10 @@
 import { NameLocks } from '#lib/cluster/cluster-wide.js';
 import { whyNoTaint } from '#lib/cluster/simulated/zones.js';
-import { chartOf } from '#lib/manifest/chart.js';
-import { affectsEveryScenario, clusterWideNamesOf } from '#lib/scenario/install/clashes.js';
-import { podSecurityLabelOf } from '#lib/scenario/install/fold.js';
-import { unpin } from '#lib/scenario/node-demands.js';
-import { loadSteps } from '#lib/scenario/steps/load-steps.js';
+import { chartOf } from '#lib/input/chart.js';
+import { affectsEveryScenario, clusterWideNamesOf } from '#lib/install/clashes.js';
+import { podSecurityLabelOf } from '#lib/install/fold.js';
+import { unpin } from '#lib/install/node-demands.js';
+import { loadSteps } from '#lib/steps/load-steps.js';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { join } from 'node:path';

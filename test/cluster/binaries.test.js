@@ -10,7 +10,7 @@ import { expect } from 'chai';
 import { execa, execaSync } from 'execa';
 import { cacheFolder, findBinaries, hasBuildFor } from '#lib/cluster/embedded/binaries/find.js';
 import { fetchAhead, releasesOf } from '#lib/run/cluster/releases.js';
-import { readSettings } from '#lib/run/settings/settings.js';
+import { readSettings } from '#lib/settings/settings.js';
 import { InputError } from '#lib/support/input-error.js';
 import { newCertificate, portOf, startForwardProxy, withProxyVariables } from '../support/network.js';
 

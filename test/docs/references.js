@@ -1,6 +1,6 @@
 import { ROLES } from '#lib/cluster/existing/permissions.js';
-import { settingsJsonSchema } from '#lib/run/settings/file/schema.js';
-import { stepsJsonSchema } from '#lib/scenario/steps/schema.js';
+import { settingsJsonSchema } from '#lib/settings/file/schema.js';
+import { stepsJsonSchema } from '#lib/steps/schema.js';
 import { execa } from 'execa';
 import { dump } from 'js-yaml';
 import { MAIN } from '../support/cli.js';

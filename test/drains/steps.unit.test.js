@@ -1,5 +1,5 @@
-import { nodeNumbersOf } from '#lib/scenario/steps/node-choice.js';
-import { isDrained } from '#lib/scenario/drain/pod-filters.js';
+import { nodeNumbersOf } from '#lib/script/node-choice.js';
+import { isDrained } from '#lib/script/verbs/drain/pod-filters.js';
 import { expect } from 'chai';
 import { load, stepFile } from '../steps/load.js';
 

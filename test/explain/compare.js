@@ -1,5 +1,5 @@
-import { incidentOf, isShown } from '#lib/explain/incident.js';
-import { readEvidence } from '#lib/explain/input/read-evidence.js';
+import { incidentOf, isShown } from '#lib/commands/explain/incident.js';
+import { readEvidence } from '#lib/commands/explain/input/read-evidence.js';
 import { readHistory } from '#lib/history/read-history.js';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { judge } from '#lib/model/judge.js';

@@ -1,4 +1,4 @@
-import { writeReplays } from '#lib/explain/replay/write-replays.js';
+import { writeReplays } from '#lib/commands/explain/replay/write-replays.js';
 import { flawOf } from '#lib/history/entry-shape.js';
 import { parseTaint } from '#lib/model/kubernetes/taint.js';
 import { parseToleration } from '#lib/model/kubernetes/toleration.js';

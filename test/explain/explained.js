@@ -1,8 +1,8 @@
-import { accountsOf } from '#lib/explain/account.js';
-import { cancellationsOf } from '#lib/explain/cancellations.js';
-import { incidentOf } from '#lib/explain/incident.js';
-import { readEvidence } from '#lib/explain/input/read-evidence.js';
-import { statementOf } from '#lib/explain/steps/statement.js';
+import { accountsOf } from '#lib/commands/explain/account.js';
+import { cancellationsOf } from '#lib/commands/explain/cancellations.js';
+import { incidentOf } from '#lib/commands/explain/incident.js';
+import { readEvidence } from '#lib/commands/explain/input/read-evidence.js';
+import { statementOf } from '#lib/commands/explain/steps/statement.js';
 import { judge } from '#lib/model/judge.js';
 import { fold } from '#lib/report/histories.js';
 import { expect } from 'chai';

@@ -4,8 +4,8 @@ import { symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { dump } from 'js-yaml';
-import { JsonSplitter } from '#lib/explain/input/json-splitter.js';
-import { readEvidence } from '#lib/explain/input/read-evidence.js';
+import { JsonSplitter } from '#lib/commands/explain/input/json-splitter.js';
+import { readEvidence } from '#lib/commands/explain/input/read-evidence.js';
 import { folderWith } from '../support/cli.js';
 import { entryAt, INCIDENT, jsonLines, listOf, POD_PATH, podNamed, read, START, tarOf } from './input-files.js';
 

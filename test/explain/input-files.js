@@ -1,7 +1,7 @@
 // Evidence as clusters and their tools write it.
 import { buffer } from 'node:stream/consumers';
 import { pack } from 'tar-stream';
-import { readEvidence } from '#lib/explain/input/read-evidence.js';
+import { readEvidence } from '#lib/commands/explain/input/read-evidence.js';
 import { folderWith } from '../support/cli.js';
 
 export const START = Date.parse('2026-03-01T12:00:00Z');

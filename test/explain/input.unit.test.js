@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { dump } from 'js-yaml';
-import { sourceLines, unusedLines } from '#lib/explain/input/source-lines.js';
+import { sourceLines, unusedLines } from '#lib/commands/explain/input/source-lines.js';
 import {
   entryAt,
   eventAbout,

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { execa } from 'execa';
-import { parseDocuments } from '#lib/manifest/documents.js';
+import { parseDocuments } from '#lib/input/documents.js';
 import { installKubectl } from '../support/kubectl.js';
 import { sharedControlPlane } from '../support/shared-control-plane.js';
 import { read, recordsOf } from './input-files.js';

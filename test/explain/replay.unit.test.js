@@ -1,10 +1,10 @@
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
 import { load } from 'js-yaml';
-import { writeReplays } from '#lib/explain/replay/write-replays.js';
+import { writeReplays } from '#lib/commands/explain/replay/write-replays.js';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { judge } from '#lib/model/judge.js';
-import { loadSteps } from '#lib/scenario/steps/load-steps.js';
+import { loadSteps } from '#lib/steps/load-steps.js';
 import { parseDuration } from '#lib/support/duration.js';
 import { TIMING } from '../steps/load.js';
 import { folderWith } from '../support/cli.js';

@@ -1,4 +1,4 @@
-import { restartsOf } from '#lib/explain/history/controller.js';
+import { restartsOf } from '#lib/commands/explain/history/controller.js';
 import { expect } from 'chai';
 import { expectOpen, explained } from './explained.js';
 import { shifted, withoutBodies } from './weakened.js';

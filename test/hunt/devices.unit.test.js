@@ -1,11 +1,11 @@
 import { expect } from 'chai';
-import { generate } from '#lib/hunt/devices/generate.js';
-import { DEVICES } from '#lib/hunt/devices/target.js';
-import { edited, editsOf } from '#lib/hunt/edits.js';
-import { isFeltByAll } from '#lib/hunt/shared-faults.js';
-import { PLAIN_TIMING } from '#lib/hunt/target.js';
-import { isFault } from '#lib/scenario/steps/table/faults.js';
-import { scenarioOf } from '#lib/scenario/steps/to-scenario.js';
+import { generate } from '#lib/commands/hunt/devices/generate.js';
+import { DEVICES } from '#lib/commands/hunt/devices/target.js';
+import { edited, editsOf } from '#lib/commands/hunt/edits.js';
+import { isFeltByAll } from '#lib/commands/hunt/shared-faults.js';
+import { PLAIN_TIMING } from '#lib/commands/hunt/target.js';
+import { isFault } from '#lib/steps/table/faults.js';
+import { scenarioOf } from '#lib/steps/to-scenario.js';
 
 const listsOf = (faults, length) => Array.from({ length }, (_, index) => generate(1, index + 1, { nodes: 1, faults }));
 

@@ -1,8 +1,8 @@
-import { mergedFindings } from '#lib/hunt/merged-findings.js';
-import { Findings } from '#lib/hunt/findings.js';
-import { generate } from '#lib/hunt/controller/generate.js';
-import { shrink } from '#lib/hunt/shrink.js';
-import { loadSteps } from '#lib/scenario/steps/load-steps.js';
+import { mergedFindings } from '#lib/commands/hunt/merged-findings.js';
+import { Findings } from '#lib/commands/hunt/findings.js';
+import { generate } from '#lib/commands/hunt/controller/generate.js';
+import { shrink } from '#lib/commands/hunt/shrink.js';
+import { loadSteps } from '#lib/steps/load-steps.js';
 import { expect } from 'chai';
 import { join } from 'node:path';
 import { TIMING } from '../steps/load.js';

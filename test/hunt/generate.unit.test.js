@@ -1,7 +1,7 @@
-import { generate } from '#lib/hunt/controller/generate.js';
-import { CONTROLLER } from '#lib/hunt/controller/target.js';
-import { shapeOf } from '#lib/scenario/steps/shape.js';
-import { scenarioOf } from '#lib/scenario/steps/to-scenario.js';
+import { generate } from '#lib/commands/hunt/controller/generate.js';
+import { CONTROLLER } from '#lib/commands/hunt/controller/target.js';
+import { shapeOf } from '#lib/steps/shape.js';
+import { scenarioOf } from '#lib/steps/to-scenario.js';
 import { expect } from 'chai';
 import { createHash } from 'node:crypto';
 import { TIMING } from '../steps/load.js';

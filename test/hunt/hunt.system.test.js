@@ -1,4 +1,4 @@
-import { generate } from '#lib/hunt/controller/generate.js';
+import { generate } from '#lib/commands/hunt/controller/generate.js';
 import { expect } from 'chai';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { execa } from 'execa';
-import { suiteNamed } from '#lib/scenario/catalogue.js';
+import { suiteNamed } from '#lib/script/loading/catalogue.js';
 import { evictest, folderWith, start, until } from '../support/cli.js';
 import { outcomesOf } from '../support/expected-verdicts.js';
 

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
-import { parseDocuments } from '#lib/manifest/documents.js';
-import { Budget, FILE_LIMITS } from '#lib/manifest/limits.js';
+import { parseDocuments } from '#lib/input/documents.js';
+import { Budget, FILE_LIMITS } from '#lib/input/limits.js';
 
 const parse = (text) => parseDocuments(text, 'f.yaml');
 const valuesOf = (text) => parse(text).map(({ value }) => value);

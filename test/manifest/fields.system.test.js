@@ -1,5 +1,5 @@
-import { readManifests } from '#lib/manifest/objects.js';
-import { checkFields, objectsOf } from '#lib/scenario/install/check-fields.js';
+import { readManifests } from '#lib/input/objects.js';
+import { checkFields, objectsOf } from '#lib/install/check-fields.js';
 import { expect } from 'chai';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, rmSync, truncateSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect } from 'chai';
-import { parseDocuments } from '#lib/manifest/documents.js';
-import { manifestsIn, readManifests } from '#lib/manifest/objects.js';
-import { podSpecOf } from '#lib/manifest/pod-spec.js';
+import { parseDocuments } from '#lib/input/documents.js';
+import { manifestsIn, readManifests } from '#lib/input/objects.js';
+import { podSpecOf } from '#lib/input/pod-spec.js';
 
 const read = (text) => parseDocuments(text, 'f.yaml').flatMap((source) => manifestsIn(source));
 const head = (name = 'web') =>

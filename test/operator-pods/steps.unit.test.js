@@ -1,4 +1,4 @@
-import { parseReference } from '#lib/scenario/operator-pods/reference.js';
+import { parseReference } from '#lib/script/verbs/operator-pods/reference.js';
 import { expect } from 'chai';
 import { load, stepFile } from '../steps/load.js';
 import { kit } from './kits.js';

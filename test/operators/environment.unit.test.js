@@ -1,8 +1,8 @@
 import { completeCommand } from '#lib/cluster/operators/environment.js';
 import { OperatorLog } from '#lib/cluster/operators/log.js';
 import { startProcess } from '#lib/cluster/operators/process.js';
-import { readSettingsFile } from '#lib/run/settings/file/read.js';
-import { readSettings } from '#lib/run/settings/settings.js';
+import { readSettingsFile } from '#lib/settings/file/read.js';
+import { readSettings } from '#lib/settings/settings.js';
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,6 +1,6 @@
-import { generate } from '#lib/hunt/operator/generate.js';
-import { PLAIN_TIMING } from '#lib/hunt/target.js';
-import { readSettingsFile } from '#lib/run/settings/file/read.js';
+import { generate } from '#lib/commands/hunt/operator/generate.js';
+import { PLAIN_TIMING } from '#lib/commands/hunt/target.js';
+import { readSettingsFile } from '#lib/settings/file/read.js';
 import { expect } from 'chai';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

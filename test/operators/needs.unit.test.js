@@ -1,10 +1,10 @@
 import { Operators } from '#lib/cluster/operators/operators.js';
 import { operatorsFor, roundsOf } from '#lib/run/cluster/groups.js';
 import { unmetNeed } from '#lib/run/cluster/unmet-need.js';
-import { readSettingsFile } from '#lib/run/settings/file/read.js';
-import { checkOperators } from '#lib/run/settings/select.js';
-import { readSettings } from '#lib/run/settings/settings.js';
-import { defineScenario } from '#lib/scenario/scenario.js';
+import { readSettingsFile } from '#lib/settings/file/read.js';
+import { checkOperators } from '#lib/settings/select.js';
+import { readSettings } from '#lib/settings/settings.js';
+import { defineScenario } from '#lib/script/scenario.js';
 import { expect } from 'chai';
 import { join } from 'node:path';
 import { load, stepFile } from '../steps/load.js';

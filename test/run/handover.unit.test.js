@@ -5,9 +5,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { handOver } from '#lib/run/handover/handover.js';
 import { inputsOf } from '#lib/run/handover/inputs.js';
-import { readSettings } from '#lib/run/settings/settings.js';
+import { readSettings } from '#lib/settings/settings.js';
 import { OutputFolder } from '#lib/run/output-folder.js';
-import { inputsOfScript, pathInScript } from '#lib/scenario/script-inputs.js';
+import { inputsOfScript, pathInScript } from '#lib/script/script-inputs.js';
 import { load, POD } from '../steps/load.js';
 import { folderWith } from '../support/cli.js';
 

@@ -1,8 +1,8 @@
 import { InputError } from '#lib/support/input-error.js';
-import { readSettingsFile } from '#lib/run/settings/file/read.js';
-import { EXPECTATIONS } from '#lib/scenario/steps/expectations.js';
-import { loadSteps } from '#lib/scenario/steps/load-steps.js';
-import { stepsJsonSchema, STEPS, VERBS } from '#lib/scenario/steps/schema.js';
+import { readSettingsFile } from '#lib/settings/file/read.js';
+import { EXPECTATIONS } from '#lib/steps/expectations.js';
+import { loadSteps } from '#lib/steps/load-steps.js';
+import { stepsJsonSchema, STEPS, VERBS } from '#lib/steps/schema.js';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { writeFileSync } from 'node:fs';

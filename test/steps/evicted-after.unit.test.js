@@ -1,8 +1,8 @@
 import { Timeline } from '#lib/model/history/timeline.js';
-import { evictedAfter } from '#lib/scenario/assertions/on-pods.js';
-import { Ending } from '#lib/scenario/ending.js';
-import { Reach } from '#lib/scenario/reach.js';
-import { TestPod } from '#lib/scenario/pod.js';
+import { evictedAfter } from '#lib/script/assertions/on-pods.js';
+import { Ending } from '#lib/script/runtime/ending.js';
+import { Reach } from '#lib/script/runtime/reach.js';
+import { TestPod } from '#lib/script/verbs/pod.js';
 import { parseDuration } from '#lib/support/duration.js';
 import { expect } from 'chai';
 import { history } from '../support/history.js';

@@ -1,7 +1,7 @@
-import { TimeScale } from '#lib/scenario/time-scale.js';
+import { TimeScale } from '#lib/install/time-scale.js';
 import { firstDue } from '#lib/model/rules/deadlines/due.js';
 import { nodeTaints } from '#lib/model/rules/deadlines/node-taints/evictor.js';
-import { Forecast } from '#lib/scenario/steps/forecast.js';
+import { Forecast } from '#lib/steps/forecast.js';
 import { expect } from 'chai';
 import fc from 'fast-check';
 

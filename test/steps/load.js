@@ -1,4 +1,4 @@
-import { loadSteps } from '#lib/scenario/steps/load-steps.js';
+import { loadSteps } from '#lib/steps/load-steps.js';
 import { join } from 'node:path';
 import { folderWith } from '../support/cli.js';
 

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { Timeline } from '#lib/model/history/timeline.js';
-import { Numbering } from '#lib/scenario/steps/placing/numbering.js';
-import { targetsOf } from '#lib/scenario/steps/placing/targets.js';
+import { Numbering } from '#lib/steps/placing/numbering.js';
+import { targetsOf } from '#lib/steps/placing/targets.js';
 import { workloadHistory } from '../support/workload-history.js';
 import { load, stepFile } from './load.js';
 import { tolerating, web } from './workloads.js';

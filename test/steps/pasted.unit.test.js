@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { shapeOf } from '#lib/scenario/steps/shape.js';
+import { shapeOf } from '#lib/steps/shape.js';
 import { load, POD, stepFile } from './load.js';
 
 const stepsOf = (lines, head) =>

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { optionsFor } from '#lib/run/cluster/groups.js';
-import { readSettings } from '#lib/run/settings/settings.js';
-import { ExactScale } from '#lib/scenario/time-scale.js';
+import { readSettings } from '#lib/settings/settings.js';
+import { ExactScale } from '#lib/install/time-scale.js';
 import { load, stepFile } from './load.js';
 import { job, web } from './workloads.js';
 

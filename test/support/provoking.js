@@ -1,5 +1,5 @@
 import '#lib/index.js';
-import { catalogue } from '#lib/scenario/catalogue.js';
+import { catalogue } from '#lib/script/loading/catalogue.js';
 
 /** The catalogue's scenarios that set out to show a known bug. */
 export function provokingScenarios() {

@@ -1,5 +1,5 @@
-import { readDocuments } from '../../manifest/documents.js';
-import { isObject } from '../../manifest/json.js';
+import { readDocuments } from '../../input/documents.js';
+import { isObject } from '../../input/json.js';
 import { InputError } from '../../support/input-error.js';
 import type { WorkFolder } from '../work-folder.js';
 import { valueOfFlag } from './flag.js';

@@ -1,5 +1,5 @@
 import type { V1APIGroup, V1APIResourceList } from '@kubernetes/client-node';
-import { groupOf, isBuiltInGroup, isKubernetesOwn } from '../../manifest/kinds.js';
+import { groupOf, isBuiltInGroup, isKubernetesOwn } from '../../input/kinds.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { ignoring } from './api-error.js';

@@ -1,7 +1,7 @@
-import { isObject, type JsonObject, objectsIn, valueAt } from '../../manifest/json.js';
-import { defines, groupOf, isBuiltInGroup } from '../../manifest/kinds.js';
-import type { KubeObject } from '../../manifest/objects.js';
-import type { KindSchema } from '../../manifest/unknown-fields.js';
+import { isObject, type JsonObject, objectsIn, valueAt } from '../../input/json.js';
+import { defines, groupOf, isBuiltInGroup } from '../../input/kinds.js';
+import type { KubeObject } from '../../input/objects.js';
+import type { KindSchema } from '../../input/unknown-fields.js';
 import { atLeast } from '../../model/kubernetes/version.js';
 import { ignoring } from './api-error.js';
 import type { Api } from './api.js';

@@ -1,4 +1,4 @@
-import { isObject } from '../../manifest/json.js';
+import { isObject } from '../../input/json.js';
 import { maskValue, neverMask } from '../../support/masking.js';
 
 /** What identifies an object or decides where its pods run. Reports show it. Any other value may be a secret. */

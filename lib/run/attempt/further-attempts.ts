@@ -4,7 +4,7 @@ import { readHistory } from '../../history/read-history.js';
 import type { Attempt, Result } from '../../history/results.js';
 import { judge } from '../../model/judge.js';
 import { isRed, type WorkloadSummary } from '../../model/verdict.js';
-import { Coverage } from '../../scenario/coverage.js';
+import { Coverage } from '../../script/runtime/coverage.js';
 
 /** Each attempt meets something new, so there are more only where the workloads have new names each time. */
 const MOST_ATTEMPTS = 200;

@@ -1,8 +1,8 @@
 import type { Node } from '../../kube/objects.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
 import { InputError } from '../../support/input-error.js';
-import type { PodDefaults } from '../../scenario/pod-spec.js';
-import { defineScenario, type Scenario } from '../../scenario/scenario.js';
+import type { PodDefaults } from '../../install/idle-pod.js';
+import { defineScenario, type Scenario } from '../../script/scenario.js';
 
 const FALLBACK_IMAGE = 'registry.k8s.io/pause:3.10';
 /** Its name in Kubernetes, k3s and OpenShift, with a tag or a digest. */

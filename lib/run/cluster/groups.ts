@@ -3,10 +3,10 @@ import { defaultSecondsOf, flagsForDefaults } from '../../cluster/flags/conseque
 import { mergeOptions } from '../../cluster/flags/merge.js';
 import type { ClusterOptions } from '../../cluster/flags/options.js';
 import { type Operator, operatorsAtWork } from '../../cluster/operators/operator.js';
-import type { Scenario } from '../../scenario/scenario.js';
+import type { Scenario } from '../../script/scenario.js';
 import { groupBy } from '../../support/group-by.js';
-import type { Settings } from '../settings/settings.js';
-import { timeScaleOf } from '../settings/time-scale.js';
+import type { Settings } from '../../settings/settings.js';
+import { timeScaleOf } from '../../settings/time-scale.js';
 
 /** What the cluster of one group is started and set up with. */
 export function optionsFor([first]: readonly Scenario[], settings: Settings): ClusterOptions {

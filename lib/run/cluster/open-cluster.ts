@@ -11,8 +11,8 @@ import { chooseWorkers, thisMachine } from '../../cluster/kind/workers.js';
 import { ANY_TAINT } from '../../kube/bystanders.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
 import { atLeast } from '../../model/kubernetes/version.js';
-import type { Scenario } from '../../scenario/scenario.js';
-import type { Settings } from '../settings/settings.js';
+import type { Scenario } from '../../script/scenario.js';
+import type { Settings } from '../../settings/settings.js';
 import { wiringFor } from './groups.js';
 import { binariesOf } from './releases.js';
 

@@ -4,10 +4,10 @@ import type { NodeSupply, ReservedNode } from '../../cluster/node-supply.js';
 import { markerOf, UNUSED } from '../../kube/marks.js';
 import type { Heartbeat } from '../../kube/undo/heartbeat.js';
 import { createNamespace } from '../../kube/undo/namespaces.js';
-import { DEVICE_CLASSES } from '../../scenario/install/clashes.js';
-import { needsWholeCluster } from '../../scenario/needs.js';
-import { nodesOf } from '../../scenario/node-pools.js';
-import type { Scenario } from '../../scenario/scenario.js';
+import { DEVICE_CLASSES } from '../../install/clashes.js';
+import { needsWholeCluster } from '../../script/needs.js';
+import { nodesOf } from '../../script/node-pools.js';
+import type { Scenario } from '../../script/scenario.js';
 import type { Pacer } from '../scheduling/pacer.js';
 import type { CleanupTracker } from './cleanup-tracker.js';
 

@@ -2,8 +2,8 @@ import { type Binaries, findBinaries } from '../../cluster/embedded/binaries/fin
 import { newestRelease } from '../../cluster/embedded/binaries/newest.js';
 import { readOwnBuild } from '../../cluster/embedded/binaries/own-build.js';
 import { InputError } from '../../support/input-error.js';
-import type { Settings } from '../settings/settings.js';
-import { isMinor, releaseOnKind, usualReleaseOf } from '../settings/versions.js';
+import type { Settings } from '../../settings/settings.js';
+import { isMinor, releaseOnKind, usualReleaseOf } from '../../settings/versions.js';
 
 interface Caller {
   settings: Settings;

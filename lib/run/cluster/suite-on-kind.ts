@@ -1,6 +1,6 @@
 import { optionsSetIn } from '../../cluster/flags/options.js';
-import type { Scenario } from '../../scenario/scenario.js';
-import type { Settings } from '../settings/settings.js';
+import type { Scenario } from '../../script/scenario.js';
+import type { Settings } from '../../settings/settings.js';
 
 /**
  * A kind cluster takes a minute to create, so one of evictest's suites gets only one. These are its scenarios that

@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js';
 import { optionsSetIn } from '../../cluster/flags/options.js';
 import type { Operators } from '../../cluster/operators/operators.js';
 import { atLeast } from '../../model/kubernetes/version.js';
-import { type CheckedNeeds, needsWholeCluster } from '../../scenario/needs.js';
+import { type CheckedNeeds, needsWholeCluster } from '../../script/needs.js';
 
 /** Why a scenario must be skipped on this cluster, if it must. */
 export function unmetNeed(needs: CheckedNeeds, cluster: Cluster, operators: Operators): string | undefined {

@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import type { Cluster } from '../../cluster/cluster.js';
 import type { KubeconfigChoice } from '../../kube/client/credentials.js';
-import type { Settings } from '../settings/settings.js';
+import type { Settings } from '../../settings/settings.js';
 
 export interface WatchdogOrders {
   /** For how long the main thread may be blocked. */

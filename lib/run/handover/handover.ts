@@ -2,13 +2,13 @@ import { constants, copyFileSync, existsSync, mkdirSync, realpathSync, statSync 
 import { dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { execaSync } from 'execa';
 import type { Source } from '../../history/results.js';
-import { reading } from '../../manifest/read-text.js';
+import { reading } from '../../input/read-text.js';
 import { isInside } from '../../report/merge/evidence.js';
 import { digestOf } from '../../report/own-files.js';
 import { groupBy } from '../../support/group-by.js';
 import { cannotWrite } from '../../support/input-error.js';
 import type { Session } from '../session.js';
-import type { PathOf } from '../settings/replay.js';
+import type { PathOf } from '../../settings/replay.js';
 
 /** For copies that cannot keep the path that they have in the working folder. */
 const APART = 'evictest-inputs';

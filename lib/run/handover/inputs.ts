@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathUseOf, splitFlag } from '../../cluster/flags/flag.js';
 import { type ClusterOptions, FLAG_LISTS } from '../../cluster/flags/options.js';
-import { isFolder, manifestFilesIn } from '../../manifest/files.js';
-import { readManifests } from '../../manifest/objects.js';
-import type { Scenario } from '../../scenario/scenario.js';
-import { inputsOfScript, SCRIPT } from '../../scenario/script-inputs.js';
-import { STEPS } from '../settings/scenario-files.js';
-import type { Settings } from '../settings/settings.js';
+import { isFolder, manifestFilesIn } from '../../input/files.js';
+import { readManifests } from '../../input/objects.js';
+import type { Scenario } from '../../script/scenario.js';
+import { inputsOfScript, SCRIPT } from '../../script/script-inputs.js';
+import { STEPS } from '../../settings/scenario-files.js';
+import type { Settings } from '../../settings/settings.js';
 
 /** The user's files that a run reads, as absolute paths. The cluster's kubeconfig, keys and compiled programs are not among them. */
 export function inputsOf(scenarios: readonly Scenario[], settings: Settings): string[] {

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { hasWorkQueue } from '../../model/rules/deadlines/device-taints/back-off.js';
-import type { Needs } from '../../scenario/needs.js';
+import type { Needs } from '../../script/needs.js';
 
 const AT_ONCE = 8;
 

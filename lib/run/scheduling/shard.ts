@@ -1,5 +1,5 @@
-import type { Scenario } from '../../scenario/scenario.js';
-import type { Settings } from '../settings/settings.js';
+import type { Scenario } from '../../script/scenario.js';
+import type { Settings } from '../../settings/settings.js';
 
 const USUAL_SECONDS = 10;
 /** Reserving a real node, starting pods on it and letting it rest. */

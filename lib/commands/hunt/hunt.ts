@@ -1,0 +1,218 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Result } from '../../history/results.js';
+import { now } from '../../support/clock.js';
+import { commandLine } from '../../support/command-line.js';
+import { InputError } from '../../support/input-error.js';
+import { replayFlags } from '../../settings/replay.js';
+import { retryInconclusive } from '../../run/attempt/retry.js';
+import { handOver } from '../../run/handover/handover.js';
+import { inputsOf } from '../../run/handover/inputs.js';
+import type { Session } from '../../run/session.js';
+import type { TestCluster } from '../../run/cluster/test-cluster.js';
+import type { Step } from '../../steps/schema.js';
+import { causesOf } from '../../report/causes.js';
+import { fileOf, type Finding, type Findings } from './findings.js';
+import type { ResultSpool } from './result-spool.js';
+import { MOST_IN_A_GROUP } from './shared-faults.js';
+import { shrink } from './shrink.js';
+import type { HuntTarget, StepSource } from './target.js';
+import { type TrialRun, Trials } from './trials.js';
+import { newsOf } from './wording.js';
+
+export interface HuntPlan {
+  target: HuntTarget;
+  seed: number;
+  /** For how long new histories are started. */
+  searchMs: number;
+  shrinkMs: number;
+  /** Only the history of this number. */
+  only?: number;
+}
+
+const RUNS_FOR_A_RATE = 5;
+/** With so many in a row, the fault is the cluster's or the flags', and the next would fare no better. */
+const MOST_ERRORS_IN_A_ROW = 20;
+
+type Start = Awaited<ReturnType<Trials['turn']>>;
+
+/** One hunt on one cluster: the search, and then the shrinking. What goes wrong stops all of it. */
+export class Hunt {
+  /** How many runs the shrinking has taken. */
+  shrinkRuns = 0;
+  readonly source: StepSource;
+  readonly #trials: Trials;
+  /** As they are typed in the working folder, and in the report's. */
+  readonly #flags: { here: string[]; inReport: string[] };
+  readonly #inconclusive: { trial: TrialRun; result: Result }[] = [];
+  #errorsInARow = 0;
+
+  constructor(
+    private readonly plan: HuntPlan,
+    private readonly testCluster: TestCluster,
+    private readonly session: Session,
+    private readonly findings: Findings,
+    private readonly spool: ResultSpool,
+  ) {
+    this.source = plan.target.on(testCluster);
+    this.#trials = new Trials(testCluster, plan.target);
+    const [{ settings }, { version }] = [testCluster.runEnv, testCluster.cluster.api];
+    const pathOf = handOver(session, inputsOf([], settings), settings);
+    this.#flags = { here: replayFlags(settings, version), inReport: replayFlags(settings, version, pathOf) };
+  }
+
+  async search(): Promise<void> {
+    const { plan, testCluster } = this;
+    const [endsAt, underWay] = [now() + plan.searchMs, new Set<Promise<void>>()];
+    const { index, count } = testCluster.runEnv.settings.shard ?? { index: 1, count: 1 };
+    const first = plan.only ?? index;
+    const begin = (number: number, steps: Step[], start: Start) => {
+      const work: Promise<void> = this.#explore(number, steps, start)
+        .catch((error: unknown) => testCluster.fail(error))
+        .finally(() => underWay.delete(work));
+      underWay.add(work);
+    };
+    // These need the cluster to themselves, so they are put off until there are enough of them.
+    const putOff: Parameters<typeof begin>[] = [];
+    const beginPutOff = () => putOff.splice(0).forEach((history) => begin(...history));
+    for (let number = first; number <= (plan.only ?? Infinity); number += count) {
+      const steps = this.source.generate(plan.seed, number);
+      const start = await this.#trials.turn(steps).catch(() => undefined);
+      if (!start || (number > first && now() >= endsAt)) {
+        await start?.();
+        break;
+      }
+      if (!this.#trials.sharesAFault(steps)) begin(number, steps, start);
+      else if (putOff.push([number, steps, start]) === MOST_IN_A_GROUP) beginPutOff();
+    }
+    beginPutOff();
+    await Promise.all(underWay);
+    await Promise.all(
+      this.#inconclusive
+        .splice(0)
+        .map(({ trial, result }) => this.#runAgain(trial, result).catch((error: unknown) => testCluster.fail(error))),
+    );
+  }
+
+  async shrinkAll(): Promise<void> {
+    const { plan, testCluster, findings } = this;
+    const endsAt = now() + plan.shrinkMs;
+    const taken = new Set<Finding>();
+    // Shrinking can come upon new causes. Real nodes are few, so there one finding at a time has them all.
+    for (let next; !testCluster.signal.aborted && (next = findings.all.filter((one) => !taken.has(one))).length > 0;) {
+      const batch = testCluster.cluster.workers ? next.slice(0, 1) : next;
+      for (const finding of batch) taken.add(finding);
+      await Promise.all(
+        batch.map((finding) => this.#shrink(finding, endsAt).catch((error: unknown) => testCluster.fail(error))),
+      );
+    }
+  }
+
+  /** That waits until the search is over, since the usual cause is a stall that the hunt's own load brought on. */
+  async #runAgain(trial: TrialRun, first: Result): Promise<void> {
+    const result = await retryInconclusive(first, {
+      folder: this.session.folder,
+      signal: this.testCluster.signal,
+      keepAs: (attempt) => `histories/${trial.id}.attempt${attempt}.jsonl`,
+      again: async () => {
+        const start = await this.#trials.turn(trial.steps).catch(() => undefined);
+        return start && this.#runOnce(trial, start);
+      },
+    });
+    this.#conclude(result, trial.steps);
+  }
+
+  async #explore(number: number, steps: Step[], start: Start): Promise<void> {
+    const id = `hunt-${this.plan.seed}-${number}`;
+    const replay = this.#huntAgain('--history', `${number}`);
+    const trial = { id, steps, replay, history: `histories/${id}.jsonl` };
+    const result = await this.#runOnce(trial, start);
+    if (result?.verdict === 'inconclusive') this.#inconclusive.push({ trial, result });
+    else if (result) this.#conclude(result, steps);
+  }
+
+  /** A history that was cut short, with nothing to show, says nothing about the cluster, and so has no result. */
+  async #runOnce(trial: TrialRun, start: Start): Promise<Result | undefined> {
+    const result = (await start(trial)) as Result;
+    if (!this.testCluster.signal.aborted || result.violations.length > 0) return result;
+    this.#discard(result);
+    return undefined;
+  }
+
+  #conclude(result: Result, steps: Step[]): void {
+    this.#record(result, steps);
+    this.#errorsInARow = result.verdict === 'error' ? this.#errorsInARow + 1 : 0;
+    if (this.#errorsInARow >= MOST_ERRORS_IN_A_ROW)
+      throw new InputError(
+        `${MOST_ERRORS_IN_A_ROW} histories in a row ended in an error. The last: ${result.reason ?? ''}`,
+      );
+  }
+
+  #record(result: Result, steps: Step[]): void {
+    const { session, spool, findings } = this;
+    const news = findings.add(result, steps);
+    spool.add({ ...result, steps: findings.get(causesOf(result)[0] ?? '')?.file ?? null });
+    for (const finding of news) session.progress.print(newsOf(finding, session.progress.colours));
+  }
+
+  #discard({ history }: Result): void {
+    rmSync(join(this.session.folder, history), { force: true });
+  }
+
+  async #shrink(finding: Finding, endsAt: number): Promise<void> {
+    const { findings } = this;
+    const trial = async (steps: Step[]) => (await this.#try(steps, endsAt))?.includes(finding.cause);
+    const examples = finding.examples.map(({ steps }) => steps);
+    const save = (steps: Step[]) => findings.save(Object.assign(finding, { steps }));
+    finding.minimal = await shrink(examples, trial, save, this.plan.target.timing);
+
+    // On real nodes, findings whose turn came too late would otherwise hold the hunt up for a minute each.
+    const lastAt = this.testCluster.cluster.workers ? endsAt + 60_000 : Infinity;
+    const runs = await Promise.all(Array.from({ length: RUNS_FOR_A_RATE }, () => this.#try(finding.steps, lastAt)));
+    const seen = runs.filter((causes) => causes !== undefined);
+    if (seen.length > 0)
+      finding.rate = { shown: seen.filter((causes) => causes.includes(finding.cause)).length, runs: seen.length };
+    finding.alsoProvokes = [...new Set(seen.flat())].filter(
+      (cause) => cause !== finding.cause && findings.get(cause)?.known,
+    );
+    findings.save(finding);
+  }
+
+  /** The causes that one more run of these steps shows. It becomes a result only if one of them is new. */
+  async #try(steps: Step[], endsAt: number): Promise<string[] | undefined> {
+    const { plan, testCluster, findings } = this;
+    const start = await this.#trials.turn(steps);
+    if (now() >= endsAt) return start().then(() => undefined);
+    const { shard } = testCluster.runEnv.settings;
+    const id = `hunt-${plan.seed}-shrink-${shard ? `${shard.index}-` : ''}${(this.shrinkRuns += 1)}`;
+    const replay = this.#huntAgain();
+    const result = (await start({ id, steps, replay, history: `histories/${id}.jsonl` })) as Result;
+    const causes = causesOf(result);
+    const fresh = causes.find((cause) => !findings.get(cause));
+    if (fresh === undefined) this.#discard(result);
+    else this.#record({ ...result, replay: this.#replayInReport(fileOf(fresh)) }, steps);
+    testCluster.signal.throwIfAborted();
+    return causes;
+  }
+
+  /** A report that has no copy of the settings file cannot be the folder to replay from. */
+  #replayInReport(file: string): string {
+    const { sources, inputs } = this.session.run;
+    return sources && !inputs ? this.replayOf({ file }) : commandLine('evictest', 'run', file, ...this.#flags.inReport);
+  }
+
+  #huntAgain(...flags: string[]): string {
+    const { target, seed } = this.plan;
+    return commandLine('evictest', 'hunt', ...target.flags, '--seed', `${seed}`, ...flags, ...this.#flags.inReport);
+  }
+
+  /** For the terminal: with a replay command for the working folder, and not for the report's. */
+  asSeenHere(result: Result): Result {
+    const [inReport, here] = [commandLine(...this.#flags.inReport), commandLine(...this.#flags.here)];
+    return { ...result, replay: result.replay.replace(inReport, () => here) };
+  }
+
+  replayOf({ file }: Pick<Finding, 'file'>): string {
+    return commandLine('evictest', 'run', join(this.session.folder, file), ...this.#flags.here);
+  }
+}

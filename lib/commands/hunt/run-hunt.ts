@@ -1,0 +1,87 @@
+import { limitsTheRate } from '../../cluster/flags/consequences.js';
+import { now } from '../../support/clock.js';
+import { formatDuration } from '../../support/duration.js';
+import { InputError } from '../../support/input-error.js';
+import { histories } from '../../report/causes.js';
+import { Session } from '../../run/session.js';
+import type { Settings } from '../../settings/settings.js';
+import { releasesOf } from '../../run/cluster/releases.js';
+import { TestCluster } from '../../run/cluster/test-cluster.js';
+import { defineScenario } from '../../script/scenario.js';
+import { Findings } from './findings.js';
+import { Hunt, type HuntPlan } from './hunt.js';
+import { ResultSpool } from './result-spool.js';
+import { accountOf, tallyOf } from './wording.js';
+
+/** Its controller has no rate limit, and the hunt paces itself by how fast it answers. */
+const ON_EMBEDDED = { places: 250, evictionsPerSecond: 1000 };
+
+/** The whole of `evictest hunt`. Answers with the exit status. */
+export async function runHunt(plan: HuntPlan, settings: Settings): Promise<number> {
+  if (settings.versions.length > 1)
+    throw new InputError('A hunt runs on one version. Give --kubernetes one, and hunt again for the next.');
+  const { timeScale } = settings;
+  if (timeScale === 'auto' || timeScale < 1)
+    throw new InputError("A hunt's histories are as short as is safe already. Leave out --time-scale, or make it 1.");
+  const neededMs = plan.target.longestMs * timeScale + 6 * settings.lagBudgetMs;
+  if (settings.timeoutMs < neededMs)
+    throw new InputError(
+      `--timeout is too short for generated histories. Make it ${formatDuration(neededMs)} or more.`,
+    );
+
+  const session = new Session('hunt', settings);
+  const { folder, signal, say, status, afterReports } = session;
+  plan.target.notices.forEach(say);
+  const limits = settings.cluster === 'embedded' && !limitsTheRate(settings.clusterOptions) ? ON_EMBEDDED : {};
+  const runEnv = { settings, folder, signal, say, status, afterReports, endless: true };
+  const scenarios = plan.target.clusterNeeds.map((needs) => defineScenario('hunt', { needs }, () => undefined));
+  const testCluster = await releasesOf(runEnv)
+    .then(([release]) => TestCluster.open(scenarios, release?.version ?? '', runEnv, limits))
+    .catch((error: unknown) => session.error(error));
+  if (!testCluster) return session.finish();
+
+  await huntOn(testCluster, plan, session).catch((error: unknown) => testCluster.fail(error));
+  if (testCluster.signal.aborted) session.error(testCluster.signal.reason);
+  const wentWrong =
+    testCluster.signal.aborted || session.run.results.some(({ verdict }) => verdict !== 'pass' && verdict !== 'known');
+  await testCluster.close(wentWrong).catch((error: unknown) => session.error(error));
+  return session.finish();
+}
+
+async function huntOn(testCluster: TestCluster, plan: HuntPlan, session: Session): Promise<void> {
+  const { folder, progress, say, status } = session;
+  const [findings, spool] = [new Findings(folder, plan.target), new ResultSpool(folder)];
+  const hunt = new Hunt(plan, testCluster, session, findings, spool);
+  const { kind, api } = testCluster.cluster;
+  const [name, faults] = [plan.target.name, hunt.source.offer.faults ? '' : ', without faults'];
+  say(`Hunting ${name ? `in ${name} ` : ''}with seed ${plan.seed} on Kubernetes ${api.version} (${kind})${faults}`);
+
+  const began = now();
+  const seconds = () => Math.round((now() - began) / 1000);
+  const pace = () =>
+    `${histories(spool.total)} in ${seconds()} s, ${Math.round((60_000 * spool.total) / (now() - began))} a minute`;
+  await showing(() => status(`${pace()}; ${tallyOf(findings.all)}`), hunt.search());
+  progress.clear();
+  say(`Judged ${pace()}; ${tallyOf(findings.all)}`);
+
+  const left = () => findings.all.filter(({ rate }) => !rate).length;
+  if (plan.shrinkMs > 0)
+    await showing(() => status(`Shrinking: ${left()} to go, after ${hunt.shrinkRuns} runs`), hunt.shrinkAll());
+  progress.clear();
+
+  const results = (session.run.results = spool.close());
+  session.run.findings = findings.all.map(({ cause, file, rate }) => {
+    return { cause, kubernetes: api.version, steps: file, reproduced: rate };
+  });
+  const unexplained = findings.all.filter(({ known }) => !known).map(({ first }) => first.id);
+  const troubled = (['error', 'inconclusive'] as const).map((bad) => results.find(({ verdict }) => verdict === bad));
+  for (const result of [...results.filter(({ id }) => unexplained.includes(id)), ...troubled])
+    if (result) progress.print(`\n${session.explain(hunt.asSeenHere(result))}`);
+  for (const finding of findings.all)
+    progress.print(`\n${accountOf(finding, hunt.replayOf(finding), progress.colours)}`);
+}
+
+async function showing(show: () => void, work: Promise<void>): Promise<void> {
+  const timer = setInterval(show, 1000);
+  await work.finally(() => clearInterval(timer));
+}

@@ -1,0 +1,89 @@
+import { POLICY_RELOAD_MS } from '../cluster/cluster-wide.js';
+import type { Cluster } from '../cluster/cluster.js';
+import { ApiError, hasStatus } from '../kube/client/api-error.js';
+import { valueAt } from '../input/json.js';
+import { isA, listOf, titleOf } from '../input/kinds.js';
+import { type KubeObject, readManifests } from '../input/objects.js';
+import { podSpecOf } from '../input/pod-spec.js';
+import { now, sleep } from '../support/clock.js';
+import { InputError } from '../support/input-error.js';
+import { checkFields, checkTolerationFields, objectsOf } from './check-fields.js';
+import { withoutConversionWebhook } from './fold.js';
+import { onceServed, servedVersionsOf, SERVED_MS } from './served.js';
+import { keepFromWorkers, untilAvailable } from './setup-pods.js';
+import { sortOut } from './sort-out.js';
+import { createInStages } from './stages.js';
+
+interface Target extends Pick<Cluster, 'api' | 'kind'> {
+  signal: AbortSignal;
+  say: (message: string) => void;
+}
+
+/** The objects in the files and folders of a `setup`. */
+export function readSetup(paths: readonly string[] = []): KubeObject[] {
+  return paths.flatMap((path) => {
+    const manifests = readManifests(path);
+    if (manifests.length === 0) throw new InputError(`${path} holds no object for the setup. Name a manifest.`);
+    const objects = objectsOf(manifests);
+    checkTolerationFields(objects);
+    return objects;
+  });
+}
+
+/**
+ * Applies objects that belong to no scenario, and so keep their own namespaces. It resolves once every new kind is
+ * served, and on kind once its workloads are ready. Nothing undoes it: the cluster is the run's own.
+ */
+export async function applySetup(objects: readonly KubeObject[], target: Target): Promise<void> {
+  const { api, signal, say } = target;
+  const hasRealNodes = target.kind === 'kind';
+  const definitions = objects.filter((object) => isA(object, 'CustomResourceDefinition'));
+  const situation = { api, hasRealNodes, isShared: false, definitions };
+  await checkFields(api, objects);
+  const { wanted, remarks } = await sortOut(objects, situation);
+  const withPods = wanted.map(({ object }) => object).filter((object) => podSpecOf(object));
+  if (withPods.length > 0 && hasRealNodes) remarks.push(...(await keepFromWorkers(api, withPods)));
+  else if (withPods.length > 0)
+    remarks.push(`No container runs on a simulated node, so these do nothing: ${listOf(withPods)}.`);
+  for (const remark of [...remarks, ...definitions.flatMap(withoutConversionWebhook)]) say(`Setup: ${remark}`);
+
+  const namespaces = objects
+    .filter((object) => isA(object, 'Namespace'))
+    .map((object) => ({ object, isClusterWide: true, isOwnKind: false }));
+  const paths = await createInStages(
+    [...namespaces, ...wanted],
+    ({ object }) => apply(object, target),
+    () => sleep(POLICY_RELOAD_MS, signal),
+  );
+  for (const definition of definitions) {
+    const kind = String(valueAt(definition, ['spec', 'names', 'kind']));
+    for (const apiVersion of servedVersionsOf(definition)) await served({ apiVersion, kind }, target);
+  }
+  for (const [{ object }, path] of hasRealNodes ? paths : [])
+    if (isA(object, 'Deployment', 'StatefulSet', 'DaemonSet')) await untilAvailable(api, titleOf(object), path, signal);
+}
+
+function served(object: KubeObject, target: Target): ReturnType<typeof onceServed> {
+  const deadline = now() + SERVED_MS;
+  return onceServed(target, object, () => now() < deadline);
+}
+
+/** An object that the cluster came with, such as the namespace kube-system, is changed. Answers with its path. */
+async function apply(object: KubeObject, target: Target): Promise<string> {
+  const { api, signal, say } = target;
+  const { name = '', namespace = 'default' } = object.metadata ?? {};
+  const collection = (await served(object, target)).collectionIn(encodeURIComponent(namespace));
+  const path = `${collection}/${encodeURIComponent(name)}`;
+  const writing = { signal, untimed: true, onWarning: (text: string) => say(`Setup: ${titleOf(object)}: ${text}`) };
+  try {
+    await api.create(collection, object, writing).catch((error: unknown) => {
+      if (!hasStatus(error, 409)) throw error;
+      return api.patch(path, object, writing);
+    });
+    return path;
+  } catch (error) {
+    throw error instanceof ApiError
+      ? new InputError(`${titleOf(object)} of the setup was not applied: ${error.message}`)
+      : error;
+  }
+}

@@ -1,0 +1,70 @@
+import { ignoring } from '../../kube/client/api-error.js';
+import { sleep } from '../../support/clock.js';
+import { inSeconds } from '../../support/duration.js';
+import { InputError } from '../../support/input-error.js';
+import { didYouMean } from '../../support/suggest.js';
+import type { Workload } from '../verbs/workload.js';
+import { conclude, timeToConverge } from '../runtime/conclude.js';
+import { subjectOf } from './subject.js';
+import { reactedAt } from './timing.js';
+
+const READ_EVERY_MS = 100;
+
+const REPLICAS = 'replicas readyReplicas availableReplicas observedGeneration';
+const COUNTERS: Record<string, string | undefined> = {
+  Deployment: `${REPLICAS} updatedReplicas unavailableReplicas terminatingReplicas collisionCount`,
+  ReplicaSet: `${REPLICAS} fullyLabeledReplicas terminatingReplicas`,
+  StatefulSet: `${REPLICAS} currentReplicas updatedReplicas collisionCount`,
+  DaemonSet:
+    'desiredNumberScheduled currentNumberScheduled updatedNumberScheduled numberReady numberAvailable numberUnavailable numberMisscheduled observedGeneration collisionCount',
+  Job: 'active ready succeeded failed terminating',
+  PodDisruptionBudget: 'currentHealthy desiredHealthy disruptionsAllowed expectedPods observedGeneration',
+};
+
+/** The server leaves out a counter that is 0, so a mistyped one would always be 0. */
+export function checkCounter(kind: string, field: string): void {
+  const known = COUNTERS[kind]?.split(' ');
+  if (!known || known.includes(field)) return;
+  const fix = didYouMean(field, known) || ` It has ${known.join(', ')}.`;
+  throw new InputError(`the status of a ${kind} has no counter ${JSON.stringify(field.slice(0, 80))}.${fix}`);
+}
+
+interface Reported {
+  metadata: { generation?: number };
+  status?: Record<string, number | undefined>;
+}
+
+/** Whether a status is visibly older than the workload's spec, or than its pods. */
+function isBehind({ metadata, status = {} }: Reported, { kind, lives }: Workload): boolean {
+  const { observedGeneration = Infinity, readyReplicas = 0, numberReady = 0 } = status;
+  const ready = lives.filter((pod) => pod.ready).length;
+  if (observedGeneration < (metadata.generation ?? 0)) return true;
+  // A DaemonSet does not count a pod on a node where it would make none.
+  if (kind === 'DaemonSet') return numberReady > ready;
+  return COUNTERS[kind]?.startsWith(REPLICAS) === true && readyReplicas !== ready;
+}
+
+/** A workload's status is not recorded, so this one reads. */
+export async function status(workload: Workload, field: string, wanted: number, inTime?: string): Promise<void> {
+  const { runtime } = workload;
+  const subject = subjectOf(workload);
+  if (wanted === 0) checkCounter(workload.kind, field);
+  const [deadline, reacted] = [timeToConverge(runtime, inTime), reactedAt(subject)];
+  const caughtUp = timeToConverge(runtime);
+  // An operator may have yet to make it.
+  const read = () => workload.read<Reported>().catch(ignoring(...(runtime.hasOperatorPods ? [404] : [])));
+  let object = await read();
+  const value = () => object && (object.status?.[field] ?? 0);
+  // The wanted value may be from before the last step, so it has to outlast the controller's reaction.
+  const readUntil = () =>
+    !object || value() !== wanted ? deadline() : isBehind(object, workload) ? caughtUp() : reacted();
+  for (; runtime.now() < readUntil(); object = await read()) await sleep(READ_EVERY_MS, runtime.signal);
+  conclude(runtime, {
+    check: 'status',
+    passed: value() === wanted,
+    subject: subject.label,
+    expected: `to report ${field} ${wanted}`,
+    observed: `it ${object ? `is ${JSON.stringify(value())}` : 'does not exist'} at ${inSeconds(runtime.now())}`,
+    about: { workload: subject.workload, field, value: wanted },
+  });
+}

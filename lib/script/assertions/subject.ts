@@ -1,0 +1,115 @@
+import type { AssertionEntry } from '../../model/history/entry.js';
+import { hasEnded, labelOf, type PodLife, type WorkloadLife } from '../../model/history/lives.js';
+import { availabilityOf } from '../../model/workloads/availability.js';
+import type { PodSelection } from '../../model/history/pod-selection.js';
+import type { Context } from '../context.js';
+import { TestPod } from '../verbs/pod.js';
+import { keptByOperator } from '../verbs/operator-pods/kept.js';
+import type { ScenarioRuntime } from '../runtime/runtime.js';
+import { Selection } from '../verbs/selection.js';
+import { Workload } from '../verbs/workload.js';
+
+/** The pods that an expectation is about. */
+export interface Subject {
+  runtime: ScenarioRuntime;
+  /** `pod` is one pod, by UID. The others can get new pods. */
+  type: 'pod' | 'workload' | 'selection' | 'namespace';
+  /** For people: `Deployment web`. */
+  label: string;
+  /** The workload that it is, or is a part of, as `Kind/name`. */
+  workload?: string;
+  /** What a selection selects. */
+  selection?: PodSelection;
+  /** Every pod that it has had. */
+  lives: () => PodLife[];
+  /** How many running pods it wants. Null where that is not known. */
+  wanted: () => number | null;
+  /** The workloads that it leaves out. */
+  except?: ReadonlySet<WorkloadLife>;
+}
+
+/** With `t` itself, it is everything in the scenario's namespace. */
+export function subjectOf(object: TestPod | Workload | Selection | Context): Subject {
+  const { runtime } = object;
+  const { timeline } = runtime;
+  if (object instanceof TestPod) {
+    const { life } = object;
+    const { kind, name } = timeline.workloads.of(life);
+    const pod = { label: `pod ${labelOf(life)}`, workload: `${kind}/${name}`, lives: () => [life], wanted: () => 1 };
+    return { runtime, type: 'pod', ...pod };
+  }
+  if (object instanceof Workload) return { ...recorded(runtime, object), lives: () => object.lives };
+  if (object instanceof Selection) {
+    const { title: label, selection } = object;
+    return { runtime, type: 'selection', label, selection, lives: () => object.lives, wanted: () => null };
+  }
+  const lives = () => [...timeline.pods.values()];
+  return { runtime, type: 'namespace', label: 'the namespace', lives, wanted: () => null };
+}
+
+/** Whichever pod of a StatefulSet has this name. */
+export function memberOf(set: Subject, name: string): Subject {
+  return { ...set, label: `pod ${name}`, lives: () => set.lives().filter((pod) => pod.name === name), wanted: () => 1 };
+}
+
+/** The same without the workloads of these pods. */
+export function withoutWorkloadsOf(subject: Subject, pods: readonly PodLife[]): Subject {
+  const { workloads } = subject.runtime.timeline;
+  const except = new Set(pods.map((pod) => workloads.of(pod)));
+  return { ...subject, except, lives: () => subject.lives().filter((pod) => !except.has(workloads.of(pod))) };
+}
+
+export function hasParts({ type }: Subject): boolean {
+  return type === 'namespace' || type === 'selection';
+}
+
+/** Of the namespace or a selection, each workload and bare pod that wants a pod or has one. Of anything else, itself. */
+export function partsOf(subject: Subject): Subject[] {
+  if (!hasParts(subject)) return [subject];
+  const { runtime, type, selection } = subject;
+  const selected = new Set(subject.lives());
+  const isLoose = ({ kind, pods }: WorkloadLife) => runtime.hasOperatorPods && kind === 'Pod' && !pods[0]?.ours;
+  const isWhole = (workload: WorkloadLife) =>
+    !isLoose(workload) &&
+    (type === 'namespace' ||
+      (!selection?.pod && workload.pods.length > 0 && workload.pods.every((pod) => selected.has(pod))));
+  const all = runtime.timeline.workloads.all.filter((workload) => !subject.except?.has(workload));
+  // These are some of a workload's pods, or an operator's pods with no owner. Nothing says how many there should be.
+  const rest = all.flatMap((one) => (isWhole(one) ? [] : one.pods.filter((pod) => selected.has(pod))));
+  const label = type === 'namespace' ? "the operator's pods" : '';
+  return [
+    ...all.filter(isWhole).map((workload) => recorded(runtime, workload)),
+    { runtime, type: 'workload' as const, label, lives: () => rest, wanted: () => keptByOperator(runtime, rest) },
+  ].filter((part) => (part.wanted() ?? activePodsOf(part).length) > 0);
+}
+
+function recorded(runtime: ScenarioRuntime, { kind, name }: { kind: string; name: string }): Subject {
+  const { timeline } = runtime;
+  const find = () => timeline.workloads.named(`${kind}/${name}`);
+  return {
+    runtime,
+    type: kind === 'Pod' ? 'pod' : 'workload',
+    label: `${kind === 'Pod' ? 'pod' : kind} ${name}`,
+    workload: `${kind}/${name}`,
+    lives: () => find()?.pods ?? [],
+    wanted() {
+      const workload = find();
+      return workload ? (availabilityOf(workload, timeline).wanted ?? keptByOperator(runtime, workload.pods)) : null;
+    },
+  };
+}
+
+/** Its pods that are not being deleted. */
+export function livePodsOf(subject: Subject): PodLife[] {
+  return subject.lives().filter(({ deletedAt }) => deletedAt === undefined);
+}
+
+/** The same, without those whose containers have ended for good. */
+export function activePodsOf(subject: Subject): PodLife[] {
+  return livePodsOf(subject).filter((pod) => !hasEnded(pod));
+}
+
+/** The fields that every assertion about it has. */
+export function aboutSubject({ label, workload }: Subject): Pick<AssertionEntry, 'subject' | 'about'> {
+  return { subject: label, about: { workload } };
+}

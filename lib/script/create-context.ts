@@ -1,0 +1,107 @@
+import type { Cluster } from '../cluster/cluster.js';
+import type { ClusterWideObjects } from '../cluster/cluster-wide.js';
+import type { SimulatedDriver } from '../cluster/devices/driver.js';
+import type { ReservedNode } from '../cluster/node-supply.js';
+import type { Operators } from '../cluster/operators/operators.js';
+import { typedClients } from '../kube/client/typed-client.js';
+import type { Taint } from '../model/kubernetes/taint.js';
+import { Confinement } from '../install/confinement.js';
+import { Context } from './context.js';
+import type { Coverage } from './runtime/coverage.js';
+import { Devices } from './verbs/devices/devices.js';
+import { Faults } from './faults/faults.js';
+import { IdlePods } from './verbs/idle-pods.js';
+import { Installer } from './verbs/installer.js';
+import { TestNode } from './verbs/node.js';
+import { OperatorPods } from './verbs/operator-pods/operator-pods.js';
+import type { Tester } from './verbs/pause.js';
+import type { PodDefaults } from '../install/idle-pod.js';
+import { ScenarioRuntime } from './runtime/runtime.js';
+import type { Scenario } from './scenario.js';
+import type { Inputs } from './verbs/stand-ins.js';
+
+/** Where one attempt at a scenario runs. */
+export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'recorder' | 'recording' | 'timeScale'> {
+  scenario: Scenario;
+  cluster: Pick<Cluster, 'api' | 'kind' | 'controller' | 'evictBystanders' | 'cordoned'>;
+  operators: Operators;
+  nodes: ReservedNode[];
+  /** Only on a cluster that is the run's own. */
+  clusterWide?: ClusterWideObjects;
+  /** Only on a cluster that has simulated devices. */
+  driver?: SimulatedDriver;
+  untilDevicesEvict: () => Promise<unknown>;
+  /** What the attempts before this one have met. Without it, no other attempt follows. */
+  coverage?: Coverage;
+  podDefaults: PodDefaults;
+  inputs: Inputs;
+  tester: Tester;
+}
+
+/** Builds a script's `t`, and gives each part of it only what that part needs. `signal` stops its verbs. */
+export async function createContext(env: ScenarioEnv, signal: AbortSignal): Promise<Context> {
+  const { scenario, cluster, namespace, nodes, recorder, recording, timeScale, podDefaults, inputs } = env;
+  const [{ api, controller }, { needs, file, isFromMocha, podSecurity }] = [cluster, scenario];
+  const reservations = nodes.map(({ reservation }) => reservation);
+  const hasRealNodes = nodes.some(({ simulated }) => !simulated);
+  const mayUseNode = !hasRealNodes || podSecurity === 'privileged';
+  const isShared = cluster.kind === 'existing';
+  const confinement = new Confinement({
+    namespace,
+    nodes: reservations,
+    labelsOf: (name) => recording.timeline.nodes.get(name)?.labels ?? {},
+    hasPools: needs.pools !== undefined,
+    timeScale,
+    podDefaults,
+    shared: isShared ? { mayUseNode, hasRealNodes } : undefined,
+    note: (text) => runtime.note(text),
+  });
+  const runtime: ScenarioRuntime = new ScenarioRuntime(
+    { api, namespace, recorder, recording, confinement, timeScale, hasRealNodes, coverage: env.coverage },
+    signal,
+  );
+  const rights = {
+    mayFail: needs.nodeFailure === true,
+    mayCordon: !cluster.cordoned?.length,
+    mayEvictBystanders: cluster.evictBystanders,
+    mayRemoveAnyTaint: !hasRealNodes || cluster.kind === 'kind',
+    whySkippedFor: (taints: readonly Taint[]) => env.operators.whyNotWith(taints),
+  };
+  const testNodes = nodes.map((reserved) => new TestNode(runtime, reserved, rights));
+  const operatorPods = new OperatorPods(runtime, {
+    nodes: reservations,
+    clusterWide: env.clusterWide,
+    // No container runs on the embedded cluster, so it has only the operators that evictest starts.
+    mayBeThere: cluster.kind !== 'embedded' || !!recording.timeline.start.operators?.length,
+  });
+  const installer = new Installer(runtime, operatorPods, {
+    clusterWide: env.clusterWide,
+    isAlone: needs.alone === true,
+    maySetPodSecurity: !podSecurity && !(isShared && hasRealNodes),
+  });
+  const devices = new Devices(runtime, {
+    driver: needs.devices ? env.driver : undefined,
+    nodes: testNodes,
+    isAlone: needs.alone === true,
+  });
+  return new Context(runtime, {
+    nodes: testNodes,
+    pools: needs.pools,
+    faults: new Faults(runtime, {
+      controller,
+      operators: env.operators,
+      untilDevicesEvict: env.untilDevicesEvict,
+      needs,
+      nodes: reservations.map(({ name }) => name),
+    }),
+    clients: await typedClients(api, signal),
+    installer,
+    operatorPods,
+    idlePods: new IdlePods(runtime, testNodes, podDefaults, installer, devices),
+    devices,
+    inputs,
+    tester: env.tester,
+    file,
+    isFromMocha,
+  });
+}

@@ -1,0 +1,128 @@
+import { setImmediate } from 'node:timers/promises';
+import { unlessAborted } from '../support/clock.js';
+import { Doubted } from '../kube/recorder/recording.js';
+import { following } from '../support/signals.js';
+import { formatDuration } from '../support/duration.js';
+import type { EndEntry } from '../model/history/entry.js';
+import { messageOf } from '../support/input-error.js';
+import { RecordedFailure } from './runtime/conclude.js';
+import { createContext, type ScenarioEnv } from './create-context.js';
+import { FaultNeverFired } from './faults/fault.js';
+import { Missed, PlaceAgain } from './runtime/reach.js';
+import { settleAndConfirm } from './runtime/settle.js';
+import { currentScript, Interrupted, Skip } from './runtime/stopping.js';
+
+const PAUSED_LOOK_MS = 1000;
+
+type Ending = Pick<EndEntry, 'outcome' | 'reason'>;
+
+/** One entry stands for them all, and has none of their values: a script may compare a secret. */
+const OWN_ASSERTIONS_HELD = {
+  type: 'assertion',
+  check: 'expect',
+  passed: true,
+  subject: '',
+  expected: "the script's own assertions to hold",
+  observed: 'they held',
+} as const;
+
+/** Runs a script, settles, and ends its history. When it resolves, none of the script's writes is under way. */
+export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Promise<{ hasObjects: boolean }> {
+  const { recording, scenario } = env;
+  const { timeoutMs } = recording.timeline.start;
+  const attempt = following(...stoppers, recording.spoilt);
+  const script = following(attempt.signal);
+  const context = await createContext(env, script.signal);
+  const { runtime, faults } = context;
+  const stopListening = faults.listen();
+  const hung = new Error(
+    `The script did not finish in ${formatDuration(timeoutMs)}. If it needs longer, raise --timeout.`,
+  );
+  const checkTimeout = () => {
+    const leftMs = runtime.isPaused ? PAUSED_LOOK_MS : runtime.timeline.timeoutAt - runtime.now();
+    if (leftMs > 0) timer = setTimeout(checkTimeout, leftMs);
+    else script.abort(hung);
+  };
+  let timer = setTimeout(checkTimeout, timeoutMs);
+
+  const seen = { returned: false, endedClean: false, assertionHeld: false, lateErrors: [] as unknown[] };
+  const stop = (error: unknown) => {
+    // Its verdict can no longer be changed, and may be green.
+    if (seen.endedClean) return false;
+    if (seen.returned) seen.lateErrors.push(error);
+    else script.abort(error);
+    return true;
+  };
+  const onAssertionHeld = () => void (seen.assertionHeld = true);
+  const run = async () => {
+    await currentScript.run({ stop, onAssertionHeld }, () => scenario.script(context));
+    // A callback that nobody awaits may be between two verbs, and a rejection that nobody handles is not yet reported.
+    await setImmediate();
+    await runtime.verbs.close((error) => {
+      if (!stop(error)) throw error;
+    });
+    // A step file was checked before it ran.
+    if (scenario.isUsersCode) context.refuseUnusedDevices();
+  };
+
+  let ending: Ending = { outcome: 'completed' };
+  let checkEnd;
+  let isGivenUp = false;
+  try {
+    await unlessAborted(run(), script.signal);
+    seen.returned = true;
+    checkEnd = runtime.ending.close();
+    runtime.reach.recordMisses();
+    if (seen.assertionHeld) recording.record(OWN_ASSERTIONS_HELD);
+  } catch (error) {
+    isGivenUp = error instanceof PlaceAgain;
+    ending = endingOf(script.signal.aborted ? script.signal.reason : error, env);
+  }
+  clearTimeout(timer);
+  script.abort(new Error('The scenario has ended. Await every step in its script.'));
+  await runtime.writesDone();
+
+  try {
+    for (const fault of faults.armed) fault.finish();
+    if (ending.outcome !== 'skipped' && !isGivenUp) await settleAndConfirm(runtime, attempt.signal, checkEnd);
+  } catch (error) {
+    if (ending.outcome === 'completed') ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, env);
+  }
+  if (ending.outcome === 'completed' && seen.lateErrors.length > 0) ending = endingOf(seen.lateErrors[0], env);
+  for (const fault of faults.armed) fault.release();
+  stopListening();
+  attempt.abort();
+
+  seen.endedClean = seen.returned && seen.lateErrors.length === 0 && ending.outcome === 'completed';
+  recording.record({ type: 'end', ...ending });
+  return { hasObjects: runtime.hasObjects };
+}
+
+function endingOf(error: unknown, { recording, scenario }: ScenarioEnv): Ending {
+  if (error instanceof Interrupted) return { outcome: 'interrupted' };
+  if (error instanceof Skip) return { outcome: 'skipped', reason: error.message };
+  if ([Doubted, FaultNeverFired, RecordedFailure, Missed].some((Class) => error instanceof Class))
+    return { outcome: 'completed' };
+  const place = placeOf(error, scenario.file);
+  if (!(error instanceof Error) || error.name !== 'AssertionError') {
+    return { outcome: 'error', reason: `${messageOf(error)}${place}` };
+  }
+  recording.record({
+    type: 'assertion',
+    check: 'expect',
+    passed: false,
+    subject: '',
+    expected: `the script's assertion to hold${place}`,
+    observed: error.message,
+  });
+  return { outcome: 'completed' };
+}
+
+/** The line of the user's script, where the stack has it. */
+function placeOf(error: unknown, file?: string): string {
+  const name = file?.split('/').at(-1);
+  const frame =
+    name && error instanceof Error ? error.stack?.split('\n').find((line) => line.includes(`/${name}:`)) : undefined;
+  const line = /:(\d+):\d+\)?$/.exec(frame ?? '')?.[1];
+  return line ? ` (${file ?? ''}:${line})` : '';
+}

@@ -1,0 +1,27 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { AssertionEntry } from '../../model/history/entry.js';
+import type { ScenarioRuntime } from './runtime.js';
+
+export type Conclusion = Omit<AssertionEntry, 'type' | 'at' | 'place'>;
+
+/** A failed assertion that is already in the history. */
+export class RecordedFailure extends Error {}
+
+/** The file and line of the step that is being taken. */
+export const currentPlace = new AsyncLocalStorage<string | undefined>();
+
+/** Records an assertion's outcome, and stops the script if it failed. */
+export function conclude(runtime: ScenarioRuntime, conclusion: Conclusion): void {
+  const { passed, subject, expected, observed } = conclusion;
+  runtime.recording.record({ type: 'assertion', ...conclusion, place: currentPlace.getStore() });
+  if (!passed) throw new RecordedFailure(`expected ${subject} ${expected}; ${observed}`);
+}
+
+/** How long the cluster has to reach a state, unless said. Real kubelets must also start and stop containers. */
+export function convergeMs(runtime: ScenarioRuntime): number {
+  return (runtime.hasRealNodes ? 20 : 4) * runtime.budgetMs;
+}
+
+export function timeToConverge(runtime: ScenarioRuntime, within?: string): () => number {
+  return runtime.allow(within === undefined ? convergeMs(runtime) : runtime.patienceMs(within));
+}

@@ -1,0 +1,81 @@
+import type { PodSpec } from '../../input/pod-spec.js';
+import type { PodLife } from '../../model/history/lives.js';
+import { pendingCauseOf } from '../../model/workloads/pending.js';
+import { describePendingCause } from '../../model/workloads/pending-words.js';
+import { poolToDeclare } from '../../install/node-demands.js';
+import type { ScenarioRuntime } from './runtime.js';
+import { isPassingRefusal } from '../../install/admission.js';
+
+/** Why a pod has not started. */
+export interface Obstacle {
+  /** A clause. */
+  cause: string;
+  /** Whole sentences. */
+  advice?: string;
+  /** How long it must last, while no other pod gets any further, to be taken for final. */
+  patienceMs: number;
+  /** The scenario's own taint, cordon, node failure or scheduling gate, which is what it sets out to test. */
+  isIntended?: boolean;
+}
+
+/** For what the history itself shows. */
+const CERTAIN_MS = 1000;
+/** A controller tries again within milliseconds at first. */
+const REFUSED_MS = 3000;
+/** The scheduler's word stays on a pod until its next try, which is after 1, 2 and then 4 s. */
+const SCHEDULER_MS = 5000;
+/** A real volume may have to be made, or a Job may have yet to write a Secret. */
+const VOLUME_MS = 30_000;
+
+const GO_ON = 'If it is meant to be Pending, add "noWait: true" to the step, or "wait: false" in a script.';
+const NO_VOLUME =
+  "Check that the cluster has the claim's storage class, or a default one. With --simulated-nodes, it needs none.";
+
+export function kubeletObstacle(says: string): Obstacle {
+  const advice = /Image/.test(says) ? 'Name an image that the nodes can get with --image.' : undefined;
+  return { cause: says, advice, patienceMs: REFUSED_MS };
+}
+
+/** `spec` is that of the pod or of its template, where it is at hand. */
+export function obstacleOf(runtime: ScenarioRuntime, pod: PodLife, spec: PodSpec = {}): Obstacle {
+  const { timeline } = runtime;
+  const pending = pendingCauseOf(pod, timeline);
+  const cause = `pod ${pod.name} is Pending, ${describePendingCause(pending)}`;
+  const nodes = [...timeline.nodes.values()];
+  const warning = (prefix: string) => timeline.events.findLast(({ object }) => `${object}/`.startsWith(prefix));
+
+  if (pending.kind === 'kubelet') return kubeletObstacle(pending.says);
+  if (pending.butForTaints.length > 0 || ['taints', 'cordon', 'gates', 'node-down', 'no-node'].includes(pending.kind))
+    return { cause, patienceMs: Infinity, isIntended: true };
+  if (pending.kind === 'starting') {
+    const event = warning(`Pod/${pod.name}/`);
+    const isFinal = event !== undefined && event.reason !== 'FailedScheduling';
+    return isFinal ? { cause: `${cause}: ${event.message}`, patienceMs: VOLUME_MS } : { cause, patienceMs: Infinity };
+  }
+  // A pod that is on its way out may be holding the place.
+  const isPlaceHeld = nodes.some(({ left }) => left.some(({ goneAt }) => goneAt === undefined));
+  if (pending.kind === 'waiting' || (isPlaceHeld && pending.kind !== 'labels')) return { cause, patienceMs: Infinity };
+
+  const more = pending.kind === 'anti-affinity' ? 'Declare more nodes under "nodes".' : undefined;
+  const advice = [poolToDeclare(spec, nodes) ?? more, GO_ON].filter(Boolean).join(' ');
+  if (pending.kind !== 'scheduler') return { cause, advice, patienceMs: CERTAIN_MS };
+  const ofClaim = warning('PersistentVolumeClaim/');
+  if (!runtime.hasRealNodes || !pending.says.includes('PersistentVolumeClaim'))
+    return { cause, advice, patienceMs: SCHEDULER_MS };
+  return ofClaim
+    ? { cause: `${cause}. ${ofClaim.object}: ${ofClaim.message}`, advice: NO_VOLUME, patienceMs: SCHEDULER_MS }
+    : { cause, advice: NO_VOLUME, patienceMs: VOLUME_MS };
+}
+
+/** Why the API server last refused a workload's controller a pod. The workload is given as `Kind/name`. */
+export function refusalOf({ timeline }: ScenarioRuntime, workload: string, since: number): Obstacle | undefined {
+  const event = timeline.events.findLast(
+    ({ at, reason, object }) =>
+      at >= since &&
+      (reason === 'FailedCreate' || reason === 'ReplicaSetCreateError') &&
+      [object, timeline.workloads.ownerOf(object, object.split('-').at(-1))].includes(workload),
+  );
+  if (!event) return undefined;
+  const cause = `the API server refuses its pods: ${event.message.replace(/^Error creating: /, '')}`;
+  return { cause, patienceMs: isPassingRefusal(event.message) ? Infinity : REFUSED_MS };
+}

@@ -1,0 +1,204 @@
+import type { Api } from '../../kube/client/api.js';
+import { ApiError } from '../../kube/client/api-error.js';
+import { now, sleep } from '../../support/clock.js';
+import type { Recorder } from '../../kube/recorder/recorder.js';
+import type { Recording } from '../../kube/recorder/recording.js';
+import { parseDuration, inWords } from '../../support/duration.js';
+import { Delays } from '../../model/history/delays.js';
+import type { DeviceResource } from '../../model/history/device-entries.js';
+import type { Action } from '../../model/history/entry.js';
+import { afterDelays } from '../../model/waits.js';
+import type { Span } from '../../model/history/span.js';
+import type { Timeline } from '../../model/history/timeline.js';
+import type { Confinement } from '../../install/confinement.js';
+import type { Coverage } from './coverage.js';
+import { Ending } from './ending.js';
+import { PendingVerbs } from './pending-verbs.js';
+import { Reach } from './reach.js';
+import type { TimeScale } from '../../install/time-scale.js';
+
+/** When something happened: between the sending of a request and its answer, in milliseconds of the history. */
+export type Moment = Readonly<Span>;
+
+type Watches = Pick<
+  Recorder,
+  'changes' | 'isLive' | 'reconnectIfQuietSince' | 'listeners' | 'nodes' | 'backlog' | 'devices' | 'watchDevices'
+>;
+type Parts = Pick<
+  ScenarioRuntime,
+  'api' | 'namespace' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
+> & { coverage?: Coverage };
+
+const SIGHT_MS = 30_000;
+const SCHEDULER_LAG_MS = 150;
+
+/** What the verbs of one attempt share: its namespace, its history and its clock. Scripts never see it. */
+export class ScenarioRuntime {
+  readonly api: Api;
+  readonly namespace: string;
+  readonly recorder: Watches;
+  readonly recording: Recording;
+  readonly confinement: Confinement;
+  readonly timeScale: TimeScale;
+  readonly hasRealNodes: boolean;
+  /** Set once it has made more than bare pods, so that only deleting its namespace cleans up. */
+  hasObjects = false;
+  /** Set once an operator may make pods in its namespace, at any time. */
+  hasOperatorPods = false;
+  /** While a step waits for a person. */
+  isPaused = false;
+  /** The paths of the objects that it made with finalizers. */
+  readonly finalized: string[] = [];
+  readonly verbs = new PendingVerbs();
+  readonly ending = new Ending();
+  readonly reach: Reach;
+  readonly #writes = new Set<Promise<unknown>>();
+  #serial = 0;
+
+  /** `signal` fires when the script has ended or must stop. */
+  constructor(
+    parts: Parts,
+    readonly signal: AbortSignal,
+  ) {
+    this.api = parts.api;
+    this.namespace = parts.namespace;
+    this.recorder = parts.recorder;
+    this.recording = parts.recording;
+    this.confinement = parts.confinement;
+    this.timeScale = parts.timeScale;
+    this.hasRealNodes = parts.hasRealNodes;
+    this.reach = new Reach(parts.recording, parts.coverage);
+  }
+
+  get timeline(): Timeline {
+    return this.recording.timeline;
+  }
+
+  get budgetMs(): number {
+    return this.timeline.start.lagBudgetMs;
+  }
+
+  nextId(): number {
+    return (this.#serial += 1);
+  }
+
+  now(): number {
+    return this.recording.now();
+  }
+
+  /** A duration from a script, at the run's time scale. */
+  ms(duration: string): number {
+    return this.timeScale.ms(parseDuration(duration));
+  }
+
+  /** The same for the time that something has to come true. */
+  patienceMs(duration: string): number {
+    return this.timeScale.patienceMs(parseDuration(duration));
+  }
+
+  note(text: string): void {
+    if (!this.timeline.notes.includes(text)) this.recording.record({ type: 'note', text });
+  }
+
+  /** For a request that writes: stop trying with the script, and keep the server's warnings. */
+  get writing() {
+    return { signal: this.signal, onWarning: (warning: string) => this.note(`The API server warns: ${warning}`) };
+  }
+
+  /** Records that a write is being sent. What it returns records the answer. */
+  announce(action: Action): (refused: boolean, status?: number) => Moment {
+    const [{ recording }, id] = [this, this.nextId()];
+    const from = recording.record({ type: 'action', id, ...action });
+    this.ending.tookStep();
+    return (refused, status) => ({
+      from,
+      to: recording.record({ type: 'ack', id, ...(refused && { refused, status }) }),
+    });
+  }
+
+  /** One recorded write. */
+  act<T>(action: Action, write: () => Promise<T>): Promise<{ result: T; moment: Moment }> {
+    return this.write(async () => {
+      const answer = this.announce(action);
+      try {
+        const result = await write();
+        return { result, moment: answer(false) };
+      } catch (error) {
+        if (!(error instanceof ApiError) || !(error.unclear || error.repeated)) answer(true);
+        throw error;
+      }
+    });
+  }
+
+  /** Nothing is undone while a write is under way, and none begins once the script must stop. */
+  async write<T>(work: () => Promise<T>): Promise<T> {
+    this.signal.throwIfAborted();
+    const working = work();
+    this.#writes.add(working);
+    return working.finally(() => this.#writes.delete(working));
+  }
+
+  async writesDone(): Promise<void> {
+    await Promise.allSettled(this.#writes);
+  }
+
+  /** True once `holds`, or false at `deadline`, which is a time of the history. */
+  until(holds: () => boolean, deadline: () => number, signal = this.signal): Promise<boolean> {
+    const { recording } = this;
+    return recording.changes.until(holds, signal, () => {
+      // A fault that is still in force delays the controller up to now, not only up to the last entry.
+      this.timeline.now = this.now();
+      return recording.clockAt(deadline());
+    });
+  }
+
+  /** A deadline `ms` from now that stands still during faults and measured stalls. */
+  allow(ms: number): () => number {
+    const from = this.now();
+    // A simulated kubelet runs here, so what it starts and stops has to cross the link, which a real one is spared.
+    const kubeletMs = this.hasRealNodes ? 0 : 2 * (this.timeline.start.roundTripMs ?? 0);
+    return () => afterDelays(this.timeline, from, ms + kubeletMs);
+  }
+
+  /** Waits for the watch to show what we know has happened. */
+  async untilSeen(
+    resource: 'nodes' | 'pods' | DeviceResource,
+    seen: () => boolean,
+    since = now(),
+    signal = this.signal,
+  ): Promise<void> {
+    const { recorder, recording } = this;
+    if (await this.until(seen, this.allow(this.budgetMs), signal)) return;
+    if (resource === 'nodes' || resource === 'pods') recorder.reconnectIfQuietSince(resource, since);
+    if (await this.until(seen, this.allow(SIGHT_MS), signal)) return;
+    throw recording.doubt('gap', since, `the watch on ${resource} did not show a change that the server had made`);
+  }
+
+  /**
+   * For a write that has the scheduler place a pod. Nothing shows when the scheduler has seen a cordon or a taint, so
+   * it gets a moment. The judge finds it out if that was not enough.
+   */
+  async untilSchedulerKnows(): Promise<void> {
+    const { actionEntries, nodes } = this.timeline;
+    const closedAt = actionEntries.findLast(({ verb }) => verb === 'cordon' || verb === 'taint')?.at;
+    if (closedAt === undefined) return;
+    const seenAt = Math.max(closedAt, ...[...nodes.values()].map((node) => node.standing.at(-1)?.arrived.to ?? 0));
+    const knownAt = () => Delays.ofStalls(this.timeline).after(seenAt, SCHEDULER_LAG_MS);
+    await this.until(() => false, knownAt);
+  }
+
+  /** Sleeps until a time of the history. Waking much too late would make the next step a different test. */
+  async sleepUntil(at: number): Promise<void> {
+    const { recording } = this;
+    const leftMs = at - this.now();
+    this.ending.waited();
+    await sleep(leftMs, this.signal);
+    const overMs = this.now() - at;
+    if (leftMs <= 0 || overMs <= this.budgetMs / 2) return;
+    throw recording.doubt(
+      'missed-step',
+      recording.clockAt(at),
+      `a step came too late: evictest woke ${inWords(overMs)} late`,
+    );
+  }
+}

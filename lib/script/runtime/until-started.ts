@@ -1,0 +1,116 @@
+import type { KubeObject } from '../../input/objects.js';
+import { type PodSpec, podSpecOf } from '../../input/pod-spec.js';
+import type { PodLife } from '../../model/history/lives.js';
+import { evictionExpectedBy } from '../../model/waits.js';
+import { availabilityOf } from '../../model/workloads/availability.js';
+import { InputError } from '../../support/input-error.js';
+import type { ScenarioRuntime } from './runtime.js';
+import { kubeletObstacle, type Obstacle, obstacleOf, refusalOf } from './obstacles.js';
+
+export const START_MS = 90_000;
+/** Working out why a pod is Pending costs too much to do at each of a thousand changes. */
+const LOOK_MS = 100;
+
+/** A workload that has just been created. */
+interface NewWorkload {
+  kind: string;
+  name: string;
+  /** As the server has it. */
+  created: KubeObject;
+  /** Every pod that it, or an earlier workload of its name, has had. */
+  lives: PodLife[];
+}
+
+interface Subject {
+  title: string;
+  hasStarted: () => boolean;
+  /** Nothing, if it has got as far as the scenario's own taints allow. */
+  obstacle: () => Obstacle | undefined;
+}
+
+const hasRun = ({ runningAt, deletedAt, phase }: PodLife) =>
+  (runningAt ?? deletedAt) !== undefined || phase === 'Succeeded';
+
+/** Resolves once it runs, or has been evicted before it could. Throws, with the cause, if it cannot start. */
+export function untilPodStarts(runtime: ScenarioRuntime, pod: PodLife, spec?: PodSpec): Promise<void> {
+  // A kubelet turns away a pod that does not tolerate its node's taints, and the eviction follows.
+  const isTurnedAway = () => pod.phase === 'Failed' && evictionExpectedBy(pod, runtime.timeline) !== Infinity;
+  const subject = {
+    title: `Pod ${pod.name}`,
+    hasStarted: () => pod.deletedAt !== undefined || isTurnedAway() || (hasRun(pod) && !pod.trouble),
+    obstacle: () => (pod.trouble ? { ...kubeletObstacle(pod.trouble), patienceMs: 0 } : obstacleOf(runtime, pod, spec)),
+  };
+  return untilAllStart(runtime, [subject]);
+}
+
+/**
+ * For workloads that were created after `since`. Resolves once as many of their pods run as the taints allow. Throws,
+ * with the cause, for one that cannot start.
+ */
+export function untilWorkloadsStart(
+  runtime: ScenarioRuntime,
+  workloads: readonly NewWorkload[],
+  since: number,
+): Promise<void> {
+  const subjects = workloads.map((workload): Subject => {
+    const { kind, name, created } = workload;
+    const wanted = wantedBy(runtime, workload);
+    const podsNow = () => workload.lives.filter((pod) => pod.created.to >= since);
+    const obstacle = () => {
+      const pods = podsNow();
+      const waiting = pods.filter((pod) => !hasRun(pod));
+      // The pods of one template that have no node are all alike, so one stands for the rest.
+      const samples = [...waiting.filter(({ node }) => node), ...waiting.filter(({ node }) => !node).slice(0, 1)];
+      const obstacles = samples.map((pod) => obstacleOf(runtime, pod, podSpecOf(created)));
+      // A StatefulSet makes its next pod only when the last is ready.
+      if (pods.length < wanted && (kind !== 'StatefulSet' || waiting.length === 0)) {
+        const missing = { cause: `it has made only ${pods.length} of ${wanted} pods`, patienceMs: Infinity };
+        obstacles.push(refusalOf(runtime, `${kind}/${name}`, since) ?? missing);
+      }
+      return mostCertain(obstacles.filter(({ isIntended }) => !isIntended));
+    };
+    return {
+      title: `${kind} ${name}`,
+      hasStarted: () => wanted === 0 || podsNow().filter(hasRun).length >= wanted,
+      obstacle,
+    };
+  });
+  return untilAllStart(runtime, subjects);
+}
+
+function wantedBy({ timeline }: ScenarioRuntime, { kind, name, created }: NewWorkload): number {
+  const { replicas = 0, paused } = (created.spec ?? {}) as { replicas?: number; paused?: boolean };
+  if (!podSpecOf(created) || paused) return 0;
+  const recorded = timeline.workloads.named(`${kind}/${name}`);
+  return (recorded && availabilityOf(recorded, timeline).wanted) ?? replicas;
+}
+
+function mostCertain<T extends Obstacle>(obstacles: T[]): T | undefined {
+  return obstacles.find(({ patienceMs }) => obstacles.every((other) => other.patienceMs >= patienceMs));
+}
+
+async function untilAllStart(runtime: ScenarioRuntime, subjects: readonly Subject[]): Promise<void> {
+  const giveUpAt = runtime.allow(START_MS);
+  let left = subjects;
+  let stuck: { state: string; until: () => number } | undefined;
+  for (;;) {
+    const lookAt = runtime.now() + LOOK_MS;
+    const haveStarted = () => (left = left.filter(({ hasStarted }) => !hasStarted())).length === 0;
+    if (await runtime.until(haveStarted, () => lookAt)) return;
+    const first = mostCertain(
+      left.flatMap(({ title, obstacle }) => [obstacle() ?? []].flat().map((found) => ({ ...found, title }))),
+    );
+    if (!first) return;
+
+    const { title, cause, advice, patienceMs } = first;
+    const state = JSON.stringify([title, patienceMs, progressOf(runtime)]);
+    if (stuck?.state !== state) stuck = { state, until: runtime.allow(Math.min(patienceMs, START_MS)) };
+    if (runtime.now() >= Math.min(stuck.until(), giveUpAt()))
+      throw new InputError(`${title} never started: ${cause.replace(/\.$/, '')}.${advice ? ` ${advice}` : ''}`);
+  }
+}
+
+/** It changes whenever one of the scenario's pods gets a node or starts, which another pod may be waiting for. */
+function progressOf({ timeline }: ScenarioRuntime): number {
+  return [...timeline.pods.values()].reduce((sum, pod) => sum + Number(!!pod.node) + Number(hasRun(pod)), 0);
+}

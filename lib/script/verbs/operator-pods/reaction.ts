@@ -1,0 +1,40 @@
+import type { Timeline } from '../../../model/history/timeline.js';
+import { Delays } from '../../../model/history/delays.js';
+import { pendingCauseFinder } from '../../../model/workloads/pending.js';
+import { sleep } from '../../../support/clock.js';
+import { convergeMs } from '../../runtime/conclude.js';
+import type { ScenarioRuntime } from '../../runtime/runtime.js';
+
+/** How long an operator has to begin. A custom resource may be one for which it makes no pod. */
+const BUDGETS_TO_BEGIN = 2;
+const LOOK_MS = 100;
+
+/**
+ * Nothing tells how many pods an operator will make. So this waits until it has begun, each pod has started or cannot,
+ * and nothing has changed for a lag budget. It answers false if nothing has changed since `since`.
+ */
+export async function untilOperatorRests(runtime: ScenarioRuntime, since: number): Promise<boolean> {
+  const { timeline, budgetMs } = runtime;
+  const hasBegun = () => lastChangeIn(timeline) > since;
+  if (!(await runtime.until(hasBegun, runtime.allow(BUDGETS_TO_BEGIN * budgetMs)))) return false;
+  const limit = runtime.allow(convergeMs(runtime));
+  const quietAt = () => Delays.ofStalls(timeline).after(lastChangeIn(timeline), budgetMs);
+  while (runtime.now() < limit() && (runtime.now() < quietAt() || hasStartingPod(timeline)))
+    await sleep(LOOK_MS, runtime.signal);
+  return true;
+}
+
+function lastChangeIn({ pods, workloads }: Timeline): number {
+  return [
+    ...[...pods.values()].flatMap((pod) => [pod.created.to, pod.readiness.at(-1)?.at, pod.deletedAt, pod.goneAt]),
+    ...workloads.all.map(({ specs }) => specs.at(-1)?.at),
+  ].reduce<number>((last, at = last) => Math.max(last, at), -Infinity);
+}
+
+function hasStartingPod(timeline: Timeline): boolean {
+  const causeOf = pendingCauseFinder(timeline);
+  return [...timeline.pods.values()].some(
+    (pod) =>
+      pod.deletedAt === undefined && pod.phase === 'Pending' && ['starting', 'waiting'].includes(causeOf(pod).kind),
+  );
+}

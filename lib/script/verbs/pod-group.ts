@@ -1,0 +1,57 @@
+import type { PodLife } from '../../model/history/lives.js';
+import { InputError } from '../../support/input-error.js';
+import { convergeMs } from '../runtime/conclude.js';
+import type { TestNode } from './node.js';
+import { trackMethods } from '../runtime/pending-verbs.js';
+import { TestPod } from './pod.js';
+import type { ScenarioRuntime } from '../runtime/runtime.js';
+import { START_MS } from '../runtime/until-started.js';
+
+/** Pods that come and go: those of a workload, or those with a label. */
+export abstract class PodGroup {
+  static {
+    trackMethods('workload', this);
+  }
+
+  /** @internal */
+  constructor(
+    /** @internal */ readonly runtime: ScenarioRuntime,
+    /** @internal For people: `Deployment web`. */ readonly title: string,
+  ) {}
+
+  /** @internal Every pod that it has had. */
+  abstract get lives(): PodLife[];
+
+  /** Its pods now, leaving out those that are being deleted. */
+  get pods(): TestPod[] {
+    return this.lives.filter(({ deletedAt }) => deletedAt === undefined).map((life) => new TestPod(this.runtime, life));
+  }
+
+  /** Its one pod, or its pod on a node. */
+  podOn(node?: TestNode): TestPod {
+    const pods = this.pods.filter((pod) => !node || pod.node === node.name);
+    if (pods.length !== 1)
+      throw new Error(`${this.title} has ${pods.length} pods${node ? ` on ${node.name}` : ''}, not one.`);
+    return pods[0] as TestPod;
+  }
+
+  /** Resolves with its pods, once it has at least one. */
+  async untilPods(): Promise<TestPod[]> {
+    const { runtime } = this;
+    if (await runtime.until(() => this.pods.length > 0, runtime.allow(convergeMs(runtime)))) return this.pods;
+    const others = runtime.timeline.workloads.all.slice(0, 10).map(({ kind, name }) => `${kind}/${name}`);
+    throw new InputError(`${this.title} has no pod. The scenario's namespace has ${others.join(', ') || 'none'}.`);
+  }
+
+  /** Deletes its pods, so that the scheduler must place new ones. Resolves once there are as many again. */
+  async recreatePods(): Promise<void> {
+    const { runtime, pods: old } = this;
+    await Promise.all(old.map((pod) => pod.delete()));
+    // A DaemonSet makes no pod for a node that it does not tolerate, so there may be fewer for good.
+    const mayBeFewer = old.some(({ life }) => life.owner?.startsWith('DaemonSet/') ?? true);
+    await runtime.until(
+      () => this.pods.length >= old.length,
+      runtime.allow(mayBeFewer ? 3 * runtime.budgetMs : START_MS),
+    );
+  }
+}

@@ -1,0 +1,87 @@
+import type { WorkloadObject } from '../../kube/recorder/workload-states.js';
+import type { KubeObject } from '../../input/objects.js';
+import { podSpecPathOf } from '../../input/pod-spec.js';
+import { InputError } from '../../support/input-error.js';
+import { belongsTo, type PodLife } from '../../model/history/lives.js';
+import { checkFields, OR_SKIP_VALIDATION } from '../../install/check-fields.js';
+import { checkPatch } from './operator-pods/custom-resource.js';
+import { untilOperatorRests } from './operator-pods/reaction.js';
+import { PodGroup } from './pod-group.js';
+import { readTolerations, type TolerationSpec } from '../../install/idle-pod.js';
+import { trackMethods } from '../runtime/pending-verbs.js';
+import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
+import { refuseUnknown } from '../../input/unknown-options.js';
+
+/** Any object but a bare pod: a Deployment, a disruption budget, a custom resource, or a workload that an operator makes. */
+export class Workload extends PodGroup {
+  static {
+    trackMethods('workload', this);
+  }
+
+  readonly kind: string;
+  readonly name: string;
+
+  /** @internal */
+  constructor(
+    runtime: ScenarioRuntime,
+    /** @internal Only its kind and its name, if an operator makes it. */ readonly created: KubeObject,
+    /** @internal */ private readonly path: string,
+  ) {
+    const { kind, metadata: { name = '' } = {} } = created;
+    super(runtime, `${kind} ${name}`);
+    [this.kind, this.name] = [kind, name];
+  }
+
+  /** @internal */
+  get lives(): PodLife[] {
+    return [...this.runtime.timeline.pods.values()].filter((pod) => belongsTo(pod, `${this.kind}/${this.name}`));
+  }
+
+  /** The object as the server has it now. */
+  read<T = KubeObject>(): Promise<T> {
+    return this.runtime.api.get(this.path, { signal: this.runtime.signal });
+  }
+
+  /** Replaces the tolerations in its template, which starts a rollout. */
+  setTolerations(tolerates: TolerationSpec[]): Promise<Moment> {
+    const path = podSpecPathOf(this.created);
+    if (!path) throw new InputError(`A ${this.kind} has no pod template.`);
+    const spec: object = { tolerations: this.runtime.confinement.withNodeTolerations(readTolerations(tolerates)) };
+    return this.#patch(path.reduceRight((inner, field) => ({ [field]: inner }), spec));
+  }
+
+  /** Changes an annotation and nothing else, so that its controller looks at it again. */
+  touch(): Promise<Moment> {
+    return this.#patch({ metadata: { annotations: { 'evictest/touched': `${this.runtime.nextId()}` } } });
+  }
+
+  /** Changes a custom resource by a JSON merge patch, and waits until its operator has acted on that. */
+  async patch(patch: object, options: { wait?: boolean; validate?: boolean } = {}): Promise<Moment> {
+    refuseUnknown('patch()', options, ['wait', 'validate']);
+    checkPatch(this.created, patch);
+    const { apiVersion, kind } = this.created;
+    const metadata = { name: this.name };
+    if (options.validate ?? true)
+      await checkFields(this.runtime.api, [{ ...patch, apiVersion, kind, metadata }], { wayOut: OR_SKIP_VALIDATION });
+    const moment = await this.#patch(patch);
+    if (options.wait ?? this.runtime.hasOperatorPods) await untilOperatorRests(this.runtime, moment.from);
+    return moment;
+  }
+
+  /** Deletes it with its pods. */
+  async delete(): Promise<Moment> {
+    const { runtime } = this;
+    const remove = () => runtime.api.delete(this.path, { propagationPolicy: 'Background' }, runtime.writing);
+    return (await runtime.act({ verb: 'remove', object: `${this.kind}/${this.name}` }, remove)).moment;
+  }
+
+  async #patch(patch: object): Promise<Moment> {
+    const { runtime } = this;
+    await runtime.untilSchedulerKnows();
+    const { result, moment } = await runtime.act({ verb: 'update', object: `${this.kind}/${this.name}` }, () =>
+      runtime.api.patch<WorkloadObject>(this.path, patch, runtime.writing),
+    );
+    runtime.recording.sawObject(result);
+    return moment;
+  }
+}

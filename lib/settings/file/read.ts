@@ -1,0 +1,92 @@
+import { resolve } from 'node:path';
+import { CLUSTER_OPTIONS, type ClusterOptions } from '../../cluster/flags/options.js';
+import type { Operator } from '../../cluster/operators/operator.js';
+import { placeIn, readDocuments, type Source } from '../../input/documents.js';
+import { describeType, isObject, type JsonObject, type Path } from '../../input/json.js';
+import { Budget, SETTINGS_FILE_LIMITS } from '../../input/limits.js';
+import type { VendorClaims } from '../../model/claims.js';
+import { checkClusterOptions, withPathsFrom } from '../../cluster/flags/check-options.js';
+import { parseFields } from '../../input/parse-fields.js';
+import { at, FieldError } from '../../input/field-error.js';
+import { InputError, messageOf } from '../../support/input-error.js';
+import { pathFrom } from '../../support/path-from.js';
+import { READERS } from '../values.js';
+import { operatorsOf } from './operators.js';
+import { FLAG_KEYS, type FlagKey, SETTINGS, takesPath } from './schema.js';
+import { claimsOf } from './vendor-claims.js';
+
+export interface SettingsFile {
+  /** As the user would type it. */
+  path: string;
+  /** As if they had been typed in the working folder. A switch that is off is left out. */
+  flags: Partial<Record<string, string[] | true>>;
+  clusterOptions: ClusterOptions;
+  images: string[];
+  operators: Operator[];
+  /** Not yet held against today's date. */
+  claims: VendorClaims;
+}
+
+/** An empty one of these is a claim too: it takes the place of a stored list. */
+const CLAIMS = ['accept', 'backported'];
+
+/** Reads and checks the whole file, also the keys that this command has no use for. */
+export function readSettingsFile(path: string): SettingsFile {
+  const [source, second] = readDocuments(path, new Budget(SETTINGS_FILE_LIMITS));
+  if (!source) return { path, flags: {}, clusterOptions: {}, images: [], operators: [], claims: {} };
+  if (second) throw new InputError(`${placeIn(second, [])}: a settings file is one document. Remove the "---".`);
+  try {
+    const written = parseFields(SETTINGS, mappingOf(source), 'the settings file');
+    const options: ClusterOptions = Object.fromEntries(CLUSTER_OPTIONS.map((name) => [name, written[name]]));
+    const flags: SettingsFile['flags'] = {};
+    for (const key of FLAG_KEYS) {
+      const values = [written[key] ?? []].flat();
+      if (values.length === 0 || values[0] === false) continue;
+      flags[key] =
+        values[0] === true || values.map((one, index) => at([key, index], () => flagValue(key, String(one), path)));
+    }
+    return {
+      path,
+      flags,
+      clusterOptions: withPathsFrom(path, checkClusterOptions(options)),
+      images: [...new Set(written.images)],
+      operators: operatorsOf(path, written.operators),
+      claims: claimsOf(written),
+    };
+  } catch (error) {
+    throw error instanceof FieldError
+      ? new InputError(`${placeIn(source, error.path, error.part)}: ${error.message}`)
+      : error;
+  }
+}
+
+function mappingOf(source: Source): JsonObject {
+  const { value } = source;
+  if (!isObject(value))
+    throw new FieldError([], `settings are a mapping, but this is ${describeType(value)}. Write "cluster: kind".`);
+  if ('steps' in value)
+    throw new FieldError(['steps'], 'this is a step file, where settings should be. Give it another name.', 'key');
+  // YAML lets the last of two equal keys win, and a forgotten dash would then drop an acceptance.
+  const repeated = keysIn(value).find((path) => source.isRepeated(path));
+  if (repeated) throw new FieldError(repeated, `this has "${repeated.at(-1) ?? ''}" twice. Keep one.`, 'key');
+  // A list whose items are all commented out is read as null.
+  const entries = Object.entries(value).map(([key, one]) => [key, one ?? (CLAIMS.includes(key) ? [] : undefined)]);
+  return Object.fromEntries(entries) as JsonObject;
+}
+
+function keysIn(value: unknown, path: Path = []): Path[] {
+  if (Array.isArray(value)) return value.flatMap((item, index) => keysIn(item, [...path, index]));
+  if (!isObject(value)) return [];
+  return Object.entries(value).flatMap(([key, inner]) => [[...path, key], ...keysIn(inner, [...path, key])]);
+}
+
+function flagValue(key: FlagKey, text: string, file: string): string {
+  if (takesPath(key)) return pathFrom(file, text);
+  if (key === 'reporter' && text.startsWith('.')) return resolve(pathFrom(file, text));
+  try {
+    if (key in READERS) READERS[key as keyof typeof READERS](text);
+    return text;
+  } catch (error) {
+    throw new InputError(`${key}: ${messageOf(error)}`);
+  }
+}

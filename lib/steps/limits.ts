@@ -1,0 +1,16 @@
+import { InputError } from '../support/input-error.js';
+
+/** Of one step file. Together they bound the time that it takes to check. */
+export const MOST = { steps: 10_000, nodes: 100, objects: 1000, taints: 20_000, tolerations: 100, deviceTaints: 4 };
+
+const RULES = {
+  steps: `a file may have ${MOST.steps} steps. Split it.`,
+  objects: `a file may create ${MOST.objects} objects. For more pods, give a workload replicas.`,
+  taints: `a file may apply ${MOST.taints} taints. Split it.`,
+  tolerations: `a pod may have ${MOST.tolerations} tolerations in a step file. Use fewer and wider ones.`,
+  deviceTaints: `a driver may put ${MOST.deviceTaints} taints on a device. Apply the others by rule.`,
+};
+
+export function checkLimit(what: keyof typeof RULES, count: number): void {
+  if (count > MOST[what]) throw new InputError(RULES[what]);
+}

@@ -1,0 +1,108 @@
+import { statSync } from 'node:fs';
+import { basename, extname } from 'node:path';
+import { chartOf } from '../input/chart.js';
+import { placeIn, readDocuments, type Source } from '../input/documents.js';
+import type { Path } from '../input/json.js';
+import { Budget, STEP_FILE_LIMITS } from '../input/limits.js';
+import { type KubeObject, type Manifest, manifestsIn, readManifests } from '../input/objects.js';
+import { reading, readText } from '../input/read-text.js';
+import { InputError } from '../support/input-error.js';
+import { pathFrom } from '../support/path-from.js';
+import { withPathsFrom } from '../cluster/flags/check-options.js';
+import { checkTolerationFields, objectsOf, OR_SKIP_VALIDATION } from '../install/check-fields.js';
+import type { Scenario } from '../script/scenario.js';
+import { checkLimit } from './limits.js';
+import { readAsKubectl } from './pasted/read-files.js';
+import type { Step } from './schema.js';
+import { shapeOf } from './shape.js';
+import { at, FieldError } from '../input/field-error.js';
+import { type StepList, validatedObjectsOf } from './step-runner.js';
+import type { AskedTiming } from './shorten.js';
+import { scenarioOf } from './to-scenario.js';
+
+/** How the file of a hunt's finding begins. */
+export const FOUND_BY_A_HUNT = '# Found by a hunt';
+
+type CreateStep = Extract<Step, { create: unknown }>;
+
+/** Reads and checks a whole step file, with the manifests that it names. Its id is its name without the extension. */
+export function loadSteps(file: string, timing: AskedTiming): Scenario {
+  const id = basename(file, extname(file));
+  return readSteps(file, (list) => {
+    checkTolerationFields(validatedObjectsOf(list), OR_SKIP_VALIDATION);
+    const mayTaintUnusedDevices = readText(file).startsWith(FOUND_BY_A_HUNT);
+    return { ...scenarioOf(id, { ...list, mayTaintUnusedDevices }, timing), file, inputs: list.files };
+  });
+}
+
+/** Gives the steps of a file to `use`. A `FieldError` that it throws gets its place in the file. */
+export function readSteps<T>(file: string, use: (list: StepList) => T): T {
+  const budget = new Budget(STEP_FILE_LIMITS);
+  const [source, second] = readDocuments(file, budget);
+  if (!source) throw new InputError(`${file}:1:1: this file is empty. Begin with "steps:".`);
+  try {
+    const { head, steps, remarks } = shapeOf(source.value);
+    if (second)
+      throw new InputError(
+        `${placeIn(second, [])}: a step file is one document. Put this in a file of its own, or under "create:".`,
+      );
+    refuseRepeats(source, steps);
+    head.needs = at(['needs'], () => withPathsFrom(file, head.needs ?? {}));
+    const [manifests, warnings] = [new Map<Step, KubeObject[]>(), [...source.warnings, ...remarks]];
+    const files = new Set<string>();
+    let count = 0;
+    for (const [index, step] of steps.entries()) {
+      if (!('create' in step)) continue;
+      const found = manifestsAt(source, ['steps', index, 'create'], step, budget);
+      // The plan would refuse them too, but only after every file had been read.
+      at(['steps', index, 'create'], () => checkLimit('objects', (count += found.length)));
+      const placeOfObject = (item: number) => {
+        const { source: where, path } = found[item] as Manifest;
+        return placeIn(where, [...path, 'kind']);
+      };
+      const chart = chartOf(objectsOf(found), placeOfObject);
+      manifests.set(step, chart.objects);
+      for (const manifest of found) files.add(manifest.file);
+      warnings.push(...chart.remarks);
+      for (const warning of found.flatMap((manifest) => manifest.warnings)) warnings.push(warning);
+    }
+    const placeOf = (index: number) => placeIn(source, ['steps', index]);
+    return use({ head, steps, manifests, warnings, placeOf, files: [...files] });
+  } catch (error) {
+    throw error instanceof FieldError
+      ? new InputError(`${placeIn(source, error.path, error.part)}: ${error.message}`)
+      : error;
+  }
+}
+
+/** YAML lets the last of two equal keys win, so a forgotten dash would drop a step with no more than a warning. */
+function refuseRepeats(source: Source, steps: readonly Step[]): void {
+  const paths = [['steps'], ...steps.flatMap((step, index) => Object.keys(step).map((key) => ['steps', index, key]))];
+  const path = paths.find((candidate) => source.isRepeated(candidate));
+  if (!path) return;
+  const fix = path.length > 1 ? 'Put "- " before each step' : 'Keep one';
+  throw new FieldError(path, `this has "${path.at(-1) ?? ''}" twice. ${fix}.`, 'key');
+}
+
+function manifestsAt(source: Source, path: Path, step: CreateStep, budget: Budget): Manifest[] {
+  const { create, kubectl: { files } = {} } = step;
+  const read = (file: string) => (files ? readAsKubectl(file, files, budget, path) : readManifests(file, { budget }));
+  const manifests =
+    typeof create === 'string'
+      ? (files?.names ?? [create]).flatMap((name) => read(fileNamed(source, path, name)))
+      : manifestsIn(source, path);
+  if (manifests.length === 0) throw new FieldError(path, 'this holds no object. Name a manifest.');
+  return manifests;
+}
+
+function fileNamed(source: Source, path: Path, name: string): string {
+  if (name.includes('\n'))
+    throw new FieldError(path, 'this is text of several lines. Name a file, or remove the "|" before the manifest.');
+  const file = pathFrom(source.file, name);
+  if (!at(path, () => reading(file, () => statSync(file, { throwIfNoEntry: false }))))
+    throw new FieldError(
+      path,
+      `there is no file ${file.slice(0, 400)}. A path counts from the step file's own folder.`,
+    );
+  return file;
+}

@@ -1,0 +1,13 @@
+import type { DrainFlag } from '../../script/verbs/drain/pod-filters.js';
+
+/** Where a pasted line differs from the step of the same name. A step that is written as a mapping has none. */
+export interface KubectlOptions {
+  /** `taint` may replace a taint of the same key and effect. */
+  overwrite?: boolean;
+  /** `drain` was not given these flags. */
+  lacks?: DrainFlag[];
+  /** `delete` goes on only when the pods are gone. */
+  wait?: boolean;
+  /** What `create` and `apply` read. */
+  files?: { names: string[]; recursive: boolean; isApply: boolean; namespace?: string };
+}

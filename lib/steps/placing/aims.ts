@@ -1,0 +1,36 @@
+import { isEvicting, type RecordedOperator } from '../../model/history/operators.js';
+import type { Taint } from '../../model/kubernetes/taint.js';
+import type { NodeChoice } from '../../script/node-choice.js';
+
+/** What a step does to the pods that are on some nodes. */
+export interface Disturbance {
+  nodes?: NodeChoice;
+  /** Given if it only applies taints or a cordon, which may leave running pods alone. */
+  taints?: Taint[];
+  /** The pods that decide its outcome, if those are not the ones that the expectations speak of. */
+  of?: 'all' | 'guarded' | { pod: string };
+}
+
+/** What a step says of some pods. */
+export interface Mention {
+  /** Without it, every pod. */
+  pod?: string;
+  /**
+   * `leaves`: the step means something only if a disturbance has met them. `lasts`: it also speaks of the disturbances
+   * that come after it. `fault`: it is aimed at the oldest of them, and all else in the file is about that pod.
+   */
+  how?: 'leaves' | 'lasts' | 'fault';
+}
+
+/** How a step bears on the choice of nodes. */
+export interface Aim {
+  disturbs?: Disturbance;
+  mentions?: Mention;
+}
+
+/** Whether it can take running pods away. An operator may do that for any taint. */
+export function reachesPods({ taints }: Disturbance, operators: readonly RecordedOperator[] = []): boolean {
+  return (
+    taints?.some((taint) => isEvicting(taint, operators) || operators.some(({ evicts }) => evicts.length === 0)) ?? true
+  );
+}

@@ -1,0 +1,195 @@
+import { defaultSecondsOf } from '../cluster/flags/consequences.js';
+import { mergeOptions } from '../cluster/flags/merge.js';
+import type { ClusterOptions } from '../cluster/flags/options.js';
+import type { Operator } from '../cluster/operators/operator.js';
+import type { KubeObject } from '../input/objects.js';
+import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
+import { InputError } from '../support/input-error.js';
+import type { CheckedNeeds } from '../script/needs.js';
+import { nodesOf } from '../script/node-pools.js';
+import { isCustomResource } from '../script/verbs/operator-pods/custom-resource.js';
+import { RoundedScale, TimeScale } from '../install/time-scale.js';
+import { DevicePlan } from './device-plan.js';
+import { Forecast, type ForecastObject, isBound, type NewObject } from './forecast.js';
+import { checkLimit, MOST } from './limits.js';
+import { itemsOf, type NodeChoice, nodeNumbersOf, type NodePool } from '../script/node-choice.js';
+import { referenceIn } from './references.js';
+import { at, FieldError } from '../input/field-error.js';
+
+/** The objects that each `create` step stands for. */
+export type Manifests = ReadonlyMap<object, KubeObject[]>;
+
+export interface Timing {
+  timeScale: number;
+  lagBudgetMs: number;
+  timeoutMs: number;
+  /** Those of the settings file. */
+  operators?: readonly Operator[];
+  clusterOptions?: ClusterOptions;
+  cluster?: string;
+  simulatedNodes?: boolean;
+}
+
+/** In place of a kind, for pods that are named by a label or by a name alone. */
+export const SELECTION = 'selection';
+
+export interface PlannedFault {
+  verb: string;
+  /** The operator that it is aimed at. */
+  of?: string;
+  lengthMs: number;
+  pod?: ForecastObject;
+}
+
+/** What the steps so far need, and what they will lead to. Each step's `validate` reads it and adds to it. */
+export class Plan {
+  readonly scale: TimeScale;
+  readonly forecast: Forecast;
+  readonly needs: CheckedNeeds & { nodes: number };
+  readonly pools: NodePool[];
+  readonly devices: DevicePlan;
+  /** The NoExecute taints that the steps apply. */
+  readonly taints = new Set<string>();
+  /** All that the steps create, and again each time that it is recreated or rolled out. */
+  readonly created: NewObject[] = [];
+  /** The operators that the steps aim faults at. */
+  readonly faultsOf = new Set<string>();
+  /** The index of the step that is being validated. */
+  index = -1;
+  /** Whether any step creates a custom resource, for which an operator may make pods. */
+  readonly hasCustomResource: boolean;
+  /** Whether a step names pods that only an operator can make. */
+  namesOperatorPods = false;
+  #objectCount = 0;
+  #taintCount = 0;
+  readonly #faults: PlannedFault[] = [];
+  /** The names in `{ running: NAME }`, in the order of their numbers. */
+  readonly #running: string[] = [];
+  /** The file says how many nodes it has. */
+  readonly #hasCount: boolean;
+  #namesAll = false;
+
+  constructor(
+    readonly timing: Timing,
+    readonly manifests: Manifests = new Map(),
+    { pools = [], needs, nodes }: { pools?: NodePool[]; needs?: CheckedNeeds; nodes?: number } = {},
+    deviceNames?: readonly string[],
+  ) {
+    this.devices = new DevicePlan(deviceNames);
+    [this.pools, this.needs] = [pools, { ...needs, nodes: nodes ?? 1 }];
+    this.#hasCount = nodes !== undefined;
+    this.hasCustomResource = [...manifests.values()].some((objects) => objects.some(isCustomResource));
+    const { timeScale, lagBudgetMs, timeoutMs, operators, clusterOptions = {} } = timing;
+    this.scale = timeScale < 1 ? new RoundedScale(timeScale, lagBudgetMs) : new TimeScale(timeScale);
+    const defaults = this.scale.defaults(defaultSecondsOf(mergeOptions(clusterOptions, needs ?? {})));
+    // After a deadline, there must be time to see whether it was kept.
+    this.forecast = new Forecast(this.scale, timeoutMs - 3 * lagBudgetMs, operators, defaults);
+    for (const [index, { taints }] of nodesOf(pools).entries()) this.forecast.updateTaints(index + 1, { add: taints });
+  }
+
+  /** Of all the nodes that the file is known to have so far. */
+  get numbers(): number[] {
+    return nodeNumbersOf('all', [], this.needs.nodes);
+  }
+
+  node(number = 1): number {
+    if (number > this.needs.nodes && this.#namesAll)
+      throw new InputError(
+        `an earlier step names "all" nodes, and this one adds node ${number}. Add "nodes: ${number}" above.`,
+      );
+    for (; this.needs.nodes < number; this.needs.nodes++) this.forecast.addNode(this.needs.nodes + 1);
+    return number;
+  }
+
+  /** The numbers of the nodes that this field of a step chooses. One that is named by its pods gets a number beyond the file's. */
+  nodes(choice?: NodeChoice, field = 'node'): number[] {
+    const numbers = itemsOf(choice).flatMap((item) => {
+      if (typeof item === 'object') return this.#nodeRunning(item.running, field);
+      this.#namesAll ||= item === 'all' && !this.#hasCount;
+      return at([field], () => nodeNumbersOf(item, this.pools, this.needs.nodes).map((number) => this.node(number)));
+    });
+    return [...new Set(numbers)];
+  }
+
+  /** For people. */
+  titleOf(number: number): string {
+    const running = this.#running[number - MOST.nodes - 1];
+    return running === undefined ? `node ${number}` : `the node that runs ${running}`;
+  }
+
+  #nodeRunning(name: string, field: string): number {
+    const { forecast } = this;
+    const found = forecast.objects.findMember(name) ?? this.pod(name, field);
+    const [own] = found.nodes;
+    if (own !== undefined && isBound(found)) return own;
+    if (this.needs.nodes === 1) return 1;
+    const last = MOST.nodes + 1 + this.#running.lastIndexOf(name);
+    if (last > MOST.nodes && !forecast.deletedNodes.has(last)) return last;
+    const number = MOST.nodes + this.#running.push(name);
+    forecast.addNode(number, found);
+    return number;
+  }
+
+  /** The pod or workload that this field of a step names. */
+  pod(name: string | undefined, field = 'pod'): ForecastObject {
+    const found = this.referenced(name, field) ?? at([field], () => this.forecast.objects.find(name));
+    if (found.written) return found;
+    const such = this.hasCustomResource ? ', such as statefulset/NAME, or a label such as app=NAME' : '';
+    throw new FieldError([field], `a ${found.kind} has no pods. Name a pod or a workload${such}.`);
+  }
+
+  /** What stands for the pods that a label or an operator's workload means. The forecast knows nothing of them. */
+  referenced(name: string | undefined, field: string): ForecastObject | undefined {
+    const hasOperator = this.hasCustomResource || (!!this.timing.operators?.length && !!name?.includes('/'));
+    const reference = at([field], () => referenceIn(this.forecast.objects, name, hasOperator));
+    if (!reference) return undefined;
+    const isLabel = 'selection' in reference && !!reference.selection.selector;
+    if (this.hasCustomResource || !isLabel) this.namesOperatorPods = true;
+    const named = 'selection' in reference ? { kind: SELECTION, name: reference.title } : reference;
+    const { now } = this.forecast;
+    return { ...named, written: [], replicas: 0, nodes: [], step: this.index, createdAt: now, editedAt: now };
+  }
+
+  /** An object whose name must be free. */
+  create(object: Omit<NewObject, 'step'>): void {
+    const previous = this.forecast.objects.get(object);
+    if (previous && previous.deletedAt === undefined) {
+      const fix =
+        object.kind === 'Pod'
+          ? 'Use recreate, or wait until it is evicted'
+          : `Delete it first${this.hasCustomResource ? ', or use patch' : ''}`;
+      throw new InputError(`${object.kind} ${object.name} is still there from step ${previous.step + 1}. ${fix}.`);
+    }
+    checkLimit('objects', ++this.#objectCount);
+    this.replace({ ...object, step: this.index });
+  }
+
+  /** New pods, in place of any that have this name. */
+  replace(object: NewObject): ForecastObject {
+    checkLimit('tolerations', object.written?.length ?? 0);
+    this.created.push(object);
+    return this.forecast.create(object);
+  }
+
+  /** Notes a taint that a step applies. */
+  addTaint(taint: Taint): void {
+    this.countTaints(1);
+    if (taint.effect === 'NoExecute') this.taints.add(formatTaint(taint));
+  }
+
+  countTaints(count: number): void {
+    checkLimit('taints', (this.#taintCount += count));
+  }
+
+  addFault(fault: PlannedFault): void {
+    this.#faults.push(fault);
+  }
+
+  /** With no verb, the last of all. */
+  lastFault(verb?: string, of?: string): PlannedFault {
+    const fault = this.#faults.findLast((one) => (!verb || one.verb === verb) && (!of || one.of === of));
+    if (!fault)
+      throw new InputError(`no earlier step is a ${verb ?? 'fault'}${of ? ` of ${of}` : ''}. Put that first.`);
+    return fault;
+  }
+}

@@ -1,0 +1,202 @@
+import { type OwnTime, ownTimesOf } from '../input/own-times.js';
+import { ORPHANS_STAY_MS } from '../model/kubernetes/pod-collector.js';
+import type { Toleration } from '../model/kubernetes/toleration.js';
+import { countUntil } from '../support/bisect.js';
+import { formatDuration, parseDuration } from '../support/duration.js';
+import { readTolerations } from '../install/idle-pod.js';
+import { SHORT_SCALES } from '../install/time-scale.js';
+import type { Plan, Timing } from './plan.js';
+import type { Step } from './schema.js';
+import { FieldError } from '../input/field-error.js';
+import type { StepList } from './step-runner.js';
+import { validatorOf } from './step-validator.js';
+import { isExpectation } from './table/expects.js';
+import { isFault } from './table/faults.js';
+
+/** As the flags give it. */
+export interface AskedTiming extends Omit<Timing, 'timeScale'> {
+  timeScale: number | 'auto';
+}
+
+/** Every pair of moments is compared at each scale, and this keeps that quick. */
+const MOST = { steps: 200, moments: 1000 };
+
+interface Moment {
+  at: number;
+  step: number;
+  what: string;
+}
+
+/** Groups of moments whose order matters, each by a key that is the same at every scale. */
+type Order = Map<string, Map<string, Moment>>;
+
+/** The scale at which these steps run. Throws a `FieldError` if the one asked for would make them another test. */
+export function scaleFor(list: StepList, timing: AskedTiming): number {
+  const asked = timing.timeScale;
+  if (asked !== 'auto' && asked >= 1) return asked;
+  const ownTimes = ownTimesIn(list, timing);
+  const orderAt = (timeScale: number) =>
+    orderOf(list, { ...timing, timeScale, timeoutMs: Infinity }, ownTimes.length > 0);
+  const full = list.steps.length <= MOST.steps ? orderAt(1) : undefined;
+  if (!full || distinct(full.get('steps')).length > MOST.moments) {
+    if (asked === 'auto') return 1;
+    throw new FieldError(
+      ['steps'],
+      `a file is shortened only if it has up to ${MOST.steps} steps and ${MOST.moments} deadlines. Split it, or use --time-scale 1.`,
+    );
+  }
+  const flawAt = (scale: number) => {
+    try {
+      return firstChange(full, orderAt(scale), timing.lagBudgetMs, ownTimes);
+    } catch (error) {
+      // The steps work at full length, so only their new order can be the cause.
+      if (error instanceof FieldError) return { step: Number(error.path[1]), cause: 'this step would no longer work' };
+      throw error;
+    }
+  };
+  const shortestAbove = (least: number) => SHORT_SCALES.find((scale) => scale > least && !flawAt(scale)) ?? 1;
+  if (asked === 'auto') return shortestAbove(0);
+  const flaw = flawAt(asked);
+  if (!flaw) return asked;
+  throw new FieldError(
+    ['steps', flaw.step],
+    `at --time-scale ${asked}, ${flaw.cause}. Use --time-scale ${shortestAbove(asked)}.`,
+  );
+}
+
+/** In order of length. */
+function ownTimesIn({ steps, manifests }: StepList, { cluster = 'embedded', simulatedNodes }: AskedTiming): OwnTime[] {
+  const hasRealNodes = cluster !== 'embedded' && !simulatedNodes;
+  const times = [...(manifests?.values() ?? [])].flat().flatMap((object) => ownTimesOf(object, hasRealNodes));
+  if (steps.some((step) => 'deleteNode' in step))
+    times.push({ ms: ORPHANS_STAY_MS, what: 'the time that the pods of a deleted node stay' });
+  return [...new Map(times.map((time) => [time.ms, time])).values()].sort((a, b) => a.ms - b.ms);
+}
+
+function distinct(moments?: Map<string, Moment>): number[] {
+  return [...new Set([...(moments?.values() ?? [])].map(({ at }) => at))];
+}
+
+/** A deadline counts even if a later step cancels it: a controller that keeps the timer would evict then. */
+function orderOf(list: StepList, timing: Timing, withEnd: boolean): Order {
+  const plan = validatorOf(list, timing);
+  const { forecast, scale } = plan;
+  const all = new Map<string, Moment>();
+  const order: Order = new Map([['steps', all]]);
+  const deadlinesAt = (step: number) =>
+    forecast.objects.withPods.flatMap((pod) =>
+      (pod.nodes.length > 1
+        ? pod.nodes.filter((node) => forecast.taintsOn(node).length > 0)
+        : [pod.nodes[0] ?? 0]
+      ).flatMap((node): [string, Moment][] => {
+        const at = pod.deletedAt ?? forecast.dueOf({ ...pod, nodes: [node] })?.at ?? Infinity;
+        const what = `the deadline of ${pod.name}`;
+        return at === Infinity ? [] : [[`${pod.kind}/${pod.name} on ${node} at ${step}`, { at, step, what }]];
+      }),
+    );
+
+  const faults: { index: number; lengthMs: number }[] = [];
+  let changedAt = 0;
+  for (const [index, step] of list.steps.entries()) {
+    const [began, pending] = [forecast.now, deadlinesAt(index)];
+    plan.add(step);
+    const moment = (at: number, what: string): Moment => ({ at, step: index, what: `${what}step ${index + 1}` });
+    if (!('wait' in step)) all.set(`step ${index}`, moment(began, ''));
+    if (!('wait' in step) && !isExpectation(step)) changedAt = began;
+
+    const { within, timeout, after, for: length } = step as Partial<Record<Field, string>>;
+    if (length !== undefined) {
+      const lengthMs = scale.ms(parseDuration(length));
+      all.set(`end of ${index}`, moment(began + lengthMs, 'the end of '));
+      if (isFault(step)) faults.push({ index, lengthMs });
+    }
+    for (const [key, deadline] of deadlinesAt(index)) {
+      all.set(key, deadline);
+      // A fault on a call begins when the controller makes that call.
+      for (const { index: fault, lengthMs } of faults)
+        all.set(`${key} and fault ${fault}`, {
+          ...moment(deadline.at + lengthMs, ''),
+          what: `the end of step ${fault + 1}`,
+        });
+    }
+
+    for (const [key, group] of tolerationsCompared(step, plan)) order.set(`${key} at ${index}`, group);
+    const patience = within ?? timeout;
+    const limits = [
+      patience === undefined ? [] : began + scale.patienceMs(parseDuration(patience)),
+      after === undefined || isAboutKubelet(step) ? [] : changedAt + scale.ms(parseDuration(after)),
+    ].flat();
+    // A limit is not held against later steps, as the next comes as soon as the expectation is met.
+    for (const [place, at] of limits.entries())
+      for (const [key, deadline] of [
+        ...pending,
+        ...(place === 0 && patience ? [['its start', moment(began, '')] as const] : []),
+      ])
+        order.set(
+          `limit ${place} of ${index} ${key}`,
+          new Map([
+            ['limit', moment(at, 'the limit of ')],
+            [key, deadline],
+          ]),
+        );
+  }
+  // What a manifest's own times lead to is not waited for, so it matters how long a last wait is.
+  if (withEnd) all.set('end', { at: forecast.now, step: list.steps.length - 1, what: 'the end of the steps' });
+  return order;
+}
+
+/** Two tolerations that differ must not be shortened to the same seconds, or an expectation of one would pass. */
+function tolerationsCompared(step: Step, { forecast, scale, index }: Plan): [string, Map<string, Moment>][] {
+  if (!('toleration' in step)) return [];
+  const wanted = readTolerations(step.toleration).map((one) => scale.toleration(one));
+  const momentsOf = (owner: string, list: Toleration[] = []) =>
+    list.flatMap(({ tolerationSeconds: seconds }, place): [string, Moment][] => {
+      const what = `the end of the toleration ${owner}`;
+      return seconds === undefined ? [] : [[`${owner} ${place}`, { at: seconds * 1000, step: index, what }]];
+    });
+  return forecast.objects.withPods.map(({ kind, name, tolerations }) => [
+    `tolerations of ${kind}/${name}`,
+    new Map([...momentsOf(`in step ${index + 1}`, wanted), ...momentsOf(`of ${name}`, tolerations)]),
+  ]);
+}
+
+type Field = 'within' | 'timeout' | 'after' | 'for';
+
+/** The time scale does not change a grace period. */
+function isAboutKubelet(step: Step): boolean {
+  return 'expect' in step && step.expect === 'gone';
+}
+
+/**
+ * Moments that were further apart than the lag budget must stay so, and closer ones must keep their distance. The same
+ * holds beyond each of the times that keep their length, as one of those may begin at any moment.
+ */
+function firstChange(
+  full: Order,
+  short: Order,
+  budgetMs: number,
+  ownTimes: readonly OwnTime[],
+): { step: number; cause: string } | undefined {
+  for (const [group, moments] of full) {
+    const pairs = new Map<string, Moment & { shortAt: number }>();
+    for (const [key, moment] of moments) {
+      const shortAt = short.get(group)?.get(key)?.at;
+      if (shortAt === undefined) return { step: moment.step, cause: `${moment.what} would not come about` };
+      if (!pairs.has(`${moment.at} ${shortAt}`)) pairs.set(`${moment.at} ${shortAt}`, { ...moment, shortAt });
+    }
+    const inOrder = [...pairs.values()].sort((a, b) => a.at - b.at);
+    for (const [index, later] of inOrder.entries())
+      for (const earlier of inOrder.slice(0, index)) {
+        const [gap, shortGap] = [later.at - earlier.at, later.shortAt - earlier.shortAt];
+        const own = ownTimes[countUntil(ownTimes, ({ ms }) => ms > gap) - 1];
+        const leastMs = (own?.ms ?? 0) + budgetMs;
+        if (gap > leastMs ? shortGap > leastMs : Math.abs(gap - shortGap) < 1) continue;
+        const least = own ? formatDuration(leastMs) : `the lag budget of ${formatDuration(budgetMs)}`;
+        const distance = gap > leastMs ? `more than ${least}` : formatDuration(gap);
+        const why = own ? `, and ${own.what} is not shortened` : '';
+        const cause = `${later.what} would no longer come ${distance} after ${earlier.what}${why}`;
+        return { step: Math.max(later.step, earlier.step), cause };
+      }
+  }
+  return undefined;
+}

@@ -1,0 +1,83 @@
+import { ApiError } from '../kube/client/api-error.js';
+import type { KubeObject } from '../input/objects.js';
+import { InputError } from '../support/input-error.js';
+import { currentPlace } from '../script/runtime/conclude.js';
+import type { Context } from '../script/context.js';
+import { checkFields, OR_SKIP_VALIDATION } from '../install/check-fields.js';
+import type { DevicePlan } from './device-plan.js';
+import type { Head } from './head.js';
+import type { Manifests } from './plan.js';
+import { definitionOf, type Step } from './schema.js';
+import { StepRuntime } from './step-runtime.js';
+import { isAboutPresent, isExpectation } from './table/expects.js';
+
+export interface StepList {
+  head: Head;
+  steps: readonly Step[];
+  manifests?: Manifests;
+  /** The steps are about pods that an operator makes. */
+  hasOperatorPods?: boolean;
+  devices?: DevicePlan;
+  /** A hunt does that on purpose, to see whether the pods of other devices feel it. Anywhere else it is a slip. */
+  mayTaintUnusedDevices?: boolean;
+  /** Shown with the result. */
+  warnings?: string[];
+  /** The files that its manifests were read from. */
+  files?: string[];
+  /** Where a step was written, for an error that only running it shows. */
+  placeOf?: (index: number) => string;
+  /** Holds a step back, to keep it in line with those of other scenarios. */
+  beforeStep?: (index: number) => Promise<void>;
+}
+
+/** The objects whose fields are to be checked. */
+export function validatedObjectsOf({ steps, manifests }: StepList): KubeObject[] {
+  return steps.flatMap((step) => ('create' in step && step.validate !== false && manifests?.get(step)) || []);
+}
+
+/** Before the first step, so that a misspelt field of a later one costs no wait. */
+function checkManifests({ runtime }: Context, list: StepList): Promise<void> {
+  const definitions = [...(list.manifests?.values() ?? [])].flat();
+  return checkFields(runtime.api, validatedObjectsOf(list), { definitions, wayOut: OR_SKIP_VALIDATION });
+}
+
+/** The script of a step file. The steps have been validated. */
+export async function runSteps(t: Context, list: StepList): Promise<void> {
+  const { steps, manifests, warnings = [], placeOf = (index: number) => `step ${index + 1}` } = list;
+  for (const warning of warnings) t.note(warning);
+  await checkManifests(t, list);
+  const aims = steps.map((step) => definitionOf(step).aim?.(step) ?? {});
+  const runtime = new StepRuntime(t, await t.nodes(), {
+    manifests,
+    aims,
+    pools: list.head.pools,
+    devices: list.devices,
+  });
+  await runtime.devices.publish();
+  if (list.hasOperatorPods) await t.admitOperatorPods();
+  const lastChange = steps.findLastIndex((step) => !isAboutPresent(step));
+  for (const [index, step] of steps.entries()) {
+    await list.beforeStep?.(index);
+    runtime.index = index;
+    runtime.isAtEnd = index > lastChange;
+    try {
+      await currentPlace.run(placeOf(index), () => take(step, runtime));
+    } catch (error) {
+      // The other kinds of error are how a verb reports a failed check, or a reason for `inconclusive`.
+      const plain = error instanceof InputError || error instanceof ApiError || (error as object).constructor === Error;
+      throw plain ? new InputError(`${placeOf(index)}: ${(error as Error).message}`) : error;
+    }
+  }
+  // Settling can be over as soon as a pod is seen to be deleted, which may be before the reply to its DELETE.
+  for (const { fault } of runtime.faults) await fault.untilReached();
+}
+
+async function take(step: Step, runtime: StepRuntime): Promise<void> {
+  const run = () => definitionOf(step).run(step, runtime);
+  if (!isExpectation(step)) {
+    runtime.t.runtime.ending.tookStep();
+    await runtime.untilPodsOf(step);
+  }
+  if (await runtime.placing.prepare(runtime.index))
+    await (isExpectation(step) ? run() : runtime.lastDisruption.during(run));
+}

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { builtInLabels } from '../../cluster/simulated/simulated-nodes.js';
+import { isA } from '../../input/kinds.js';
+import { podLabelsOf, type PodSpec, podSpecOf, replicasOf } from '../../input/pod-spec.js';
+import { storedToleration } from '../../input/tolerations.js';
+import { blockingTaints, type Toleration } from '../../model/kubernetes/toleration.js';
+import { nodesMatching } from '../../install/node-demands.js';
+import { nodesOf } from '../../script/node-pools.js';
+import { TestPod } from '../../script/verbs/pod.js';
+import { defineStep } from '../define-step.js';
+import { nodes, text, yesOrNo } from '../fields.js';
+import type { NodeChoice } from '../../script/node-choice.js';
+import type { Plan } from '../plan.js';
+import { at } from '../../input/field-error.js';
+
+export const scheduled = yesOrNo.optional().describe('Have the scheduler place a bare pod, so that NoSchedule counts.');
+export const noWait = yesOrNo.optional().describe('Go on without waiting until it runs.');
+export const validate = yesOrNo
+  .optional()
+  .describe('With false, a field that the cluster does not know is sent, as with kubectl --validate=false.');
+
+export const CREATE_STEP = {
+  create: defineStep(
+    {
+      create: z
+        .union([text("a file's name"), z.record(z.string(), z.unknown())], { error: "a file's name or a manifest" })
+        .describe('Creates a manifest or a rendered chart: inline, or a file or folder beside this file.'),
+      node: nodes.describe('Where its pods may run. A bare pod is bound to the first that it selects.'),
+      scheduled,
+      noWait,
+      validate,
+    },
+    {
+      validate(step, plan) {
+        plan.nodes(step.node);
+        for (const object of plan.manifests.get(step) ?? []) {
+          if (isA(object, 'Namespace')) continue;
+          const { kind, metadata } = object;
+          const spec = podSpecOf(object);
+          const name = metadata?.name ?? `${metadata?.generateName ?? ''}(${plan.forecast.objects.all.length + 1})`;
+          const written = spec && (spec.tolerations ?? []).map(storedToleration);
+          const open = nodesOpenTo(written, plan);
+          const heedsTaints = kind !== 'Pod' || !!step.scheduled || (!!step.kubectl && !spec?.nodeName);
+          const scheduled = (kind === 'Pod' && heedsTaints && open.length === 0) || step.scheduled;
+          const expected = expectedNodes(plan, step.node, spec, heedsTaints ? open : []);
+          const nodes = kind === 'Pod' && !scheduled ? expected.slice(0, 1) : expected;
+          if (kind !== 'Pod') plan.needs.workloads = true;
+          const [replicas, labels, mayUseAnyNode] = [replicasOf(object), podLabelsOf(object), step.node === undefined];
+          at(['create'], () => plan.create({ kind, name, written, labels, replicas, nodes, scheduled, mayUseAnyNode }));
+        }
+      },
+      async run(step, runtime) {
+        const manifests = runtime.manifests.get(step) ?? [];
+        for (const { kind, metadata } of manifests) await runtime.untilNameIsFree({ kind, name: metadata?.name ?? '' });
+        const options = {
+          scheduled: step.scheduled,
+          wait: step.noWait ? false : undefined,
+          validate: step.validate,
+          heedsTaints: !!step.kubectl,
+        };
+        await runtime.placing.creating(step.node, async (on) => {
+          for (const object of await runtime.t.create(manifests, { ...options, on })) {
+            if (object instanceof TestPod) runtime.addPod(object);
+            else
+              runtime.objects.add({
+                kind: object.kind,
+                name: object.name,
+                object,
+                hasPods: !!podSpecOf(object.created),
+              });
+          }
+        });
+      },
+    },
+  ),
+};
+
+/** The nodes whose taints do not keep the scheduler from placing a pod with these tolerations. */
+function nodesOpenTo(tolerations: Toleration[] | undefined, { numbers, forecast }: Plan): number[] {
+  return numbers.filter((number) => blockingTaints(tolerations ?? [], forecast.taintsOn(number)).length === 0);
+}
+
+/** For the forecast: those of the step's nodes that it selects, and of those the `open` ones if there are any. */
+function expectedNodes(plan: Plan, choice: NodeChoice | undefined, spec: PodSpec = {}, open: number[]): number[] {
+  const named = choice === undefined ? plan.numbers : plan.nodes(choice);
+  const pooled = nodesOf(plan.pools).map(({ labels }, index) => ({
+    number: index + 1,
+    name: '',
+    labels: { ...builtInLabels('', labels), ...labels },
+  }));
+  const narrowed = (numbers: number[], to: number[]) => {
+    const left = numbers.filter((number) => to.includes(number));
+    return left.length > 0 ? left : numbers;
+  };
+  const selected = nodesMatching(spec, pooled).map(({ number }) => number);
+  return narrowed(narrowed(named, selected), open);
+}

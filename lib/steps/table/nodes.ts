@@ -1,0 +1,201 @@
+import { FAILURE_KEYS } from '../../model/kubernetes/default-tolerations.js';
+import {
+  CORDON,
+  formatTaint,
+  isRemoval,
+  NOT_READY,
+  parseTaint,
+  parseTaintSelector,
+  selects,
+  type TaintSelector,
+  UNREACHABLE,
+} from '../../model/kubernetes/taint.js';
+import { InputError } from '../../support/input-error.js';
+import { didYouMean } from '../../support/suggest.js';
+import { needsWholeCluster } from '../../script/needs.js';
+import { checkApplicable, type TestNode } from '../../script/verbs/node.js';
+import { defineStep } from '../define-step.js';
+import { nodeChoice, nodes, oneOf, taintsIn, texts } from '../fields.js';
+import type { NodeChoice } from '../../script/node-choice.js';
+import type { KubectlOptions } from '../pasted/kubectl-options.js';
+import type { Plan } from '../plan.js';
+import { eachAt, FieldError } from '../../input/field-error.js';
+import type { StepRuntime } from '../step-runtime.js';
+
+const taints = texts('a taint as for kubectl, such as key=value:NoExecute, or a list of them');
+
+/** The steps that act on a node, or on several at once. */
+export const NODE_STEPS = {
+  taint: defineStep(
+    { taint: taints.describe('Applies taints in one update. A trailing dash removes.'), node: nodes },
+    {
+      validate(step, plan) {
+        const numbers = livingNodes(plan, step.node, 'node');
+        for (const number of numbers)
+          refuseOverwriting(step, plan.titleOf(number), (one) => plan.forecast.hasTaint(number, one));
+        planTaints(plan, 'taint', step.taint, numbers);
+      },
+      aim({ taint, node }) {
+        const added = taintsIn(taint).flatMap((text) => (isRemoval(text) ? [] : parseTaint(text)));
+        return added.length > 0 ? { disturbs: { nodes: node, taints: added } } : {};
+      },
+      run(step, runtime) {
+        // A real node may have taints that the plan does not know.
+        for (const { name, life } of runtime.nodes(step.node))
+          refuseOverwriting(step, name, (one) => life.standing.some(({ taint }) => selects(one, taint)));
+        return onEach(runtime, step.node, (node) => node.taint(taintsIn(step.taint)));
+      },
+    },
+  ),
+
+  untaint: defineStep(
+    { untaint: taints.describe('Removes taints in one update: key, or key:Effect.'), node: nodes },
+    {
+      validate: (step, plan) => planTaints(plan, 'untaint', step.untaint, livingNodes(plan, step.node, 'node')),
+      run: (step, runtime) => onEach(runtime, step.node, (node) => node.untaint(taintsIn(step.untaint))),
+    },
+  ),
+
+  cordon: defineStep(
+    { cordon: nodeChoice.describe('Cordons these nodes.') },
+    {
+      validate(step, plan) {
+        for (const number of livingNodes(plan, step.cordon, 'cordon'))
+          plan.forecast.updateTaints(number, { add: [CORDON] });
+      },
+      aim: ({ cordon }) => ({ disturbs: { nodes: cordon, taints: [] } }),
+      run: (step, runtime) => onEach(runtime, step.cordon, (node) => node.cordon()),
+    },
+  ),
+
+  uncordon: defineStep(
+    { uncordon: nodeChoice.describe('Uncordons these nodes.') },
+    {
+      validate(step, plan) {
+        for (const number of livingNodes(plan, step.uncordon, 'uncordon'))
+          plan.forecast.updateTaints(number, { remove: [CORDON] });
+      },
+      run: (step, runtime) => onEach(runtime, step.uncordon, (node) => node.uncordon()),
+    },
+  ),
+
+  failNode: defineStep(
+    {
+      failNode: oneOf('silent', 'not-ready').describe("Makes a node's kubelet fail, and waits for the taint."),
+      node: nodes,
+    },
+    {
+      validate: (step, plan) =>
+        planHealth(plan, livingNodes(plan, step.node, 'node'), step.failNode === 'silent' ? UNREACHABLE : NOT_READY),
+      aim: ({ node }) => ({ disturbs: { nodes: node } }),
+      run: (step, runtime) => onEach(runtime, step.node, (node) => node.fail(step.failNode)),
+    },
+  ),
+
+  recoverNode: defineStep(
+    { recoverNode: nodeChoice.describe('Makes these nodes well again.') },
+    {
+      validate: (step, plan) => planHealth(plan, livingNodes(plan, step.recoverNode, 'recoverNode')),
+      run: (step, runtime) => onEach(runtime, step.recoverNode, (node) => node.recover()),
+    },
+  ),
+
+  deleteNode: defineStep(
+    { deleteNode: nodeChoice.describe('Stops the kubelets of these nodes, and deletes their Node objects.') },
+    {
+      validate(step, plan) {
+        plan.needs.kubelet = 'simulated';
+        for (const number of livingNodes(plan, step.deleteNode, 'deleteNode')) plan.forecast.deleteNode(number);
+      },
+      aim: ({ deleteNode }) => ({ disturbs: { nodes: deleteNode } }),
+      run: (step, runtime) => onEach(runtime, step.deleteNode, (node) => node.delete()),
+    },
+  ),
+};
+
+/** The numbers of the nodes that this field of a step names. */
+export function livingNodes(plan: Plan, choice: NodeChoice | undefined, field: string): number[] {
+  const numbers = plan.nodes(choice, field);
+  const deleted = numbers.find((number) => plan.forecast.deletedNodes.has(number));
+  if (deleted === undefined) return numbers;
+  throw new FieldError(
+    choice === undefined ? [] : [field],
+    `an earlier step deleted ${plan.titleOf(deleted)}. Name another node.`,
+  );
+}
+
+function onEach(runtime: StepRuntime, choice: NodeChoice | undefined, verb: (node: TestNode) => Promise<unknown>) {
+  return Promise.all(runtime.nodes(choice).map(verb));
+}
+
+function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | string[], numbers: number[]): void {
+  const changes = eachAt(verb, given, (line) =>
+    taintsIn(line).map((text) => {
+      if (verb === 'untaint' || isRemoval(text)) {
+        const selector = parseTaintSelector(text);
+        for (const number of numbers) checkPresent(plan, number, selector);
+        return { selector };
+      }
+      const taint = parseTaint(text);
+      checkApplicable(taint);
+      plan.addTaint(taint);
+      return { taint };
+    }),
+  ).flat();
+  if (changes.length === 0) throw new FieldError([verb], 'this list is empty. Name a taint.');
+  const add = changes.flatMap(({ taint }) => taint ?? []);
+  const slots = new Set<string>();
+  for (const taint of add) {
+    const slot = formatTaint({ key: taint.key, effect: taint.effect });
+    if (slots.has(slot))
+      throw new FieldError([verb], `${slot} is here twice, and a node can have it once. Remove one.`);
+    slots.add(slot);
+  }
+  const remove = changes.flatMap(({ selector }) => selector ?? []);
+  for (const number of numbers) plan.forecast.updateTaints(number, { remove, add });
+}
+
+/** Without --overwrite, kubectl refuses a key and an effect that the node has, even with the same value. */
+function refuseOverwriting(
+  step: { taint: string | string[]; kubectl?: KubectlOptions },
+  node: string,
+  has: (selector: TaintSelector) => boolean,
+): void {
+  if (!step.kubectl || step.kubectl.overwrite) return;
+  const added = taintsIn(step.taint).filter((text) => !isRemoval(text));
+  const there = added.map(parseTaintSelector).find(has);
+  if (there)
+    throw new InputError(
+      `${node} already has a taint ${formatTaint(there)}, so kubectl refuses this line. Add --overwrite, or remove the taint first.`,
+    );
+}
+
+function checkPresent(plan: Plan, number: number, selector: TaintSelector): void {
+  const { forecast } = plan;
+  if (forecast.hasTaint(number, selector)) return;
+  const present = forecast.taintsOn(number);
+  const spelt = present.map(({ key, effect }) => formatTaint({ key, effect: selector.effect && effect }));
+  const fix =
+    didYouMean(formatTaint(selector), spelt) ||
+    (spelt.length > 0 ? ` It has ${present.slice(0, 10).map(formatTaint).join(', ')}.` : ' Apply it first.');
+  throw new InputError(`${plan.titleOf(number)} has no taint ${formatTaint(selector)} at this step.${fix}`);
+}
+
+/** `key` is that of the failure. With none, the nodes are healthy. */
+function planHealth({ forecast, needs }: Plan, numbers: number[], key?: string): void {
+  const { failedNodes } = forecast;
+  needs.nodeFailure = true;
+  for (const number of numbers) {
+    const remove = FAILURE_KEYS.filter((other) => other !== key).map((other) => ({ key: other }));
+    forecast.updateTaints(number, { remove, add: key ? [{ key, effect: 'NoSchedule' }] : [] });
+    if (key) failedNodes.set(number, key);
+    else failedNodes.delete(number);
+  }
+  // While every node of a cluster has failed, its controller evicts from none.
+  const allFailed = needsWholeCluster(needs) && failedNodes.size + forecast.deletedNodes.size === needs.nodes;
+  for (const [number, failure] of failedNodes) {
+    const taint = { key: failure, effect: 'NoExecute' } as const;
+    if (allFailed) forecast.updateTaints(number, { remove: [taint] });
+    else if (numbers.includes(number) || !key) forecast.updateTaints(number, { add: [taint] });
+  }
+}

@@ -1,0 +1,222 @@
+import { z } from 'zod';
+import { FAILURE_KEYS } from '../../model/kubernetes/default-tolerations.js';
+import { parseToleration, type Toleration } from '../../model/kubernetes/toleration.js';
+import { checkPatch } from '../../script/verbs/operator-pods/custom-resource.js';
+import { TestPod } from '../../script/verbs/pod.js';
+import { Selection } from '../../script/verbs/selection.js';
+import type { Workload } from '../../script/verbs/workload.js';
+import { defineStep } from '../define-step.js';
+import { labels, nodes, objectName, pod, text, tolerations, whole } from '../fields.js';
+import { checkLimit } from '../limits.js';
+import { checkLabels } from '../../script/node-choice.js';
+import { deletePods } from '../pasted/delete-pods.js';
+import { SELECTION } from '../plan.js';
+import { at, eachAt, FieldError } from '../../input/field-error.js';
+import { CREATE_STEP, noWait, scheduled, validate } from './create.js';
+import { CLAIM_FIELDS, planClaim } from './devices.js';
+
+const POD_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
+
+const tolerates = tolerations.optional().describe('Each as key[=value][:Effect][ for 8s].');
+const gracePeriodSeconds = whole('a whole number of seconds', 0, 86_400).optional();
+
+function tolerationsAt(field: string, given?: string | string[]): Toleration[] {
+  if (Array.isArray(given)) at([field], () => checkLimit('tolerations', given.length));
+  return eachAt(field, given, parseToleration);
+}
+
+function podNameIn(reference: string): string {
+  return reference.replace(/^pod\//i, '');
+}
+
+function podOptions(step: { tolerates?: string | string[]; noWait?: boolean }) {
+  return {
+    tolerates: step.tolerates === undefined ? undefined : [step.tolerates].flat(),
+    wait: step.noWait ? false : undefined,
+  };
+}
+
+/** The steps that create, change and delete pods and other objects. */
+export const OBJECT_STEPS = {
+  ...CREATE_STEP,
+
+  run: defineStep(
+    {
+      run: text("a pod's name").describe('Creates an idle pod of this name.'),
+      node: nodes.describe('Which node, by number or label. Of several, it gets the first, or any if it is scheduled.'),
+      labels: labels.optional().describe('Its labels, by which a disruption budget or an affinity can select it.'),
+      tolerates,
+      gracePeriodSeconds,
+      preStopSeconds: whole('a whole number of seconds', 1, 86_400)
+        .optional()
+        .describe('Gives it a preStop hook that sleeps this long. It needs Kubernetes 1.30 or later.'),
+      ...CLAIM_FIELDS,
+      scheduled,
+      noWait,
+    },
+    {
+      validate(step, plan) {
+        const name = step.run;
+        if (!POD_NAME.test(name))
+          throw new FieldError(
+            ['run'],
+            'this is not a pod\'s name. Use small letters, digits, "-" and "."; for a file, use create.',
+          );
+        if (/\.(ya?ml|json)$/.test(name))
+          throw new FieldError(['run'], "run takes a pod's name. For a file, use create.");
+        const written = tolerationsAt('tolerates', step.tolerates);
+        at(['labels'], () => checkLabels(step.labels ?? {}));
+        const claim = planClaim(step, plan);
+        const choice = claim?.devices[0]?.node ?? step.node;
+        const mayUseAnyNode = choice === undefined;
+        const nodes = (mayUseAnyNode ? plan.numbers : plan.nodes(choice)).slice(0, step.scheduled ? undefined : 1);
+        at(['run'], () =>
+          plan.create({
+            kind: 'Pod',
+            name,
+            written,
+            labels: step.labels,
+            claim: claim && { devices: claim.devices.map(({ id }) => id), tolerations: claim.tolerations },
+            replicas: 1,
+            nodes,
+            scheduled: step.scheduled,
+            mayUseAnyNode,
+          }),
+        );
+      },
+      async run(step, runtime) {
+        const { run: name, labels, gracePeriodSeconds, preStopSeconds, scheduled } = step;
+        await runtime.untilNameIsFree({ kind: 'Pod', name });
+        const claim = await runtime.devices.createClaimOfStep(runtime.index);
+        const options = { name, labels, gracePeriodSeconds, preStopSeconds, scheduled, claim };
+        await runtime.placing.creating(step.node, async (on) =>
+          runtime.addPod(await runtime.t.pod({ ...options, on, ...podOptions(step) })),
+        );
+      },
+    },
+  ),
+
+  delete: defineStep(
+    { delete: objectName.describe('Deletes a pod or another object.'), gracePeriodSeconds },
+    {
+      validate({ delete: name }, plan) {
+        const { forecast } = plan;
+        if (forecast.objects.findMember(podNameIn(name))) return;
+        if (forecast.objects.named(name).length > 0 || !plan.referenced(name, 'delete'))
+          forecast.delete(at(['delete'], () => forecast.objects.find(name)));
+      },
+      async run({ delete: name, gracePeriodSeconds, kubectl }, runtime) {
+        if (kubectl) {
+          await deletePods(runtime, name, { gracePeriodSeconds, wait: kubectl.wait });
+          return;
+        }
+        if (runtime.objects.findMember(podNameIn(name))) {
+          await runtime.pod(podNameIn(name)).delete({ gracePeriodSeconds });
+          return;
+        }
+        const referenced = runtime.objects.named(name).length > 0 ? undefined : runtime.referenced(name);
+        const pods = (await referenced?.untilPods()) ?? [];
+        const object = referenced ?? runtime.objects.find(name).object;
+        if (object instanceof Selection) await Promise.all(pods.map((one) => one.delete({ gracePeriodSeconds })));
+        else if (!(object instanceof TestPod)) await object.delete();
+        else if (!object.gone) await object.delete({ gracePeriodSeconds });
+      },
+    },
+  ),
+
+  patch: defineStep(
+    {
+      patch: objectName.describe('Changes a custom resource that an earlier step created.'),
+      with: z
+        .record(z.string(), z.unknown(), { error: 'a merge patch, such as { spec: { replicas: 2 } }' })
+        .describe('The fields to change, as for "kubectl patch --type merge". A list takes the place of the old one.'),
+      noWait: noWait.describe('Go on without waiting until its operator has acted.'),
+      validate,
+    },
+    {
+      validate(step, { forecast, manifests }) {
+        const { kind, name, deletedAt } = at(['patch'], () => forecast.objects.find(step.patch));
+        if (deletedAt !== undefined) throw new FieldError(['patch'], `${kind} ${name} is gone by this step.`);
+        const written = [...manifests.values()].flat().find((one) => one.kind === kind && one.metadata?.name === name);
+        at(['with'], () => checkPatch(written ?? { apiVersion: 'v1', kind, metadata: { name } }, step.with));
+      },
+      run: (step, { objects }) =>
+        (objects.find(step.patch).object as Workload).patch(step.with, {
+          wait: step.noWait ? false : undefined,
+          validate: step.validate,
+        }),
+    },
+  ),
+
+  recreate: defineStep(
+    {
+      recreate: objectName.describe('Makes a new pod of the same name, or has a workload replace its pods.'),
+      node: nodes.describe('Another node for it. Of several, the first.'),
+      tolerates,
+      noWait,
+    },
+    {
+      validate({ recreate, node, tolerates }, plan) {
+        const old = plan.pod(recreate, 'recreate');
+        if (old.kind !== 'Pod' && (node ?? tolerates) !== undefined)
+          throw new FieldError(
+            [node ? 'node' : 'tolerates'],
+            `a ${old.kind}'s new pods come from its template. Use rollOut.`,
+          );
+        if (old.kind !== 'Pod' && old.deletedAt !== undefined)
+          throw new FieldError(['recreate'], `this ${old.kind} has been deleted. Use create.`);
+        if (plan.referenced(recreate, 'recreate')) return;
+        const claim = old.kind === 'Pod' ? plan.devices.claimOfPod.get(old.name) : undefined;
+        if (claim && node !== undefined && plan.nodes(node)[0] !== old.nodes[0])
+          throw new FieldError(
+            ['node'],
+            `the devices of ${old.name} are on node ${old.nodes.join()}. Use delete and run.`,
+          );
+        const written = tolerates === undefined ? old.written : tolerationsAt('tolerates', tolerates);
+        plan.replace({
+          ...old,
+          written,
+          nodes: node === undefined ? old.nodes : plan.nodes(node).slice(0, 1),
+          step: plan.index,
+        });
+      },
+      async run(step, runtime) {
+        const object = runtime.find(step.recreate);
+        const [on] = step.node === undefined ? [] : runtime.nodes(step.node);
+        if (object instanceof TestPod) runtime.addPod(await object.recreate({ on, ...podOptions(step) }));
+        else await object.recreatePods();
+      },
+    },
+  ),
+
+  tolerate: defineStep(
+    { tolerate: tolerations.describe("Edits or adds to a live pod's tolerations."), pod },
+    {
+      validate(step, plan) {
+        const target = plan.pod(step.pod);
+        plan.forecast.tolerate(target, tolerationsAt('tolerate', step.tolerate));
+        checkLimit('tolerations', (target.tolerations?.length ?? 0) - FAILURE_KEYS.length);
+      },
+      run: (step, runtime) => Promise.all(runtime.pods(step.pod).map((each) => each.tolerate(step.tolerate))),
+    },
+  ),
+
+  rollOut: defineStep(
+    { rollOut: objectName.describe("Replaces the tolerations in a workload's template."), tolerates: tolerations },
+    {
+      validate(step, plan) {
+        const old = plan.pod(step.rollOut, 'rollOut');
+        if (old.kind === 'Pod')
+          throw new FieldError(['rollOut'], 'a bare pod has no template. Use tolerate or recreate.');
+        if (old.kind === SELECTION)
+          throw new FieldError(
+            ['rollOut'],
+            'a template belongs to one workload. Name its kind too, as in deployment/web.',
+          );
+        const written = tolerationsAt('tolerates', step.tolerates);
+        if (old.deletedAt === undefined && !plan.referenced(step.rollOut, 'rollOut')) plan.replace({ ...old, written });
+      },
+      run: (step, runtime) => (runtime.find(step.rollOut) as Workload).setTolerations([step.tolerates].flat()),
+    },
+  ),
+};
