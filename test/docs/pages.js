@@ -5,7 +5,7 @@ import { ROOT } from '../support/cli.js';
 export const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 export const PAGES = [
   'README.md',
-  ...readdirSync(join(ROOT, 'docs'))
+  ...readdirSync(join(ROOT, 'docs'), { recursive: true })
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
