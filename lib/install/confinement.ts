@@ -21,7 +21,7 @@ import type { PodDefaults } from './idle-pod.js';
 import { keepInNamespace, refuseHarm } from './shared-cluster.js';
 import type { TimeScale } from './time-scale.js';
 
-export interface Placement {
+export interface Destination {
   nodes: readonly { name: string }[];
   /** Set the node in the pod itself, and so go past the scheduler. */
   bind: boolean;
@@ -68,7 +68,7 @@ export class Confinement {
   }
 
   /** A copy that can run only in the scenario's namespace and on its nodes. */
-  confine(manifest: KubeObject, placement: Placement): KubeObject {
+  confine(manifest: KubeObject, placement: Destination): KubeObject {
     const { namespace, podDefaults, shared, note } = this.bounds;
     this.check(manifest);
     const object = structuredClone(manifest);
@@ -98,7 +98,7 @@ export class Confinement {
   }
 
   /** Its own selector and affinity choose among the nodes that it is given. */
-  #place(object: KubeObject, spec: PodSpec, { nodes, bind, inert }: Placement): void {
+  #place(object: KubeObject, spec: PodSpec, { nodes, bind, inert }: Destination): void {
     const { namespace, labelsOf, note, nodes: all } = this.bounds;
     const given = nodes.map(({ name }) => ({ name, labels: labelsOf(name) }));
     if (unpin(spec, given))

@@ -48,7 +48,6 @@ interface ContextParts {
   tester: Tester;
   /** The user's file that the script came from. */
   file?: string;
-  isFromMocha?: boolean;
 }
 
 /** What a script is given. Every change goes through these verbs, so that it is recorded and undone. */
@@ -162,7 +161,7 @@ export class Context {
     const { heedsTaints, ...given } = options;
     refuseUnknown('t.create()', given, ['on', 'scheduled', 'wait', 'validate']);
     const { on = this.#nodes, scheduled = false, wait, validate = true } = given;
-    const manifests = typeof source === 'string' ? readManifests(pathInScript(this.#parts, source)) : [];
+    const manifests = typeof source === 'string' ? readManifests(pathInScript(this.#parts.file, source)) : [];
     for (const warning of manifests.flatMap(({ warnings }) => warnings)) this.note(warning);
     const objects = typeof source === 'string' ? objectsOf(manifests) : [source].flat();
     return this.#parts.installer.install(objects, { nodes: [on].flat(), scheduled, wait, validate, heedsTaints });

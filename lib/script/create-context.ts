@@ -17,6 +17,7 @@ import { OperatorPods } from './verbs/operator-pods/operator-pods.js';
 import type { Tester } from './verbs/pause.js';
 import type { PodDefaults } from '../install/idle-pod.js';
 import { ScenarioRuntime } from './runtime/runtime.js';
+import { mayDisturb } from './needs.js';
 import type { Scenario } from './scenario.js';
 import type { Inputs } from './verbs/stand-ins.js';
 
@@ -41,7 +42,7 @@ export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'record
 /** Builds a script's `t`, and gives each part of it only what that part needs. `signal` stops its verbs. */
 export async function createContext(env: ScenarioEnv, signal: AbortSignal): Promise<Context> {
   const { scenario, cluster, namespace, nodes, recorder, recording, timeScale, podDefaults, inputs } = env;
-  const [{ api, controller }, { needs, file, isFromMocha, podSecurity }] = [cluster, scenario];
+  const [{ api, controller }, { needs, file, podSecurity }] = [cluster, scenario];
   const reservations = nodes.map(({ reservation }) => reservation);
   const hasRealNodes = nodes.some(({ simulated }) => !simulated);
   const mayUseNode = !hasRealNodes || podSecurity === 'privileged';
@@ -92,6 +93,7 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
       operators: env.operators,
       untilDevicesEvict: env.untilDevicesEvict,
       needs,
+      mayDisturb: mayDisturb(needs),
       nodes: reservations.map(({ name }) => name),
     }),
     clients: await typedClients(api, signal),
@@ -102,6 +104,5 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
     inputs,
     tester: env.tester,
     file,
-    isFromMocha,
   });
 }

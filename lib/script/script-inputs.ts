@@ -8,11 +8,10 @@ const IMPORTED = /\b(?:from|import|require)\s*\(?\s*['"](\.\.?\/[^'"\n]*)['"]/g;
 const CREATED = /\.create\(\s*['"`]([^'"`\n]+)['"`]|['"`]([^'"`\s]+\.(?:ya?ml|json))['"`]/g;
 const ENDINGS = ['', '.ts', '.js', '.mjs', '/index.ts', '/index.js'];
 
-/** A path counts from the script's folder or the working folder. Where both have it, plain Mocha takes the working folder's. */
-export function pathInScript({ file, isFromMocha }: { file?: string; isFromMocha?: boolean }, written: string): string {
+/** A path counts from the script's folder, or else from the working folder. */
+export function pathInScript(file: string | undefined, written: string): string {
   const [beside, here] = [resolve(dirname(file ?? '.'), written), resolve(written)];
-  const places = isFromMocha ? [here, beside] : [beside, here];
-  return places.find((path) => existsSync(path)) ?? (isFromMocha ? here : beside);
+  return [beside, here].find((path) => existsSync(path)) ?? beside;
 }
 
 /** The modules and manifests that a script names in quotes, and those that they name. A computed path is not found. */

@@ -97,11 +97,11 @@ describe("the user's files in a report", () => {
 });
 
 describe('a path in a script', () => {
-  it("counts from the script's folder, and under plain Mocha first from the working folder", () => {
+  it("counts from the script's folder, or else from the working folder", () => {
     const folder = folderWith({ 'package.json': '{}', 'only-here.yaml': POD });
     const file = join(folder, 'a.spec.js');
-    expect(pathInScript({ file }, 'package.json')).to.equal(join(folder, 'package.json'));
-    expect(pathInScript({ file, isFromMocha: true }, 'package.json')).to.equal(join(process.cwd(), 'package.json'));
-    expect(pathInScript({ file, isFromMocha: true }, 'only-here.yaml')).to.equal(join(folder, 'only-here.yaml'));
+    expect(pathInScript(file, 'package.json')).to.equal(join(folder, 'package.json'));
+    expect(pathInScript(file, 'tsconfig.json')).to.equal(join(process.cwd(), 'tsconfig.json'));
+    expect(pathInScript(file, 'only-here.yaml')).to.equal(join(folder, 'only-here.yaml'));
   });
 });

@@ -1,6 +1,7 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { access, readFile } from 'node:fs/promises';
-import { connect } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { Api } from '../../kube/client/api.js';
 import { following } from '../../support/signals.js';
@@ -23,7 +24,6 @@ import {
   schedulerFlags,
 } from './flags.js';
 import { createIdentities } from './identities.js';
-import { freePort } from './ports.js';
 import { Programs } from './programs.js';
 
 export interface EmbeddedSettings {
@@ -135,4 +135,18 @@ async function startOnce(
 async function accepts(port: number): Promise<void> {
   const socket = connect(port, '127.0.0.1');
   await once(socket, 'connect').finally(() => socket.destroy());
+}
+
+const handedOut = new Set<number>();
+
+/** From below the ephemeral range, where no outgoing connection can take it before its program does. */
+async function freePort(): Promise<number> {
+  for (;;) {
+    const port = randomInt(15_000, 32_000);
+    const free = await new Promise((resolve) => {
+      const server = createServer().on('error', () => resolve(false));
+      server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
+    });
+    if (free && !handedOut.has(port)) return (handedOut.add(port), port);
+  }
 }

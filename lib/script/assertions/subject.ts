@@ -4,7 +4,7 @@ import { availabilityOf } from '../../model/workloads/availability.js';
 import type { PodSelection } from '../../model/history/pod-selection.js';
 import type { Context } from '../context.js';
 import { TestPod } from '../verbs/pod.js';
-import { keptByOperator } from '../verbs/operator-pods/kept.js';
+import { isDisruption } from '../runtime/is-disruption.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 import { Selection } from '../verbs/selection.js';
 import { Workload } from '../verbs/workload.js';
@@ -112,4 +112,18 @@ export function activePodsOf(subject: Subject): PodLife[] {
 /** The fields that every assertion about it has. */
 export function aboutSubject({ label, workload }: Subject): Pick<AssertionEntry, 'subject' | 'about'> {
   return { subject: label, about: { workload } };
+}
+
+/**
+ * How many of these pods there should be, where no workload says so: as many as there were at the first disruption
+ * since the scenario last changed an object. Otherwise a pod that the operator fails to replace would not be missed.
+ */
+function keptByOperator({ timeline, hasOperatorPods }: ScenarioRuntime, pods: readonly PodLife[]): number | null {
+  if (!hasOperatorPods) return null;
+  const { actionEntries } = timeline;
+  const since = actionEntries.findLastIndex(({ verb }) => verb === 'update' || verb === 'remove');
+  const first = actionEntries.slice(since + 1).find((action) => isDisruption(action) || action.verb === 'delete');
+  if (!first) return null;
+  const wasThere = (pod: PodLife) => pod.created.to <= first.at && (pod.deletedAt ?? Infinity) > first.at;
+  return pods.filter((pod) => wasThere(pod) && (pod.phaseWhenDeleted ?? pod.phase) !== 'Succeeded').length || null;
 }

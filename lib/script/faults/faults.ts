@@ -11,7 +11,6 @@ import { settledAt } from '../../model/settling.js';
 import { TestClaim } from '../verbs/devices/claim.js';
 import { TestDevice } from '../verbs/devices/device.js';
 import { Fault, FaultNeverFired } from './fault.js';
-import { type CheckedNeeds, mayDisturb } from '../needs.js';
 import { TestNode } from '../verbs/node.js';
 import type { TestPod } from '../verbs/pod.js';
 import { trackMethods } from '../runtime/pending-verbs.js';
@@ -33,7 +32,9 @@ interface FaultScope {
   controller?: Controller;
   operators: Operators;
   untilDevicesEvict: () => Promise<unknown>;
-  needs: CheckedNeeds;
+  needs: { faults?: boolean; alone?: boolean; devices?: boolean };
+  /** The operators that it may aim faults at. */
+  mayDisturb: string[];
   /** The names of the scenario's nodes. */
   nodes: string[];
 }
@@ -56,7 +57,7 @@ export class Faults {
   /** @internal */
   constructor(runtime: ScenarioRuntime, scope: FaultScope, aimed?: { from: Faults; at: RunningOperator }) {
     const { controller, operators, needs, nodes } = scope;
-    const mayBeAwaited = needs.faults === true || mayDisturb(needs).length > 0;
+    const mayBeAwaited = needs.faults === true || scope.mayDisturb.length > 0;
     [this.runtime, this.#scope, this.#operator] = [runtime, scope, aimed?.at];
     this.armed = aimed?.from.armed ?? [];
     this.#calls = aimed
@@ -69,8 +70,8 @@ export class Faults {
    * meets its requests to the Eviction API.
    */
   of(name: string): Faults {
-    const { operators, needs } = this.#scope;
-    if (!mayDisturb(needs).includes(name))
+    const { operators, mayDisturb } = this.#scope;
+    if (!mayDisturb.includes(name))
       throw new InputError(
         `To aim a fault at this operator, declare needs: { faults: true, operators: [${JSON.stringify(name)}] }.`,
       );

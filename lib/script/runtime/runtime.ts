@@ -130,6 +130,12 @@ export class ScenarioRuntime {
     });
   }
 
+  /** Changes an annotation of an object, and nothing else. `object` is its `Kind/name`. */
+  async touch(object: string, path: string): Promise<Moment> {
+    const patch = { metadata: { annotations: { 'evictest/touched': `${this.namespace}-${this.nextId()}` } } };
+    return (await this.act({ verb: 'touch', object }, () => this.api.patch(path, patch, this.writing))).moment;
+  }
+
   /** Nothing is undone while a write is under way, and none begins once the script must stop. */
   async write<T>(work: () => Promise<T>): Promise<T> {
     this.signal.throwIfAborted();

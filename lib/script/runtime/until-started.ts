@@ -1,11 +1,10 @@
 import type { KubeObject } from '../../input/objects.js';
-import { type PodSpec, podSpecOf } from '../../input/pod-spec.js';
+import { podSpecOf } from '../../input/pod-spec.js';
 import type { PodLife } from '../../model/history/lives.js';
-import { evictionExpectedBy } from '../../model/waits.js';
 import { availabilityOf } from '../../model/workloads/availability.js';
 import { InputError } from '../../support/input-error.js';
 import type { ScenarioRuntime } from './runtime.js';
-import { kubeletObstacle, type Obstacle, obstacleOf, refusalOf } from './obstacles.js';
+import { type Obstacle, obstacleOf, refusalOf } from './obstacles.js';
 
 export const START_MS = 90_000;
 /** Working out why a pod is Pending costs too much to do at each of a thousand changes. */
@@ -21,7 +20,7 @@ interface NewWorkload {
   lives: PodLife[];
 }
 
-interface Subject {
+interface Starting {
   title: string;
   hasStarted: () => boolean;
   /** Nothing, if it has got as far as the scenario's own taints allow. */
@@ -30,18 +29,6 @@ interface Subject {
 
 const hasRun = ({ runningAt, deletedAt, phase }: PodLife) =>
   (runningAt ?? deletedAt) !== undefined || phase === 'Succeeded';
-
-/** Resolves once it runs, or has been evicted before it could. Throws, with the cause, if it cannot start. */
-export function untilPodStarts(runtime: ScenarioRuntime, pod: PodLife, spec?: PodSpec): Promise<void> {
-  // A kubelet turns away a pod that does not tolerate its node's taints, and the eviction follows.
-  const isTurnedAway = () => pod.phase === 'Failed' && evictionExpectedBy(pod, runtime.timeline) !== Infinity;
-  const subject = {
-    title: `Pod ${pod.name}`,
-    hasStarted: () => pod.deletedAt !== undefined || isTurnedAway() || (hasRun(pod) && !pod.trouble),
-    obstacle: () => (pod.trouble ? { ...kubeletObstacle(pod.trouble), patienceMs: 0 } : obstacleOf(runtime, pod, spec)),
-  };
-  return untilAllStart(runtime, [subject]);
-}
 
 /**
  * For workloads that were created after `since`. Resolves once as many of their pods run as the taints allow. Throws,
@@ -52,7 +39,7 @@ export function untilWorkloadsStart(
   workloads: readonly NewWorkload[],
   since: number,
 ): Promise<void> {
-  const subjects = workloads.map((workload): Subject => {
+  const starting = workloads.map((workload): Starting => {
     const { kind, name, created } = workload;
     const wanted = wantedBy(runtime, workload);
     const podsNow = () => workload.lives.filter((pod) => pod.created.to >= since);
@@ -75,7 +62,7 @@ export function untilWorkloadsStart(
       obstacle,
     };
   });
-  return untilAllStart(runtime, subjects);
+  return untilAllStart(runtime, starting);
 }
 
 function wantedBy({ timeline }: ScenarioRuntime, { kind, name, created }: NewWorkload): number {
@@ -89,9 +76,9 @@ function mostCertain<T extends Obstacle>(obstacles: T[]): T | undefined {
   return obstacles.find(({ patienceMs }) => obstacles.every((other) => other.patienceMs >= patienceMs));
 }
 
-async function untilAllStart(runtime: ScenarioRuntime, subjects: readonly Subject[]): Promise<void> {
+async function untilAllStart(runtime: ScenarioRuntime, starting: readonly Starting[]): Promise<void> {
   const giveUpAt = runtime.allow(START_MS);
-  let left = subjects;
+  let left = starting;
   let stuck: { state: string; until: () => number } | undefined;
   for (;;) {
     const lookAt = runtime.now() + LOOK_MS;

@@ -7,12 +7,18 @@ import { checkFields } from '../../install/check-fields.js';
 import type { Installer } from './installer.js';
 import type { TestNode } from './node.js';
 import type { PodOptions, WorkloadOptions } from './options.js';
-import { plainPodSpec, type PodDefaults, readTolerations, type TolerationSpec } from '../../install/idle-pod.js';
+import {
+  plainPodSpec,
+  type PodDefaults,
+  readTolerations,
+  type TolerationSpec,
+  type WorkloadKind,
+  workloadManifest,
+} from '../../install/idle-pod.js';
 import { TestPod } from './pod.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 import type { StandIn } from './stand-ins.js';
 import { onceNamespaceIsReady } from '../../install/admission.js';
-import { type WorkloadKind, workloadManifest } from '../../install/templates.js';
 import { refuseUnknown } from '../../input/unknown-options.js';
 import type { Workload } from './workload.js';
 

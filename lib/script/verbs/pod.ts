@@ -10,7 +10,7 @@ import { evictionExpectedBy } from '../../model/waits.js';
 import { ORPHANS_GO_MS } from '../../model/kubernetes/pod-collector.js';
 import { type Toleration, withEdits } from '../../model/kubernetes/toleration.js';
 import type { TestNode } from './node.js';
-import type { Placement } from '../../install/confinement.js';
+import type { Destination } from '../../install/confinement.js';
 import { type DrainOptions, evictPods } from './drain/evict-pods.js';
 import { type FinishOptions, finishPod } from './finish.js';
 import { readTolerations, type TolerationSpec } from '../../install/idle-pod.js';
@@ -18,14 +18,13 @@ import { refuseUnknown } from '../../input/unknown-options.js';
 import { trackMethods } from '../runtime/pending-verbs.js';
 import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
 import { onceNamespaceIsReady } from '../../install/admission.js';
-import { touch } from './touch.js';
 
 const START_MS = 90_000;
 export const VANISH_MS = 60_000;
 
 interface Origin {
   manifest: KubeObject;
-  placement: Placement;
+  placement: Destination;
 }
 
 export interface RecreateOptions {
@@ -59,7 +58,7 @@ export class TestPod {
   static async create(
     runtime: ScenarioRuntime,
     manifest: KubeObject,
-    placement: Placement,
+    placement: Destination,
     wait: boolean,
   ): Promise<TestPod> {
     const { api, namespace, confinement } = runtime;
@@ -238,7 +237,7 @@ export class TestPod {
 
   /** Changes an annotation, and nothing else. A pod that has gone is left alone. */
   async touch(): Promise<void> {
-    if (!this.gone) await touch(this.runtime, `Pod/${this.name}`, this.#path).catch(ignoring(404));
+    if (!this.gone) await this.runtime.touch(`Pod/${this.name}`, this.#path).catch(ignoring(404));
   }
 
   get #path(): string {

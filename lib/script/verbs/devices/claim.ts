@@ -3,7 +3,6 @@ import { allocationOf, claimSpec, type Request } from '../../../cluster/devices/
 import { retryOnConflict } from '../../../kube/client/api.js';
 import { trackMethods } from '../../runtime/pending-verbs.js';
 import type { Moment, ScenarioRuntime } from '../../runtime/runtime.js';
-import { touch } from '../touch.js';
 import type { Watched } from './watched.js';
 import { writeAndSee } from './writes.js';
 
@@ -43,7 +42,7 @@ export class TestClaim {
 
   /** Changes an annotation, and nothing else. */
   touch(): Promise<Moment> {
-    return touch(this.runtime, this.#title, this.#path);
+    return this.runtime.touch(this.#title, this.#path);
   }
 
   /** @internal */

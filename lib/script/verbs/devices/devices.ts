@@ -5,7 +5,6 @@ import type { TestNode } from '../node.js';
 import { readTolerations, type TolerationSpec } from '../../../install/idle-pod.js';
 import type { Moment, ScenarioRuntime } from '../../runtime/runtime.js';
 import { Skip } from '../../runtime/stopping.js';
-import { touch } from '../touch.js';
 import { refuseUnknown } from '../../../input/unknown-options.js';
 import { checkDeviceCount, checkDevices, checkName, checkTolerations, describeUnused } from './checks.js';
 import { TestClaim } from './claim.js';
@@ -124,6 +123,6 @@ export class Devices {
       );
     if (!driver.hasClass || (await driver.classWriteHarmsOthers(runtime.signal)))
       throw new Skip(`it changes a DeviceClass. ${OTHERS_RULES}`);
-    return touch(runtime, `DeviceClass/${driver.name}`, driver.pathOf('DeviceClass', driver.name));
+    return runtime.touch(`DeviceClass/${driver.name}`, driver.pathOf('DeviceClass', driver.name));
   }
 }

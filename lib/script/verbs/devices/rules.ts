@@ -5,7 +5,6 @@ import { sameTaint, selects, type Taint } from '../../../model/kubernetes/taint.
 import { now } from '../../../support/clock.js';
 import type { Moment, ScenarioRuntime } from '../../runtime/runtime.js';
 import { Skip } from '../../runtime/stopping.js';
-import { touch } from '../touch.js';
 import type { Watched } from './watched.js';
 import type { TaintChange } from './checks.js';
 import { momentOfAll, writeAndSee } from './writes.js';
@@ -48,7 +47,7 @@ export class DeviceRules {
     const { runtime, driver } = this;
     const moments: Moment[] = [];
     for (const name of this.#taints.keys())
-      moments.push(await touch(runtime, `DeviceTaintRule/${name}`, driver.pathOf('DeviceTaintRule', name)));
+      moments.push(await runtime.touch(`DeviceTaintRule/${name}`, driver.pathOf('DeviceTaintRule', name)));
     return momentOfAll(runtime, moments);
   }
 

@@ -3,7 +3,6 @@ import { sliceSpec, type SliceTaint, type StoredSlice, taintsInSlice } from '../
 import { sameTaint, selects, type Taint } from '../../../model/kubernetes/taint.js';
 import { RACE_MS } from '../../../model/rules/deadlines/node-taints/watches.js';
 import type { Moment, ScenarioRuntime } from '../../runtime/runtime.js';
-import { touch } from '../touch.js';
 import type { Watched } from './watched.js';
 import type { TaintChange } from './checks.js';
 import { writeAndSee } from './writes.js';
@@ -81,7 +80,7 @@ export class DeviceSlice {
   }
 
   touch(): Promise<Moment> {
-    return touch(this.runtime, titleOf(this.#name), this.#path);
+    return this.runtime.touch(titleOf(this.#name), this.#path);
   }
 
   get #path(): string {
