@@ -4,7 +4,7 @@ import { InputError, messageOf } from '../support/input-error.js';
 import { DELETERS } from '../model/history/deleters.js';
 import { VERDICTS, VIOLATION_KINDS } from '../model/verdict.js';
 import { type Result, RESULTS_FORMAT, type RunResults } from './results.js';
-import { topicOfStoredRemark } from './upgrade.js';
+import { modeOfStoredResult, topicOfStoredRemark } from './upgrade.js';
 
 const MOST_BYTES = 400 * 2 ** 20;
 
@@ -65,6 +65,7 @@ const RESULT = z.looseObject({
   kubernetes: z.string(),
   verdict: z.enum(VERDICTS),
   title: text,
+  mode: z.enum(['scenario', 'hunt', 'watch', 'explain']).optional(),
   suite: z.string().default('scenario'),
   repetition: z.number().default(1),
   seconds: number,
@@ -182,9 +183,13 @@ export function readResults(path: string): StoredRun {
   return {
     ...data,
     startedAt,
-    results: data.results.map((result) => ({
+    results: data.results.map(({ remarkTopics, ...result }) => ({
       ...result,
-      remarkTopics: result.remarkTopics ?? result.remarks.map(topicOfStoredRemark),
+      mode: result.mode ?? modeOfStoredResult(result),
+      remarks: result.remarks.map((text, index) => ({
+        ...(remarkTopics ? remarkTopics[index] : topicOfStoredRemark(text)),
+        text,
+      })),
       runStartedAt: result.runStartedAt ?? startedAt,
     })),
   };

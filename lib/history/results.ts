@@ -19,6 +19,8 @@ export interface Attempt {
 export interface Result extends Omit<Judgement, 'checks' | 'checked'>, Partial<Pick<Judgement, 'checks' | 'checked'>> {
   id: string;
   title: string;
+  /** What made it. Its id and its suite are only names, and say nothing about that. */
+  mode: StartEntry['mode'];
   /** Names the JUnit file. */
   suite: string;
   cluster: string;
@@ -82,11 +84,12 @@ export interface RunResults extends VendorClaims {
 }
 
 export function resultOf(start: StartEntry, judgement: Judgement, lengthMs: number, history: string): Result {
-  const { id, title, cluster, kubernetes, replay, suite = start.mode, repetition = 1 } = start;
+  const { id, title, mode, cluster, kubernetes, replay, suite = mode, repetition = 1 } = start;
   const seconds = Math.round(lengthMs / 10) / 100;
   return {
     id,
     title,
+    mode,
     suite,
     cluster,
     kubernetes,
@@ -98,4 +101,14 @@ export function resultOf(start: StartEntry, judgement: Judgement, lengthMs: numb
     replay,
     steps: null,
   };
+}
+
+/** The text of results.json. There, a result's remarks are plain texts, and their topics are a list beside them. */
+export function resultsFileOf(run: RunResults): string {
+  const results = run.results.map((result) => ({
+    ...result,
+    remarks: result.remarks.map(({ text }) => text),
+    remarkTopics: result.remarks.map(({ topic, measured }) => ({ ...(topic && { topic }), measured })),
+  }));
+  return `${JSON.stringify({ ...run, results }, null, 2)}\n`;
 }

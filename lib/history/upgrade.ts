@@ -1,4 +1,4 @@
-import type { AssertionEntry, Entry, FaultAim } from '../model/history/entry.js';
+import type { AssertionEntry, Entry, FaultAim, StartEntry } from '../model/history/entry.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
 import { topicOfNote } from '../model/remarks.js';
 import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
@@ -52,4 +52,9 @@ function aboutIn({ subject, expected }: AssertionEntry): AssertionEntry['about']
 export function topicOfStoredRemark(text: string): Omit<Remark, 'text'> {
   if (text.startsWith('The same goes for')) return {};
   return topicOfNote(text.replace(/\(\w{4}…\)|(?<=^"Cancelling deletion" for )\S+/g, ''));
+}
+
+/** Before a result said what made it, each command but `run` gave its results a suite of the command's name. */
+export function modeOfStoredResult({ suite }: { suite: string }): StartEntry['mode'] {
+  return suite === 'hunt' || suite === 'watch' || suite === 'explain' ? suite : 'scenario';
 }

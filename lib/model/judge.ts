@@ -56,8 +56,7 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
     closeCalls,
     ...(workloads && { workloads }),
     ...(deletions && { deletions }),
-    remarks: remarks.map(({ text }) => text),
-    remarkTopics: remarks.map(({ topic, measured }) => ({ ...(topic && { topic }), ...(measured && { measured }) })),
+    remarks,
   };
 }
 

@@ -139,9 +139,7 @@ export interface Judgement {
   workloads?: WorkloadSummary[];
   /** Of a watch or an incident: every pod that was seen to be deleted. */
   deletions?: PodDeletion[];
-  remarks: string[];
-  /** What each of `remarks` is about. */
-  remarkTopics: Omit<Remark, 'text'>[];
+  remarks: Remark[];
 }
 
 type Outcome = Pick<Judgement, 'verdict' | 'provoked' | 'knownIssue' | 'accepted'>;

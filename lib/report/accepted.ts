@@ -1,5 +1,6 @@
 import type { Result, RunResults } from '../history/results.js';
 import type { Acceptance } from '../model/claims.js';
+import { isFromLogs } from '../model/history/modes.js';
 import { isRed } from '../model/verdict.js';
 import { firstFew } from '../support/first-few.js';
 import { groupBy } from '../support/group-by.js';
@@ -16,7 +17,7 @@ export function standingOf(result: Result): string[] {
   const isUnforgiven = result.verdict === 'known' && isRed(result);
   return [
     ...(result.accepted ?? []).map(describeAcceptance),
-    ...(isUnforgiven && result.suite !== 'explain'
+    ...(isUnforgiven && !isFromLogs(result)
       ? [
           `The run is red, because this scenario does not expect the bug. To accept it here, add "provokes: ${result.knownIssue ?? ''}".`,
         ]

@@ -8,6 +8,7 @@ import { caseNameOf, cellKeyOf, isHunt } from './grid.js';
 export interface Change {
   change: 'newly failing' | 'still failing' | 'flaky' | 'newly fixed';
   id: string;
+  mode: Result['mode'];
   cluster: string;
   kubernetes: string;
   /** Oldest first, ending with the latest. */
@@ -31,7 +32,7 @@ function changeOver(runs: [Result, ...Result[]][]): Change['change'] | undefined
 
   if (flips === 1 && bad.at(-1) && !bad.at(-2)) return 'newly failing';
   // A hunt's histories are different scenarios, so there a mixture is no sign of chance.
-  const mixed = bad.at(-1) && latest.some((result) => !isBad(result) && !isHunt({ name: caseNameOf(result) }));
+  const mixed = bad.at(-1) && latest.some((result) => !isBad(result) && !isHunt(result));
   if (mixed || flips > 1) return 'flaky';
   if (!before) return undefined;
   if (bad.at(-1)) return 'still failing';
@@ -40,27 +41,26 @@ function changeOver(runs: [Result, ...Result[]][]): Change['change'] | undefined
 
 /** Compares each scenario's latest run with those before it. `skipped` and `inconclusive` say nothing either way. */
 export function changesIn(current: readonly DatedResult[], earlier: readonly DatedResult[]): Change[] {
-  const keyOf = (result: Result) => cellKeyOf(caseNameOf(result), result);
   const telling = ({ verdict }: Result) => verdict !== 'skipped' && verdict !== 'inconclusive';
   const runsOf = (results: readonly DatedResult[]) =>
     [...groupBy(results, ({ runStartedAt }) => runStartedAt).values()].sort(
       ([a], [b]) => Date.parse(a.runStartedAt) - Date.parse(b.runStartedAt),
     );
-  const past = groupBy(earlier.filter(telling), keyOf);
+  const past = groupBy(earlier.filter(telling), cellKeyOf);
 
-  return [...groupBy(current.filter(telling), keyOf)]
+  return [...groupBy(current.filter(telling), cellKeyOf)]
     .flatMap(([key, results]) => {
       const counted = new Set(results.map(({ runStartedAt }) => runStartedAt));
       const before = (past.get(key) ?? []).filter(({ runStartedAt }) => !counted.has(runStartedAt));
       const runs = [...runsOf(before), ...runsOf(results)];
       const change = changeOver(runs);
       if (!change) return [];
-      const { cluster, kubernetes } = results[0];
+      const { mode, cluster, kubernetes } = results[0];
       const verdicts = runs.map((run) => {
         const { runStartedAt, verdict } = run.find(isBad) ?? run.find(({ knownIssue }) => knownIssue) ?? run[0];
         return { startedAt: runStartedAt, verdict };
       });
-      return [{ change, id: caseNameOf(results[0]), cluster, kubernetes, runs: verdicts }];
+      return [{ change, id: caseNameOf(results[0]), mode, cluster, kubernetes, runs: verdicts }];
     })
     .sort((a, b) => ORDER.indexOf(a.change) - ORDER.indexOf(b.change));
 }

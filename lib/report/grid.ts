@@ -13,6 +13,7 @@ export interface Column {
 /** All repeats of one scenario on one version. */
 export interface Cell {
   name: string;
+  mode: Result['mode'];
   column: Column;
   /** Gravest first. */
   results: Result[];
@@ -20,7 +21,9 @@ export interface Cell {
 }
 
 export interface Row {
+  /** No two rows have the same. */
   name: string;
+  mode: Result['mode'];
   title: string;
   /** One for each column. */
   cells: (Cell | undefined)[];
@@ -33,21 +36,22 @@ export interface Grid {
   cells: Cell[];
 }
 
-const HUNT = 'hunt';
-
 /** A hunt's ids differ every night, so its histories share one name and count as repeats. */
-export function caseNameOf({ id }: Result): string {
-  return /^hunt--?\d+-/.test(id) ? HUNT : id;
+export function caseNameOf(result: Pick<Result, 'id' | 'mode'>): string {
+  return isHunt(result) ? 'hunt' : result.id;
 }
 
-export function isHunt({ name }: { name: string }): boolean {
-  return name === HUNT;
+export function isHunt({ mode }: Pick<Result, 'mode'>): boolean {
+  return mode === 'hunt';
 }
 
 /** The same for every result that belongs in one cell. */
-export function cellKeyOf(name: string, { cluster, kubernetes }: Omit<Column, 'label'>): string {
-  return JSON.stringify([name, cluster, kubernetes]);
+export function cellKeyOf(result: Pick<Result, 'id' | 'mode' | 'cluster' | 'kubernetes'>): string {
+  return `${rowKeyOf(result)} ${columnKeyOf(result)}`;
 }
+
+const rowKeyOf = (result: Pick<Result, 'id' | 'mode'>) => `${result.mode} ${caseNameOf(result)}`;
+const columnKeyOf = ({ cluster, kubernetes }: Omit<Column, 'label'>) => JSON.stringify([cluster, kubernetes]);
 
 const GRAVITY: Record<Verdict, number> = { fail: 7, error: 5, inconclusive: 4, known: 3, pass: 1, skipped: 0 };
 
@@ -61,7 +65,7 @@ export function needsAttention(result: Result, strict: boolean): boolean {
 }
 
 function columnsOf(results: readonly Result[]): Column[] {
-  const distinct = [...groupBy(results, (result) => cellKeyOf('', result)).values()].map(([first]) => first);
+  const distinct = [...groupBy(results, columnKeyOf).values()].map(([first]) => first);
   const oneCluster = new Set(distinct.map(({ cluster }) => cluster)).size === 1;
   const comparable = (version: string) => (isVersion(version) ? version : '0.0.0');
   return distinct
@@ -85,13 +89,17 @@ export function gridOf({ results, strict }: Pick<RunResults, 'results' | 'strict
       Number(a.id > b.id) - Number(a.id < b.id) ||
       a.repetition - b.repetition,
   );
-  const rows = [...groupBy(ordered, caseNameOf)].map(([name, own]) => {
-    const byColumn = groupBy(own, (result) => cellKeyOf(name, result));
+  const taken = new Set(results.filter(({ mode }) => mode !== 'scenario').map(caseNameOf));
+  const rows = [...groupBy(ordered, rowKeyOf).values()].map((own) => {
+    const [{ id, mode, title }] = own;
+    // A merge may hold a hunt, and also a scenario that its author called `hunt`.
+    const name = mode === 'scenario' && taken.has(id) ? `${id} (scenario)` : caseNameOf({ id, mode });
+    const byColumn = groupBy(own, columnKeyOf);
     const cells = columns.map((column) => {
-      const repeats = byColumn.get(cellKeyOf(name, column));
-      return repeats && { name, column, results: repeats, worst: repeats[0] };
+      const repeats = byColumn.get(columnKeyOf(column));
+      return repeats && { name, mode, column, results: repeats, worst: repeats[0] };
     });
-    return { name, title: isHunt({ name }) ? 'generated scenarios' : own[0].title, cells };
+    return { name, mode, title: isHunt({ mode }) ? 'generated scenarios' : title, cells };
   });
   return { columns, rows, cells: rows.flatMap(({ cells }) => cells.filter((cell) => cell !== undefined)) };
 }

@@ -58,7 +58,7 @@ function finding(cell: Cell): string {
 }
 
 function uncheckedWorkloads({ name, column, worst }: Cell): string[] {
-  if (isHunt({ name }) || !hasUncheckedHarm(worst)) return [];
+  if (isHunt(worst) || !hasUncheckedHarm(worst)) return [];
   return workloadLinesOf(worst, MOST_WORKLOADS)
     .filter(({ isAilingWorkload }) => isAilingWorkload)
     .map((line) => `- ${text(name)} on ${text(column.label)} passed with no expectation. ${text(line.text)}`);

@@ -1,9 +1,10 @@
 import type { Result, RunResults } from '../history/results.js';
 import { inWords } from '../support/duration.js';
 import type { Deleter } from '../model/history/deleters.js';
+import { isPassive } from '../model/history/modes.js';
 import { describeFix, findIssue } from '../model/known-issues.js';
 import type { Verdict, Violation } from '../model/verdict.js';
-import { noExpectationTopic, whatWasChecked } from '../model/workloads/no-expectation.js';
+import { passedWithNoExpectation, whatWasChecked } from '../model/workloads/no-expectation.js';
 import { type Cell, tally } from './grid.js';
 
 /** Each verdict has its own shape, so that nothing rests on colour. */
@@ -93,7 +94,8 @@ export function countsOf(results: readonly Result[]): string {
 }
 
 /** `3 evicted on time, 1 stayed` */
-export function describeChecks({ checks, checked, verdict, suite, remarkTopics }: Result): string {
+export function describeChecks(result: Result): string {
+  const { checks, checked, verdict } = result;
   if (!checks || !checked) return '';
   const { evicted, stayed, closeCall, expectation, drained = 0, budget = 0 } = checked;
   const parts: [number, string][] = [
@@ -106,11 +108,9 @@ export function describeChecks({ checks, checked, verdict, suite, remarkTopics }
     [checks.violated, 'violated'],
     [checks.unobserved, 'not observed'],
   ];
-  const isQuietWatch = (suite === 'watch' || suite === 'explain') && verdict === 'pass' && evicted + closeCall === 0;
+  const isQuietWatch = isPassive(result) && verdict === 'pass' && evicted + closeCall === 0;
   const counts = parts.flatMap(([count, words]) => (count > 0 ? `${count} ${words}` : []));
-  const caveat = remarkTopics.some(({ topic }) => topic === noExpectationTopic(checked))
-    ? `; only ${whatWasChecked(checked)}`
-    : '';
+  const caveat = passedWithNoExpectation(result) ? `; only ${whatWasChecked(checked)}` : '';
   return `${[...(isQuietWatch ? ['nothing fell due'] : []), ...counts].join(', ')}${caveat}`;
 }
 

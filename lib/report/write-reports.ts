@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { resultsFileOf } from '../history/results.js';
 import { cannotWrite, InputError, messageOf } from '../support/input-error.js';
 import type { Report } from './changes.js';
 import { junitFiles } from './junit.js';
@@ -26,7 +27,7 @@ async function save(folder: string, name: string, content: string): Promise<void
 
 /** Writes every report of a run into the folder that holds its histories, the most needed first. */
 export async function writeReports(folder: string, run: Report): Promise<void> {
-  await save(folder, 'results.json', `${JSON.stringify(run, null, 2)}\n`);
+  await save(folder, 'results.json', resultsFileOf(run));
 
   for (const [name, xml] of junitFiles(folder, run)) await save(folder, name, xml);
   await save(folder, 'index.html', pageOf(folder, run));

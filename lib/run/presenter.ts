@@ -53,8 +53,8 @@ export class Presenter {
       const worthIt = this.ownReporter
         ? verdict !== 'pass' && verdict !== 'skipped'
         : verdict === 'known' && !isRed(result, strict);
-      if (!worthIt || isRoutine || explained.has(key) || reason === 'interrupted' || errors.includes(reason ?? ''))
-        continue;
+      const isSaidOfRun = (verdict === 'inconclusive' && reason === 'interrupted') || errors.includes(reason ?? '');
+      if (!worthIt || isRoutine || isSaidOfRun || explained.has(key)) continue;
       explained.add(key);
       session.progress.print(`\n${session.explain(runner.asSeenHere(result))}`);
     }

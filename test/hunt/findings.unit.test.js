@@ -83,7 +83,7 @@ describe('findings', () => {
 
 describe('the findings of merged hunts', () => {
   it('are one line for each cause, with the first file that shows it', () => {
-    const struck = (number, steps, ...violations) => ({ id: `hunt-1-${number}`, suite: 'hunt', steps, violations });
+    const struck = (number, steps, ...violations) => ({ id: `hunt-1-${number}`, mode: 'hunt', steps, violations });
     const [known, unexplained] = [{ kind: 'never', knownIssue: 'evictest/orphaned-timer' }, { kind: 'late' }];
     const results = [
       struck(1, 'one/late.yaml', known, unexplained),

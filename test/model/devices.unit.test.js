@@ -11,6 +11,7 @@ import { happeningsOf } from '#lib/report/happenings.js';
 import { lanesOf } from '#lib/report/page/lanes.js';
 import { deviceHistory } from './device-history.js';
 import { outcomeOf } from './outcome.js';
+import { textsOf } from '../support/remarks.js';
 
 const [A, B] = ['a:NoExecute', 'b:NoExecute'];
 const tainted = (h, ...tolerates) => h.user(0, 'p', tolerates).taintDevice(10_700, A);
@@ -223,7 +224,7 @@ describe('the deadline rule for device taints', () => {
 
   it('remarks on a running pod that has lost its claim', () => {
     const { remarks } = judge(tainted(deviceHistory(), `${A} for 8s`).release(12_000, 'p').end(1e5));
-    expect(remarks.join()).to.include('From 12.00 s, no claim was reserved for pod p');
+    expect(textsOf(remarks).join()).to.include('From 12.00 s, no claim was reserved for pod p');
   });
 
   it('draws a lane for each device, and tells of its taints', () => {
@@ -251,7 +252,7 @@ describe('the deadline rule for device taints', () => {
     const h = deviceHistory({ mode: 'watch' }).add(0, 'devices-unread', { resources: ['devicetaintrules'] });
     const { verdict, remarks, deletions } = judge(h.user(0, 'p').byDevice(10_000, 'p').end(1e5));
     expect([verdict, deletions[0].by]).to.eql(['pass', 'taint-controller']);
-    expect(remarks.join()).to.match(/Device taints are not judged: .* devicetaintrules/);
+    expect(textsOf(remarks).join()).to.match(/Device taints are not judged: .* devicetaintrules/);
   });
 });
 

@@ -6,6 +6,7 @@ import { dueWindowsCloseAt, settledAt } from '#lib/model/settling.js';
 import { expect } from 'chai';
 import { history } from '../support/history.js';
 import { outcomeOf } from './outcome.js';
+import { textsOf } from '../support/remarks.js';
 
 const [A, B] = ['a:NoExecute', 'b:NoExecute'];
 const END = 99_000;
@@ -260,7 +261,7 @@ describe('a timer that began before the watch', () => {
   });
 
   it('leaves a quiet watch saying that nothing fell due', () => {
-    expect(judge(found(A).end(END)).remarks.join()).to.include('nothing fell due');
+    expect(textsOf(judge(found(A).end(END)).remarks).join()).to.include('nothing fell due');
   });
 });
 

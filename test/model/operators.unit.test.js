@@ -4,6 +4,7 @@ import { judge } from '#lib/model/judge.js';
 import { settledAt } from '#lib/model/settling.js';
 import { FAILED, operatorHistory, STORE, timer } from './operator-history.js';
 import { outcomeOf } from './outcome.js';
+import { textsOf } from '../support/remarks.js';
 
 const END = 60_000;
 const OWNED = { owner: 'StatefulSet/db' };
@@ -83,7 +84,7 @@ describe("an operator's timer", () => {
     const perNode = { operators: [{ ...STORE, evicts: [{ ...timer(), perNode: true }] }] };
     const cameAt = (at, start) => () => operatorHistory(start).taint(10_000, FAILED).labelled(at, 'p');
     expect(deletedAt(cameAt(12_500), [13_000, 15_600])).to.eql(['fail early', 'pass']);
-    expect(judge(cameAt(12_500)().deleted(13_000, 'p').end(END)).remarks.join()).to.contain('"per: node"');
+    expect(textsOf(judge(cameAt(12_500)().deleted(13_000, 'p').end(END)).remarks).join()).to.contain('"per: node"');
     expect(deletedAt(cameAt(12_500, perNode), [12_900, 13_000, 15_600])).to.eql(['fail early', 'pass', 'fail late']);
     expect(deletedAt(cameAt(20_000, perNode), [20_100, 23_000])).to.eql(['pass', 'fail late']);
     const afterGap = operatorHistory(perNode).taint(10_000, FAILED).taint(10_100, `${FAILED}-`).taint(10_400, FAILED);
@@ -99,7 +100,9 @@ describe("an operator's timer", () => {
   });
 
   it('says so if the selector matches no pod under the taint', () => {
-    expect(judge(due({ app: 'web' }).end(END)).remarks.join()).to.contain('matches the selector of operator store');
+    expect(textsOf(judge(due({ app: 'web' }).end(END)).remarks).join()).to.contain(
+      'matches the selector of operator store',
+    );
   });
 });
 
@@ -204,7 +207,7 @@ describe('the Eviction API', () => {
     expect(outcome(refusedUntil(23_010).deleted(28_000, 'p', EVICTION))).to.equal('pass');
     expect(outcome(refusedUntil(13_010))).to.equal('fail never');
     const { verdict, remarks } = judge(refusedUntil(END).end(END));
-    expect([verdict, remarks[0]]).to.eql([
+    expect([verdict, remarks[0].text]).to.eql([
       'pass',
       'Operator store kept asking the Eviction API for these pods, and a disruption budget kept refusing: p (p…).',
     ]);
@@ -224,7 +227,7 @@ describe("an operator's deletion of a pod that is not due", () => {
 
   it('is its own business otherwise', () => {
     const { verdict, remarks } = judge(quiet(OWNED).deleted(13_000, 'p').end(END));
-    expect([verdict, remarks]).to.eql([
+    expect([verdict, textsOf(remarks)]).to.eql([
       'pass',
       ['Operator store deleted pods for reasons of its own, so their times were not judged: p (p…) at 13.01 s.'],
     ]);
@@ -273,7 +276,7 @@ describe('an operator that no relay sees', () => {
           all.some(({ kind, operator }) => kind === 'early' && operator === 'store'),
         );
       }
-    expect(judge(due({}, UNSEEN).evicted(13_100, 'p').end(END)).remarks[0]).to.contain('No relay shows the calls');
+    expect(judge(due({}, UNSEEN).evicted(13_100, 'p').end(END)).remarks[0].text).to.contain('No relay shows the calls');
   });
 
   it('is neither blamed nor cleared where someone else may have deleted the pod', () => {

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { judge } from '#lib/model/judge.js';
 import { history } from '../support/history.js';
 import { outcomeOf } from './outcome.js';
+import { textsOf } from '../support/remarks.js';
 
 const [A, B] = ['a:NoExecute', 'b:NoExecute'];
 const pod = (...tolerates) => history().pod(0, 'p', tolerates);
@@ -153,7 +154,7 @@ describe('rule 3, the eviction', () => {
     for (const builder of [owned(), owned().add(11_990, 'call', call(false)), notOurs]) {
       const { verdict, evictions, remarks } = judge(builder.evicted(12_000, 'p').end(60_000));
       expect([verdict, evictions]).to.eql(['pass', []]);
-      expect(remarks.join()).to.include('nothing shows that the taint controller did it');
+      expect(textsOf(remarks).join()).to.include('nothing shows that the taint controller did it');
     }
   });
 

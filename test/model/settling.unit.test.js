@@ -3,6 +3,7 @@ import { judge } from '#lib/model/judge.js';
 import { settledAt, unsettledUntil } from '#lib/model/settling.js';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { history } from '../support/history.js';
+import { textsOf } from '../support/remarks.js';
 
 const [A, B] = ['a:NoExecute', 'b:NoExecute'];
 const pod = (...tolerates) => history().pod(0, 'p', tolerates);
@@ -53,7 +54,7 @@ describe('rule 6, settling', () => {
     expect(settles(builder)).to.equal(14_010);
     const { verdict, remarks, checked } = judge(builder.end(14_010));
     expect(verdict).to.equal('pass');
-    expect(remarks.join()).to.include('not due until 310.01 s');
+    expect(textsOf(remarks).join()).to.include('not due until 310.01 s');
     expect(checked.stayed).to.equal(1);
   });
 });

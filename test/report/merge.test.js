@@ -3,6 +3,7 @@ import { execa } from 'execa';
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { resultsFileOf } from '#lib/history/results.js';
 import { InputError } from '#lib/support/input-error.js';
 import { mergeRuns } from '#lib/report/merge/merge-runs.js';
 import { writeReports } from '#lib/report/write-reports.js';
@@ -44,7 +45,7 @@ describe('merging runs', () => {
     mkdirSync(join(folder, 'logs'));
     symlinkSync(join(root, 'private'), join(folder, 'logs/link'));
     Object.assign(run.results[0], { history: '../private', dump: 'logs/link' });
-    writeFileSync(join(folder, 'results.json'), JSON.stringify(run));
+    writeFileSync(join(folder, 'results.json'), resultsFileOf(run));
     expect(merge([folder], { out }).results[0]).to.include({ history: '', dump: undefined });
     expect(existsSync(join(out, 'runs/1-a/logs/link'))).to.equal(false);
   });

@@ -35,7 +35,14 @@ describe('finding things in index.html', () => {
       crowd(40),
       ...HUNT,
     ];
-    const flaky = { change: 'flaky', id: 'wobbly', cluster: 'embedded', kubernetes: '1.34.3', runs: [] };
+    const flaky = {
+      change: 'flaky',
+      id: 'wobbly',
+      mode: 'scenario',
+      cluster: 'embedded',
+      kubernetes: '1.34.3',
+      runs: [],
+    };
     ({ url } = await publish(histories, (run) => (run.changes = [flaky])));
   });
 

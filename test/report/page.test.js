@@ -185,7 +185,11 @@ describe('index.html in Chromium', () => {
     const event = { type: 'event', at: 60, object: 'Pod/x', reason: 'x', message: MARKUP };
     const published = await publish([failing(start, MARKUP).toSpliced(3, 0, event)], (run) => {
       run.errors.push(MARKUP);
-      Object.assign(run.results[0], { remarks: [MARKUP], controllerLog: [MARKUP], steps: 'javascript:void(0)' });
+      Object.assign(run.results[0], {
+        remarks: [{ text: MARKUP }],
+        controllerLog: [MARKUP],
+        steps: 'javascript:void(0)',
+      });
     });
     const page = await open(published.url);
     await page.click('td a');

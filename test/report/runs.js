@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { resultOf } from '#lib/history/results.js';
+import { resultOf, resultsFileOf } from '#lib/history/results.js';
 import { judge } from '#lib/model/judge.js';
 
 // On GitHub, these made-up runs would otherwise land in the job's own summary.
@@ -47,6 +47,6 @@ export function storeRun(histories, fields, folder = scratch()) {
     return judged(entries, history);
   });
   const run = runOf(results, fields);
-  writeFileSync(join(folder, 'results.json'), JSON.stringify(run));
+  writeFileSync(join(folder, 'results.json'), resultsFileOf(run));
   return { folder, run };
 }

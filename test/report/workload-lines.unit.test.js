@@ -11,6 +11,7 @@ import { explanation, resultLine } from '#lib/report/terminal.js';
 import { history } from '../support/history.js';
 import { workloadHistory } from '../support/workload-history.js';
 import { judged, runOf } from './runs.js';
+import { textsOf } from '../support/remarks.js';
 
 const plain = picocolors.createColors(false);
 const TAINT = 'pool=gone:NoExecute';
@@ -64,7 +65,7 @@ describe('what happened to the workloads', () => {
   it('says that a pass checked only timing, and what to add', () => {
     const result = resultOf(strandedWeb());
     expect(resultLine(result, plain)).to.match(/pass .*3 evicted on time; only eviction timing was checked/);
-    expect(result.remarks.join()).to.include('- { expect: ready, pod: web }');
+    expect(textsOf(result.remarks).join()).to.include('- { expect: ready, pod: web }');
     expect(markdownSummary(runOf([result]))).to.include('passed with no expectation. web\\: ready 3 → 0 → 0');
     const expecting = strandedWeb().add(2000, 'assertion', {
       check: 'x',
@@ -108,12 +109,14 @@ describe('what happened to the workloads', () => {
 
   it('suggests code to the author of a script', () => {
     const script = workloadHistory({ isScript: true }).deployment(0, 'web', 1).taint(1000, TAINT);
-    expect(resultOf(script.thrownOff(1030, 'web-0')).remarks[1]).to.include('"await expect(workload).to.be.ready()"');
+    expect(resultOf(script.thrownOff(1030, 'web-0')).remarks[1].text).to.include(
+      '"await expect(workload).to.be.ready()"',
+    );
   });
 
   it('suggests a name that a step can use, where two workloads share one', () => {
     const script = strandedWeb().node('n2').taint(0, 'a:NoSchedule', { node: 'n2' });
-    expect(resultOf(script.podOf(0, 'Pod/web', 'web', { node: 'n2' })).remarks.join()).to.include(
+    expect(textsOf(resultOf(script.podOf(0, 'Pod/web', 'web', { node: 'n2' })).remarks).join()).to.include(
       'pod: Deployment/web }',
     );
   });
@@ -189,7 +192,7 @@ describe('what a simulated node cannot show', () => {
 
   it('says that a preStop hook did not run, and marks the time', () => {
     const { remarks, evictions } = stopped({}, { preStop: true, gracePeriodSeconds: 30 });
-    expect(remarks.at(-1)).to.match(/gone 52 ms after its deletion.*simulated.*preStop.*30 s/);
+    expect(remarks.at(-1).text).to.match(/gone 52 ms after its deletion.*simulated.*preStop.*30 s/);
     expect(evictions[0]).to.include({ goneAfterMs: 52, simulated: true });
   });
 
@@ -207,7 +210,9 @@ describe('what a simulated node cannot show', () => {
   });
 
   it('says that a probe was never run', () => {
-    expect(stopped({}, { probe: true }).remarks.at(-1)).to.match(/^Pod db counted as ready.*simulated.*never pass/);
+    expect(stopped({}, { probe: true }).remarks.at(-1).text).to.match(
+      /^Pod db counted as ready.*simulated.*never pass/,
+    );
   });
 
   it('says nothing of a real node', () => {
@@ -221,9 +226,9 @@ describe('what a simulated node cannot show', () => {
       const script = workloadHistory({ kubernetes })
         .podOf(0, 'Pod/db', 'db')
         .act(1000, { verb: 'set-health', node: 'n1', health: 'silent' });
-      return judged(
-        script.add(foundAt, 'node', { node: 'n1', taints: [], ready: 'Unknown' }).end(60_000),
-      ).remarks.join();
+      return textsOf(
+        judged(script.add(foundAt, 'node', { node: 'n1', taints: [], ready: 'Unknown' }).end(60_000)).remarks,
+      ).join();
     };
     expect(remarkAt(5000, '1.34.3')).to.match(/after 4.00 s.*about 50 s/);
     expect(remarkAt(5000, '1.25.3')).to.include('about 40 s');

@@ -27,7 +27,13 @@ describe('writeReports', () => {
       'junit_.._mine.xml',
       'results.json',
     ]);
-    expect(JSON.parse(read('results.json'))).to.deep.equal(stored.run);
+    const results = stored.run.results.map(({ remarks, ...result }) => ({
+      ...result,
+      remarks: remarks.map(({ text }) => text),
+      remarkTopics: remarks.map(({ topic }) => ({ topic })),
+    }));
+    expect(results[1].remarks).not.to.be.empty;
+    expect(JSON.parse(read('results.json'))).to.deep.equal({ ...stored.run, results });
   });
 
   it('rolls repeats into one JUnit case, and names each verdict', async () => {
@@ -79,6 +85,7 @@ describe('writeReports', () => {
     const results = [...Array(3000).fill(pass), ...Array(3000).fill(known), fail].map((result, index) => ({
       ...result,
       id: `hunt-7-${index}`,
+      mode: 'hunt',
       suite: 'hunt',
       kubernetes: '1.32.3',
     }));

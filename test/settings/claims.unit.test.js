@@ -9,6 +9,7 @@ import { join } from 'node:path';
 import { scratch, storeRun } from '../report/runs.js';
 import { evictest, folderWith, ROOT } from '../support/cli.js';
 import { history } from '../support/history.js';
+import { textsOf } from '../support/remarks.js';
 
 const [ID, OTHER] = ['kubernetes/kubernetes#108982', 'kubernetes/kubernetes#107543'];
 const accepting = (until, issue = ID) => ({ accept: [{ issue, reason: 'TICKET-<123>', until }] });
@@ -44,7 +45,7 @@ describe('a backported fix', () => {
     const starts = [{}, { provokes: [ID] }, { mode: 'hunt' }].map((start) => ({ ...start, backported: [ID] }));
     const judgements = [...starts, { backported: [OTHER] }].map((start) => judge(whole(start)));
     expect(judgements.map(({ verdict }) => verdict)).to.eql(['fail', 'fail', 'fail', 'known']);
-    expect(judgements[0].remarks.join()).to.include(`${ID}, but the settings say that its fix was backported`);
+    expect(textsOf(judgements[0].remarks).join()).to.include(`${ID}, but the settings say that its fix was backported`);
   });
 });
 

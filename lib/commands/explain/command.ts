@@ -186,14 +186,12 @@ function report(incident: Incident, { problems }: Found, output: Output, setting
   result.steps = replays[0]?.file ?? null;
   // These have been printed, so the summary leaves them out.
   const printed = new Set([...listed, ...problems]);
-  result.remarkTopics = result.remarkTopics.map((topic, index) =>
-    printed.has(result.remarks[index] ?? '') ? {} : topic,
-  );
+  result.remarks = result.remarks.map((remark) => (printed.has(remark.text) ? { text: remark.text } : remark));
   run.results.push(result);
   keepAtHand(result, entries);
 
   const { colours } = progress;
-  const brief = { ...result, steps: null, remarks: result.remarks.filter((remark) => !printed.has(remark)) };
+  const brief = { ...result, steps: null, remarks: result.remarks.filter(({ text }) => !printed.has(text)) };
   const blocks = [
     `Times are in UTC, on ${timeline.start.startedAt.slice(0, 10)} unless they have a date.`,
     ...accountsOf({ incident, timeline, outcomes, result }, colours),

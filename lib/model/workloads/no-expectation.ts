@@ -1,3 +1,4 @@
+import type { StartEntry } from '../history/entry.js';
 import type { Timeline } from '../history/timeline.js';
 import type { Judgement, Remark, Verdict, WorkloadSummary } from '../verdict.js';
 
@@ -9,9 +10,10 @@ interface Judged extends Pick<Judgement, 'checked' | 'workloads'> {
 /** An expectation, as the scenario's author would write it. */
 type Wording = (state: 'ready' | 'running' | 'evicted' | 'nothingPending') => string;
 
-/** The topic of the remark on a pass that says nothing about the workloads. */
-export function noExpectationTopic({ budget }: Judgement['checked']): string {
-  return budget ? 'budgets and no expectation' : 'no expectation';
+/** Such a pass says nothing about the workloads. */
+export function passedWithNoExpectation(result: Partial<Judged> & Pick<StartEntry, 'mode'>): boolean {
+  const { mode, verdict, checked, workloads } = result;
+  return mode === 'scenario' && verdict === 'pass' && workloads !== undefined && checked?.expectation === 0;
 }
 
 const MOST_SUGGESTIONS = 3;
@@ -20,8 +22,9 @@ export function whatWasChecked({ budget }: Judgement['checked']): string {
   return budget ? 'eviction timing and disruption budgets were checked' : 'eviction timing was checked';
 }
 
-export function noExpectation({ timeline, verdict, checked, workloads }: Judged): Remark[] {
-  if (verdict !== 'pass' || timeline.start.mode !== 'scenario' || !workloads || checked.expectation > 0) return [];
+export function noExpectation(judged: Judged): Remark[] {
+  const { timeline, checked, workloads = [] } = judged;
+  if (!passedWithNoExpectation({ ...judged, mode: timeline.start.mode })) return [];
   const text = `Only ${whatWasChecked(checked)}, as the scenario has no expectation.`;
   const wording = ({ kind, name }: WorkloadSummary): Wording => {
     const pod = workloads.some((one) => one.name === name && one.kind !== kind) ? `${kind}/${name}` : name;
@@ -36,7 +39,7 @@ export function noExpectation({ timeline, verdict, checked, workloads }: Judged)
     ...ailing.filter(({ kind, pending, missing }) => kind === 'Pod' && (pending || missing)).slice(0, 1),
   ].map((one) => suggestionFor(one, wording(one)));
   return [
-    { text, topic: noExpectationTopic(checked) },
+    { text, topic: checked.budget ? 'budgets and no expectation' : 'no expectation' },
     ...suggestions.map((one) => ({ text: one, topic: one, measured: true as const })),
   ];
 }

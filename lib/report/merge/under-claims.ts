@@ -25,14 +25,13 @@ export function underClaims<Stored extends Result>(
   if (start?.type === 'start')
     return { ...result, accepted: undefined, ...judge([{ ...start, accept: [], ...claims }, ...rest]) };
 
-  const remark = returned?.length
+  const text = returned?.length
     ? returned.map(returnOf).join(' ')
     : 'Its history is missing, so it could not be judged again, and no acceptance counts for it.';
   return {
     ...result,
     ...(returned?.length && { verdict: 'fail', reason: null, knownIssue: null, provoked: false }),
     accepted: accepted.filter(({ expired }) => expired),
-    remarks: [...result.remarks, remark],
-    remarkTopics: [...result.remarkTopics, {}],
+    remarks: [...result.remarks, { text }],
   };
 }

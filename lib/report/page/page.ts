@@ -26,8 +26,8 @@ const POLICY = `default-src 'none'; img-src data:; script-src ${hashOf(SCRIPT)};
 export function pageOf(folder: string, run: Report): string {
   const grid = gridOf(run);
   const headline = headlineOf(run, grid);
-  const changes = new Map(run.changes?.map((change) => [cellKeyOf(change.id, change), change]));
-  const changeOf = ({ name, column }: Cell) => changes.get(cellKeyOf(name, column));
+  const changes = new Map(run.changes?.map((change) => [cellKeyOf(change), change]));
+  const changeOf = ({ worst }: Cell) => changes.get(cellKeyOf(worst));
   const views = resultViews(folder, grid.cells, run.strict);
   const sections = plots(grid, run.findings);
   return markup`<!doctype html>

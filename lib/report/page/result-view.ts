@@ -1,6 +1,6 @@
 import type { Result } from '../../history/results.js';
 import type { Entry } from '../../model/history/entry.js';
-import { isFromLogs } from '../../model/history/modes.js';
+import { isFromLogs, isPassive } from '../../model/history/modes.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { focusOn } from '../focus.js';
 import { type Content, type Markup, markup } from '../markup.js';
@@ -72,12 +72,12 @@ function findings(result: Result): Content {
         standingOf(result).map((line) => markup`<p>${cut(line)}</p>`),
       ]),
     panel(
-      result.suite === 'explain' || result.suite === 'watch' ? 'Replay' : 'Replay, from the folder that has its files',
+      isPassive(result) ? 'Replay' : 'Replay, from the folder that has its files',
       markup`<div class="replay"><code>${replay.split(/( )/).map((word) => (word.startsWith('-') ? markup`<span>${word}</span>` : word))}</code><button type="button">Copy</button></div>`,
     ),
     remarks.length > 0 &&
       panel('Remarks', [
-        markup`<ul>${remarks.slice(0, MOST_REMARKS).map((remark) => markup`<li>${cut(remark)}</li>`)}</ul>`,
+        markup`<ul>${remarks.slice(0, MOST_REMARKS).map(({ text }) => markup`<li>${cut(text)}</li>`)}</ul>`,
         rest(remarks.length - MOST_REMARKS, 'remark'),
       ]),
     earlier.length > 0 && panel('Other attempts', markup`<ul>${earlier}</ul>`),

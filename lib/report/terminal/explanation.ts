@@ -70,7 +70,7 @@ export function explanation(result: Result, entries: readonly Entry[], colours: 
     ),
   ];
   const advice = [
-    ...remarks.slice(0, MOST_REMARKS).flatMap((remark) => field('remark', withShortNames(remark))),
+    ...remarks.slice(0, MOST_REMARKS).flatMap(({ text }) => field('remark', withShortNames(text))),
     ...more(remarks.length - MOST_REMARKS, 'remark'),
     ...issuesOf(result).flatMap((issue) => [
       ...field('known', describeIssue(issue), loudly),

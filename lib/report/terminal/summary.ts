@@ -45,7 +45,7 @@ function remarks({ cells, columns }: Grid, colours: Colours): string[] {
     .flatMap((cell) =>
       cell.results
         .filter(({ verdict }) => verdict === 'pass')
-        .flatMap(({ remarks, remarkTopics }) => remarks.map((text, index) => ({ cell, text, ...remarkTopics[index] }))),
+        .flatMap(({ remarks }) => remarks.map((remark) => ({ cell, ...remark }))),
     )
     .filter(({ topic }) => topic !== undefined);
   const gistOf = ({ cell, topic = '', measured }: (typeof all)[number]) =>

@@ -1,0 +1,1 @@
+export const textsOf = (remarks) => remarks.map(({ text }) => text);
