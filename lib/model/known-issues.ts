@@ -1,18 +1,19 @@
 import type { VendorClaims } from './claims.js';
 import type { KnownIssue } from './known-issue.js';
 import { atLeast, isVersion, parseVersion } from './kubernetes/version.js';
-import { DEVICE_BUGS } from './rules/deadlines/device-taints/known-issues.js';
-import { CONTROLLER_BUGS } from './rules/deadlines/node-taints/known-issues.js';
+import { CONTROLLERS } from './rules/deadlines/evictors.js';
 import { EXPECTATION_BUGS } from './rules/expectations/known-issues.js';
 import { STALE_OUT_OF_SERVICE } from './rules/out-of-service.js';
 import { TAINT_ERASED } from './rules/taints.js';
 
+const [ofNodeTaints = [], ...ofOtherControllers] = CONTROLLERS.map(({ knownIssues }) => knownIssues);
+
 export const KNOWN_ISSUES: readonly KnownIssue[] = [
-  ...Object.values(CONTROLLER_BUGS),
+  ...ofNodeTaints,
   TAINT_ERASED,
   STALE_OUT_OF_SERVICE,
   ...EXPECTATION_BUGS,
-  ...Object.values(DEVICE_BUGS),
+  ...ofOtherControllers.flat(),
 ];
 
 export function findIssue(id: string): KnownIssue | undefined {

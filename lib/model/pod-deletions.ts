@@ -1,16 +1,15 @@
 import type { PodLife } from './history/lives.js';
 import type { Timeline } from './history/timeline.js';
-import { DEVICE_REASON } from './rules/deadlines/device-taints/conduct.js';
-import { EVICTION_API_REASON, OWN_REASON, setsCondition } from './rules/deadlines/node-taints/conduct.js';
+import { EVICTION_API_REASON, setsCondition } from './kubernetes/disruption-target.js';
+import { CONTROLLERS } from './rules/deadlines/evictors.js';
 import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
 import type { PodDeletion } from './verdict.js';
 
-type Deleter = PodDeletion['by'];
+type DeleterKind = PodDeletion['by'];
 
 /** By the reason of the pod's DisruptionTarget condition. */
-export const DELETER_BY_REASON = new Map<string | undefined, Deleter>([
-  [OWN_REASON, 'taint-controller'],
-  [DEVICE_REASON, 'taint-controller'],
+export const DELETER_BY_REASON = new Map<string | undefined, DeleterKind>([
+  ...CONTROLLERS.map(({ reason }) => [reason, 'taint-controller'] as const),
   [EVICTION_API_REASON, 'eviction-api'],
   ['PreemptionByScheduler', 'preemption'],
   ['PreemptionByKubeScheduler', 'preemption'],
@@ -28,12 +27,12 @@ export function plainCauseOf({ node, finishedByUsAt, deletedAt = 0 }: PodLife): 
 /** Who deleted each pod, in the order of the deletions. */
 export function podDeletionsOf(timeline: Timeline, outcomes: readonly PodOutcome[]): PodDeletion[] {
   const hasConditions = setsCondition(timeline.start.kubernetes);
-  const deleterOf = ({ pod, evictor, kind, doubt }: PodOutcome): Deleter => {
+  const deleterOf = ({ pod, evictor, kind, doubt }: PodOutcome): DeleterKind => {
     const named = DELETER_BY_REASON.get(pod.disruption);
     if (named) return named;
     if (timeline.ownerSaysItDeleted(pod)) return 'owner';
     // An operator leaves no sign on a pod.
-    if (evictor.operator && (kind !== 'unattributed' || doubt)) return 'unknown';
+    if (!evictor.reason && (kind !== 'unattributed' || doubt)) return 'unknown';
     if (!hasConditions) return kind === 'on-time' ? 'taint-controller' : 'unknown';
     // Whatever in Kubernetes deletes a running pod that has no owner gives it the condition first.
     return !pod.owner && !pod.disruption && pod.phaseWhenDeleted === 'Running' ? 'user' : 'unknown';

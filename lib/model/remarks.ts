@@ -11,6 +11,7 @@ import { partsOf } from './rules/deadlines/combined.js';
 import { lastDue } from './rules/deadlines/deadlines.js';
 import { deviceRemarks } from './rules/deadlines/device-taints/remarks.js';
 import { evictorsIn } from './rules/deadlines/evictors.js';
+import { nodeTaints } from './rules/deadlines/node-taints/evictor.js';
 import { CONTROLLER_BUGS } from './rules/deadlines/node-taints/known-issues.js';
 import { operatorRemarks } from './rules/deadlines/operators/remarks.js';
 import { isWrong, type PodOutcome } from './rules/deadlines/pod-outcome.js';
@@ -75,7 +76,7 @@ function quietWatch({ timeline, outcomes, verdict }: Judged): Remark[] {
   if (timeline.start.mode !== 'watch' || verdict !== 'pass') return [];
   const seen = new Set(outcomes.filter(({ kind }) => kind === 'on-time').map(({ evictor }) => evictor));
   const unseen = evictorsIn(timeline).filter((evictor) => !seen.has(evictor));
-  return unseen.map(({ name: who }) => {
+  return unseen.map(({ words: { name: who } }) => {
     const forWhom = seen.size > 0 ? ` for ${who}` : '';
     return said(`In this watch nothing fell due${forWhom}, so it does not show that ${who} evicts on time.`);
   });
@@ -167,7 +168,7 @@ function loops({ outcomes }: Judged): Remark[] {
   const turns = new Map<string, number>();
   for (const { pod, evictor, evictedAt, deadline } of outcomes) {
     const landedOnTaint =
-      evictor.kind === 'node' && deadline && pod.bound && deadline.interval.arrived.to < pod.bound.to;
+      evictor === nodeTaints && deadline && pod.bound && deadline.interval.arrived.to < pod.bound.to;
     if (pod.owner && evictedAt !== undefined && landedOnTaint) turns.set(pod.owner, (turns.get(pod.owner) ?? 0) + 1);
   }
   return [...turns]
@@ -183,7 +184,7 @@ function cancellations({ timeline, outcomes }: Judged): Remark[] {
   const concerned = outcomes
     .filter(({ pod }) => timeline.cancellations.has(`Pod/${pod.name}`))
     .flatMap(partsOf)
-    .filter(({ evictor }) => evictor.kind === 'node');
+    .filter(({ evictor }) => evictor === nodeTaints);
   const wrong = new Set(concerned.filter(isWrong).map(({ pod }) => pod.name));
   const lost = concerned
     .filter(({ kind }) => kind === 'never')

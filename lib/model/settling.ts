@@ -86,9 +86,7 @@ function standingUntil({ deadlines }: PodOutcome): number {
 function watchTimes(outcome: PodOutcome, timeline: Timeline): number[] {
   const { pod, evictor, deadlines, lagBudget } = outcome;
   const budget = timeline.start.lagBudgetMs;
-  const onNode = pod.node?.taintIntervals.at(-1)?.arrived;
-  const onNodeAt = onNode?.from === -Infinity ? undefined : onNode?.to;
-  const lastTaintAt = evictor.kind === 'device' ? timeline.devices.lastTaintAt : onNodeAt;
+  const lastTaintAt = evictor.lastTaintAt(pod, timeline);
   const times = lastTaintAt === undefined ? [] : [lagBudget.seenBy(Math.max(lastTaintAt, pod.bound?.to ?? 0)) + budget];
   // The eviction of the previous pod of its name may still be under way, and may hit this one on any node.
   if (pod.previous && evictor.taintsOf(pod.previous, (at) => at, timeline).length > 0)

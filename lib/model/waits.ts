@@ -31,7 +31,7 @@ function firstDeadline(
   timeline: Timeline,
   counts: (deadline: Deadline) => boolean,
 ): { evictor: Evictor; at: number } {
-  let first = { evictor: nodeTaints, at: Infinity };
+  let first: { evictor: Evictor; at: number } = { evictor: nodeTaints, at: Infinity };
   for (const evictor of evictorsIn(timeline)) {
     const deadlines = deadlinesOf(evictor, pod, timeline, LagBudget.of(evictor, pod, timeline, Delays.NONE));
     for (const { windows } of deadlines.filter(counts)) {

@@ -4,8 +4,9 @@ import type { DeviceInterval } from '../../model/history/device-lives.js';
 import { labelOf, type PodLife, type TaintInterval } from '../../model/history/lives.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
+import { deviceTaints } from '../../model/rules/deadlines/device-taints/evictor.js';
 import { type Exposure, exposuresOf } from '../../model/rules/deadlines/device-taints/exposures.js';
-import { evictingTaintsOf } from '../../model/rules/deadlines/evictors.js';
+import { controllerWithId, evictingTaintsOf } from '../../model/rules/deadlines/evictors.js';
 import { isWrong, type PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
 import { evictionOf } from '../../model/rules/deadlines/violations.js';
 import type { Check } from '../../model/rules/rule.js';
@@ -16,7 +17,7 @@ import { field } from '../../report/terminal/explanation.js';
 import { paint } from '../../report/terminal/paint.js';
 import { counted, describeDeleter, describeIssue, describeKind, MARKS } from '../../report/wording.js';
 import { inWords } from '../../support/duration.js';
-import { isByDeviceController } from './actors.js';
+import { evictorBehind } from './actors.js';
 import type { Incident } from './incident.js';
 
 const MOST_PODS = 30;
@@ -106,7 +107,7 @@ function stayOf(
 ): TaintInterval | DeviceInterval | undefined {
   const interval =
     deadline?.interval ??
-    (evictor.kind === 'device' ? undefined : pod.taintIntervals.at(-1)) ??
+    (evictor === deviceTaints ? undefined : pod.taintIntervals.at(-1)) ??
     exposuresOf(pod, timeline).findLast(({ source }) => source.arrived.from <= (pod.deletedAt ?? Infinity));
   return (interval as Partial<Exposure> | undefined)?.source ?? interval;
 }
@@ -172,8 +173,9 @@ function refusalsOf(pod: PodLife, timeline: Timeline): string | undefined {
         status >= 300 && status !== 404 && at >= pod.created.from && at <= (pod.deletedAt ?? Infinity),
     );
   const [first] = refused;
-  if (!first) return undefined;
-  return `${counted(refused.length, `${first.method} request`)} of the ${first.byDeviceController ? 'device ' : ''}taint controller, with status ${first.status ?? 0}, from ${timeline.clock(first.at)}`;
+  const controller = first && controllerWithId(first.by);
+  if (!controller) return undefined;
+  return `${counted(refused.length, `${first.method} request`)} of ${controller.words.fullName}, with status ${first.status ?? 0}, from ${timeline.clock(first.at)}`;
 }
 
 function deletionOf(outcome: PodOutcome, { incident, timeline }: Judged): string {
@@ -185,10 +187,8 @@ function deletionOf(outcome: PodOutcome, { incident, timeline }: Judged): string
   const lagMs = evictionOf(outcome)?.lagMs ?? null;
   const lag = lagMs === null ? '' : `, ${inWords(Math.abs(lagMs))} ${lagMs < 0 ? 'before' : 'after'} its deadline`;
   const request = incident.pods.get(outcome.pod.uid)?.deletion;
-  const who =
-    request && isByDeviceController(request)
-      ? `the device taint controller (${request.user})`
-      : describeDeleter(deleter);
+  const controller = request && evictorBehind(request);
+  const who = controller ? `${controller.words.fullName} (${request.user})` : describeDeleter(deleter);
   return `${timeline.clock(deletedAt)} by ${who}${lag}`;
 }
 

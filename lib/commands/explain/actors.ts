@@ -1,12 +1,14 @@
 import type { Deleter } from '../../model/history/deleters.js';
+import type { EvictingController } from '../../model/rules/deadlines/evictor.js';
+import { CONTROLLERS } from '../../model/rules/deadlines/evictors.js';
+import { nodeTaints } from '../../model/rules/deadlines/node-taints/evictor.js';
+import { SYSTEM_ACCOUNTS } from './input/audit-filter.js';
 import type { AuditedRequest } from './input/records.js';
 
-const ACCOUNTS = 'system:serviceaccount:kube-system:';
 const MANAGER = 'system:kube-controller-manager';
 
 const DELETERS_BY_CONTROLLER = new Map<string | undefined, Deleter['by']>([
-  ['node-controller', 'taint-controller'],
-  ['device-taint-eviction-controller', 'taint-controller'],
+  ...CONTROLLERS.map(({ account }) => [account, 'taint-controller'] as const),
   ...[
     'pod-garbage-collector',
     'generic-garbage-collector',
@@ -21,16 +23,18 @@ const DELETERS_BY_CONTROLLER = new Map<string | undefined, Deleter['by']>([
 /** Without accounts of their own, the controllers share one user, and only the end of the user agent tells them apart. */
 function controllerOf({ user, agent = '' }: AuditedRequest): string | undefined {
   if (user === MANAGER) return agent.slice(agent.lastIndexOf('/') + 1);
-  return user.startsWith(ACCOUNTS) ? user.slice(ACCOUNTS.length) : undefined;
+  return user.startsWith(SYSTEM_ACCOUNTS) ? user.slice(SYSTEM_ACCOUNTS.length) : undefined;
+}
+
+/** The evicting controller whose account made the request. */
+export function evictorBehind(request: AuditedRequest): EvictingController | undefined {
+  const account = controllerOf(request);
+  return CONTROLLERS.find((controller) => controller.account === account);
 }
 
 /** The taint controller has kept the account of the node controller, of which it was once a part. */
 export function isByNodeController(request: AuditedRequest): boolean {
-  return controllerOf(request) === 'node-controller';
-}
-
-export function isByDeviceController(request: AuditedRequest): boolean {
-  return controllerOf(request) === 'device-taint-eviction-controller';
+  return controllerOf(request) === nodeTaints.account;
 }
 
 export function isByPodCollector(request: AuditedRequest): boolean {

@@ -3,6 +3,7 @@ import type { Timeline } from '../../model/history/timeline.js';
 import { affects } from '../../model/known-issues.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
 import { mustGoBy } from '../../model/rules/deadlines/deadlines.js';
+import { nodeTaints } from '../../model/rules/deadlines/node-taints/evictor.js';
 import { CONTROLLER_BUGS } from '../../model/rules/deadlines/node-taints/known-issues.js';
 import type { PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
 import type { Violation } from '../../model/verdict.js';
@@ -71,7 +72,7 @@ function harmOf(
     return { harm: 'harmless', why: `the pod no longer had to be evicted for ${formatTaint(lifted.interval.taint)}` };
 
   const isHit = ({ pod, evictor, deadline }: PodOutcome) =>
-    evictor.kind === 'node' &&
+    evictor === nodeTaints &&
     overdue.has(pod.uid) &&
     !!deadline &&
     at <= (pod.deletedAt ?? Infinity) - NEAR_MS &&

@@ -3,6 +3,7 @@ import type { RecordedOperator } from '../../model/history/operators.js';
 import type { Span } from '../../model/history/span.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import type { Deadline } from '../../model/rules/deadlines/deadlines.js';
+import type { Evictor } from '../../model/rules/deadlines/evictor.js';
 import type { PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
 import { violationOf } from '../../model/rules/deadlines/violations.js';
 import type { Draft } from './history/draft.js';
@@ -18,7 +19,7 @@ export interface Case {
   log?: Span;
   gaps: Gap[];
   /** When each taint controller made each of its requests, if the logs have the controller manager at all. */
-  controllerCalls?: Record<'node' | 'device', number[]>;
+  controllerCalls?: ReadonlyMap<Evictor, number[]>;
   /** The UIDs of the pods whose violation a known bug explains. */
   explained: ReadonlySet<string | undefined>;
   operators: readonly RecordedOperator[];

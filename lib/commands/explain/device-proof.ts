@@ -1,12 +1,12 @@
 import { atLeast, isVersion } from '../../model/kubernetes/version.js';
 import { partsOf } from '../../model/rules/deadlines/combined.js';
-import { DEVICE_REASON } from '../../model/rules/deadlines/device-taints/conduct.js';
+import { deviceTaints } from '../../model/rules/deadlines/device-taints/evictor.js';
 import { exposuresOf } from '../../model/rules/deadlines/device-taints/exposures.js';
 import { SINCE as DEVICE_TAINTS_SINCE } from '../../model/rules/deadlines/device-taints/known-issues.js';
 import { isWrong } from '../../model/rules/deadlines/pod-outcome.js';
 import { violationOf } from '../../model/rules/deadlines/violations.js';
 import { inWords } from '../../support/duration.js';
-import { isByDeviceController } from './actors.js';
+import { evictorBehind } from './actors.js';
 import { GET_AUDIT_LOG, GET_DEVICE_BODIES, GET_EARLIER_LOG } from './advice.js';
 import type { PodCase } from './case.js';
 
@@ -16,14 +16,16 @@ import type { PodCase } from './case.js';
 export function doubtAboutDevices(podCase: PodCase): string | undefined {
   const { outcome, pod, facts, timeline, hasDeviceTaints } = podCase;
   const { kubernetes } = timeline.start;
-  const isEvicted = facts.deletion ? isByDeviceController(facts.deletion) : pod.disruption === DEVICE_REASON;
+  const isEvicted = facts.deletion
+    ? evictorBehind(facts.deletion) === deviceTaints
+    : pod.disruption === deviceTaints.reason;
   const claims = Math.max(0, ...facts.sights.map(({ record }) => record?.claims ?? 0));
   const mayBeTainted = hasDeviceTaints || !isVersion(kubernetes) || atLeast(kubernetes, DEVICE_TAINTS_SINCE);
   const usesDevices = !!pod.bound && (claims > 0 || timeline.devices.usesOf(pod).length > 0);
-  // What the controller for node taints did wrong needs no proof about devices.
+  // What another controller did wrong needs no proof about devices.
   const wrongs = partsOf(outcome).filter(isWrong);
-  const isNodesFault = wrongs.length > 0 && wrongs.every(({ evictor }) => evictor.kind === 'node');
-  if (!isEvicted && (!usesDevices || !mayBeTainted || isNodesFault)) return undefined;
+  const isAnothersFault = wrongs.length > 0 && wrongs.every(({ evictor }) => evictor !== deviceTaints);
+  if (!isEvicted && (!usesDevices || !mayBeTainted || isAnothersFault)) return undefined;
 
   const lack = unknownDevices(podCase, claims);
   if (!lack) return unknownClock(podCase) ?? olderRule(podCase);
@@ -64,7 +66,7 @@ function unknownDevices(
 /** The controller reads `timeAdded` by its own clock, and no log says which server has that one. */
 function unknownClock({ outcome, name, timeline, clocksApartMs }: PodCase): string | undefined {
   const isDue = partsOf(outcome).some(
-    ({ evictor, deadlines }) => evictor.kind === 'device' && deadlines.some(({ windows }) => windows.length > 0),
+    ({ evictor, deadlines }) => evictor === deviceTaints && deadlines.some(({ windows }) => windows.length > 0),
   );
   if (!isDue || clocksApartMs <= timeline.start.lagBudgetMs / 4) return undefined;
   return `the deadline of ${name} counts from a device taint's timeAdded, and the clocks of the API servers may differ by ${inWords(clocksApartMs)}. If they agree better than that, say so with --clock-skew`;
@@ -73,7 +75,7 @@ function unknownClock({ outcome, name, timeline, clocksApartMs }: PodCase): stri
 /** A rule that is older than the log also taints the devices that come later. It can only make a pod go sooner. */
 function olderRule({ outcome, pod, timeline, explained }: PodCase): string | undefined {
   const soon = partsOf(outcome).find(
-    ({ evictor, kind }) => evictor.kind === 'device' && (kind === 'early' || kind === 'spurious'),
+    ({ evictor, kind }) => evictor === deviceTaints && (kind === 'early' || kind === 'spurious'),
   );
   if (!soon || explained.has(pod.uid)) return undefined;
   return `a DeviceTaintRule from before the audit log began may account for this: ${violationOf(soon, timeline).message}. To see the rules: kubectl get devicetaintrules`;

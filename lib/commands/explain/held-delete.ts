@@ -1,7 +1,6 @@
 import type { CallLife } from '../../model/history/lives.js';
 import { within } from '../../model/history/span.js';
 import { permitted } from '../../model/rules/deadlines/deadlines.js';
-import { OWN_REASON } from '../../model/rules/deadlines/node-taints/conduct.js';
 import { endsTry } from '../../model/rules/deadlines/node-taints/deletions.js';
 import type { PodCase } from './case.js';
 
@@ -15,8 +14,9 @@ function deletesOwedFor(call: CallLife): number {
  * that name, its DELETE may have taken this pod. It did not if the controller marked this pod, and sent only one DELETE.
  */
 export function earlierPodsDelete({ outcome, pod, name, timeline }: PodCase): string | undefined {
-  if (outcome.kind !== 'on-time' || !pod.previous) return undefined;
-  const calls = timeline.callsAbout('pods', pod.name, pod.namespace).filter((call) => call.byTaintController);
+  const { kind, evictor } = outcome;
+  if (kind !== 'on-time' || !pod.previous) return undefined;
+  const calls = timeline.callsAbout('pods', pod.name, pod.namespace).filter(({ by }) => by === evictor.id);
   const before = calls.filter(({ at }) => at <= pod.created.to);
   const owedBefore = before.reduce((owed, call) => Math.max(0, owed + deletesOwedFor(call)), 0);
   if (owedBefore === 0 && (before.at(-1)?.method ?? 'DELETE') === 'DELETE') return undefined;
@@ -24,7 +24,7 @@ export function earlierPodsDelete({ outcome, pod, name, timeline }: PodCase): st
   const after = calls.filter(({ method, at }) => at > (method === 'DELETE' ? pod.created.to : outcome.at));
   let owed = 1;
   const hasSpareDelete = after.some((call) => (owed += deletesOwedFor(call)) < 0);
-  if (pod.disruption === OWN_REASON && !hasSpareDelete) return undefined;
+  if (pod.disruption === evictor.reason && !hasSpareDelete) return undefined;
   return `the controller had begun to evict an earlier pod with the name of ${name}. The DELETE that came at this pod's deadline may have been sent for that one, and a log does not show when it was sent`;
 }
 
@@ -34,8 +34,7 @@ export function earlyTry({ outcome, pod, name, deadlines, timeline }: PodCase): 
   if (kind !== 'on-time' || !allowed) return undefined;
   const begun: CallLife[] = [];
   for (const call of timeline.callsAbout('pods', pod.name, pod.namespace)) {
-    const isOfEvictor = evictor.kind === 'device' ? call.byDeviceController : call.byTaintController;
-    if (!isOfEvictor || call.at >= allowed.window.from) continue;
+    if (call.by !== evictor.id || call.at >= allowed.window.from) continue;
     if (call.method === 'GET') begun.push(call);
     if (endsTry(call)) begun.shift();
   }

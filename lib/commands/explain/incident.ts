@@ -4,9 +4,12 @@ import { labelOf } from '../../model/history/lives.js';
 import type { RecordedOperator } from '../../model/history/operators.js';
 import { Timeline } from '../../model/history/timeline.js';
 import { isInBuild } from '../../model/known-issues.js';
+import { deviceTaints } from '../../model/rules/deadlines/device-taints/evictor.js';
+import type { Evictor } from '../../model/rules/deadlines/evictor.js';
+import { CONTROLLERS } from '../../model/rules/deadlines/evictors.js';
 import { isWrong, type PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
 import { inWords } from '../../support/duration.js';
-import { isByControllerManager, isByDeviceController, isByNodeController } from './actors.js';
+import { evictorBehind, isByControllerManager } from './actors.js';
 import { GET_AUDIT_LOG, GET_BODIES, GET_DEVICE_BODIES, GET_DUMP } from './advice.js';
 import type { Case } from './case.js';
 import { type Clocks, clocksOf, type Offsets } from './clocks.js';
@@ -65,21 +68,20 @@ export function incidentOf(found: Evidence, question: Question): Incident {
     const reason = `one audit log seems to mix the entries of API servers whose clocks differ by ${inWords(clocks.disorderMs)} or more. Give each server's log as a file of its own`;
     gaps.push({ ...whole, reason });
   }
-  const timesOf = (isIts: typeof isByNodeController) => found.requests.filter(isIts).map(({ at }) => at);
+  const timesOf = (evictor: Evictor) =>
+    found.requests.filter((one) => evictorBehind(one) === evictor).map(({ at }) => at);
   const known: Case = {
     draft,
     timeline,
     log: common,
     gaps,
     operators,
-    hasDeviceTaints: found.requests.some((request) => request.taintsDevices ?? isByDeviceController(request)),
+    hasDeviceTaints: found.requests.some((request) => request.taintsDevices ?? evictorBehind(request) === deviceTaints),
     clocksApartMs: Math.max(0, ...clocks.ranges.flatMap(({ from, to }) => [-from, to])),
     isGivenSteps,
     hasFaults: isGivenSteps && !!steps?.hasFaults,
     explained: new Set([...findings].flatMap(([uid, { issue }]) => (issue ? uid : []))),
-    controllerCalls: hasController
-      ? { node: timesOf(isByNodeController), device: timesOf(isByDeviceController) }
-      : undefined,
+    controllerCalls: hasController ? new Map(CONTROLLERS.map((one) => [one, timesOf(one)])) : undefined,
   };
 
   const doubts = new Map(outcomes.map((outcome) => [outcome.pod.uid, doubtAbout(outcome, known)]));

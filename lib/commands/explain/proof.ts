@@ -7,6 +7,7 @@ import { DRAIN_PODS_PER_SECOND } from '../../model/rules/deadlines/backlog.js';
 import { partsOf } from '../../model/rules/deadlines/combined.js';
 import { type Deadline, lastDue, mustGoBy, permitted } from '../../model/rules/deadlines/deadlines.js';
 import { UNSEEN_MS } from '../../model/rules/deadlines/device-taints/explain.js';
+import type { ControllerId } from '../../model/rules/deadlines/evictors.js';
 import { isWrong, type PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
 import { STALE_OUT_OF_SERVICE } from '../../model/rules/out-of-service.js';
 import { isFence } from '../../report/happenings.js';
@@ -26,6 +27,26 @@ import { NEARBY_MS } from './unlogged-writes.js';
 
 /** A controller that sends this many requests in a second is near its default rate limit. */
 const BUSY_CALLS_PER_SECOND = 10;
+
+/** Where the rules of proof differ between the controllers. */
+interface ControllerProof {
+  needsNoProof: (podCase: PodCase) => boolean;
+  ownRules: ((podCase: PodCase) => string | undefined)[];
+  /** Its watch of these objects may be this far behind. */
+  slowWatch?: { of: string; ms: number };
+}
+
+const PROOFS: Record<ControllerId, ControllerProof> = {
+  'node-taint-controller': { needsNoProof: isOverdueByDump, ownRules: [unknownStart, earlierPodsDelete] },
+  'device-taint-controller': {
+    needsNoProof: ({ outcome, deadlines }) => !isWrong(outcome) && deadlines.length === 0,
+    ownRules: [],
+    slowWatch: { of: 'pods, claims, slices or rules', ms: UNSEEN_MS },
+  },
+};
+
+/** A history from logs has no operators. */
+const proofFor = ({ evictor }: PodOutcome) => PROOFS[evictor.id as ControllerId];
 
 /** Whether a taint of its node or of a device ever gave the pod a deadline. */
 export function hasDeadline(outcome: PodOutcome): boolean {
@@ -51,7 +72,7 @@ export function doubtAbout(outcome: PodOutcome, known: Case): string | undefined
   const { draft, timeline, controllerCalls } = known;
   const caseOf = (part: PodOutcome): PodCase => ({
     ...known,
-    controllerCalls: controllerCalls?.[part.evictor.kind === 'device' ? 'device' : 'node'],
+    controllerCalls: controllerCalls?.get(part.evictor),
     outcome: part,
     pod,
     name: `pod ${pod.namespace}/${labelOf(pod)}`,
@@ -68,12 +89,11 @@ export function doubtAbout(outcome: PodOutcome, known: Case): string | undefined
 }
 
 function doubtUnderEvictor(podCase: PodCase): string | undefined {
-  const isOfNode = podCase.outcome.evictor.kind === 'node';
-  if (isOfNode ? isOverdueByDump(podCase) : !isWrong(podCase.outcome) && podCase.deadlines.length === 0)
-    return undefined;
+  const { needsNoProof, ownRules } = proofFor(podCase.outcome);
+  if (needsNoProof(podCase)) return undefined;
   for (const rule of [
     unknownObjects,
-    ...(isOfNode ? [unknownStart, earlierPodsDelete] : []),
+    ...ownRules,
     missingTime,
     earlyTry,
     unloggedAtTheStart,
@@ -214,8 +234,9 @@ function unseenCause(podCase: PodCase): string | undefined {
   if (kind === 'late' && endedAt < outcome.at + lagBudget.budgetMs / 2)
     return excuse("a short delay of the controller's watch, which no log shows,");
   if (explained.has(pod.uid)) return undefined;
-  if (kind === 'late' && isEvicted && outcome.evictor.kind === 'device' && evictedAt < outcome.at + UNSEEN_MS)
-    return excuse("a delay of the controller's watch of pods, claims, slices or rules, which no log shows,");
+  const { slowWatch } = proofFor(outcome);
+  if (kind === 'late' && isEvicted && slowWatch && evictedAt < outcome.at + slowWatch.ms)
+    return excuse(`a delay of the controller's watch of ${slowWatch.of}, which no log shows,`);
 
   const waited = { from: draft.origin + (allowed?.due.to ?? evictedAt), to: draft.origin + evictedAt };
   const sent = kind === 'late' && isEvicted ? controllerCalls.filter((at) => within(waited, at)).length : 0;

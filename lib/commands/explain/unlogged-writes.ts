@@ -1,11 +1,12 @@
 import { overlap, type Span } from '../../model/history/span.js';
-import { DEVICE_REASON } from '../../model/rules/deadlines/device-taints/conduct.js';
-import { OWN_REASON } from '../../model/rules/deadlines/node-taints/conduct.js';
+import { isNoExecute } from '../../model/kubernetes/taint.js';
+import { controllerWithReason } from '../../model/rules/deadlines/evictors.js';
+import { nodeTaints } from '../../model/rules/deadlines/node-taints/evictor.js';
 import { inUtc } from '../../support/moments.js';
-import { isByDeviceController, isByNodeController } from './actors.js';
+import { evictorBehind } from './actors.js';
 import { type Coverage, type Gap, OVERLAP_MS } from './servers.js';
 import type { Draft } from './history/draft.js';
-import { evicts, type NodeFacts } from './history/nodes.js';
+import type { NodeFacts } from './history/nodes.js';
 import { nameOf, OBJECT_CLOCK_MS, SECOND_MS } from './history/sights.js';
 import type { AuditedRequest } from './input/records.js';
 import { succeeded } from './input/requests.js';
@@ -44,7 +45,7 @@ export function gapsShownBy(
       return isVague ? `${verb === 'create' ? verb : 'delete'} ${namespace ?? ''}` : [];
     }),
   );
-  const ofEvictors = ofPods.filter((one) => isByNodeController(one) || isByDeviceController(one));
+  const ofEvictors = ofPods.filter(evictorBehind);
   const namesIn = (some: AuditedRequest[]) =>
     new Set(some.map(({ namespace, name }) => nameOf({ namespace, pod: name })));
   const [evicted, sentDelete] = [namesIn(ofEvictors), namesIn(ofEvictors.filter(({ verb }) => verb === 'delete'))];
@@ -56,12 +57,16 @@ export function gapsShownBy(
   for (const { entries, unloggedCreation, unloggedDeletion } of pods.values()) {
     const { namespace = '', pod } = entries[0] ?? {};
     const name = nameOf({ namespace, pod });
-    const marked = entries.find(({ disruption }) => disruption === OWN_REASON || disruption === DEVICE_REASON);
+    const marked = entries.find(({ disruption }) => controllerWithReason(disruption));
     if (!vague.has(`create ${namespace}`)) note(unloggedCreation, unloggedCreation, `pod ${name} was created`);
     if (marked && unloggedCreation === undefined && !evicted.has(name))
       note(marked.from, marked.at, `pod ${name} was marked for eviction`);
     // With its DELETE, this is a wrong eviction. With neither that nor a taint, the two are likely in another log.
-    if (marked?.disruption === OWN_REASON && !sentDelete.has(name) && wasClean(nodes.get(marked.node ?? ''), marked.at))
+    if (
+      marked?.disruption === nodeTaints.reason &&
+      !sentDelete.has(name) &&
+      wasClean(nodes.get(marked.node ?? ''), marked.at)
+    )
       note(marked.from, marked.at, `the node of pod ${name} was tainted`);
     if (marked && !vague.has(`delete ${namespace}`))
       note(unloggedDeletion, unloggedDeletion, `pod ${name} was deleted`);
@@ -74,5 +79,5 @@ export function gapsShownBy(
 /** Whether the logs show the node before that time, and never with a taint that evicts until then. */
 function wasClean(node: NodeFacts | undefined, until: number): boolean {
   if (!node || node.knownFrom > until || node.unknown.length > 0) return false;
-  return node.entries.every(({ at, from = at, taints }) => from > until || !taints.some(evicts));
+  return node.entries.every(({ at, from = at, taints }) => from > until || !taints.some(isNoExecute));
 }

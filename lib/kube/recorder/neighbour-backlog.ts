@@ -1,7 +1,8 @@
+import { SETS_CONDITION_SINCE } from '../../model/kubernetes/disruption-target.js';
 import type { Taint } from '../../model/kubernetes/taint.js';
 import { secondsUnder } from '../../model/kubernetes/toleration.js';
 import { atLeast } from '../../model/kubernetes/version.js';
-import { OWN_REASON, SETS_CONDITION_SINCE } from '../../model/rules/deadlines/node-taints/conduct.js';
+import { nodeTaints } from '../../model/rules/deadlines/node-taints/evictor.js';
 import { now, sleep } from '../../support/clock.js';
 import { bystandersOn } from '../bystanders.js';
 import type { Api } from '../client/api.js';
@@ -78,12 +79,15 @@ export class NeighbourBacklog {
     const begunAt = this.#begun.get(uid);
     const setsCondition = atLeast(this.api.version, SETS_CONDITION_SINCE);
     const underWay = setsCondition
-      ? disruption === OWN_REASON && !deleting
+      ? disruption === nodeTaints.reason && !deleting
       : deleting && this.#noExecuteOn(node).some((taint) => secondsUnder(tolerations, taint) !== Infinity);
 
     // A backlog may be older than the watch, which then shows only its deletions.
     const wasMarkedEarlier =
-      disruption === OWN_REASON && !gone && !this.#leaving.has(uid) && (phase === 'Running' || phase === 'Pending');
+      disruption === nodeTaints.reason &&
+      !gone &&
+      !this.#leaving.has(uid) &&
+      (phase === 'Running' || phase === 'Pending');
     if (gone) this.#leaving.delete(uid);
     else if (deleting) this.#leaving.add(uid);
 

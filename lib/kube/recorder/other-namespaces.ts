@@ -2,8 +2,8 @@ import { outcomesOf } from '../../model/checks.js';
 import { within } from '../../model/history/span.js';
 import { PROMPT_MS } from '../../model/rules/deadlines/backlog.js';
 import { partsOf } from '../../model/rules/deadlines/combined.js';
-import { DEVICE_REASON } from '../../model/rules/deadlines/device-taints/conduct.js';
-import { OWN_REASON } from '../../model/rules/deadlines/node-taints/conduct.js';
+import { controllerWithReason } from '../../model/rules/deadlines/evictors.js';
+import { nodeTaints } from '../../model/rules/deadlines/node-taints/evictor.js';
 import { isWrong, type PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
 import { mayWaitUntil, mostPodsAhead, waitOf } from '../../model/rules/deadlines/unseen-backlog.js';
 import { violationOf } from '../../model/rules/deadlines/violations.js';
@@ -30,8 +30,8 @@ export class OtherNamespaces {
   /** When the controller gave each pod of the namespace its condition. */
   readonly #markedAt = new Map<string, number>();
   readonly #deleting = new Set<string>();
-  /** When each pod was deleted that an operator, or the controller for devices, may have evicted. */
-  readonly #deletedAt = { operator: [] as number[], device: [] as number[] };
+  /** The deletions that may be the work of an evictor with no recorded backlog, each with the reason that it gives. */
+  readonly #deletions: { at: number; reason?: string }[] = [];
 
   constructor(
     private readonly api: Api,
@@ -41,7 +41,7 @@ export class OtherNamespaces {
   ) {
     recorder.listeners.pods.add((pod) => {
       const { uid, disruption } = stateOfPod(pod);
-      if (disruption === OWN_REASON && !this.#markedAt.has(uid)) this.#markedAt.set(uid, recording.now());
+      if (disruption === nodeTaints.reason && !this.#markedAt.has(uid)) this.#markedAt.set(uid, recording.now());
     });
   }
 
@@ -73,7 +73,7 @@ export class OtherNamespaces {
       // This is asked also after Ctrl-C, since the verdict depends on it.
       if (late.length > 0) this.#unseenMs ??= await this.#backlog?.mayStayUnseenMs().catch(() => Infinity);
       const times = late
-        .filter(({ kind, evictor }) => kind === 'never' || (this.#backlog && evictor.kind === 'node'))
+        .filter(({ kind, evictor }) => kind === 'never' || (this.#backlog && evictor.hasRecordedBacklog))
         .map((part) => this.#mayWaitUntil(part, parts));
       const hadBacklog = timeline.stalls.some(({ source }) => source === 'backlog');
       if (![...times, hadBacklog ? dueWindowsCloseAt(timeline) : -Infinity].some(isAwaited)) return;
@@ -94,7 +94,7 @@ export class OtherNamespaces {
       if (!partsOf(outcome).filter(isWrong).every(mayHaveWaited)) continue;
       const { message } = violationOf(outcome, timeline);
       const advice = this.#backlog
-        ? outcome.evictor.kind === 'node'
+        ? outcome.evictor.hasRecordedBacklog
           ? 'watch for longer'
           : 'leave out -n'
         : 'let this user list and watch the pods of all namespaces';
@@ -106,16 +106,18 @@ export class OtherNamespaces {
   #mayWaitUntil(part: PodOutcome, parts: readonly PodOutcome[]): number {
     const { recording } = this;
     const { timeline } = recording;
-    const [{ kind }, wait] = [part.evictor, waitOf(part, timeline)];
+    const [{ evictor }, wait] = [part, waitOf(part, timeline)];
     if (!wait) return -Infinity;
     // It sends the DELETE straight after the condition, so a condition that came at once shows that there was no queue.
     const wasMarkedAtOnce = (this.#markedAt.get(part.pod.uid) ?? Infinity) <= wait.from + PROMPT_MS;
-    if (!this.#backlog && kind === 'node' && wasMarkedAtOnce && part.allowed?.due.from !== -Infinity) return -Infinity;
+    if (!this.#backlog && evictor === nodeTaints && wasMarkedAtOnce && part.allowed?.due.from !== -Infinity)
+      return -Infinity;
     if (!this.#backlog) return mayWaitUntil(part, mostPodsAhead(part, parts, timeline));
-    if (kind !== 'node') {
+    if (!evictor.hasRecordedBacklog) {
       // Its turn may have been the first of many.
       const around = { from: wait.from, to: 2 * wait.to - wait.from };
-      return mayWaitUntil(part, this.#deletedAt[kind].filter((at) => within(around, at)).length);
+      const ahead = this.#deletions.filter(({ at, reason }) => reason === evictor.reason && within(around, at));
+      return mayWaitUntil(part, ahead.length);
     }
     // The history has the whole of a backlog once that is over.
     const { earliestStart, overAt } = this.#backlog;
@@ -132,8 +134,10 @@ export class OtherNamespaces {
     const isNew = (gone || deleting) && !this.#deleting.has(uid);
     if (gone) this.#deleting.delete(uid);
     else if (deleting) this.#deleting.add(uid);
-    if (isNew && disruption === DEVICE_REASON) this.#deletedAt.device.push(this.recording.now());
-    else if (isNew && this.recorder.nodes.get(node)?.state.taints.length)
-      this.#deletedAt.operator.push(this.recording.now());
+    if (!isNew) return;
+    const controller = controllerWithReason(disruption);
+    if (controller && !controller.hasRecordedBacklog)
+      this.#deletions.push({ at: this.recording.now(), reason: controller.reason });
+    else if (this.recorder.nodes.get(node)?.state.taints.length) this.#deletions.push({ at: this.recording.now() });
   }
 }

@@ -1,3 +1,4 @@
+import { operatorOf } from './callers.js';
 import type { CallLife, PodLife } from './lives.js';
 import type { Timeline } from './timeline.js';
 
@@ -35,7 +36,8 @@ export function deletingCallsOf(pod: PodLife, timeline: Timeline): CallLife[] {
 
 /** The operator that the relay saw delete the pod. */
 export function operatorThatDeleted(pod: PodLife, timeline: Timeline): string | undefined {
-  return timeline.start.operators && deletingCallsOf(pod, timeline)[0]?.operator;
+  const [call] = timeline.start.operators ? deletingCallsOf(pod, timeline) : [];
+  return call && operatorOf(call.by);
 }
 
 function preferring<T>(items: T[], isBetter: (item: T) => boolean): T[] {

@@ -5,6 +5,7 @@ import type { Span } from './span.js';
 import type { Labels } from '../kubernetes/selector.js';
 import type { PlacedTaint } from '../kubernetes/taint.js';
 import type { Toleration } from '../kubernetes/toleration.js';
+import type { Caller } from './callers.js';
 
 /** Before recording began. */
 export const LONG_AGO: Span = { from: -Infinity, to: 0 };
@@ -153,6 +154,7 @@ export interface FaultLife {
 }
 
 export interface CallLife extends CallEntry {
+  by: Caller;
   repliedAt?: number;
   status?: number;
 }

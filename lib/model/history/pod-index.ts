@@ -1,3 +1,4 @@
+import { isEvictingController } from './callers.js';
 import type { ChangeTimes } from './change-times.js';
 import type { AckEntry, ActionEntry, ConfirmEntry } from './entry.js';
 import { type CallLife, type EvictionRequest, isWorking, LONG_AGO, type NodeLife, type PodLife } from './lives.js';
@@ -6,8 +7,8 @@ import type { PodEntry } from './object-entries.js';
 import type { Span } from './span.js';
 import type { WorkloadIndex } from './workload-index.js';
 
-function hasEvicted({ method, at, status, byTaintController, byDeviceController }: CallLife, pod: PodLife): boolean {
-  return (byTaintController || !!byDeviceController) && method === 'DELETE' && status === 200 && at >= pod.created.to;
+function hasEvicted({ method, at, status, by }: CallLife, pod: PodLife): boolean {
+  return isEvictingController(by) && method === 'DELETE' && status === 200 && at >= pod.created.to;
 }
 
 function isReportedReady({ reportedReadiness }: PodLife): boolean {

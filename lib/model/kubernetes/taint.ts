@@ -100,3 +100,7 @@ export function selects(selector: TaintSelector, taint: Taint): boolean {
 export function sameTaint(a: Taint, b: Taint): boolean {
   return selects(a, b) && (a.value ?? '') === (b.value ?? '');
 }
+
+export function isNoExecute({ effect }: Taint): boolean {
+  return effect === 'NoExecute';
+}

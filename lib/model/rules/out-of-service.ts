@@ -6,7 +6,7 @@ import type { Timeline } from '../history/timeline.js';
 import { type KnownIssue, upstreamIssue } from '../known-issue.js';
 import { COLLECTOR_PERIOD_MS, OUT_OF_SERVICE } from '../kubernetes/pod-collector.js';
 import { round, violationFrom } from '../verdict.js';
-import { holdsWatch } from './deadlines/node-taints/conduct.js';
+import { holdsWatch } from './deadlines/node-taints/behaviour.js';
 import type { Check, Rule } from './rule.js';
 
 export const STALE_OUT_OF_SERVICE: KnownIssue = {

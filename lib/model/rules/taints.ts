@@ -1,4 +1,5 @@
 import { inSeconds } from '../../support/duration.js';
+import { operatorOf } from '../history/callers.js';
 import { Delays } from '../history/delays.js';
 import { isAimedAt, type PodLife } from '../history/lives.js';
 import { isStartedBy, type RecordedOperator } from '../history/operators.js';
@@ -59,16 +60,19 @@ function isDoneWith(operator: RecordedOperator, taint: Taint, pods: readonly Pod
 }
 
 /** By the controller manager, unless an operator is named. */
-function wasWritten(timeline: Timeline, node: string, seenAt: number, by?: string): boolean {
+function wasWritten(timeline: Timeline, node: string, seenAt: number, operator?: string): boolean {
   const held = Delays.NONE.withFaults(
     timeline,
-    (fault) => fault.kind === 'hold-request' && isAimedAt(fault, 'nodes', node, by),
+    (fault) => fault.kind === 'hold-request' && isAimedAt(fault, 'nodes', node, operator),
   );
   return timeline
     .callsAbout('nodes', node)
     .some(
-      ({ at, operator, status = 200 }) =>
-        operator === by && status < 300 && at <= seenAt && seenAt <= held.after(at, timeline.start.lagBudgetMs),
+      ({ at, by, status = 200 }) =>
+        operatorOf(by) === operator &&
+        status < 300 &&
+        at <= seenAt &&
+        seenAt <= held.after(at, timeline.start.lagBudgetMs),
     );
 }
 

@@ -1,5 +1,5 @@
 import type { CallEntry, EventEntry, ReplyEntry, RestartEntry } from '../../../model/history/entry.js';
-import { isByControllerManager, isByDeviceController, isByNodeController } from '../actors.js';
+import { evictorBehind, isByControllerManager, isByNodeController } from '../actors.js';
 import type { Offsets } from '../clocks.js';
 import type { AuditedRequest, Evidence } from '../input/records.js';
 import { succeeded } from '../input/requests.js';
@@ -10,13 +10,10 @@ const STARTING_MS = 10_000;
 /** How long a restart may take: the Lease runs out in 15 s, and the new controller then fills its caches. */
 const RESTART_MS = 60_000;
 
-/** The two taint controllers' requests about pods, also those that were refused. */
+/** The evicting controllers' requests about pods, also those that were refused. */
 export function callsOf({ requests }: Evidence, offsets: Offsets): (CallEntry | ReplyEntry)[] {
   return requests
-    .filter(
-      (request) =>
-        request.resource === 'pods' && request.name && (isByNodeController(request) || isByDeviceController(request)),
-    )
+    .filter((request) => request.resource === 'pods' && request.name && evictorBehind(request))
     .filter(({ verb }) => verb === 'get' || verb === 'patch' || verb === 'delete')
     .flatMap((request, id) => {
       const { verb, namespace, name = '', status } = request;
@@ -31,7 +28,7 @@ export function callsOf({ requests }: Evidence, offsets: Offsets): (CallEntry | 
         namespace,
         name,
         byTaintController: isByNodeController(request),
-        ...(isByDeviceController(request) && { byDeviceController: true }),
+        ...(!isByNodeController(request) && { byDeviceController: true }),
       };
       return status === undefined ? [call] : [call, { type: 'reply', at: to, id, status }];
     });

@@ -1,6 +1,6 @@
 import type { NodeEntry } from '../../../model/history/object-entries.js';
 import type { Span } from '../../../model/history/span.js';
-import { sameTaint, type Taint } from '../../../model/kubernetes/taint.js';
+import { isNoExecute, sameTaint, type Taint } from '../../../model/kubernetes/taint.js';
 import type { NodeRecord } from '../input/records.js';
 import { OBJECT_CLOCK_MS, SECOND_MS, type Sight, writesSpec } from './sights.js';
 
@@ -27,8 +27,6 @@ export interface NodeFacts {
 export const ASSUMED_AGE_MS = 60_000;
 
 const has = (taints: Taint[], taint: Taint) => taints.some((other) => sameTaint(other, taint));
-export const evicts = ({ effect }: Taint) => effect === 'NoExecute';
-
 /** `log` is the time that the audit logs cover. */
 export function nodeFactsOf(name: string, sights: Sight<NodeRecord>[], log?: Span): NodeFacts {
   const writes = sights.filter(({ request }) => request && writesSpec(request));
@@ -74,7 +72,7 @@ export function nodeFactsOf(name: string, sights: Sight<NodeRecord>[], log?: Spa
     if (!last && !blind && !isCause) facts.unloggedCreation = record.createdAt;
     if (isCause && hasChanged) facts.entries.push({ ...entry, user: request.user });
     else if (hasChanged) {
-      if (last && !blind && !areSame(last.taints.filter(evicts), taints.filter(evicts)))
+      if (last && !blind && !areSame(last.taints.filter(isNoExecute), taints.filter(isNoExecute)))
         facts.unlogged.push({ from: seenAt, to: at });
       addUnseenChange(facts, entry, { ...sight, record }, seenAt);
     } else if (last.ready !== ready) facts.entries.push(entry);
@@ -109,7 +107,7 @@ function addUnseenChange(
   const { request, record, from, at } = sight;
   const before = facts.entries.at(-1)?.taints ?? [];
   const isWrite = !!request && writesSpec(request);
-  const added = entry.taints.filter((taint) => evicts(taint) && !has(before, taint));
+  const added = entry.taints.filter((taint) => isNoExecute(taint) && !has(before, taint));
   const undated = added.filter((taint) => dateOf(record, taint) === undefined);
   const isAppliedNow = (taint: Taint) => {
     const date = dateOf(record, taint);
@@ -131,7 +129,7 @@ function addUnseenChange(
   arrivals.sort((a, b) => a.at - b.at);
   const kept = entry.taints.filter((taint) => !added.includes(taint));
   // What has gone is known to have gone only by now.
-  let standing = [...kept, ...before.filter((taint) => evicts(taint) && !has(kept, taint))];
+  let standing = [...kept, ...before.filter((taint) => isNoExecute(taint) && !has(kept, taint))];
   for (const { taint, ...arrival } of arrivals) {
     standing = [...standing, taint];
     facts.entries.push({ ...entry, ...arrival, taints: standing });

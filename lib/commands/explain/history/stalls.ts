@@ -1,7 +1,7 @@
 import { API_STALL_MS } from '../../../kube/recorder/monitor.js';
 import type { StallEntry } from '../../../model/history/entry.js';
 import { shift, type Span, union } from '../../../model/history/span.js';
-import { isByControllerManager, isByDeviceController, isByNodeController } from '../actors.js';
+import { evictorBehind, isByControllerManager } from '../actors.js';
 import type { Offsets } from '../clocks.js';
 import type { AuditedRequest, Evidence } from '../input/records.js';
 import { spanOf } from './sights.js';
@@ -29,7 +29,7 @@ function followsObjects({ verb }: AuditedRequest): boolean {
 
 function isNeededToEvict(request: AuditedRequest): boolean {
   if (followsObjects(request)) return isByControllerManager(request);
-  return request.resource === 'pods' && (isByNodeController(request) || isByDeviceController(request));
+  return request.resource === 'pods' && !!evictorBehind(request);
 }
 
 /** From a request that the server was too busy for, until the controller sent it again. */

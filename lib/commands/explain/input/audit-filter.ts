@@ -1,7 +1,10 @@
 import { DEVICE_RESOURCES, type DeviceResource } from '../../../model/history/device-entries.js';
+import { CONTROLLERS } from '../../../model/rules/deadlines/evictors.js';
+import { nodeTaints } from '../../../model/rules/deadlines/node-taints/evictor.js';
 
-export const NODE_CONTROLLER = 'system:serviceaccount:kube-system:node-controller';
-export const DEVICE_CONTROLLER = 'system:serviceaccount:kube-system:device-taint-eviction-controller';
+export const SYSTEM_ACCOUNTS = 'system:serviceaccount:kube-system:';
+export const NODE_CONTROLLER = `${SYSTEM_ACCOUNTS}${nodeTaints.account}`;
+export const EVICTING_USERS = CONTROLLERS.map(({ account }) => `${SYSTEM_ACCOUNTS}${account}`);
 
 const PATH =
   /^\/api(?:\/v1|s\/(?:apps|batch|policy|coordination\.k8s\.io|events\.k8s\.io|resource\.k8s\.io)\/\w+)\/(?:namespaces\/([^/?]+)\/)?(\w+)(?:\/([^/?]+))?(?:\/(\w+))?/;
@@ -59,7 +62,7 @@ export function mayMatter({ namespace, resource, name, subresource }: Target, ve
   if (!isWrite(verb)) {
     if (!isNodeOrPod) return false;
     if (!name) return !namespace && isControllerManager(text);
-    return resource === 'pods' && (text.includes(NODE_CONTROLLER) || text.includes(DEVICE_CONTROLLER));
+    return resource === 'pods' && EVICTING_USERS.some((user) => text.includes(user));
   }
   switch (resource) {
     case 'leases':
@@ -67,7 +70,7 @@ export function mayMatter({ namespace, resource, name, subresource }: Target, ve
     case 'events':
       return text.includes(NODE_CONTROLLER) || KEPT_REASON.test(text);
     case 'serviceaccounts':
-      return name === 'node-controller' && subresource === 'token';
+      return name === nodeTaints.account && subresource === 'token';
     case 'namespaces':
       return verb === 'delete';
     default:

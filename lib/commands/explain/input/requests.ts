@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, objectsIn, valueAt } from '../../../input/json.js';
 import {
-  DEVICE_CONTROLLER,
+  EVICTING_USERS,
   isControllerManager,
   isDeviceResource,
   isWorkload,
@@ -95,7 +95,7 @@ function addAnswer(request: AuditedRequest, answer: JsonObject, share: Share): v
 
 /** The rest of the choice that `mayMatter` began. */
 export function isKept({ verb, resource, name, user, agent = '', workload }: AuditedRequest): boolean {
-  if (verb === 'get') return user === NODE_CONTROLLER || user === DEVICE_CONTROLLER;
+  if (verb === 'get') return EVICTING_USERS.includes(user);
   if (resource === 'events') return user === NODE_CONTROLLER;
   if (!isWrite(verb)) return isControllerManager(user) || isControllerManager(agent);
   if (resource === 'leases') return name === 'kube-controller-manager';

@@ -1,9 +1,9 @@
 import { operatorThatDeleted } from '../../history/deleting-calls.js';
 import { areOfSeveralRevisions, type PodLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
+import { EVICTION_API_REASON } from '../../kubernetes/disruption-target.js';
 import { partsOf } from '../deadlines/combined.js';
 import { permitted } from '../deadlines/deadlines.js';
-import { EVICTION_API_REASON } from '../deadlines/node-taints/conduct.js';
 import type { PodOutcome } from '../deadlines/pod-outcome.js';
 
 /** A running pod that the Eviction API deleted. No budget guards a pod that is Pending or has ended. */

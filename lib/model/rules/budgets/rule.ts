@@ -6,7 +6,7 @@ import type { BudgetEntry } from '../../history/object-entries.js';
 import { exactly, type Span } from '../../history/span.js';
 import type { Timeline } from '../../history/timeline.js';
 import { round, violationFrom } from '../../verdict.js';
-import { holdsWatch } from '../deadlines/node-taints/conduct.js';
+import { holdsWatch } from '../deadlines/node-taints/behaviour.js';
 import type { PodOutcome } from '../deadlines/pod-outcome.js';
 import type { Check, Rule } from '../rule.js';
 import { type ApiEviction, apiEvictionsOf } from './api-evictions.js';

@@ -1,7 +1,10 @@
+import type { Caller } from '../../history/callers.js';
 import type { Delays } from '../../history/delays.js';
+import type { ActionEntry } from '../../history/entry.js';
 import type { PodLife, TaintInterval } from '../../history/lives.js';
 import type { Span } from '../../history/span.js';
 import type { Timeline } from '../../history/timeline.js';
+import type { KnownIssue } from '../../known-issue.js';
 import type { Labels } from '../../kubernetes/selector.js';
 import type { PlacedTaint, Taint } from '../../kubernetes/taint.js';
 import type { Toleration } from '../../kubernetes/toleration.js';
@@ -48,14 +51,37 @@ export interface PodCase {
   backlogMs: number;
 }
 
-/** A program that evicts pods because of taints. It is all that the deadline rule knows about that program. */
-export interface Evictor {
-  /** It evicts for the taints of nodes, for those of devices, or by timers of its own. */
-  kind: 'node' | 'device' | 'operator';
-  /** As a sentence names it. */
+/** How messages speak of an evictor. */
+export interface EvictorWords {
+  /** In a sentence about its evictions. */
   name: string;
-  /** Its name in the settings, if it is a user's operator. */
+  /** Where it must be told from the other evictors. */
+  fullName: string;
+  /** As the sender of a call at the relay. */
+  caller: string;
+  /** What follows "evicted", with its space. */
+  byWhom: string;
+}
+
+/** A program that evicts pods because of taints. It is all that the rest of evictest knows about that program. */
+export interface Evictor {
+  /** Its calls in a history are `by` this. */
+  id: Caller;
+  words: EvictorWords;
+  /** Its name in the settings and in results, if it is a user's operator. */
   operator?: string;
+  /** The reason of the DisruptionTarget condition that it gives a pod, if it gives one. */
+  reason: string | undefined;
+  /** A restart of the controller manager restarts it. */
+  isInControllerManager: boolean;
+  /** It evicts pods in the order in which they fell due. */
+  evictsInTurn: boolean;
+  /** The recorder counts other people's pods in its queue, and writes them into the history as a backlog. */
+  hasRecordedBacklog: boolean;
+  /** When the last taint came that it could wrongly evict this pod for, if that was during the history. */
+  lastTaintAt(pod: PodLife, timeline: Timeline): number | undefined;
+  /** How many other pods can have been due by `until`, by the room that is under this taint and others like it. */
+  mostOtherPodsDue(taint: Taint | undefined, until: number, timeline: Timeline): number;
   /** The taints that reach a pod, in the order in which they arrived. `seenBy` says by when it has seen a change. */
   taintsOf(pod: PodLife, seenBy: (at: number) => number, timeline: Timeline): readonly TaintInterval[];
   /** The pod's terms when it was created, and after each change. */
@@ -82,3 +108,21 @@ export interface Evictor {
   /** The times by which a bug that such a program is known to have would evict a pod that is still there. */
   predict(podCase: PodCase): number[];
 }
+
+/** One of Kubernetes' own evictors, which are listed in `CONTROLLERS`. */
+export interface EvictingController<Id extends Caller = Caller> extends Evictor {
+  id: Id;
+  reason: string;
+  /** Its service account in kube-system. */
+  account: string;
+  /** Its user agent ends in one of these. */
+  userAgents: readonly string[];
+  knownIssues: readonly KnownIssue[];
+  /** Whether the history has the objects that it acts on. */
+  isJudgedIn(timeline: Timeline): boolean;
+  /** Whether this write of a scenario can give it work. */
+  isTestedBy(action: ActionEntry): boolean;
+}
+
+/** A controller without its known bugs, which are explained in terms of this. */
+export type Behaviour<Id extends Caller> = Omit<EvictingController<Id>, 'knownIssues' | 'explain' | 'predict'>;

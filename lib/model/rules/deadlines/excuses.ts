@@ -33,7 +33,7 @@ export function mayHaveBeenAway(outcome: PodOutcome, timeline: Timeline, stalls:
   const isLate = outcome.kind === 'late' || outcome.kind === 'never';
   return (
     isLate &&
-    outcome.evictor.kind !== 'operator' &&
+    outcome.evictor.isInControllerManager &&
     away.length > 0 &&
     isRightUnder(outcome, timeline, stalls.with(away))
   );

@@ -45,7 +45,7 @@ export function podOutcomesOf(evictor: Evictor, timeline: Timeline, stalls = Del
   const pace = { rate: evictor.drainRateIn(timeline), lagBudgetMs: start.lagBudgetMs };
   // A scenario that met other people's backlog is run again. A watch cannot be, so it allows for that as for its own.
   const counted =
-    start.mode === 'watch' && evictor.kind === 'node'
+    start.mode === 'watch' && evictor.hasRecordedBacklog
       ? timeline.stalls.filter(({ source }) => source === 'backlog')
       : [];
   const allowances = backlogAllowances(pace, isFromLogs(start) ? thoseThatWaited(alone, timeline) : alone, counted);

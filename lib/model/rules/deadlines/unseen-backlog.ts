@@ -1,12 +1,8 @@
-import type { TaintInterval } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import { DRAIN_PODS_PER_SECOND, PROMPT_MS } from './backlog.js';
 import type { PodOutcome } from './pod-outcome.js';
 
 // A watch of one namespace may not see the other pods that an evictor had to evict first.
-
-/** The kubelet's default. */
-const PODS_ON_A_NODE = 110;
 
 /** From when a late or lost pod was due, until it went, its deadline was cancelled or the history ends. */
 export function waitOf({ kind, allowed, deadline, evictedAt }: PodOutcome, { now }: Timeline) {
@@ -33,16 +29,6 @@ export function mostPodsAhead(outcome: PodOutcome, outcomes: readonly PodOutcome
       (allowed?.due.from ?? -Infinity) > -Infinity &&
       evictedAt < wait.to - timeline.start.lagBudgetMs,
   );
-  if (isOvertaken && evictor.kind !== 'operator') return 0;
-
-  const isTainted = ({ taintIntervals }: { taintIntervals: TaintInterval[] }) =>
-    taintIntervals.some(
-      ({ taint, arrived }) =>
-        arrived.from <= wait.to &&
-        (evictor.kind === 'operator' ? taint.key === deadline?.interval.taint.key : taint.effect === 'NoExecute'),
-    );
-  if (evictor.kind === 'device') return Math.max(0, [...timeline.devices.all.values()].filter(isTainted).length - 1);
-  return [...timeline.nodes.values()]
-    .filter(isTainted)
-    .reduce((sum, { allocatable }) => sum + (allocatable.pods ?? PODS_ON_A_NODE), 0);
+  if (isOvertaken && evictor.evictsInTurn) return 0;
+  return evictor.mostOtherPodsDue(deadline?.interval.taint, wait.to, timeline);
 }

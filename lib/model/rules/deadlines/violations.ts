@@ -16,9 +16,8 @@ export function describeWindow({ from, to }: Span, evictor?: Evictor, clock: Clo
   return `evicted${evictor ? byWhom(evictor) : ''} ${when}`;
 }
 
-/** The controller for node taints is not named, as it is what every reader expects. */
-export function byWhom({ kind, name }: Evictor): string {
-  return kind === 'node' ? '' : ` by ${name}`;
+export function byWhom({ words }: Evictor): string {
+  return words.byWhom;
 }
 
 export function toBeEvictedBy(evictor: Evictor): string {

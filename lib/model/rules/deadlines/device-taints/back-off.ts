@@ -12,16 +12,13 @@ export function hasWorkQueue(version: string): boolean {
   return isVersion(version) && atLeast(version, WORK_QUEUE_SINCE);
 }
 
-/** The controller's calls that were refused since the pod was created. A 404 tells it that its work is done. */
+/** Those of the controller's calls that were refused since the pod was created. A 404 tells it that its work is done. */
 export function refusedAmong(calls: readonly CallLife[], { created }: PodLife): CallLife[] {
-  return calls.filter(
-    ({ at, status = 200, byDeviceController }) =>
-      byDeviceController && at >= created.from && status >= 300 && status !== 404,
-  );
+  return calls.filter(({ at, status = 200 }) => at >= created.from && status >= 300 && status !== 404);
 }
 
 /** From each refused call to when the controller must try again. The wait doubles with each refusal in a row. */
-export function backOffsOf(pod: PodLife, timeline: Timeline): Span[] {
+export function backOffsOf(calls: readonly CallLife[], pod: PodLife, timeline: Timeline): Span[] {
   const { start, faults } = timeline;
   if (!hasWorkQueue(start.kubernetes)) return [];
   const restartsBetween = (from: number, to: number) =>
@@ -30,7 +27,7 @@ export function backOffsOf(pod: PodLife, timeline: Timeline): Span[] {
     );
   const backOffs: Span[] = [];
   let waitMs = 0;
-  for (const { at, repliedAt = at } of refusedAmong(timeline.callsAbout('pods', pod.name, pod.namespace), pod)) {
+  for (const { at, repliedAt = at } of refusedAmong(calls, pod)) {
     const last = backOffs.at(-1);
     const isRetry = last && at <= last.to + start.lagBudgetMs && !restartsBetween(last.from, at);
     waitMs = isRetry ? Math.min(2 * waitMs, BACK_OFF_MS.longest) : BACK_OFF_MS.first;

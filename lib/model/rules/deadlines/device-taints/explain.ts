@@ -6,7 +6,7 @@ import type { Evictor, PodCase } from '../evictor.js';
 import { LagBudget } from '../lag-budget.js';
 import { RACE_MS } from '../node-taints/watches.js';
 import { isWrong, outcomeOfPod } from '../pod-outcome.js';
-import { conduct, termsWith } from './conduct.js';
+import { behaviour, termsWith } from './behaviour.js';
 import { exposuresOf, reachesPod } from './exposures.js';
 import { type Belief, FLAWS } from './flaws.js';
 import { DEVICE_BUGS, type DeviceBug } from './known-issues.js';
@@ -76,7 +76,7 @@ function isRightWith(bugs: readonly DeviceBug[], podCase: DeviceCase): boolean {
   const { pod, timeline } = podCase;
   const { evictor, lagBudget } = controllerWith(bugs, podCase);
   const outcome = outcomeOfPod(evictor, pod, timeline, lagBudget);
-  if (outcome.kind !== 'unattributed' || conduct.attribute(pod, timeline).by === 'other') return !isWrong(outcome);
+  if (outcome.kind !== 'unattributed' || behaviour.attribute(pod, timeline).by === 'other') return !isWrong(outcome);
   // It evicted the pod late, for a taint that it had lost sight of. Only a change, or a restart, makes it look again.
   const changes = [
     ...timeline.devices.entries.map(({ at }) => ({ from: at - RACE_MS, to: at })),
@@ -100,7 +100,7 @@ function controllerWith(bugs: readonly DeviceBug[], podCase: DeviceCase) {
   const { pod, timeline, backlogMs } = podCase;
   const { uses, exposures } = beliefWith(bugs, podCase);
   const evictor: Evictor = {
-    ...conduct,
+    ...behaviour,
     taintsOf: () => exposures.filter(({ reaches }) => reaches),
     termsOf: () => termsWith(pod, uses),
     explain: () => undefined,

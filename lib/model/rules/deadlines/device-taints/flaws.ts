@@ -5,11 +5,11 @@ import { isFromLogs } from '../../../history/modes.js';
 import { exactly, overlap, type Span } from '../../../history/span.js';
 import type { Timeline } from '../../../history/timeline.js';
 import { type Toleration, wrappedSeconds } from '../../../kubernetes/toleration.js';
-import { holdsWatch } from '../node-taints/conduct.js';
+import { holdsWatch } from '../node-taints/behaviour.js';
 import { TRIES, withLostDeletes } from '../node-taints/deletions.js';
 import { RACE_MS } from '../node-taints/watches.js';
 import { refusedAmong } from './back-off.js';
-import { conduct, termsWith } from './conduct.js';
+import { behaviour, ownCallsAbout, termsWith } from './behaviour.js';
 import type { Exposure } from './exposures.js';
 import type { DeviceBug } from './known-issues.js';
 import { type CopyCase, oldCopiesOf } from './old-copies.js';
@@ -57,7 +57,7 @@ const withoutTimer =
   (belief, found) => {
     const [terms = {}] = termsWith(found.pod, belief.uses);
     const evicting = belief.exposures.filter(
-      ({ taint, reaches }) => reaches && conduct.stayUnder(terms, taint).seconds !== Infinity,
+      ({ taint, reaches }) => reaches && behaviour.stayUnder(terms, taint).seconds !== Infinity,
     );
     return ofExposures((exposure) => {
       const { arrived, arrivedIn } = exposure;
@@ -124,11 +124,11 @@ export const FLAWS: Record<DeviceBug, Flaw> = {
 };
 
 function seeingOf({ pod, timeline, stalls }: Case): Delays {
-  return conduct.delaysOf('seeing', pod, timeline, stalls);
+  return behaviour.delaysOf('seeing', pod, timeline, stalls);
 }
 
-function callsAbout({ name, namespace }: PodLife, timeline: Timeline): CallLife[] {
-  const calls = timeline.callsAbout('pods', name, namespace).filter(({ byDeviceController }) => byDeviceController);
+function callsAbout(pod: PodLife, timeline: Timeline): CallLife[] {
+  const calls = ownCallsAbout(pod, timeline);
   return isFromLogs(timeline.start) ? withLostDeletes(calls, timeline.now - timeline.start.lagBudgetMs) : calls;
 }
 
@@ -141,7 +141,7 @@ function earlierEvictionReturnsBy({ pod, timeline, stalls, unseenMs }: Case): nu
     const last = callsAbout(pod, timeline).findLast(({ at }) => at >= previous.created.from && at <= created.to);
     return last ? stalls.after(last.repliedAt ?? Infinity, unseenMs ?? RACE_MS / 10) : -Infinity;
   }
-  const wasEvicted = conduct.attribute(previous, timeline).by === 'evictor';
+  const wasEvicted = behaviour.attribute(previous, timeline).by === 'evictor';
   return wasEvicted ? stalls.after(previous.deletedAt ?? -Infinity, RACE_MS) : -Infinity;
 }
 

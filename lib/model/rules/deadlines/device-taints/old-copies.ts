@@ -4,7 +4,7 @@ import type { DeviceLife } from '../../../history/device-lives.js';
 import { isAimedAt } from '../../../history/lives.js';
 import type { Timeline } from '../../../history/timeline.js';
 import { maySelect } from '../../../kubernetes/device.js';
-import { holdsWatch } from '../node-taints/conduct.js';
+import { holdsWatch } from '../node-taints/behaviour.js';
 
 /**
  * Before 1.35, the rules are applied to a new copy of a slice at every write of a class, or of a rule for that slice.

@@ -1,7 +1,7 @@
 import type { PodLife } from '../../../history/lives.js';
 import type { Span } from '../../../history/span.js';
 import { wrappedSeconds } from '../../../kubernetes/toleration.js';
-import { conduct } from './conduct.js';
+import { behaviour } from './behaviour.js';
 import type { Deletion } from './deletions.js';
 import type { ControllerBug } from './known-issues.js';
 import type { Tolerance, ControllerWatch, WatchEvent } from './watches.js';
@@ -138,7 +138,7 @@ function handle(replay: Replay, state: ControllerState, index: number): Controll
 
   const blame = (of: ControllerState, ...bugs: ControllerBug[]) =>
     life === replay.pod ? { ...of, bugs: union(of.bugs, bugs) } : of;
-  const stays = nodeEvent.taints.map((taint) => conduct.stayUnder({ tolerations }, taint));
+  const stays = nodeEvent.taints.map((taint) => behaviour.stayUnder({ tolerations }, taint));
   const seconds = Math.min(...stays.map((stay) => stay.seconds));
   const delayMs = seconds === Infinity ? -1 : wrappedSeconds(seconds) * 1000;
   if (delayMs < 0) {

@@ -2,7 +2,7 @@ import type { Delays } from '../../../history/delays.js';
 import { type CallLife, type PodLife } from '../../../history/lives.js';
 import { isFromLogs } from '../../../history/modes.js';
 import { exactly, overlap, type Span } from '../../../history/span.js';
-import { deleterOf, holdsCall } from './conduct.js';
+import { behaviour, deleterOf, holdsCall } from './behaviour.js';
 import { RACE_MS, type Tolerance } from './watches.js';
 
 /** The controller tries a deletion this often, 10 ms apart, and then gives up. */
@@ -42,7 +42,7 @@ export function deletionsOf(pods: readonly PodLife[], until: number, tolerance: 
   const [{ name, namespace, created }] = pods as [PodLife];
   const seen = timeline
     .callsAbout('pods', name, namespace)
-    .filter(({ byTaintController, at }) => byTaintController && at >= created.from && at <= until);
+    .filter(({ by, at }) => by === behaviour.id && at >= created.from && at <= until);
   const calls = isFromLogs(timeline.start) ? withLostDeletes(seen, until - timeline.start.lagBudgetMs) : seen;
   const held = stalls.withFaults(timeline, (fault) => holdsCall(fault, name));
   const evidence = { ...tolerance, name, until, calls, held };

@@ -4,7 +4,7 @@ import { type PodLife, tolerationsOf } from '../../../history/lives.js';
 import type { Timeline } from '../../../history/timeline.js';
 import { secondsUnder } from '../../../kubernetes/toleration.js';
 import type { PodCase } from '../evictor.js';
-import { conduct } from './conduct.js';
+import { behaviour } from './behaviour.js';
 import { type ControllerState, initialState, nextStates, nextStepBy, type Replay } from './controller.js';
 import { deletionsOf } from './deletions.js';
 import { CONTROLLER_BUGS, type ControllerBug } from './known-issues.js';
@@ -117,7 +117,7 @@ function replayOf(
   const stalls = Delays.ofStalls(timeline);
   const tolerance = { timeline, stalls, raceMs, stepMs: Math.min(raceMs, STEP_MS) };
   const deletions = deletionsOf(pods, until, tolerance);
-  const deleting = conduct.delaysOf('deleting', pod, timeline, stalls);
+  const deleting = behaviour.delaysOf('deleting', pod, timeline, stalls);
   const deletedBy: Replay['deletedBy'] = ({ handledBy }, delayMs) =>
     deleting.after(handledBy - raceMs + delayMs, timeline.start.lagBudgetMs + backlogMs);
   const cancellations = cancellationsOf(pods, timeline);

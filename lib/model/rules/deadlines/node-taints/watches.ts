@@ -4,7 +4,7 @@ import { later, type Span } from '../../../history/span.js';
 import type { Timeline } from '../../../history/timeline.js';
 import type { Taint } from '../../../kubernetes/taint.js';
 import type { Toleration } from '../../../kubernetes/toleration.js';
-import { holdsCall, holdsWatch } from './conduct.js';
+import { holdsCall, holdsWatch } from './behaviour.js';
 
 /** Changes closer than this can reach the controller as one, or out of order. No race struck after a longer pause. */
 export const RACE_MS = 500;

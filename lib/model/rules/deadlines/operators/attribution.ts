@@ -1,11 +1,12 @@
 import { inSeconds } from '../../../../support/duration.js';
+import { operatorOf } from '../../../history/callers.js';
 import { deletingCallsOf } from '../../../history/deleting-calls.js';
 import { areOfSeveralRevisions, labelOf, type PodLife } from '../../../history/lives.js';
 import type { RecordedOperator } from '../../../history/operators.js';
 import type { Timeline } from '../../../history/timeline.js';
+import { EVICTION_API_REASON } from '../../../kubernetes/disruption-target.js';
 import { FENCE_KEY } from '../../../kubernetes/taint.js';
 import type { Attribution } from '../evictor.js';
-import { EVICTION_API_REASON } from '../node-taints/conduct.js';
 import { labelsOverTime, msUnder, podsOfName, taintsMetBy, wasEverSelected } from './timers.js';
 
 /** One deletion, and all that tells whether an operator's timer made it. */
@@ -19,7 +20,7 @@ interface Case {
 /** docs/verdicts.md has these rules as a table. */
 export function attribute(operator: RecordedOperator, pod: PodLife, timeline: Timeline): Attribution {
   const calls = deletingCallsOf(pod, timeline);
-  const requestedAt = calls.find((call) => call.operator === operator.name)?.at;
+  const requestedAt = calls.find((call) => operatorOf(call.by) === operator.name)?.at;
   const found = { operator, pod, timeline, at: requestedAt ?? pod.deletedAt ?? timeline.now };
   if (requestedAt !== undefined) return { ...byItsMotive(found), requestedAt };
   const isAnothers = calls.length > 0 || (pod.disruption ?? EVICTION_API_REASON) !== EVICTION_API_REASON;

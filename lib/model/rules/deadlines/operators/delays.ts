@@ -1,3 +1,4 @@
+import { operatorOf } from '../../../history/callers.js';
 import { Delays } from '../../../history/delays.js';
 import { asksToDelete } from '../../../history/deleting-calls.js';
 import { type CallLife, type FaultLife, isAimedAt, type PodLife } from '../../../history/lives.js';
@@ -40,7 +41,8 @@ function triesOf(operator: string, { name, created, deletedAt = Infinity }: PodL
   return timeline
     .callsAbout('pods', name)
     .filter(
-      (call) => call.operator === operator && asksToDelete(call) && call.at >= created.from && call.at <= deletedAt,
+      (call) =>
+        operatorOf(call.by) === operator && asksToDelete(call) && call.at >= created.from && call.at <= deletedAt,
     );
 }
 
@@ -73,7 +75,7 @@ export function isBlockedByBudget(operator: string, pod: PodLife, timeline: Time
 export function lastRequestShowsAt(operator: string, pod: PodLife, timeline: Timeline): number[] {
   const last = timeline
     .callsAbout('pods', pod.name)
-    .findLast((call) => call.operator === operator && asksToDelete(call));
+    .findLast((call) => operatorOf(call.by) === operator && asksToDelete(call));
   if (!last) return [];
   const delays = Delays.ofStalls(timeline).with(holdUpsOf(operator, 'deleting', pod, timeline));
   return [delays.after(last.at, timeline.start.lagBudgetMs)];

@@ -1,3 +1,4 @@
+import { idOfOperator } from '../../../history/callers.js';
 import { Delays } from '../../../history/delays.js';
 import type { PodLife } from '../../../history/lives.js';
 import { isStartedBy, type RecordedOperator } from '../../../history/operators.js';
@@ -6,6 +7,7 @@ import { DRAIN_PODS_PER_SECOND } from '../backlog.js';
 import { deadlinesOf, mustGoBy } from '../deadlines.js';
 import type { Evictor } from '../evictor.js';
 import { LagBudget } from '../lag-budget.js';
+import { lastTaintOnNodeAt, roomOnNodesWith } from '../node-taints/behaviour.js';
 import { attribute } from './attribution.js';
 import { holdUpsOf, isBlockedByBudget, lastRequestShowsAt, restartsOf } from './delays.js';
 import { labelsOverTime, podsOfName, stayUnder, taintsMetBy, wasEverSelected } from './timers.js';
@@ -13,10 +15,17 @@ import { labelsOverTime, podsOfName, stayUnder, taintsMetBy, wasEverSelected } f
 /** A user's operator, which evicts the pods that its `evicts` selects some time after a taint. */
 export function operatorEvictor(operator: RecordedOperator): Evictor {
   const { name, evicts } = operator;
+  const who = `operator ${name}`;
   const evictor: Evictor = {
-    kind: 'operator',
-    name: `operator ${name}`,
+    id: idOfOperator(name),
     operator: name,
+    reason: undefined,
+    words: { name: who, fullName: who, caller: who, byWhom: ` by ${who}` },
+    isInControllerManager: false,
+    evictsInTurn: false,
+    hasRecordedBacklog: false,
+    lastTaintAt: lastTaintOnNodeAt,
+    mostOtherPodsDue: (taint, until, timeline) => roomOnNodesWith(({ key }) => key === taint?.key, until, timeline),
     taintsOf: (pod, seenBy) => taintsMetBy(operator, pod, seenBy),
     termsOf: labelsOverTime,
     stayUnder: ({ labels }, taint) => stayUnder(operator, taint, labels),

@@ -1,21 +1,36 @@
 import { callsThatMayHaveDeleted, deletingCallsOf } from '../../../history/deleting-calls.js';
 import { TIME_ADDED_PRECISION_MS } from '../../../history/device-index.js';
 import type { DeviceUse } from '../../../history/device-lives.js';
-import type { FaultLife, PodLife } from '../../../history/lives.js';
+import type { CallLife, FaultLife, PodLife } from '../../../history/lives.js';
 import { isFromLogs } from '../../../history/modes.js';
 import type { Timeline } from '../../../history/timeline.js';
-import type { Attribution, Evictor } from '../evictor.js';
-import { conduct as nodeConduct, holdsCall, holdsWatch } from '../node-taints/conduct.js';
+import { isNoExecute } from '../../../kubernetes/taint.js';
+import type { Attribution, Behaviour, Evictor } from '../evictor.js';
+import { behaviour as nodeBehaviour, holdsCall, holdsWatch } from '../node-taints/behaviour.js';
 import { backOffsOf, hasWorkQueue } from './back-off.js';
 import { exposuresOf, reachesPod, stayOn } from './exposures.js';
 
-/** The reason of the DisruptionTarget condition that it gives a pod. */
-export const DEVICE_REASON = 'DeletionByDeviceTaintManager';
+const NAME = 'the device taint controller';
 
 /** How the device taint controller should behave, by the documentation and the API's comments. */
-export const conduct: Omit<Evictor, 'explain' | 'predict'> = {
-  kind: 'device',
-  name: 'the device taint controller',
+export const behaviour: Behaviour<'device-taint-controller'> = {
+  id: 'device-taint-controller',
+  account: 'device-taint-eviction-controller',
+  userAgents: ['device-taint-eviction-controller'],
+  reason: 'DeletionByDeviceTaintManager',
+  words: { name: NAME, fullName: NAME, caller: NAME, byWhom: ` by ${NAME}` },
+  isInControllerManager: true,
+  evictsInTurn: true,
+  hasRecordedBacklog: false,
+  isJudgedIn: ({ devices }) => devices.areJudged,
+  isTestedBy: (action) => action.verb === 'taint-device' && action.add.some(isNoExecute),
+  lastTaintAt: (_, { devices }) => devices.lastTaintAt,
+  mostOtherPodsDue: (_, until, { devices }) => {
+    const tainted = [...devices.all.values()].filter(({ taintIntervals }) =>
+      taintIntervals.some(({ taint, arrived }) => arrived.from <= until && isNoExecute(taint)),
+    );
+    return Math.max(0, tainted.length - 1);
+  },
   taintsOf: (pod, _, timeline) => exposuresOf(pod, timeline).filter(reachesPod),
   termsOf: (pod, { devices }) => termsWith(pod, devices.usesOf(pod)),
   stayUnder: ({ devices = [] }, taint) =>
@@ -34,8 +49,16 @@ export const conduct: Omit<Evictor, 'explain' | 'predict'> = {
   delaysOf: (work, pod, timeline, stalls) =>
     work === 'seeing'
       ? stalls.withFaults(timeline, (fault) => holdsWatchFor(pod, fault, timeline))
-      : nodeConduct.delaysOf(work, pod, timeline, stalls).with(backOffsOf(pod, timeline)),
+      : nodeBehaviour
+          .delaysOf(work, pod, timeline, stalls)
+          .with(backOffsOf(ownCallsAbout(pod, timeline), pod, timeline)),
 };
+
+const isOwn = ({ by }: CallLife) => by === behaviour.id;
+
+export function ownCallsAbout({ name, namespace }: PodLife, timeline: Timeline): CallLife[] {
+  return timeline.callsAbout('pods', name, namespace).filter(isOwn);
+}
 
 /** An allocation cannot be edited, so they never change. */
 export function termsWith({ created }: PodLife, uses: readonly DeviceUse[]): ReturnType<Evictor['termsOf']> {
@@ -48,7 +71,7 @@ function attribute(pod: PodLife, timeline: Timeline): Attribution {
   const by = deleterOf(pod, timeline);
   const isRelayed = by === 'evictor' && start.callsRecorded && !isFromLogs(start);
   const calls = isRelayed ? callsThatMayHaveDeleted(pod, timeline) : [];
-  const last = calls.findLast(({ byDeviceController }) => byDeviceController);
+  const last = calls.findLast(isOwn);
   // With a work queue, each try begins with a check that the pod is still due. A held call can make a try long.
   const beganEarlier = !hasWorkQueue(start.kubernetes) || [...faults.values()].some((one) => holdsCall(one, pod.name));
   return last ? { by, requestedAt: last.at, beganEarlier } : { by };
@@ -57,10 +80,9 @@ function attribute(pod: PodLife, timeline: Timeline): Attribution {
 /** It has always marked a pod before it deletes it. The mark stays on a pod that it failed to delete. */
 function deleterOf(pod: PodLife, timeline: Timeline): Attribution['by'] {
   const calls = deletingCallsOf(pod, timeline);
-  if (calls.some(({ byDeviceController }) => byDeviceController)) return 'evictor';
-  const isAnothers =
-    !!pod.deleter?.user || calls.some(({ byTaintController, operator }) => byTaintController || operator);
-  return pod.disruption === DEVICE_REASON && !isAnothers ? 'evictor' : 'other';
+  if (calls.some(isOwn)) return 'evictor';
+  const isAnothers = !!pod.deleter?.user || calls.some(({ by }) => by !== 'controller-manager');
+  return pod.disruption === behaviour.reason && !isAnothers ? 'evictor' : 'other';
 }
 
 function holdsWatchFor(pod: PodLife, fault: FaultLife, { devices }: Timeline): boolean {

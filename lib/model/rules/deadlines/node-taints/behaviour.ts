@@ -1,24 +1,33 @@
+import { isEvictingController, NODE_TAINT_CONTROLLER, operatorOf } from '../../../history/callers.js';
 import { callsThatMayHaveDeleted, deletingCallsOf } from '../../../history/deleting-calls.js';
 import type { FaultAim } from '../../../history/entry.js';
-import { type FaultLife, isAimedAt, type PodLife } from '../../../history/lives.js';
+import { type CallLife, type FaultLife, isAimedAt, type PodLife } from '../../../history/lives.js';
 import { isFromLogs } from '../../../history/modes.js';
 import type { Timeline } from '../../../history/timeline.js';
+import { setsCondition } from '../../../kubernetes/disruption-target.js';
+import { isNoExecute, type Taint } from '../../../kubernetes/taint.js';
 import { firstMatch, secondsUnder } from '../../../kubernetes/toleration.js';
-import { atLeast, isVersion } from '../../../kubernetes/version.js';
-import type { Attribution, Evictor } from '../evictor.js';
+import type { Attribution, Behaviour } from '../evictor.js';
 
-/** The reason of the DisruptionTarget condition that it gives a pod, from Kubernetes 1.26. */
-export const OWN_REASON = 'DeletionByTaintManager';
-
-/** The reason that the Eviction API gives. */
-export const EVICTION_API_REASON = 'EvictionByEvictionAPI';
-
-export const SETS_CONDITION_SINCE = '1.26.0';
+/** The kubelet's default. */
+const PODS_ON_A_NODE = 110;
 
 /** How the taint controller should behave, and how its work is recognised. */
-export const conduct: Omit<Evictor, 'explain' | 'predict'> = {
-  kind: 'node',
-  name: 'the controller',
+export const behaviour: Behaviour<typeof NODE_TAINT_CONTROLLER> = {
+  id: NODE_TAINT_CONTROLLER,
+  // It has kept the account of the node controller, of which it was once a part, so their calls look alike.
+  account: 'node-controller',
+  userAgents: ['node-controller', 'taint-eviction-controller'],
+  reason: 'DeletionByTaintManager',
+  // An eviction does not name it, as it is what every reader expects.
+  words: { name: 'the controller', fullName: 'the taint controller', caller: 'the controller manager', byWhom: '' },
+  isInControllerManager: true,
+  evictsInTurn: true,
+  hasRecordedBacklog: true,
+  isJudgedIn: () => true,
+  isTestedBy: (action) => action.verb === 'set-health' || (action.verb === 'taint' && action.add.some(isNoExecute)),
+  lastTaintAt: lastTaintOnNodeAt,
+  mostOtherPodsDue: (_, until, timeline) => roomOnNodesWith(isNoExecute, until, timeline),
   taintsOf: (pod) => pod.taintIntervals,
   termsOf: (pod) => pod.tolerations.map(({ since, list }) => ({ since, tolerations: list })),
   stayUnder: ({ tolerations = [] }, taint) => ({
@@ -26,7 +35,7 @@ export const conduct: Omit<Evictor, 'explain' | 'predict'> = {
     tolerated: !!firstMatch(tolerations, taint),
   }),
   precisionMs: 0,
-  // It does both, and each is a known bug.
+  // The real controller does use old tolerations, and does count again after a restart. Each is a known bug.
   mayUseOldTerms: false,
   restartsIn: () => [],
   mayKeepTimer: () => true,
@@ -55,11 +64,11 @@ function attribute(pod: PodLife, timeline: Timeline): Attribution {
 }
 
 export function deleterOf(pod: PodLife, timeline: Timeline): Attribution['by'] {
-  if (pod.deleter && deletingCallsOf(pod, timeline).some(({ byDeviceController }) => byDeviceController))
-    return 'other';
+  const isAnotherControllers = ({ by }: CallLife) => isEvictingController(by) && by !== behaviour.id;
+  if (pod.deleter && deletingCallsOf(pod, timeline).some(isAnotherControllers)) return 'other';
   if (pod.deleter && pod.deleter.by !== 'unknown') return pod.deleter.by === 'taint-controller' ? 'evictor' : 'other';
   if (timeline.start.operators && isOperatorsWork(pod, timeline)) return 'other';
-  if (pod.disruption === OWN_REASON || pod.deleteCallAt !== undefined) return 'evictor';
+  if (pod.disruption === behaviour.reason || pod.deleteCallAt !== undefined) return 'evictor';
   if (pod.disruption) return 'other';
   // Nothing else has a reason to delete a bare pod of ours from a node that is still there.
   return pod.ours && !pod.owner && !pod.node?.gone ? 'evictor' : 'unknown';
@@ -68,18 +77,26 @@ export function deleterOf(pod: PodLife, timeline: Timeline): Attribution['by'] {
 function isOperatorsWork(pod: PodLife, timeline: Timeline): boolean {
   const { operators = [], kubernetes } = timeline.start;
   const calls = deletingCallsOf(pod, timeline);
-  const isMarked = pod.disruption === OWN_REASON;
-  if (calls.some(({ byTaintController }) => byTaintController)) return false;
+  const isMarked = pod.disruption === behaviour.reason;
+  if (calls.some(({ by }) => by === behaviour.id)) return false;
   // The condition stays on a pod that the controller failed to delete.
-  if (calls.some(({ operator }) => operator)) return !isMarked || pod.deleteCallAt !== undefined;
+  if (calls.some(({ by }) => operatorOf(by))) return !isMarked || pod.deleteCallAt !== undefined;
   const leavesSigns = timeline.sawDeleteCalls || setsCondition(kubernetes);
   return (
     leavesSigns && !isMarked && pod.deleteCallAt === undefined && operators.some(({ callsRecorded }) => !callsRecorded)
   );
 }
 
-export function setsCondition(version: string): boolean {
-  return isVersion(version) && atLeast(version, SETS_CONDITION_SINCE);
+export function lastTaintOnNodeAt({ node }: PodLife): number | undefined {
+  const arrived = node?.taintIntervals.at(-1)?.arrived;
+  return arrived?.from === -Infinity ? undefined : arrived?.to;
+}
+
+/** How many pods fit on the nodes that had such a taint by then. */
+export function roomOnNodesWith(isSuch: (taint: Taint) => boolean, until: number, { nodes }: Timeline): number {
+  return [...nodes.values()]
+    .filter(({ taintIntervals }) => taintIntervals.some(({ taint, arrived }) => arrived.from <= until && isSuch(taint)))
+    .reduce((sum, { allocatable }) => sum + (allocatable.pods ?? PODS_ON_A_NODE), 0);
 }
 
 export function holdsWatch(fault: FaultLife, resource: NonNullable<FaultAim['resource']>, name?: string): boolean {
