@@ -3,15 +3,21 @@ import type { KubectlOptions } from './pasted/kubectl-options.js';
 import type { Aim } from './placing/aims.js';
 import type { Plan } from './plan.js';
 import type { StepRuntime } from './step-runtime.js';
+import type { Basics, Traits } from './traits.js';
 
 type Pasted = Partial<Record<'kubectl', KubectlOptions>>;
 
-/** All that there is to one kind of step. */
-export interface StepDefinition<Written> {
+/** All that there is to one kind of step. Its text in the manual is the description of each field. */
+export interface StepDefinition<Written> extends Basics {
+  /** A value of its first field, for the manual. */
+  example: string;
+  /** The page of docs/ that says more, with its heading. */
+  guide?: string;
+  traits?(step: Written): Traits;
+  /** Which nodes it disturbs, and which pods it is about. The numbers of the nodes are bound by that. */
+  aim(step: Written): Aim;
   /** Throws an `InputError` if the step cannot work. Otherwise it adds its needs and its effect to the plan. */
   validate(step: Written, plan: Plan): void;
-  /** Which nodes it disturbs, and which pods it speaks of. The numbers of the nodes are bound by that. */
-  aim?(step: Written): Aim;
   /** Takes the step, through the verbs that a script has. It has been validated. */
   run(step: Written, runtime: StepRuntime): Promise<unknown> | undefined;
 }
@@ -23,6 +29,9 @@ export function defineStep<Fields extends z.ZodRawShape>(
 ) {
   return { schema: z.strictObject(fields), ...definition };
 }
+
+/** For a step that works the same wherever the scheduler has put the pods. */
+export const noAim = (): Aim => ({});
 
 /** Any step of a table, as it is written in a file, or read from a pasted line. */
 export type StepIn<Table extends Record<string, { schema: z.ZodType }>> = z.infer<Table[keyof Table]['schema']> &

@@ -12,6 +12,7 @@ import { haveToleration, lackToleration, tolerate } from '../script/assertions/t
 import type { TestNode } from '../script/verbs/node.js';
 import { TestPod } from '../script/verbs/pod.js';
 import type { Workload } from '../script/verbs/workload.js';
+import type { EvictionAssertions } from '../script/assertions/plugin.js';
 
 /** An `expect` step, with its names looked up. */
 export interface Expected {
@@ -35,6 +36,10 @@ export type Field = 'pod' | 'within' | 'for' | 'node' | 'after' | 'taints' | 'to
 
 /** What may follow `expect:`. Each runs the same code as the assertion that a script has. */
 export interface Expectation {
+  /** For the manual. It completes "It holds if …". */
+  holds: string;
+  /** The assertions of a script that run the same check. */
+  assertions: [keyof EvictionAssertions, ...(keyof EvictionAssertions)[]];
   /** `anything` is the whole namespace where no `pod` is named. */
   of: 'anything' | 'pods' | 'workload' | 'nodes';
   takes: Field[];
@@ -43,23 +48,35 @@ export interface Expectation {
   isState?: true;
   /** It can be true only where a disturbance has met the pods. */
   isEffect?: true;
+  /** It says that pods cannot start, so a `create` before it does not wait for them. */
+  expectsPending?: true;
+  /** It cannot be true before the pods are evicted. */
+  waitsForEviction?: true;
+  /**
+   * What its `after` counts from. From the `taint`, that says when, and there is no `within`. From the `eviction`, it
+   * is a real kubelet's time, which the time scale does not change.
+   */
+  afterCountsFrom?: 'taint' | 'eviction';
   check: (expected: Expected) => Promise<unknown>;
 }
 
+type Checked = Omit<Expectation, 'holds' | 'assertions'>;
+
 const TIMED: Field[] = ['pod', 'within', 'for'];
 
-function state(of: Expectation['of'], check: (subject: Subject, timing: Timing) => Promise<void>): Expectation {
+function state(of: Expectation['of'], check: (subject: Subject, timing: Timing) => Promise<void>): Checked {
   return { of, takes: TIMED, isState: true, check: ({ subject, timing }) => check(subject, timing) };
 }
 
 function departure(
   check: typeof evicted,
   timed: (pod: TestPod, after: string, within?: string) => Promise<void>,
-): Expectation {
+): Checked {
   return {
     of: 'pods',
     takes: [...TIMED, 'node', 'after'],
     isEffect: true,
+    waitsForEviction: true,
     check: (expected) => {
       const { subject, timing, since, nodes, after } = expected;
       if (after === undefined) return check(subject, { ...timing, since, on: nodes() });
@@ -68,7 +85,7 @@ function departure(
   };
 }
 
-function ofTolerations(check: typeof haveToleration): Expectation {
+function ofTolerations(check: typeof haveToleration): Checked {
   return {
     of: 'anything',
     takes: [...TIMED, 'toleration'],
@@ -78,20 +95,58 @@ function ofTolerations(check: typeof haveToleration): Expectation {
 }
 
 export const EXPECTATIONS = {
-  running: state('anything', running),
-  ready: state('anything', ready),
-  pending: { ...state('pods', pending), isEffect: true },
-  nothingPending: state('anything', nothingPending),
-  keepsItsPods: state('anything', keepItsPods),
-  evicted: departure(evicted, (pod, after) => onPods.evictedAfter(pod, after)),
-  gone: departure(gone, (pod, after, atMost) => goneAfter(pod, after, { atMost })),
+  running: {
+    holds: 'every pod runs, and a workload has as many as it wants',
+    assertions: ['running'],
+    ...state('anything', running),
+  },
+  ready: {
+    holds: 'a workload has all the ready pods that it wants',
+    assertions: ['ready'],
+    ...state('anything', ready),
+  },
+  pending: {
+    holds: 'every pod is Pending, and not only because it has just been made',
+    assertions: ['pending'],
+    ...state('pods', pending),
+    isEffect: true,
+    expectsPending: true,
+  },
+  nothingPending: {
+    holds: 'no pod stays Pending',
+    assertions: ['nothingPending'],
+    ...state('anything', nothingPending),
+  },
+  keepsItsPods: {
+    holds: 'no pod is created or deleted. Without `for`, it watches for two lag budgets',
+    assertions: ['keepItsPods'],
+    ...state('anything', keepItsPods),
+  },
+  evicted: {
+    holds:
+      "each pod is being deleted, and not by a `delete` or a `rollOut` of the scenario's. With `after`, each is evicted that long after the taint",
+    assertions: ['evicted', 'evictedAfter'],
+    ...departure(evicted, (pod, after) => onPods.evictedAfter(pod, after)),
+    afterCountsFrom: 'taint',
+  },
+  gone: {
+    holds: "each pod's object has vanished. With `after`, each takes that long to stop",
+    assertions: ['gone', 'goneAfter'],
+    ...departure(gone, (pod, after, atMost) => goneAfter(pod, after, { atMost })),
+    afterCountsFrom: 'eviction',
+  },
   replacedElsewhere: {
+    holds: "the workload runs a new pod on another node than the evicted pod's",
+    assertions: ['replacedElsewhere'],
+    waitsForEviction: true,
     of: 'workload',
     takes: ['pod', 'within', 'node'],
     isEffect: true,
     check: (expected) => ofDeparting(expected, (pod) => onPods.replacedElsewhere(pod, expected.timing.within)),
   },
   runsOn: {
+    holds: "the workload's pods all run, on exactly these nodes",
+    assertions: ['runOn'],
     of: 'workload',
     takes: [...TIMED, 'node'],
     needs: 'node',
@@ -99,6 +154,9 @@ export const EXPECTATIONS = {
     check: ({ subject, following, timing }) => following((nodes) => runOnChosen(subject, nodes, timing)),
   },
   unschedulable: {
+    holds: 'these taints keep each pod off every node',
+    assertions: ['stayUnschedulable'],
+    expectsPending: true,
     of: 'pods',
     takes: [...TIMED, 'taints'],
     needs: 'taints',
@@ -111,14 +169,26 @@ export const EXPECTATIONS = {
     },
   },
   tolerates: {
+    holds: 'every pod tolerates these taints, for any length of time',
+    assertions: ['tolerate'],
     of: 'anything',
     takes: [...TIMED, 'taints'],
     needs: 'taints',
     check: ({ subject, taints, timing }) => tolerate(subject, taints, timing),
   },
-  hasToleration: ofTolerations(haveToleration),
-  lacksToleration: ofTolerations(lackToleration),
+  hasToleration: {
+    holds: 'every pod has exactly this toleration. With no `for 300s`, it must have no limit',
+    assertions: ['haveToleration'],
+    ...ofTolerations(haveToleration),
+  },
+  lacksToleration: {
+    holds: 'no pod has a toleration of this key. A value, an effect or seconds narrow that',
+    assertions: ['lackToleration'],
+    ...ofTolerations(lackToleration),
+  },
   status: {
+    holds: "a counter in the workload's status has this value, as in `status: { succeeded: 1 }`",
+    assertions: ['reportStatus'],
     of: 'workload',
     takes: ['pod', 'within', 'status'],
     needs: 'status',
@@ -128,6 +198,8 @@ export const EXPECTATIONS = {
     },
   },
   tainted: {
+    holds: 'the nodes have these taints',
+    assertions: ['taint', 'keepTaint'],
     of: 'nodes',
     takes: ['node', 'within', 'for', 'taints'],
     needs: 'taints',

@@ -3,6 +3,21 @@ import { MOST } from './limits.js';
 
 // The fields that several steps share. Each error text completes "<field> must be …".
 
+/** What a field means, whichever step has it. An operation takes its references and its durations from this. */
+export type FieldRole = 'pods' | 'nodes' | 'devices' | 'patience' | 'length' | 'detail';
+
+const ROLES = z.registry<{ role: FieldRole }>();
+
+export function withRole<Type extends z.ZodType>(role: FieldRole, type: Type): Type {
+  const own = type.clone();
+  ROLES.add(own as z.ZodType, { role });
+  return own;
+}
+
+export function roleOf(type: z.core.$ZodType): FieldRole | undefined {
+  return ROLES.get(type)?.role ?? (type instanceof z.ZodOptional ? roleOf(type.unwrap()) : undefined);
+}
+
 export const text = (error: string) => z.string({ error }).min(1, { error });
 export const texts = (error: string) => z.union([text(error), z.array(text(error))], { error });
 export const oneOf = <const Word extends string>(...words: Word[]) =>
@@ -13,6 +28,8 @@ export const whole = (error: string, least: number, most: number) =>
 export const yesOrNo = z.boolean({ error: 'true or false' });
 export const objectName = text('a name such as web or statefulset/db, or a label such as app=store');
 
+export const podName = withRole('pods', objectName);
+
 export const tolerations = texts('a toleration such as "key=value:NoExecute for 8s", or a list of them');
 
 /** kubectl takes several taints with spaces between them. */
@@ -20,7 +37,7 @@ export function taintsIn(given: string | string[]): string[] {
   return [given].flat().flatMap((text) => text.trim().split(/\s+/));
 }
 
-export const pod = objectName
+export const pod = podName
   .optional()
   .describe('Which pods: web, statefulset/db or app=store. Not needed if there is only one.');
 
@@ -33,7 +50,10 @@ const nodeItem = z.union(
   ],
   { error: NODE_CHOICE },
 );
-export const nodeChoice = z.union([nodeItem, z.array(nodeItem).min(1, { error: NODE_CHOICE })], { error: NODE_CHOICE });
+export const nodeChoice = withRole(
+  'nodes',
+  z.union([nodeItem, z.array(nodeItem).min(1, { error: NODE_CHOICE })], { error: NODE_CHOICE }),
+);
 export const nodes = nodeChoice
   .optional()
   .describe(

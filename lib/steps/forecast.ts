@@ -6,7 +6,7 @@ import {
 } from '../model/kubernetes/default-tolerations.js';
 import { ORPHANS_GO_MS } from '../model/kubernetes/pod-collector.js';
 import type { Labels } from '../model/kubernetes/selector.js';
-import { selects, type Taint, type TaintSelector } from '../model/kubernetes/taint.js';
+import { sameTaint, selects, type Taint, type TaintSelector } from '../model/kubernetes/taint.js';
 import { type Toleration, withEdits } from '../model/kubernetes/toleration.js';
 import { type Due, firstDue } from '../model/rules/deadlines/due.js';
 import type { Evictor } from '../model/rules/deadlines/evictor.js';
@@ -14,8 +14,6 @@ import { evictorsOf } from '../model/rules/deadlines/evictors.js';
 import type { TimeScale } from '../install/time-scale.js';
 import { type ForecastClaim, ForecastDevices } from './forecast-devices.js';
 import { type KindAndName, ObjectRegistry } from './object-registry.js';
-import { pairOf, StayCache } from './stay-cache.js';
-import { TaintList } from './taint-list.js';
 
 /** An object as a step creates it. A workload stands for its pods. */
 export interface NewObject extends KindAndName {
@@ -24,6 +22,9 @@ export interface NewObject extends KindAndName {
   /** The labels of its pods, by which an operator selects them. */
   labels?: Labels;
   claim?: ForecastClaim;
+  gracePeriodSeconds?: number;
+  /** Kubernetes may delete it by itself, or a step may have met it in a way that the forecast cannot follow. */
+  isUncertain?: boolean;
   /** How many pods it has at a time. */
   replicas: number | 'one on each node';
   nodes: number[];
@@ -41,35 +42,28 @@ export interface ForecastObject extends NewObject {
   editedAt: number;
   /** When it is expected to be evicted or deleted, once the forecast has come to that. */
   deletedAt?: number;
-}
-
-interface PodOnNode {
-  stays: StayCache;
-  /** It is not due before this. Removing a taint does not change it, so it may be too early. */
-  notBefore: number;
+  /** That is for its deadline, and not by a step. */
+  wasDue?: true;
 }
 
 /**
  * What the steps will lead to if each takes no time and the cluster keeps the rule. It is for refusing and for aiming
- * steps, and never for a verdict. Times are in milliseconds, at the time scale. To check a long file quickly, it works
- * out a deadline only when asked, or when the time has come at which the pod could be due.
+ * steps, and never for a verdict. Times are in milliseconds, at the time scale.
  */
 export class Forecast {
   now = 0;
-  /** About the latest deadline that any pod has had, withdrawn or not, up to the horizon. */
+  /** The latest deadline that any pod has had, withdrawn or not, up to the horizon. */
   latestDeadline = 0;
   readonly objects = new ObjectRegistry<ForecastObject>(({ written }) => written !== undefined);
   /** The key of each failed node's taints. */
   readonly failedNodes = new Map<number, string>();
   readonly deletedNodes = new Set<number>();
   readonly #devices = new ForecastDevices();
-  readonly #nodes = new Map<number, { taints: TaintList; pods: Map<ForecastObject, PodOnNode> }>();
+  /** By node, in the order in which they were applied. */
+  readonly #taints = new Map<number, { taint: Taint; since: number }[]>();
   readonly #evictors: Evictor[];
-  readonly #operatorsTaints: TaintSelector[];
   /** By operator. */
   readonly #restartedAt = new Map<string | undefined, number>();
-  /** No bare pod is due before this. */
-  #quietUntil = Infinity;
 
   constructor(
     private readonly scale: TimeScale,
@@ -78,7 +72,6 @@ export class Forecast {
     private readonly defaults?: DefaultSeconds,
   ) {
     this.#evictors = evictorsOf({ operators });
-    this.#operatorsTaints = operators.flatMap(({ evicts }) => evicts.map(({ taint }) => taint));
   }
 
   /** The pods and workloads that have not been evicted or deleted. */
@@ -86,17 +79,23 @@ export class Forecast {
     return this.objects.all.filter(({ written, deletedAt }) => written && deletedAt === undefined);
   }
 
+  /** Those of the remaining ones that are on this node, or may be. */
+  podsOn(node: number): ForecastObject[] {
+    return this.remaining.filter(({ nodes }) => nodes.includes(node));
+  }
+
   taintsOn(node: number): Taint[] {
-    return this.#node(node).taints.all;
+    return (this.#taints.get(node) ?? []).map(({ taint }) => taint);
   }
 
   hasTaint(node: number, selector: TaintSelector): boolean {
-    return this.#node(node).taints.select(selector).length > 0;
+    return this.taintsOn(node).some((taint) => selects(selector, taint));
   }
 
   /** Its first deadline under the taints that are there now. */
-  dueOf({ tolerations = [], labels, claim, nodes, createdAt, editedAt }: ForecastObject): Due | undefined {
-    const taints = nodes.flatMap((node) => this.#node(node).taints.deciding(tolerations, this.#operatorsTaints));
+  dueOf(pod: ForecastObject, on = pod.nodes): Due | undefined {
+    const { tolerations = [], labels, claim, createdAt, editedAt } = pod;
+    const taints = on.flatMap((node) => this.#taints.get(node) ?? []);
     let first = claim && this.#devices.dueOf({ ...claim, tolerations: this.#scaled(claim.tolerations) }, createdAt);
     for (const evictor of this.#evictors) {
       const boundAt = Math.max(createdAt, this.#restartedAt.get(evictor.operator) ?? 0);
@@ -113,11 +112,16 @@ export class Forecast {
 
   /** It takes the place of any earlier object of the same kind and name. */
   create(wanted: NewObject): ForecastObject {
-    const { kind, name, written, labels, claim, replicas, nodes, scheduled, mayUseAnyNode, step } = wanted;
-    const previous = this.objects.get({ kind, name });
-    if (previous) this.#takeOffNodes(previous);
-    const given = { kind, name, written, labels, claim, replicas, nodes, scheduled, mayUseAnyNode, step };
-    const object: ForecastObject = { ...given, createdAt: this.now, editedAt: this.now };
+    const { kind, written } = wanted;
+    const { now } = this;
+    // A pod that is made again is given as the old one, with what has changed.
+    const object: ForecastObject = {
+      ...wanted,
+      createdAt: now,
+      editedAt: now,
+      deletedAt: undefined,
+      wasDue: undefined,
+    };
     this.objects.add(object);
     if (!written) return object;
 
@@ -126,7 +130,6 @@ export class Forecast {
       kind === 'DaemonSet' ? afterDaemonSetController(scaled, false) : scaled,
       this.defaults,
     );
-    this.#putOnNodes(object);
     return object;
   }
 
@@ -135,20 +138,18 @@ export class Forecast {
     for (const object of this.remaining) {
       if (object !== known && (isBound(object) || !object.mayUseAnyNode)) continue;
       object.nodes = [...object.nodes, node];
-      this.#putOnNodes(object);
     }
   }
 
   delete(object: ForecastObject, at = this.now): void {
     object.deletedAt ??= at;
-    this.#takeOffNodes(object);
   }
 
   /** Its pods are evicted. A workload may come back to a healthy node, but has left a failed one. */
   drain(node: number): void {
-    for (const object of this.#node(node).pods.keys()) {
+    for (const object of this.podsOn(node)) {
       if (isBound(object)) this.delete(object);
-      else if (object.kind !== 'DaemonSet' && this.failedNodes.has(node)) this.#takeOff(object, node);
+      else if (object.kind !== 'DaemonSet' && this.failedNodes.has(node)) takeOff(object, node);
     }
   }
 
@@ -156,107 +157,55 @@ export class Forecast {
   deleteNode(node: number): void {
     this.deletedNodes.add(node);
     this.failedNodes.delete(node);
-    for (const object of this.#node(node).pods.keys()) {
+    for (const object of this.podsOn(node)) {
       if (isBound(object)) this.delete(object, Math.min(this.dueAt(object), this.now + ORPHANS_GO_MS));
-      else this.#takeOff(object, node);
+      else takeOff(object, node);
     }
   }
 
   tolerate(pod: ForecastObject, tolerations: Toleration[]): void {
     pod.tolerations = withEdits(pod.tolerations ?? [], this.#scaled(tolerations));
     pod.editedAt = this.now;
-    if (pod.deletedAt === undefined) this.#putOnNodes(pod);
   }
 
   /** It may keep its timers. The forecast takes the later reading, in which it counts them all again. */
   restartOperator(name: string): void {
     this.#restartedAt.set(name, this.now);
-    for (const { pods } of this.#nodes.values()) this.#reconsider(pods);
   }
 
   /** One update of a node. A taint overwrites one with the same key and effect. */
   updateTaints(node: number, { remove = [], add = [] }: { remove?: TaintSelector[]; add?: Taint[] }): void {
-    const { taints, pods } = this.#node(node);
-    for (const selector of remove) taints.remove(selector);
-    const added = add.filter((taint) => !taints.has(taint));
-    for (const taint of added) taints.remove(taint);
-    const hadDeadlines = taints.hasNoExecute || this.#operatorsTaints.length > 0;
-    for (const taint of added) taints.add({ taint, since: this.now });
-
-    const evicting = added
-      .filter(({ effect }) => effect === 'NoExecute')
-      .map((taint) => ({ taint, pair: pairOf(taint) }));
-    if (added.some((taint) => this.#operatorsTaints.some((wanted) => selects(wanted, taint)))) {
-      this.#reconsider(pods);
-      return;
-    }
-    if (evicting.length === 0) return;
-    pods.forEach((onNode, pod) => {
-      let time = hadDeadlines || pod.claim ? onNode.notBefore : Infinity;
-      for (const taint of evicting) time = Math.min(time, this.now + onNode.stays.msUnder(taint));
-      this.#expect(pod, onNode, time);
-    });
+    const without = (standing: { taint: Taint; since: number }[], selectors: TaintSelector[]) =>
+      standing.filter(({ taint }) => !selectors.some((selector) => selects(selector, taint)));
+    const kept = without(this.#taints.get(node) ?? [], remove);
+    const added = add.filter((taint) => !kept.some((one) => sameTaint(one.taint, taint)));
+    this.#taints.set(node, [...without(kept, added), ...added.map((taint) => ({ taint, since: this.now }))]);
   }
 
   /** One write of a rule or of a slice. */
   updateDeviceTaints(device: string, by: string, change: { remove?: TaintSelector[]; add?: Taint[] }): void {
     this.#devices.update(device, by, change, this.now);
-    for (const { pods } of this.#nodes.values())
-      for (const [pod, onNode] of pods)
-        if (pod.claim?.devices.includes(device)) this.#expect(pod, onNode, this.dueAt(pod));
   }
 
   /** Lets time pass. A bare pod that falls due is evicted, and a workload goes on with new pods. */
   advanceTo(time: number): void {
     this.now = Math.max(this.now, time);
-    if (this.now < this.#quietUntil) return;
-    this.#quietUntil = Infinity;
-    for (const { pods } of this.#nodes.values())
-      pods.forEach((onNode, pod) => {
-        if (pod.kind !== 'Pod') return;
-        const time = onNode.notBefore > this.now ? onNode.notBefore : (this.dueOf(pod)?.at ?? Infinity);
-        if (time <= this.now) this.delete(pod, time);
-        else this.#expect(pod, onNode, time);
-      });
-  }
-
-  #node(number: number) {
-    const node = this.#nodes.get(number) ?? { taints: new TaintList(), pods: new Map<ForecastObject, PodOnNode>() };
-    this.#nodes.set(number, node);
-    return node;
-  }
-
-  #takeOff(object: ForecastObject, node: number): void {
-    this.#node(node).pods.delete(object);
-    object.nodes = object.nodes.filter((other) => other !== node);
-  }
-
-  #takeOffNodes(object: ForecastObject): void {
-    for (const node of object.nodes) this.#node(node).pods.delete(object);
+    for (const pod of this.remaining) {
+      const nodes = pod.nodes.filter((node) => pod.claim ?? this.#taints.get(node)?.length);
+      const deadlines = nodes.flatMap((node) => this.dueOf(pod, [node])?.at ?? []);
+      this.latestDeadline = Math.max(this.latestDeadline, ...deadlines.filter((at) => at <= this.horizon));
+      const first = Math.min(...deadlines);
+      if (pod.kind === 'Pod' && first <= this.now) [pod.deletedAt, pod.wasDue] = [first, true];
+    }
   }
 
   #scaled(tolerations: Toleration[]): Toleration[] {
     return tolerations.map((toleration) => this.scale.toleration(toleration));
   }
+}
 
-  #putOnNodes(pod: ForecastObject): void {
-    const [stays, notBefore] = [new StayCache(pod.tolerations ?? []), this.dueAt(pod)];
-    for (const node of pod.nodes) {
-      const onNode = { stays, notBefore };
-      this.#node(node).pods.set(pod, onNode);
-      this.#expect(pod, onNode, notBefore);
-    }
-  }
-
-  #reconsider(pods: Map<ForecastObject, PodOnNode>): void {
-    pods.forEach((onNode, pod) => this.#expect(pod, onNode, this.dueAt(pod)));
-  }
-
-  #expect(pod: ForecastObject, onNode: PodOnNode, time: number): void {
-    onNode.notBefore = time;
-    if (time < this.#quietUntil && pod.kind === 'Pod') this.#quietUntil = time;
-    if (time > this.latestDeadline && time <= this.horizon && time !== Infinity) this.latestDeadline = time;
-  }
+function takeOff(object: ForecastObject, node: number): void {
+  object.nodes = object.nodes.filter((other) => other !== node);
 }
 
 /** Whether it is a pod whose node is known. The scheduler may put any other on any node. */

@@ -19,11 +19,10 @@ import { at, FieldError } from '../input/field-error.js';
 import { type StepList, validatedObjectsOf } from './step-runner.js';
 import type { AskedTiming } from './shorten.js';
 import { scenarioOf } from './to-scenario.js';
+import type { Operation } from './operation.js';
 
 /** How the file of a hunt's finding begins. */
 export const FOUND_BY_A_HUNT = '# Found by a hunt';
-
-type CreateStep = Extract<Step, { create: unknown }>;
 
 /** Reads and checks a whole step file, with the manifests that it names. Its id is its name without the extension. */
 export function loadSteps(file: string, timing: AskedTiming): Scenario {
@@ -41,33 +40,33 @@ export function readSteps<T>(file: string, use: (list: StepList) => T): T {
   const [source, second] = readDocuments(file, budget);
   if (!source) throw new InputError(`${file}:1:1: this file is empty. Begin with "steps:".`);
   try {
-    const { head, steps, remarks } = shapeOf(source.value);
+    const { head, operations, remarks } = shapeOf(source.value);
     if (second)
       throw new InputError(
         `${placeIn(second, [])}: a step file is one document. Put this in a file of its own, or under "create:".`,
       );
-    refuseRepeats(source, steps);
+    refuseRepeats(source, operations);
     head.needs = at(['needs'], () => withPathsFrom(file, head.needs ?? {}));
     const [manifests, warnings] = [new Map<Step, KubeObject[]>(), [...source.warnings, ...remarks]];
     const files = new Set<string>();
     let count = 0;
-    for (const [index, step] of steps.entries()) {
-      if (!('create' in step)) continue;
-      const found = manifestsAt(source, ['steps', index, 'create'], step, budget);
+    for (const [index, { verb, written, manifest }] of operations.entries()) {
+      if (!manifest) continue;
+      const found = manifestsAt(source, ['steps', index, verb], manifest, budget);
       // The plan would refuse them too, but only after every file had been read.
-      at(['steps', index, 'create'], () => checkLimit('objects', (count += found.length)));
+      at(['steps', index, verb], () => checkLimit('objects', (count += found.length)));
       const placeOfObject = (item: number) => {
         const { source: where, path } = found[item] as Manifest;
         return placeIn(where, [...path, 'kind']);
       };
       const chart = chartOf(objectsOf(found), placeOfObject);
-      manifests.set(step, chart.objects);
-      for (const manifest of found) files.add(manifest.file);
+      manifests.set(written, chart.objects);
+      for (const one of found) files.add(one.file);
       warnings.push(...chart.remarks);
-      for (const warning of found.flatMap((manifest) => manifest.warnings)) warnings.push(warning);
+      for (const warning of found.flatMap((one) => one.warnings)) warnings.push(warning);
     }
     const placeOf = (index: number) => placeIn(source, ['steps', index]);
-    return use({ head, steps, manifests, warnings, placeOf, files: [...files] });
+    return use({ head, operations, manifests, warnings, placeOf, files: [...files] });
   } catch (error) {
     throw error instanceof FieldError
       ? new InputError(`${placeIn(source, error.path, error.part)}: ${error.message}`)
@@ -76,20 +75,28 @@ export function readSteps<T>(file: string, use: (list: StepList) => T): T {
 }
 
 /** YAML lets the last of two equal keys win, so a forgotten dash would drop a step with no more than a warning. */
-function refuseRepeats(source: Source, steps: readonly Step[]): void {
-  const paths = [['steps'], ...steps.flatMap((step, index) => Object.keys(step).map((key) => ['steps', index, key]))];
+function refuseRepeats(source: Source, operations: readonly Operation[]): void {
+  const paths = [
+    ['steps'],
+    ...operations.flatMap(({ written }, index) => Object.keys(written).map((key) => ['steps', index, key])),
+  ];
   const path = paths.find((candidate) => source.isRepeated(candidate));
   if (!path) return;
   const fix = path.length > 1 ? 'Put "- " before each step' : 'Keep one';
   throw new FieldError(path, `this has "${path.at(-1) ?? ''}" twice. ${fix}.`, 'key');
 }
 
-function manifestsAt(source: Source, path: Path, step: CreateStep, budget: Budget): Manifest[] {
-  const { create, kubectl: { files } = {} } = step;
+function manifestsAt(
+  source: Source,
+  path: Path,
+  manifest: NonNullable<Operation['manifest']>,
+  budget: Budget,
+): Manifest[] {
+  const { source: given, files } = manifest;
   const read = (file: string) => (files ? readAsKubectl(file, files, budget, path) : readManifests(file, { budget }));
   const manifests =
-    typeof create === 'string'
-      ? (files?.names ?? [create]).flatMap((name) => read(fileNamed(source, path, name)))
+    typeof given === 'string'
+      ? (files?.names ?? [given]).flatMap((name) => read(fileNamed(source, path, name)))
       : manifestsIn(source, path);
   if (manifests.length === 0) throw new FieldError(path, 'this holds no object. Name a manifest.');
   return manifests;

@@ -9,8 +9,6 @@ export interface KindAndName {
 /** What the steps have created, found as a step names it: `web`, or `Deployment/web`. */
 export class ObjectRegistry<T extends KindAndName> {
   readonly #objects = new Map<string, T>();
-  readonly #byName = new Map<string, Map<string, T>>();
-  readonly #withPods = new Map<string, T>();
 
   /** `hasPods` tells a pod or a workload from, say, the Service of the same name. */
   constructor(private readonly hasPods: (object: T) => boolean) {}
@@ -21,21 +19,12 @@ export class ObjectRegistry<T extends KindAndName> {
 
   /** The pods and the workloads. */
   get withPods(): T[] {
-    return [...this.#withPods.values()];
-  }
-
-  /** Whether there is exactly one pod or workload. */
-  get hasOnlyOne(): boolean {
-    return this.#withPods.size === 1;
+    return this.all.filter(this.hasPods);
   }
 
   /** It takes the place of any earlier object of the same kind and name. */
   add(object: T): void {
-    const key = keyOf(object);
-    this.#objects.set(key, object);
-    this.#byName.set(object.name, (this.#byName.get(object.name) ?? new Map<string, T>()).set(key, object));
-    if (this.hasPods(object)) this.#withPods.set(key, object);
-    else this.#withPods.delete(key);
+    this.#objects.set(keyOf(object), object);
   }
 
   get(object: KindAndName): T | undefined {
@@ -45,7 +34,7 @@ export class ObjectRegistry<T extends KindAndName> {
   /** All that a name could mean. */
   named(name: string): T[] {
     const exact = this.#objects.get(name.toLowerCase());
-    return exact ? [exact] : [...(this.#byName.get(name)?.values() ?? [])];
+    return exact ? [exact] : this.all.filter((object) => object.name === name);
   }
 
   /** With no name, the only pod or workload. */
@@ -56,7 +45,7 @@ export class ObjectRegistry<T extends KindAndName> {
   /** The StatefulSet that has a pod of this name, such as `db-0`, unless a step created an object of that name. */
   findMember(name = ''): T | undefined {
     const set = /^(.+)-\d+$/.exec(name)?.[1];
-    return set && !this.#byName.has(name) ? this.get({ kind: 'StatefulSet', name: set }) : undefined;
+    return set && this.named(name).length === 0 ? this.get({ kind: 'StatefulSet', name: set }) : undefined;
   }
 
   #findOnly(): T {
@@ -78,7 +67,7 @@ export class ObjectRegistry<T extends KindAndName> {
     const set = this.findMember(name);
     if (set) throw new InputError(`this step cannot name one pod of a StatefulSet. Name ${set.name} itself.`);
     const fix =
-      didYouMean(name, [...this.#byName.keys()]) ||
+      didYouMean(name, [...new Set(all.map((object) => object.name))]) ||
       (all.length > 0 ? ` They created ${someNames(all).join(', ')}.` : ' Create it first.');
     throw new InputError(`no earlier step created ${JSON.stringify(name.slice(0, 80))}.${fix}`);
   }

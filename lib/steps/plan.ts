@@ -15,6 +15,10 @@ import { checkLimit, MOST } from './limits.js';
 import { itemsOf, type NodeChoice, nodeNumbersOf, type NodePool } from '../script/node-choice.js';
 import { referenceIn } from './references.js';
 import { at, FieldError } from '../input/field-error.js';
+import { podSpecOf } from '../input/pod-spec.js';
+import { isSelectedBy } from '../model/kubernetes/selector.js';
+import { parseSelector } from '../model/kubernetes/parse-selector.js';
+import { isSelector } from '../script/verbs/operator-pods/reference.js';
 
 /** The objects that each `create` step stands for. */
 export type Manifests = ReadonlyMap<object, KubeObject[]>;
@@ -41,6 +45,32 @@ export interface PlannedFault {
   pod?: ForecastObject;
 }
 
+interface Others {
+  /** A node may get or lose a taint. */
+  mayTaint?: boolean;
+  /** An operator may delete or make any object. */
+  mayChangeObjects?: boolean;
+  /** An operator evicts by rules that the settings do not give, and so perhaps before a pod's deadline. */
+  mayEvictEarly?: boolean;
+  /** Kubernetes may delete a bare pod that no taint has made due. */
+  mayDeletePods?: boolean;
+}
+
+/** The controllers of these delete pods that they did not make. */
+const DELETING_KINDS = ['DeviceTaintRule', 'ReplicaSet', 'ReplicationController'];
+
+function othersOf({ operators = [], cluster = 'embedded' }: Timing, objects: KubeObject[]): Others {
+  // On the embedded cluster, no program runs but Kubernetes and the operators of the settings file.
+  const hasUnknownOperator = cluster !== 'embedded' && objects.some(isCustomResource);
+  const mayPreempt = objects.some((object) => podSpecOf(object)?.priorityClassName);
+  return {
+    mayTaint: operators.length > 0 || cluster !== 'embedded',
+    mayChangeObjects: operators.length > 0 || hasUnknownOperator,
+    mayEvictEarly: hasUnknownOperator || operators.some(({ evicts }) => evicts.length === 0),
+    mayDeletePods: mayPreempt || objects.some(({ kind }) => DELETING_KINDS.includes(kind)),
+  };
+}
+
 /** What the steps so far need, and what they will lead to. Each step's `validate` reads it and adds to it. */
 export class Plan {
   readonly scale: TimeScale;
@@ -60,8 +90,11 @@ export class Plan {
   readonly hasCustomResource: boolean;
   /** Whether a step names pods that only an operator can make. */
   namesOperatorPods = false;
+  /** The indexes of the steps that work only if something happens which the forecast does not know of. */
+  readonly unforeseen = new Set<number>();
+  /** What may happen on the cluster that no step says. */
+  readonly others: Others;
   #objectCount = 0;
-  #taintCount = 0;
   readonly #faults: PlannedFault[] = [];
   /** The names in `{ running: NAME }`, in the order of their numbers. */
   readonly #running: string[] = [];
@@ -73,12 +106,14 @@ export class Plan {
     readonly timing: Timing,
     readonly manifests: Manifests = new Map(),
     { pools = [], needs, nodes }: { pools?: NodePool[]; needs?: CheckedNeeds; nodes?: number } = {},
-    deviceNames?: readonly string[],
+    { deviceNames, allowsForOthers }: { deviceNames?: readonly string[]; allowsForOthers?: boolean } = {},
   ) {
     this.devices = new DevicePlan(deviceNames);
     [this.pools, this.needs] = [pools, { ...needs, nodes: nodes ?? 1 }];
     this.#hasCount = nodes !== undefined;
-    this.hasCustomResource = [...manifests.values()].some((objects) => objects.some(isCustomResource));
+    const objects = [...manifests.values()].flat();
+    this.hasCustomResource = objects.some(isCustomResource);
+    this.others = allowsForOthers ? othersOf(timing, objects) : {};
     const { timeScale, lagBudgetMs, timeoutMs, operators, clusterOptions = {} } = timing;
     this.scale = timeScale < 1 ? new RoundedScale(timeScale, lagBudgetMs) : new TimeScale(timeScale);
     const defaults = this.scale.defaults(defaultSecondsOf(mergeOptions(clusterOptions, needs ?? {})));
@@ -150,10 +185,44 @@ export class Plan {
     return { ...named, written: [], replicas: 0, nodes: [], step: this.index, createdAt: now, editedAt: now };
   }
 
+  /**
+   * For a step that the forecast would refuse because of this object. It answers whether the forecast may be wrong. If
+   * so, the step is taken, and must itself say what is wrong when it runs.
+   */
+  allowsFor({ kind, isUncertain, wasDue, deletedAt }: ForecastObject): boolean {
+    const { mayChangeObjects, mayDeletePods } = this.others;
+    const mayBeWrong =
+      deletedAt === undefined
+        ? mayChangeObjects || isUncertain || (kind === 'Pod' && mayDeletePods)
+        : // A bare pod that a step deleted is gone for good, but a fault can keep one beyond its deadline.
+          (kind !== 'Pod' && mayChangeObjects) ||
+          (wasDue && (mayChangeObjects || isUncertain || this.#faults.length > 0));
+    if (mayBeWrong) this.unforeseen.add(this.index);
+    return !!mayBeWrong;
+  }
+
+  /** For a step that deletes or edits pods. The forecast does not follow those that it names by a label. */
+  loseTrackOf(name = ''): void {
+    if (!isSelector(name)) return;
+    const selector = parseSelector(name);
+    for (const pod of this.forecast.remaining)
+      if (pod.kind === 'Pod' && isSelectedBy(selector, pod.labels ?? {})) pod.isUncertain = true;
+  }
+
+  /** For a step that waits for an eviction: when that comes, or `Infinity`. An operator may not wait for a far deadline. */
+  evictedAt(pod: ForecastObject): number {
+    const { forecast } = this;
+    const time = pod.deletedAt ?? forecast.dueAt(pod);
+    if (time <= this.timing.timeoutMs || time === Infinity || !this.others.mayEvictEarly) return time;
+    this.unforeseen.add(this.index);
+    if (pod.kind === 'Pod') forecast.delete(pod);
+    return forecast.now;
+  }
+
   /** An object whose name must be free. */
   create(object: Omit<NewObject, 'step'>): void {
     const previous = this.forecast.objects.get(object);
-    if (previous && previous.deletedAt === undefined) {
+    if (previous && previous.deletedAt === undefined && (previous.step === this.index || !this.allowsFor(previous))) {
       const fix =
         object.kind === 'Pod'
           ? 'Use recreate, or wait until it is evicted'
@@ -173,12 +242,7 @@ export class Plan {
 
   /** Notes a taint that a step applies. */
   addTaint(taint: Taint): void {
-    this.countTaints(1);
     if (taint.effect === 'NoExecute') this.taints.add(formatTaint(taint));
-  }
-
-  countTaints(count: number): void {
-    checkLimit('taints', (this.#taintCount += count));
   }
 
   addFault(fault: PlannedFault): void {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { StepDefinition, StepIn } from './define-step.js';
+import type { StepIn } from './define-step.js';
 import { WHOLE_HEAD } from './head.js';
 import { MOST } from './limits.js';
 import { PASTED_LINE } from './pasted/lines.js';
@@ -27,10 +27,6 @@ export type Step = StepIn<typeof TABLE>;
 /** Every kind of step, by its verb. The compiler refuses an entry that has no field of that name. */
 export const STEPS = TABLE satisfies { [V in Verb]: { schema: { shape: Record<V, z.ZodType> } } };
 export const VERBS = Object.keys(STEPS) as Verb[];
-
-export function definitionOf(step: Step): StepDefinition<Step> {
-  return STEPS[VERBS.find((verb) => verb in step) as Verb];
-}
 
 /** For editors: the content of docs/steps.schema.json. */
 export function stepsJsonSchema(): object {

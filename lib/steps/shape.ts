@@ -6,7 +6,7 @@ import { parseFields, quote } from '../input/parse-fields.js';
 import { PastedLines } from './pasted/lines.js';
 import { type Step, STEPS, VERBS } from './schema.js';
 import { at, FieldError } from '../input/field-error.js';
-import { expectsPending } from './table/expects.js';
+import { compile, NODE_FIELDS, type Operation, verbsIn } from './operation.js';
 
 /** What people write for a verb, where no spelling would lead to it. */
 const OTHER_WORDS = new Map([
@@ -21,7 +21,7 @@ const OTHER_WORDS = new Map([
 ]);
 
 /** Checks that a document has the form of a step file. What its steps mean is checked by `StepValidator`. */
-export function shapeOf(document: unknown): { head: Head; steps: Step[]; remarks: string[] } {
+export function shapeOf(document: unknown): { head: Head; operations: Operation[]; remarks: string[] } {
   if (!isObject(document))
     throw new FieldError([], `a step file is a mapping, but this is ${describeType(document)}. Begin with "steps:".`);
   if ('kind' in document && !('steps' in document))
@@ -29,19 +29,14 @@ export function shapeOf(document: unknown): { head: Head; steps: Step[]; remarks
   const { steps: written, ...fields } = parseFields(HEAD, document, 'a step file');
   at(['steps', MOST.steps], () => checkLimit('steps', written.length));
   const head = headOf(fields);
-  const pasted = new PastedLines(head, written);
+  const pasted = new PastedLines(head, written, NODE_FIELDS);
   const steps = written.map((step, index) =>
     at(['steps', index], (): Step => {
       const { fields = step === 'pause' ? { pause: null } : step, kubectl } = pasted.stepAt(index) ?? {};
       return { ...stepOf(fields), ...(kubectl && { kubectl }) };
     }),
   );
-  return { head, steps: steps.map(withoutNeedlessWait), remarks: pasted.remarks };
-}
-
-/** A `create` does not wait for pods that the next step expects to be Pending. */
-function withoutNeedlessWait(step: Step, index: number, steps: Step[]): Step {
-  return 'create' in step && expectsPending(steps[index + 1]) ? { noWait: true, ...step } : step;
+  return { head, operations: steps.map(compile), remarks: pasted.remarks };
 }
 
 function stepOf(written: unknown): Step {
@@ -50,11 +45,7 @@ function stepOf(written: unknown): Step {
     throw new FieldError([], `${cause}. Write it like "- wait: 5s".`);
   }
   const keys = Object.keys(written);
-  const verbs = keys.flatMap((key) => VERBS.find((known) => known === key) ?? []);
-  // "restart" is a verb, and also a field of "finish".
-  const [verb, second] = verbs.filter(
-    (key) => !verbs.some((other) => other !== key && key in STEPS[other].schema.shape),
-  );
+  const [verb, second] = verbsIn(written);
   if (second) throw new FieldError([second], `these are two steps in one. Put "- " before "${second}".`, 'key');
   if (verb) return parseFields<Step>(STEPS[verb].schema, written, `"${verb}"`);
 

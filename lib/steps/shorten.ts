@@ -1,17 +1,14 @@
 import { type OwnTime, ownTimesOf } from '../input/own-times.js';
-import { ORPHANS_STAY_MS } from '../model/kubernetes/pod-collector.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { countUntil } from '../support/bisect.js';
 import { formatDuration, parseDuration } from '../support/duration.js';
 import { readTolerations } from '../install/idle-pod.js';
 import { SHORT_SCALES } from '../install/time-scale.js';
 import type { Plan, Timing } from './plan.js';
-import type { Step } from './schema.js';
+import type { Operation } from './operation.js';
 import { FieldError } from '../input/field-error.js';
 import type { StepList } from './step-runner.js';
 import { validatorOf } from './step-validator.js';
-import { isExpectation } from './table/expects.js';
-import { isFault } from './table/faults.js';
 
 /** As the flags give it. */
 export interface AskedTiming extends Omit<Timing, 'timeScale'> {
@@ -37,7 +34,7 @@ export function scaleFor(list: StepList, timing: AskedTiming): number {
   const ownTimes = ownTimesIn(list, timing);
   const orderAt = (timeScale: number) =>
     orderOf(list, { ...timing, timeScale, timeoutMs: Infinity }, ownTimes.length > 0);
-  const full = list.steps.length <= MOST.steps ? orderAt(1) : undefined;
+  const full = list.operations.length <= MOST.steps ? orderAt(1) : undefined;
   if (!full || distinct(full.get('steps')).length > MOST.moments) {
     if (asked === 'auto') return 1;
     throw new FieldError(
@@ -65,11 +62,13 @@ export function scaleFor(list: StepList, timing: AskedTiming): number {
 }
 
 /** In order of length. */
-function ownTimesIn({ steps, manifests }: StepList, { cluster = 'embedded', simulatedNodes }: AskedTiming): OwnTime[] {
+function ownTimesIn(
+  { operations, manifests }: StepList,
+  { cluster = 'embedded', simulatedNodes }: AskedTiming,
+): OwnTime[] {
   const hasRealNodes = cluster !== 'embedded' && !simulatedNodes;
   const times = [...(manifests?.values() ?? [])].flat().flatMap((object) => ownTimesOf(object, hasRealNodes));
-  if (steps.some((step) => 'deleteNode' in step))
-    times.push({ ms: ORPHANS_STAY_MS, what: 'the time that the pods of a deleted node stay' });
+  times.push(...operations.flatMap(({ ownTime }) => ownTime ?? []));
   return [...new Map(times.map((time) => [time.ms, time])).values()].sort((a, b) => a.ms - b.ms);
 }
 
@@ -89,7 +88,7 @@ function orderOf(list: StepList, timing: Timing, withEnd: boolean): Order {
         ? pod.nodes.filter((node) => forecast.taintsOn(node).length > 0)
         : [pod.nodes[0] ?? 0]
       ).flatMap((node): [string, Moment][] => {
-        const at = pod.deletedAt ?? forecast.dueOf({ ...pod, nodes: [node] })?.at ?? Infinity;
+        const at = pod.deletedAt ?? forecast.dueOf(pod, [node])?.at ?? Infinity;
         const what = `the deadline of ${pod.name}`;
         return at === Infinity ? [] : [[`${pod.kind}/${pod.name} on ${node} at ${step}`, { at, step, what }]];
       }),
@@ -97,18 +96,18 @@ function orderOf(list: StepList, timing: Timing, withEnd: boolean): Order {
 
   const faults: { index: number; lengthMs: number }[] = [];
   let changedAt = 0;
-  for (const [index, step] of list.steps.entries()) {
+  for (const [index, operation] of list.operations.entries()) {
+    const { kind, patience, length, dueAfter } = operation;
     const [began, pending] = [forecast.now, deadlinesAt(index)];
-    plan.add(step);
+    plan.addOperation(operation);
     const moment = (at: number, what: string): Moment => ({ at, step: index, what: `${what}step ${index + 1}` });
-    if (!('wait' in step)) all.set(`step ${index}`, moment(began, ''));
-    if (!('wait' in step) && !isExpectation(step)) changedAt = began;
+    if (kind !== 'wait') all.set(`step ${index}`, moment(began, ''));
+    if (kind === 'action' || kind === 'fault') changedAt = began;
 
-    const { within, timeout, after, for: length } = step as Partial<Record<Field, string>>;
     if (length !== undefined) {
       const lengthMs = scale.ms(parseDuration(length));
       all.set(`end of ${index}`, moment(began + lengthMs, 'the end of '));
-      if (isFault(step)) faults.push({ index, lengthMs });
+      if (kind === 'fault') faults.push({ index, lengthMs });
     }
     for (const [key, deadline] of deadlinesAt(index)) {
       all.set(key, deadline);
@@ -120,11 +119,10 @@ function orderOf(list: StepList, timing: Timing, withEnd: boolean): Order {
         });
     }
 
-    for (const [key, group] of tolerationsCompared(step, plan)) order.set(`${key} at ${index}`, group);
-    const patience = within ?? timeout;
+    for (const [key, group] of tolerationsCompared(operation, plan)) order.set(`${key} at ${index}`, group);
     const limits = [
       patience === undefined ? [] : began + scale.patienceMs(parseDuration(patience)),
-      after === undefined || isAboutKubelet(step) ? [] : changedAt + scale.ms(parseDuration(after)),
+      dueAfter === undefined ? [] : changedAt + scale.ms(parseDuration(dueAfter)),
     ].flat();
     // A limit is not held against later steps, as the next comes as soon as the expectation is met.
     for (const [place, at] of limits.entries())
@@ -141,14 +139,17 @@ function orderOf(list: StepList, timing: Timing, withEnd: boolean): Order {
         );
   }
   // What a manifest's own times lead to is not waited for, so it matters how long a last wait is.
-  if (withEnd) all.set('end', { at: forecast.now, step: list.steps.length - 1, what: 'the end of the steps' });
+  if (withEnd) all.set('end', { at: forecast.now, step: list.operations.length - 1, what: 'the end of the steps' });
   return order;
 }
 
 /** Two tolerations that differ must not be shortened to the same seconds, or an expectation of one would pass. */
-function tolerationsCompared(step: Step, { forecast, scale, index }: Plan): [string, Map<string, Moment>][] {
-  if (!('toleration' in step)) return [];
-  const wanted = readTolerations(step.toleration).map((one) => scale.toleration(one));
+function tolerationsCompared(
+  { tolerations: compared }: Operation,
+  { forecast, scale, index }: Plan,
+): [string, Map<string, Moment>][] {
+  if (compared === undefined) return [];
+  const wanted = readTolerations(compared).map((one) => scale.toleration(one));
   const momentsOf = (owner: string, list: Toleration[] = []) =>
     list.flatMap(({ tolerationSeconds: seconds }, place): [string, Moment][] => {
       const what = `the end of the toleration ${owner}`;
@@ -158,13 +159,6 @@ function tolerationsCompared(step: Step, { forecast, scale, index }: Plan): [str
     `tolerations of ${kind}/${name}`,
     new Map([...momentsOf(`in step ${index + 1}`, wanted), ...momentsOf(`of ${name}`, tolerations)]),
   ]);
-}
-
-type Field = 'within' | 'timeout' | 'after' | 'for';
-
-/** The time scale does not change a grace period. */
-function isAboutKubelet(step: Step): boolean {
-  return 'expect' in step && step.expect === 'gone';
 }
 
 /**

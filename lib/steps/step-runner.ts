@@ -7,17 +7,18 @@ import { checkFields, OR_SKIP_VALIDATION } from '../install/check-fields.js';
 import type { DevicePlan } from './device-plan.js';
 import type { Head } from './head.js';
 import type { Manifests } from './plan.js';
-import { definitionOf, type Step } from './schema.js';
 import { StepRuntime } from './step-runtime.js';
-import { isAboutPresent, isExpectation } from './table/expects.js';
+import type { Operation } from './operation.js';
 
 export interface StepList {
   head: Head;
-  steps: readonly Step[];
+  operations: readonly Operation[];
   manifests?: Manifests;
   /** The steps are about pods that an operator makes. */
   hasOperatorPods?: boolean;
   devices?: DevicePlan;
+  /** The indexes of the steps that work only if something happens which the forecast does not know of. */
+  unforeseen?: ReadonlySet<number>;
   /** A hunt does that on purpose, to see whether the pods of other devices feel it. Anywhere else it is a slip. */
   mayTaintUnusedDevices?: boolean;
   /** Shown with the result. */
@@ -31,8 +32,8 @@ export interface StepList {
 }
 
 /** The objects whose fields are to be checked. */
-export function validatedObjectsOf({ steps, manifests }: StepList): KubeObject[] {
-  return steps.flatMap((step) => ('create' in step && step.validate !== false && manifests?.get(step)) || []);
+export function validatedObjectsOf({ operations, manifests }: StepList): KubeObject[] {
+  return operations.flatMap(({ manifest, written }) => (manifest?.isValidated && manifests?.get(written)) || []);
 }
 
 /** Before the first step, so that a misspelt field of a later one costs no wait. */
@@ -43,25 +44,25 @@ function checkManifests({ runtime }: Context, list: StepList): Promise<void> {
 
 /** The script of a step file. The steps have been validated. */
 export async function runSteps(t: Context, list: StepList): Promise<void> {
-  const { steps, manifests, warnings = [], placeOf = (index: number) => `step ${index + 1}` } = list;
+  const { operations, manifests, warnings = [], placeOf = (index: number) => `step ${index + 1}` } = list;
   for (const warning of warnings) t.note(warning);
   await checkManifests(t, list);
-  const aims = steps.map((step) => definitionOf(step).aim?.(step) ?? {});
   const runtime = new StepRuntime(t, await t.nodes(), {
     manifests,
-    aims,
+    steps: operations,
+    unforeseen: list.unforeseen,
     pools: list.head.pools,
     devices: list.devices,
   });
   await runtime.devices.publish();
   if (list.hasOperatorPods) await t.admitOperatorPods();
-  const lastChange = steps.findLastIndex((step) => !isAboutPresent(step));
-  for (const [index, step] of steps.entries()) {
+  const lastChange = operations.findLastIndex(({ isState }) => !isState);
+  for (const [index, operation] of operations.entries()) {
     await list.beforeStep?.(index);
     runtime.index = index;
     runtime.isAtEnd = index > lastChange;
     try {
-      await currentPlace.run(placeOf(index), () => take(step, runtime));
+      await currentPlace.run(placeOf(index), () => take(operation, runtime));
     } catch (error) {
       // The other kinds of error are how a verb reports a failed check, or a reason for `inconclusive`.
       const plain = error instanceof InputError || error instanceof ApiError || (error as object).constructor === Error;
@@ -72,12 +73,15 @@ export async function runSteps(t: Context, list: StepList): Promise<void> {
   for (const { fault } of runtime.faults) await fault.untilReached();
 }
 
-async function take(step: Step, runtime: StepRuntime): Promise<void> {
-  const run = () => definitionOf(step).run(step, runtime);
-  if (!isExpectation(step)) {
+async function take(operation: Operation, runtime: StepRuntime): Promise<void> {
+  const { kind, pod } = operation;
+  const run = () => operation.run(runtime);
+  if (kind !== 'expectation') {
     runtime.t.runtime.ending.tookStep();
-    await runtime.untilPodsOf(step);
+    // An operator may have yet to make the first of the pods that the step names.
+    const group = pod === undefined ? undefined : runtime.referenced(pod);
+    if (group && !(kind === 'wait' && group.lives.length > 0)) await group.untilPods();
   }
   if (await runtime.placing.prepare(runtime.index))
-    await (isExpectation(step) ? run() : runtime.lastDisruption.during(run));
+    await (kind === 'expectation' ? run() : runtime.lastDisruption.during(run));
 }

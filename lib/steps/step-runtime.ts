@@ -1,5 +1,5 @@
 import { InputError } from '../support/input-error.js';
-import { memberOf, type Subject, subjectOf } from '../script/assertions/subject.js';
+import { livePodsOf, memberOf, type Subject, subjectOf } from '../script/assertions/subject.js';
 import type { Context } from '../script/context.js';
 import type { Fault } from '../script/faults/fault.js';
 import type { TestNode } from '../script/verbs/node.js';
@@ -11,11 +11,14 @@ import type { DevicePlan } from './device-plan.js';
 import { LastDisruption } from './last-disruption.js';
 import type { NodeChoice, NodePool } from '../script/node-choice.js';
 import { type KindAndName, ObjectRegistry } from './object-registry.js';
-import type { Aim } from './placing/aims.js';
 import { Placing } from './placing/placing.js';
 import type { Manifests } from './plan.js';
 import { referenceIn } from './references.js';
 import { StepDevices } from './step-devices.js';
+import type { StepFacts } from './traits.js';
+import { convergeMs, timeToConverge } from '../script/runtime/conclude.js';
+import { nextDueAt } from '../model/waits.js';
+import type { PodLife } from '../model/history/lives.js';
 
 interface CreatedObject extends KindAndName {
   object: TestPod | Workload;
@@ -24,13 +27,11 @@ interface CreatedObject extends KindAndName {
 
 interface Parts {
   manifests?: Manifests;
-  aims: readonly Aim[];
+  steps: readonly StepFacts[];
+  unforeseen?: ReadonlySet<number>;
   pools?: readonly NodePool[];
   devices?: DevicePlan;
 }
-
-/** The fields in which a step names pods that it acts on or waits for. */
-const NAMING_FIELDS = ['pod', 'recreate', 'rollOut', 'evict', 'finish'];
 
 /** What the steps so far have made in the cluster. Each step's `run` reads it and adds to it. */
 export class StepRuntime {
@@ -46,16 +47,28 @@ export class StepRuntime {
   readonly awaited = { evicted: new Set<string>(), gone: new Set<string>() };
   /** Nothing is left but expectations of the state that the steps end in. */
   isAtEnd = false;
+  readonly #steps: readonly StepFacts[];
+  readonly #unforeseen: ReadonlySet<number>;
 
   constructor(
     readonly t: Context,
     nodes: TestNode[],
-    { manifests = new Map(), aims, pools = [], devices }: Parts,
+    { manifests = new Map(), steps, unforeseen = new Set(), pools = [], devices }: Parts,
   ) {
-    this.manifests = manifests;
+    [this.manifests, this.#steps, this.#unforeseen] = [manifests, steps, unforeseen];
+    const aims = steps.map((step) => step.aim());
     this.placing = new Placing(t.runtime, nodes, { aims, pools, subject: (name) => this.subject(name) });
     this.devices = new StepDevices(t, (number) => this.nodes(number)[0], devices);
     this.lastDisruption = new LastDisruption(t.runtime);
+  }
+
+  get nextStep(): StepFacts | undefined {
+    return this.#steps[this.index + 1];
+  }
+
+  /** Whether the forecast could not tell that this step would work. The step must then check that itself. */
+  get isUnforeseen(): boolean {
+    return this.#unforeseen.has(this.index);
   }
 
   nodes(choice?: NodeChoice): TestNode[] {
@@ -72,14 +85,6 @@ export class StepRuntime {
   /** The pod, the workload or the selection of this name. */
   find(name?: string): TestPod | Workload | Selection {
     return this.referenced(name) ?? this.objects.find(name).object;
-  }
-
-  /** An operator may have yet to make the first of the pods that a step names. */
-  async untilPodsOf(step: object): Promise<void> {
-    for (const [field, name] of Object.entries(step)) {
-      const group = NAMING_FIELDS.includes(field) ? this.referenced(name as string) : undefined;
-      if (group && !('wait' in step && group.lives.length > 0)) await group.untilPods();
-    }
   }
 
   pods(name?: string): TestPod[] {
@@ -107,11 +112,42 @@ export class StepRuntime {
 
   async untilNameIsFree(wanted: KindAndName): Promise<void> {
     const { object } = this.objects.get(wanted) ?? {};
-    if (object instanceof TestPod) await object.untilGone();
+    if (!(object instanceof TestPod)) return;
+    if (this.isUnforeseen && !(await this.#untilLeaving(subjectOf(object))))
+      throw new InputError(
+        `Pod ${object.name} is still there, and nothing has deleted it. Use recreate, or wait until it is evicted.`,
+      );
+    await object.untilGone();
+  }
+
+  /** For a step that waits for an eviction which the forecast did not see. Without one, the step would test nothing. */
+  async untilEvictionIsNear(name?: string): Promise<void> {
+    if (!this.isUnforeseen) return;
+    const subject = this.subject(name);
+    if (await this.#untilLeaving(subject)) return;
+    const cause = hasDeadline(subject)
+      ? 'is not due before the timeout, and nothing has evicted it sooner. Give it a shorter toleration, or raise --timeout'
+      : 'has no deadline at this step, and nothing has evicted it. If an operator needs more time, wait for a duration first';
+    throw new InputError(`${subject.label} ${cause}.`);
+  }
+
+  /** Gives an operator or Kubernetes the time to delete a pod or to set its deadline, and answers whether it did. */
+  #untilLeaving(subject: Subject): Promise<boolean> {
+    const { runtime, type, lives } = subject;
+    const { timeline } = runtime;
+    const since = (type === 'pod' ? undefined : this.lastDisruption.moment?.from) ?? -Infinity;
+    const isLeaving = (pod: PodLife) =>
+      pod.deletedAt === undefined ? nextDueAt(pod, timeline) < timeline.timeoutAt : pod.deletedAt > since;
+    const [soon, last] = [timeToConverge(runtime), timeline.timeoutAt - convergeMs(runtime)];
+    return runtime.until(() => lives().some(isLeaving), hasDeadline(subject) ? () => last : soon);
   }
 
   /** With no verb, the last of all. */
   lastFault(verb?: string, of?: string): Fault {
     return this.faults.findLast((armed) => (!verb || armed.verb === verb) && (!of || armed.of === of))?.fault as Fault;
   }
+}
+
+function hasDeadline(subject: Subject): boolean {
+  return livePodsOf(subject).some((pod) => nextDueAt(pod, subject.runtime.timeline) !== Infinity);
 }

@@ -1,21 +1,29 @@
 import { operatorsAtWork } from '../cluster/operators/operator.js';
-import { Plan, type Timing } from './plan.js';
-import { definitionOf, type Step } from './schema.js';
 import { at } from '../input/field-error.js';
+import { compile, type Operation } from './operation.js';
+import { Plan, type Timing } from './plan.js';
+import type { Step } from './schema.js';
 import type { StepList } from './step-runner.js';
 
-/** Walks through steps before they run: it refuses those that cannot work, and gathers what the rest need. */
+/**
+ * Walks through steps before they run: it refuses those that cannot work, and gathers what the rest need. Made with
+ * `new`, it takes the steps for all that acts on the cluster, as a hunt and `explain` do.
+ */
 export class StepValidator extends Plan {
   add(step: Step): void {
+    this.addOperation(compile(step));
+  }
+
+  addOperation(operation: Operation): void {
     this.index += 1;
-    at(['steps', this.index], () => definitionOf(step).validate(step, this));
+    at(['steps', this.index], () => operation.validate(this));
     this.forecast.advanceTo(this.forecast.now);
   }
 }
 
-/** For these steps. None of them has been added yet. */
-export function validatorOf({ head, steps, manifests }: StepList, timing: Timing): StepValidator {
-  const deviceNames = steps.flatMap((step) => ('device' in step ? (step.device ?? []) : []));
+/** For steps that will run on a cluster, where others may act too. None of them has been added yet. */
+export function validatorOf({ head, operations, manifests }: StepList, timing: Timing): StepValidator {
+  const deviceNames = operations.flatMap(({ devices }) => devices);
   const operators = operatorsAtWork(timing.operators ?? [], head.needs?.operators);
-  return new StepValidator({ ...timing, operators }, manifests, head, deviceNames);
+  return new StepValidator({ ...timing, operators }, manifests, head, { deviceNames, allowsForOthers: true });
 }

@@ -11,7 +11,6 @@ import { type AskedTiming, scaleFor } from './shorten.js';
 import { at, FieldError } from '../input/field-error.js';
 import { runSteps, type StepList } from './step-runner.js';
 import { validatorOf } from './step-validator.js';
-import { isExpectation } from './table/expects.js';
 
 /** With its default rate limit, a controller can send 30 requests at once, and it sends three to evict a pod. */
 const PODS_IN_A_BURST = 10;
@@ -20,14 +19,14 @@ const LIGHT_DEFINITIONS = 5;
 
 /** Checks a whole list of steps, and works out what it needs. Throws a `FieldError`. */
 export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Scenario {
-  const { head, steps, manifests } = list;
+  const { head, operations, manifests } = list;
   const { lagBudgetMs, timeoutMs, operators = [] } = timing;
   const named = head.needs?.operators;
   named?.forEach((name, index) => at(['needs', 'operators', index], () => operatorNamed(name, operators)));
   head.pools?.forEach((pool, index) => at(['nodes', index], () => checkPool(pool)));
   const timeScale = scaleFor(list, timing);
   const validator = validatorOf(list, { ...timing, timeScale });
-  const { forecast, needs, devices } = validator;
+  const { forecast, needs, devices, unforeseen } = validator;
   const beyond = (ms: number) =>
     `${formatDuration(Math.ceil(ms / 1000) * 1000)} into the scenario${timeScale !== 1 ? ` at --time-scale ${timeScale}` : ''}, too late for its timeout of ${formatDuration(timeoutMs)}`;
   const longer = (ms: number) => {
@@ -37,8 +36,8 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
       : '';
   };
 
-  for (const [index, step] of steps.entries()) {
-    validator.add(step);
+  for (const [index, operation] of operations.entries()) {
+    validator.addOperation(operation);
     if (head.nodes && needs.nodes > head.nodes)
       throw new FieldError(
         ['steps', index],
@@ -63,7 +62,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
     if (!taint) continue;
     if (due <= forecast.horizon) endsAt = Math.max(endsAt, due);
     // An expectation gives the file something to check, whether or not the eviction is ever seen.
-    if (due <= forecast.horizon || steps.some(isExpectation)) continue;
+    if (due <= forecast.horizon || operations.some(({ kind }) => kind === 'expectation')) continue;
     const cause = `${pod.kind} ${pod.name} is due under ${formatTaint(taint)} ${beyond(due)}`;
     throw new FieldError(
       ['steps', pod.step],
@@ -90,7 +89,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
     evictions: podCount(validator.created, nodes),
   };
   const scenario = at(['provokes'], () =>
-    defineScenario(id, options, (t) => runSteps(t, { ...list, hasOperatorPods, devices })),
+    defineScenario(id, options, (t) => runSteps(t, { ...list, hasOperatorPods, devices, unforeseen })),
   );
   if (named || validator.faultsOf.size > 0) scenario.needs.faultsOf = [...validator.faultsOf];
   const clusterWide = clusterWideNamesOf(objects);

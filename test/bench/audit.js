@@ -67,8 +67,8 @@ export async function benchLimits(folder) {
     const large = await measureRefusal(folder, 'run', write(1000), /"the-end"/);
     const growth = large.seconds / small.seconds;
     rows.push({
-      what: `checking 1,000 pods and 9,800 steps: ${what}`,
-      target: '10 times the CPU of a tenth, at most',
+      what: `checking 1,000 pods and 500 steps: ${what}`,
+      target: '10 times the CPU of a tenth of the pods, at most',
       measured: `${show(large)}; ${growth.toFixed(1)} times`,
       met: growth <= 10,
     });

@@ -6,6 +6,7 @@ import { isFeltByAll } from '#lib/commands/hunt/shared-faults.js';
 import { PLAIN_TIMING } from '#lib/commands/hunt/target.js';
 import { isFault } from '#lib/steps/table/faults.js';
 import { scenarioOf } from '#lib/steps/to-scenario.js';
+import { compile } from '#lib/steps/operation.js';
 
 const listsOf = (faults, length) => Array.from({ length }, (_, index) => generate(1, index + 1, { nodes: 1, faults }));
 
@@ -19,7 +20,7 @@ describe('the steps of a hunt in the device taint controller', () => {
       expect(steps.some((step) => 'taintDevice' in step)).to.equal(true);
       scenarioOf(
         'hunt',
-        { head: {}, steps, mayTaintUnusedDevices: true },
+        { head: {}, operations: steps.map(compile), mayTaintUnusedDevices: true },
         { ...PLAIN_TIMING, timeoutMs: DEVICES.longestMs + 12_000 },
       );
       expect(steps.filter(isFeltByAll).length).to.be.at.most(1);

@@ -15,6 +15,10 @@ import { DEPLOYMENT, load, POD, stepFile, TIMING } from './load.js';
 const EVERY_VERB = read('test/fixtures/format-1/steps.yaml');
 const afterPod = (...steps) => stepFile('run: p', ...steps);
 const numbered = (count, text) => Array.from({ length: count }, (_, index) => text(index));
+const createPods = (count) => {
+  const items = numbered(count, (n) => ({ ...parse(POD), metadata: { name: `p${n}` } }));
+  return `create: ${JSON.stringify({ apiVersion: 'v1', kind: 'List', items })}`;
+};
 const tolerating = (length, ...steps) => stepFile(`{ run: p, tolerates: "a:NoExecute for ${length}" }`, ...steps);
 
 describe('a step file that cannot work', () => {
@@ -96,12 +100,14 @@ describe('a step file that cannot work', () => {
     [tolerating('1h', 'taint: a:NoExecute'), /^steps.yaml:2:5: Pod p is due under a:NoExecute 3600s .*--timeout 62m/],
     [afterPod('failNode: silent'), /^steps.yaml:2:5: Pod p is due under node.kubernetes.io\/unreachable.* 300s/],
     [afterPod('wait: 3m', 'wait: 3m'), /^steps.yaml:4:5: this wait ends 360s .*timeout of 300s/],
-    [afterPod(...Array(10_000).fill('wait: 0s')), /^steps.yaml:10002:5: a file may have 10000 steps/],
-    [stepFile(...numbered(1001, (n) => `run: p${n}`)), /^steps.yaml:1002:10: a file may create 1000 objects/],
-    [stepFile(...numbered(1000, (n) => `run: p${n}`), 'create: pod.yaml'), /^steps.yaml:1002:13: .*1000 objects/],
+    [afterPod(...Array(500).fill('wait: 0s')), /^steps.yaml:502:5: a file may have 500 steps/],
+    [stepFile(createPods(1000), 'run: p'), /^steps.yaml:3:10: a file may create 1000 objects/],
+    [stepFile(createPods(1000), 'create: pod.yaml'), /^steps.yaml:3:13: .*1000 objects/],
+    [afterPod(`taint: [${numbered(20_001, (n) => `k${n}:NoSchedule`).join(', ')}]`), /^steps.yaml:3:\d+: .*100 taints/],
+    [afterPod(...numbered(101, (n) => `taint: k${n}:NoSchedule`)), /^steps.yaml:103:12: .*100 taints at a time/],
     [
-      afterPod(`taint: [${numbered(20_001, (n) => `k${n}:NoSchedule`).join(', ')}]`),
-      /^steps.yaml:3:\d+: .*20000 taints/,
+      stepFile('{ run: p, device: gpu-0 }', ...numbered(101, (n) => `taintDevice: k${n}:NoSchedule`)),
+      /^steps.yaml:103:18: .*100 taints at a time/,
     ],
     [afterPod(...numbered(101, (n) => `tolerate: k${n}`)), /^steps.yaml:103:5: a pod may have 100 tolerations/],
     [afterPod('wait:\u00A05s'), /^steps.yaml:3:10: this is a no-break space/],

@@ -3,7 +3,9 @@ import { shapeOf } from '#lib/steps/shape.js';
 import { load, POD, stepFile } from './load.js';
 
 const stepsOf = (lines, head) =>
-  shapeOf({ ...head, steps: lines }).steps.map((step) => JSON.parse(JSON.stringify({ ...step, kubectl: undefined })));
+  shapeOf({ ...head, steps: lines }).operations.map(({ written: step }) =>
+    JSON.parse(JSON.stringify({ ...step, kubectl: undefined })),
+  );
 
 describe('a pasted command', () => {
   const TAINT = { taint: ['key1=value1:NoExecute'], node: [1] };
@@ -28,8 +30,12 @@ describe('a pasted command', () => {
 
   it('gives each new name the next node, and says which', () => {
     const lines = ['kubectl cordon <node-name>', 'kubectl cordon worker-7', 'kubectl uncordon $NODE_NAME'];
-    const { steps, remarks } = shapeOf({ steps: lines });
-    expect(steps).to.deep.equal([{ cordon: [1] }, { cordon: [2] }, { uncordon: [1] }]);
+    const { operations, remarks } = shapeOf({ steps: lines });
+    expect(operations.map(({ written }) => written)).to.deep.equal([
+      { cordon: [1] },
+      { cordon: [2] },
+      { uncordon: [1] },
+    ]);
     expect(remarks).to.deep.equal(['In the pasted commands, <node-name> is node 1, worker-7 is node 2.']);
     expect(stepsOf(['kubectl taint nodes --all a:NoSchedule'], { nodes: 3 })[0].node).to.deep.equal([1, 2, 3]);
   });

@@ -2,13 +2,12 @@ import type { Timing } from '../../steps/plan.js';
 import type { Step } from '../../steps/schema.js';
 import { FieldError } from '../../input/field-error.js';
 import { StepValidator } from '../../steps/step-validator.js';
+import { compile } from '../../steps/operation.js';
 
 /** One way to make a list simpler. It goes by a step's place in that list, so several can be made together. */
 export type Edit = (step: Step, index: number) => Step | undefined;
 
 type Fields = Record<string, unknown>;
-
-const OPTIONS = ['labels', 'tolerates', 'gracePeriodSeconds', 'deviceTolerates', 'scheduled', 'by'];
 
 function without(step: Step, field: string): Step {
   return Object.fromEntries(Object.entries(step).filter(([other]) => other !== field)) as Step;
@@ -19,20 +18,26 @@ function withoutItem(step: Step, field: string, item: unknown): Step {
   return field in step ? { ...step, [field]: rest.length === 1 ? rest[0] : rest } : step;
 }
 
+function nodeFieldOf(step: Step) {
+  const { nodes } = compile(step);
+  return nodes?.field === 'node' ? nodes.choice : undefined;
+}
+
 export function editsOf(steps: readonly Step[]): Edit[] {
   const edits: Edit[] = [];
   for (const [place, written] of steps.entries()) {
     const here = (edit: (step: Step) => Step | undefined) =>
       edits.push((step, index) => (index === place ? edit(step) : step));
     here(() => undefined);
+    const { details } = compile(written);
     for (const [field, value] of Object.entries(written)) {
-      if (OPTIONS.includes(field)) here((step) => without(step, field));
+      if (details.includes(field)) here((step) => without(step, field));
       if (Array.isArray(value)) for (const item of value) here((step) => withoutItem(step, field, item));
     }
   }
-  if (steps.some((step) => 'node' in step)) edits.push((step) => without(step, 'node'));
-  if (steps.some((step) => 'node' in step && step.node === 3))
-    edits.push((step) => ('node' in step && step.node === 3 ? { ...step, node: 2 } : step));
+  const nodes = steps.map(nodeFieldOf);
+  if (nodes.some((choice) => choice !== undefined)) edits.push((step) => without(step, 'node'));
+  if (nodes.includes(3)) edits.push((step) => (nodeFieldOf(step) === 3 ? { ...step, node: 2 } : step));
   return edits;
 }
 
@@ -49,7 +54,7 @@ export function edited(steps: readonly Step[], edits: readonly Edit[], timing: T
       throw error;
     }
   });
-  return kept.some((step) => 'run' in step) ? kept : [];
+  return validator.created.length > 0 ? kept : [];
 }
 
 /** Fewer steps first, and then less to read. */

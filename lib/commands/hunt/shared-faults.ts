@@ -8,6 +8,7 @@ import type { StepList } from '../../steps/step-runner.js';
 import { StepValidator } from '../../steps/step-validator.js';
 import { Changes } from '../../support/changes.js';
 import { sleep } from '../../support/clock.js';
+import { compile } from '../../steps/operation.js';
 
 /** More histories would take too long to make their steps at the same moment. */
 export const MOST_IN_A_GROUP = 36;
@@ -16,7 +17,7 @@ const GATHER_MS = 50;
 
 /** Whether every history under way would feel this step. A list may have one. */
 export function isFeltByAll(step: Step): boolean {
-  return 'restart' in step || 'cutWatch' in step || ('touch' in step && step.touch === 'class');
+  return !!compile(step).isFeltByAll;
 }
 
 type Attempt = (job: Job) => Promise<Result>;
@@ -97,7 +98,7 @@ export class SharedFaults {
 /** No timer runs before the first taint, so a wait there changes nothing. */
 function stopsOf(steps: readonly Step[], timing: Timing): Pick<Member, 'stops' | 'leadMs'> {
   const fault = steps.findIndex(isFeltByAll);
-  const first = steps.findIndex((step, index) => 'taint' in step || 'taintDevice' in step || index === fault);
+  const first = steps.findIndex((step, index) => !!compile(step).startsTimers || index === fault);
   const timeOf = (index: number) => {
     const validator = new StepValidator(timing);
     for (const step of steps.slice(0, index)) validator.add(step);

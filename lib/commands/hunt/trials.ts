@@ -7,6 +7,7 @@ import type { StepList } from '../../steps/step-runner.js';
 import { scenarioOf } from '../../steps/to-scenario.js';
 import { isFeltByAll, SharedFaults } from './shared-faults.js';
 import type { HuntTarget } from './target.js';
+import { compile } from '../../steps/operation.js';
 
 /**
  * A history is started only when another has got its nodes and its namespace. That takes a few round trips through
@@ -65,7 +66,7 @@ export class Trials {
     const head = { title: `${steps.length} generated steps`, needs: this.target.needs };
     const scenario = scenarioOf(
       id,
-      { head, steps, beforeStep, mayTaintUnusedDevices: true },
+      { head, operations: steps.map(compile), beforeStep, mayTaintUnusedDevices: true },
       this.testCluster.runEnv.settings,
     );
     return { scenario, history, start: { mode: 'hunt', suite: 'hunt', replay }, evidence: false, together: true };

@@ -121,7 +121,9 @@ export class NodeReservation {
         );
       const absent = remove.find((selector) => !removable.some((taint) => selects(selector, taint)));
       if (absent && !mayHaveLanded)
-        throw new Error(`${this.name} has no taint ${formatTaint(absent)} that this scenario added.`);
+        throw new Error(
+          `${this.name} has no taint ${formatTaint(absent)}${anyones ? '' : ' that this scenario added'}.`,
+        );
 
       const added = add.filter((taint) => !present.some((other) => sameTaint(other, taint)));
       const removed = removable.filter(

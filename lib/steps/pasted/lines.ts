@@ -20,16 +20,17 @@ export class PastedLines {
   /** The first value of each flag that chooses a cluster. */
   readonly #cluster = new Map<string, string>();
 
-  /** `steps` are all those of the file, as they were written. */
+  /** `steps` are all those of the file, as they were written. `nodeFields` are those in which a step names nodes. */
   constructor(
     private readonly head: Head,
     steps: readonly unknown[],
+    nodeFields: readonly string[],
   ) {
     this.#readings = steps.map((step, index) =>
       typeof step === 'string' && PASTED_LINE.test(step) ? at(['steps', index], () => this.#read(step)) : undefined,
     );
     const names = this.#readings.flatMap((reading) => namesIn(reading) ?? []);
-    this.#names = new NodeNames(names, steps, head);
+    this.#names = new NodeNames(names, steps, head, nodeFields);
   }
 
   get remarks(): string[] {

@@ -4,7 +4,6 @@ import { InputError } from '../../support/input-error.js';
 import { type NodePool, nodesOf } from '../../script/node-pools.js';
 import type { Head } from '../head.js';
 
-const NODE_FIELDS = ['node', 'cordon', 'uncordon', 'drain', 'recoverNode', 'deleteNode'];
 const isNumber = (name: string) => /^\d+$/.test(name);
 
 /**
@@ -18,12 +17,12 @@ export class NodeNames {
   readonly #numbers: number[];
   readonly #nodeCount: number;
 
-  constructor(names: readonly string[], steps: readonly unknown[], head: Head) {
+  constructor(names: readonly string[], steps: readonly unknown[], head: Head, nodeFields: readonly string[]) {
     const firsts = new Map<string, string>();
     for (const name of names) if (!isNumber(name) && !firsts.has(keyOf(name))) firsts.set(keyOf(name), name);
     this.#names = [...firsts.values()];
     const mappings = steps.filter(isObject);
-    const chosen = mappings.flatMap((step) => NODE_FIELDS.flatMap((field) => step[field]));
+    const chosen = mappings.flatMap((step) => nodeFields.flatMap((field) => step[field]));
     this.#numbers = [...chosen.filter((one) => typeof one === 'number'), ...names.filter(isNumber).map(Number)];
     // A pod that is put in a later pool is not on node 1 either. That counts if each name says which node it is.
     if (this.#names.every((name) => numberIn(name)))

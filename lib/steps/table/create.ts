@@ -7,13 +7,17 @@ import { blockingTaints, type Toleration } from '../../model/kubernetes/tolerati
 import { nodesMatching } from '../../install/node-demands.js';
 import { nodesOf } from '../../script/node-pools.js';
 import { TestPod } from '../../script/verbs/pod.js';
-import { defineStep } from '../define-step.js';
-import { nodes, text, yesOrNo } from '../fields.js';
+import { defineStep, noAim } from '../define-step.js';
+import { nodes, text, withRole, yesOrNo } from '../fields.js';
 import type { NodeChoice } from '../../script/node-choice.js';
 import type { Plan } from '../plan.js';
 import { at } from '../../input/field-error.js';
+import { valueAt } from '../../input/json.js';
+import type { KubeObject } from '../../input/objects.js';
 
-export const scheduled = yesOrNo.optional().describe('Have the scheduler place a bare pod, so that NoSchedule counts.');
+export const scheduled = withRole('detail', yesOrNo)
+  .optional()
+  .describe('Have the scheduler place a bare pod, so that NoSchedule counts.');
 export const noWait = yesOrNo.optional().describe('Go on without waiting until it runs.');
 export const validate = yesOrNo
   .optional()
@@ -24,13 +28,25 @@ export const CREATE_STEP = {
     {
       create: z
         .union([text("a file's name"), z.record(z.string(), z.unknown())], { error: "a file's name or a manifest" })
-        .describe('Creates a manifest or a rendered chart: inline, or a file or folder beside this file.'),
-      node: nodes.describe('Where its pods may run. A bare pod is bound to the first that it selects.'),
+        .describe(
+          'Creates all that a file, a folder or a rendered chart holds, or an inline manifest, and waits until its pods run. A path counts from the step file.',
+        ),
+      node: nodes.describe(
+        'Where its pods may run: on every node by default. A bare pod is bound to the first that it selects.',
+      ),
       scheduled,
       noWait,
       validate,
     },
     {
+      kind: 'action',
+      logged: 'pods',
+      example: 'pod.yaml',
+      guide: 'charts.md',
+      traits: ({ create, validate, kubectl }) => ({
+        manifest: { source: create, files: kubectl?.files, isValidated: validate !== false },
+      }),
+      aim: noAim,
       validate(step, plan) {
         plan.nodes(step.node);
         for (const object of plan.manifests.get(step) ?? []) {
@@ -46,7 +62,10 @@ export const CREATE_STEP = {
           const nodes = kind === 'Pod' && !scheduled ? expected.slice(0, 1) : expected;
           if (kind !== 'Pod') plan.needs.workloads = true;
           const [replicas, labels, mayUseAnyNode] = [replicasOf(object), podLabelsOf(object), step.node === undefined];
-          at(['create'], () => plan.create({ kind, name, written, labels, replicas, nodes, scheduled, mayUseAnyNode }));
+          const gracePeriodSeconds = spec?.terminationGracePeriodSeconds as number | undefined;
+          const isUncertain = isDeletedByKubernetes(object);
+          const planned = { kind, name, written, labels, replicas, nodes, scheduled, mayUseAnyNode };
+          at(['create'], () => plan.create({ ...planned, gracePeriodSeconds, isUncertain }));
         }
       },
       async run(step, runtime) {
@@ -54,7 +73,7 @@ export const CREATE_STEP = {
         for (const { kind, metadata } of manifests) await runtime.untilNameIsFree({ kind, name: metadata?.name ?? '' });
         const options = {
           scheduled: step.scheduled,
-          wait: step.noWait ? false : undefined,
+          wait: (step.noWait ?? runtime.nextStep?.expectsPending) ? false : undefined,
           validate: step.validate,
           heedsTaints: !!step.kubectl,
         };
@@ -74,6 +93,15 @@ export const CREATE_STEP = {
     },
   ),
 };
+
+/** A Job may have a time to live, and the garbage collector takes an object whose owner has gone. */
+function isDeletedByKubernetes(object: KubeObject): boolean {
+  const paths = [
+    ['spec', 'ttlSecondsAfterFinished'],
+    ['metadata', 'ownerReferences'],
+  ];
+  return paths.some((path) => valueAt(object, path) !== undefined);
+}
 
 /** The nodes whose taints do not keep the scheduler from placing a pod with these tolerations. */
 function nodesOpenTo(tolerations: Toleration[] | undefined, { numbers, forecast }: Plan): number[] {

@@ -6,17 +6,16 @@ import {
   readChange,
   TAINT_SOURCES,
 } from '../../script/verbs/devices/checks.js';
-import { defineStep } from '../define-step.js';
+import { defineStep, noAim } from '../define-step.js';
 import type { PlannedClaim, PlannedDevice } from '../device-plan.js';
-import { nodeChoice, oneOf, pod, taintsIn, text, texts, tolerations } from '../fields.js';
-import { checkLimit } from '../limits.js';
-import { MOST } from '../limits.js';
+import { nodeChoice, oneOf, pod, taintsIn, text, texts, tolerations, withRole } from '../fields.js';
+import { checkLimit, MOST } from '../limits.js';
 import type { NodeChoice } from '../../script/node-choice.js';
 import type { Plan } from '../plan.js';
 import { at, eachAt, FieldError } from '../../input/field-error.js';
 import { livingNodes } from './nodes.js';
 
-const deviceNames = texts("a device's name such as gpu-0, or a list of them").optional();
+const deviceNames = withRole('devices', texts("a device's name such as gpu-0, or a list of them")).optional();
 export const device = deviceNames.describe('Which simulated device, or a list. Not needed if there is only one.');
 const node = nodeChoice
   .optional()
@@ -24,8 +23,12 @@ const node = nodeChoice
 
 /** The fields by which a `run` step gives its pod devices. */
 export const CLAIM_FIELDS = {
-  device: deviceNames.describe('A simulated device on its node, or a list. The pod gets one claim for them.'),
-  deviceTolerates: tolerations.optional().describe("The claim's tolerations, each as key[=value][:Effect][ for 8s]."),
+  device: deviceNames.describe('A simulated device on its node, or a list. The pod gets one ResourceClaim for them.'),
+  deviceTolerates: withRole('detail', tolerations)
+    .optional()
+    .describe(
+      "The claim's tolerations, each as key[=value][:Effect][ for 8s]. The pod's own tolerations do not count for a device.",
+    ),
   claim: text("a claim's name")
     .optional()
     .describe("The name of its claim, by which a later pod shares it. The pod's own name by default."),
@@ -47,25 +50,32 @@ export const DEVICE_STEPS = {
   taintDevice: defineStep(
     {
       taintDevice: texts('a taint such as key=value:NoExecute, or a list of them').describe(
-        'Applies taints to a simulated device. A trailing dash removes.',
+        'Applies a taint to a simulated device, or a list of them. A new value overwrites the old, and has a new timeAdded. A trailing dash removes.',
       ),
       device,
       node,
-      by: oneOf(...TAINT_SOURCES)
+      by: withRole('detail', oneOf(...TAINT_SOURCES))
         .optional()
         .describe(
           'With a DeviceTaintRule, or in the ResourceSlice. By default, a rule applies it, and either removes it.',
         ),
     },
     {
+      kind: 'action',
+      logged: 'unknown',
+      example: 'unhealthy:NoExecute',
+      guide: 'devices.md#steps',
+      traits: () => ({ startsTimers: true }),
+      aim: noAim,
       validate(step, plan) {
         const change = at(['taintDevice'], () => readChange(taintsIn(step.taintDevice)));
+        at(['taintDevice'], () => checkLimit('taints', change.add.length));
         plan.devices.taintingSteps.add(plan.index);
         for (const chosen of planDevices(step, plan)) {
-          plan.countTaints(change.add.length);
           for (const [source, seen] of at(['taintDevice'], () => plan.devices.taint(chosen, change, step.by)))
             plan.forecast.updateDeviceTaints(chosen.id, source, seen);
           at(['taintDevice'], () => checkLimit('deviceTaints', chosen.taints.driver.length));
+          at(['taintDevice'], () => checkLimit('taints', chosen.taints.driver.length + chosen.taints.rule.length));
         }
       },
       async run({ taintDevice, by }, runtime) {
@@ -84,6 +94,12 @@ export const DEVICE_STEPS = {
       pod,
     },
     {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'rule',
+      guide: 'devices.md#steps',
+      traits: ({ touch }) => ({ isFeltByAll: touch === 'class' }),
+      aim: noAim,
       validate(step, plan) {
         const isOfPod = step.touch === 'pod' || step.touch === 'claim';
         refuseFields(step, isOfPod ? ['device', 'node'] : ['pod'], `a ${isOfPod ? 'pod' : 'device'}`);

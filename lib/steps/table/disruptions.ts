@@ -5,20 +5,20 @@ import { drainNodes } from '../../script/verbs/drain/drain-nodes.js';
 import { checkDrainOptions, type DrainOptions, evictPods, PATIENCE_MS } from '../../script/verbs/drain/evict-pods.js';
 import type { TestPod } from '../../script/verbs/pod.js';
 import { defineStep } from '../define-step.js';
-import { nodeChoice, nodes, objectName, text, whole, yesOrNo } from '../fields.js';
+import { nodeChoice, nodes, podName, text, whole, withRole, yesOrNo } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
 import type { NodeChoice } from '../../script/node-choice.js';
 import type { Aim } from '../placing/aims.js';
 import type { Plan } from '../plan.js';
 import { at, FieldError } from '../../input/field-error.js';
 import type { StepRuntime } from '../step-runtime.js';
-import { livingNodes } from './nodes.js';
+import { livingNodes, loseTrackOfPodsOn } from './nodes.js';
 
 /** A Job waits for 10 s and then for 20 s before it replaces a pod that has failed. */
 const NEXT_POD_MS = 30_000;
 
 const giveUp = {
-  timeout: text('a duration with its unit, such as 30s')
+  timeout: withRole('patience', text('a duration with its unit, such as 30s'))
     .optional()
     .describe('When to give up. By default, when no pod has left for 20s, or for 2m on real nodes.'),
   blocked: yesOrNo.optional().describe('It is expected to be blocked until it gives up.'),
@@ -41,16 +41,21 @@ export const DISRUPTION_STEPS = {
   drain: defineStep(
     {
       drain: nodeChoice.describe(
-        'Cordons a node and evicts its pods, as kubectl drain does. Several nodes take turns, and each is uncordoned.',
+        'Cordons a node, evicts its pods as kubectl drain does, and waits until they are gone. One node stays cordoned. Several nodes are a rolling upgrade: they take turns, and each is uncordoned.',
       ),
       ...giveUp,
     },
     {
+      kind: 'action',
+      logged: 'unknown',
+      example: '1',
+      guide: 'drains.md#what-a-drain-does',
       validate(step, plan) {
         const { forecast } = plan;
         const numbers = livingNodes(plan, step.drain, 'drain');
         for (const number of numbers) {
           forecast.updateTaints(number, numbers.length > 1 ? { remove: [CORDON] } : { add: [CORDON] });
+          loseTrackOfPodsOn(number, plan);
           // On a failed node the pods are evicted, and the drain is blocked only because they stay Terminating.
           if (!step.blocked || forecast.failedNodes.has(number)) forecast.drain(number);
         }
@@ -64,13 +69,20 @@ export const DISRUPTION_STEPS = {
 
   evict: defineStep(
     {
-      evict: objectName.describe("Evicts a pod, or a workload's pods, through the Eviction API."),
+      evict: podName.describe(
+        "Evicts a pod, or a workload's pods, through the Eviction API, and waits until they are gone.",
+      ),
       ...whichPods,
       ...giveUp,
     },
     {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'web',
+      guide: 'drains.md',
       validate(step, plan) {
         const target = planPods(step.evict, 'evict', step, plan);
+        plan.loseTrackOf(step.evict);
         if (target.kind === 'Pod' && !step.blocked) plan.forecast.delete(target);
         planEviction(step, plan);
       },
@@ -88,12 +100,16 @@ export const DISRUPTION_STEPS = {
 
   finish: defineStep(
     {
-      finish: objectName.describe("Makes the containers of a pod, or of a workload's running pods, exit with 0."),
+      finish: podName.describe("Makes the containers of a pod, or of a workload's running pods, exit with 0."),
       failed: yesOrNo.optional().describe('They exit with 1.'),
       restart: yesOrNo.optional().describe('With restartPolicy Always: restart them, and do not end the pod.'),
       ...whichPods,
     },
     {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'batch',
+      guide: 'drains.md#finish',
       validate(step, plan) {
         planPods(step.finish, 'finish', step, plan);
         plan.needs.kubelet = 'simulated';
@@ -123,7 +139,7 @@ function planEviction({ timeout, blocked }: DrainOptions, plan: Plan): void {
 function planPods(name: string, verb: string, { node, count }: PodChoice, plan: Plan): ForecastObject {
   const set = plan.forecast.objects.findMember(name);
   const target = set ?? plan.pod(name, verb);
-  if (target.deletedAt !== undefined)
+  if (target.deletedAt !== undefined && !plan.allowsFor(target))
     throw new FieldError([verb], `${target.kind} ${target.name} is gone by this step. Create it again first.`);
   if ((set ?? target.kind === 'Pod') && (node ?? count) !== undefined) {
     const extra = node === undefined ? 'count' : 'node';

@@ -11,7 +11,7 @@ import { untilSettled } from '../../script/runtime/settle.js';
 import type { Workload } from '../../script/verbs/workload.js';
 import { defineStep } from '../define-step.js';
 import { type Expectation, EXPECTATIONS, type Field } from '../expectations.js';
-import { nodes, objectName, oneOf, pod, text, texts, whole } from '../fields.js';
+import { nodes, oneOf, pod, text, texts, whole, withRole } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
 import { type Plan, SELECTION } from '../plan.js';
 import { at, eachAt, FieldError } from '../../input/field-error.js';
@@ -20,12 +20,10 @@ import type { StepRuntime } from '../step-runtime.js';
 const duration = text('a duration with its unit, such as 10s').optional();
 
 const FIELDS = {
-  expect: oneOf(...(Object.keys(EXPECTATIONS) as (keyof typeof EXPECTATIONS)[])).describe('What should be true.'),
-  pod: objectName
-    .optional()
-    .describe('Which pods: web, statefulset/db or app=store. By default, the only one, or everything.'),
-  within: duration.describe('How long it has to come true.'),
-  for: duration.describe('How long it must then stay true.'),
+  expect: oneOf(...(Object.keys(EXPECTATIONS) as (keyof typeof EXPECTATIONS)[])).describe('Says what should be true.'),
+  pod: pod.describe('Which pods: web, statefulset/db or app=store. By default, the only one, or everything.'),
+  within: withRole('patience', duration).describe('How long it has to come true.'),
+  for: withRole('length', duration).describe('How long it must then stay true.'),
   after: duration.describe('For evicted: how long after the taint. For gone: how long after the eviction.'),
   node: nodes.describe('For runsOn and tainted: which nodes. For evicted and gone: only the pods on these.'),
   taints: texts('a taint such as key=value:NoExecute, or a list of them')
@@ -47,6 +45,19 @@ type ExpectStep = z.infer<z.ZodObject<typeof FIELDS>>;
 /** The steps that say what should happen. */
 export const EXPECT_STEPS = {
   expect: defineStep(FIELDS, {
+    kind: 'expectation',
+    logged: 'nothing',
+    example: 'ready',
+    guide: 'reference/expectations.md',
+    traits: ({ expect, after, toleration }) => {
+      const { isState, expectsPending, afterCountsFrom }: Expectation = EXPECTATIONS[expect];
+      return {
+        isState,
+        expectsPending,
+        tolerations: toleration,
+        dueAfter: afterCountsFrom === 'taint' ? after : undefined,
+      };
+    },
     validate(step, plan) {
       const expectation: Expectation = EXPECTATIONS[step.expect];
       checkFields(step, expectation);
@@ -58,7 +69,7 @@ export const EXPECT_STEPS = {
         throw new FieldError(['pod'], 'a status belongs to one workload. Name its kind too, as in statefulset/db.');
       for (const counter of Object.keys(step.status ?? {}))
         at(['status', counter], () => checkCounter(targets[0]?.kind ?? '', counter));
-      planTime(step, targets, plan);
+      planTime(step, expectation, targets, plan);
     },
     aim({ expect, pod }) {
       const { of, isEffect }: Expectation = EXPECTATIONS[expect];
@@ -69,6 +80,7 @@ export const EXPECT_STEPS = {
       const { of, isState, check }: Expectation = EXPECTATIONS[step.expect];
       const subject =
         of === 'nodes' ? subjectOf(t) : of === 'anything' ? oneOrAll(runtime, step.pod) : runtime.subject(step.pod);
+      await runtime.untilEvictionIsNear(step.pod);
       const since = lastDisruption.moment;
       const timing = {
         within: step.within,
@@ -101,6 +113,11 @@ export const EXPECT_STEPS = {
       pod: pod.describe('Which pods: web, statefulset/db or app=store. By default, each workload.'),
     },
     {
+      kind: 'expectation',
+      logged: 'nothing',
+      example: '2',
+      guide: 'expectations.md#keepready',
+      traits: () => ({ isState: true }),
       validate(step, plan) {
         if (step.pod === undefined && plan.forecast.objects.withPods.length > 1) return;
         const { kind, name } = plan.pod(step.pod);
@@ -115,23 +132,9 @@ export const EXPECT_STEPS = {
   ),
 };
 
-export function isExpectation(step: object): boolean {
-  return 'expect' in step || 'keepReady' in step;
-}
-
-/** Whether the step says that pods cannot start. */
-export function expectsPending(step: object = {}): boolean {
-  return 'expect' in step && (step.expect === 'pending' || step.expect === 'unschedulable');
-}
-
-/** Whether the step only says what state things are in. */
-export function isAboutPresent(step: object): boolean {
-  return 'keepReady' in step || ('expect' in step && 'isState' in EXPECTATIONS[(step as ExpectStep).expect]);
-}
-
 /** With no name, the only pod or workload, or else everything. */
 function oneOrAll(runtime: StepRuntime, name?: string): Subject {
-  const hasOnlyOne = runtime.objects.hasOnlyOne && !runtime.t.runtime.hasOperatorPods;
+  const hasOnlyOne = runtime.objects.withPods.length === 1 && !runtime.t.runtime.hasOperatorPods;
   return name === undefined && !hasOnlyOne ? subjectOf(runtime.t) : runtime.subject(name);
 }
 
@@ -139,7 +142,7 @@ function hasPodsToMove(subject: Subject): boolean {
   return livePodsOf(subject).some((life) => life.owner && nextDueAt(life, subject.runtime.timeline) !== Infinity);
 }
 
-function checkFields(step: ExpectStep, { takes, needs }: Expectation): void {
+function checkFields(step: ExpectStep, { takes, needs, afterCountsFrom }: Expectation): void {
   const what = `"expect: ${step.expect}"`;
   const extra = Object.keys(step).find((field) => field !== 'expect' && !takes.includes(field as Field));
   if (extra) throw new FieldError([extra], `${what} has no field "${extra}". It takes ${takes.join(', ')}.`, 'key');
@@ -150,7 +153,8 @@ function checkFields(step: ExpectStep, { takes, needs }: Expectation): void {
   );
   if (empty) throw new FieldError([empty], 'this is empty, so nothing would be checked. Name at least one.');
   const clash =
-    step.after && (['for', ...(step.expect === 'evicted' ? ['within'] : [])] as Field[]).find((field) => field in step);
+    step.after &&
+    (['for', ...(afterCountsFrom === 'taint' ? ['within'] : [])] as Field[]).find((field) => field in step);
   if (clash) throw new FieldError([clash], `"after" already says when. Remove "${clash}".`, 'key');
 }
 
@@ -172,7 +176,12 @@ function planTargets(step: ExpectStep, { of }: Expectation, plan: Plan): Forecas
 }
 
 /** Lets the forecast's time pass as the step will. */
-function planTime(step: ExpectStep, targets: ForecastObject[], plan: Plan): void {
+function planTime(
+  step: ExpectStep,
+  { waitsForEviction, afterCountsFrom }: Expectation,
+  targets: ForecastObject[],
+  plan: Plan,
+): void {
   const { forecast, timing } = plan;
   const msOf = (field: 'within' | 'for' | 'after') => {
     const written = step[field];
@@ -182,7 +191,7 @@ function planTime(step: ExpectStep, targets: ForecastObject[], plan: Plan): void
   };
   const [withinMs, forMs, afterMs] = [msOf('within'), msOf('for'), msOf('after')];
   if (forMs === 0) throw new FieldError(['for'], 'nothing can go wrong in no time. Give it a length, or remove "for".');
-  if (step.expect === 'gone' && step.after !== undefined) {
+  if (afterCountsFrom === 'eviction' && step.after !== undefined) {
     const { after, within } = step;
     at(['within'], () => boundsOf(after, within, timing.lagBudgetMs));
     if (plan.needs.kubelet === 'simulated')
@@ -193,11 +202,10 @@ function planTime(step: ExpectStep, targets: ForecastObject[], plan: Plan): void
       );
     plan.needs.kubelet = 'real';
   }
-  const waitsForEviction = ['evicted', 'gone', 'replacedElsewhere'].includes(step.expect);
   for (const target of waitsForEviction ? targets : []) {
     const limit =
-      forecast.now + (step.expect === 'evicted' ? (afterMs ?? withinMs ?? Infinity) : (withinMs ?? Infinity));
-    const due = target.deletedAt ?? forecast.dueAt(target);
+      forecast.now + (afterCountsFrom === 'taint' ? (afterMs ?? withinMs ?? Infinity) : (withinMs ?? Infinity));
+    const due = limit === Infinity ? plan.evictedAt(target) : (target.deletedAt ?? forecast.dueAt(target));
     if (due !== Infinity) forecast.advanceTo(Math.min(due, limit));
   }
   forecast.advanceTo(forecast.now + (forMs ?? 0));

@@ -6,8 +6,8 @@ import type { TestDevice } from '../../script/verbs/devices/device.js';
 import type { Fault } from '../../script/faults/fault.js';
 import { type Faults, METHODS, ONLY_OPERATORS_POST, type Target } from '../../script/faults/faults.js';
 import type { Watched } from '../../script/verbs/devices/watched.js';
-import { defineStep, type StepDefinition, type StepIn } from '../define-step.js';
-import { nodeChoice, oneOf, pod, text } from '../fields.js';
+import { defineStep, noAim, type StepDefinition, type StepIn } from '../define-step.js';
+import { nodeChoice, oneOf, pod, text, withRole } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
 import type { NodeChoice } from '../../script/node-choice.js';
 import { quote } from '../../input/parse-fields.js';
@@ -22,7 +22,7 @@ const node = nodeChoice
   .optional()
   .describe('Which node: a number, or a label that one node has. The first by default.');
 const method = oneOf(...METHODS);
-const length = text('a duration with its unit, such as 400ms')
+const length = withRole('length', text('a duration with its unit, such as 400ms'))
   .optional()
   .describe('How long it lasts once it fires. Until released by default.');
 const of = text('the name of an operator in the settings file, such as store')
@@ -74,9 +74,22 @@ export const FAULT_VERBS = Object.keys(ARMING_STEPS) as FaultVerb[];
 /** The steps that come between the API server and the controller manager, or an operator. */
 export const FAULT_STEPS = {
   waitForCall: defineStep(
-    { waitForCall: method.describe('Waits for this call by the controller.'), pod, node, of },
     {
-      validate: (step, plan) => void planTarget('waitForCall', step, plan),
+      waitForCall: method.describe('Waits until the controller has made this call about a pod or a node.'),
+      pod,
+      node,
+      of,
+    },
+    {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'DELETE',
+      guide: 'steps.md#faults',
+      validate(step, plan) {
+        // The forecast does not know how long this waits, so the pod may be gone after it.
+        const target = planTarget('waitForCall', step, plan);
+        if (target?.kind === 'Pod' && plan.forecast.dueOf(target)) target.isUncertain = true;
+      },
       aim: aimOf,
       run: (step, runtime) => faultsFor(step, runtime).untilCall(step.waitForCall, targetOf(step, runtime)),
     },
@@ -90,6 +103,11 @@ export const FAULT_STEPS = {
       of: of.describe('Only a fault that is aimed at this operator.'),
     },
     {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'holdReply',
+      guide: 'steps.md#faults',
+      aim: noAim,
       validate: (step, plan) => void at(['release'], () => plan.lastFault(step.release, step.of)),
       run(step, runtime) {
         const fault = runtime.lastFault(step.release, step.of);
@@ -100,8 +118,14 @@ export const FAULT_STEPS = {
   ),
 
   cutWatch: defineStep(
-    { cutWatch: oneOf(...RESOURCES).describe("Hangs up the controller's watch."), of },
+    { cutWatch: oneOf(...RESOURCES).describe("Hangs up the controller's watch, and waits for a new one."), of },
     {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'nodes',
+      guide: 'steps.md#faults',
+      traits: () => ({ isFeltByAll: true }),
+      aim: noAim,
       validate(step, plan) {
         planForAll(step, plan);
         if (step.cutWatch !== 'pods' && step.cutWatch !== 'nodes') plan.needs.devices = true;
@@ -113,11 +137,17 @@ export const FAULT_STEPS = {
   restart: defineStep(
     {
       restart: oneOf('controller', 'operator').describe(
-        'Kills the controller manager, or an operator, and starts it again.',
+        'Kills the controller manager, or an operator, and waits for a new one.',
       ),
       of,
     },
     {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'controller',
+      guide: 'steps.md#faults',
+      traits: () => ({ isFeltByAll: true }),
+      aim: noAim,
       validate(step, plan) {
         if (step.restart === 'operator' && step.of === undefined)
           throw new FieldError(['restart'], 'this does not say which operator. Add "of" with its name.');
@@ -142,6 +172,10 @@ function arming<Written extends Aimed & { for?: string }>(
   arm: (step: Written, faults: Faults, runtime: StepRuntime) => Fault,
 ): StepDefinition<Written> {
   return {
+    kind: 'fault',
+    logged: 'nothing',
+    example: verb === 'holdWatch' ? 'pod' : 'DELETE',
+    guide: 'steps.md#faults',
     validate(step, plan) {
       const lengthMs = plan.scale.ms(at(['for'], () => parseDuration(step.for ?? 0)));
       plan.addFault({ verb, of: step.of, lengthMs, pod: planTarget(verb, step, plan) });

@@ -14,24 +14,35 @@ import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { needsWholeCluster } from '../../script/needs.js';
 import { checkApplicable, type TestNode } from '../../script/verbs/node.js';
-import { defineStep } from '../define-step.js';
+import { defineStep, noAim } from '../define-step.js';
 import { nodeChoice, nodes, oneOf, taintsIn, texts } from '../fields.js';
 import type { NodeChoice } from '../../script/node-choice.js';
 import type { KubectlOptions } from '../pasted/kubectl-options.js';
 import type { Plan } from '../plan.js';
-import { eachAt, FieldError } from '../../input/field-error.js';
+import { at, eachAt, FieldError } from '../../input/field-error.js';
 import type { StepRuntime } from '../step-runtime.js';
+import { ORPHANS_STAY_MS } from '../../model/kubernetes/pod-collector.js';
+import { checkLimit, MOST } from '../limits.js';
 
 const taints = texts('a taint as for kubectl, such as key=value:NoExecute, or a list of them');
 
 /** The steps that act on a node, or on several at once. */
 export const NODE_STEPS = {
   taint: defineStep(
-    { taint: taints.describe('Applies taints in one update. A trailing dash removes.'), node: nodes },
     {
+      taint: taints.describe(
+        'Applies a taint, or a list of them in one update. A new value overwrites the old. A trailing dash removes, as with kubectl taint and oc adm taint.',
+      ),
+      node: nodes,
+    },
+    {
+      kind: 'action',
+      logged: 'taints',
+      example: 'key1=value1:NoExecute',
+      traits: () => ({ startsTimers: true }),
       validate(step, plan) {
         const numbers = livingNodes(plan, step.node, 'node');
-        for (const number of numbers)
+        for (const number of plan.others.mayTaint ? [] : numbers)
           refuseOverwriting(step, plan.titleOf(number), (one) => plan.forecast.hasTaint(number, one));
         planTaints(plan, 'taint', step.taint, numbers);
       },
@@ -40,7 +51,7 @@ export const NODE_STEPS = {
         return added.length > 0 ? { disturbs: { nodes: node, taints: added } } : {};
       },
       run(step, runtime) {
-        // A real node may have taints that the plan does not know.
+        // The plan does not know the taints of a real node, or those that an operator changes.
         for (const { name, life } of runtime.nodes(step.node))
           refuseOverwriting(step, name, (one) => life.standing.some(({ taint }) => selects(one, taint)));
         return onEach(runtime, step.node, (node) => node.taint(taintsIn(step.taint)));
@@ -49,8 +60,12 @@ export const NODE_STEPS = {
   ),
 
   untaint: defineStep(
-    { untaint: taints.describe('Removes taints in one update: key, or key:Effect.'), node: nodes },
+    { untaint: taints.describe('Removes taints in one update: key:Effect, or key with any effect.'), node: nodes },
     {
+      kind: 'action',
+      logged: 'taints',
+      example: 'key1',
+      aim: noAim,
       validate: (step, plan) => planTaints(plan, 'untaint', step.untaint, livingNodes(plan, step.node, 'node')),
       run: (step, runtime) => onEach(runtime, step.node, (node) => node.untaint(taintsIn(step.untaint))),
     },
@@ -59,6 +74,9 @@ export const NODE_STEPS = {
   cordon: defineStep(
     { cordon: nodeChoice.describe('Cordons these nodes.') },
     {
+      kind: 'action',
+      logged: 'cordon',
+      example: '1',
       validate(step, plan) {
         for (const number of livingNodes(plan, step.cordon, 'cordon'))
           plan.forecast.updateTaints(number, { add: [CORDON] });
@@ -71,6 +89,10 @@ export const NODE_STEPS = {
   uncordon: defineStep(
     { uncordon: nodeChoice.describe('Uncordons these nodes.') },
     {
+      kind: 'action',
+      logged: 'cordon',
+      example: '1',
+      aim: noAim,
       validate(step, plan) {
         for (const number of livingNodes(plan, step.uncordon, 'uncordon'))
           plan.forecast.updateTaints(number, { remove: [CORDON] });
@@ -81,10 +103,15 @@ export const NODE_STEPS = {
 
   failNode: defineStep(
     {
-      failNode: oneOf('silent', 'not-ready').describe("Makes a node's kubelet fail, and waits for the taint."),
+      failNode: oneOf('silent', 'not-ready').describe(
+        "Makes a node's kubelet fall silent or report that it is not ready, and waits for the controller's taint.",
+      ),
       node: nodes,
     },
     {
+      kind: 'action',
+      logged: 'unknown',
+      example: 'silent',
       validate: (step, plan) =>
         planHealth(plan, livingNodes(plan, step.node, 'node'), step.failNode === 'silent' ? UNREACHABLE : NOT_READY),
       aim: ({ node }) => ({ disturbs: { nodes: node } }),
@@ -93,8 +120,12 @@ export const NODE_STEPS = {
   ),
 
   recoverNode: defineStep(
-    { recoverNode: nodeChoice.describe('Makes these nodes well again.') },
+    { recoverNode: nodeChoice.describe('Makes these nodes well again, and waits for the taint to go.') },
     {
+      kind: 'action',
+      logged: 'unknown',
+      example: '1',
+      aim: noAim,
       validate: (step, plan) => planHealth(plan, livingNodes(plan, step.recoverNode, 'recoverNode')),
       run: (step, runtime) => onEach(runtime, step.recoverNode, (node) => node.recover()),
     },
@@ -103,9 +134,17 @@ export const NODE_STEPS = {
   deleteNode: defineStep(
     { deleteNode: nodeChoice.describe('Stops the kubelets of these nodes, and deletes their Node objects.') },
     {
+      kind: 'action',
+      logged: 'nothing',
+      example: '1',
+      guide: 'drains.md#delete-a-node',
+      traits: () => ({ ownTime: { ms: ORPHANS_STAY_MS, what: 'the time that the pods of a deleted node stay' } }),
       validate(step, plan) {
         plan.needs.kubelet = 'simulated';
-        for (const number of livingNodes(plan, step.deleteNode, 'deleteNode')) plan.forecast.deleteNode(number);
+        for (const number of livingNodes(plan, step.deleteNode, 'deleteNode')) {
+          loseTrackOfPodsOn(number, plan);
+          plan.forecast.deleteNode(number);
+        }
       },
       aim: ({ deleteNode }) => ({ disturbs: { nodes: deleteNode } }),
       run: (step, runtime) => onEach(runtime, step.deleteNode, (node) => node.delete()),
@@ -122,6 +161,11 @@ export function livingNodes(plan: Plan, choice: NodeChoice | undefined, field: s
     choice === undefined ? [] : [field],
     `an earlier step deleted ${plan.titleOf(deleted)}. Name another node.`,
   );
+}
+
+/** For a step that takes pods off a node. It may meet a bare pod that the scheduler placed, or leave one that is guarded. */
+export function loseTrackOfPodsOn(number: number, { forecast }: Plan): void {
+  for (const pod of forecast.podsOn(number)) if (pod.kind === 'Pod') pod.isUncertain = true;
 }
 
 function onEach(runtime: StepRuntime, choice: NodeChoice | undefined, verb: (node: TestNode) => Promise<unknown>) {
@@ -144,6 +188,7 @@ function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | strin
   ).flat();
   if (changes.length === 0) throw new FieldError([verb], 'this list is empty. Name a taint.');
   const add = changes.flatMap(({ taint }) => taint ?? []);
+  at([verb], () => checkLimit('taints', add.length));
   const slots = new Set<string>();
   for (const taint of add) {
     const slot = formatTaint({ key: taint.key, effect: taint.effect });
@@ -152,7 +197,10 @@ function planTaints(plan: Plan, verb: 'taint' | 'untaint', given: string | strin
     slots.add(slot);
   }
   const remove = changes.flatMap(({ selector }) => selector ?? []);
-  for (const number of numbers) plan.forecast.updateTaints(number, { remove, add });
+  for (const number of numbers) {
+    plan.forecast.updateTaints(number, { remove, add });
+    at([verb], () => checkLimit('taints', plan.forecast.taintsOn(number).length));
+  }
 }
 
 /** Without --overwrite, kubectl refuses a key and an effect that the node has, even with the same value. */
@@ -170,15 +218,23 @@ function refuseOverwriting(
     );
 }
 
+/** A taint that may be there is left to the step, which is an error if the node does not have it. */
 function checkPresent(plan: Plan, number: number, selector: TaintSelector): void {
-  const { forecast } = plan;
-  if (forecast.hasTaint(number, selector)) return;
+  const { forecast, timing } = plan;
+  const has = (one: number) => forecast.hasTaint(one, selector);
+  // A node that is named by its pods is one of the file's.
+  if (has(number) || (number > MOST.nodes && plan.numbers.every(has))) return;
+  const removesOnlyItsOwn = timing.cluster === 'existing' && !timing.simulatedNodes;
+  if (plan.others.mayTaint && !removesOnlyItsOwn) return;
   const present = forecast.taintsOn(number);
   const spelt = present.map(({ key, effect }) => formatTaint({ key, effect: selector.effect && effect }));
   const fix =
     didYouMean(formatTaint(selector), spelt) ||
     (spelt.length > 0 ? ` It has ${present.slice(0, 10).map(formatTaint).join(', ')}.` : ' Apply it first.');
-  throw new InputError(`${plan.titleOf(number)} has no taint ${formatTaint(selector)} at this step.${fix}`);
+  const limit = removesOnlyItsOwn
+    ? ' From a real node of an existing cluster, a step removes only the taints that the file applied.'
+    : '';
+  throw new InputError(`${plan.titleOf(number)} has no taint ${formatTaint(selector)} at this step.${fix}${limit}`);
 }
 
 /** `key` is that of the failure. With none, the nodes are healthy. */

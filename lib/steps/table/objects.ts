@@ -4,9 +4,9 @@ import { parseToleration, type Toleration } from '../../model/kubernetes/tolerat
 import { checkPatch } from '../../script/verbs/operator-pods/custom-resource.js';
 import { TestPod } from '../../script/verbs/pod.js';
 import { Selection } from '../../script/verbs/selection.js';
-import type { Workload } from '../../script/verbs/workload.js';
-import { defineStep } from '../define-step.js';
-import { labels, nodes, objectName, pod, text, tolerations, whole } from '../fields.js';
+import { Workload } from '../../script/verbs/workload.js';
+import { defineStep, noAim } from '../define-step.js';
+import { labels, nodes, objectName, pod, podName, text, tolerations, whole, withRole } from '../fields.js';
 import { checkLimit } from '../limits.js';
 import { checkLabels } from '../../script/node-choice.js';
 import { deletePods } from '../pasted/delete-pods.js';
@@ -17,8 +17,10 @@ import { CLAIM_FIELDS, planClaim } from './devices.js';
 
 const POD_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 
-const tolerates = tolerations.optional().describe('Each as key[=value][:Effect][ for 8s].');
-const gracePeriodSeconds = whole('a whole number of seconds', 0, 86_400).optional();
+const tolerates = withRole('detail', tolerations)
+  .optional()
+  .describe('Its tolerations, each as key[=value][:Effect][ for 8s].');
+const gracePeriodSeconds = withRole('detail', whole('a whole number of seconds', 0, 86_400)).optional();
 
 function tolerationsAt(field: string, given?: string | string[]): Toleration[] {
   if (Array.isArray(given)) at([field], () => checkLimit('tolerations', given.length));
@@ -44,9 +46,11 @@ export const OBJECT_STEPS = {
     {
       run: text("a pod's name").describe('Creates an idle pod of this name.'),
       node: nodes.describe('Which node, by number or label. Of several, it gets the first, or any if it is scheduled.'),
-      labels: labels.optional().describe('Its labels, by which a disruption budget or an affinity can select it.'),
+      labels: withRole('detail', labels)
+        .optional()
+        .describe('Its labels, by which a disruption budget or an affinity can select it.'),
       tolerates,
-      gracePeriodSeconds,
+      gracePeriodSeconds: gracePeriodSeconds.describe('Its grace period. 1 by default.'),
       preStopSeconds: whole('a whole number of seconds', 1, 86_400)
         .optional()
         .describe('Gives it a preStop hook that sleeps this long. It needs Kubernetes 1.30 or later.'),
@@ -55,6 +59,10 @@ export const OBJECT_STEPS = {
       noWait,
     },
     {
+      kind: 'action',
+      logged: 'pods',
+      example: 'web-0',
+      aim: noAim,
       validate(step, plan) {
         const name = step.run;
         if (!POD_NAME.test(name))
@@ -76,6 +84,7 @@ export const OBJECT_STEPS = {
             name,
             written,
             labels: step.labels,
+            gracePeriodSeconds: step.gracePeriodSeconds ?? 1,
             claim: claim && { devices: claim.devices.map(({ id }) => id), tolerations: claim.tolerations },
             replicas: 1,
             nodes,
@@ -97,13 +106,23 @@ export const OBJECT_STEPS = {
   ),
 
   delete: defineStep(
-    { delete: objectName.describe('Deletes a pod or another object.'), gracePeriodSeconds },
     {
+      delete: objectName.describe(
+        'Deletes a pod or another object. One pod of a StatefulSet has its own name, such as db-0.',
+      ),
+      gracePeriodSeconds: gracePeriodSeconds.describe("In place of the pod's own grace period."),
+    },
+    {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'web-0',
+      aim: noAim,
       validate({ delete: name }, plan) {
         const { forecast } = plan;
         if (forecast.objects.findMember(podNameIn(name))) return;
         if (forecast.objects.named(name).length > 0 || !plan.referenced(name, 'delete'))
           forecast.delete(at(['delete'], () => forecast.objects.find(name)));
+        plan.loseTrackOf(name);
       },
       async run({ delete: name, gracePeriodSeconds, kubectl }, runtime) {
         if (kubectl) {
@@ -134,9 +153,17 @@ export const OBJECT_STEPS = {
       validate,
     },
     {
-      validate(step, { forecast, manifests }) {
-        const { kind, name, deletedAt } = at(['patch'], () => forecast.objects.find(step.patch));
-        if (deletedAt !== undefined) throw new FieldError(['patch'], `${kind} ${name} is gone by this step.`);
+      kind: 'action',
+      logged: 'unknown',
+      example: 'store/main',
+      guide: 'steps.md#an-operators-pods',
+      aim: noAim,
+      validate(step, plan) {
+        const { forecast, manifests } = plan;
+        const target = at(['patch'], () => forecast.objects.find(step.patch));
+        const { kind, name, deletedAt } = target;
+        if (deletedAt !== undefined && !plan.allowsFor(target))
+          throw new FieldError(['patch'], `${kind} ${name} is gone by this step.`);
         const written = [...manifests.values()].flat().find((one) => one.kind === kind && one.metadata?.name === name);
         at(['with'], () => checkPatch(written ?? { apiVersion: 'v1', kind, metadata: { name } }, step.with));
       },
@@ -150,12 +177,18 @@ export const OBJECT_STEPS = {
 
   recreate: defineStep(
     {
-      recreate: objectName.describe('Makes a new pod of the same name, or has a workload replace its pods.'),
+      recreate: podName.describe(
+        'Makes a new pod of the same name, and first removes the old one immediately if it is still there. A workload has its pods replaced.',
+      ),
       node: nodes.describe('Another node for it. Of several, the first.'),
       tolerates,
       noWait,
     },
     {
+      kind: 'action',
+      logged: 'bare-pods',
+      example: 'web-0',
+      aim: noAim,
       validate({ recreate, node, tolerates }, plan) {
         const old = plan.pod(recreate, 'recreate');
         if (old.kind !== 'Pod' && (node ?? tolerates) !== undefined)
@@ -163,8 +196,9 @@ export const OBJECT_STEPS = {
             [node ? 'node' : 'tolerates'],
             `a ${old.kind}'s new pods come from its template. Use rollOut.`,
           );
-        if (old.kind !== 'Pod' && old.deletedAt !== undefined)
+        if (old.kind !== 'Pod' && old.deletedAt !== undefined && !plan.allowsFor(old))
           throw new FieldError(['recreate'], `this ${old.kind} has been deleted. Use create.`);
+        plan.loseTrackOf(recreate);
         if (plan.referenced(recreate, 'recreate')) return;
         const claim = old.kind === 'Pod' ? plan.devices.claimOfPod.get(old.name) : undefined;
         if (claim && node !== undefined && plan.nodes(node)[0] !== old.nodes[0])
@@ -176,12 +210,15 @@ export const OBJECT_STEPS = {
         plan.replace({
           ...old,
           written,
+          isUncertain: old.kind !== 'Pod' && old.isUncertain,
           nodes: node === undefined ? old.nodes : plan.nodes(node).slice(0, 1),
           step: plan.index,
         });
       },
       async run(step, runtime) {
         const object = runtime.find(step.recreate);
+        // An earlier step deleted it. Unless an operator has made it again, this is an error.
+        if (runtime.isUnforeseen && object instanceof Workload) await object.read();
         const [on] = step.node === undefined ? [] : runtime.nodes(step.node);
         if (object instanceof TestPod) runtime.addPod(await object.recreate({ on, ...podOptions(step) }));
         else await object.recreatePods();
@@ -190,10 +227,15 @@ export const OBJECT_STEPS = {
   ),
 
   tolerate: defineStep(
-    { tolerate: tolerations.describe("Edits or adds to a live pod's tolerations."), pod },
+    { tolerate: tolerations.describe('Changes the seconds of a toleration that a live pod has, or adds one.'), pod },
     {
+      kind: 'action',
+      logged: 'pods',
+      example: 'key1:NoExecute for 20s',
+      aim: noAim,
       validate(step, plan) {
         const target = plan.pod(step.pod);
+        plan.loseTrackOf(step.pod);
         plan.forecast.tolerate(target, tolerationsAt('tolerate', step.tolerate));
         checkLimit('tolerations', (target.tolerations?.length ?? 0) - FAILURE_KEYS.length);
       },
@@ -202,8 +244,15 @@ export const OBJECT_STEPS = {
   ),
 
   rollOut: defineStep(
-    { rollOut: objectName.describe("Replaces the tolerations in a workload's template."), tolerates: tolerations },
     {
+      rollOut: podName.describe("Replaces the tolerations in a workload's template."),
+      tolerates: tolerations.describe('The new tolerations, each as key[=value][:Effect][ for 8s].'),
+    },
+    {
+      kind: 'action',
+      logged: 'unknown',
+      example: 'web',
+      aim: noAim,
       validate(step, plan) {
         const old = plan.pod(step.rollOut, 'rollOut');
         if (old.kind === 'Pod')

@@ -2,12 +2,13 @@ import { z } from 'zod';
 import { formatDuration, parseDuration } from '../../support/duration.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
-import { defineStep } from '../define-step.js';
+import { defineStep, noAim } from '../define-step.js';
 import { oneOf, pod, text } from '../fields.js';
 import type { Plan } from '../plan.js';
 import { nextPod, untilLeft } from '../pod-waits.js';
 import { at, FieldError } from '../../input/field-error.js';
 import { FAULT_VERBS } from './faults.js';
+import { isBound } from '../forecast.js';
 
 const MOMENTS = ['deadline', 'evicted', 'gone', 'fired', 'released', 'budget', 'settled'] as const;
 
@@ -24,7 +25,7 @@ export const WAIT_STEPS = {
   wait: defineStep(
     {
       wait: text('a duration with its unit, such as 5s, or a moment, such as deadline-20ms').describe(
-        'A duration; or deadline, evicted, gone, fired, released, budget or settled, with an offset such as +500ms.',
+        'Waits for a duration, or for a moment: deadline, evicted, gone, fired, released, budget or settled, with an offset such as +500ms.',
       ),
       pod,
       fault: oneOf(...FAULT_VERBS)
@@ -32,6 +33,11 @@ export const WAIT_STEPS = {
         .describe('For fired and released: the last fault of this kind. The last of all by default.'),
     },
     {
+      kind: 'wait',
+      logged: 'nothing',
+      example: '5s',
+      guide: 'steps.md#waits',
+      traits: ({ wait }) => ({ sleeps: /^[\d.]/.test(wait.trim()) ? wait : undefined }),
       validate(step, plan) {
         const { forecast, timing } = plan;
         const { moment, offsetMs } = at(['wait'], () => parseWait(step.wait));
@@ -43,7 +49,7 @@ export const WAIT_STEPS = {
         let from = forecast.now;
         if (moment === 'budget') from += timing.lagBudgetMs;
         else if (moment === 'settled') from = Math.max(from, forecast.latestDeadline);
-        else if (ofPod) from = whenPodIsDue(plan, step.pod);
+        else if (ofPod) from = whenPodIsDue(moment, plan, step.pod);
         else if (ofFault) from = whenFaultIs(moment, plan, step.fault);
         forecast.advanceTo(from + plan.scale.ms(offsetMs));
       },
@@ -54,6 +60,7 @@ export const WAIT_STEPS = {
         t.runtime.ending.waited();
         const { moment, offsetMs } = parseWait(step.wait);
         const offset = formatDuration(Math.abs(offsetMs));
+        await runtime.untilEvictionIsNear(step.pod);
         if (moment === 'deadline') {
           const awaited = new Set([...runtime.awaited.evicted, ...runtime.awaited.gone]);
           return t.waitForDeadline(await nextPod(runtime, awaited, step.pod), `${offsetMs < 0 ? '-' : ''}${offset}`);
@@ -77,6 +84,11 @@ export const WAIT_STEPS = {
         .describe('On a terminal, waits for Enter and shows this message. Anywhere else it goes on.'),
     },
     {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'a message',
+      guide: 'reproduce.md#edit-and-run-again',
+      aim: noAim,
       validate({ pause }) {
         // In CI it would wait for nothing, and the file would test something else.
         if (typeof pause === 'string' && /^([\d.]+ ?[a-z]*)+$/i.test(pause.slice(0, 20)))
@@ -90,12 +102,13 @@ export const WAIT_STEPS = {
   ),
 };
 
-function whenPodIsDue(plan: Plan, name?: string): number {
-  const found = plan.forecast.objects.findMember(name) ?? plan.pod(name);
-  const time = found.deletedAt ?? plan.forecast.dueAt(found);
+function whenPodIsDue(moment: Wait['moment'], plan: Plan, name?: string): number {
+  const { forecast } = plan;
+  const found = forecast.objects.findMember(name) ?? plan.pod(name);
+  const time = moment === 'deadline' ? (found.deletedAt ?? forecast.dueAt(found)) : plan.evictedAt(found);
   if (time !== Infinity) return time;
   // A workload's pod, or one that the scheduler places, may be on any node.
-  if (found.kind !== 'Pod' || found.scheduled) return plan.forecast.now;
+  if (!isBound(found) || plan.allowsFor(found)) return forecast.now;
   throw new FieldError(
     ['wait'],
     `${found.name} has no deadline at this step. Taint its ${found.claim ? 'node or its device' : 'node'} first, or wait for a duration.`,

@@ -9,6 +9,7 @@ import { DAY_MS, formatDuration, parseDuration } from '../../../support/duration
 import { groupBy } from '../../../support/group-by.js';
 import { boundAt, type Replayed, spellTaint, spellToleration, tolerationsIn } from './replayed.js';
 import { type EarlierPod, type Trigger, triggerOf } from './triggers.js';
+import { compile } from '../../../steps/operation.js';
 
 /** A pause is cut to the longest toleration and this much, since no timer can run for longer. */
 const SPARE_MS = 5000;
@@ -60,8 +61,8 @@ export function stepsOf(replayed: Replayed, timeline: Timeline, violation: Viola
     const pause: Step[] = waits || ms - aheadMs < SHORTEST_WAIT_MS ? [] : [{ wait: formatDuration(ms - aheadMs) }];
     for (const step of [...pause, ...next]) append(steps, step);
     aheadMs = Math.max(0, aheadMs - ms) + next.reduce((sum, step) => sum + lengthOf(step), 0);
-    hasTaint ||= next.some((step) => 'taint' in step);
-    hasPod ||= next.some((step) => 'run' in step);
+    hasTaint ||= next.some((step) => compile(step).startsTimers);
+    hasPod ||= next.some(isFirstPod);
     [now, lengthMs] = [at, lengthMs + ms + SPARE_MS];
   }
   // An early eviction is found by the wait for the deadline, unless that is too far away to wait for.
@@ -71,9 +72,13 @@ export function stepsOf(replayed: Replayed, timeline: Timeline, violation: Viola
   return { steps, lengthMs: lengthMs + lastMs, isByChance: !!trigger.isByChance };
 }
 
+function isFirstPod(step: Step): boolean {
+  return compile(step).verb === 'run';
+}
+
 /** Of a wait for a duration. */
 function lengthOf(step?: Step): number {
-  return step && 'wait' in step && /^\d/.test(step.wait) ? parseDuration(step.wait) : 0;
+  return parseDuration((step && compile(step).sleeps) ?? 0);
 }
 
 /** Two waits in a row become one. */
@@ -85,7 +90,7 @@ function append(steps: Step[], step: Step): void {
 
 /** The taints that came before the first pod follow it at once, so it is due as long after its creation as it was. */
 function putPodFirst(happenings: Happening[]): void {
-  const index = happenings.findIndex(({ steps }) => steps.some((step) => 'run' in step));
+  const index = happenings.findIndex(({ steps }) => steps.some(isFirstPod));
   const [first] = happenings.splice(index, 1) as [Happening];
   for (const earlier of happenings.slice(0, index)) earlier.at = first.at;
   happenings.unshift(first);
