@@ -1,32 +1,60 @@
-import type { AssertionEntry, Entry, FaultAim, StartEntry } from '../model/history/entry.js';
+import type { z } from 'zod';
+import {
+  type AssertionEntry,
+  ENTRIES,
+  type Entry,
+  type FaultAim,
+  HISTORY_FORMAT,
+  type StartEntry,
+} from '../model/history/entry.js';
+import { flag } from '../model/history/fields.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
 import { topicOfNote } from '../model/remarks.js';
 import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
 import type { Remark } from '../model/verdict.js';
 
-// The first release wrote some facts only as sentences, or not at all. This is the one place that reads those sentences.
+// All that files of earlier releases need is here. The first release wrote some facts only as sentences, or not at all.
 
 /** These scenarios of its catalogue may make no pod. They end well only if their assertions held, which went unrecorded. */
 const ONLY_PLAIN_ASSERTIONS = ['default-tolerations', 'default-seconds-flags', 'default-tolerations-off'];
 
-/** Fills in, in place, the fields that a stored history lacks. */
-export function upgradeHistory(entries: Entry[]): Entry[] {
-  const [start, end] = [entries[0], entries.at(-1)];
+/** The entries of format 1, where they differ from today's. */
+export const FORMAT_1_ENTRIES = {
+  ...ENTRIES,
+  start: ENTRIES.start.extend({ workloadsRecorded: flag }),
+  fault: ENTRIES.fault.partial({ aim: true }),
+};
+export type Format1Entry = z.infer<(typeof FORMAT_1_ENTRIES)[keyof typeof FORMAT_1_ENTRIES]>;
+
+/** A history of format 1 as one of today's. The stored entries are not changed. */
+export function upgradeHistory(stored: readonly Format1Entry[]): Entry[] {
+  const entries = stored.map(upgradeEntry);
+  const [start, end] = [stored[0], stored.at(-1)];
   if (start?.type !== 'start') return entries;
+
   const isFromFirstRelease = start.drainPodsPerSecond === undefined;
-  if (start.cluster !== 'embedded') start.drainPodsPerSecond ??= DRAIN_PODS_PER_SECOND.throttled;
-
-  for (const entry of entries) {
-    if (entry.type === 'fault') (entry as { aim?: FaultAim }).aim ??= aimIn(entry.target);
-    else if (entry.type === 'assertion') entry.about ??= aboutIn(entry);
-  }
-
   const held = end?.type === 'end' && end.outcome === 'completed' && !entries.some(({ type }) => type === 'assertion');
   if (isFromFirstRelease && held && ONLY_PLAIN_ASSERTIONS.includes(start.id)) {
     const words = { subject: '', expected: "the script's assertions to hold", observed: 'they did' };
     entries.splice(-1, 0, { type: 'assertion', at: end.at, check: 'expect', passed: true, ...words });
   }
   return entries;
+}
+
+function upgradeEntry(entry: Format1Entry): Entry {
+  switch (entry.type) {
+    case 'start': {
+      const { workloadsRecorded, ...start } = entry;
+      if (start.cluster !== 'embedded') start.drainPodsPerSecond ??= DRAIN_PODS_PER_SECOND.throttled;
+      return { ...start, format: HISTORY_FORMAT, ...(!workloadsRecorded && { lacksReadiness: true }) };
+    }
+    case 'fault':
+      return { ...entry, aim: entry.aim ?? aimIn(entry.target) };
+    case 'assertion':
+      return { ...entry, about: entry.about ?? aboutIn(entry) };
+    default:
+      return entry;
+  }
 }
 
 /** `DELETE of pod web-0`, `the watch on node n1`, `the watch on pods` or `the controller manager`. */

@@ -43,7 +43,7 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
   const accepted = acceptancesFor(violations, timeline.start);
   const closeCalls = closeCallsOf(outcomes);
   const deletions = isPassive(timeline.start) ? podDeletionsOf(timeline, outcomes) : undefined;
-  const workloads = timeline.start.workloadsRecorded && summariesOf(timeline);
+  const workloads = timeline.start.lacksReadiness ? undefined : summariesOf(timeline);
   const { verdict } = decision;
   const remarks = remarksOn({ timeline, outcomes, closeCalls, deletions, verdict, resembled, checked, workloads });
   return {

@@ -60,7 +60,7 @@ export function readinessOf(pod: PodLife, isReplacement: boolean): Happening[] {
 
 /** Why a pod is left Pending. */
 export function pendingOf(pod: PodLife, timeline: Timeline): string | undefined {
-  const isPending = timeline.start.workloadsRecorded && pod.phase === 'Pending' && pod.deletedAt === undefined;
+  const isPending = !timeline.start.lacksReadiness && pod.phase === 'Pending' && pod.deletedAt === undefined;
   return isPending ? whyPending(pod, timeline) : undefined;
 }
 

@@ -1,5 +1,5 @@
 import { writeReplays } from '#lib/commands/explain/replay/write-replays.js';
-import { flawOf } from '#lib/history/entry-shape.js';
+import { flawOf } from '#lib/history/read-history.js';
 import { parseTaint } from '#lib/model/kubernetes/taint.js';
 import { parseToleration } from '#lib/model/kubernetes/toleration.js';
 import { expect } from 'chai';

@@ -73,7 +73,9 @@ describe('a stored history', () => {
   for (const [what, text, message] of [
     ['nothing in it', '', /:1: the file is empty/],
     ['results.json in its place', '{\n  "format": 1\n}', /:1: this is not an evictest history/],
-    ['a later format', TEXT.replace('"format":1', '"format":2'), /:1: .*format 2.*Upgrade/],
+    ['a later format', TEXT.replace('"format":2', '"format":3'), /:1: .*format 3.*Upgrade/],
+    ['an object for a flag', TEXT.replace('"gone":true', '"gone":{}'), /its "gone" is missing or of the wrong type/],
+    ['an action that lacks its pod', TEXT.replace('"verb":"create","pod":"p"', '"verb":"create"'), /its "pod"/],
     ['another history after it', TEXT + TEXT, new RegExp(`:${LINES.length + 1}: a second history`)],
     ['a damaged line', LINES.with(3, '{"ty').join('\n'), /:4: this line is not JSON/],
     ['a time that is text', LINES.with(3, '{"type":"settling","at":"3"}').join('\n'), /:4: .*"at"/],

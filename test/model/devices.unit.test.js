@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { flawOf } from '#lib/history/entry-shape.js';
+import { flawOf } from '#lib/history/read-history.js';
 import { stateOfClaim, stateOfRule, stateOfSlice } from '#lib/kube/recorder/device-states.js';
 import { stateOfPod } from '#lib/kube/recorder/pod-state.js';
 import { Timeline } from '#lib/model/history/timeline.js';
@@ -153,7 +153,7 @@ describe('the deadline rule for device taints', () => {
   for (const [title, [expected, build]] of Object.entries(CASES)) {
     it(title, () => {
       const entries = build(deviceHistory()).end(100_000);
-      expect(entries.map(flawOf).filter(Boolean)).to.eql([]);
+      expect(entries.map((entry) => flawOf(entry)).filter(Boolean)).to.eql([]);
       expect(outcomeOf(entries)).to.equal(expected);
     });
   }

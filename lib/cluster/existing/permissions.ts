@@ -1,5 +1,5 @@
 import type { Api } from '../../kube/client/api.js';
-import { DEVICE_RESOURCES } from '../../model/history/device-entries.js';
+import { DEVICE_RESOURCES } from '../../model/kubernetes/device.js';
 import { InputError } from '../../support/input-error.js';
 
 export interface PolicyRule {

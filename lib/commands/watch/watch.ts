@@ -12,7 +12,7 @@ import { Recorder } from '../../kube/recorder/recorder.js';
 import { Doubted, Recording } from '../../kube/recorder/recording.js';
 import { following } from '../../support/signals.js';
 import type { VendorClaims } from '../../model/claims.js';
-import { describeUnread } from '../../model/history/device-entries.js';
+import { describeUnread } from '../../model/kubernetes/device.js';
 import { HISTORY_FORMAT } from '../../model/history/entry.js';
 import type { RecordedOperator } from '../../model/history/operators.js';
 import { outcomesOf } from '../../model/checks.js';

@@ -1,5 +1,5 @@
 import type { HistoryFile } from '../../history/history-file.js';
-import type { DoubtEntry, Entry, StartEntry } from '../../model/history/entry.js';
+import type { DoubtEntry, Entry, StartEntry, Without } from '../../model/history/entry.js';
 import { Timeline } from '../../model/history/timeline.js';
 import { Changes } from '../../support/changes.js';
 import { now } from '../../support/clock.js';
@@ -7,8 +7,7 @@ import type { NodeState, Pod } from '../objects.js';
 import { type PodState, stateOfPod } from './pod-state.js';
 import { stateOfObject, type WorkloadObject } from './workload-states.js';
 
-type WithoutTime<E> = E extends Entry ? Omit<E, 'at'> : never;
-export type NewEntry = WithoutTime<Entry>;
+export type NewEntry = Without<Entry, 'at'>;
 
 interface LastSight {
   resourceVersion: string;
@@ -38,7 +37,7 @@ export class Recording {
     start: Omit<StartEntry, 'at'>,
     private readonly file: HistoryFile,
   ) {
-    this.timeline = new Timeline({ ...start, at: 0, workloadsRecorded: true });
+    this.timeline = new Timeline({ ...start, at: 0 });
     file.append(this.timeline.start);
   }
 

@@ -1,293 +1,262 @@
-import type { DeviceEntry, DeviceResource, TaintDeviceAction } from './device-entries.js';
-import type { BudgetEntry, NodeEntry, PodEntry, WorkloadEntry } from './object-entries.js';
-import type { RecordedOperator } from './operators.js';
+import { z } from 'zod';
+import { DEVICE_RESOURCES } from '../kubernetes/device.js';
+import { CALL, RECORDED_OPERATOR, REPLY } from './call-entries.js';
+import { CLAIM, DEVICE_CLASS, DEVICES_UNREAD, SLICE, TAINT_DEVICE_ACTION, TAINT_RULE } from './device-entries.js';
+import { entry, flag, LABEL_SELECTOR, number, SPAN, TAINT, text, VENDOR_CLAIMS } from './fields.js';
+import { BUDGET, NODE, POD, WORKLOAD } from './object-entries.js';
 import type { PodSelection } from './pod-selection.js';
-import type { Span } from './span.js';
-import type { Taint } from '../kubernetes/taint.js';
-import type { VendorClaims } from '../claims.js';
 
-export const HISTORY_FORMAT = 1;
+export type { CallEntry, ReplyEntry } from './call-entries.js';
+
+export const HISTORY_FORMAT = 2;
 
 /** The first entry: all that the judge needs besides what happened. */
-export interface StartEntry extends VendorClaims {
-  type: 'start';
-  at: number;
-  format: number;
-  id: string;
-  title: string;
-  mode: 'scenario' | 'hunt' | 'watch' | 'explain';
-  cluster: string;
-  kubernetes: string;
+const START = entry('start', {
+  ...VENDOR_CLAIMS,
+  format: number,
+  id: text,
+  title: text,
+  mode: z.enum(['scenario', 'hunt', 'watch', 'explain']),
+  cluster: text,
+  kubernetes: text,
   /** By the wall clock, for people. No verdict depends on it. */
-  startedAt: string;
-  lagBudgetMs: number;
-  timeoutMs: number;
+  startedAt: text,
+  lagBudgetMs: number.positive(),
+  timeoutMs: number,
   /** Known issues that the scenario sets out to provoke. */
-  provokes: string[];
-  replay: string;
-  suite?: string;
-  repetition?: number;
+  provokes: z.array(text),
+  replay: text,
+  suite: text.optional(),
+  repetition: number.optional(),
   /** The least rate at which the controller must evict pods that fall due together. */
-  drainPodsPerSecond?: number;
+  drainPodsPerSecond: number.positive().optional(),
   /** The relay recorded every call of the taint controller about these pods, and every reply. */
-  callsRecorded?: true;
+  callsRecorded: flag,
   /** These controllers did not evict a test pod before the scenario began. */
-  idleControllers?: ('node' | 'device')[];
+  idleControllers: z.array(z.enum(['node', 'device'])).optional(),
   /** Every operator that was at work in the cluster. */
-  operators?: RecordedOperator[];
+  operators: z.array(RECORDED_OPERATOR).optional(),
   /** The quickest answer of the API server, where it is far away. */
-  roundTripMs?: number;
+  roundTripMs: number.positive().optional(),
   /** It is of a user's script, and so its advice is code and not a step. */
-  isScript?: true;
-  /** It has the pods' readiness, and the traits of pods and nodes. Earlier releases did not record those. */
-  workloadsRecorded?: true;
+  isScript: flag,
+  /** It does not show when each pod was ready, as logs do not. So it says nothing of what became of a workload. */
+  lacksReadiness: flag,
   /** Only the pods of this name are judged, as `namespace/name`. The others show how busy the controller was. */
-  onlyPod?: string;
+  onlyPod: text.optional(),
+});
+export type StartEntry = z.infer<typeof START>;
+
+const NODE_HEALTH = z.enum(['silent', 'not-ready', 'healthy']);
+export type NodeHealth = z.infer<typeof NODE_HEALTH>;
+
+function action<const Verb extends string, Fields extends z.ZodRawShape>(verbs: Verb[], fields: Fields) {
+  return entry('action', { id: number, verb: z.literal(verbs), ...fields });
 }
-
-export type NodeHealth = 'silent' | 'not-ready' | 'healthy';
-
-export type Action =
-  | { verb: 'taint'; node: string; add: Taint[]; remove: Taint[] }
-  | TaintDeviceAction
-  // A write that should make no difference, such as a new annotation.
-  | { verb: 'touch'; object: string }
-  | { verb: 'cordon' | 'uncordon' | 'delete-node'; node: string }
-  // It is answered when the node is empty, or refused when the drain gives up. Its evictions are actions too.
-  | { verb: 'drain'; node: string }
-  | { verb: 'set-health'; node: string; health: NodeHealth }
-  | { verb: 'create'; pod: string }
-  | { verb: 'delete' | 'tolerate'; pod: string; uid: string }
-  // One request to the Eviction API.
-  | { verb: 'evict'; pod: string; uid: string }
-  | { verb: 'finish'; pod: string; uid: string; exitCode: number }
-  | { verb: 'apply' | 'update' | 'remove'; object: string };
 
 /** The harness is about to send a write. */
-export type ActionEntry = { type: 'action'; at: number; id: number } & Action;
+const ACTION = z.discriminatedUnion('verb', [
+  action(['taint'], { node: text, add: z.array(TAINT), remove: z.array(TAINT) }),
+  entry('action', { id: number, ...TAINT_DEVICE_ACTION.shape }),
+  // A write that should make no difference, such as a new annotation.
+  action(['touch'], { object: text }),
+  action(['cordon', 'uncordon', 'delete-node'], { node: text }),
+  // It is answered when the node is empty, or refused when the drain gives up. Its evictions are actions too.
+  action(['drain'], { node: text }),
+  action(['set-health'], { node: text, health: NODE_HEALTH }),
+  action(['create'], { pod: text }),
+  action(['delete', 'tolerate'], { pod: text, uid: text }),
+  // One request to the Eviction API.
+  action(['evict'], { pod: text, uid: text }),
+  action(['finish'], { pod: text, uid: text, exitCode: number }),
+  action(['apply', 'update', 'remove'], { object: text }),
+]);
+export type ActionEntry = z.infer<typeof ACTION>;
+export type Action = Without<ActionEntry, 'type' | 'at' | 'id'>;
 
 /** The answer to an action. One with no answer may or may not have happened. */
-export interface AckEntry {
-  type: 'ack';
-  at: number;
-  id: number;
-  refused?: true;
+const ACK = entry('ack', {
+  id: number,
+  refused: flag,
   /** The HTTP status of a refusal. The Eviction API answers 429 where a disruption budget forbids the eviction. */
-  status?: number;
-}
+  status: number.optional(),
+});
+export type AckEntry = z.infer<typeof ACK>;
 
-export interface EventEntry {
-  type: 'event';
-  at: number;
+const EVENT = entry('event', {
   /** `Kind/name`. */
-  object: string;
+  object: text,
   /** Given in a history that was read from logs. */
-  namespace?: string;
-  reason: string;
-  message: string;
+  namespace: text.optional(),
+  reason: text,
+  message: text,
   /** The pod that this object's controller says it has deleted, as `namespace/name`. */
-  deletedPod?: string;
-}
+  deletedPod: text.optional(),
+});
+export type EventEntry = z.infer<typeof EVENT>;
 
-export type FaultKind = 'hold-request' | 'hold-reply' | 'fail' | 'hold-watch' | 'cut-watch' | 'restart';
+const FAULT_KIND = z.enum(['hold-request', 'hold-reply', 'fail', 'hold-watch', 'cut-watch', 'restart']);
+export type FaultKind = z.infer<typeof FAULT_KIND>;
 
 /** What a fault is aimed at. A field that is left out means all: a restart has none. */
-export interface FaultAim {
+const FAULT_AIM = z.object({
   /** The program that it disturbs. Without this, that is the controller manager. */
-  operator?: string;
-  resource?: 'pods' | 'nodes' | DeviceResource;
+  operator: text.optional(),
+  resource: z.enum(['pods', 'nodes', ...DEVICE_RESOURCES]).optional(),
   /** For rules, it is the device that they select, as `pool/device`. */
-  name?: string;
-  method?: string;
-}
+  name: text.optional(),
+  method: text.optional(),
+});
+export type FaultAim = z.infer<typeof FAULT_AIM>;
 
-export interface FaultEntry {
-  type: 'fault';
-  at: number;
-  id: number;
-  fault: FaultKind;
-  state: 'armed' | 'fired' | 'ended';
+const FAULT = entry('fault', {
+  id: number,
+  fault: FAULT_KIND,
+  state: z.enum(['armed', 'fired', 'ended']),
   /** For people: `DELETE of pod web-0`. */
-  target: string;
-  aim: FaultAim;
-}
-
-/** A call by the controller manager or an operator, as the relay received it. */
-export interface CallEntry {
-  type: 'call';
-  at: number;
-  method: string;
-  resource: 'pods' | 'nodes';
-  /** Empty in a DELETE of a whole collection. */
-  name: string;
-  /** Given where the history has several. */
-  namespace?: string;
-  /** Whether the caller was the cluster's taint controller rather than, say, a workload's. */
-  byTaintController: boolean;
-  /** The caller was the controller that evicts for the taints of devices. */
-  byDeviceController?: true;
-  /** The operator that made it. */
-  operator?: string;
-  /** A request to the Eviction API is a POST to `eviction`. */
-  subresource?: string;
-  /** Given where its reply is recorded too. */
-  id?: number;
-}
-
-/** The relay passed on the reply to a call. */
-export interface ReplyEntry {
-  type: 'reply';
-  at: number;
-  id: number;
-  status: number;
-}
+  target: text,
+  aim: FAULT_AIM,
+});
+export type FaultEntry = z.infer<typeof FAULT>;
 
 /** A restart of the controller manager that the harness did not cause. A later entry with the same id knows more. */
-export interface RestartEntry {
-  type: 'restart';
-  at: number;
-  id: number;
+const RESTART = entry('restart', {
+  id: number,
   /** What showed it: a new holder of its Lease, its registering the nodes again, its first list of the pods, or its log. */
-  sign: 'lease' | 'nodes' | 'list' | 'log';
+  sign: z.enum(['lease', 'nodes', 'list', 'log']),
   /** The old one stopped no sooner than this. */
-  from: number;
+  from: number,
   /** Its last renewal of the Lease, if that was seen. */
-  awayFrom?: number;
-}
+  awayFrom: number.optional(),
+});
+export type RestartEntry = z.infer<typeof RESTART>;
 
 /** From `from` to `at` the harness, its API calls, its watches or an operator were held up, or the controller had a backlog. */
-export interface StallEntry {
-  type: 'stall';
-  at: number;
-  from: number;
-  source: 'harness' | 'api' | 'watch' | 'backlog' | 'operator';
+const STALL = entry('stall', {
+  from: number,
+  source: z.enum(['harness', 'api', 'watch', 'backlog', 'operator']),
   /** In a backlog: how many pods of other people the controller has evicted so far. */
-  pods?: number;
-}
+  pods: number.optional(),
+});
+export type StallEntry = z.infer<typeof STALL>;
 
 /** From `from` on, the history cannot be trusted to be the scenario's own, or whole. */
-export interface DoubtEntry {
-  type: 'doubt';
-  at: number;
-  from: number;
-  cause: 'gap' | 'outage' | 'missed-step' | 'interference';
-  reason: string;
-}
+const DOUBT = entry('doubt', {
+  from: number,
+  cause: z.enum(['gap', 'outage', 'missed-step', 'interference']),
+  reason: text,
+});
+export type DoubtEntry = z.infer<typeof DOUBT>;
 
 /** The logs do not prove what the history shows of this pod. With no `uid`: they may lack whole pods. */
-export interface UnprovenEntry {
-  type: 'unproven';
-  at: number;
-  uid?: string;
-  reason: string;
-}
+const UNPROVEN = entry('unproven', {
+  uid: text.optional(),
+  reason: text,
+});
+export type UnprovenEntry = z.infer<typeof UNPROVEN>;
 
 /** A disturbance did not meet a workload, only because of where the scheduler had put its pods. */
-export interface MissEntry {
-  type: 'miss';
-  at: number;
-  reason: string;
-}
+const MISS = entry('miss', {
+  reason: text,
+});
+export type MissEntry = z.infer<typeof MISS>;
 
-export interface AssertionEntry {
-  type: 'assertion';
-  at: number;
+const ASSERTION = entry('assertion', {
   /** The chai assertion's name, such as `evictedAfter`. */
-  check: string;
-  passed: boolean;
-  subject: string;
-  expected: string;
-  observed: string;
+  check: text,
+  passed: z.boolean(),
+  subject: text,
+  expected: text,
+  observed: text,
   /** The pod that it is about, and when that pod was to go or to stay. */
-  claim?: { uid: string; outcome: 'evicted' | 'stays'; window: Span };
+  claim: z.object({ uid: text, outcome: z.enum(['evicted', 'stays']), window: SPAN }).optional(),
   /** Of a failed one that waited for pods to be gone: the UIDs of those that were still there. */
-  stillThere?: string[];
+  stillThere: z.array(text).optional(),
   /** The time that a failed one gave its state to come true and to stay true. */
-  during?: Span;
+  during: SPAN.optional(),
   /** What `subject` and `expected` say, as data. A workload is `Kind/name`. */
-  about?: { node?: string; taint?: Taint; workload?: string; field?: string; value?: number };
+  about: z.object({ node: text, taint: TAINT, workload: text, field: text, value: number }).partial().optional(),
   /** The file and line of its step. */
-  place?: string;
-}
+  place: text.optional(),
+});
+export type AssertionEntry = z.infer<typeof ASSERTION>;
 
 /** From here to the end, a workload must have this many ready pods. */
-export interface KeepReadyEntry {
-  type: 'keep-ready';
-  at: number;
+const KEEP_READY = entry('keep-ready', {
   /** `Kind/name`. With `selection`, it is only words for people. */
-  workload: string;
-  selection?: PodSelection;
-  least: number;
+  workload: text,
+  selection: z
+    .toZod<PodSelection>()(z.object({ selector: LABEL_SELECTOR, pod: text, name: text }).partial())
+    .optional(),
+  least: number,
   /** The file and line of its step. */
-  place?: string;
-}
+  place: text.optional(),
+});
+export type KeepReadyEntry = z.infer<typeof KEEP_READY>;
 
 /** From `from` to `at` the steps waited for a person. The timeout does not count that. */
-export interface PauseEntry {
-  type: 'pause';
-  at: number;
-  from: number;
-}
+const PAUSE = entry('pause', {
+  from: number,
+});
 
 /** The last step is done; the harness only watches from here on. */
-export interface SettlingEntry {
-  type: 'settling';
-  at: number;
-}
+const SETTLING = entry('settling', {});
 
 /** The harness waits only for the pods that are due by now. A looping workload would keep it waiting for ever. */
-export interface CutoffEntry {
-  type: 'cutoff';
-  at: number;
-}
+const CUTOFF = entry('cutoff', {});
 
 /** A fresh read, not the watch, found these pods there and not being deleted. */
-export interface ConfirmEntry {
-  type: 'confirm';
-  at: number;
-  uids: string[];
-}
+const CONFIRM = entry('confirm', {
+  uids: z.array(text),
+});
+export type ConfirmEntry = z.infer<typeof CONFIRM>;
 
 /** A remark by the script, or a warning from the API server. */
-export interface NoteEntry {
-  type: 'note';
-  at: number;
-  text: string;
+const NOTE = entry('note', {
+  text,
   /** It only helps to read this history, and is left out of a summary. */
-  isAside?: true;
-}
+  isAside: flag,
+});
 
-export interface EndEntry {
-  type: 'end';
-  at: number;
-  outcome: 'completed' | 'error' | 'skipped' | 'interrupted';
-  reason?: string;
-}
+const END = entry('end', {
+  outcome: z.enum(['completed', 'error', 'skipped', 'interrupted']),
+  reason: text.optional(),
+});
+export type EndEntry = z.infer<typeof END>;
 
-/** One line of a history. `at` is milliseconds since its start, on the harness's monotonic clock. */
-export type Entry =
-  | StartEntry
-  | NodeEntry
-  | PodEntry
-  | WorkloadEntry
-  | BudgetEntry
-  | DeviceEntry
-  | ActionEntry
-  | AckEntry
-  | EventEntry
-  | FaultEntry
-  | CallEntry
-  | ReplyEntry
-  | RestartEntry
-  | StallEntry
-  | DoubtEntry
-  | UnprovenEntry
-  | MissEntry
-  | AssertionEntry
-  | KeepReadyEntry
-  | PauseEntry
-  | SettlingEntry
-  | CutoffEntry
-  | ConfirmEntry
-  | NoteEntry
-  | EndEntry;
+/** The schema of each type of entry. The types and the check of a stored history both come from here. */
+export const ENTRIES = {
+  start: START,
+  node: NODE,
+  pod: POD,
+  workload: WORKLOAD,
+  budget: BUDGET,
+  slice: SLICE,
+  'taint-rule': TAINT_RULE,
+  claim: CLAIM,
+  'device-class': DEVICE_CLASS,
+  'devices-unread': DEVICES_UNREAD,
+  action: ACTION,
+  ack: ACK,
+  event: EVENT,
+  fault: FAULT,
+  call: CALL,
+  reply: REPLY,
+  restart: RESTART,
+  stall: STALL,
+  doubt: DOUBT,
+  unproven: UNPROVEN,
+  miss: MISS,
+  assertion: ASSERTION,
+  'keep-ready': KEEP_READY,
+  pause: PAUSE,
+  settling: SETTLING,
+  cutoff: CUTOFF,
+  confirm: CONFIRM,
+  note: NOTE,
+  end: END,
+};
+export type Entry = z.infer<(typeof ENTRIES)[keyof typeof ENTRIES]>;
+
+/** `Omit` for each member of a union. */
+export type Without<Union, Field extends string> = Union extends unknown ? Omit<Union, Field> : never;

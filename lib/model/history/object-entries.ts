@@ -1,114 +1,112 @@
-import type { Placement } from '../kubernetes/placement.js';
-import type { Resources } from '../kubernetes/resources.js';
-import type { Labels, LabelSelector } from '../kubernetes/selector.js';
-import type { Taint } from '../kubernetes/taint.js';
-import type { Toleration } from '../kubernetes/toleration.js';
-import type { Deleter } from './deleters.js';
+import { z } from 'zod';
+import { DELETER } from './call-entries.js';
+import { AMOUNTS, entry, flag, LABEL_SELECTOR, LABELS, number, PLACEMENT, TAINT, text, TOLERATION } from './fields.js';
 
 // The entries that show an object of the cluster as a watch showed it.
 
-/** Recorded whenever one of these fields changed. */
-export interface NodeEntry {
-  type: 'node';
-  at: number;
-  /** From a log: the change was made no sooner than this. */
-  from?: number;
-  /** From a log: who made the change. */
-  user?: string;
-  node: string;
-  taints: Taint[];
-  ready: 'True' | 'False' | 'Unknown';
-  /** Given at first sight and when they change. */
-  traits?: NodeTraits;
-  /** It was already so when recording began. */
-  initial?: true;
-  gone?: true;
-}
+/** A number, or a percentage such as `50%`. */
+const POD_COUNT = z.union([number, text.regex(/^\d+%$/)]);
 
-export interface NodeTraits {
-  labels: Labels;
-  allocatable: Resources;
+const NODE_TRAITS = z.object({
+  labels: LABELS,
+  allocatable: AMOUNTS,
   /** It has no kubelet: the harness plays that part. */
-  simulated?: true;
-}
+  simulated: flag,
+});
+export type NodeTraits = z.infer<typeof NODE_TRAITS>;
+
+const POD_TRAITS = z.object({
+  ...PLACEMENT.shape,
+  labels: LABELS.optional(),
+  gracePeriodSeconds: number.optional(),
+  preStop: flag,
+  /** A readiness or startup probe decides when it is ready. */
+  probe: flag,
+  /** Its PodGroup, and the names of the pod's ResourceClaims. A claim may be reserved for the whole group. */
+  group: z.object({ name: text, claims: z.array(text) }).optional(),
+});
+export type PodTraits = z.infer<typeof POD_TRAITS>;
 
 /** Recorded whenever one of these fields changed. */
-export interface PodEntry {
-  type: 'pod';
-  at: number;
+export const NODE = entry('node', {
   /** From a log: the change was made no sooner than this. */
-  from?: number;
-  uid: string;
-  pod: string;
-  namespace: string;
-  node?: string;
-  phase: string;
-  /** Its Ready condition is true, and it is not being deleted. */
-  ready?: true;
+  from: number.optional(),
+  /** From a log: who made the change. */
+  user: text.optional(),
+  node: text,
+  taints: z.array(TAINT),
+  ready: z.enum(['True', 'False', 'Unknown']),
   /** Given at first sight and when they change. */
-  tolerations?: Toleration[];
-  /** Given at first sight and when they change. */
-  traits?: PodTraits;
-  /** The controlling owner, as `Kind/name`. */
-  owner?: string;
-  /** The one node that its affinity allows, as a DaemonSet sets it. */
-  pinnedTo?: string;
-  /** The reasons that the scheduler gives for finding no node, except taints and labels. */
-  unschedulable?: string;
-  /** Why the kubelet will not run it. */
-  trouble?: string;
-  /** The reason of its DisruptionTarget condition. */
-  disruption?: string;
-  deleting?: true;
-  /** Given only while it is being deleted. */
-  finalizers?: string[];
-  /** From a log: who deleted it. */
-  deleter?: Deleter;
-  gone?: true;
-  initial?: true;
-}
+  traits: NODE_TRAITS.optional(),
+  /** It was already so when recording began. */
+  initial: flag,
+  gone: flag,
+});
+export type NodeEntry = z.infer<typeof NODE>;
 
-export interface PodTraits extends Placement {
-  labels?: Labels;
-  gracePeriodSeconds?: number;
-  preStop?: true;
-  /** A readiness or startup probe decides when it is ready. */
-  probe?: true;
-  /** Its PodGroup, and the names of the pod's ResourceClaims. A claim may be reserved for the whole group. */
-  group?: { name: string; claims: string[] };
-}
+/** Recorded whenever one of these fields changed. */
+export const POD = entry('pod', {
+  /** From a log: the change was made no sooner than this. */
+  from: number.optional(),
+  uid: text,
+  pod: text,
+  namespace: text,
+  node: text.optional(),
+  phase: text,
+  /** Its Ready condition is true, and it is not being deleted. */
+  ready: flag,
+  /** Given at first sight and when they change. */
+  tolerations: z.array(TOLERATION).optional(),
+  /** Given at first sight and when they change. */
+  traits: POD_TRAITS.optional(),
+  /** The controlling owner, as `Kind/name`. */
+  owner: text.optional(),
+  /** The one node that its affinity allows, as a DaemonSet sets it. */
+  pinnedTo: text.optional(),
+  /** The reasons that the scheduler gives for finding no node, except taints and labels. */
+  unschedulable: text.optional(),
+  /** Why the kubelet will not run it. */
+  trouble: text.optional(),
+  /** The reason of its DisruptionTarget condition. */
+  disruption: text.optional(),
+  deleting: flag,
+  /** Given only while it is being deleted. */
+  finalizers: z.array(text).optional(),
+  /** From a log: who deleted it. */
+  deleter: DELETER.optional(),
+  gone: flag,
+  initial: flag,
+});
+export type PodEntry = z.infer<typeof POD>;
 
 /** An object that keeps pods running, whenever what it wants changed. */
-export interface WorkloadEntry {
-  type: 'workload';
-  at: number;
+export const WORKLOAD = entry('workload', {
   /** `Kind/name`. */
-  object: string;
-  namespace: string;
+  object: text,
+  namespace: text,
   /** How many pods it wants at a time. A DaemonSet has `template` instead. */
-  replicas?: number;
+  replicas: number.optional(),
   /** Of a Job: how many pods must succeed. */
-  completions?: number;
+  completions: number.optional(),
   /** Of a Job: it has failed, and starts no more pods. */
-  failed?: true;
+  failed: flag,
   /** Of a Job: it has a `backoffLimitPerIndex`. */
-  backsOffPerIndex?: true;
+  backsOffPerIndex: flag,
   /** Of a DaemonSet: what decides which nodes get a pod. */
-  template?: Placement & { tolerations: Toleration[] };
-  gone?: true;
-}
+  template: PLACEMENT.extend({ tolerations: z.array(TOLERATION) }).optional(),
+  gone: flag,
+});
+export type WorkloadEntry = z.infer<typeof WORKLOAD>;
 
 /** A PodDisruptionBudget, whenever its spec changed. */
-export interface BudgetEntry {
-  type: 'budget';
-  at: number;
-  name: string;
-  namespace: string;
+export const BUDGET = entry('budget', {
+  name: text,
+  namespace: text,
   /** Without one it selects no pod. */
-  selector?: LabelSelector;
-  /** A number, or a percentage such as `50%`. */
-  minAvailable?: number | string;
-  maxUnavailable?: number | string;
-  unhealthyPodEvictionPolicy?: string;
-  gone?: true;
-}
+  selector: LABEL_SELECTOR.optional(),
+  minAvailable: POD_COUNT.optional(),
+  maxUnavailable: POD_COUNT.optional(),
+  unhealthyPodEvictionPolicy: text.optional(),
+  gone: flag,
+});
+export type BudgetEntry = z.infer<typeof BUDGET>;

@@ -82,7 +82,7 @@ export class Timeline {
     const hasNamespaces = isPassive(start);
     this.clock = clockOf(start);
     this.#times = new ChangeTimes(start, this.stalls);
-    this.workloads = new WorkloadIndex(hasNamespaces, start.workloadsRecorded === true);
+    this.workloads = new WorkloadIndex(hasNamespaces, !start.lacksReadiness);
     this.devices = new DeviceIndex(this.#times);
     this.#nodes = new NodeIndex(this.#times);
     this.#pods = new PodIndex(this.#times, this.#nodes, this.workloads, hasNamespaces);

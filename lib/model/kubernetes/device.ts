@@ -1,5 +1,12 @@
 import { formatTaint, type PlacedTaint } from './taint.js';
 
+export const DEVICE_RESOURCES = ['resourceslices', 'devicetaintrules', 'resourceclaims', 'deviceclasses'] as const;
+export type DeviceResource = (typeof DEVICE_RESOURCES)[number];
+
+export function describeUnread(resources: readonly DeviceResource[]): string {
+  return `Device taints are not judged: that takes the permission to list and watch ${resources.join(', ')}. The role evictest-watch-devices grants it.`;
+}
+
 /** A device's name is unique only in its pool, and a pool's only among those of its driver. */
 export interface DeviceId {
   driver: string;

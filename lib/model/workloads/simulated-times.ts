@@ -23,7 +23,7 @@ function usualSecondsToNotice({ start: { kubernetes } }: Timeline): number {
 export function quickFailureOf(node: NodeLife, silencedAt: number, timeline: Timeline): string | undefined {
   const usual = usualSecondsToNotice(timeline);
   const tookMs = (node.foundSilentAt.find((at) => at >= silencedAt) ?? Infinity) - silencedAt;
-  return timeline.start.workloadsRecorded && tookMs < (usual * 1000) / 2
+  return !timeline.start.lacksReadiness && tookMs < (usual * 1000) / 2
     ? `found unreachable after ${inSeconds(tookMs)}, where a real cluster takes about ${usual} s`
     : undefined;
 }

@@ -86,7 +86,7 @@ export function podLane(outcome: PodOutcome, focus: Focus): Lane {
       to: stopped,
       detail: `running ${between(running, stopped, clock)}: ${about}`,
     });
-  if (start.workloadsRecorded ?? isFromLogs(start)) marks.push(...conditionsOf(pod, left, focus.timeline));
+  if (!start.lacksReadiness || isFromLogs(start)) marks.push(...conditionsOf(pod, left, focus.timeline));
   const refusal = refusalOf(pod);
   if (refusal)
     marks.push({
@@ -133,7 +133,7 @@ function conditionsOf(pod: PodLife, left: number, { now, clock, start }: Timelin
   const stopped = Math.min(endedAt ?? left, left);
   const unready = [{ at: runningAt, ready: false }, ...readiness]
     .map(({ at, ready }, index) => ({ ready, from: at, to: Math.min(readiness[index]?.at ?? stopped, stopped) }))
-    .filter(({ ready, from, to }) => start.workloadsRecorded && !ready && from < to)
+    .filter(({ ready, from, to }) => !start.lacksReadiness && !ready && from < to)
     .slice(0, MOST_MARKS);
   const marks = unready.map(({ from, to }): Mark => ({
     kind: 'unready',

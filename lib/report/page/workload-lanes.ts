@@ -7,7 +7,7 @@ const MOST_WORKLOADS = 8;
 
 /** For each controller of the pods in focus: how many of its pods were ready, and when that was below its budget. */
 export function workloadLanes({ timeline, outcomes }: Focus): Lane[] {
-  if (!timeline.start.workloadsRecorded) return [];
+  if (timeline.start.lacksReadiness) return [];
   const shortfalls = shortfallsOf(timeline);
   const workloads = [...new Set(outcomes.map(({ pod }) => timeline.workloads.of(pod)))];
   return workloads

@@ -72,6 +72,7 @@ export function draftOf(evidence: Evidence, { heading, offsets, log, trustsLog }
     type: 'start',
     at: 0,
     format: HISTORY_FORMAT,
+    lacksReadiness: true,
     mode: 'explain',
     cluster: 'existing',
     startedAt: new Date(origin).toISOString(),

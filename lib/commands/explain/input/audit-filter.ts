@@ -1,4 +1,4 @@
-import { DEVICE_RESOURCES, type DeviceResource } from '../../../model/history/device-entries.js';
+import { DEVICE_RESOURCES, type DeviceResource } from '../../../model/kubernetes/device.js';
 import { CONTROLLERS } from '../../../model/rules/deadlines/evictors.js';
 import { nodeTaints } from '../../../model/rules/deadlines/node-taints/evictor.js';
 

@@ -1,5 +1,5 @@
 import type { V1ObjectMeta } from '@kubernetes/client-node';
-import { flawOf } from '../../../history/entry-shape.js';
+import { flawOf } from '../../../history/read-history.js';
 import { type Node, type Pod, stateOfNode, taintsOf } from '../../../kube/objects.js';
 import { type DeviceObject, stateOfClaim, stateOfRule, stateOfSlice } from '../../../kube/recorder/device-states.js';
 import { stateOfPod } from '../../../kube/recorder/pod-state.js';

@@ -1,4 +1,4 @@
-import { describeUnread } from '../../../history/device-entries.js';
+import { describeUnread } from '../../../kubernetes/device.js';
 import { labelOf } from '../../../history/lives.js';
 import type { Timeline } from '../../../history/timeline.js';
 import type { Remark } from '../../../verdict.js';
