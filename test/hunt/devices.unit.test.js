@@ -1,5 +1,4 @@
 import { expect } from 'chai';
-import { generate } from '#lib/commands/hunt/devices/generate.js';
 import { DEVICES } from '#lib/commands/hunt/devices/target.js';
 import { edited, editsOf } from '#lib/commands/hunt/edits.js';
 import { isFeltByAll } from '#lib/commands/hunt/shared-faults.js';
@@ -8,7 +7,10 @@ import { isFault } from '#lib/steps/table/faults.js';
 import { scenarioOf } from '#lib/steps/to-scenario.js';
 import { compile } from '#lib/steps/operation.js';
 
-const listsOf = (faults, length) => Array.from({ length }, (_, index) => generate(1, index + 1, { nodes: 1, faults }));
+function listsOf(faults, length) {
+  const source = DEVICES.on({ cluster: { devices: { rules: true }, controller: faults ? {} : undefined } });
+  return Array.from({ length }, (_, index) => source.generate(1, index + 1));
+}
 
 describe('the steps of a hunt in the device taint controller', () => {
   let lists;

@@ -1,12 +1,12 @@
 import { mergedFindings } from '#lib/commands/hunt/merged-findings.js';
 import { Findings } from '#lib/commands/hunt/findings.js';
-import { generate } from '#lib/commands/hunt/controller/generate.js';
 import { shrink } from '#lib/commands/hunt/shrink.js';
 import { loadSteps } from '#lib/steps/load-steps.js';
 import { expect } from 'chai';
 import { join } from 'node:path';
 import { TIMING } from '../steps/load.js';
 import { folderWith } from '../support/cli.js';
+import { controllerSteps } from './controller-steps.js';
 
 const LOST = 'kubernetes/kubernetes#107543';
 const LONG = [
@@ -74,7 +74,7 @@ describe('findings', () => {
   it('are saved as step files that load', () => {
     const folder = folderWith();
     for (let number = 1; number <= 150; number += 1) {
-      const steps = generate(3, number, { nodes: 3, faults: true });
+      const steps = controllerSteps(3, number, { nodes: 3 });
       const [{ file }] = new Findings(folder).add(resultWith(known), steps);
       expect(loadSteps(join(folder, file), TIMING)).to.deep.include({ title: 'lost eviction', provokes: [LOST] });
     }

@@ -1,27 +1,27 @@
-import { generate } from '#lib/commands/hunt/controller/generate.js';
 import { CONTROLLER } from '#lib/commands/hunt/controller/target.js';
 import { shapeOf } from '#lib/steps/shape.js';
 import { scenarioOf } from '#lib/steps/to-scenario.js';
 import { expect } from 'chai';
 import { createHash } from 'node:crypto';
 import { TIMING } from '../steps/load.js';
+import { controllerSteps } from './controller-steps.js';
 
-const EVERYTHING = { nodes: Infinity, faults: true };
-const many = (seed, offer, count = 400) => Array.from({ length: count }, (_, n) => generate(seed, n + 1, offer));
+const EVERYTHING = { faults: true };
+const many = (seed, offer, count = 400) => Array.from({ length: count }, (_, n) => controllerSteps(seed, n + 1, offer));
 const scenarioFrom = (steps) => scenarioOf('generated', shapeOf({ steps }), TIMING);
 
 describe('the generator', () => {
   const lists = many(1, EVERYTHING);
 
   it('gives the same steps for a seed, in any order of asking, and others for the next seed', () => {
-    expect(generate(1, 77, EVERYTHING)).to.eql(lists[76]);
+    expect(controllerSteps(1, 77, EVERYTHING)).to.eql(lists[76]);
     const theirs = new Set(many(2, EVERYTHING, 100).map((steps) => JSON.stringify(steps)));
     expect(lists.filter((steps) => theirs.has(JSON.stringify(steps)))).to.have.length.below(3);
   });
 
   it('gives the steps that stored replay commands stand for', () => {
     const digest = createHash('sha256').update(JSON.stringify(lists)).digest('hex');
-    expect(digest).to.equal('679bcd12840dc6093d731f410372a82243655d30df86743a11da21b8b42619ea');
+    expect(digest).to.equal('63d8ed74124a043614fcab230a23c765e5f2bf415de4362d4df6823d4e80efed');
   });
 
   it('writes only what a step file may say, and nothing long', () => {

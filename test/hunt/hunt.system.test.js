@@ -1,4 +1,3 @@
-import { generate } from '#lib/commands/hunt/controller/generate.js';
 import { expect } from 'chai';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +5,7 @@ import { load } from 'js-yaml';
 import { evictest, processesWith, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { binariesWithFault } from '../support/plant.js';
+import { controllerSteps } from './controller-steps.js';
 
 const LOST = 'kubernetes/kubernetes#107543';
 
@@ -13,7 +13,7 @@ const LOST = 'kubernetes/kubernetes#107543';
 function historyWithHeldReply() {
   const shape = /^run,(taint,)?holdReply,taint,wait,(wait,)?recreate$/;
   for (let number = 1; ; number += 1) {
-    const steps = generate(1, number, { nodes: Infinity, faults: true });
+    const steps = controllerSteps(1, number);
     const fits =
       shape.test(steps.map((step) => Object.keys(step)[0]).join()) &&
       steps.some(({ wait }) => wait === 'released+500ms') &&

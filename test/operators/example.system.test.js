@@ -1,6 +1,6 @@
-import { generate } from '#lib/commands/hunt/operator/generate.js';
-import { PLAIN_TIMING } from '#lib/commands/hunt/target.js';
+import { operatorTarget } from '#lib/commands/hunt/operator/target.js';
 import { readSettingsFile } from '#lib/settings/file/read.js';
+import { readSettings } from '#lib/settings/settings.js';
 import { expect } from 'chai';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -14,10 +14,10 @@ const verbsOf = (steps) => steps.map((step) => Object.keys(step)[0]).join();
 
 /** The first history of seed 1 with these steps. */
 function historyOf(verbs) {
-  const { operators } = readSettingsFile(join(EXAMPLE, 'evictest.yaml'));
-  const offer = { nodes: Infinity, faults: true, watches: ['pods', 'nodes'] };
-  for (let number = 1; ; number += 1)
-    if (verbsOf(generate(1, number, offer, operators[0], { ...PLAIN_TIMING, operators })) === verbs) return number;
+  const target = operatorTarget('store', readSettings({}, readSettingsFile(join(EXAMPLE, 'evictest.yaml'))));
+  const relay = { watches: { pods: { count: 1 }, nodes: { count: 1 } } };
+  const source = target.on({ cluster: {}, operators: new Map([['store', { relay }]]) });
+  for (let number = 1; ; number += 1) if (verbsOf(source.generate(1, number)) === verbs) return number;
 }
 
 describe('the example operator', () => {

@@ -13,7 +13,7 @@ export interface PodFields {
 }
 
 /** A list of steps as it is being made up, with what it is expected to lead to. Each hunt target has its own kind. */
-export abstract class Draft {
+export abstract class StepDraft {
   readonly steps: Step[] = [];
   readonly #validator: StepValidator;
   readonly #threatened = new WeakSet<ForecastObject>();

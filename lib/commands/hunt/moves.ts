@@ -1,19 +1,35 @@
-import { formatTaint, type Taint } from '../../model/kubernetes/taint.js';
+import { formatTaint } from '../../model/kubernetes/taint.js';
 import type { ForecastObject } from '../../steps/forecast.js';
 import { faultVerbOf, isFault } from '../../steps/table/faults.js';
-import { type Draft, nodeOf, oneOrAll } from './draft.js';
+import { type StepDraft, nodeOf, oneOrAll } from './draft.js';
 
 /** Adds a step or a few, or none where it makes no sense. */
-export type Move<Own extends Draft = Draft> = (draft: Own) => void;
+export type Move<Own extends StepDraft = StepDraft> = (draft: Own) => void;
+
+/** A kind of thing that has taints, such as nodes or devices. */
+export interface Taintable<Own extends StepDraft = StepDraft> {
+  /** Of the step that taints one. */
+  verb: 'taint' | 'taintDevice';
+  taint: Move<Own>;
+  /** Removes a taint, if it finds one, and returns the way to put it back. */
+  untaint: (draft: Own) => (() => void) | undefined;
+}
 
 /** The fields of a `holdWatch` step that do not say what it holds. */
-interface Hold {
+interface WatchHold {
   for: string;
   of?: string;
 }
 
 export const MOST_PODS = 3;
 const AROUND_A_DEADLINE = ['-500ms', '-20ms', '', '+20ms', '+500ms'];
+
+/** With this chance, one of these moves. */
+export function maybe<Own extends StepDraft>(percent: number, ...moves: Move<Own>[]): Move<Own> {
+  return (draft) => {
+    if (draft.random.chance(percent)) draft.random.pick(moves)(draft);
+  };
+}
 
 export const run: Move = (draft) => {
   const { random, pods } = draft;
@@ -28,7 +44,7 @@ export const run: Move = (draft) => {
 };
 
 /** One that the node has not got, so that the step always changes something. */
-function addTaints(draft: Draft, node: number, count: number): void {
+function addTaints(draft: StepDraft, node: number, count: number): void {
   const standing = draft.forecast.taintsOn(node).map(formatTaint);
   const fresh = Array.from({ length: 3 * count }, () => draft.someTaint())
     .filter((one, index, all) => all.findIndex(({ key }) => key === one.key) === index)
@@ -37,27 +53,30 @@ function addTaints(draft: Draft, node: number, count: number): void {
   if (fresh.length > 0) draft.add({ taint: oneOrAll(fresh.slice(0, count)), node });
 }
 
-export const taint: Move = (draft) => addTaints(draft, draft.someNode(), draft.random.chance(50) ? 2 : 1);
-
-function lift(draft: Draft, node: number): Taint | undefined {
+function removeTaint(draft: StepDraft, node: number): (() => void) | undefined {
   const standing = draft.forecast.taintsOn(node);
   if (standing.length === 0) return undefined;
-  const lifted = draft.random.pick(standing);
-  draft.add({ untaint: `${lifted.key}:${lifted.effect}`, node });
-  return lifted;
+  const taint = draft.random.pick(standing);
+  draft.add({ untaint: `${taint.key}:${taint.effect}`, node });
+  return () => draft.add({ taint: formatTaint(taint), node });
 }
 
-export const untaint: Move = (draft) => void lift(draft, draft.someNode());
+export const NODES: Taintable = {
+  verb: 'taint',
+  taint: (draft) => addTaints(draft, draft.someNode(), draft.random.chance(50) ? 2 : 1),
+  untaint: (draft) => removeTaint(draft, draft.someNode()),
+};
 
 export const pause: Move = (draft) => draft.add({ wait: draft.somePause() });
 
-export const retaint: Move = (draft) => {
-  const node = draft.someNode();
-  const lifted = lift(draft, node);
-  if (!lifted) return;
-  if (draft.random.chance(60)) pause(draft);
-  draft.add({ taint: formatTaint(lifted), node });
-};
+export function retaint<Own extends StepDraft>({ untaint }: Taintable<Own>): Move<Own> {
+  return (draft) => {
+    const putBack = untaint(draft);
+    if (!putBack) return;
+    if (draft.random.chance(60)) pause(draft);
+    putBack();
+  };
+}
 
 export const nearDeadline: Move = (draft) => {
   const due = draft.pods.filter((pod) => draft.isDue(pod));
@@ -65,7 +84,7 @@ export const nearDeadline: Move = (draft) => {
     draft.add({ wait: `deadline${draft.random.pick(AROUND_A_DEADLINE)}`, pod: draft.somePod(due).name });
 };
 
-function renew(draft: Draft, { name, nodes }: ForecastObject): void {
+function renew(draft: StepDraft, { name, nodes }: ForecastObject): void {
   const { random } = draft;
   const node = random.chance(30) ? random.between(1, draft.nodes) : undefined;
   draft.add({
@@ -102,13 +121,13 @@ export const faultOnDelete: Move = (draft) => {
   draft.add({ wait: random.pick(['fired', 'released+500ms']) });
 };
 
-export function holdPodWatch(draft: Draft, pod: ForecastObject, hold: Hold): void {
+export function holdPodWatch(draft: StepDraft, pod: ForecastObject, hold: WatchHold): void {
   draft.add({ holdWatch: 'pod', pod: pod.name, ...hold });
   renew(draft, pod);
 }
 
-export function holdNodeWatch(draft: Draft, hold: Hold): void {
+export function holdNodeWatch(draft: StepDraft, hold: WatchHold): void {
   const node = draft.someNode();
   draft.add({ holdWatch: 'node', node, ...hold });
-  if (!lift(draft, node)) addTaints(draft, node, 1);
+  if (!removeTaint(draft, node)) addTaints(draft, node, 1);
 }

@@ -1,19 +1,20 @@
-import fc from 'fast-check';
 import { createHash } from 'node:crypto';
+import { uniformInt } from 'pure-rand/distribution/uniformInt';
+import { xoroshiro128plusFromState } from 'pure-rand/generator/xoroshiro128plus';
+import type { RandomGenerator } from 'pure-rand/types/RandomGenerator';
 
 /** Random choices that a hunt's seed and a history's number fix. */
 export class Random {
-  readonly #draw: fc.GeneratorValue;
+  readonly #source: RandomGenerator;
 
   constructor(seed: number, number: number) {
     // Hashed, because the streams of neighbouring seeds begin alike.
-    const own = createHash('sha256').update(`${seed} ${number}`).digest().readInt32BE();
-    // eslint-disable-next-line @typescript-eslint/no-deprecated -- its successor is a plugin, which only `assert` runs
-    [this.#draw] = fc.sample(fc.gen(), { seed: own, numRuns: 1, unbiased: true }) as [fc.GeneratorValue];
+    const hash = createHash('sha256').update(`${seed} ${number}`).digest();
+    this.#source = xoroshiro128plusFromState([0, 4, 8, 12].map((offset) => hash.readInt32BE(offset)));
   }
 
   between(min: number, max: number): number {
-    return this.#draw(fc.integer, { min, max });
+    return uniformInt(this.#source, min, max);
   }
 
   chance(percent: number): boolean {

@@ -2,7 +2,7 @@ import type { Taint } from '../../../model/kubernetes/taint.js';
 import { secondsUnder } from '../../../model/kubernetes/toleration.js';
 import type { ForecastObject } from '../../../steps/forecast.js';
 import type { Step } from '../../../steps/schema.js';
-import { Draft, oneOrAll, type PodFields } from '../draft.js';
+import { StepDraft, oneOrAll, type PodFields } from '../draft.js';
 import type { Random } from '../random.js';
 import { PLAIN_TIMING } from '../target.js';
 
@@ -28,7 +28,7 @@ export function taintsOf(keys: readonly string[]): Taint[] {
 }
 
 /** Steps for the taint controller: NoExecute taints, and pods that tolerate them for a time. */
-export class ControllerDraft extends Draft {
+export class ControllerDraft extends StepDraft {
   constructor(
     random: Random,
     nodes: number,

@@ -1,7 +1,8 @@
 import { formatTaint } from '../../../model/kubernetes/taint.js';
+import { stepSource } from '../generate.js';
 import { type HuntTarget, PLAIN_TIMING } from '../target.js';
 import { KEYS, taintsOf } from './draft.js';
-import { generate } from './generate.js';
+import { controllerMoves } from './moves.js';
 
 /** Kubernetes' own taint controller. */
 export const CONTROLLER: HuntTarget = {
@@ -13,6 +14,6 @@ export const CONTROLLER: HuntTarget = {
   longestMs: 30_000,
   on({ cluster: { workers, controller } }) {
     const offer = { nodes: workers?.length ?? Infinity, faults: controller !== undefined };
-    return { offer, generate: (seed, number) => generate(seed, number, offer) };
+    return stepSource(offer, (random) => controllerMoves(random, offer));
   },
 };

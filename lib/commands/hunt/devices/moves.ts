@@ -1,16 +1,60 @@
 import { formatTaint, type Taint } from '../../../model/kubernetes/taint.js';
 import { blockingTaints, parseToleration } from '../../../model/kubernetes/toleration.js';
 import type { TaintSource } from '../../../script/verbs/devices/checks.js';
-import { taintsOf } from '../controller/draft.js';
+import type { Step } from '../../../steps/schema.js';
+import { KEYS, taintsOf } from '../controller/draft.js';
 import { UNTOLERATED_KEY } from '../controller/moves.js';
 import { oneOrAll } from '../draft.js';
-import { MOST_PODS, type Move, pause } from '../moves.js';
-import type { DeviceDraft } from './draft.js';
+import { MOST_MOVES, type Moves } from '../generate.js';
+import * as common from '../moves.js';
+import { maybe, MOST_PODS, type Move, NODES, type Taintable } from '../moves.js';
+import type { Random } from '../random.js';
+import type { Offer } from '../target.js';
+import { DeviceDraft } from './draft.js';
 
 type DeviceMove = Move<DeviceDraft>;
 
 const MOST_TAINTS_BY_DRIVER = 4;
 const [SUDDEN] = taintsOf([UNTOLERATED_KEY]) as [Taint];
+
+export function deviceMoves(random: Random, offer: Offer): Moves<DeviceDraft> {
+  const keys = KEYS.slice(0, random.pick([1, 2, 2, 3]));
+  const sources = random.pick([['rule'], ['rule'], ['driver'], ['rule', 'driver']] as const);
+  const faulty = offer.faults && random.chance(35);
+  const taintable: Taintable<DeviceDraft> = { verb: 'taintDevice', taint, untaint };
+  const faultsOnAll: Step[] = offer.faults ? [{ restart: 'controller' }, { cutWatch: 'devicetaintrules' }] : [];
+  const feltByAll: DeviceMove = (draft) => draft.add(random.pick([{ touch: 'class' }, ...faultsOnAll]));
+  return {
+    draft: new DeviceDraft(random, keys, random.chance(80), sources),
+    taintable,
+    opening: [
+      run,
+      maybe(35, run, run, share),
+      faulty && random.chance(45) ? faultOnDelete : maybe(faulty ? 50 : 95, taint),
+      // A history with one of these waits for the cluster to be free, so they are rare.
+      maybe(faulty ? 0 : 4, feltByAll),
+    ],
+    repertoire: [
+      [4, taint],
+      [1, common.pause],
+      [3, run, 50],
+      [3, share, 30],
+      [5, untaint, 80],
+      [2, common.retaint(taintable), 30],
+      [2, common.nearDeadline, 25],
+      [3, recreate, 30],
+      [2, common.remove, 20],
+      // A touched rule can hide the taint that a fault waits for, so those two are kept apart.
+      [8, touch, faulty ? 0 : 60],
+      [6, holdTaintWatch, faulty ? 50 : 0],
+      [6, holdPodWatch, faulty ? 50 : 0],
+    ],
+    count: random.between(1, MOST_MOVES),
+    mayRepeat: true,
+    // A pod under both kinds of taint. It comes last, as no pod can start on a node whose taint it does not tolerate.
+    ending: [maybe(12, NODES.taint)],
+  };
+}
 
 const nextName = ({ pods }: DeviceDraft) => `p${pods.length + 1}`;
 const someGrace = ({ random }: DeviceDraft) => (random.chance(60) ? 0 : undefined);
@@ -21,12 +65,12 @@ function apply(draft: DeviceDraft, taint: Taint, device: string, by: TaintSource
   draft.add({ taintDevice: formatTaint(taint), device, by: by === 'rule' ? undefined : by });
 }
 
-function lift(draft: DeviceDraft, { key, effect }: Taint, device: string, by: TaintSource): void {
+function removeTaint(draft: DeviceDraft, { key, effect }: Taint, device: string, by: TaintSource): void {
   const isOnBoth = draft.standing().filter((one) => one.device === device && one.taint.key === key).length > 1;
   draft.add({ taintDevice: `${key}:${effect}-`, device, by: isOnBoth ? by : undefined });
 }
 
-export const run: DeviceMove = (draft) => {
+const run: DeviceMove = (draft) => {
   if (draft.pods.length >= MOST_PODS) return;
   const [devices, deviceTolerates] = [draft.someDevicesToClaim(), draft.someClaimTolerations()];
   const taints = draft.standing().flatMap(({ device, taint }) => (devices.includes(device) ? taint : []));
@@ -43,36 +87,28 @@ export const run: DeviceMove = (draft) => {
   });
 };
 
-export const share: DeviceMove = (draft) => {
+const share: DeviceMove = (draft) => {
   const { pods, boundPods, devices } = draft;
   if (pods.length >= MOST_PODS || boundPods.length === 0) return;
   const claim = devices.claimOfPod.get(draft.somePod(boundPods).name)?.name;
   draft.add({ run: nextName(draft), claim, gracePeriodSeconds: someGrace(draft) });
 };
 
-export const taint: DeviceMove = (draft) =>
-  apply(draft, draft.someDeviceTaint(), draft.someDevice(), draft.someSource());
+const taint: DeviceMove = (draft) => apply(draft, draft.someDeviceTaint(), draft.someDevice(), draft.someSource());
 
-export const untaint: DeviceMove = (draft) => {
-  if (draft.standing().length === 0) return;
+function untaint(draft: DeviceDraft): (() => void) | undefined {
+  if (draft.standing().length === 0) return undefined;
   const { taint, device, by } = draft.random.pick(draft.standing());
-  lift(draft, taint, device, by);
-};
+  removeTaint(draft, taint, device, by);
+  return () => apply(draft, taint, device, draft.someSource());
+}
 
-export const retaint: DeviceMove = (draft) => {
-  if (draft.standing().length === 0) return;
-  const { taint, device, by } = draft.random.pick(draft.standing());
-  lift(draft, taint, device, by);
-  if (draft.random.chance(60)) pause(draft);
-  apply(draft, taint, device, draft.someSource());
-};
-
-export const recreate: DeviceMove = (draft) => {
+const recreate: DeviceMove = (draft) => {
   if (draft.boundPods.length > 0) draft.add({ recreate: draft.somePod(draft.boundPods).name });
 };
 
 /** A write that should make no difference, and then a change by which a difference would show. */
-export const touch: DeviceMove = (draft) => {
+const touch: DeviceMove = (draft) => {
   const { random } = draft;
   const rules = draft.standing().filter(({ by }) => by === 'rule');
   const kind = random.pick([
@@ -94,7 +130,7 @@ export const touch: DeviceMove = (draft) => {
 
 // A fault that never fires leaves its history inconclusive, so each comes with the step that sets it off.
 
-export const faultOnDelete: DeviceMove = (draft) => {
+const faultOnDelete: DeviceMove = (draft) => {
   const { random } = draft;
   const targets = draft.boundPods.filter((pod) => draft.isSurelyThere(pod) && draft.secondsOf(pod, SUDDEN) === 0);
   if (targets.length === 0) return;
@@ -112,10 +148,10 @@ export const faultOnDelete: DeviceMove = (draft) => {
   draft.add({ taintDevice: [`${SUDDEN.key}:${SUDDEN.effect}-`, formatTaint(next)], device, by });
   draft.add({ recreate: pod.name });
   draft.add({ wait: 'released+500ms' });
-  if (random.chance(70)) lift(draft, next, device, by);
+  if (random.chance(70)) removeTaint(draft, next, device, by);
 };
 
-export const holdTaintWatch: DeviceMove = (draft) => {
+const holdTaintWatch: DeviceMove = (draft) => {
   const { random } = draft;
   // A taint that is there already would be no change.
   const sudden = draft.standing().find(({ taint }) => taint.key === SUDDEN.key);
@@ -131,7 +167,7 @@ export const holdTaintWatch: DeviceMove = (draft) => {
 };
 
 /** The controller does not yet know a pod, or that it has its claim, when the next change comes. */
-export const holdPodWatch: DeviceMove = (draft) => {
+const holdPodWatch: DeviceMove = (draft) => {
   const { random, boundPods } = draft;
   if (boundPods.length === 0) return;
   const { name } = draft.somePod(boundPods);

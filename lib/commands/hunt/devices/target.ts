@@ -1,8 +1,9 @@
 import { whyNoRules } from '../../../cluster/devices/gates.js';
 import { InputError } from '../../../support/input-error.js';
 import { CONTROLLER } from '../controller/target.js';
+import { stepSource } from '../generate.js';
 import type { HuntTarget } from '../target.js';
-import { generate } from './generate.js';
+import { deviceMoves } from './moves.js';
 
 /** Kubernetes' device taint controller. */
 export const DEVICES: HuntTarget = {
@@ -14,6 +15,6 @@ export const DEVICES: HuntTarget = {
     if (!devices) throw new InputError(`--devices needs device taints, which ${whyNoDevices ?? ''}.`);
     if (!devices.rules) throw new InputError(`--devices needs DeviceTaintRules, which ${whyNoRules(api.version)}.`);
     const offer = { nodes: 1, faults: controller !== undefined };
-    return { offer, generate: (seed, number) => generate(seed, number, offer) };
+    return stepSource(offer, (random) => deviceMoves(random, offer));
   },
 };

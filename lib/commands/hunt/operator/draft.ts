@@ -5,7 +5,7 @@ import type { ForecastObject } from '../../../steps/forecast.js';
 import type { Timing } from '../../../steps/plan.js';
 import type { Step } from '../../../steps/schema.js';
 import { formatDuration } from '../../../support/duration.js';
-import { Draft, oneOrAll, type PodFields } from '../draft.js';
+import { StepDraft, oneOrAll, type PodFields } from '../draft.js';
 import type { Random } from '../random.js';
 import { labelsBeside, labelsIn } from './labels.js';
 
@@ -13,7 +13,7 @@ import { labelsBeside, labelsIn } from './labels.js';
 export const UNRELATED: Taint = { key: 'example.com/unrelated', effect: 'PreferNoSchedule' };
 
 /** Steps for an operator: its own taints, pods with the labels that it selects, and waits that suit its times. */
-export class OperatorDraft extends Draft {
+export class OperatorDraft extends StepDraft {
   /** The one that this history is mostly about. It selects the first pod. */
   readonly timer: OperatorTimer;
 

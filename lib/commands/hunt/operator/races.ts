@@ -55,7 +55,7 @@ export const reuseName: Race = (draft) => {
 export const changeNearDeadline: Race = (draft) => {
   startTimer(draft);
   moves.nearDeadline(draft);
-  draft.random.pick([moves.untaint, moves.retaint, moves.recreate])(draft);
+  draft.random.pick([moves.NODES.untaint, moves.retaint(moves.NODES), moves.recreate])(draft);
 };
 
 /** Late, because a timer that this starts anew shows only if it then ends more than the lag budget later. */
@@ -85,7 +85,7 @@ export function interrupt(draft: OperatorDraft, fault: Step): void {
   for (const move of before) move(draft);
   draft.add(fault);
   // An operator that has lost its watch does not see this.
-  if ('cutWatch' in fault) random.pick([moves.untaint, moves.recreate])(draft);
+  if ('cutWatch' in fault) random.pick([moves.NODES.untaint, moves.recreate])(draft);
 }
 
 /** The same, always while a timer runs. */

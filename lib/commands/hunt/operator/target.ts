@@ -5,9 +5,10 @@ import type { Settings } from '../../../settings/settings.js';
 import { checkApplicable } from '../../../script/verbs/node.js';
 import { formatDuration } from '../../../support/duration.js';
 import { InputError } from '../../../support/input-error.js';
+import { stepSource } from '../generate.js';
 import { type HuntTarget, PLAIN_TIMING } from '../target.js';
-import { generate } from './generate.js';
 import { selectsAnyPod } from './labels.js';
+import { operatorMoves } from './moves.js';
 
 /** The time from a taint to the soonest untaint, with some to spare. */
 const UNTAINT_MS = 250;
@@ -44,7 +45,7 @@ export function operatorTarget(name: string, settings: Settings): HuntTarget {
       const relay = running.get(name)?.relay;
       const watches = (['pods', 'nodes'] as const).filter((resource) => relay?.watches[resource].count);
       const offer = { nodes: cluster.workers?.length ?? Infinity, faults: relay !== undefined, watches };
-      return { offer, generate: (seed, number) => generate(seed, number, offer, { name, evicts }, timing) };
+      return stepSource(offer, (random, history) => operatorMoves(random, history, offer, { name, evicts }, timing));
     },
   };
 }
