@@ -43,6 +43,9 @@ const MODE = /mode$/i;
 /**
  * Follows js-yaml through one piece of text, for what it does not give: where each value is, duplicate keys, the
  * cost of aliases, and merge keys in kubectl's order.
+ *
+ * js-yaml 5 has events for this, but it refuses text that kubectl reads, such as a bracket that is closed under its
+ * key. It also keeps the events of a whole document, which take more memory than all of this.
  */
 export class Tracker {
   readonly documents: Parsed[] = [];
