@@ -1,18 +1,11 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { createRequire } from 'node:module';
+import { helpOf, usageOf } from '../settings/option.js';
+import { optionsOf } from '../settings/options.js';
+import { type Flags, readOptions, settingsFileOf } from '../settings/precedence.js';
 import { InputError } from '../support/input-error.js';
-import { auditCommand } from './audit.js';
-import { cleanupCommand } from './cleanup.js';
-import { devCommand } from './dev.js';
-import { explainCommand } from './explain.js';
-import { huntCommand } from './hunt.js';
-import { judgeCommand } from './judge.js';
-import { listCommand } from './list.js';
-import { reportCommand } from './report.js';
-import { runCommand } from './run.js';
-import { withSettingsFile } from './settings-file.js';
-import { watchCommand } from './watch.js';
+import { type CommandEntry, COMMANDS, type Name } from './commands.js';
 
 const { version } = createRequire(import.meta.url)('evictest/package.json') as { version: string };
 
@@ -34,19 +27,31 @@ const program = new Command('evictest')
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
 
-const commands: Command[] = [
-  withSettingsFile(runCommand()),
-  withSettingsFile(devCommand()),
-  listCommand(),
-  withSettingsFile(huntCommand()),
-  withSettingsFile(auditCommand()),
-  withSettingsFile(watchCommand()),
-  withSettingsFile(explainCommand()),
-  withSettingsFile(judgeCommand()),
-  withSettingsFile(reportCommand()),
-  withSettingsFile(cleanupCommand()),
-];
-for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
+for (const name of Object.keys(COMMANDS) as Name[]) addCommand(name, COMMANDS[name] as CommandEntry<Name>);
+
+function addCommand<One extends Name>(name: One, entry: CommandEntry<One>): void {
+  const { description, summary, args, examples, note, loadsScripts, load } = entry;
+  const command = program.command(name).description(description);
+  if (summary) command.summary(summary);
+  if (args) command.argument(...args);
+  // Commander only collects what is typed. Values, variables and defaults are the work of `readOptions`.
+  const collect = (text: string, earlier: string[] = []) => [...earlier, text];
+  for (const [optionName, option] of optionsOf(name)) {
+    const flag = new Option(usageOf(optionName, option), helpOf(option));
+    command.addOption(flag.isBoolean() ? flag : flag.argParser(collect));
+  }
+  const heading = examples.length > 1 ? 'Examples' : 'Example';
+  command.addHelpText('after', `\n${heading}:\n  ${examples.join('\n  ')}${note ? `\n\n${note}` : ''}`);
+
+  command.action(async () => {
+    const flags = command.opts<Flags>();
+    const file = settingsFileOf(name, flags);
+    if (file) console.error(`Using the settings in ${file.path}`);
+    const options = readOptions(name, flags, file);
+    const [work] = await Promise.all([load(), loadsScripts && import('../index.js')]);
+    process.exitCode = await work(options, command.args);
+  });
+}
 
 // `evictest list | head` closes the pipe. That must not end a run before it has cleaned up.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);

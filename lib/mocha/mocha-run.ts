@@ -5,20 +5,12 @@ import { didYouMean } from '../support/suggest.js';
 import { Batch, type SuiteMember } from './batch.js';
 import { Bridge } from './bridge.js';
 
-/** The flags that `run` hands to Mocha. */
-export interface MochaFlags {
-  grep?: string;
-  invert?: boolean;
-  reporter?: string;
-  /** Each is `key=value`, or several of those with commas. */
-  reporterOption?: string[];
-}
-
 /** Mocha's own, less those that are only a base class or need a browser. */
 const REPORTERS = Object.keys(Mocha.reporters).filter(
   (name) => name === name.toLowerCase() && !/^(base|html)$/.test(name),
 );
 
+/** Each is `key=value`, or several of those with commas. */
 function readReporterOptions(typed: string[]): Record<string, string | true> {
   const pairs = typed.flatMap((text) => text.split(',')).map((pair) => pair.split(/=(.*)/s));
   return Object.fromEntries(pairs.map(([key = '', value]) => [key, value ?? true]));
@@ -33,10 +25,9 @@ export class MochaRun {
 
   constructor(
     members: readonly SuiteMember[],
-    settings: Settings,
-    private readonly flags: MochaFlags,
+    private readonly settings: Settings,
   ) {
-    const { grep, invert = false, reporter } = flags;
+    const { grep, invert, reporter } = settings;
     this.#setReporter();
     this.#setGrep();
     this.#bridge = new Bridge((selected) => Promise.resolve(new Batch(selected, settings, reporter === undefined)));
@@ -63,14 +54,14 @@ export class MochaRun {
       runner.on('fail', (runnable, error: Error) => runnable instanceof Mocha.Hook && hookErrors.push(error));
       this.#bridge.follow(runner);
     }).catch((error: unknown) => {
-      throw new InputError(`--reporter: ${this.flags.reporter ?? ''} does not start: ${messageOf(error)}`);
+      throw new InputError(`--reporter: ${this.settings.reporter ?? ''} does not start: ${messageOf(error)}`);
     });
     if (hookErrors[0]) throw hookErrors[0];
     return this.#bridge.exitStatus ?? 2;
   }
 
   #setReporter(): void {
-    const { reporter, reporterOption = [] } = this.flags;
+    const { reporter, reporterOption } = this.settings;
     if (reporter === undefined && reporterOption.length > 0)
       throw new InputError('--reporter-option needs a --reporter.');
     try {
@@ -85,7 +76,7 @@ export class MochaRun {
   }
 
   #setGrep(): void {
-    const { grep, invert } = this.flags;
+    const { grep, invert } = this.settings;
     if (grep === undefined && invert) throw new InputError('--invert needs a --grep.');
     try {
       if (grep !== undefined) this.#mocha.grep(grep);

@@ -3,8 +3,8 @@ import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { relative } from 'node:path';
 import { InputError } from '../support/input-error.js';
-import { findSettingsFile } from '../settings/file/find.js';
-import { flagsFromEnvironment } from '../settings/flags.js';
+import { OPTIONS, optionsOf } from '../settings/options.js';
+import { choose, readOptions, settingsFileOf } from '../settings/precedence.js';
 import type { Settings } from '../settings/settings.js';
 import { suiteNamed } from '../script/loading/catalogue.js';
 import { withPathsFrom } from '../cluster/flags/check-options.js';
@@ -15,16 +15,21 @@ import { Bridge } from './bridge.js';
 const described = new Set<Scenario>();
 let bridge: Bridge | undefined;
 
-/** The flags of `evictest run` that plain Mocha takes only on its own command line. */
-const MOCHAS_OWN = ['grep', 'invert', 'reporter', 'reporterOption'];
 // Mocha wants its tests before a spec file has finished loading, and nothing else should pay for what they need.
 const load = createRequire(import.meta.url);
 
 function currentSettings(): Settings {
-  const { readSettings } = load('../settings/settings.js') as typeof import('../settings/settings.js');
-  const settings = readSettings(flagsFromEnvironment(), findSettingsFile());
+  const { settingsOf } = load('../settings/settings.js') as typeof import('../settings/settings.js');
+  const options = readOptions('mocha', {}, settingsFileOf('mocha'));
+  if (options.dryRun)
+    throw new InputError(
+      'Plain Mocha has no dry run, so nothing was started. Use "evictest run --dry-run". To run the scenarios, set EVICTEST_DRY_RUN=0.',
+    );
+  const settings = settingsOf(options);
   if (settings.file) settings.notices.unshift(`Using the settings in ${settings.file.path}`);
-  const unread = MOCHAS_OWN.filter((name) => settings.file?.flags[name]);
+  const unread = optionsOf('run')
+    .map(([name]) => name)
+    .filter((name) => settings.file?.flags[name] && !('mocha' in OPTIONS[name].commands));
   if (unread.length > 0)
     settings.notices.push(`Plain Mocha does not take ${unread.join(', ')} from the settings file. Use its own flags.`);
   return settings;
@@ -89,7 +94,8 @@ export function describeScenario(scenario: Scenario, suite = 'custom'): void {
  */
 export function describeSuite(name?: string): void {
   if (name === undefined && described.size > 0) return;
-  const suite = name ?? String(flagsFromEnvironment().suite ?? findSettingsFile()?.flags.suite ?? 'core');
+  // The other options are checked when the run starts, where Mocha reports an error as a failure.
+  const suite = name ?? String(choose('mocha', {}, settingsFileOf('mocha')).suite?.texts);
   describe(suite, () => {
     for (const scenario of suiteNamed(suite)) describeScenario(scenario, suite);
   });

@@ -1,165 +1,55 @@
 import type { ClusterKind } from '../cluster/cluster.js';
-import { hasBuildFor } from '../cluster/embedded/binaries/find.js';
 import { type ClusterOptions, optionsSetIn } from '../cluster/flags/options.js';
 import { valuesFromCaller } from '../cluster/operators/environment.js';
 import type { Operator } from '../cluster/operators/operator.js';
 import { readManifests } from '../input/objects.js';
-import { claimsAt, type VendorClaims } from '../model/claims.js';
-import { InputError, messageOf } from '../support/input-error.js';
+import { InputError } from '../support/input-error.js';
 import type { Inputs } from '../script/verbs/stand-ins.js';
-import { flagsBeneath } from './file/beneath.js';
 import type { SettingsFile } from './file/read.js';
-import { type FlagName, FLAGS, flagsFromEnvironment, type RawFlags, spellingOf } from './flags.js';
-import { itemsOf, length, READERS, readSwitch } from './values.js';
-import { DEFAULT_VERSION, versionsInside } from './versions.js';
-import { DAY_MS } from '../support/duration.js';
+import { optionsOf, type Values } from './options.js';
+import { type Flags, isGiven, type Options, type Origin, readOptions } from './precedence.js';
+import { itemsOf } from './values.js';
+import { versionsInside } from './versions.js';
 
-export interface Settings {
-  /** As typed, for replay commands. */
-  raw: RawFlags;
-  file?: SettingsFile;
-  /** What to say about them before the run. */
+/** What only the settings file can say. */
+interface FromFile {
+  /** What to say about the settings before the run. */
   notices: string[];
   /** For every cluster of the run. There are none for an existing one. */
   clusterOptions: ClusterOptions;
   /** Says what the file asks of a cluster and an existing one cannot be given. */
   unapplied?: string;
   operators: Operator[];
-  claims: VendorClaims;
-  suite: string;
-  cluster: ClusterKind;
-  /** Releases such as 1.32.3, and minor versions such as 1.32. */
-  versions: string[];
-  /** Those that only a range asks for. One that cannot be fetched is skipped. */
-  versionsOfRange: string[];
-  kubeconfig?: string;
-  context?: string;
-  nodes: string[];
-  nodeSelector?: string;
-  simulatedNodes: boolean;
-  evictBystanders: boolean;
-  dryRun: boolean;
-  nodeImage?: string;
   /** To be loaded into kind. */
   images: string[];
-  workers?: number;
-  image?: string;
-  binaries?: string;
-  mirror?: string;
-  timeScale: number | 'auto';
-  lagBudgetMs: number;
-  timeoutMs: number;
-  repeat: number;
-  shard: { index: number; count: number } | null;
-  strict: boolean;
-  keep: boolean;
+}
+
+/** What scenarios are loaded and run with. */
+export interface Settings extends Options<'run'>, FromFile {
+  /** The versions that only a range asks for. One that cannot be fetched is skipped. */
+  versionsOfRange: string[];
   inputs: Inputs;
-  copyInputs: boolean;
-  out?: string;
 }
 
-/** The clusters on which a flag means something. Anywhere else it would be ignored in silence, so it is refused. */
-const ONLY_ON: Partial<Record<FlagName, ClusterKind[]>> = {
-  kubeconfig: ['existing'],
-  context: ['existing'],
-  node: ['existing'],
-  nodeSelector: ['existing'],
-  namespace: ['existing'],
-  kubernetes: ['embedded', 'kind'],
-  binaries: ['embedded'],
-  nodeImage: ['kind'],
-  workers: ['kind'],
-};
-
-/** Reads a flag's value, and names the flag in any error. */
-function readFlag<T>(name: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw new InputError(`${spellingOf(name)}: ${messageOf(error)}`);
-  }
+/** The settings of `run` with these flags. */
+export function readSettings(flags: Flags, file?: SettingsFile): Settings {
+  return settingsOf(readOptions('run', flags, file));
 }
 
-export function readLength(name: string, text: string): number {
-  return readFlag(name, () => length(text));
-}
-
-function appliesOn(cluster: ClusterKind, name: string): boolean {
-  return ONLY_ON[name as FlagName]?.includes(cluster) ?? true;
-}
-
-/** A machine may set these once for all its runs, so from the environment they are dropped where they do not apply. */
-function withoutIdleDefaults(given: RawFlags, cluster: ClusterKind): RawFlags {
-  const standing = flagsFromEnvironment(['binaries', 'nodeImage', 'workers']);
-  const idle = (name: FlagName) => given[name] === standing[name] && !appliesOn(cluster, name);
-  return Object.fromEntries(Object.entries(given).filter(([name]) => !idle(name as FlagName)));
-}
-
-/** `given` is from flags and the environment. The file fills in the rest of `names`, the flags that the command has. */
-export function readSettings(
-  given: RawFlags,
-  file?: SettingsFile,
-  names: readonly string[] = Object.keys(FLAGS),
-): Settings {
-  const beneath = flagsBeneath(given, file, names);
-  const asked: RawFlags = { ...beneath, ...given };
-  const usual = asked.kubeconfig ? 'existing' : hasBuildFor() ? 'embedded' : 'kind';
-  const cluster = readFlag('cluster', () => READERS.cluster(String([asked.cluster ?? usual].flat().at(-1))));
-  // One file serves runs on every kind of cluster.
-  const fitting = Object.entries(beneath).filter(([name]) => appliesOn(cluster, name));
-  const raw: RawFlags = { ...Object.fromEntries(fitting), ...withoutIdleDefaults(given, cluster) };
-  const all = (name: FlagName) => [raw[name] ?? []].flat().map(String);
-  const text = (name: FlagName) => all(name).at(-1);
-  const on = (name: FlagName) => readFlag(name, () => readSwitch(text(name) ?? 'false'));
-  const read = <T>(name: FlagName, reader: (text: string) => T, value = text(name)) =>
-    value === undefined ? undefined : readFlag(name, () => reader(value));
-
-  const timeScale = read('timeScale', READERS.timeScale) ?? 1;
-  const versions = read('kubernetes', READERS.kubernetes, all('kubernetes').join()) ?? [];
-  const inputs = { manifests: all('manifests'), namespace: text('namespace'), taints: itemsOf(all('taint')) };
-  read('taint', READERS.taint, all('taint').join());
-  for (const path of inputs.manifests) readManifests(path);
-
-  const unset = names.filter((name) => !(name in raw));
-  const filed = fromFile(file, cluster, unset);
-
-  const settings: Settings = {
-    raw,
-    file,
-    ...filed,
-    versionsOfRange: itemsOf(all('kubernetes')).flatMap(versionsInside),
-    suite: text('suite') ?? 'core',
-    cluster,
-    versions: versions.length > 0 ? versions : [DEFAULT_VERSION],
-    kubeconfig: text('kubeconfig'),
-    context: text('context'),
-    nodes: itemsOf(all('node')),
-    nodeSelector: text('nodeSelector'),
-    simulatedNodes: on('simulatedNodes'),
-    evictBystanders: on('evictBystanders'),
-    dryRun: on('dryRun'),
-    nodeImage: text('nodeImage'),
-    images: file?.images ?? [],
-    workers: read('workers', READERS.workers),
-    image: text('image'),
-    binaries: text('binaries'),
-    mirror: text('mirror'),
-    timeScale,
-    lagBudgetMs: read('lagBudget', READERS.lagBudget) ?? 2000,
-    timeoutMs:
-      read('timeout', READERS.timeout) ??
-      Math.min(DAY_MS, 300_000 * (timeScale === 'auto' ? 1 : Math.max(1, timeScale))),
-    repeat: read('repeat', READERS.repeat) ?? 1,
-    shard: read('shard', READERS.shard) ?? null,
-    strict: on('strict'),
-    keep: on('keep'),
-    inputs,
-    copyInputs: on('copyInputs'),
-    out: text('out'),
+/** An option of `run` that the command does not take has its default. */
+export function settingsOf(given: Partial<Values<'run'>> & Origin): Settings {
+  const options = { ...readOptions('run', {}, undefined, {}), ...given };
+  const { choices, manifests, namespace, taints } = options;
+  for (const path of manifests) readManifests(path);
+  const settings = {
+    ...options,
+    ...fromFile(options, options.cluster),
+    versionsOfRange: itemsOf(choices.kubernetes?.texts ?? []).flatMap(versionsInside),
+    inputs: { manifests, namespace, taints },
   };
   checkTogether(settings);
   // A command with no --cluster starts no operator.
-  if (names.includes('cluster')) for (const { name, run } of settings.operators) if (run) valuesFromCaller(name, run);
+  if (choices.cluster) for (const { name, run } of settings.operators) if (run) valuesFromCaller(name, run);
   return settings;
 }
 
@@ -171,17 +61,13 @@ export function unappliedOnExisting(file?: SettingsFile): string | undefined {
     : undefined;
 }
 
-/** What only the file can say. `unset` are the flags of the command that have no value in this run. */
-function fromFile(
-  file: SettingsFile | undefined,
-  cluster: ClusterKind,
-  unset: readonly string[],
-): Pick<Settings, 'notices' | 'clusterOptions' | 'unapplied' | 'operators' | 'claims'> {
-  if (!file) return { notices: [], clusterOptions: {}, operators: [], claims: {} };
-  const passedOver = unset.filter((name) => file.flags[name] && name !== 'cluster');
-  if (cluster !== 'kind' && file.images.length > 0) passedOver.push('images');
-  const unused =
-    passedOver.length > 0 && `Not used from ${file.path} in this run on ${cluster}: ${passedOver.join(', ')}.`;
+function fromFile({ command, choices, file }: Origin, cluster: ClusterKind): FromFile {
+  if (!file) return { notices: [], clusterOptions: {}, operators: [], images: [] };
+  const ignored: string[] = optionsOf(command)
+    .map(([name]) => name)
+    .filter((name) => file.flags[name] && !isGiven(choices[name]) && name !== 'cluster');
+  if (cluster !== 'kind' && file.images.length > 0) ignored.push('images');
+  const unused = ignored.length > 0 && `Not used from ${file.path} in this run on ${cluster}: ${ignored.join(', ')}.`;
   const unapplied = cluster === 'existing' ? unappliedOnExisting(file) : undefined;
   const unstarted = file.operators.filter(({ run }) => run && cluster === 'existing').map(({ name }) => name);
   const assumed =
@@ -192,17 +78,11 @@ function fromFile(
     clusterOptions: cluster === 'existing' ? {} : file.clusterOptions,
     unapplied,
     operators: file.operators.map((one) => (cluster === 'existing' ? { ...one, run: undefined } : one)),
-    claims: claimsAt(new Date().toISOString(), file.claims),
+    images: file.images,
   };
 }
 
-function checkTogether({ raw, cluster, versions, nodes, nodeSelector, simulatedNodes, ...settings }: Settings): void {
-  for (const [name, kinds] of Object.entries(ONLY_ON)) {
-    if (raw[name as FlagName] === undefined || kinds.includes(cluster)) continue;
-    throw new InputError(
-      `${spellingOf(name)} goes with --cluster ${kinds.join(' or ')}, and this run is on ${cluster}.`,
-    );
-  }
+function checkTogether({ cluster, versions, nodes, nodeSelector, simulatedNodes, ...settings }: Settings): void {
   if (versions.length > 1 && (settings.nodeImage ?? settings.binaries)) {
     throw new InputError('--node-image and --binaries fix the version, so --kubernetes cannot list several.');
   }

@@ -5,19 +5,21 @@ import { ROOT } from '../support/cli.js';
 import { blocks, PAGES, read } from './pages.js';
 import { references } from './references.js';
 
+const flagsIn = (section) => /^Options: .*/m.exec(section)[0].match(/--[a-z-]+/g);
+
 describe('the manual', () => {
   it('has its generated pages as `npm run docs` would write them', async () => {
     for (const [path, text] of Object.entries(await references())) expect(read(path), path).to.equal(text);
   });
 
   it('shows only commands, flags and scenarios that exist', () => {
-    const [help, catalogue] = [read('docs/commands.md'), read('docs/catalogue.md')];
+    const [options, catalogue] = [read('docs/reference/options.md'), read('docs/catalogue.md')];
     const commands = blocks('sh').flatMap((text) => [...text.matchAll(/\bevictest ([a-z]+)([^#\n|]*)/g)]);
     expect(commands).to.have.length.above(15);
     for (const [line, command, rest] of commands) {
-      const section = help.split('\n## ').find((text) => text.startsWith(`${command}\n`));
+      const section = options.split('\n### ').find((text) => text.startsWith(`${command}\n`));
       expect(section, line).to.be.a('string');
-      for (const [flag] of rest.matchAll(/--[a-z-]+/g)) expect(section, line).to.include(`${flag} `);
+      for (const [flag] of rest.matchAll(/--[a-z-]+/g)) expect(flagsIn(section), line).to.include(flag);
       const id = command === 'run' && /^ ([a-z][a-z-]*)( |$)/.exec(rest)?.[1];
       if (id) expect(catalogue, line).to.include(`\`${id}\``);
     }

@@ -4,6 +4,7 @@ import { stepsJsonSchema } from '#lib/steps/schema.js';
 import { execa } from 'execa';
 import { dump } from 'js-yaml';
 import { MAIN } from '../support/cli.js';
+import { optionsPage } from './options-page.js';
 
 const NOTICE = 'Written by `npm run docs`. Do not edit.';
 const ROLE_PURPOSES = {
@@ -18,22 +19,6 @@ const ROLE_PURPOSES = {
 };
 
 const print = async (...args) => (await execa(process.execPath, [MAIN, ...args], { extendEnv: false })).stdout;
-
-async function commands() {
-  const overview = await print('--help');
-  const names = [
-    ...overview
-      .split('Commands:')[1]
-      .split('Examples:')[0]
-      .matchAll(/^ {2}([a-z]+)/gm),
-  ]
-    .map(([, name]) => name)
-    .filter((name) => name !== 'help');
-  const sections = await Promise.all(
-    names.map(async (name) => `## ${name}\n\n\`\`\`text\n${await print(name, '--help')}\n\`\`\`\n`),
-  );
-  return [`# Commands\n\n${NOTICE}\n\n\`\`\`text\n${overview}\n\`\`\`\n`, ...sections].join('\n');
-}
 
 async function catalogue() {
   const scenarios = JSON.parse(await print('list', '--json'));
@@ -65,7 +50,7 @@ function roles() {
 /** The pages of the manual that come from the code, by path. */
 export async function references() {
   return {
-    'docs/commands.md': await commands(),
+    'docs/reference/options.md': optionsPage(NOTICE),
     'docs/catalogue.md': await catalogue(),
     'docs/clusterrole.yaml': roles(),
     'docs/settings.schema.json': `${JSON.stringify(settingsJsonSchema(), null, 2)}\n`,

@@ -2,7 +2,8 @@ import { completeCommand } from '#lib/cluster/operators/environment.js';
 import { OperatorLog } from '#lib/cluster/operators/log.js';
 import { startProcess } from '#lib/cluster/operators/process.js';
 import { readSettingsFile } from '#lib/settings/file/read.js';
-import { readSettings } from '#lib/settings/settings.js';
+import { readOptions } from '#lib/settings/precedence.js';
+import { readSettings, settingsOf } from '#lib/settings/settings.js';
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -92,6 +93,6 @@ describe("an operator's environment and log", () => {
 
   it("leaves a shell's own variable in run alone, and needs no variable where no operator starts", () => {
     const file = fileWith("run: [sh, -c, 'exec a ${B}'], env: { B: '${QA_UNSET}' }");
-    expect(readSettings({}, file, []).operators[0].run.args).to.eql(['-c', 'exec a ${B}']);
+    expect(settingsOf({ ...readOptions('list'), file }).operators[0].run.args).to.eql(['-c', 'exec a ${B}']);
   });
 });

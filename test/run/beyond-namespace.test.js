@@ -1,4 +1,4 @@
-import { cleanCluster } from '#lib/commands/cleanup/cleanup.js';
+import { cleanCluster } from '#lib/commands/cleanup/command.js';
 import { expect } from 'chai';
 import { evictest, scriptWith, until } from '../support/cli.js';
 import { sharedControlPlane } from '../support/shared-control-plane.js';

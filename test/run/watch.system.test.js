@@ -35,7 +35,9 @@ describe('watch, where the controller is 3 s late with every timer', () => {
       .then(() => setTimeout(LATE_BY_MS + LAG_BUDGET_MS));
     for (const proxy of proxies) proxy.pathFor = ({ url }) => oldTimer.then(() => url);
     const watches = ['default', 'other'].map((namespace, index) =>
-      start(['watch', '--kubeconfig', proxies[index].kubeconfig, '-n', namespace, '--for', '10s']),
+      start(['watch', '--kubeconfig', proxies[index].kubeconfig, '-n', namespace, '--for', '10s'], {
+        env: { EVICTEST_LAG_BUDGET: `${LAG_BUDGET_MS}ms` },
+      }),
     );
     await Promise.all(watches.map((watch) => watch.untilEntry('watch', ({ type }) => type === 'pod')));
     await setTimeout(2500);
@@ -52,6 +54,12 @@ describe('watch, where the controller is 3 s late with every timer', () => {
     // A timer that was counted from the start of the watch would make this eviction early.
     expect(evictions.find(({ pod }) => pod === 'old-timer').atMs).to.be.below(OLD_TIMER_SECONDS * 1000);
     expect(deletions.find(({ pod }) => pod === 'by-hand')).to.include({ by: 'user' });
+  });
+
+  it('has its lag budget in the replay command', () => {
+    expect(guilty.results.watch.replay).to.equal(
+      `evictest watch --kubeconfig ${proxies[1].kubeconfig} --lag-budget ${LAG_BUDGET_MS}ms --namespace other --for 10s`,
+    );
   });
 
   it('fails an eviction that it saw come late', () => {

@@ -2,8 +2,6 @@ import { roundsOf } from '#lib/run/cluster/groups.js';
 import { skippedOnKind } from '#lib/run/cluster/suite-on-kind.js';
 import { unmetNeed } from '#lib/run/cluster/unmet-need.js';
 import { readSettingsFile } from '#lib/settings/file/read.js';
-import { FLAG_KEYS } from '#lib/settings/file/schema.js';
-import { spellingOf } from '#lib/settings/flags.js';
 import { replayOf } from '#lib/settings/replay.js';
 import { readSettings } from '#lib/settings/settings.js';
 import { catalogue, suiteNamed } from '#lib/script/loading/catalogue.js';
@@ -11,7 +9,7 @@ import { defineScenario } from '#lib/script/scenario.js';
 import { loadSteps } from '#lib/steps/load-steps.js';
 import { expect } from 'chai';
 import { join } from 'node:path';
-import { blocks, read } from '../docs/pages.js';
+import { blocks } from '../docs/pages.js';
 import { load } from '../steps/load.js';
 import { evictest, folderWith, ROOT } from '../support/cli.js';
 
@@ -68,12 +66,6 @@ describe('the settings file', () => {
       'nightly',
       '2027-03-01',
     ]);
-  });
-
-  it('has a key for the flags of every command', () => {
-    const flags = new Set([...read('docs/commands.md').matchAll(/^ {2}(?:-\w, )?(--[a-z-]+)/gm)].map(([, one]) => one));
-    const typedOnly = ['--config', '--kept', '--pod', '--steps', '--help', '--version'];
-    expect([...flags]).to.have.members([...FLAG_KEYS.map(spellingOf), ...typedOnly]);
   });
 
   it('counts paths from itself, also in a flag, and leaves other values alone', () => {

@@ -1,21 +1,13 @@
 import type { KubeObject } from '../../input/objects.js';
 import { InputError } from '../../support/input-error.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
+import type { Values } from '../../settings/options.js';
 import type { Question } from './audit.js';
 import { readInputs, STDIN } from './from-files.js';
 import { Nodes } from './nodes.js';
 import { hiddenPodWarnings, passedOver, type PassedOver } from './passed-over.js';
 import { readRequired } from './required.js';
 import { workloadsOf, type Found, type AuditedWorkload } from './workload.js';
-
-export interface AuditOptions {
-  taint?: string[];
-  tolerationsFrom?: string[];
-  kubeconfig?: string;
-  context?: string;
-  namespace?: string;
-  allNamespaces?: boolean;
-}
 
 export interface Gathered {
   workloads: AuditedWorkload[];
@@ -25,12 +17,11 @@ export interface Gathered {
 }
 
 /** Reads what the call names. The cluster gives whatever the call leaves open: the workloads, the taints, or both. */
-export async function gather(paths: readonly string[], options: AuditOptions): Promise<Gathered> {
+export async function gather(paths: readonly string[], options: Values<'audit'>): Promise<Gathered> {
   const { kubeconfig, context } = options;
   checkCall(paths, options);
-  const typed = (options.taint ?? []).flatMap((list) => list.trim().split(/[\s,]+/));
-  const taints = [...new Set(typed)].map(parseTaint);
-  const { required, warnings: ofRequired } = readRequired(options.tolerationsFrom ?? []);
+  const taints = options.taints.map(parseTaint);
+  const { required, warnings: ofRequired } = readRequired(options.tolerationsFrom);
   const { manifests, warnings: ofFiles } = await readInputs(paths);
 
   let found: Found[] = manifests;
@@ -87,7 +78,7 @@ function isRuntimeClass({ apiVersion, kind }: KubeObject): boolean {
   return apiVersion.startsWith('node.k8s.io/') && kind === 'RuntimeClass';
 }
 
-function checkCall(paths: readonly string[], { kubeconfig, namespace, allNamespaces }: AuditOptions): void {
+function checkCall(paths: readonly string[], { kubeconfig, namespace, allNamespaces }: Values<'audit'>): void {
   if (paths.length === 0 && !kubeconfig) {
     throw new InputError(
       'There is nothing to audit. Name files or folders, "-" for standard input, or --kubeconfig FILE.',
@@ -95,8 +86,5 @@ function checkCall(paths: readonly string[], { kubeconfig, namespace, allNamespa
   }
   if (allNamespaces && (paths.length > 0 || namespace !== undefined)) {
     throw new InputError('--all-namespaces reads a whole cluster. Leave out -n and the files.');
-  }
-  if (namespace !== undefined && !/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(namespace)) {
-    throw new InputError(`${JSON.stringify(namespace)} is not a namespace. Use lower-case letters, digits and "-".`);
   }
 }

@@ -1,9 +1,7 @@
 import { join } from 'node:path';
 import { HistoryFile } from '../../history/history-file.js';
 import { resultOf } from '../../history/results.js';
-import type { VendorClaims } from '../../model/claims.js';
 import type { Entry } from '../../model/history/entry.js';
-import type { RecordedOperator } from '../../model/history/operators.js';
 import { judge } from '../../model/judge.js';
 import { fold, keepAtHand } from '../../report/histories.js';
 import { printable } from '../../report/printable.js';
@@ -11,6 +9,8 @@ import { explanation, resultLine } from '../../report/terminal.js';
 import { counted } from '../../report/wording.js';
 import { HistoryNames } from '../../run/output-folder.js';
 import { Session } from '../../run/session.js';
+import type { Options } from '../../settings/precedence.js';
+import { replayCommand } from '../../settings/replay.js';
 import { inWords } from '../../support/duration.js';
 import { InputError } from '../../support/input-error.js';
 import { accountsOf } from './account.js';
@@ -28,29 +28,17 @@ import { writeReplays } from './replay/write-replays.js';
 import { statementOf } from './steps/statement.js';
 import { versionAtViolations } from './version.js';
 
-export interface ExplainSettings {
-  /** `namespace/name`. */
-  pod?: string;
-  steps?: string;
-  kubernetes?: string;
-  lagBudgetMs: number;
-  clockSkewMs: number;
-  strict: boolean;
-  out?: string;
-  claims?: VendorClaims;
-  operators?: readonly RecordedOperator[];
-  /** The command itself. */
-  replay: string;
-}
+type ExplainSettings = Options<'explain'>;
 
 const UNKNOWN = 'unknown';
 const NO_NAME = 'with no name in its files';
 const MOST_LINES = 40;
 const WHOSE = { 'controller-manager': 'the controller manager', 'api-server': 'the API server', kubelet: 'a kubelet' };
 
-/** Judges an incident from its logs and dumps, and writes the same reports as a run. Answers with the exit status. */
-export async function explainIncident(paths: string[], settings: ExplainSettings): Promise<number> {
-  const { pod: onlyPod, lagBudgetMs, clockSkewMs, claims, operators, replay } = settings;
+/** Judges an incident from its logs and dumps, and writes the same reports as a run. */
+export async function explainCommand(settings: ExplainSettings, paths: string[]): Promise<number> {
+  const { pod: onlyPod, lagBudgetMs, clockSkewMs, claims } = settings;
+  const [operators, replay] = [settings.file?.operators, replayCommand(settings, { command: 'explain', args: paths })];
   const steps = settings.steps === undefined ? undefined : statementOf(settings.steps, lagBudgetMs);
   const reads = [...paths, settings.steps ?? []].flat().filter((path) => path !== '-');
   const session = new Session('explain', { ...settings, reads });

@@ -4,7 +4,7 @@ import type { Result } from '../../history/results.js';
 import { now } from '../../support/clock.js';
 import { commandLine } from '../../support/command-line.js';
 import { InputError } from '../../support/input-error.js';
-import { replayFlags } from '../../settings/replay.js';
+import { type PathOf, type Replay, replayCommand } from '../../settings/replay.js';
 import { retryInconclusive } from '../../run/attempt/retry.js';
 import { handOver } from '../../run/handover/handover.js';
 import { inputsOf } from '../../run/handover/inputs.js';
@@ -42,8 +42,7 @@ export class Hunt {
   shrinkRuns = 0;
   readonly source: StepSource;
   readonly #trials: Trials;
-  /** As they are typed in the working folder, and in the report's. */
-  readonly #flags: { here: string[]; inReport: string[] };
+  readonly #pathInReport: PathOf;
   readonly #inconclusive: { trial: TrialRun; result: Result }[] = [];
   #errorsInARow = 0;
 
@@ -56,9 +55,8 @@ export class Hunt {
   ) {
     this.source = plan.target.on(testCluster);
     this.#trials = new Trials(testCluster, plan.target);
-    const [{ settings }, { version }] = [testCluster.runEnv, testCluster.cluster.api];
-    const pathOf = handOver(session, inputsOf([], settings), settings);
-    this.#flags = { here: replayFlags(settings, version), inReport: replayFlags(settings, version, pathOf) };
+    const { settings } = testCluster.runEnv;
+    this.#pathInReport = handOver(session, inputsOf([], settings), settings);
   }
 
   async search(): Promise<void> {
@@ -124,7 +122,7 @@ export class Hunt {
 
   async #explore(number: number, steps: Step[], start: Start): Promise<void> {
     const id = `hunt-${this.plan.seed}-${number}`;
-    const replay = this.#huntAgain('--history', `${number}`);
+    const replay = this.#huntAgain(`${number}`);
     const trial = { id, steps, replay, history: `histories/${id}.jsonl` };
     const result = await this.#runOnce(trial, start);
     if (result?.verdict === 'inconclusive') this.#inconclusive.push({ trial, result });
@@ -198,21 +196,28 @@ export class Hunt {
   /** A report that has no copy of the settings file cannot be the folder to replay from. */
   #replayInReport(file: string): string {
     const { sources, inputs } = this.session.run;
-    return sources && !inputs ? this.replayOf({ file }) : commandLine('evictest', 'run', file, ...this.#flags.inReport);
+    return sources && !inputs ? this.replayOf({ file }) : this.#replay({ command: 'run', args: [file] });
   }
 
-  #huntAgain(...flags: string[]): string {
-    const { target, seed } = this.plan;
-    return commandLine('evictest', 'hunt', ...target.flags, '--seed', `${seed}`, ...flags, ...this.#flags.inReport);
+  #huntAgain(history?: string): string {
+    return this.#replay({ command: 'hunt', with: { seed: `${this.plan.seed}`, history } });
+  }
+
+  #replay(replay: Replay): string {
+    const { runEnv, cluster } = this.testCluster;
+    return replayCommand(runEnv.settings, { version: cluster.api.version, pathOf: this.#pathInReport, ...replay });
   }
 
   /** For the terminal: with a replay command for the working folder, and not for the report's. */
   asSeenHere(result: Result): Result {
-    const [inReport, here] = [commandLine(...this.#flags.inReport), commandLine(...this.#flags.here)];
+    // The settings file is the only one of the user's files that a hunt's replay command names.
+    const path = this.testCluster.runEnv.settings.file?.path;
+    if (!path) return result;
+    const [inReport, here] = [commandLine('--config', this.#pathInReport(path)), commandLine('--config', path)];
     return { ...result, replay: result.replay.replace(inReport, () => here) };
   }
 
   replayOf({ file }: Pick<Finding, 'file'>): string {
-    return commandLine('evictest', 'run', join(this.session.folder, file), ...this.#flags.here);
+    return this.#replay({ command: 'run', args: [join(this.session.folder, file)], pathOf: String });
   }
 }

@@ -17,8 +17,6 @@ export interface Offer {
 export interface HuntTarget {
   /** For the sentence "Hunting in …". The taint controller goes without saying. */
   name?: string;
-  /** The flags of `evictest hunt` that choose it. */
-  flags: string[];
   /** What to say before the hunt. */
   notices: string[];
   /** What each list of steps, and so each finding's file, asks of its cluster. */

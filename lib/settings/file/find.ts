@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { InputError } from '../../support/input-error.js';
-import { valueInEnvironment } from '../environment.js';
 import type { SettingsFile } from './read.js';
 
 export const USUAL_NAMES = ['evictest.yaml', 'evictest.yml'];
 
-/** The file that `--config` or `EVICTEST_CONFIG` names, else the one in the working folder, if there is one. */
-export function findSettingsFile(config = valueInEnvironment('config')): SettingsFile | undefined {
+/** The file that `config` names, else the one in the working folder, if there is one. */
+export function findSettingsFile(config?: string): SettingsFile | undefined {
   const [path, second] = config === undefined ? USUAL_NAMES.filter((name) => existsSync(name)) : [config];
   if (second) throw new InputError(`There are both ${USUAL_NAMES.join(' and ')}. Keep one, or choose with --config.`);
   if (path === undefined) return undefined;

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { CLUSTER_OPTIONS, type ClusterOptions } from '../../cluster/flags/options.js';
 import type { Operator } from '../../cluster/operators/operator.js';
 import { placeIn, readDocuments, type Source } from '../../input/documents.js';
@@ -9,17 +8,17 @@ import { checkClusterOptions, withPathsFrom } from '../../cluster/flags/check-op
 import { parseFields } from '../../input/parse-fields.js';
 import { at, FieldError } from '../../input/field-error.js';
 import { InputError, messageOf } from '../../support/input-error.js';
-import { pathFrom } from '../../support/path-from.js';
-import { READERS } from '../values.js';
+import type { OptionName } from '../options.js';
+import type { ValueType } from '../values.js';
 import { operatorsOf } from './operators.js';
-import { FLAG_KEYS, type FlagKey, SETTINGS, takesPath } from './schema.js';
+import { KEYS, SETTINGS } from './schema.js';
 import { claimsOf } from './vendor-claims.js';
 
 export interface SettingsFile {
   /** As the user would type it. */
   path: string;
   /** As if they had been typed in the working folder. A switch that is off is left out. */
-  flags: Partial<Record<string, string[] | true>>;
+  flags: Partial<Record<OptionName, string[]>>;
   clusterOptions: ClusterOptions;
   images: string[];
   operators: Operator[];
@@ -39,11 +38,10 @@ export function readSettingsFile(path: string): SettingsFile {
     const written = parseFields(SETTINGS, mappingOf(source), 'the settings file');
     const options: ClusterOptions = Object.fromEntries(CLUSTER_OPTIONS.map((name) => [name, written[name]]));
     const flags: SettingsFile['flags'] = {};
-    for (const key of FLAG_KEYS) {
-      const values = [written[key] ?? []].flat();
-      if (values.length === 0 || values[0] === false) continue;
-      flags[key] =
-        values[0] === true || values.map((one, index) => at([key, index], () => flagValue(key, String(one), path)));
+    for (const [key, { value }] of KEYS) {
+      const items = [written[key] ?? []].flat();
+      if (items.length === 0 || items[0] === false) continue;
+      flags[key] = items.map((item, index) => at([key, index], () => asTyped(key, value, String(item), path)));
     }
     return {
       path,
@@ -80,11 +78,10 @@ function keysIn(value: unknown, path: Path = []): Path[] {
   return Object.entries(value).flatMap(([key, inner]) => [[...path, key], ...keysIn(inner, [...path, key])]);
 }
 
-function flagValue(key: FlagKey, text: string, file: string): string {
-  if (takesPath(key)) return pathFrom(file, text);
-  if (key === 'reporter' && text.startsWith('.')) return resolve(pathFrom(file, text));
+function asTyped(key: OptionName, { read, fromFile }: ValueType, written: string, file: string): string {
+  const text = fromFile?.(written, file) ?? written;
   try {
-    if (key in READERS) READERS[key as keyof typeof READERS](text);
+    read([text]);
     return text;
   } catch (error) {
     throw new InputError(`${key}: ${messageOf(error)}`);

@@ -1,63 +1,36 @@
 import { z } from 'zod';
-import { CLUSTER_KINDS } from '../../cluster/cluster.js';
 import { KNOWN_ISSUES } from '../../model/known-issues.js';
 import { CLUSTER_FIELDS } from '../../steps/cluster-fields.js';
 import { oneOf, text, yesOrNo } from '../../steps/fields.js';
-import { FLAGS } from '../flags.js';
+import { groupBy } from '../../support/group-by.js';
+import { canBeSetBy, helpOf, type Row } from '../option.js';
+import { type OptionName, ROWS } from '../options.js';
+import type { ValueType } from '../values.js';
 import { OPERATORS_FIELD, WHOLE_OPERATORS_FIELD } from './operators.js';
 
 // Each error text completes "<key> must be …".
 
-/** The flags that only some commands have, as in `FLAGS`. */
-const OTHER_FLAGS = {
-  grep: ['<pattern>', 'for run: only the scenarios whose "id: title" matches'],
-  invert: ['', 'for run: those that grep does not match'],
-  reporter: ['<name>', "for run: one of Mocha's reporters"],
-  reporterOption: ['<k=v>', 'for run: options of that reporter'],
-  operator: ['<name>', 'for hunt: the one of `operators` to hunt in'],
-  devices: ['', 'for hunt: hunt in the controller that evicts for the taints of devices'],
-  seed: ['<n>', 'for hunt: fixes the steps generated'],
-  for: ['<duration>', 'for hunt and watch: how long'],
-  shrinkFor: ['<duration>', 'for hunt: the longest to go on shrinking'],
-  history: ['<n>', "for hunt: only this one of the seed's histories"],
-  clockSkew: ['<duration>', "for explain: the most by which the API servers' clocks differ"],
-  earlier: ['<folder>', 'for report: runs to compare with'],
-  expect: ['<n>', 'for report: how many runs there should be'],
-  tolerationsFrom: ['<file>', 'for audit: require every toleration found in this file'],
-  allNamespaces: ['', 'for audit: read every namespace'],
-  json: ['', 'for audit: print JSON'],
-} as const;
+/** The options that the file can set. */
+export const KEYS = ROWS.filter(([, row]) => canBeSetBy('file', row));
 
-const EVERY_FLAG = { ...FLAGS, ...OTHER_FLAGS };
-export type FlagKey = keyof typeof EVERY_FLAG;
-export const FLAG_KEYS = Object.keys(EVERY_FLAG) as FlagKey[];
-
-const REPEATABLE: FlagKey[] = [
-  'kubernetes',
-  'node',
-  'manifests',
-  'taint',
-  'reporterOption',
-  'earlier',
-  'tolerationsFrom',
-];
-
-export function takesPath(key: FlagKey): boolean {
-  return ['<file>', '<folder>', '<path>'].includes(EVERY_FLAG[key][0]);
+function schemaOf({ yaml, repeats }: ValueType): z.ZodType {
+  if (typeof yaml !== 'string') return oneOf(...yaml);
+  if (yaml === 'boolean') return yesOrNo;
+  if (yaml === 'number') return z.union([z.number(), text('a number')], { error: 'a number' });
+  if (yaml === 'duration')
+    return z.union([text('a duration'), z.literal(0)], { error: 'a duration with its unit, such as 5s' });
+  // YAML reads 1.30 as the number 1.3.
+  const error = `${yaml === 'version' ? "a version in quotes, such as '1.34.3'" : 'text'}${repeats ? ', or a list' : ''}`;
+  return repeats ? z.union([text(error), z.array(text(error))], { error }) : text(error);
 }
 
-function valueOf(key: FlagKey): z.ZodType {
-  const [value] = EVERY_FLAG[key];
-  if (value === '') return yesOrNo;
-  if (key === 'cluster') return oneOf(...CLUSTER_KINDS);
-  // YAML reads 1.30 as the number 1.3.
-  const words = key === 'kubernetes' ? "a version in quotes, such as '1.34.3'" : 'text';
-  const error = `${words}${REPEATABLE.includes(key) ? ', or a list' : ''}`;
-  if (REPEATABLE.includes(key)) return z.union([text(error), z.array(text(error))], { error });
-  if (value === '<n>') return z.union([z.number(), text('a number')], { error: 'a number' });
-  return value === '<duration>'
-    ? z.union([text('a duration'), z.literal(0)], { error: 'a duration with its unit, such as 5s' })
-    : text(error);
+/** What the key means to each command that takes it. */
+function descriptionOf(row: Row): string {
+  const uses = Object.entries(row.commands).map(([command, own]) => ({ command, option: { ...row, ...own } }));
+  const taking = uses.filter(({ command, option }) => command !== 'mocha' && canBeSetBy('file', option));
+  return [...groupBy(taking, ({ option }) => helpOf(option))]
+    .map(([help, alike]) => `${alike.map(({ command }) => command).join(', ')}: ${help}`)
+    .join('\n');
 }
 
 const IMAGE = "an image's name, such as operator:dev";
@@ -88,10 +61,9 @@ const vendorFields = <Acceptance extends z.ZodType, Issue extends z.ZodType>(acc
 /** The top level of a settings file. Its acceptances are checked one by one, so that an error can name their keys. */
 export const SETTINGS = z.strictObject({
   $schema: text('text').optional(),
-  ...(Object.fromEntries(FLAG_KEYS.map((key) => [key, valueOf(key).optional().describe(EVERY_FLAG[key][1])])) as Record<
-    FlagKey,
-    z.ZodOptional<z.ZodType<string | number | boolean | string[]>>
-  >),
+  ...(Object.fromEntries(
+    KEYS.map(([key, row]) => [key, schemaOf(row.value).optional().describe(descriptionOf(row))]),
+  ) as Record<OptionName, z.ZodOptional<z.ZodType<string | number | boolean | string[]>>>),
   ...CLUSTER_FIELDS,
   images: z
     .array(text(IMAGE).regex(/^\w[\w.:/@-]*$/, { error: IMAGE }), { error: 'a list, such as [operator:dev]' })

@@ -5,7 +5,8 @@ import { cached } from './cache.js';
 import { installFromCondaForge } from './conda-forge.js';
 import { DownloadError, parseMirror } from './download.js';
 import { readOwnBuild, type OwnBuild } from './own-build.js';
-import { GO_ARCH, KUBERNETES_PROGRAMS, titleOf, type Bundle, type Program, type Task } from './programs.js';
+import { hasBuildFor } from './platform.js';
+import { KUBERNETES_PROGRAMS, titleOf, type Bundle, type Program, type Task } from './programs.js';
 import { installFromReleases } from './releases.js';
 
 export { cacheFolder } from './cache.js';
@@ -25,11 +26,6 @@ export interface Binaries {
   scheduler: string;
   /** Without the leading v. A maintainer's build keeps its suffix, as in 1.35.0-alpha.1.20+5f2c91a. */
   version: string;
-}
-
-/** Kubernetes releases its servers for Linux only. */
-export function hasBuildFor(platform: string = process.platform, arch: string = process.arch): boolean {
-  return platform === 'linux' && arch in GO_ARCH;
 }
 
 export async function findBinaries(request: BinariesRequest): Promise<Binaries> {

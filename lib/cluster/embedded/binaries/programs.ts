@@ -18,14 +18,6 @@ export function titleOf(bundle: Bundle): string {
   return bundle.project === 'etcd' ? 'etcd' : `Kubernetes ${bundle.version}`;
 }
 
-/** Node's names for the processors that both projects build servers for, with Go's. */
-export const GO_ARCH: Readonly<Record<string, string | undefined>> = {
-  x64: 'amd64',
-  arm64: 'arm64',
-  ppc64: 'ppc64le',
-  s390x: 's390x',
-};
-
 const VERSION_TIMEOUT_MS = 30_000;
 
 /** What the program prints for `--version`. Throws, with the cause, if it does not run. */

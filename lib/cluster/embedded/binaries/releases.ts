@@ -6,7 +6,8 @@ import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../../support/input-error.js';
 import { tethered } from '../../tether.js';
 import { download, DownloadError, shown, withRetries } from './download.js';
-import { askVersion, GO_ARCH, type Bundle, type Task } from './programs.js';
+import { GO_ARCH } from './platform.js';
+import { askVersion, type Bundle, type Task } from './programs.js';
 import { sha256Of } from './seal.js';
 
 const ETCD_VERSION = '3.5.21';

@@ -6,7 +6,6 @@ import { controllerMoves } from './moves.js';
 
 /** Kubernetes' own taint controller. */
 export const CONTROLLER: HuntTarget = {
-  flags: [],
   notices: [],
   // A cluster that has no faults to offer is still checked for the first.
   clusterNeeds: [false, true].map((faults) => ({ taints: taintsOf(KEYS).map(formatTaint), faults })),

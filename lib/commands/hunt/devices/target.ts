@@ -9,7 +9,6 @@ import { deviceMoves } from './moves.js';
 export const DEVICES: HuntTarget = {
   ...CONTROLLER,
   name: 'the device taint controller',
-  flags: ['--devices'],
   clusterNeeds: CONTROLLER.clusterNeeds.map((needs) => ({ ...needs, devices: true })),
   on({ cluster: { api, controller, devices, whyNoDevices } }) {
     if (!devices) throw new InputError(`--devices needs device taints, which ${whyNoDevices ?? ''}.`);

@@ -35,7 +35,6 @@ export function operatorTarget(name: string, settings: Settings): HuntTarget {
     .filter((timer) => evicts.some(({ taint }) => taint.key === timer.taint.key));
   return {
     name: `operator ${name}`,
-    flags: ['--operator', name],
     notices: [...leftOut, ...evicts.flatMap((timer) => tooShortNotice(timer, lagBudgetMs) ?? [])],
     needs: { operators: [name] },
     clusterNeeds: [{ operators: [name], taints: evicts.map(({ taint }) => formatTaint(taint)) }],

@@ -2,19 +2,17 @@ import { copyFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { readHistory } from '../../history/read-history.js';
 import { resultOf } from '../../history/results.js';
-import { claimsAt, claimsOfAll, type VendorClaims } from '../../model/claims.js';
+import { claimsAt, claimsOfAll } from '../../model/claims.js';
 import { judge } from '../../model/judge.js';
 import { fold, keepAtHand } from '../../report/histories.js';
 import { explanation, resultLine } from '../../report/terminal.js';
 import { HistoryNames } from '../../run/output-folder.js';
 import { Session } from '../../run/session.js';
+import type { Options } from '../../settings/precedence.js';
 
-/** Judges stored histories, and writes the same reports as a run. Answers with the exit status. */
-export async function judgeHistories(
-  paths: readonly string[],
-  settings: { strict: boolean; out?: string; claims?: VendorClaims },
-): Promise<number> {
-  const session = new Session('judge', { ...settings, reads: paths });
+/** Judges stored histories, and writes the same reports as a run. */
+export async function judgeCommand(options: Options<'judge'>, paths: string[]): Promise<number> {
+  const session = new Session('judge', { ...options, reads: paths });
   const { folder, progress, run } = session;
   const names = new HistoryNames(folder);
 
@@ -22,7 +20,7 @@ export async function judgeHistories(
     try {
       const entries = readHistory(path);
       const [start] = entries;
-      if (start?.type === 'start') Object.assign(start, claimsAt(run.startedAt, start, settings.claims));
+      if (start?.type === 'start') Object.assign(start, claimsAt(run.startedAt, start, options.claims));
       const { timeline, outcomes } = fold(entries);
       Object.assign(run, claimsOfAll([run, timeline.start]));
       const isInPlace = realpathSync(dirname(path)) === realpathSync(join(folder, 'histories'));

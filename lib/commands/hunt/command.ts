@@ -1,23 +1,50 @@
+import { randomInt } from 'node:crypto';
 import { limitsTheRate } from '../../cluster/flags/consequences.js';
 import { now } from '../../support/clock.js';
 import { formatDuration } from '../../support/duration.js';
 import { InputError } from '../../support/input-error.js';
 import { histories } from '../../report/causes.js';
 import { Session } from '../../run/session.js';
-import type { Settings } from '../../settings/settings.js';
+import type { Options } from '../../settings/precedence.js';
+import { type Settings, settingsOf } from '../../settings/settings.js';
 import { releasesOf } from '../../run/cluster/releases.js';
 import { TestCluster } from '../../run/cluster/test-cluster.js';
 import { defineScenario } from '../../script/scenario.js';
+import { CONTROLLER } from './controller/target.js';
+import { DEVICES } from './devices/target.js';
 import { Findings } from './findings.js';
 import { Hunt, type HuntPlan } from './hunt.js';
+import { operatorTarget } from './operator/target.js';
 import { ResultSpool } from './result-spool.js';
 import { accountOf, tallyOf } from './wording.js';
 
 /** Its controller has no rate limit, and the hunt paces itself by how fast it answers. */
 const ON_EMBEDDED = { places: 250, evictionsPerSecond: 1000 };
 
-/** The whole of `evictest hunt`. Answers with the exit status. */
-export async function runHunt(plan: HuntPlan, settings: Settings): Promise<number> {
+/** Runs generated scenarios, and shrinks each distinct finding to a step file. */
+export async function huntCommand(options: Options<'hunt'>): Promise<number> {
+  const { operator, devices, seed, history, shard, choices } = options;
+  if (devices && operator !== undefined)
+    throw new InputError('--devices and --operator each choose what to hunt in. Give only one of them.');
+  const canShard = seed !== undefined && history === undefined;
+  // A variable or a key may be set for a whole CI job, so only the flag is refused where it does not apply.
+  if (!canShard && choices.shard?.source === 'flag')
+    throw new InputError('--shard needs the --seed that all the shards share, and does not go with --history.');
+  if (history !== undefined && seed === undefined)
+    throw new InputError('--history needs the --seed that it came from.');
+
+  const settings = settingsOf({ ...options, shard: canShard ? shard : undefined });
+  const plan = {
+    target: operator !== undefined ? operatorTarget(operator, settings) : devices ? DEVICES : CONTROLLER,
+    seed: seed ?? randomInt(1, 1_000_000),
+    searchMs: options.forMs,
+    shrinkMs: options.shrinkForMs,
+    only: history,
+  };
+  return runHunt(plan, settings);
+}
+
+async function runHunt(plan: HuntPlan, settings: Settings): Promise<number> {
   if (settings.versions.length > 1)
     throw new InputError('A hunt runs on one version. Give --kubernetes one, and hunt again for the next.');
   const { timeScale } = settings;

@@ -8,7 +8,8 @@ import { Runner } from '../../run/scheduling/runner.js';
 import { Session } from '../../run/session.js';
 import { STEPS } from '../../settings/scenario-files.js';
 import { checkDistinct, selectScenarios } from '../../settings/select.js';
-import type { Settings } from '../../settings/settings.js';
+import type { Options } from '../../settings/precedence.js';
+import { type Settings, settingsOf } from '../../settings/settings.js';
 import type { Scenario } from '../../script/scenario.js';
 import { SCRIPT } from '../../script/script-inputs.js';
 import { Interrupted } from '../../script/runtime/stopping.js';
@@ -17,8 +18,9 @@ import { following } from '../../support/signals.js';
 import { KeptClusters } from './kept-clusters.js';
 import { Saves } from './saves.js';
 
-/** Runs the files, and again whenever one is saved, until a signal comes. Answers with the exit status. */
-export async function develop(paths: readonly string[], settings: Settings): Promise<number> {
+/** Runs the files, and again whenever one is saved, until a signal comes. */
+export async function devCommand(options: Options<'dev'>, paths: string[]): Promise<number> {
+  const settings = settingsOf(options);
   if (settings.versions.length > 1) throw new InputError('dev keeps one version up. Give --kubernetes one.');
   const missing = paths.find((path) => !existsSync(path));
   if (missing) throw new InputError(`There is no file ${missing}. dev takes step files, scripts, or folders of them.`);

@@ -7,9 +7,18 @@ import { now } from '../../support/clock.js';
 import type { KubeconfigChoice } from '../../kube/client/credentials.js';
 import { describeLeftovers, lingeringNamespaces, removeLeftovers } from '../../kube/undo/leftovers.js';
 import { InputError, messageOf } from '../../support/input-error.js';
+import { printable } from '../../report/printable.js';
 import { unfinishedError } from '../../run/cluster/cleanup-tracker.js';
+import type { Options } from '../../settings/precedence.js';
 
 const TERMINATION_MS = 60_000;
+
+/** Cleans a cluster, or else this machine. */
+export async function cleanupCommand({ kubeconfig, context, kept, dryRun }: Options<'cleanup'>): Promise<number> {
+  const say = (message: string) => console.log(printable(message));
+  await (kubeconfig ? cleanCluster({ kubeconfig, context }, dryRun, say) : cleanMachine(kept, dryRun, say));
+  return 0;
+}
 
 /** Undoes what dead runs left on a cluster, from their records there alone. */
 export async function cleanCluster(
@@ -44,7 +53,7 @@ export async function cleanCluster(
 }
 
 /** Removes the kind clusters and temporary folders of this machine's dead runs. */
-export async function cleanMachine(keptToo: boolean, dryRun: boolean, say: (message: string) => void): Promise<void> {
+async function cleanMachine(keptToo: boolean, dryRun: boolean, say: (message: string) => void): Promise<void> {
   const folders = await WorkFolder.abandoned();
   const failures: string[] = [];
   for (const folder of folders) {

@@ -1,0 +1,32 @@
+import { setFlagsFromString } from 'node:v8';
+import { MochaRun } from '../../mocha/mocha-run.js';
+import { Progress } from '../../report/progress.js';
+import { shardOf } from '../../run/scheduling/shard.js';
+import { divertScriptOutput } from '../../script/loading/script-output.js';
+import type { Scenario } from '../../script/scenario.js';
+import type { Options } from '../../settings/precedence.js';
+import { checkDistinct, selectScenarios } from '../../settings/select.js';
+import { settingsOf } from '../../settings/settings.js';
+
+/** Runs the scenarios that are named, or else a suite. */
+export async function runCommand(options: Options<'run'>, names: string[]): Promise<number> {
+  // Judging thousands of pods as they go makes garbage, and V8 would let the heap grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=75');
+  const settings = settingsOf(options);
+  if (settings.reporter !== undefined) divertScriptOutput();
+  const scenarios = await selectScenarios(names, settings);
+  checkDistinct(scenarios);
+  const suiteOf = ({ file, suite }: Scenario) =>
+    names.length === 0 ? settings.suite : file ? 'custom' : (suite ?? 'nightly');
+  const members = scenarios.map((scenario) => ({ scenario, suite: suiteOf(scenario) }));
+  const mocha = new MochaRun(members, settings);
+  if (!settings.dryRun) return mocha.run();
+
+  const { planOf } = await import('../../run/dry-run.js');
+  const progress = new Progress(settings.reporter === undefined ? process.stdout : process.stderr);
+  const selected = mocha.selected.map(({ scenario }) => scenario);
+  progress.say(
+    (await planOf(shardOf(selected, settings.shard), settings, (message) => progress.say(message))).join('\n'),
+  );
+  return 0;
+}
