@@ -7,12 +7,11 @@ import { type Cell, gridOf } from './grid.js';
 import { historyOf } from './histories.js';
 import { markup } from './markup.js';
 import { printable, printableLines } from './printable.js';
+import { linesOfPass } from './sections.js';
 import { explanation } from './terminal/explanation.js';
 import { countsOf, describeIssue, headlineOf, rateOf, troublesOf } from './wording.js';
-import { workloadLinesOf } from './workload-lines.js';
 
 const MOST_EXPLAINED = 3;
-const MOST_WORKLOADS = 12;
 const PLAIN = picocolors.createColors(false);
 
 interface Case {
@@ -22,7 +21,7 @@ interface Case {
   details: string;
 }
 
-function detailsOf({ results }: Cell, folder: string): string {
+function detailsOf({ results, worst }: Cell, folder: string): string {
   const unlike = groupBy(
     results.filter(({ verdict }) => verdict !== 'pass'),
     (result) => `${result.verdict} ${result.knownIssue ?? ''} ${headlineOf(result)}`,
@@ -30,10 +29,7 @@ function detailsOf({ results }: Cell, folder: string): string {
   const blocks = [...unlike.values()]
     .slice(0, MOST_EXPLAINED)
     .map(([result]) => explanation(result, historyOf(folder, result), PLAIN));
-  const passed = results.slice(0, 1).filter(({ verdict }) => verdict === 'pass');
-  const workloads = passed.flatMap((result) =>
-    workloadLinesOf(result, MOST_WORKLOADS).map(({ text }) => printable(text)),
-  );
+  const workloads = linesOfPass(worst).map(({ text }) => printable(text));
   return [[countsOf(results), ...workloads].join('\n'), ...blocks].join('\n\n');
 }
 

@@ -3,17 +3,8 @@ import { claimLinesOf } from './accepted.js';
 import type { Report } from './changes.js';
 import { type Cell, type Grid, gridOf, isHunt, needsAttention } from './grid.js';
 import { printable, shortened } from './printable.js';
-import {
-  counted,
-  countsOf,
-  describeIssue,
-  headlineOf,
-  issuesOf,
-  MARKS,
-  rateOf,
-  troublesOf,
-  violationsOf,
-} from './wording.js';
+import { type Section, sectionsOf, textOf } from './sections.js';
+import { counted, countsOf, describeIssue, headlineOf, MARKS, rateOf, troublesOf } from './wording.js';
 import { hasUncheckedHarm, workloadLinesOf } from './workload-lines.js';
 
 // With every text cut to a length, these keep the summary under GitHub's limit of 1 MiB.
@@ -29,31 +20,52 @@ function text(raw: string, length = 400): string {
 
 function table({ columns, rows }: Grid): string {
   const line = (cells: string[]) => `| ${cells.slice(0, MOST_COLUMNS + 1).join(' | ')} |`;
-  const textOf = (cell?: Cell) => (cell ? `${MARKS[cell.worst.verdict]} ${rateOf(cell)}` : '');
+  const verdictOf = (cell?: Cell) => (cell ? `${MARKS[cell.worst.verdict]} ${rateOf(cell)}` : '');
   const whole = rows.length <= MOST_ROWS && columns.length <= MOST_COLUMNS;
   return [
     line(['scenario', ...columns.map(({ label }) => text(label, 60))]),
     line(['---', ...columns.map(() => '---')]),
-    ...rows.slice(0, MOST_ROWS).map(({ name, cells }) => line([text(name, 100), ...cells.map(textOf)])),
+    ...rows.slice(0, MOST_ROWS).map(({ name, cells }) => line([text(name, 100), ...cells.map(verdictOf)])),
     ...(whole ? [] : ['', 'The whole grid is in index.html.']),
   ].join('\n');
 }
 
+function linesOf(section: Section): string[] {
+  const bullet = (line: string, label = section.label) => `- ${label && `${label}: `}${text(line)}`;
+  switch (section.form) {
+    case 'text':
+      return [bullet(section.text)];
+    case 'list':
+      return section.items.map((item) => bullet(textOf(item)));
+    case 'violations':
+      return section.violations.flatMap((one) => [bullet(one.expected, 'expected'), bullet(one.observed, 'observed')]);
+    case 'workloads':
+      return section.lines.map((line) => bullet(line.text, ''));
+    case 'issues':
+      return section.ids.map((id) => bullet(describeIssue(id)));
+    case 'command':
+      // Indented code has no closing fence for its content to imitate.
+      return [
+        '',
+        `${section.label.replace(/^./, (first) => first.toUpperCase())}:`,
+        '',
+        `    ${printable(shortened(section.command, 2000))}`,
+      ];
+    // These would not fit GitHub's limit.
+    case 'timeline':
+    case 'log':
+      return [];
+  }
+}
+
 function finding(cell: Cell): string {
   const { name, column, worst } = cell;
-  const [violation] = violationsOf(worst);
+  const { findings, remarks, evidence, advice } = sectionsOf(worst, 'markdown');
   return [
     `### ${MARKS[worst.verdict]} ${text(name)} on ${text(column.label)}: ${rateOf(cell)}`,
     '',
     `- ${text(headlineOf(worst))}`,
-    ...(violation ? [`- expected: ${text(violation.expected)}`, `- observed: ${text(violation.observed)}`] : []),
-    ...workloadLinesOf(worst, MOST_WORKLOADS).map((line) => `- ${text(line.text)}`),
-    ...issuesOf(worst).map((id) => `- known: ${text(describeIssue(id))}`),
-    '',
-    'Replay:',
-    '',
-    // Indented code has no closing fence for its content to imitate.
-    `    ${printable(shortened(worst.replay, 2000))}`,
+    ...[...findings, ...remarks, ...evidence, ...advice].flatMap(linesOf),
   ].join('\n');
 }
 

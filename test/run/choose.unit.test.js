@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { relative } from 'node:path';
 import { gridOf } from '#lib/report/grid.js';
-import { versionChangesOf } from '#lib/report/version-changes.js';
+import { versionChangesOf } from '#lib/report/terminal/summary.js';
 import { releasesOf } from '#lib/run/cluster/releases.js';
 import { scenarioFilesIn } from '#lib/settings/scenario-files.js';
 import { readSettings } from '#lib/settings/settings.js';

@@ -1,14 +1,17 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
-import { RESULTS_FORMAT } from '../../history/results.js';
-import { claimsAt, claimsOfAll, type VendorClaims } from '../../model/claims.js';
-import { InputError } from '../../support/input-error.js';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { readResults, type StoredRun } from '../../history/read-results.js';
+import { type Result, RESULTS_FORMAT, type RunResults } from '../../history/results.js';
+import { acceptancesFor, claimsAt, claimsOfAll, type VendorClaims } from '../../model/claims.js';
+import { judge } from '../../model/judge.js';
+import { returnOf } from '../../model/remarks.js';
+import { groupBy } from '../../support/group-by.js';
+import { InputError, messageOf } from '../../support/input-error.js';
 import { changesIn, type Report } from '../changes.js';
+import { historyOf } from '../histories.js';
 import { counted } from '../wording.js';
 import { copyEvidence, isInside } from './evidence.js';
-import { findRuns, type Part } from './find-runs.js';
-import { missingShards } from './missing-shards.js';
-import { underClaims } from './under-claims.js';
 
 export interface MergeOptions {
   out: string;
@@ -89,5 +92,104 @@ export function mergeRuns(
       past.flatMap(({ run }) => run?.results ?? []),
     ),
     results,
+  };
+}
+
+/** CI servers unpack each job's artifact into a folder of its own, sometimes inside another. */
+const MOST_DEPTH = 3;
+/** A later command of a job that has one folder for its artifacts. */
+const LATER_RUN = /^(run|hunt|watch|judge|explain)-\d+$/;
+
+interface Part {
+  /** As the user would spell it. */
+  folder: string;
+  /** Absent if the run was killed before it wrote its results. */
+  run?: StoredRun;
+}
+
+function search(folder: string, skip: string | undefined, depth: number): Part[] {
+  if (depth > 0 && realpathSync(folder) === skip) return [];
+  const run = existsSync(join(folder, 'results.json')) ? readResults(join(folder, 'results.json')) : undefined;
+  const isRun = run !== undefined || existsSync(join(folder, 'histories'));
+  const isWanted = (name: string) =>
+    isRun ? LATER_RUN.test(name) : depth < MOST_DEPTH && name !== 'node_modules' && !name.startsWith('.');
+  const below = readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && isWanted(entry.name))
+    .flatMap(({ name }) => search(join(folder, name), skip, depth + 1));
+  return isRun ? [{ folder, run }, ...below] : below;
+}
+
+function partsAt(path: string, skip: string | undefined): Part[] {
+  try {
+    return statSync(path).isDirectory() ? search(path, skip, 0) : [{ folder: dirname(path), run: readResults(path) }];
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new InputError(`${path}: cannot read this folder: ${messageOf(error)}. Name the folder that a run wrote.`);
+  }
+}
+
+/** The runs in or below these folders, each once. What an earlier merge left in `out` is not among them. */
+function findRuns(paths: readonly string[], out: string): Part[] {
+  const skip = existsSync(out) ? realpathSync(out) : undefined;
+  const parts = paths.flatMap((path) => {
+    const found = partsAt(path, skip);
+    if (found.length > 0) return found;
+    throw new InputError(
+      `${path}: there is no results.json in it, or up to ${MOST_DEPTH} folders down. Name the folder that a run wrote.`,
+    );
+  });
+  return [...new Map(parts.map((part) => [realpathSync(part.folder), part])).values()];
+}
+
+/** Each version must have every shard, and over several nights each shard equally often. */
+function missingShards(runs: readonly RunResults[]): string[] {
+  const pieces = runs.flatMap(({ shard, results }) => {
+    const versions = [...new Set(results.map(({ cluster, kubernetes }) => `${cluster} ${kubernetes}`))];
+    return shard ? (versions.length > 0 ? versions : ['']).map((version) => ({ ...shard, version })) : [];
+  });
+  // A shard that had nothing to run does not say which version it was for.
+  const empty = pieces.filter(({ version }) => version === '');
+  const named = pieces.filter(({ version }) => version !== '');
+
+  return [...groupBy(named, ({ version, count }) => `${version} ${count}`).values()].flatMap((present) => {
+    const { version, count } = present[0];
+    const times = Array.from(
+      { length: count },
+      (_, offset) => present.filter(({ index }) => index === offset + 1).length,
+    );
+    const most = Math.max(...times);
+    return times.flatMap((seen, offset) => {
+      const lacking = most - seen - empty.filter((piece) => piece.count === count && piece.index === offset + 1).length;
+      const where = most > 1 ? ` from ${lacking} of ${most} runs` : '';
+      return lacking > 0
+        ? `Shard ${offset + 1}/${count} of ${version} is missing${where}, so its scenarios are not in this report.`
+        : [];
+    });
+  });
+}
+
+/**
+ * A stored result as it stands at `time`, under the claims of the settings file. If that changes anything, its history
+ * is judged again: only the history shows whether an accepted bug was all that went wrong.
+ */
+function underClaims<Stored extends Result>(result: Stored, folder: string, time: string, newer: VendorClaims): Stored {
+  const claims = claimsAt(time, { accept: result.accepted }, newer);
+  const accepted = acceptancesFor(result.violations, claims);
+  const returned = claims.backported?.filter((id) => result.violations.some(({ knownIssue }) => knownIssue === id));
+  if (!returned?.length && isDeepStrictEqual(accepted, result.accepted ?? [])) return result;
+  if (result.verdict === 'fail') return { ...result, accepted };
+
+  const [start, ...rest] = historyOf(folder, result);
+  if (start?.type === 'start')
+    return { ...result, accepted: undefined, ...judge([{ ...start, accept: [], ...claims }, ...rest]) };
+
+  const text = returned?.length
+    ? returned.map(returnOf).join(' ')
+    : 'Its history is missing, so it could not be judged again, and no acceptance counts for it.';
+  return {
+    ...result,
+    ...(returned?.length && { verdict: 'fail', reason: null, knownIssue: null, provoked: false }),
+    accepted: accepted.filter(({ expired }) => expired),
+    remarks: [...result.remarks, { text }],
   };
 }

@@ -1,19 +1,21 @@
-import type { FaultLife, NodeLife } from '../../model/history/lives.js';
+import type { DeviceLife } from '../../model/history/device-lives.js';
+import type { FaultLife, NodeLife, WorkloadLife } from '../../model/history/lives.js';
+import { isEvicting } from '../../model/history/operators.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import { formatTaint, type Taint } from '../../model/kubernetes/taint.js';
-import { isEvicting } from '../../model/history/operators.js';
+import { shortfallsOf } from '../../model/rules/budgets/shortfalls.js';
 import { groupBy } from '../../support/group-by.js';
-import { devicesOf } from '../devices.js';
+import { describeSource, devicesOf } from '../devices.js';
 import { drainsOf, type Happening, isOurCordon } from '../disruptions.js';
 import type { Focus } from '../focus.js';
 import { byOthers, describeFault, describeStall, isFence, timeOf } from '../happenings.js';
 import { stallsThatMatter } from '../stalls.js';
-import { deviceLanes } from './device-lanes.js';
-import { between, type Lane, type Mark, MOST_MARKS, MOST_TAINT_LANES } from './marks.js';
+import { between, type Lane, type Mark, MOST_MARKS } from './marks.js';
 import { podLane } from './pod-lane.js';
-import { workloadLanes } from './workload-lanes.js';
 
 const MOST_ROWS = 4;
+const MOST_TAINT_LANES = 8;
+const MOST_WORKLOADS = 8;
 /** The text of such a happening is only the name of an object. */
 const VERBS = ['cordon', 'uncordon', 'delete', 'apply', 'update', 'remove', 'touch'];
 
@@ -119,4 +121,48 @@ export function lanesOf(focus: Focus, happenings: Happening[]): Lane[] {
     ...(unbound.length > 0 ? [{ kind: 'node' as const, name: 'no node', marks: [] }, ...unbound] : []),
     ...otherLanes(focus, happenings),
   ];
+}
+
+/** One lane for the device, and one more for each further taint that it has had. */
+function deviceLanes({ id, device, taintIntervals }: DeviceLife, { now, clock }: Timeline): Lane[] {
+  const name = `device ${device}`;
+  const byTaint = groupBy(taintIntervals, (interval) => `${formatTaint(interval.taint)}, ${describeSource(interval)}`);
+  if (byTaint.size === 0) return [{ kind: 'device', name, marks: [] }];
+  return [...byTaint].slice(0, MOST_TAINT_LANES).map(([label, alike], index) => ({
+    kind: 'device',
+    name: index === 0 ? name : '',
+    marks: alike.slice(-MOST_MARKS).map(({ taint, arrived, removed, ours, removedByUs, rule }) => {
+      const [from, to] = [timeOf(arrived, ours), removed ? timeOf(removed, removedByUs) : now];
+      const detail = `${formatTaint(taint)} on ${id} ${between(from, to, clock)}, ${rule ? `by DeviceTaintRule ${rule}` : 'in its ResourceSlice'}`;
+      return { kind: taint.effect === 'NoExecute' ? 'taint' : 'soft-taint', from, to, label, detail };
+    }),
+  }));
+}
+
+/** For each controller of the pods in focus: how many of its pods were ready, and when that was below its budget. */
+function workloadLanes({ timeline, outcomes }: Focus): Lane[] {
+  if (timeline.start.lacksReadiness) return [];
+  const shortfalls = shortfallsOf(timeline);
+  const workloads = [...new Set(outcomes.map(({ pod }) => timeline.workloads.of(pod)))];
+  return workloads
+    .filter(({ kind }) => kind !== 'Pod')
+    .slice(0, MOST_WORKLOADS)
+    .map((workload) => {
+      const below = (shortfalls.get(workload) ?? []).slice(0, MOST_MARKS).map(({ from, to }): Mark => {
+        return { kind: 'below-budget', from, to, detail: `below its disruption budget ${between(from, to)}` };
+      });
+      return { kind: 'workload', name: workload.name, marks: [...below, ...readyMarksOf(workload, timeline.now)] };
+    });
+}
+
+function readyMarksOf({ kind, name, readyCounts }: WorkloadLife, now: number): Mark[] {
+  const most = readyCounts.reduce((greatest, { ready }) => Math.max(greatest, ready), 1);
+  // Of thousands of changes, an even sample and the last one show the shape.
+  const every = Math.ceil(readyCounts.length / MOST_MARKS);
+  const counts = readyCounts.filter((_, index) => index % every === 0 || index === readyCounts.length - 1);
+  return counts.map(({ at: from, ready }, index) => {
+    const to = counts[index + 1]?.at ?? now;
+    const detail = `${kind} ${name}: ${ready} ready ${between(from, to)}`;
+    return { kind: 'ready', from, to, share: ready / most, label: `${ready}${to === now ? ' ready' : ''}`, detail };
+  });
 }

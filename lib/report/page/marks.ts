@@ -40,7 +40,6 @@ export interface Lane {
 }
 
 export const MOST_MARKS = 100;
-export const MOST_TAINT_LANES = 8;
 
 export function between(from: number, to: number, clock: Clock = inSeconds): string {
   return `from ${clock(from)} to ${clock(to)}`;

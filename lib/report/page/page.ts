@@ -1,14 +1,18 @@
 import { createHash } from 'node:crypto';
+import type { HuntFinding, Result } from '../../history/results.js';
+import { describeFix, findIssue } from '../../model/known-issues.js';
 import { claimLinesOf } from '../accepted.js';
+import { type Cause, causesIn, histories } from '../causes.js';
 import type { Report } from '../changes.js';
-import { type Cell, cellKeyOf, gridOf } from '../grid.js';
+import { type Cell, cellKeyOf, type Grid, gridOf, huntsWithFindings } from '../grid.js';
 import { Markup, markup } from '../markup.js';
 import { shortened } from '../printable.js';
-import { troublesOf } from '../wording.js';
+import { counted, troublesOf } from '../wording.js';
+import { badge } from './badges.js';
 import { cellViews, resultViews } from './cell-views.js';
 import { gridView } from './grid-view.js';
 import { header, headlineOf, meanings } from './header.js';
-import { huntViews } from './hunt-view.js';
+import { fileLink, linkTo, rateAnchorOf } from './links.js';
 import { plots } from './plots.js';
 import { enhance, filterRows, navigate } from './script.js';
 import { DRAWINGS } from './style/drawings.js';
@@ -44,4 +48,31 @@ export function pageOf(folder: string, run: Report): string {
     ${sections.map(({ view }) => view)}</div>${cellViews(grid, views, changeOf)}</main>
     <div id="tip" role="tooltip" hidden></div>
     <script>${new Markup(SCRIPT)}</script></body></html>\n`.source;
+}
+
+type Views = ReadonlyMap<Result, unknown>;
+
+function causeView(cell: Cell, { cause, title, isKnown, results, steps, reproduced }: Cause, views: Views): Markup {
+  const [issue, drawn] = [findIssue(cause), results.find((result) => views.has(result))];
+  const links = [
+    steps && fileLink(steps, 'shrunk steps'),
+    drawn && linkTo(cell, 'timeline', cell.results.indexOf(drawn)),
+    markup`<a href="#${rateAnchorOf(cell)}">in ${results.length} of ${histories(cell.results.length)}</a>`,
+    reproduced && `the steps showed it in ${reproduced.shown} of ${counted(reproduced.runs, 'run')}`,
+  ].filter(Boolean);
+  return markup`<li>${badge(isKnown ? 'known' : 'fail')} <b>${title}</b>${issue && `, ${describeFix(issue)}`}
+    <small>${links.map((link, index) => [index > 0 && ' · ', link])}</small></li>`;
+}
+
+/** The causes that a hunt met on one version. */
+function causesView(cell: Cell, views: Views, findings?: HuntFinding[]): Markup {
+  return markup`<ul class="findings">${causesIn(cell.results, findings).map((cause) => causeView(cell, cause, views))}</ul>`;
+}
+
+function huntViews({ cells }: Grid, views: Views, findings?: HuntFinding[]): Markup | false {
+  const hunts = huntsWithFindings({ cells });
+  return (
+    hunts.length > 0 &&
+    markup`<section id="findings">${hunts.map((cell) => markup`<h2>What the hunt met on ${cell.column.label}</h2>${causesView(cell, views, findings)}`)}</section>`
+  );
 }

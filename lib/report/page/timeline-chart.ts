@@ -25,7 +25,7 @@ const BAR_HEIGHTS: Partial<Record<Mark['kind'], number>> = {
   withdrawn: 18,
   expected: 20,
 };
-export const SHAPES: Partial<Record<Mark['kind'], string>> = {
+const SHAPES: Partial<Record<Mark['kind'], string>> = {
   evicted: 'm-7-7h14l-7 14z',
   'api-evicted': 'm-7-7h14l-7 14z',
   finished: 'm-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0z',
@@ -34,7 +34,7 @@ export const SHAPES: Partial<Record<Mark['kind'], string>> = {
   wrong: 'm0-3l5-5 3 3-5 5 5 5-3 3-5-5-5 5-3-3 5-5-5-5 3-3z',
 };
 
-export function shapeOf(
+function shapeOf(
   { kind, from, to = from, share = 1 }: Omit<Mark, 'detail'>,
   x: Scale,
   y: number,
@@ -125,4 +125,40 @@ export function timelineChart(lanes: Lane[], focus: Focus): Markup {
     )}
     ${to > nowMs && markup`<rect class="unseen" x="${x(nowMs)}" width="${WIDTH - x(nowMs)}" height="${bottom}" ${tip(`the history ends at ${clock(nowMs)}`)}/>`}
     ${inView.map((lane, index) => laneOf(lane, x, index * LANE_HEIGHT))}</svg>`;
+}
+
+const MEANINGS: Record<Mark['kind'], string> = {
+  taint: 'NoExecute taint',
+  'soft-taint': 'other taint',
+  pending: 'pending',
+  running: 'running',
+  unready: 'not ready',
+  terminating: 'Terminating',
+  finished: 'ended',
+  overdue: 'overdue',
+  ready: 'ready pods',
+  'below-budget': 'below its disruption budget',
+  drain: 'drain',
+  refused: 'eviction refused',
+  'api-evicted': 'taken by the Eviction API',
+  window: 'when it may be evicted',
+  withdrawn: 'cancelled deadline',
+  expected: 'what the scenario expected',
+  evicted: 'evicted on time',
+  deleted: 'deleted in another way',
+  wrong: 'violation',
+  fault: 'fault or restart',
+  stall: 'measured delay',
+  event: 'event',
+};
+
+/** The key to the marks that one timeline has. */
+export function legendOf(lanes: readonly Lane[]): Markup {
+  const used = new Set(lanes.flatMap(({ marks }) => marks.map(({ kind }) => kind)));
+  const kinds = (Object.keys(MEANINGS) as Mark['kind'][]).filter((kind) => used.has(kind));
+  const items = kinds.map((kind) => {
+    const shape = shapeOf({ kind, from: SHAPES[kind] ? 12 : 1, to: 23 }, (value) => value, 10);
+    return markup`<li><svg viewBox="0 0 24 20" aria-hidden="true">${shape}</svg>${MEANINGS[kind]}</li>`;
+  });
+  return markup`<ul class="legend" aria-label="Key to the timeline">${items}</ul>`;
 }

@@ -1,11 +1,9 @@
 import type { Result } from '../../history/results.js';
 import { printable, shortened } from '../printable.js';
+import { linesOfPass } from '../sections.js';
 import { withShortNames } from '../short-names.js';
 import { counted, describeChecks, describeLag, headlineOf, MARKS, nameOfIssue } from '../wording.js';
-import { workloadLinesOf } from '../workload-lines.js';
 import { type Colours, paint } from './paint.js';
-
-const MOST_WORKLOADS = 12;
 
 /** A pass gets no explanation later, so the lines about its workloads follow here. */
 export function resultLine(result: Result, colours: Colours): string {
@@ -27,11 +25,9 @@ export function resultLine(result: Result, colours: Colours): string {
     colours.dim(figures.filter(Boolean).join('  ')),
     ...(cause ? [paint(verdict, cause, colours)] : []),
   ].join('  ');
-  const workloads = (verdict === 'pass' ? workloadLinesOf(result, MOST_WORKLOADS) : []).map(
-    ({ text, isAilingWorkload }) => {
-      const indented = `    ${printable(shortened(withShortNames(text), 400))}`;
-      return isAilingWorkload ? colours.yellow(indented) : colours.dim(indented);
-    },
-  );
+  const workloads = linesOfPass(result).map(({ text, isAilingWorkload }) => {
+    const indented = `    ${printable(shortened(withShortNames(text), 400))}`;
+    return isAilingWorkload ? colours.yellow(indented) : colours.dim(indented);
+  });
   return [line, ...workloads].join('\n');
 }

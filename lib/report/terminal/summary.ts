@@ -2,10 +2,9 @@ import type { Result } from '../../history/results.js';
 import { groupBy } from '../../support/group-by.js';
 import { claimLinesOf } from '../accepted.js';
 import type { Report } from '../changes.js';
-import { type Cell, type Grid, gridOf, isHunt, needsAttention, tally } from '../grid.js';
+import { type Cell, type Grid, gridOf, isHunt, needsAttention, type Row, tally } from '../grid.js';
 import { printable, printableLines, shortened } from '../printable.js';
 import { withShortNames } from '../short-names.js';
-import { versionChangesOf } from '../version-changes.js';
 import { counted, countsOf, describeIssue, MARKS, rateOf, troublesOf } from '../wording.js';
 import { type Colours, paint } from './paint.js';
 
@@ -91,4 +90,26 @@ export function summary(run: Report, colours: Colours): string {
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
+}
+
+/** A sentence for each scenario whose verdict depends on the version. */
+export function versionChangesOf({ rows }: Grid): string[] {
+  return rows.filter((row) => !isHunt(row)).flatMap(changesIn);
+}
+
+function changesIn({ name, cells }: Row): string[] {
+  const telling = cells.filter((cell) => cell !== undefined).filter(({ worst }) => worst.verdict !== 'skipped');
+  const byCluster = groupBy(telling, ({ column }) => column.cluster);
+  return [...byCluster].flatMap(([cluster, own]) => {
+    const stretches: Cell[][] = [];
+    for (const cell of own)
+      if (stretches.at(-1)?.[0]?.worst.verdict === cell.worst.verdict) stretches.at(-1)?.push(cell);
+      else stretches.push([cell]);
+    const words = stretches.map((stretch) => {
+      const [first, last] = [stretch[0], stretch.at(-1)].map((cell) => cell?.column.kubernetes);
+      return `${stretch[0]?.worst.verdict ?? ''} ${first === last ? `on ${first ?? ''}` : `from ${first ?? ''} to ${last ?? ''}`}`;
+    });
+    const where = byCluster.size > 1 ? ` on ${cluster}` : '';
+    return words.length > 1 ? [`The verdict of ${name}${where} changes: ${words.join(', then ')}.`] : [];
+  });
 }
