@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import type { HuntFinding, Result } from '../../history/results.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { claimLinesOf } from '../accepted.js';
@@ -14,14 +15,13 @@ import { gridView } from './grid-view.js';
 import { header, headlineOf, meanings } from './header.js';
 import { fileLink, linkTo, rateAnchorOf } from './links.js';
 import { plots } from './plots.js';
-import { enhance, filterRows, navigate } from './script.js';
 import { DRAWINGS } from './style/drawings.js';
 import { GRID } from './style/grid.js';
 import { TEXT } from './style/text.js';
 import { VIEWS } from './style/views.js';
 
 const STYLE = TEXT + GRID + VIEWS + DRAWINGS;
-const SCRIPT = [enhance, navigate, filterRows].map((part) => `(${part.toString()})(window);`).join('');
+const SCRIPT = readFileSync(new URL('script.js', import.meta.url), 'utf8');
 const hashOf = (source: string) => `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
 /** Should any text ever escape as markup, it can neither run nor fetch. */
 const POLICY = `default-src 'none'; img-src data:; script-src ${hashOf(SCRIPT)}; style-src ${hashOf(STYLE)}`;
@@ -47,7 +47,7 @@ export function pageOf(folder: string, run: Report): string {
     ${meanings(run)}${grid.rows.length > 0 && gridView(grid, changeOf)}${huntViews(grid, views, run.findings)}
     ${sections.map(({ view }) => view)}</div>${cellViews(grid, views, changeOf)}</main>
     <div id="tip" role="tooltip" hidden></div>
-    <script>${new Markup(SCRIPT)}</script></body></html>\n`.source;
+    <script type="module">${new Markup(SCRIPT)}</script></body></html>\n`.source;
 }
 
 type Views = ReadonlyMap<Result, unknown>;

@@ -1,87 +1,92 @@
-import type { Browser, PageElement, PageEvent } from './browser.js';
+// The page's script. tsconfig.page.json builds it for a browser, and page.ts inlines it, so it can import nothing.
 
-// The page's script. Each function is inlined by its source text, so it can use nothing from outside its own body.
+/** What the browser's history keeps of the filter. */
+interface Filter {
+  text: string;
+  /** The tag that a row must have, if any. */
+  tag: string;
+}
+
+const closest = ({ target }: Event, selector: string) =>
+  target instanceof Element ? target.closest<HTMLElement>(selector) : null;
+const openResult = () => document.querySelector('article:target');
 
 /** Tips, Escape and Copy. */
-export function enhance(browser: Browser): void {
-  const { document, location, navigator } = browser;
-  const tip = document.querySelector('#tip');
-  if (!tip) return;
-
-  const showTip = ({ target, clientX }: PageEvent) => {
-    const mark = target.closest('svg [aria-label], .change [aria-label]');
+function enhance(tip: HTMLElement): void {
+  const showTip = (event: PointerEvent | FocusEvent) => {
+    const mark = closest(event, 'svg [aria-label], .change [aria-label]');
     tip.hidden = !mark;
     if (!mark) return;
     const { left, bottom } = mark.getBoundingClientRect();
+    const x = 'clientX' in event ? event.clientX : left;
     tip.textContent = mark.getAttribute('aria-label') ?? '';
-    tip.style.left = `${Math.max(8, Math.min(clientX ?? left, browser.innerWidth - tip.offsetWidth - 24))}px`;
+    tip.style.left = `${Math.max(8, Math.min(x, innerWidth - tip.offsetWidth - 24))}px`;
     tip.style.top = `${bottom + 8}px`;
   };
-  browser.addEventListener('pointerover', showTip);
-  browser.addEventListener('focusin', showTip);
+  addEventListener('pointerover', showTip);
+  addEventListener('focusin', showTip);
 
-  browser.addEventListener('keydown', ({ key }) => {
+  addEventListener('keydown', ({ key }) => {
     if (key !== 'Escape') return;
     if (!tip.hidden) tip.hidden = true;
-    else if (document.querySelector('article:target')) location.hash = 'grid';
+    else if (openResult()) location.hash = 'grid';
   });
 
-  browser.addEventListener('hashchange', () => (tip.hidden = true));
+  addEventListener('hashchange', () => (tip.hidden = true));
 
-  browser.addEventListener('click', ({ target }) => {
-    const command = target.closest('.replay button')?.previousElementSibling;
+  addEventListener('click', (event) => {
+    const button = closest(event, '.replay button');
+    const command = button?.previousElementSibling;
     if (!command) return;
     // Over plain HTTP there is no clipboard, and the selection is then ready for Ctrl-C.
-    browser.getSelection().selectAllChildren(command);
-    void navigator.clipboard?.writeText(command.textContent).then(() => {
-      target.textContent = 'Copied';
-      browser.setTimeout(() => (target.textContent = 'Copy'), 1500);
+    getSelection()?.selectAllChildren(command);
+    if (!('clipboard' in navigator)) return;
+    void navigator.clipboard.writeText(command.textContent).then(() => {
+      button.textContent = 'Copied';
+      setTimeout(() => (button.textContent = 'Copy'), 1500);
     });
   });
 }
 
 /** Titles each result, answers a link that leads nowhere, and keeps the reader's place in the grid. */
-export function navigate(browser: Browser): void {
-  const { document, location } = browser;
-  const [reportTitle, missing] = [document.title, document.querySelector('#missing')];
-  let left: { link: PageElement; scrollY: number; hash: string } | undefined;
-  if (!missing) return;
+function navigate(missing: HTMLElement): void {
+  const reportTitle = document.title;
+  let left: { link: HTMLElement; scrollY: number; hash: string } | undefined;
 
   const show = () => {
-    const title = document.querySelector('article:target')?.getAttribute('data-title');
+    const title = openResult()?.getAttribute('data-title');
     document.title = title ? `${title} · evictest` : reportTitle;
     missing.hidden = location.hash.length < 2 || !!document.querySelector(':target');
     missing.textContent = `This report has no result at ${location.hash}. The link may be of another run, or the result may be only in results.json.`;
-    if (!missing.hidden) browser.scrollTo(0, 0);
+    if (!missing.hidden) scrollTo(0, 0);
   };
-  browser.addEventListener('load', show);
+  addEventListener('load', show);
 
-  browser.addEventListener('click', ({ target }) => {
-    const link = target.closest('#grid a');
-    if (link) left = { link, scrollY: browser.scrollY, hash: location.hash };
+  addEventListener('click', (event) => {
+    const link = closest(event, '#grid a');
+    if (link) left = { link, scrollY, hash: location.hash };
   });
 
   let wasOnResult = location.hash.includes('/');
-  browser.addEventListener('hashchange', ({ oldURL = '' }) => {
+  addEventListener('hashchange', ({ oldURL }) => {
     show();
-    const isOnResult = !!document.querySelector('article:target');
+    const isOnResult = !!openResult();
     const isBack = wasOnResult && !isOnResult && ['', '#grid', left?.hash].includes(location.hash);
     wasOnResult = isOnResult;
     if (!isBack) return;
     const cell = `#${oldURL.split('#')[1]?.split('/').slice(0, 3).join('/') ?? ''}`;
-    const link = left?.link ?? [...document.querySelectorAll('td a')].find((one) => one.getAttribute('href') === cell);
+    const link =
+      left?.link ??
+      [...document.querySelectorAll<HTMLElement>('td a')].find((one) => one.getAttribute('href') === cell);
     link?.focus({ preventScroll: !!left });
-    if (left) browser.scrollTo(0, left.scrollY);
+    if (left) scrollTo(0, left.scrollY);
   });
 }
 
 /** Shows the rows that have every typed word, and the verdict whose count is pressed. */
-export function filterRows(browser: Browser): void {
-  const { document, history, location } = browser;
-  const [input, found] = [document.querySelector('#filter'), document.querySelector('#found')];
-  if (!input || !found) return;
+function filterRows(input: HTMLInputElement, found: HTMLElement): void {
   const plain = (text: string) => text.toLowerCase().replace(/[‘’`´]/g, "'");
-  const rows = [...document.querySelectorAll('tbody tr')].map((row) => ({
+  const rows = [...document.querySelectorAll<HTMLElement>('tbody tr')].map((row) => ({
     row,
     text: plain(`${row.textContent} ${row.getAttribute('data-search') ?? ''}`),
     tags: row.getAttribute('data-tags')?.split(' ') ?? [],
@@ -89,9 +94,8 @@ export function filterRows(browser: Browser): void {
   let tag = '';
 
   const apply = () => {
-    const typed = input.value ?? '';
     // "DaemonSets" finds "DaemonSet", and "#107543" finds "107543".
-    const words = plain(typed)
+    const words = plain(input.value)
       .split(/\s+/)
       .map((word) => word.replace(/^#|(?<=\w{3})s$/g, ''));
     for (const { row, text, tags } of rows)
@@ -101,22 +105,29 @@ export function filterRows(browser: Browser): void {
     const shown = rows.filter(({ row }) => !row.hidden).length;
     const nothing = `No scenario matches. ${tag ? 'Press the count again to search them all.' : 'Try fewer words.'}`;
     found.textContent = shown === 0 ? nothing : shown < rows.length ? `${shown} of ${rows.length} scenarios` : '';
-    history.replaceState({ text: typed, tag }, '');
+    history.replaceState({ text: input.value, tag } satisfies Filter, '');
   };
   const restore = () => {
-    if (history.state) [input.value, tag] = [history.state.text, history.state.tag];
+    const kept = history.state as Filter | null;
+    if (kept) [input.value, tag] = [kept.text, kept.tag];
     apply();
   };
-  browser.addEventListener('input', apply);
-  browser.addEventListener('pageshow', restore);
-  browser.addEventListener('hashchange', apply);
+  addEventListener('input', apply);
+  addEventListener('pageshow', restore);
+  addEventListener('hashchange', apply);
 
-  browser.addEventListener('click', ({ target }) => {
-    const pressed = target.closest('[data-show]')?.getAttribute('data-show');
+  addEventListener('click', (event) => {
+    const pressed = closest(event, '[data-show]')?.getAttribute('data-show');
     if (!pressed) return;
-    const isOnResult = !!document.querySelector('article:target');
+    const isOnResult = !!openResult();
     tag = pressed === tag && !isOnResult ? '' : pressed;
     apply();
     if (isOnResult) location.hash = 'grid';
   });
 }
+
+const [tip, missing, input, found] = ['tip', 'missing', 'filter', 'found'].map((id) => document.getElementById(id));
+if (tip) enhance(tip);
+if (missing) navigate(missing);
+// A report in which nothing ran has no grid.
+if (input instanceof HTMLInputElement && found) filterRows(input, found);
