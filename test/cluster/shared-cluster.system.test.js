@@ -137,13 +137,15 @@ describe('a cluster that is slow and shared', function () {
   it('survives a restart of the API server', async () => {
     const run = start(['run', ID, '--kubeconfig', cluster.kubeconfig, '--simulated-nodes']);
     await run.untilEntry(ID, isTainted);
-    const { pid, command } = (await processesWith(dirname(cluster.kubeconfig))).find((row) =>
+    // The path of etcd's socket counts from the cluster's folder.
+    const cwd = dirname(cluster.kubeconfig);
+    const { pid, command } = (await processesWith(cwd)).find((row) =>
       /^\S+\/kube-apiserver /.test(row.command),
     );
     process.kill(pid, 'SIGKILL');
     await setTimeout(1000);
     const [program, ...args] = command.split(' ');
-    const restarted = tethered(program, args, { reject: false, stdout: 'ignore', stderr: 'ignore' });
+    const restarted = tethered(program, args, { cwd, reject: false, stdout: 'ignore', stderr: 'ignore' });
     try {
       const { results, exitCode, all } = await run.done;
       expect(results[ID].attempts[0]?.reason, all).to.include('unreachable');

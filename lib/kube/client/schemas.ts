@@ -28,7 +28,7 @@ export async function schemaOf(
   );
   const schema = valueAt(version, ['schema', 'openAPIV3Schema']);
   const keepsAll = valueAt(definition, ['spec', 'preserveUnknownFields']) ?? definition.apiVersion.endsWith('v1beta1');
-  if (!isObject(schema) || keepsAll) return undefined;
+  if (!isObject(schema) || keepsAll === true) return undefined;
   // The server adds these three fields to every custom kind, as every other kind has them.
   const common = await publishedSchemaOf(api, { apiVersion: 'v1', kind: 'ConfigMap' });
   const metadata = valueAt(common?.schema, ['properties', 'metadata']);
