@@ -1,4 +1,5 @@
-import type { z } from 'zod';
+import { z } from 'zod';
+import { idOfOperator } from '../model/history/callers.js';
 import {
   type AssertionEntry,
   ENTRIES,
@@ -7,7 +8,7 @@ import {
   HISTORY_FORMAT,
   type StartEntry,
 } from '../model/history/entry.js';
-import { flag } from '../model/history/fields.js';
+import { flag, text } from '../model/history/fields.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
 import { topicOfNote } from '../model/remarks.js';
 import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
@@ -21,7 +22,13 @@ const ONLY_PLAIN_ASSERTIONS = ['default-tolerations', 'default-seconds-flags', '
 /** The entries of format 1, where they differ from today's. */
 export const FORMAT_1_ENTRIES = {
   ...ENTRIES,
-  start: ENTRIES.start.extend({ workloadsRecorded: flag }),
+  start: ENTRIES.start.extend({
+    workloadsRecorded: flag,
+    idleControllers: z.array(z.enum(['node', 'device'])).optional(),
+  }),
+  call: ENTRIES.call
+    .omit({ by: true })
+    .extend({ byTaintController: z.boolean(), byDeviceController: flag, operator: text.optional() }),
   fault: ENTRIES.fault.partial({ aim: true }),
 };
 export type Format1Entry = z.infer<(typeof FORMAT_1_ENTRIES)[keyof typeof FORMAT_1_ENTRIES]>;
@@ -44,9 +51,20 @@ export function upgradeHistory(stored: readonly Format1Entry[]): Entry[] {
 function upgradeEntry(entry: Format1Entry): Entry {
   switch (entry.type) {
     case 'start': {
-      const { workloadsRecorded, ...start } = entry;
+      const { workloadsRecorded, idleControllers, ...start } = entry;
       if (start.cluster !== 'embedded') start.drainPodsPerSecond ??= DRAIN_PODS_PER_SECOND.throttled;
-      return { ...start, format: HISTORY_FORMAT, ...(!workloadsRecorded && { lacksReadiness: true }) };
+      return {
+        ...start,
+        format: HISTORY_FORMAT,
+        ...(!workloadsRecorded && { lacksReadiness: true }),
+        ...(idleControllers && { idleControllers: idleControllers.map((kind) => `${kind}-taint-controller` as const) }),
+      };
+    }
+    case 'call': {
+      const { operator, byTaintController, byDeviceController, ...call } = entry;
+      if (operator) return { ...call, by: idOfOperator(operator) };
+      if (byTaintController) return { ...call, by: 'node-taint-controller' };
+      return { ...call, by: byDeviceController ? 'device-taint-controller' : 'controller-manager' };
     }
     case 'fault':
       return { ...entry, aim: entry.aim ?? aimIn(entry.target) };

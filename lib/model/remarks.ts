@@ -107,14 +107,14 @@ function timers({ outcomes }: Judged): Remark[] {
     edit: `by a timer that began when ${edit}. It could also have counted from the taint`,
     restart: 'by a timer that began when it was restarted. It could also have kept the earlier one',
   });
-  return outcomes.flatMap(({ pod, evictor: { operator }, kind, deadline, allowed }) => {
+  return outcomes.flatMap(({ pod, evictor: { operator, words }, kind, deadline, allowed }) => {
     const [, other] = deadline?.windows ?? [];
     if (kind !== 'on-time' || !allowed || !other) return [];
     const how =
       allowed.timer === 'own' && other.timer === 'restart'
         ? 'by the timer from before its restart. It could also have counted again'
-        : wordsFor(operator ? 'its labels changed' : 'the toleration was edited')[allowed.timer];
-    const who = operator ? `Operator ${operator}` : 'The controller';
+        : wordsFor(words.edit)[allowed.timer];
+    const who = words.name.replace(/^./, (first) => first.toUpperCase());
     const wasRetainted = [allowed, other].some(({ timer }) => timer === 'old');
     const cause = wasRetainted
       ? `The taint was removed and applied again within the lag budget, so both timers are allowed. `
@@ -145,7 +145,7 @@ function bulk({ timeline, outcomes }: Judged): Remark[] {
   const rate = timeline.start.drainPodsPerSecond;
   const evicted = outcomes.filter(
     ({ evictor, kind, evictedAt, allowed }) =>
-      !evictor.operator && kind !== 'unattributed' && evictedAt !== undefined && allowed,
+      evictor.isInControllerManager && kind !== 'unattributed' && evictedAt !== undefined && allowed,
   );
   if (rate === undefined || isPassive(timeline.start) || evicted.length < MANY_PODS) return [];
   const sameName = outcomes.filter(({ pod, deadline }) => pod.previous && deadline);

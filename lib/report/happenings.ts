@@ -1,3 +1,4 @@
+import { operatorOf } from '../model/history/callers.js';
 import { partsOf } from '../model/rules/deadlines/combined.js';
 import { mustGoBy } from '../model/rules/deadlines/deadlines.js';
 import { inWords } from '../support/duration.js';
@@ -16,6 +17,7 @@ import { isSelectedUnder, labelsOverTime } from '../model/rules/deadlines/operat
 import { byWhom, describeTiming, toBeEvictedBy } from '../model/rules/deadlines/violations.js';
 import { plainCauseOf } from '../model/pod-deletions.js';
 import type { Timeline } from '../model/history/timeline.js';
+import { controllerWithId } from '../model/rules/deadlines/evictors.js';
 import { replacementsOf } from '../model/workloads/availability.js';
 import {
   drainsOf,
@@ -190,17 +192,18 @@ function* ofDevice({ device, taintIntervals }: DeviceLife, timeline: Timeline): 
   }
 }
 
+function writesNode({ group, resource, subresource }: CallEntry): boolean {
+  return !group && resource === 'nodes' && !subresource;
+}
+
 function describeCall(
-  { id, method, resource, name, namespace, subresource, operator, byDeviceController }: CallEntry,
+  { id, method, resource, name, namespace, subresource, by }: CallEntry,
   timeline: Timeline,
 ): string {
   const what = subresource === 'eviction' ? `eviction of ${name}` : `${method} of ${name || 'a collection of pods'}`;
   const { status = 200 } = timeline.callsAbout(resource, name, namespace).find((call) => call.id === id) ?? {};
-  const caller = operator
-    ? `operator ${operator}`
-    : byDeviceController
-      ? 'the device taint controller'
-      : 'the controller manager';
+  const operator = operatorOf(by);
+  const caller = operator ? `operator ${operator}` : (controllerWithId(by)?.words.caller ?? 'the controller manager');
   return `${what}, by ${caller}${(operator ?? isFromLogs(timeline.start)) && status >= 300 ? `, refused with ${status}` : ''}`;
 }
 
@@ -211,7 +214,7 @@ function ofEntry(entry: Entry, timeline: Timeline, shown: (object: string) => bo
     case 'call':
       return (
         (entry.name === '' || shown(`${entry.resource === 'pods' ? 'Pod' : 'Node'}/${entry.name}`)) &&
-        (asksToDelete(entry) || entry.resource === 'nodes') && { word: 'call', text: describeCall(entry, timeline) }
+        (asksToDelete(entry) || writesNode(entry)) && { word: 'call', text: describeCall(entry, timeline) }
       );
     case 'device-class':
       return (

@@ -1,3 +1,4 @@
+import { parseHistory } from '#lib/history/read-history.js';
 import { undoPatch, undoRecordOf } from '#lib/kube/undo/undo-record.js';
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
@@ -22,6 +23,16 @@ describe('what a release of format 1 stored', () => {
     const { run } = await evictest(['judge', ...results.map(({ history }) => join(STORED, 'run', history))]);
     expect(run.results.map(essence)).to.deep.equal(results.map(essence));
     expect(results.map(({ verdict }) => verdict)).to.deep.equal(['pass', 'known']);
+  });
+
+  it('has callers and idle controllers that get their ids', () => {
+    const start = JSON.parse(readFileSync(join(STORED, 'run', results[0].history), 'utf8').split('\n')[0]);
+    const call = { type: 'call', at: 1, method: 'DELETE', resource: 'pods', name: 'p', byTaintController: false };
+    const callers = [{ byTaintController: true }, { byDeviceController: true }, { operator: 'store' }, {}];
+    const stored = [{ ...start, idleControllers: ['node', 'device'] }, ...callers.map((one) => ({ ...call, ...one }))];
+    const [{ idleControllers }, ...calls] = parseHistory(stored.map((one) => JSON.stringify(one)).join('\n'), 'h');
+    expect(idleControllers).to.eql(['node-taint-controller', 'device-taint-controller']);
+    expect(calls.map(({ by }) => by)).to.eql([...idleControllers, 'operator/store', 'controller-manager']);
   });
 
   it('has results that merge, whole', async () => {

@@ -19,7 +19,7 @@ const ENTRIES = history({ title: 'naïve “quotes”\nand 💥' })
   .tolerate(2000, 'p', [`${A} for 9s`])
   .taint(10_000, A)
   .add(10_030, 'event', { object: 'Pod/p', reason: 'TaintManagerEviction', message: 'Cancelling deletion' })
-  .add(19_010, 'call', { method: 'DELETE', resource: 'pods', name: 'p', byTaintController: true })
+  .add(19_010, 'call', { method: 'DELETE', resource: 'pods', name: 'p', by: 'node-taint-controller' })
   .evicted(19_020, 'p')
   .failedAssertion(19_030, 'evictedAfter', 'to go', {
     passed: true,

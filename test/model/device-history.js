@@ -107,7 +107,7 @@ class DeviceHistory extends HistoryBuilder {
   /** A DELETE by the device taint controller. */
   call(at, name, repliedAt, status = 200) {
     const id = (this.#ids += 1);
-    const call = { id, method: 'DELETE', resource: 'pods', name, byTaintController: false, byDeviceController: true };
+    const call = { id, method: 'DELETE', resource: 'pods', name, by: 'device-taint-controller' };
     return this.add(at, 'call', call).add(repliedAt, 'reply', { id, status });
   }
 }

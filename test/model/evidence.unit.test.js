@@ -15,7 +15,7 @@ const due = (start) =>
   history(start)
     .pod(0, 'p', [`${A} for 8s`])
     .taint(10_000, A);
-const call = (method, resource, name, fields) => ({ method, resource, name, byTaintController: true, ...fields });
+const call = (method, resource, name, fields) => ({ method, resource, name, by: 'node-taint-controller', ...fields });
 
 function verdicts(cases) {
   for (const [title, [entries, outcome]] of Object.entries(cases)) {
@@ -384,7 +384,7 @@ describe('the deadline rule, with another evictor', () => {
 describe("the time of the controller's DELETE at the relay", () => {
   const deleteAt = (builder, at, id, repliedAt = at + 5) =>
     builder
-      .add(at, 'call', { id, method: 'DELETE', resource: 'pods', name: 'p', byTaintController: true })
+      .add(at, 'call', { id, method: 'DELETE', resource: 'pods', name: 'p', by: 'node-taint-controller' })
       .add(repliedAt, 'reply', { id, status: 200 });
   const due = () =>
     history({ callsRecorded: true })
@@ -408,7 +408,7 @@ describe("the time of the controller's DELETE at the relay", () => {
   });
 
   it("blames no earlier DELETE while the pod's own, which has no reply yet, may have done it", () => {
-    const own = { id: 102, method: 'DELETE', resource: 'pods', name: 'p', byTaintController: true };
+    const own = { id: 102, method: 'DELETE', resource: 'pods', name: 'p', by: 'node-taint-controller' };
     expect(wrongsOf(held().add(12_212, 'call', own).evicted(12_220, 'q'))).to.eql([]);
   });
 

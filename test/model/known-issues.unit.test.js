@@ -71,7 +71,7 @@ const swapped = (h, at) =>
 const patchedAway = (h, repliedAt, how = { gone: true }) => {
   const builder = tainted(history({ ...h.entries()[0], callsRecorded: true }));
   return builder
-    .add(10_030, 'call', { id: 99, method: 'PATCH', resource: 'pods', name: 'p', byTaintController: true })
+    .add(10_030, 'call', { id: 99, method: 'PATCH', resource: 'pods', name: 'p', by: 'node-taint-controller' })
     .add(repliedAt, 'reply', { id: 99, status: 200 })
     .delete(10_040, 'p')
     .pod(10_100, 'q', [A], { name: 'p' })
@@ -84,7 +84,7 @@ const refusedTwice = (h, toleration, at = 10_200) =>
     .pod(at, 'q', [toleration], { name: 'p' });
 const erased = (h) => h.taint(10_000, 'a:NoSchedule').taint(10_400, 'a-', { foreign: true });
 const patched = (h) =>
-  h.add(9900, 'call', { method: 'PATCH', resource: 'nodes', name: 'n1', byTaintController: false });
+  h.add(9900, 'call', { method: 'PATCH', resource: 'nodes', name: 'n1', by: 'controller-manager' });
 const lifted = (h) => {
   const ready = 'Unknown';
   h.add(0, 'action', { id: 99, verb: 'set-health', node: 'n1', health: 'silent' });

@@ -176,7 +176,7 @@ export function simulate(steps, style) {
   function runController() {
     for (const pod of Object.values(pods)) {
       if (clock.now < Math.max(taints[pod.node][EVICTING] ?? Infinity, pod.bornAt) + TOLERATED_MS) continue;
-      record.sent(clock.now, pod.name, { operator: undefined, byTaintController: true })(clock.now + 2, 200);
+      record.sent(clock.now, pod.name, { by: 'node-taint-controller' })(clock.now + 2, 200);
       remove(pod, { disruption: 'DeletionByTaintManager' });
     }
   }

@@ -27,7 +27,7 @@ class OperatorHistory extends HistoryBuilder {
   /** Records a call, and gives what records its reply. */
   sent(at, name, fields) {
     const id = (this.#ids += 1);
-    const call = { method: 'DELETE', resource: 'pods', name, byTaintController: false, operator: 'store' };
+    const call = { method: 'DELETE', resource: 'pods', name, by: 'operator/store' };
     this.add(at, 'call', { id, ...call, ...fields });
     return (repliedAt, status) => this.add(repliedAt, 'reply', { id, status });
   }

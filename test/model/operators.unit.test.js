@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { judge } from '#lib/model/judge.js';
+import { lostTaintsOf } from '#lib/model/rules/taints.js';
 import { settledAt } from '#lib/model/settling.js';
 import { FAILED, operatorHistory, STORE, timer } from './operator-history.js';
 import { outcomeOf } from './outcome.js';
@@ -8,7 +9,7 @@ import { textsOf } from '../support/remarks.js';
 
 const END = 60_000;
 const OWNED = { owner: 'StatefulSet/db' };
-const BY_CONTROLLER = { operator: undefined, byTaintController: true };
+const BY_CONTROLLER = { by: 'node-taint-controller' };
 const EVICTION = { method: 'POST', subresource: 'eviction' };
 const UNSEEN = { operators: [{ ...STORE, callsRecorded: undefined }], callsRecorded: undefined };
 
@@ -28,6 +29,12 @@ describe("an operator's timer", () => {
         'fail late',
       ]);
     expect(outcome(due())).to.equal('fail never');
+  });
+
+  it("is not kept by a DELETE of another namespace's pod of that name, or of a custom resource", () => {
+    expect(deletedAt(due, [13_000])).to.eql(['pass']);
+    for (const other of [{ namespace: 'shop' }, { group: 'example.com' }])
+      expect(outcome(due().deleted(13_000, 'p', other))).to.equal('fail spurious');
   });
 
   it('is named in the violation and in the eviction', () => {
@@ -249,9 +256,9 @@ describe("an operator's deletion of a pod that is not due", () => {
 });
 
 describe("an operator's write that removes the scenario's taint", () => {
-  const untainted = (builder) =>
+  const untainted = (builder, fields) =>
     builder
-      .sent(13_100, 'n1', { method: 'PATCH', resource: 'nodes' })(13_110, 200)
+      .sent(13_100, 'n1', { method: 'PATCH', resource: 'nodes', ...fields })(13_110, 200)
       .taint(13_120, `${FAILED}-`, { foreign: true });
 
   it("is in order once its pods have gone, and is never taken for the node controller's bug", () => {
@@ -260,6 +267,14 @@ describe("an operator's write that removes the scenario's taint", () => {
     const { verdict, reason } = judge(untainted(due({}, old)).end(END));
     expect(verdict).to.equal('inconclusive');
     expect(reason).to.contain('operator store removed the taint');
+  });
+
+  it("is neither a write of the node's status nor one of a custom resource that is called nodes", () => {
+    for (const other of [{ subresource: 'status' }, { group: 'example.com' }])
+      expect(lostTaintsOf(Timeline.of(untainted(due(), other).end(END)))).to.have.nested.property(
+        '0.operator',
+        undefined,
+      );
   });
 });
 

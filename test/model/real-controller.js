@@ -75,7 +75,8 @@ export function runReal({ first, steps, owned, kubernetes, relay, delays }, plan
   function tryDelete(timer, tries = 1) {
     const id = (calls += 1);
     repliedAt = Infinity;
-    if (relay) record.add(now, 'call', { id, method: 'DELETE', resource: 'pods', name: 'p', byTaintController: true });
+    if (relay)
+      record.add(now, 'call', { id, method: 'DELETE', resource: 'pods', name: 'p', by: 'node-taint-controller' });
     at(heldUntil('hold-request') + callMs, () => {
       const status = heldUntil('fail') > now ? 503 : pod ? 200 : 404;
       const target = pod;

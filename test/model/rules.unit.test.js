@@ -132,7 +132,7 @@ describe('rule 3, the eviction', () => {
     history()
       .pod(0, 'p', [`${A} for 8s`], { owner: 'ReplicaSet/web' })
       .taint(10_000, A);
-  const call = (byTaintController) => ({ method: 'DELETE', resource: 'pods', name: 'p', byTaintController });
+  const call = (by) => ({ method: 'DELETE', resource: 'pods', name: 'p', by });
 
   it('is the first sight of deletionTimestamp, and the vanishing is reported apart', () => {
     const { verdict, evictions } = judge(eight().evicted(18_030, 'p').see(48_030, 'p', { gone: true }).end(60_000));
@@ -146,12 +146,14 @@ describe('rule 3, the eviction', () => {
 
   it('blames the controller for its condition, or its DELETE', () => {
     expect(ruling(owned().evicted(12_000, 'p', { disruption: 'DeletionByTaintManager' }))).to.equal('fail early');
-    expect(ruling(owned().add(11_990, 'call', call(true)).evicted(12_000, 'p'))).to.equal('fail early');
+    expect(ruling(owned().add(11_990, 'call', call('node-taint-controller')).evicted(12_000, 'p'))).to.equal(
+      'fail early',
+    );
   });
 
   it('reports any other deletion as unattributed', () => {
     const notOurs = history().pod(0, 'p', [], { foreign: true });
-    for (const builder of [owned(), owned().add(11_990, 'call', call(false)), notOurs]) {
+    for (const builder of [owned(), owned().add(11_990, 'call', call('controller-manager')), notOurs]) {
       const { verdict, evictions, remarks } = judge(builder.evicted(12_000, 'p').end(60_000));
       expect([verdict, evictions]).to.eql(['pass', []]);
       expect(textsOf(remarks).join()).to.include('nothing shows that the taint controller did it');

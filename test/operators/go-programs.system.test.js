@@ -103,16 +103,17 @@ describe('operators that are Go programs which we did not write', () => {
       'after-cut',
       'after-restart',
     ]);
-    for (const call of deletes) expect(call).to.include({ operator: 'manager', byTaintController: false });
+    for (const call of deletes) expect(call).to.include({ by: 'operator/manager' });
   });
 
   it("aims a script's faults at kubectl's watch, and at its requests to the Eviction API", () => {
     expect(outcome.results['drainer'].verdict, outcome.all).to.equal('pass');
     expect(fired('drainer')).to.deep.equal(['cut-watch drainer', 'hold-watch drainer', 'fail drainer']);
     const [armed, held, released] = entries('drainer', 'fault').filter(({ fault }) => fault === 'hold-watch');
-    const calls = entries('drainer', 'call').filter(({ operator }) => operator);
+    const calls = entries('drainer', 'call').filter(({ by }) => by.startsWith('operator/'));
     expect([armed.at, held.at, released.at]).to.satisfy((times) => times.every((at) => at < calls[0].at));
-    for (const call of calls) expect(call).to.include({ operator: 'drainer', method: 'POST', subresource: 'eviction' });
+    for (const call of calls)
+      expect(call).to.include({ by: 'operator/drainer', method: 'POST', subresource: 'eviction' });
     expect([calls[0], calls.at(-1)].map((call) => statusOf('drainer', call))).to.deep.equal([503, 201]);
   });
 

@@ -35,3 +35,34 @@ while :; do
   done
 done
 `;
+
+export const PASSWORD = 'correct-horse-1';
+
+/** Once a node has the taint `write`, it makes a write of each sort. The last is the DELETE of that node's pod. */
+export const writerWith = (kubectl) => `#!/bin/sh
+kubectl() { '${kubectl}' "$@"; }
+create() { echo "$2" | kubectl create --raw "$1" -f - >/dev/null; }
+set -e
+
+kubectl get nodes --watch -o 'jsonpath={.metadata.name} {.spec.taints[*].key}{"\\n"}' | while read -r node keys; do
+  case " $keys " in *' write '*) ;; *) continue ;; esac
+  own=$(kubectl get pods -A --field-selector "spec.nodeName=$node" -o 'jsonpath={.items[0].metadata.namespace}')
+
+  kubectl create clusterrole example:reader --verb=get --resource=pods
+  kubectl delete --raw /apis/rbac.authorization.k8s.io/v1/clusterroles/example%3Areader
+  kubectl -n default run last --image=idle --overrides='{"spec":{"schedulerName":"none"}}'
+  kubectl -n default delete pod last
+
+  kubectl auth can-i get pods
+  create "/apis/coordination.k8s.io/v1/namespaces/$own/leases" '{"metadata":{"name":"leader"}}'
+  create "/api/v1/namespaces/$own/events" '{"metadata":{"name":"e"},"involvedObject":{"namespace":"'$own'"}}'
+
+  kubectl -n "$own" create secret generic login --from-literal=password=${PASSWORD}
+  kubectl -n "$own" patch secret login -p '{"stringData":{"again":"${PASSWORD}"}}'
+  kubectl -n "$own" patch pod last --subresource=status -p '{"status":{"message":"seen"}}'
+  kubectl patch node "$node" -p '{"metadata":{"labels":{"seen":"yes"}}}'
+  kubectl patch namespace "$own" --subresource=status -p '{"status":{"phase":"Active"}}'
+  kubectl -n "$own" delete pod last --wait=false
+  exec sleep 600
+done
+`;

@@ -111,7 +111,10 @@ export class HistoryBuilder {
 
   /** What has been recorded so far, in order of time. */
   entries() {
-    return upgradeHistory(this.#entries.toSorted((a, b) => a.at - b.at));
+    const sorted = this.#entries.toSorted((a, b) => a.at - b.at);
+    // A call is written as in today's format, and needs no upgrade.
+    const calls = sorted.filter(({ type }) => type === 'call');
+    return upgradeHistory(sorted).map((entry) => (entry.type === 'call' ? calls.shift() : entry));
   }
 
   /** The whole history, closed by a fresh read of the pods that remain. */

@@ -79,8 +79,8 @@ export const MUTATIONS = {
     if (windows.some(({ window }) => window.from <= at && at <= window.to)) return undefined;
     const [caller, disruption] =
       claimsOf(pod, entries).size > 0
-        ? [{ byTaintController: false, byDeviceController: true }, 'DeletionByDeviceTaintManager']
-        : [{ byTaintController: true }, 'DeletionByTaintManager'];
+        ? [{ by: 'device-taint-controller' }, 'DeletionByDeviceTaintManager']
+        : [{ by: 'node-taint-controller' }, 'DeletionByTaintManager'];
     const call = { type: 'call', id: -1, method: 'DELETE', resource: 'pods', name: pod.name, ...caller };
     const relayed = [
       { ...call, at: at - 5 },

@@ -69,7 +69,7 @@ export class RunningOperator {
   static async prepare(operator: Operator & { run: Command }, place: OperatorPlace): Promise<RunningOperator> {
     const [{ name }, { api, host, signal }] = [operator, place];
     const [token, settings] = await Promise.all([createIdentity(api, name, signal), host.relaySettings()]);
-    const relay = await Relay.start({ ...settings, isOperators: true });
+    const relay = await Relay.start({ ...settings, operator: name });
     try {
       const content = kubeconfigOf(name, relay.url, settings.upstream.ca, token);
       // A program that ignores KUBECONFIG looks in its home, and must not find the user's own cluster there.

@@ -4,10 +4,16 @@ import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders, ServerRespons
 import { Agent, createServer, request as send, type Server } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { TLSSocket } from 'node:tls';
+import type { CallEntry, ReplyEntry } from '../../model/history/call-entries.js';
+import { type Caller, idOfOperator } from '../../model/history/callers.js';
+import { isAboutPodsOrNodes } from '../../model/history/deleting-calls.js';
+import { CONTROLLERS } from '../../model/rules/deadlines/evictors.js';
 import { now } from '../../support/clock.js';
-import { HeldWatches, type Resource, RESOURCES, type Subject } from './held-watches.js';
-import { acceptingJson, type ApiRequest, parseRequest } from './request.js';
+import { detailsOfWrite, objectInReply, type WriteDetails } from './bodies.js';
+import { HeldWatches, type Resource, RESOURCES } from './held-watches.js';
+import { acceptingJson, type ApiRequest, isWrite, parseRequest } from './request.js';
 import { onSlowConnection } from './slow-connections.js';
 import { tunnel } from './tunnel.js';
 
@@ -21,28 +27,22 @@ export interface RelaySettings {
   callers?: string[];
   /** The controller manager's client certificate. It is presented upstream only for a caller that presented it to us. */
   identity?: { cert: string; key: string };
-  /** Its client is an operator, whatever that calls itself. */
-  isOperators?: boolean;
+  /** Its client is the operator of this name, whatever that calls itself. Only an operator's bodies are read. */
+  operator?: string;
 }
 
-/** A request about one pod or node. */
-export interface Call extends Subject {
-  resource: 'pods' | 'nodes';
-  /** Empty in a DELETE of a whole collection. */
-  name: string;
-  method: string;
-  subresource?: string;
-  byTaintController: boolean;
-  byDeviceController?: true;
-}
+/** A request about one pod or node, or any write of an operator. */
+export type Call = Omit<CallEntry, 'type' | 'at' | 'id'>;
+
+export type Reply = Omit<ReplyEntry, 'type' | 'at' | 'id'>;
 
 /** What is to happen to a call. Each promise holds it up until it resolves. */
 export interface Treatment {
   beforeSending?: () => Promise<void>;
   beforeReplying?: () => Promise<void>;
   fail?: boolean;
-  /** Told the status as the reply goes to the caller. */
-  onReply?: (status: number) => void;
+  /** Told as the reply goes to the caller. */
+  onReply?: (reply: Reply) => void;
   /** Told when the call is over, also if it got no reply. */
   onClose?: () => void;
 }
@@ -50,9 +50,6 @@ export interface Treatment {
 export type Interceptor = (call: Call) => Treatment | undefined;
 
 const CONTROLLER_START_MS = 120_000;
-/** The taint controller shares the node controller's account, also where it is a controller of its own. */
-const TAINT_CONTROLLER = /(node|taint-eviction)-controller$/;
-const DEVICE_CONTROLLER = /device-taint-eviction-controller$/;
 const UNAVAILABLE = JSON.stringify({
   kind: 'Status',
   apiVersion: 'v1',
@@ -115,7 +112,7 @@ export class Relay {
     return `https://${this.settings.host}:${(this.#server.address() as AddressInfo).port}`;
   }
 
-  /** Shows every call about a pod or a node to the interceptor, until what it returns is called. */
+  /** Shows every call to the interceptor, until what it returns is called. */
   intercept(interceptor: Interceptor): () => void {
     this.#interceptors.add(interceptor);
     return () => this.#interceptors.delete(interceptor);
@@ -158,15 +155,16 @@ export class Relay {
     return presented === this.#lender.fingerprint ? this.#lender.agent : this.#anonymous;
   }
 
-  #callOf(request: ApiRequest | undefined, { headers }: IncomingMessage): Call | undefined {
-    const resource = resourceOf(request);
-    if (!request || (resource !== 'pods' && resource !== 'nodes') || request.isWatch) return undefined;
-    const { method, namespace, name = '', subresource } = request;
-    if ((name === '' && method !== 'DELETE') || request.query.has('dryRun')) return undefined;
-    const agent = this.settings.isOperators ? '' : (headers['user-agent'] ?? '');
-    const call = { resource, namespace, name, subresource, method };
-    if (DEVICE_CONTROLLER.test(agent)) return { ...call, byTaintController: false, byDeviceController: true };
-    return { ...call, byTaintController: TAINT_CONTROLLER.test(agent) };
+  #callOf(request: ApiRequest, { headers }: IncomingMessage, body?: Buffer): Call | undefined {
+    const { method, group, resource, subresource, namespace, query } = request;
+    const details: WriteDetails = body ? detailsOfWrite(request, { headers, body }) : { isDryRun: query.has('dryRun') };
+    const { uid, digest, isDryRun } = details;
+    const name = request.name ?? details.name ?? '';
+    const isOfOne = isAboutPodsOrNodes(request) && !request.isWatch && (name !== '' || method === 'DELETE');
+    if (isDryRun || (!body && !isOfOne)) return undefined;
+    const { operator } = this.settings;
+    const by = operator === undefined ? controllerBehind(headers['user-agent']) : idOfOperator(operator);
+    return { by, method, group: group || undefined, resource, subresource, namespace, name, uid, digest };
   }
 
   #forward(incoming: IncomingMessage, path = incoming.url, headers: OutgoingHttpHeaders = {}): ClientRequest {
@@ -186,7 +184,9 @@ export class Relay {
 
   async #relay(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const request = parseRequest(incoming);
-    const [call, resource] = [this.#callOf(request, incoming), resourceOf(request)];
+    const readsBody = request && this.settings.operator !== undefined && isWrite(request);
+    const body = readsBody ? await buffer(incoming.iterator({ destroyOnReturn: false })) : undefined;
+    const [call, resource] = [request && this.#callOf(request, incoming, body), resourceOf(request)];
     const watches = resource && this.watches[resource];
     const treatments = call ? [...this.#interceptors].flatMap((interceptor) => interceptor(call) ?? []) : [];
     if (request?.method === 'GET' && !request.isWatch) watches?.sawList(request);
@@ -197,7 +197,7 @@ export class Relay {
     if (incoming.socket.destroyed) return;
     if (treatments.some(({ fail }) => fail)) {
       incoming.resume();
-      for (const { onReply } of treatments) onReply?.(503);
+      for (const { onReply } of treatments) onReply?.({ status: 503 });
       response.writeHead(503, { 'Content-Type': 'application/json' }).end(UNAVAILABLE);
       return;
     }
@@ -206,17 +206,24 @@ export class Relay {
       watches && request?.isWatch ? this.#forwardWatch(incoming, request, watches) : this.#forward(incoming);
     outgoing.on('error', () => response.destroy());
     response.on('close', () => outgoing.destroy());
-    incoming.pipe(outgoing);
+    if (body) outgoing.end(body);
+    else incoming.pipe(outgoing);
     const [reply] = (await once(outgoing, 'response')) as [IncomingMessage];
     reply.on('error', () => response.destroy());
 
-    for (const { beforeReplying } of treatments) await beforeReplying?.();
     const status = reply.statusCode ?? 502;
-    for (const { onReply } of treatments) onReply?.(status);
+    // The reply to a DELETE of a collection is a list, and may be long.
+    const namesObject = body && status < 300 && (call?.name !== '' || call.method === 'POST');
+    const replyBody = namesObject && treatments.some(({ onReply }) => onReply) ? await buffer(reply) : undefined;
+    const told = replyTo(call, reply, replyBody);
+
+    for (const { beforeReplying } of treatments) await beforeReplying?.();
+    for (const { onReply } of treatments) onReply?.(told);
     response.writeHead(status, reply.headers);
     if (watches && request?.isWatch && status === 200 && reply.headers['content-type']?.includes('json')) {
       watches.carry(request, incoming.headers.accept ?? '', reply, response);
-    } else {
+    } else if (replyBody) response.end(replyBody);
+    else {
       if (request?.isWatch) response.flushHeaders();
       reply.pipe(response);
     }
@@ -240,4 +247,16 @@ function resourceOf(request?: ApiRequest): Resource | undefined {
   return request?.group === (resource === 'pods' || resource === 'nodes' ? '' : 'resource.k8s.io')
     ? resource
     : undefined;
+}
+
+/** A controller's user agent ends in its name, or in that of its account. */
+function controllerBehind(userAgent = ''): Caller {
+  const name = userAgent.split(/[/:]/).at(-1) ?? '';
+  return CONTROLLERS.find(({ userAgents }) => userAgents.includes(name))?.id ?? 'controller-manager';
+}
+
+function replyTo(call: Call | undefined, { statusCode: status = 502, headers }: IncomingMessage, body?: Buffer): Reply {
+  if (!body) return { status };
+  const { name, uid } = objectInReply({ headers, body });
+  return { status, uid, ...(call?.name === '' && { name }) };
 }

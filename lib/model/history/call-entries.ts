@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Caller } from './callers.js';
 import { type Deleter, DELETERS } from './deleters.js';
 import { entry, flag, LABEL_SELECTOR, number, TAINT, text } from './fields.js';
 import type { RecordedOperator } from './operators.js';
@@ -17,24 +18,28 @@ export const RECORDED_OPERATOR = z.toZod<RecordedOperator>()(
   }),
 );
 
-/** A call by the controller manager or an operator, as the relay received it. */
+export const CONTROLLER_ID = z.templateLiteral([text, '-controller']);
+const CALLER = z.union([CONTROLLER_ID, z.literal('controller-manager'), z.templateLiteral(['operator/', text])]);
+
+/** A call by the controller manager about a pod or a node, or any write of an operator, as the relay received it. */
 export const CALL = entry('call', {
-  method: text,
-  resource: z.enum(['pods', 'nodes']),
-  /** Empty in a DELETE of a whole collection. */
-  name: text,
-  /** Given where the history has several. */
-  namespace: text.optional(),
-  /** Whether the caller was the cluster's taint controller rather than, say, a workload's. */
-  byTaintController: z.boolean(),
-  /** The caller was the controller that evicts for the taints of devices. */
-  byDeviceController: flag,
-  /** The operator that made it. */
-  operator: text.optional(),
-  /** A request to the Eviction API is a POST to `eviction`. */
-  subresource: text.optional(),
   /** Given where its reply is recorded too. */
   id: number.optional(),
+  by: CALLER satisfies z.ZodType<Caller>,
+  method: text,
+  /** Left out for the core group. */
+  group: text.optional(),
+  resource: text,
+  /** A request to the Eviction API is a POST to `eviction`. */
+  subresource: text.optional(),
+  /** Left out for the scenario's own namespace, and for a cluster-wide object. */
+  namespace: text.optional(),
+  /** Empty in a DELETE of a whole collection, and where the API server is to generate it. */
+  name: text,
+  /** In an operator's write: the UID that the object must have, or the write is refused. */
+  uid: text.optional(),
+  /** Of the body of an operator's write. Within one run, equal bodies have equal digests. */
+  digest: text.optional(),
 });
 export type CallEntry = z.infer<typeof CALL>;
 
@@ -42,5 +47,9 @@ export type CallEntry = z.infer<typeof CALL>;
 export const REPLY = entry('reply', {
   id: number,
   status: number,
+  /** Of the object that an operator's write acted on. The Eviction API does not say. */
+  uid: text.optional(),
+  /** The name that the API server generated. */
+  name: text.optional(),
 });
 export type ReplyEntry = z.infer<typeof REPLY>;

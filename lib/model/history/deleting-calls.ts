@@ -2,13 +2,15 @@ import { operatorOf } from './callers.js';
 import type { CallLife, PodLife } from './lives.js';
 import type { Timeline } from './timeline.js';
 
+/** A custom resource may be called `pods` or `nodes` too. */
+export function isAboutPodsOrNodes({ group, resource }: Pick<CallLife, 'group' | 'resource'>): boolean {
+  return !group && (resource === 'pods' || resource === 'nodes');
+}
+
 /** Whether a call asks for pods to be deleted: by name, as a collection, or through the Eviction API. */
-export function asksToDelete({
-  resource,
-  method,
-  subresource,
-}: Pick<CallLife, 'resource' | 'method' | 'subresource'>): boolean {
-  return resource === 'pods' && (method === 'DELETE' || subresource === 'eviction');
+export function asksToDelete(call: Pick<CallLife, 'group' | 'resource' | 'method' | 'subresource'>): boolean {
+  const { group, resource, method, subresource } = call;
+  return !group && resource === 'pods' && (method === 'DELETE' || subresource === 'eviction');
 }
 
 /** Every call at the relay that can have deleted the pod, in order. A call names no UID, so there can be several. */

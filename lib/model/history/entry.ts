@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEVICE_RESOURCES } from '../kubernetes/device.js';
-import { CALL, RECORDED_OPERATOR, REPLY } from './call-entries.js';
+import { CALL, CONTROLLER_ID, RECORDED_OPERATOR, REPLY } from './call-entries.js';
 import { CLAIM, DEVICE_CLASS, DEVICES_UNREAD, SLICE, TAINT_DEVICE_ACTION, TAINT_RULE } from './device-entries.js';
 import { entry, flag, LABEL_SELECTOR, number, SPAN, TAINT, text, VENDOR_CLAIMS } from './fields.js';
 import { BUDGET, NODE, POD, WORKLOAD } from './object-entries.js';
@@ -33,7 +33,7 @@ const START = entry('start', {
   /** The relay recorded every call of the taint controller about these pods, and every reply. */
   callsRecorded: flag,
   /** These controllers did not evict a test pod before the scenario began. */
-  idleControllers: z.array(z.enum(['node', 'device'])).optional(),
+  idleControllers: z.array(CONTROLLER_ID).optional(),
   /** Every operator that was at work in the cluster. */
   operators: z.array(RECORDED_OPERATOR).optional(),
   /** The quickest answer of the API server, where it is far away. */

@@ -5,7 +5,6 @@ import type { Span } from './span.js';
 import type { Labels } from '../kubernetes/selector.js';
 import type { PlacedTaint } from '../kubernetes/taint.js';
 import type { Toleration } from '../kubernetes/toleration.js';
-import type { Caller } from './callers.js';
 
 /** Before recording began. */
 export const LONG_AGO: Span = { from: -Infinity, to: 0 };
@@ -154,7 +153,6 @@ export interface FaultLife {
 }
 
 export interface CallLife extends CallEntry {
-  by: Caller;
   repliedAt?: number;
   status?: number;
 }

@@ -16,7 +16,7 @@ import type {
 } from './entry.js';
 import { InputError } from '../../support/input-error.js';
 import type { Clock } from '../../support/moments.js';
-import { idOfOperator, NODE_TAINT_CONTROLLER } from './callers.js';
+import { NODE_TAINT_CONTROLLER } from './callers.js';
 import { ChangeTimes } from './change-times.js';
 import { DeviceIndex } from './device-index.js';
 import type { CallLife, FaultLife, NodeLife, PodLife } from './lives.js';
@@ -210,19 +210,14 @@ export class Timeline {
   }
 
   #sawCall(call: CallEntry): void {
-    const controller = call.byDeviceController ? 'device-taint-controller' : 'controller-manager';
-    const by = call.operator
-      ? idOfOperator(call.operator)
-      : call.byTaintController
-        ? NODE_TAINT_CONTROLLER
-        : controller;
-    const life: CallLife = { ...call, by };
-    const object = `${call.resource}/${call.name}`;
+    // The rules ask only about the pods and nodes that the history shows.
+    if (call.group || (call.namespace && !isPassive(this.start))) return;
+    const [life, object] = [{ ...call }, `${call.resource}/${call.name}`];
     const calls = this.#callsByObject.get(object) ?? [];
     calls.push(life);
     this.#callsByObject.set(object, calls);
     if (call.id !== undefined) this.#callsById.set(call.id, life);
-    if (call.resource === 'pods' && call.method === 'DELETE' && life.by === NODE_TAINT_CONTROLLER) {
+    if (call.resource === 'pods' && call.method === 'DELETE' && call.by === NODE_TAINT_CONTROLLER) {
       this.sawDeleteCalls = true;
       const pod = this.podNamed(call.namespace ? `${call.namespace}/${call.name}` : call.name);
       if (pod && pod.deletedAt === undefined) pod.deleteCallAt = call.at;

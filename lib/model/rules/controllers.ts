@@ -7,10 +7,10 @@ import type { Check, Rule } from './rule.js';
 export function controllerRule(outcomes: readonly PodOutcome[]): Rule {
   return ({ start: { idleControllers = [] }, actionEntries, now }) =>
     idleControllers.flatMap((id): Check[] => {
-      const controller = controllerWithId(id === 'node' ? 'node-taint-controller' : 'device-taint-controller');
-      const hasEvicted = outcomes.flatMap(partsOf).some((one) => one.evictor === controller && one.kind === 'on-time');
-      if (!controller || hasEvicted || !actionEntries.some((action) => controller.isTestedBy(action))) return [];
-      const reason = `${controller.words.fullName} did not evict a test pod before the scenario began, so a pod that stays shows nothing. Check that it is running`;
+      const controller = controllerWithId(id);
+      const hasEvicted = outcomes.flatMap(partsOf).some((one) => one.evictor.id === id && one.kind === 'on-time');
+      if (hasEvicted || !actionEntries.some((action) => controller?.isTestedBy(action) ?? true)) return [];
+      const reason = `${controller?.words.fullName ?? id} did not evict a test pod before the scenario began, so a pod that stays shows nothing. Check that it is running`;
       return [{ status: 'unobserved', at: now, reason }];
     });
 }

@@ -68,8 +68,9 @@ function wasWritten(timeline: Timeline, node: string, seenAt: number, operator?:
   return timeline
     .callsAbout('nodes', node)
     .some(
-      ({ at, by, status = 200 }) =>
+      ({ at, by, subresource, status = 200 }) =>
         operatorOf(by) === operator &&
+        !subresource &&
         status < 300 &&
         at <= seenAt &&
         seenAt <= held.after(at, timeline.start.lagBudgetMs),

@@ -26,7 +26,7 @@ function windowsOf(deadline: Deadline, { evictor, lagBudget, deadline: decisive 
   const { windows, withdrawn, interval, seconds, tolerated } = deadline;
   const possible = permitted(deadline, lagBudget);
   const stay = tolerated ? `tolerated for ${seconds} s` : 'not tolerated';
-  const cause = `${formatPlacedTaint(interval.taint)}, ${evictor.operator ? `after ${seconds} s` : stay}`;
+  const cause = `${formatPlacedTaint(interval.taint)}, ${evictor.hasOwnTimers ? `after ${seconds} s` : stay}`;
   const outcome = withdrawn ? `; cancelled at ${clock(withdrawn.to)}` : '';
   return windows
     .slice(0, 3)
@@ -46,7 +46,7 @@ function windowsOf(deadline: Deadline, { evictor, lagBudget, deadline: decisive 
       return {
         kind: 'window',
         ...window,
-        label: evictor.operator ? `operator ${evictor.operator} ${verb} evict here` : `${verb} be evicted here`,
+        label: evictor.hasOwnTimers ? `${evictor.words.name} ${verb} evict here` : `${verb} be evicted here`,
         detail: `${verb} be ${describeWindow(window, evictor, clock)}${timer} (${cause})${outcome}`,
       };
     });

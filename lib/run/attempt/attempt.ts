@@ -16,6 +16,7 @@ import type { Taint } from '../../model/kubernetes/taint.js';
 import { DRAIN_PODS_PER_SECOND } from '../../model/rules/deadlines/backlog.js';
 import type { Coverage } from '../../script/runtime/coverage.js';
 import type { PodDefaults } from '../../install/idle-pod.js';
+import type { ControllerId } from '../../model/rules/deadlines/evictors.js';
 import { runScript } from '../../script/run-script.js';
 import type { Scenario } from '../../script/scenario.js';
 import { gatherEvidence } from './evidence.js';
@@ -57,7 +58,7 @@ export interface AttemptEnv extends Pick<RunEnv, 'settings' | 'folder' | 'say'> 
   /** Resolves once the controller for device taints has evicted a test pod, or has had its time to. */
   untilDevicesEvict: () => Promise<unknown>;
   /** Those that did not evict a test pod. */
-  idleControllers: Set<'node' | 'device'>;
+  idleControllers: Set<ControllerId>;
   podDefaults: PodDefaults;
   allocate: (scenario: Scenario) => Promise<Allocation>;
   /** Fires when no more can be done on this cluster. */

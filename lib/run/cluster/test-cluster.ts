@@ -17,6 +17,7 @@ import { following } from '../../support/signals.js';
 import { InputError, messageOf } from '../../support/input-error.js';
 import type { KubeObject } from '../../input/objects.js';
 import { applySetup, readSetup } from '../../install/setup.js';
+import type { ControllerId } from '../../model/rules/deadlines/evictors.js';
 import { mayDisturb } from '../../script/needs.js';
 import type { Scenario } from '../../script/scenario.js';
 import { attempt, type AttemptEnv, type Job, withoutRunning } from '../attempt/attempt.js';
@@ -275,18 +276,18 @@ export class TestCluster {
 
   async #testTaintController(scenarios: readonly Scenario[]): Promise<void> {
     for (const taint of canaryTaintsFor(scenarios.filter((scenario) => this.#canRun(scenario)))) {
-      const scenario = evictionCanary(this.#noting('node'), { taint });
+      const scenario = evictionCanary(this.#noting('node-taint-controller'), { taint });
       if ((await this.attempt({ scenario, history: devNull })).verdict === 'skipped') return;
     }
   }
 
-  #noting(controller: 'node' | 'device'): (hasEvicted: boolean) => void {
+  #noting(controller: ControllerId): (hasEvicted: boolean) => void {
     return (hasEvicted) => void this.#attemptEnv.idleControllers[hasEvicted ? 'delete' : 'add'](controller);
   }
 
   /** The histories of a hunt that share a restart also share the test pod. */
   #untilDevicesEvict(): Promise<unknown> {
-    const job = { scenario: deviceCanary(this.#noting('device')), history: devNull };
+    const job = { scenario: deviceCanary(this.#noting('device-taint-controller')), history: devNull };
     return (this.#deviceCanary ??= attempt(this.#attemptEnv, job).finally(() => (this.#deviceCanary = undefined)));
   }
 
@@ -313,7 +314,7 @@ export class TestCluster {
           )
         )
           await attempt(this.#attemptEnv, {
-            scenario: evictionCanary(this.#noting('node'), { isAfterOutage: true }),
+            scenario: evictionCanary(this.#noting('node-taint-controller'), { isAfterOutage: true }),
             history: devNull,
           });
         else

@@ -45,8 +45,7 @@ export async function evictedAfter(pod: TestPod, duration: string, since?: Momen
     );
   expectToLeave(subjectOf(pod));
   const evictor = nextEvictorOf(life, runtime.timeline);
-  // No time scale changes an operator's own timers.
-  const afterMs = evictor.operator ? parseDuration(duration) : runtime.ms(duration);
+  const afterMs = evictor.hasOwnTimers ? parseDuration(duration) : runtime.ms(duration);
   // The moment of a write is exact, and the evictor may round it down.
   const due = shift({ from: start.from - (since ? evictor.precisionMs : 0), to: start.to }, afterMs);
   await runtime.until(

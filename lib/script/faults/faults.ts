@@ -3,7 +3,8 @@ import type { Operators } from '../../cluster/operators/operators.js';
 import type { RunningOperator } from '../../cluster/operators/running-operator.js';
 import { type Resource, RESOURCES, type Subject } from '../../cluster/relay/held-watches.js';
 import type { Call, Relay, Treatment } from '../../cluster/relay/relay.js';
-import { asksToDelete } from '../../model/history/deleting-calls.js';
+import { operatorOf } from '../../model/history/callers.js';
+import { asksToDelete, isAboutPodsOrNodes } from '../../model/history/deleting-calls.js';
 import type { FaultAim, FaultKind } from '../../model/history/entry.js';
 import { now, unlessAborted } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
@@ -62,7 +63,11 @@ export class Faults {
     this.armed = aimed?.from.armed ?? [];
     this.#calls = aimed
       ? aimed.from.#calls
-      : new RelayedCalls(runtime, { controller, operators: operators.running, nodes }, mayBeAwaited);
+      : new RelayedCalls(
+          runtime,
+          { controller, operators: operators.running, nodes, isAlone: needs.alone === true },
+          mayBeAwaited,
+        );
   }
 
   /**
@@ -168,7 +173,8 @@ export class Faults {
     const [{ unclaimed }, operator] = [this.#calls, this.#operator?.name];
     this.#relay();
     this.#check(method, target);
-    const find = () => unclaimed.findIndex((call) => call.operator === operator && this.#matches(call, method, target));
+    const find = () =>
+      unclaimed.findIndex((call) => operatorOf(call.by) === operator && this.#matches(call, method, target));
     const [soon, settled] = [runtime.allow(2 * runtime.budgetMs), settledAt(runtime.timeline)];
     if (
       !(await runtime.until(
@@ -224,7 +230,7 @@ export class Faults {
     return { resource: resourceOf(target), name: target.name, covers: (subject) => this.#is(target, subject) };
   }
 
-  #is(target: Target, { resource, name, namespace }: Subject): boolean {
+  #is(target: Target, { resource, name, namespace }: Subject | Call): boolean {
     return (
       resource === resourceOf(target) &&
       name === target.name &&
@@ -234,7 +240,9 @@ export class Faults {
 
   /** A pod's only PATCH by the taint controller is to its status. A node's status is not about taints. */
   #matches(call: Call, method: Method, target: Target): boolean {
-    if (!this.#operator && !call.byTaintController && !call.byDeviceController) return false;
+    if (!isAboutPodsOrNodes(call) || call.by === 'controller-manager') return false;
+    // The POST that creates a pod is no eviction.
+    if (call.method === 'POST' && !call.subresource) return false;
     // A DELETE of a collection has no name, and may take any pod of its namespace.
     if (method === 'DELETE' && asksToDelete(call)) return this.#is(target, { ...call, name: call.name || target.name });
     return call.method === method && this.#is(target, call) && (call.resource === 'pods' || !call.subresource);

@@ -18,18 +18,8 @@ export function callsOf({ requests }: Evidence, offsets: Offsets): (CallEntry | 
     .flatMap((request, id) => {
       const { verb, namespace, name = '', status } = request;
       const { from, to } = spanOf(request, offsets);
-      const method = verb.toUpperCase();
-      const call: CallEntry = {
-        type: 'call',
-        at: from,
-        id,
-        method,
-        resource: 'pods',
-        namespace,
-        name,
-        byTaintController: isByNodeController(request),
-        ...(!isByNodeController(request) && { byDeviceController: true }),
-      };
+      const [by, method] = [evictorBehind(request)?.id ?? 'controller-manager', verb.toUpperCase()];
+      const call: CallEntry = { type: 'call', at: from, id, by, method, resource: 'pods', namespace, name };
       return status === undefined ? [call] : [call, { type: 'reply', at: to, id, status }];
     });
 }

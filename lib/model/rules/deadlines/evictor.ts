@@ -61,6 +61,8 @@ export interface EvictorWords {
   caller: string;
   /** What follows "evicted", with its space. */
   byWhom: string;
+  /** The change to a pod that can set its timer anew. It follows "when". */
+  edit: string;
 }
 
 /** A program that evicts pods because of taints. It is all that the rest of evictest knows about that program. */
@@ -74,6 +76,8 @@ export interface Evictor {
   reason: string | undefined;
   /** A restart of the controller manager restarts it. */
   isInControllerManager: boolean;
+  /** Its timers are its own and not a pod's tolerations, so no time scale changes them. */
+  hasOwnTimers: boolean;
   /** It evicts pods in the order in which they fell due. */
   evictsInTurn: boolean;
   /** The recorder counts other people's pods in its queue, and writes them into the history as a backlog. */

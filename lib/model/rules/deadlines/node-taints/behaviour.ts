@@ -20,8 +20,15 @@ export const behaviour: Behaviour<typeof NODE_TAINT_CONTROLLER> = {
   userAgents: ['node-controller', 'taint-eviction-controller'],
   reason: 'DeletionByTaintManager',
   // An eviction does not name it, as it is what every reader expects.
-  words: { name: 'the controller', fullName: 'the taint controller', caller: 'the controller manager', byWhom: '' },
+  words: {
+    name: 'the controller',
+    fullName: 'the taint controller',
+    caller: 'the controller manager',
+    byWhom: '',
+    edit: 'the toleration was edited',
+  },
   isInControllerManager: true,
+  hasOwnTimers: false,
   evictsInTurn: true,
   hasRecordedBacklog: true,
   isJudgedIn: () => true,
