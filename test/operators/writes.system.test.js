@@ -172,7 +172,7 @@ describe("an operator's writes in a history", () => {
       .map(({ id, method, group, resource, subresource, namespace, name }) => {
         const { status } = history.find((entry) => entry.type === 'reply' && entry.id === id);
         const line = `${method} ${joined(group, resource, subresource)} ${joined(namespace, name)} ${status}`;
-        return line.replace(own, 'NAMESPACE').replace(node, 'NODE');
+        return line.replace(node, 'NODE').replace(own, 'NAMESPACE');
       });
   }
 
