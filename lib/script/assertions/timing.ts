@@ -41,7 +41,7 @@ export function readTiming<T extends Timing>(
 /** By when it must have come true. Unless said, the time counts from the last eviction that its pods are due for. */
 export function limitOf(subject: Subject, within?: string): () => number {
   const { runtime } = subject;
-  if (within !== undefined) return runtime.allow(runtime.patienceMs(within));
+  if (within !== undefined) return runtime.allowAsWritten(within);
   return afterEvictions(subject, livePodsOf(subject), subject.lives().some(awaitsCollector));
 }
 

@@ -23,5 +23,5 @@ export function convergeMs(runtime: ScenarioRuntime): number {
 }
 
 export function timeToConverge(runtime: ScenarioRuntime, within?: string): () => number {
-  return runtime.allow(within === undefined ? convergeMs(runtime) : runtime.patienceMs(within));
+  return within === undefined ? runtime.allow(convergeMs(runtime)) : runtime.allowAsWritten(within);
 }

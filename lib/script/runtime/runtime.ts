@@ -20,6 +20,9 @@ import type { TimeScale } from '../../install/time-scale.js';
 /** When something happened: between the sending of a request and its answer, in milliseconds of the history. */
 export type Moment = Readonly<Span>;
 
+/** Gives a time of the history, which may move. `checkInTime` throws if what was awaited has come too late to count. */
+type Deadline = (() => number) & { checkInTime?: () => void };
+
 type Watches = Pick<
   Recorder,
   'changes' | 'isLive' | 'reconnectIfQuietSince' | 'listeners' | 'nodes' | 'backlog' | 'devices' | 'watchDevices'
@@ -149,21 +152,40 @@ export class ScenarioRuntime {
   }
 
   /** True once `holds`, or false at `deadline`, which is a time of the history. */
-  until(holds: () => boolean, deadline: () => number, signal = this.signal): Promise<boolean> {
+  async until(holds: () => boolean, deadline: Deadline, signal = this.signal): Promise<boolean> {
     const { recording } = this;
-    return recording.changes.until(holds, signal, () => {
+    const isSo = await recording.changes.until(holds, signal, () => {
       // A fault that is still in force delays the controller up to now, not only up to the last entry.
       this.timeline.now = this.now();
       return recording.clockAt(deadline());
     });
+    if (isSo) deadline.checkInTime?.();
+    return isSo;
   }
 
   /** A deadline `ms` from now that stands still during faults and measured stalls. */
-  allow(ms: number): () => number {
+  allow(ms: number): Deadline {
     const from = this.now();
-    // A simulated kubelet runs here, so what it starts and stops has to cross the link, which a real one is spared.
-    const kubeletMs = this.hasRealNodes ? 0 : 2 * (this.timeline.start.roundTripMs ?? 0);
-    return () => afterDelays(this.timeline, from, ms + kubeletMs);
+    return () => afterDelays(this.timeline, from, ms + this.#kubeletMs);
+  }
+
+  /** The same for a `within` or a `timeout`. What comes in time only thanks to a stall may have been late without it too. */
+  allowAsWritten(duration: string): Deadline {
+    const [{ timeline, recording }, from, ms] = [this, this.now(), this.patienceMs(duration)];
+    const deadline = this.allow(ms);
+    deadline.checkInTime = () => {
+      const tookMs = (timeline.now = this.now()) - from;
+      const withoutStalls = Delays.NONE.withFaults(timeline, () => true).after(from, ms + this.#kubeletMs);
+      if (timeline.now <= withoutStalls + this.budgetMs / 2) return;
+      const reason = `a step that had ${inWords(ms)} took ${inWords(tookMs)}, and a measured stall may or may not account for that`;
+      throw recording.doubt('missed-step', recording.clockAt(withoutStalls), reason);
+    };
+    return deadline;
+  }
+
+  /** A simulated kubelet runs here, so what it starts and stops has to cross the link, which a real one is spared. */
+  get #kubeletMs(): number {
+    return this.hasRealNodes ? 0 : 2 * (this.timeline.start.roundTripMs ?? 0);
   }
 
   /** Waits for the watch to show what we know has happened. */

@@ -32,7 +32,7 @@ export function deadlineOf(
   timeout: string | undefined,
   progress: () => number[] = () => [],
 ): () => number {
-  if (timeout !== undefined) return runtime.allow(runtime.patienceMs(timeout));
+  if (timeout !== undefined) return runtime.allowAsWritten(timeout);
   const [began, patienceMs] = [runtime.now(), PATIENCE_MS[runtime.hasRealNodes ? 'real' : 'simulated']];
   return () => afterDelays(runtime.timeline, Math.max(began, ...progress()), patienceMs);
 }
