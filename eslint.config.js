@@ -17,8 +17,8 @@ const layers = [
   'steps',
   'settings',
   'run',
-  'commands',
   'mocha',
+  'commands',
   'cli',
 ];
 
