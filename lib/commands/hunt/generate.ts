@@ -18,7 +18,7 @@ export interface HistoryId {
 export interface Moves<Own extends StepDraft> {
   draft: Own;
   /** A history whose moves have tainted none gets a taint on one. */
-  taintable: Taintable<Own>;
+  taintable: Pick<Taintable<Own>, 'verb' | 'taint'>;
   /** Made first, in this order. */
   opening: readonly Move<Own>[];
   /**

@@ -60,7 +60,7 @@ export function operatorMoves(
   const interrupt = leavesTimerAlone ? races.interruptTimer : races.interrupt;
   return {
     draft,
-    taintable: { ...NODES, taint: races.startTimer },
+    taintable: { verb: NODES.verb, taint: races.startTimer },
     opening: [common.run, maybe(25, common.run), ...(fault ? [() => interrupt(draft, fault)] : race)],
     repertoire: [
       [3, NODES.taint],
