@@ -46,6 +46,11 @@ export interface ForecastObject extends NewObject {
   wasDue?: true;
 }
 
+interface AppliedTaint {
+  taint: Taint;
+  since: number;
+}
+
 /**
  * What the steps will lead to if each takes no time and the cluster keeps the rule. It is for refusing and for aiming
  * steps, and never for a verdict. Times are in milliseconds, at the time scale.
@@ -60,8 +65,9 @@ export class Forecast {
   readonly deletedNodes = new Set<number>();
   readonly #devices = new ForecastDevices();
   /** By node, in the order in which they were applied. */
-  readonly #taints = new Map<number, { taint: Taint; since: number }[]>();
+  readonly #taints = new Map<number, AppliedTaint[]>();
   readonly #evictors: Evictor[];
+  readonly #operatorsTaints: TaintSelector[];
   /** By operator. */
   readonly #restartedAt = new Map<string | undefined, number>();
 
@@ -72,6 +78,7 @@ export class Forecast {
     private readonly defaults?: DefaultSeconds,
   ) {
     this.#evictors = evictorsOf({ operators });
+    this.#operatorsTaints = operators.flatMap(({ evicts }) => evicts.map(({ taint }) => taint));
   }
 
   /** The pods and workloads that have not been evicted or deleted. */
@@ -95,7 +102,7 @@ export class Forecast {
   /** Its first deadline under the taints that are there now. */
   dueOf(pod: ForecastObject, on = pod.nodes): Due | undefined {
     const { tolerations = [], labels, claim, createdAt, editedAt } = pod;
-    const taints = on.flatMap((node) => this.#taints.get(node) ?? []);
+    const taints = on.flatMap((node) => deciding(this.#taints.get(node) ?? [], [...tolerations, ...this.#operatorsTaints]));
     let first = claim && this.#devices.dueOf({ ...claim, tolerations: this.#scaled(claim.tolerations) }, createdAt);
     for (const evictor of this.#evictors) {
       const boundAt = Math.max(createdAt, this.#restartedAt.get(evictor.operator) ?? 0);
@@ -175,7 +182,7 @@ export class Forecast {
 
   /** One update of a node. A taint overwrites one with the same key and effect. */
   updateTaints(node: number, { remove = [], add = [] }: { remove?: TaintSelector[]; add?: Taint[] }): void {
-    const without = (standing: { taint: Taint; since: number }[], selectors: TaintSelector[]) =>
+    const without = (standing: AppliedTaint[], selectors: TaintSelector[]) =>
       standing.filter(({ taint }) => !selectors.some((selector) => selects(selector, taint)));
     const kept = without(this.#taints.get(node) ?? [], remove);
     const added = add.filter((taint) => !kept.some((one) => sameTaint(one.taint, taint)));
@@ -202,6 +209,13 @@ export class Forecast {
   #scaled(tolerations: Toleration[]): Toleration[] {
     return tolerations.map((toleration) => this.scale.toleration(toleration));
   }
+}
+
+/** The taints that can give a pod its first deadline. All keys that nothing names are tolerated alike, so the oldest counts. */
+function deciding(standing: AppliedTaint[], naming: { key?: string }[]): AppliedTaint[] {
+  const keys = naming.flatMap(({ key }) => key ?? []);
+  const oldest = standing.find(({ taint }) => taint.effect === 'NoExecute' && !keys.includes(taint.key));
+  return standing.filter((one) => one === oldest || keys.includes(one.taint.key));
 }
 
 function takeOff(object: ForecastObject, node: number): void {

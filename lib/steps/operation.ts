@@ -14,8 +14,13 @@ export interface Operation extends StepFacts {
   run(runtime: StepRuntime): Promise<unknown> | undefined;
 }
 
+/** For each verb, the role of each field. */
+const FIELDS = new Map(
+  VERBS.map((verb) => [verb, Object.entries(STEPS[verb].schema.shape).map(([field, type]) => ({ field, role: roleOf(type) }))]),
+);
+
 function fieldsOf(verb: Verb, role: FieldRole): string[] {
-  return Object.entries(STEPS[verb].schema.shape).flatMap(([field, type]) => (roleOf(type) === role ? field : []));
+  return (FIELDS.get(verb) ?? []).filter((one) => one.role === role).map(({ field }) => field);
 }
 
 /** The fields in which any step names nodes. */
