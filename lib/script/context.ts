@@ -56,6 +56,7 @@ export class Context {
     trackMethods('t', this);
   }
 
+  /** Sets up faults. The scenario needs `faults`. */
   readonly faults: Faults;
   /** The scenario's own namespace. */
   readonly namespace: string;
@@ -102,7 +103,10 @@ export class Context {
     return drainNodes(this.runtime, [nodes].flat(), options);
   }
 
-  /** The simulated device of this name on a node, which gets it if it has none. The scenario needs `devices`. */
+  /**
+   * The simulated device of this name on a node, which gets it if it has none. It is `gpu-0` on the first node by
+   * default. The scenario needs `devices`.
+   */
   async device(name = 'gpu-0', options: DeviceOptions = {}): Promise<TestDevice> {
     return (await this.devices([name], options))[0];
   }
@@ -122,7 +126,7 @@ export class Context {
     return this.#parts.devices.claim(options);
   }
 
-  /** Creates a pod with no owner, and waits until it runs. */
+  /** Creates a pod with no owner, binds it to its node, and waits until it runs. */
   pod(options: PodOptions = {}): Promise<TestPod> {
     return this.#parts.idlePods.pod(options);
   }
@@ -133,18 +137,22 @@ export class Context {
     return Promise.all(Array.from({ length: count }, (_, index) => inTurn(() => this.pod(options(index)))));
   }
 
+  /** Creates a Deployment of idle pods on the scenario's nodes. */
   deployment(options?: WorkloadOptions): Promise<Workload> {
     return this.#parts.idlePods.workload('Deployment', options);
   }
 
+  /** The same for a DaemonSet. */
   daemonSet(options?: WorkloadOptions): Promise<Workload> {
     return this.#parts.idlePods.workload('DaemonSet', options);
   }
 
+  /** The same for a StatefulSet. */
   statefulSet(options?: WorkloadOptions): Promise<Workload> {
     return this.#parts.idlePods.workload('StatefulSet', options);
   }
 
+  /** The same for a Job. */
   job(options?: WorkloadOptions): Promise<Workload> {
     return this.#parts.idlePods.workload('Job', options);
   }
@@ -192,7 +200,7 @@ export class Context {
     return this.#parts.operatorPods.admit();
   }
 
-  /** The tolerations that admission would add to a pod that has these. It creates nothing. */
+  /** The tolerations that admission would add to a pod that has these. It is a dry run, and creates nothing. */
   addedByAdmission(tolerates: TolerationSpec[] = []): Promise<Toleration[]> {
     return this.#parts.idlePods.addedByAdmission(tolerates);
   }
@@ -232,12 +240,13 @@ export class Context {
     if (due !== Infinity) await runtime.sleepUntil(due + offsetMs);
   }
 
-  /** Waits until every pod that is due has gone, or has plainly failed to. */
+  /** Waits until each pod that is due has been evicted, or has missed its deadline. */
   settle(): Promise<void> {
     this.runtime.ending.waited();
     return untilSettled(this.runtime, this.runtime.signal);
   }
 
+  /** Whether the cluster's version is this one or a later one. */
   versionAtLeast(version: string): boolean {
     return atLeast(this.version, version);
   }
@@ -247,6 +256,7 @@ export class Context {
     this.runtime.note(text);
   }
 
+  /** Ends the scenario as `skipped`. */
   skip(reason: string): never {
     throw new Skip(reason);
   }

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { dump } from 'js-yaml';
 import { MAIN } from '../support/cli.js';
 import { optionsPage } from './options-page.js';
+import { scenarioReferences } from './scenario-references.js';
 
 const NOTICE = 'Written by `npm run docs`. Do not edit.';
 const ROLE_PURPOSES = {
@@ -51,6 +52,7 @@ function roles() {
 export async function references() {
   return {
     'docs/reference/options.md': optionsPage(NOTICE),
+    ...scenarioReferences(),
     'docs/catalogue.md': await catalogue(),
     'docs/clusterrole.yaml': roles(),
     'docs/settings.schema.json': `${JSON.stringify(settingsJsonSchema(), null, 2)}\n`,

@@ -229,11 +229,11 @@ describe('the description of step files', () => {
   });
 
   it('has every verb in the manual', () => {
-    for (const verb of VERBS) expect(read('docs/steps.md')).to.include(`| \`${verb}: `);
+    for (const verb of VERBS) expect(read('docs/reference/steps.md')).to.include(`\n\`${verb}: `);
   });
 
   it('has every expectation in the manual', () => {
-    for (const word of Object.keys(EXPECTATIONS)) expect(read('docs/expectations.md')).to.include(`| \`${word}\` |`);
+    for (const word of Object.keys(EXPECTATIONS)) expect(read('docs/reference/expectations.md')).to.include(`| \`${word}\` |`);
   });
 
   it('shows only step files that can work', () => {

@@ -7,7 +7,7 @@ const wordsOf = ({ reason, violations }) => [reason, ...violations.map(({ messag
  * Runs the files of a table together, and makes a test of each. `REPEAT=20` asks for the same verdict 20 times.
  * It answers with a function that gives the results of one id.
  */
-export function testVerdicts(files, { scripts = {}, repeat = 1 } = {}) {
+export function testVerdicts(files, { scripts = {}, repeat = 1, beside = {}, exitCode = 1 } = {}) {
   const times = Number(process.env.REPEAT ?? repeat);
   let run;
   before(async function () {
@@ -17,8 +17,8 @@ export function testVerdicts(files, { scripts = {}, repeat = 1 } = {}) {
       ([id, [body]]) => `scenario('${id}', { needs: { nodes: 3 } }, async (t) => { ${body} });`,
     );
     const names = [...Object.keys(texts), ...(source.length > 0 ? [scriptWith(source.join('\n'))] : [])];
-    const outcome = await evictest(['run', ...names, '--repeat', `${times}`], { cwd: folderWith(texts) });
-    expect(outcome.exitCode, outcome.all).to.equal(1);
+    const outcome = await evictest(['run', ...names, '--repeat', `${times}`], { cwd: folderWith({ ...beside, ...texts }) });
+    expect(outcome.exitCode, outcome.all).to.equal(exitCode);
     ({ run } = outcome);
   });
   const resultsOf = (id) => run.results.filter((result) => result.id === id);

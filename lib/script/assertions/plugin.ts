@@ -43,6 +43,7 @@ export interface EvictionAssertions {
   evictedAfter(duration: string, since?: Moment): Promise<void>;
   /** The pod runs, and is not evicted, for this long from now. */
   keepRunning(duration: string): Promise<void>;
+  /** The pod starts to run. */
   startRunning(within?: string): Promise<void>;
   /** The pod gets no node for this long, and this taint bars it from every node that it could have. */
   stayUnschedulable(becauseOf: string, duration: string): Promise<void>;

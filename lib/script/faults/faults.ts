@@ -85,7 +85,7 @@ export class Faults {
     return new Faults(this.runtime, this.#scope, { from: this, at: operator });
   }
 
-  /** Keeps the controller's request from the API server, for a time from when it comes, or until released. */
+  /** Keeps the taint controller's request from the API server, for a time from when it comes, or until released. */
   holdRequest(method: Method, target: Target, duration?: string): Fault {
     return this.#onCall('hold-request', method, target, duration, (fault) => ({
       beforeSending: () => (fault.fire(), fault.released),

@@ -6,13 +6,17 @@ import type { TolerationSpec } from '../../install/idle-pod.js';
 export interface PodOptions {
   /** The scenario's first node unless said. Of several, it is bound to the first, or the scheduler chooses. */
   on?: TestNode | TestNode[];
+  /** Its name. It gets one if you give none. */
   name?: string;
+  /** Its tolerations. */
   tolerates?: TolerationSpec[];
   /** 1 unless said. */
   gracePeriodSeconds?: number;
   /** Gives its container a preStop hook that sleeps this long. It needs Kubernetes 1.30 or later. */
   preStopSeconds?: number;
+  /** Its finalizers, which keep it Terminating. */
   finalizers?: string[];
+  /** Its labels. */
   labels?: Record<string, string>;
   /** It runs on the node of these simulated devices, with a claim of its own for them. */
   device?: TestDevice | TestDevice[];
@@ -33,6 +37,7 @@ export interface CreateOptions {
   on?: TestNode | TestNode[];
   /** Have the scheduler place a bare pod. */
   scheduled?: boolean;
+  /** False not to wait until its pods run. */
   wait?: boolean;
   /** False to send a field that the cluster does not know, as `kubectl --validate=false` does. The server drops it. */
   validate?: boolean;
@@ -44,7 +49,9 @@ export interface WorkloadOptions extends Pick<
   PodOptions,
   'name' | 'tolerates' | 'gracePeriodSeconds' | 'preStopSeconds' | 'wait'
 > {
+  /** Where its pods may run: all of the scenario's nodes unless said. */
   on?: TestNode | TestNode[];
+  /** How many pods it wants. */
   replicas?: number;
   /** Further fields of its spec, such as an `updateStrategy`. */
   spec?: object;

@@ -42,7 +42,9 @@ export class TestPod {
     trackMethods('pod', this);
   }
 
+  /** Its name, which a later pod may have too. */
   readonly name: string;
+  /** Its UID. */
   readonly uid: string;
 
   /** @internal */
@@ -95,6 +97,7 @@ export class TestPod {
     return node;
   }
 
+  /** The phase in its status, such as `Running`. */
   get phase(): string {
     return this.life.phase;
   }

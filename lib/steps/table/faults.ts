@@ -20,7 +20,7 @@ import { livingNodes } from './nodes.js';
 
 const node = nodeChoice
   .optional()
-  .describe('Which node: a number, or a label that one node has. The first by default.');
+  .describe('Aims it at a node: a number, or a label that one node has. For the watch on a node, the first by default.');
 const method = oneOf(...METHODS);
 const length = withRole('length', text('a duration with its unit, such as 400ms'))
   .optional()

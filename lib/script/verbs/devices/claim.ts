@@ -27,6 +27,7 @@ export class TestClaim {
   constructor(
     /** @internal */ readonly runtime: ScenarioRuntime,
     /** @internal */ private readonly driver: SimulatedDriver,
+    /** The name of its ResourceClaim. */
     readonly name: string,
     /** @internal */ private readonly request: Request,
   ) {

@@ -35,6 +35,7 @@ export class TestDevice {
   /** @internal */
   constructor(
     /** @internal */ readonly runtime: ScenarioRuntime,
+    /** Such as `gpu-0`. */
     readonly name: string,
     /** The name of its node. */
     readonly node: string,
@@ -57,7 +58,10 @@ export class TestDevice {
     return this.parts.rules.watched;
   }
 
-  /** Applies taints, spelled as for kubectl: `key=value:Effect`, or `key:Effect-` to remove one. */
+  /**
+   * Applies taints, spelled as for kubectl: `key=value:Effect`, or `key:Effect-` to remove one. Resolves with its
+   * moment.
+   */
   async taint(taints: string | string[], options: DeviceTaintOptions = {}): Promise<Moment> {
     return this.#change(readChange([taints].flat()), options);
   }

@@ -20,6 +20,7 @@ export interface DeviceOptions {
 export interface ClaimOptions {
   /** One device, or several on one node. */
   device: TestDevice | TestDevice[];
+  /** The claim's tolerations. */
   tolerates?: TolerationSpec | TolerationSpec[];
   /** It gets a number at its end if an earlier claim has this name. */
   name?: string;
