@@ -102,7 +102,9 @@ export class Forecast {
   /** Its first deadline under the taints that are there now. */
   dueOf(pod: ForecastObject, on = pod.nodes): Due | undefined {
     const { tolerations = [], labels, claim, createdAt, editedAt } = pod;
-    const taints = on.flatMap((node) => deciding(this.#taints.get(node) ?? [], [...tolerations, ...this.#operatorsTaints]));
+    const taints = on.flatMap((node) =>
+      deciding(this.#taints.get(node) ?? [], [...tolerations, ...this.#operatorsTaints]),
+    );
     let first = claim && this.#devices.dueOf({ ...claim, tolerations: this.#scaled(claim.tolerations) }, createdAt);
     for (const evictor of this.#evictors) {
       const boundAt = Math.max(createdAt, this.#restartedAt.get(evictor.operator) ?? 0);

@@ -16,7 +16,10 @@ export interface Operation extends StepFacts {
 
 /** For each verb, the role of each field. */
 const FIELDS = new Map(
-  VERBS.map((verb) => [verb, Object.entries(STEPS[verb].schema.shape).map(([field, type]) => ({ field, role: roleOf(type) }))]),
+  VERBS.map((verb) => [
+    verb,
+    Object.entries(STEPS[verb].schema.shape).map(([field, type]) => ({ field, role: roleOf(type) })),
+  ]),
 );
 
 function fieldsOf(verb: Verb, role: FieldRole): string[] {

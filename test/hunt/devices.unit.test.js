@@ -3,7 +3,6 @@ import { DEVICES } from '#lib/commands/hunt/devices/target.js';
 import { edited, editsOf } from '#lib/commands/hunt/edits.js';
 import { isFeltByAll } from '#lib/commands/hunt/shared-faults.js';
 import { PLAIN_TIMING } from '#lib/commands/hunt/target.js';
-import { isFault } from '#lib/steps/table/faults.js';
 import { scenarioOf } from '#lib/steps/to-scenario.js';
 import { compile } from '#lib/steps/operation.js';
 
@@ -46,7 +45,9 @@ describe('the steps of a hunt in the device taint controller', () => {
 
   it('have no fault where the cluster offers none', () => {
     const steps = listsOf(false, 100).flat();
-    expect(steps.filter((step) => isFault(step) || 'restart' in step || 'cutWatch' in step)).to.eql([]);
+    expect(steps.filter((step) => compile(step).kind === 'fault' || 'restart' in step || 'cutWatch' in step)).to.eql(
+      [],
+    );
   });
 
   it('lose a step that has lost its rule when they are shrunk', () => {

@@ -233,7 +233,8 @@ describe('the description of step files', () => {
   });
 
   it('has every expectation in the manual', () => {
-    for (const word of Object.keys(EXPECTATIONS)) expect(read('docs/reference/expectations.md')).to.include(`| \`${word}\` |`);
+    for (const word of Object.keys(EXPECTATIONS))
+      expect(read('docs/reference/expectations.md')).to.include(`| \`${word}\` |`);
   });
 
   it('shows only step files that can work', () => {

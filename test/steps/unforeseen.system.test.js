@@ -33,7 +33,11 @@ describe('steps that the forecast leaves to the run', () => {
       'no-deadline': [stepFile('run: p', 'wait: deadline', 'expect: running'), 'error', /yaml:3:5: .* has no deadline/],
       'pod-in-use': [stepFile('run: p', 'run: p'), 'error', /yaml:3:5: Pod p is still there/],
       'name-in-use': [stepFile('create: web.yaml', 'create: web.yaml'), 'error', /yaml:3:5: .*already exists/],
-      'not-made-again': [stepFile('create: web.yaml', 'delete: web', 'recreate: web'), 'error', /yaml:4:5: .*not found/],
+      'not-made-again': [
+        stepFile('create: web.yaml', 'delete: web', 'recreate: web'),
+        'error',
+        /yaml:4:5: .*not found/,
+      ],
       'taint-in-place': [
         stepFile('run: p', 'taint: a:NoSchedule', 'kubectl taint node 1 a:NoSchedule'),
         'error',

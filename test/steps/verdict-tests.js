@@ -17,7 +17,9 @@ export function testVerdicts(files, { scripts = {}, repeat = 1, beside = {}, exi
       ([id, [body]]) => `scenario('${id}', { needs: { nodes: 3 } }, async (t) => { ${body} });`,
     );
     const names = [...Object.keys(texts), ...(source.length > 0 ? [scriptWith(source.join('\n'))] : [])];
-    const outcome = await evictest(['run', ...names, '--repeat', `${times}`], { cwd: folderWith({ ...beside, ...texts }) });
+    const outcome = await evictest(['run', ...names, '--repeat', `${times}`], {
+      cwd: folderWith({ ...beside, ...texts }),
+    });
     expect(outcome.exitCode, outcome.all).to.equal(exitCode);
     ({ run } = outcome);
   });

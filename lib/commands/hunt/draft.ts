@@ -6,6 +6,7 @@ import type { Step } from '../../steps/schema.js';
 import type { Timing } from '../../steps/plan.js';
 import { StepValidator } from '../../steps/step-validator.js';
 import type { Random } from './random.js';
+import { compile } from '../../steps/operation.js';
 
 export interface PodFields {
   labels?: Labels;
@@ -50,7 +51,7 @@ export abstract class StepDraft {
   add(step: Step): void {
     // The first node goes without saying, and a field left out must not count when lists are compared.
     const said = Object.entries<unknown>(step).filter(
-      ([field, value]) => value !== undefined && (field !== 'node' || value !== 1 || 'recreate' in step),
+      ([field, value]) => value !== undefined && (field !== 'node' || value !== 1 || compile(step).verb === 'recreate'),
     );
     const plain = Object.fromEntries(said) as Step;
     this.#validator.add(plain);
@@ -60,11 +61,12 @@ export abstract class StepDraft {
 
   /** Settling does the waiting at the end. */
   finish(): Step[] {
-    return this.steps.slice(0, this.steps.findLastIndex((step) => !('wait' in step)) + 1);
+    return this.steps.slice(0, this.steps.findLastIndex((step) => compile(step).kind !== 'wait') + 1);
   }
 
   get endsInWait(): boolean {
-    return 'wait' in (this.steps.at(-1) ?? {});
+    const last = this.steps.at(-1);
+    return !!last && compile(last).kind === 'wait';
   }
 
   isDue(pod: ForecastObject): boolean {

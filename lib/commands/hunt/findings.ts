@@ -7,7 +7,7 @@ import { findIssue } from '../../model/known-issues.js';
 import { causesOf } from '../../report/causes.js';
 import { FOUND_BY_A_HUNT } from '../../steps/load-steps.js';
 import type { Step } from '../../steps/schema.js';
-import { isFault } from '../../steps/table/faults.js';
+import { compile } from '../../steps/operation.js';
 import { bySize } from './edits.js';
 import type { HuntTarget } from './target.js';
 
@@ -41,7 +41,9 @@ export interface Finding {
 function bestOf(examples: Example[]): Example[] {
   const sorted = examples.toSorted((a, b) => a.causes - b.causes || bySize(a.steps, b.steps));
   return [true, false].flatMap((faulty) =>
-    sorted.filter(({ steps }) => steps.some(isFault) === faulty).slice(0, MOST_EXAMPLES),
+    sorted
+      .filter(({ steps }) => steps.some((step) => compile(step).kind === 'fault') === faulty)
+      .slice(0, MOST_EXAMPLES),
   );
 }
 
@@ -110,7 +112,7 @@ export class Findings {
 function stepFileOf(finding: Finding, { name, needs }: Pick<HuntTarget, 'name' | 'needs'>): string {
   const { cause, known, steps, first, rate, alsoProvokes } = finding;
   const issues = [...(known ? [cause] : []), ...alsoProvokes];
-  const onePod = steps.filter((step) => 'run' in step).length === 1;
+  const onePod = steps.filter((step) => compile(step).verb === 'run').length === 1;
   const document = {
     title: titleOf(finding),
     provokes: issues.length > 1 ? issues : issues[0],

@@ -1,6 +1,7 @@
 import { formatTaint } from '../../model/kubernetes/taint.js';
 import type { ForecastObject } from '../../steps/forecast.js';
-import { faultVerbOf, isFault } from '../../steps/table/faults.js';
+import { compile } from '../../steps/operation.js';
+import { FAULT_VERBS } from '../../steps/table/faults.js';
 import { type StepDraft, nodeOf, oneOrAll } from './draft.js';
 
 /** Adds a step or a few, or none where it makes no sense. */
@@ -111,8 +112,11 @@ export const faultOnDelete: Move = (draft) => {
   if (threats.length === 0) return;
 
   // Of two faults on one call, only the first would fire.
-  const earlier = draft.steps.findLast((step) => isFault(step) && !('holdWatch' in step));
-  if (earlier && isFault(earlier)) draft.add({ wait: 'released', fault: faultVerbOf(earlier) });
+  const earlier = draft.steps
+    .map(compile)
+    .flatMap(({ verb }) => FAULT_VERBS.filter((fault) => fault === verb && fault !== 'holdWatch'))
+    .at(-1);
+  if (earlier) draft.add({ wait: 'released', fault: earlier });
   if (!fresh) draft.add({ delete: pod.name, gracePeriodSeconds: 0 });
   draft.add(draft.someFaultOnDelete(pod.name));
   if (!fresh) draft.add({ recreate: pod.name });

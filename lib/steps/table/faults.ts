@@ -6,7 +6,7 @@ import type { TestDevice } from '../../script/verbs/devices/device.js';
 import type { Fault } from '../../script/faults/fault.js';
 import { type Faults, METHODS, ONLY_OPERATORS_POST, type Target } from '../../script/faults/faults.js';
 import type { Watched } from '../../script/verbs/devices/watched.js';
-import { defineStep, noAim, type StepDefinition, type StepIn } from '../define-step.js';
+import { defineStep, noAim, type StepDefinition } from '../define-step.js';
 import { nodeChoice, oneOf, pod, text, withRole } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
 import type { NodeChoice } from '../../script/node-choice.js';
@@ -20,7 +20,9 @@ import { livingNodes } from './nodes.js';
 
 const node = nodeChoice
   .optional()
-  .describe('Aims it at a node: a number, or a label that one node has. For the watch on a node, the first by default.');
+  .describe(
+    'Aims it at a node: a number, or a label that one node has. For the watch on a node, the first by default.',
+  );
 const method = oneOf(...METHODS);
 const length = withRole('length', text('a duration with its unit, such as 400ms'))
   .optional()
@@ -67,8 +69,7 @@ const ARMING_STEPS = {
   ),
 };
 
-export type FaultVerb = keyof typeof ARMING_STEPS;
-export type FaultStep = StepIn<typeof ARMING_STEPS>;
+type FaultVerb = keyof typeof ARMING_STEPS;
 export const FAULT_VERBS = Object.keys(ARMING_STEPS) as FaultVerb[];
 
 /** The steps that come between the API server and the controller manager, or an operator. */
@@ -158,14 +159,6 @@ export const FAULT_STEPS = {
     },
   ),
 };
-
-export function isFault(step: object): step is FaultStep {
-  return FAULT_VERBS.some((verb) => verb in step);
-}
-
-export function faultVerbOf(step: FaultStep): FaultVerb {
-  return FAULT_VERBS.find((verb) => verb in step) as FaultVerb;
-}
 
 function arming<Written extends Aimed & { for?: string }>(
   verb: string,

@@ -63,14 +63,14 @@ export class OperatorDraft extends StepDraft {
 
   /** The timers of this operator that select the pod. */
   timersOf(pod: ForecastObject): OperatorTimer[] {
-    return this.operator.evicts.filter((timer) => isFor(timer, this.#labelsOf(pod)));
+    return this.operator.evicts.filter((timer) => isFor(timer, pod.labels ?? {}));
   }
 
   threatsTo(pod: ForecastObject): Taint[] {
     const { name, evicts } = this.operator;
     const others = this.timing.operators?.flatMap((other) => (other.name === name ? [] : other.evicts)) ?? [];
     const mayComeFirst = (other: OperatorTimer) =>
-      isFor(other, this.#labelsOf(pod)) && evicts.some(({ taint }) => taint.key === other.taint.key);
+      isFor(other, pod.labels ?? {}) && evicts.some(({ taint }) => taint.key === other.taint.key);
     return others.some(mayComeFirst) ? [] : this.timersOf(pod).map(({ taint }) => taint);
   }
 
@@ -86,11 +86,6 @@ export class OperatorDraft extends StepDraft {
   }
 
   readonly #pick = <T>(choices: readonly T[]): T => this.random.pick(choices);
-
-  #labelsOf({ name }: ForecastObject): Labels {
-    const made = this.steps.findLast((step) => 'run' in step && step.run === name);
-    return (made && 'run' in made ? made.labels : undefined) ?? {};
-  }
 
   /** It tolerates the operator's NoExecute taints, or Kubernetes would evict it before the operator could. */
   #fieldsWith(labels: Labels): PodFields {
