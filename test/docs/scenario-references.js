@@ -63,14 +63,11 @@ function steps() {
   return page('# Steps', NOTICE, intro, ...sections);
 }
 
-function membersOf(name, members) {
-  const lineOf = (member) => `- ${code(member.signature)}\n  ${described(member.comment, `${name}.${member.name}`)}`;
-  return members.map(lineOf).join('\n');
-}
+const lineOf = ({ signature, comment }) => `- ${code(signature)}${comment && `\n  ${comment}`}`;
 
 function section(heading, name, file) {
   const { comment, members } = declarationOf(name, file);
-  return [heading, comment, membersOf(name, members)];
+  return [heading, comment, members.map(lineOf).join('\n')];
 }
 
 function expectations() {

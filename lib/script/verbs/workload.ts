@@ -18,9 +18,7 @@ export class Workload extends PodGroup {
     trackMethods('workload', this);
   }
 
-  /** Such as `Deployment`. */
   readonly kind: string;
-  /** Its name in the scenario's namespace. */
   readonly name: string;
 
   /** @internal */
