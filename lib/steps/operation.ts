@@ -1,3 +1,4 @@
+import type { z } from 'zod';
 import type { NodeChoice } from '../script/node-choice.js';
 import type { StepDefinition } from './define-step.js';
 import { type FieldRole, roleOf } from './fields.js';
@@ -18,7 +19,7 @@ export interface Operation extends StepFacts {
 const FIELDS = new Map(
   VERBS.map((verb) => [
     verb,
-    Object.entries(STEPS[verb].schema.shape).map(([field, type]) => ({ field, role: roleOf(type) })),
+    Object.entries<z.core.$ZodType>(STEPS[verb].schema.shape).map(([field, type]) => ({ field, role: roleOf(type) })),
   ]),
 );
 
