@@ -1,87 +1,110 @@
-import type { VendorClaims } from '../model/claims.js';
-import type { StartEntry } from '../model/history/entry.js';
-import type { Judgement, Verdict } from '../model/verdict.js';
+import { z } from 'zod';
+import { ENTRIES, type StartEntry } from '../model/history/entry.js';
+import { flag, number, text, VENDOR_CLAIMS } from '../model/history/fields.js';
+import {
+  JUDGEMENT,
+  type Judgement,
+  listOf,
+  numberOrZero,
+  stored,
+  textOrEmpty,
+  textOrNull,
+  VERDICT,
+} from '../model/judgement.js';
 
 export const RESULTS_FORMAT = 1;
 
 /** Another try than the one whose verdict counts. It was inconclusive, or it met only some of the workloads. */
-export interface Attempt {
+const ATTEMPT = stored({
   /** Of its history by itself. */
-  verdict: Verdict;
+  verdict: VERDICT,
   /** It was made, or followed by another, because the scheduler had put some workloads on other nodes. */
-  missedByChance?: true;
-  reason: string | null;
-  seconds: number;
-  history: string;
-}
+  missedByChance: flag,
+  reason: textOrNull,
+  seconds: numberOrZero,
+  history: textOrEmpty,
+});
+export type Attempt = z.infer<typeof ATTEMPT>;
 
-/** One scenario, on one version, once. Paths are relative to the run's folder. The first release counted no checks. */
-export interface Result extends Omit<Judgement, 'checks' | 'checked'>, Partial<Pick<Judgement, 'checks' | 'checked'>> {
-  id: string;
-  title: string;
+/** One scenario, on one version, once. Paths are relative to the run's folder. */
+export const RESULT = stored({
+  id: text,
+  title: textOrEmpty,
   /** What made it. Its id and its suite are only names, and say nothing about that. */
-  mode: StartEntry['mode'];
+  mode: ENTRIES.start.shape.mode,
   /** Names the JUnit file. */
-  suite: string;
-  cluster: string;
-  kubernetes: string;
+  suite: text.default('scenario'),
+  cluster: text,
+  kubernetes: text,
   /** From 1. */
-  repetition: number;
+  repetition: number.default(1),
+  ...JUDGEMENT.shape,
+  /** It was stored with no counts of its checks, so those are all 0 here, and are not written. */
+  isUncounted: flag,
   /** From getting its nodes to the verdict. */
-  seconds: number;
-  attempts: Attempt[];
-  history: string;
+  seconds: numberOrZero,
+  attempts: listOf(ATTEMPT),
+  history: textOrEmpty,
   /** A command that works from the run's folder. If the run has sources and no copies of them, from its working folder. */
-  replay: string;
+  replay: textOrEmpty,
   /** For a hunt's finding, its shrunk step file. For an incident, the replay of its first violation. */
-  steps: string | null;
+  steps: textOrNull,
   /** Unless it passed: what the controller manager logged about its pods. */
-  controllerLog?: string[];
+  controllerLog: z.array(text).optional(),
   /** Unless it passed: each operator's log, and the lines of it that are about this scenario's objects. */
-  operatorLogs?: { name: string; file: string; lines: string[] }[];
+  operatorLogs: z.array(stored({ name: text, file: text, lines: z.array(text) })).optional(),
   /** Unless it passed: its nodes and pods as they were at the end. */
-  dump?: string;
-}
+  dump: text.optional(),
+});
+export type Result = z.infer<typeof RESULT>;
 
 /** One cause that a hunt met. */
-export interface HuntFinding {
+const HUNT_FINDING = stored({
   /** A known issue's id, or `unexplained-<kind of violation>`. */
-  cause: string;
-  kubernetes: string;
+  cause: text,
+  kubernetes: textOrEmpty,
   /** Its step file, from the run's folder. */
-  steps: string;
+  steps: text,
   /** How often those steps showed it when they were run again. */
-  reproduced?: { shown: number; runs: number };
-}
+  reproduced: stored({ shown: numberOrZero, runs: numberOrZero }).optional(),
+});
+export type HuntFinding = z.infer<typeof HUNT_FINDING>;
 
 /** A file of the user's that a run read. */
-export interface Source {
+const SOURCE = stored({
   /** From the working folder. */
-  path: string;
-  sha256: string;
+  path: text,
+  sha256: text,
   /** What was checked out in the git repository around it. */
-  commit?: string;
-}
+  commit: text.optional(),
+});
+export type Source = z.infer<typeof SOURCE>;
 
 /** The content of results.json. */
-export interface RunResults extends VendorClaims {
-  format: typeof RESULTS_FORMAT;
-  command: 'run' | 'hunt' | 'watch' | 'judge' | 'explain' | 'report';
-  /** By the wall clock, in ISO 8601. */
-  startedAt: string;
-  seconds: number;
-  strict: boolean;
-  shard: { index: number; count: number } | null;
-  interrupted: boolean;
+export const RUN_RESULTS = stored({
+  format: z.literal(RESULTS_FORMAT),
+  command: z.enum(['run', 'hunt', 'watch', 'judge', 'explain', 'report']).default('run'),
+  /** By the wall clock. */
+  startedAt: z.iso.datetime({ offset: true }),
+  seconds: numberOrZero,
+  strict: z.boolean().default(false),
+  shard: z
+    .object({ index: z.int().min(1), count: z.int().max(10_000) })
+    .refine(({ index, count }) => index <= count, 'the index is above the count')
+    .nullable()
+    .default(null),
+  interrupted: z.boolean().default(false),
+  ...VENDOR_CLAIMS,
   /** What went wrong outside any scenario, such as a cluster that did not start. Any makes the exit status 2 at best. */
-  errors: string[];
+  errors: listOf(text),
   /** The user's scenarios, manifests and settings. */
-  sources?: Source[];
+  sources: z.array(SOURCE).optional(),
   /** The copies of those in the run's folder, if they were asked for. */
-  inputs?: string[];
-  findings?: HuntFinding[];
-  results: Result[];
-}
+  inputs: z.array(text).optional(),
+  findings: z.array(HUNT_FINDING).optional(),
+  results: z.array(RESULT),
+});
+export type RunResults = z.infer<typeof RUN_RESULTS>;
 
 export function resultOf(start: StartEntry, judgement: Judgement, lengthMs: number, history: string): Result {
   const { id, title, mode, cluster, kubernetes, replay, suite = mode, repetition = 1 } = start;
@@ -105,8 +128,9 @@ export function resultOf(start: StartEntry, judgement: Judgement, lengthMs: numb
 
 /** The text of results.json. There, a result's remarks are plain texts, and their topics are a list beside them. */
 export function resultsFileOf(run: RunResults): string {
-  const results = run.results.map((result) => ({
+  const results = run.results.map(({ isUncounted, ...result }) => ({
     ...result,
+    ...(isUncounted && { checks: undefined, checked: undefined }),
     remarks: result.remarks.map(({ text }) => text),
     remarkTopics: result.remarks.map(({ topic, measured }) => ({ ...(topic && { topic }), measured })),
   }));

@@ -1,18 +1,12 @@
 import { z } from 'zod';
 import { idOfOperator } from '../model/history/callers.js';
-import {
-  type AssertionEntry,
-  ENTRIES,
-  type Entry,
-  type FaultAim,
-  HISTORY_FORMAT,
-  type StartEntry,
-} from '../model/history/entry.js';
+import { type AssertionEntry, ENTRIES, type Entry, type FaultAim, HISTORY_FORMAT } from '../model/history/entry.js';
 import { flag, text } from '../model/history/fields.js';
+import { listOf, REMARK, type Remark } from '../model/judgement.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
 import { topicOfNote } from '../model/remarks.js';
 import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
-import type { Remark } from '../model/verdict.js';
+import { RESULT, type Result } from './results.js';
 
 // All that files of earlier releases need is here. The first release wrote some facts only as sentences, or not at all.
 
@@ -94,13 +88,28 @@ function aboutIn({ subject, expected }: AssertionEntry): AssertionEntry['about']
   };
 }
 
-/** Remarks that differ only in UIDs and figures have one topic. */
-export function topicOfStoredRemark(text: string): Omit<Remark, 'text'> {
-  if (text.startsWith('The same goes for')) return {};
-  return topicOfNote(text.replace(/\(\w{4}…\)|(?<=^"Cancelling deletion" for )\S+/g, ''));
+/** A result as any release has stored it. Its remarks are plain texts, and their topics are a list beside them. */
+export const STORED_RESULT = RESULT.partial({ mode: true, checks: true, checked: true }).extend({
+  remarks: listOf(text),
+  remarkTopics: REMARK.omit({ text: true }).array().optional(),
+});
+
+export function upgradeResult({ remarkTopics, ...result }: z.infer<typeof STORED_RESULT>): Result {
+  const { suite, checks, checked } = result;
+  return {
+    ...result,
+    // Before a result said what made it, each command but `run` gave its results a suite of the command's name.
+    mode: result.mode ?? (suite === 'hunt' || suite === 'watch' || suite === 'explain' ? suite : 'scenario'),
+    checks: checks ?? RESULT.shape.checks.parse({}),
+    checked: checked ?? RESULT.shape.checked.parse({}),
+    ...(!(checks && checked) && { isUncounted: true }),
+    violations: result.violations.map((one) => ({ ...one, observed: one.observed || one.message })),
+    remarks: result.remarks.map((text, index) => ({ ...(remarkTopics ? remarkTopics[index] : topicIn(text)), text })),
+  };
 }
 
-/** Before a result said what made it, each command but `run` gave its results a suite of the command's name. */
-export function modeOfStoredResult({ suite }: { suite: string }): StartEntry['mode'] {
-  return suite === 'hunt' || suite === 'watch' || suite === 'explain' ? suite : 'scenario';
+/** Remarks that differ only in UIDs and figures have one topic. */
+function topicIn(remark: string): Omit<Remark, 'text'> {
+  if (remark.startsWith('The same goes for')) return {};
+  return topicOfNote(remark.replace(/\(\w{4}…\)|(?<=^"Cancelling deletion" for )\S+/g, ''));
 }

@@ -13,6 +13,7 @@ export type Node = V1Node & Identified;
 export type Pod = V1Pod & Identified & { metadata: { namespace: string } };
 
 export const NODES = '/api/v1/nodes';
+export const NODE_LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
 export const PODS = '/api/v1/pods';
 export const NAMESPACES = '/api/v1/namespaces';
 

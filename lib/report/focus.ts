@@ -54,6 +54,6 @@ export function focusOn(result: Result, entries: readonly Entry[], most: number)
   const others = hiddenPods > 0 || isFromLogs(timeline.start) ? [] : [...timeline.nodes.values()].slice(0, most);
   const againstBudget = new Set(result.violations.filter(({ kind }) => kind === 'budget').map(({ uid }) => uid));
   const nodes = [...new Set([...hosts, ...others])];
-  const hasGaps = result.verdict === 'inconclusive' || (result.checks?.unobserved ?? 0) > 0;
+  const hasGaps = result.verdict === 'inconclusive' || result.checks.unobserved > 0;
   return { entries, timeline, hasGaps, outcomes, nodes, hiddenPods, againstBudget };
 }

@@ -1,5 +1,6 @@
 import type { Result, RunResults } from '../history/results.js';
-import { isRed, type Verdict, VERDICTS } from '../model/verdict.js';
+import { VERDICT } from '../model/judgement.js';
+import { isRed, type Verdict } from '../model/verdict.js';
 import { compareVersions, isVersion } from '../model/kubernetes/version.js';
 import { groupBy } from '../support/group-by.js';
 
@@ -105,10 +106,9 @@ export function gridOf({ results, strict }: Pick<RunResults, 'results' | 'strict
 }
 
 export function tally(results: readonly Result[]): [Verdict, number][] {
-  return VERDICTS.map((verdict): [Verdict, number] => [
-    verdict,
-    results.filter((result) => result.verdict === verdict).length,
-  ]).filter(([, count]) => count > 0);
+  return VERDICT.options
+    .map((verdict): [Verdict, number] => [verdict, results.filter((result) => result.verdict === verdict).length])
+    .filter(([, count]) => count > 0);
 }
 
 /** The cells of hunts that met a bug. */

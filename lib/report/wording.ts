@@ -96,7 +96,6 @@ export function countsOf(results: readonly Result[]): string {
 /** `3 evicted on time, 1 stayed` */
 export function describeChecks(result: Result): string {
   const { checks, checked, verdict } = result;
-  if (!checks || !checked) return '';
   const { evicted, stayed, closeCall, expectation, drained = 0, budget = 0 } = checked;
   const parts: [number, string][] = [
     [evicted, 'evicted on time'],
@@ -108,7 +107,7 @@ export function describeChecks(result: Result): string {
     [checks.violated, 'violated'],
     [checks.unobserved, 'not observed'],
   ];
-  const isQuietWatch = isPassive(result) && verdict === 'pass' && evicted + closeCall === 0;
+  const isQuietWatch = isPassive(result) && verdict === 'pass' && evicted + closeCall + lagsOf([result]).length === 0;
   const counts = parts.flatMap(([count, words]) => (count > 0 ? `${count} ${words}` : []));
   const caveat = passedWithNoExpectation(result) ? `; only ${whatWasChecked(checked)}` : '';
   return `${[...(isQuietWatch ? ['nothing fell due'] : []), ...counts].join(', ')}${caveat}`;

@@ -103,6 +103,6 @@ function storyOf(workload: WorkloadSummary): string {
 /** Whether it is a pass that had no expectation, and left a workload ailing. Its verdict does not show that. */
 export function hasUncheckedHarm({ verdict, checked, workloads = [] }: Result): boolean {
   return (
-    verdict === 'pass' && checked?.expectation === 0 && workloads.some((one) => one.kind !== 'Pod' && isAiling(one))
+    verdict === 'pass' && checked.expectation === 0 && workloads.some((one) => one.kind !== 'Pod' && isAiling(one))
   );
 }

@@ -1,8 +1,7 @@
 import pLimit from 'p-limit';
 import { ignoring } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
-import { nodePath, type Pod, podsPath } from '../../kube/objects.js';
-import { NODE_LEASES } from '../../kube/undo/leftovers.js';
+import { NODE_LEASES, nodePath, type Pod, podsPath } from '../../kube/objects.js';
 import type { NodeHealth } from '../../model/history/entry.js';
 import { statusToReport } from './pod-status.js';
 

@@ -6,10 +6,8 @@ import { markerOf, RUN_LABEL, SIMULATED_LABEL } from '../marks.js';
 import { type DeviceObject, findDeviceObjects } from './device-objects.js';
 import { type Namespace, removeNamespace, removePod } from './namespaces.js';
 import { restoreNode } from './node-reservation.js';
-import { NAMESPACES, type Node, nodePath, NODES, type Pod, PODS } from '../objects.js';
+import { NAMESPACES, type Node, NODE_LEASES, nodePath, NODES, type Pod, PODS } from '../objects.js';
 import { undoCommands, type UndoRecord, undoRecordOf } from './undo-record.js';
-
-export const NODE_LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
 
 /** All that one run has on a cluster. */
 export interface Leftovers {

@@ -12,6 +12,7 @@ import { ApiError, ignoring } from '../client/api-error.js';
 import { type Api, retryOnConflict } from '../client/api.js';
 import { FENCE, RESERVATION_LABEL } from '../marks.js';
 import { type Node, nodePath, taintsOf } from '../objects.js';
+import { ReservationLost } from './reservation-lost.js';
 import {
   annotationFor,
   isCordonedByOwner,
@@ -36,11 +37,6 @@ export interface TaintChange {
 
 /** Told of each write just before it is sent. What it returns is told the answer. */
 export type Witness = (add: Taint[], remove: Taint[]) => (refused: boolean) => void;
-
-/** The node is no longer this run's: `cleanup` took it for dead, or someone removed the record. */
-export class ReservationLost extends Error {
-  override readonly name = 'ReservationLost';
-}
 
 /** Every write names the version that it read, so a concurrent writer's change is never overwritten. */
 function write(api: Api, node: Node, patch: NodePatch, signal?: AbortSignal): Promise<Node> {

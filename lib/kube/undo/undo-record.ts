@@ -1,5 +1,7 @@
 import type { V1Node, V1Taint } from '@kubernetes/client-node';
+import { z } from 'zod';
 import { InputError } from '../../support/input-error.js';
+import { flag, LABELS, TAINT, text } from '../../model/history/fields.js';
 import { formatTaint, sameTaint, type Taint } from '../../model/kubernetes/taint.js';
 import { UNDO_ANNOTATION } from '../marks.js';
 import type { Node } from '../objects.js';
@@ -9,16 +11,17 @@ const UNDO_FORMAT = 1;
 const FORMAT_WITH_FORMER_LABELS = 2;
 
 /** What a run has done to a node. It lives on the node, and changes in the same write as what it records. */
-export interface UndoRecord {
-  format: number;
-  run: string;
-  taints: Taint[];
-  labels: string[];
+const UNDO_RECORD = z.object({
+  format: z.literal([UNDO_FORMAT, FORMAT_WITH_FORMER_LABELS]),
+  run: text,
+  taints: z.array(TAINT),
+  labels: z.array(text),
   /** The labels that were overwritten, each with the value that it had. */
-  formerLabels?: Record<string, string>;
-  annotations?: string[];
-  cordoned?: true;
-}
+  formerLabels: LABELS.optional(),
+  annotations: z.array(text).optional(),
+  cordoned: flag,
+});
+export type UndoRecord = z.infer<typeof UNDO_RECORD>;
 
 export interface NodePatch {
   metadata?: { labels?: Record<string, string | null>; annotations?: Record<string, string | null> };
@@ -42,24 +45,16 @@ export function withLabels(record: UndoRecord, node: Node, labels: Record<string
 }
 
 export function undoRecordOf({ metadata }: V1Node): UndoRecord | undefined {
-  const text = metadata?.annotations?.[UNDO_ANNOTATION];
-  if (text === undefined) return undefined;
-  let record: Partial<UndoRecord> | null = null;
+  const annotation = metadata?.annotations?.[UNDO_ANNOTATION];
+  if (annotation === undefined) return undefined;
   try {
-    record = JSON.parse(text) as Partial<UndoRecord> | null;
+    const record: unknown = JSON.parse(annotation);
+    if (z.validate(UNDO_RECORD, record)) return record;
   } catch {
     // Reported below.
   }
-  if (
-    (record?.format === UNDO_FORMAT || record?.format === FORMAT_WITH_FORMER_LABELS) &&
-    typeof record.run === 'string' &&
-    Array.isArray(record.taints) &&
-    Array.isArray(record.labels)
-  ) {
-    return record as UndoRecord;
-  }
   throw new InputError(
-    `Node ${metadata?.name ?? ''} has an ${UNDO_ANNOTATION} annotation that this evictest cannot read. Upgrade evictest, or restore the node by hand: ${text}`,
+    `Node ${metadata?.name ?? ''} has an ${UNDO_ANNOTATION} annotation that this evictest cannot read. Upgrade evictest, or restore the node by hand: ${annotation}`,
   );
 }
 

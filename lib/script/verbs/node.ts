@@ -3,7 +3,7 @@ import { bystandersOn } from '../../kube/bystanders.js';
 import { now } from '../../support/clock.js';
 import { FENCE } from '../../kube/marks.js';
 import { nodePath } from '../../kube/objects.js';
-import { ReservationLost } from '../../kube/undo/node-reservation.js';
+import { ReservationLost } from '../../kube/undo/reservation-lost.js';
 import type { NodeHealth } from '../../model/history/entry.js';
 import { InputError } from '../../support/input-error.js';
 import type { NodeLife } from '../../model/history/lives.js';
