@@ -1,7 +1,15 @@
 import { z } from 'zod';
 import { idOfOperator } from '../model/history/callers.js';
-import { type AssertionEntry, ENTRIES, type Entry, type FaultAim, HISTORY_FORMAT } from '../model/history/entry.js';
+import {
+  type AssertionEntry,
+  ENTRIES,
+  type Entry,
+  type FaultAim,
+  HISTORY_FORMAT,
+  type StartEntry,
+} from '../model/history/entry.js';
 import { flag, text } from '../model/history/fields.js';
+import { isPassive } from '../model/history/modes.js';
 import { listOf, REMARK, type Remark } from '../model/judgement.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
 import { topicOfNote } from '../model/remarks.js';
@@ -32,6 +40,7 @@ export function upgradeHistory(stored: readonly Format1Entry[]): Entry[] {
   const entries = stored.map(upgradeEntry);
   const [start, end] = [stored[0], stored.at(-1)];
   if (start?.type !== 'start') return entries;
+  if (!isPassive(start)) addNamespaceAndOwners(entries);
 
   const isFromFirstRelease = start.drainPodsPerSecond === undefined;
   const held = end?.type === 'end' && end.outcome === 'completed' && !entries.some(({ type }) => type === 'assertion');
@@ -66,6 +75,27 @@ function upgradeEntry(entry: Format1Entry): Entry {
       return { ...entry, about: entry.about ?? aboutIn(entry) };
     default:
       return entry;
+  }
+}
+
+/**
+ * A scenario had one namespace, and no object had a UID. Owners are then guessed from names, which must not be done
+ * for what the scenario created itself. So each such ReplicaSet, Job and ReplicationController gets an entry.
+ */
+function addNamespaceAndOwners(entries: Entry[]): void {
+  const [start] = entries as [StartEntry];
+  const first = entries.find(({ type }) => ['pod', 'workload', 'budget', 'claim'].includes(type));
+  const namespace = first && 'namespace' in first ? first.namespace : undefined;
+  if (namespace !== undefined) start.namespace = namespace;
+  const created = new Set<string | undefined>();
+  for (const [index, entry] of entries.entries()) {
+    if (entry.type === 'pod' && created.has(entry.owner)) entries[index] = { ...entry, ownerUid: entry.owner };
+    if (entry.type !== 'action' || entry.verb !== 'apply' || created.has(entry.object)) continue;
+    const [, kind, name] = /^(ReplicaSet|Job|ReplicationController)\/(.+)$/.exec(entry.object) ?? [];
+    if (!kind || !name) continue;
+    created.add(entry.object);
+    const group = { ReplicaSet: 'apps', Job: 'batch' }[kind] ?? '';
+    entries.splice(index + 1, 0, { type: 'object', at: entry.at, uid: entry.object, group, kind, namespace, name });
   }
 }
 

@@ -3,7 +3,7 @@ import { firstFew } from '../support/first-few.js';
 import { operatorThatDeleted } from './history/deleting-calls.js';
 import { DELETERS } from './history/deleters.js';
 import { labelOf } from './history/lives.js';
-import { isPassive } from './history/modes.js';
+import { isFromLogs, isPassive } from './history/modes.js';
 import type { Timeline } from './history/timeline.js';
 import { findIssue, isInBuild } from './known-issues.js';
 import { plainCauseOf } from './pod-deletions.js';
@@ -182,7 +182,7 @@ function loops({ outcomes }: Judged): Remark[] {
 /** The event "Cancelling deletion" follows both a correct eviction and a lost one, and does not tell them apart. */
 function cancellations({ timeline, outcomes }: Judged): Remark[] {
   const concerned = outcomes
-    .filter(({ pod }) => timeline.cancellations.has(`Pod/${pod.name}`))
+    .filter(({ pod }) => !isFromLogs(timeline.start) && timeline.cancellationsOf(pod.name, pod.namespace).length > 0)
     .flatMap(partsOf)
     .filter(({ evictor }) => evictor === nodeTaints);
   const wrong = new Set(concerned.filter(isWrong).map(({ pod }) => pod.name));

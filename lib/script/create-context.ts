@@ -24,6 +24,7 @@ import type { Inputs } from './verbs/stand-ins.js';
 /** Where one attempt at a scenario runs. */
 export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'recorder' | 'recording' | 'timeScale'> {
   scenario: Scenario;
+  addNamespace: () => Promise<string>;
   cluster: Pick<Cluster, 'api' | 'kind' | 'controller' | 'evictBystanders' | 'cordoned'>;
   operators: Operators;
   nodes: ReservedNode[];
@@ -58,7 +59,17 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
     note: (text) => runtime.note(text),
   });
   const runtime: ScenarioRuntime = new ScenarioRuntime(
-    { api, namespace, recorder, recording, confinement, timeScale, hasRealNodes, coverage: env.coverage },
+    {
+      api,
+      namespace,
+      recorder,
+      recording,
+      confinement,
+      timeScale,
+      hasRealNodes,
+      coverage: env.coverage,
+      addNamespace: env.addNamespace,
+    },
     signal,
   );
   const rights = {

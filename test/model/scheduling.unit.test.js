@@ -66,7 +66,7 @@ describe('the owner of a pod', () => {
     it(`${owner}${isApplied ? ', which the scenario created,' : ''} is ${belongs ? '' : 'not '}of ${workload}`, () => {
       const history = isApplied ? workloadHistory().act(0, { verb: 'apply', object: owner }) : workloadHistory();
       const { pods } = Timeline.of(history.pod(100, 'p', [], { owner, fields: { traits: { labels } } }).end(200));
-      expect(belongsTo(pods.get('p'), workload)).to.equal(belongs);
+      expect(belongsTo(pods.get('p'), workload, 'test')).to.equal(belongs);
     });
 });
 

@@ -46,7 +46,7 @@ export async function startRecording(kubeconfig, namespace) {
   const [recording, recorder] = [new Recording(start, new HistoryFile(path)), new Recorder(api, namespace)];
   const shownToKubelet = [];
   recorder.onPod = (pod) => shownToKubelet.push(pod.metadata.name);
-  await recorder.start(undefined, () => recorder.attach(recording, { namespace: 'default', nodes: [NODE] }));
+  await recorder.start(undefined, () => recorder.attach(recording, { namespaces: ['default'], nodes: [NODE] }));
   return {
     recorder,
     recording,

@@ -121,7 +121,7 @@ async function watchOnce(
   try {
     if (part.readsAllPods) await others?.follow();
     await recorder.start(pods.resourceVersion, () => {
-      recorder.attach(recording, { namespace });
+      recorder.attach(recording, namespace ? { namespaces: [namespace] } : {});
       for (const pod of pods.items) recording.sawPod(pod, false, true);
     });
     await recorder.watchDevices();

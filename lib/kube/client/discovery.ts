@@ -13,8 +13,8 @@ interface Typed {
 export interface ServedKind {
   plural: string;
   namespaced: boolean;
-  /** Where its objects live. A cluster-wide kind ignores the namespace. */
-  collectionIn: (namespace: string) => string;
+  /** Where its objects live: without a namespace, all of them. A cluster-wide kind ignores the namespace. */
+  collectionIn: (namespace?: string) => string;
 }
 
 const cache = new WeakMap<Api, Map<string, Promise<V1APIResourceList | undefined>>>();
@@ -44,7 +44,7 @@ export async function findKind(api: Api, object: Typed): Promise<ServedKind | un
   return {
     plural: name,
     namespaced,
-    collectionIn: (namespace) => `${base}${namespaced ? `/namespaces/${namespace}` : ''}/${name}`,
+    collectionIn: (namespace) => `${base}${namespaced && namespace ? `/namespaces/${namespace}` : ''}/${name}`,
   };
 }
 

@@ -15,6 +15,7 @@ export interface ApiRequest {
   path: string;
   body?: unknown;
   contentType?: string;
+  accept?: string;
   /** For the whole exchange, body included. */
   timeoutMs: number;
   /** Called if it has to open a connection first. */
@@ -104,7 +105,7 @@ export class Transport {
   }
 
   async #send(
-    { method, path, body, contentType, timeoutMs, onConnect }: ApiRequest,
+    { method, path, body, contentType, accept, timeoutMs, onConnect }: ApiRequest,
     { options }: Identity,
   ): Promise<IncomingMessage> {
     this.closed.throwIfAborted();
@@ -112,7 +113,7 @@ export class Transport {
     const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
     const headers = {
       ...(options.headers as Record<string, string>),
-      Accept: 'application/json',
+      Accept: accept ?? 'application/json',
       'User-Agent': 'evictest',
       // Node sends a DELETE's body unframed unless it is told the length.
       ...(payload && { 'Content-Type': contentType ?? 'application/json', 'Content-Length': payload.length }),

@@ -147,15 +147,15 @@ function holdsJust({ objects }: Collection, items: readonly DeviceObject[]): boo
   return items.length === objects.size && items.every(isHeld);
 }
 
-type ObjectEntry = Extract<NewEntry, { type: 'slice' | 'taint-rule' | 'claim' | 'device-class' }>;
+type DeviceObjectEntry = Extract<NewEntry, { type: 'slice' | 'taint-rule' | 'claim' | 'device-class' }>;
 
 /** Nothing, if the object does not concern the recording. */
 function entryFor(
   recording: Recording,
-  { namespace, nodes }: Scope,
+  { namespaces, nodes }: Scope,
   resource: DeviceResource,
   object: DeviceObject,
-): ObjectEntry | undefined {
+): DeviceObjectEntry | undefined {
   const { devices, start } = recording.timeline;
   const { name } = object.metadata;
   const isInScope = (node?: string) => node === undefined || (nodes?.includes(node) ?? true);
@@ -164,7 +164,7 @@ function entryFor(
 
   if (resource === 'deviceclasses') return devices.slices.size > 0 ? { type: 'device-class', name } : undefined;
   if (resource === 'resourceclaims')
-    return (namespace ?? object.metadata.namespace) === object.metadata.namespace ? stateOfClaim(object) : undefined;
+    return (namespaces?.includes(object.metadata.namespace ?? '') ?? true) ? stateOfClaim(object) : undefined;
   if (resource === 'resourceslices') {
     const slice = stateOfSlice(object, clock);
     return isInScope(slice.node) ? slice : undefined;
@@ -176,7 +176,7 @@ function entryFor(
   return mayReach || devices.rules.has(name) ? rule : undefined;
 }
 
-function repeatsClaim(entry: ObjectEntry, { timeline }: Recording): boolean {
+function repeatsClaim(entry: DeviceObjectEntry, { timeline }: Recording): boolean {
   if (entry.type !== 'claim') return false;
   const last = timeline.devices.claims.get(`${entry.namespace}/${entry.name}`);
   const gistOf = (claim?: typeof entry) =>

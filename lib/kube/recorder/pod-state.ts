@@ -34,6 +34,7 @@ export function stateOfPod(pod: Pod): PodState {
       group: groupOf(pod),
     },
     owner: owner && `${owner.kind}/${owner.name}`,
+    ownerUid: owner?.uid,
     pinnedTo: term?.matchFields?.find(({ operator }) => operator === 'In')?.values?.[0],
     unschedulable: unscheduled?.message && ownReasonsIn(unscheduled.message),
     trouble: troubleOf(pod),

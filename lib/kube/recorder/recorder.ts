@@ -8,12 +8,14 @@ import { now } from '../../support/clock.js';
 import { type DeviceApi, deviceApiOf } from '../device-api.js';
 import { DeviceSights } from './device-sights.js';
 import { eventEntryOf } from './events.js';
+import { KindWatches } from './kind-watches.js';
+import type { ServedObject } from './object-log.js';
 import { Monitor } from './monitor.js';
 import type { NeighbourBacklog } from './neighbour-backlog.js';
 import { NAMESPACES, type Node, NODES, type Pod, PODS } from '../objects.js';
 import { type NodeSight, NodeSights } from './node-sights.js';
 import { type Scope, Scopes } from './scopes.js';
-import { workloadCollections, type WorkloadObject } from './workload-states.js';
+import { workloadCollections } from './workload-states.js';
 import type { Recording } from './recording.js';
 import { type Follower, Watch } from './watch.js';
 
@@ -50,6 +52,7 @@ export class Recorder {
   readonly #sights: NodeSights;
   readonly #stop = new AbortController();
   readonly #monitor: Monitor;
+  readonly #kinds: KindWatches;
   #watches?: Watches;
   #deviceApi?: Promise<DeviceApi | undefined>;
 
@@ -59,6 +62,7 @@ export class Recorder {
     private readonly namespace?: string,
   ) {
     setMaxListeners(0, this.#stop.signal);
+    this.#kinds = new KindWatches(api, this.#scopes, this.#stop, namespace);
     this.#sights = new NodeSights(api, this.#scopes, this);
     this.nodes = this.#sights.byName;
     this.devices = new DeviceSights(api, this.#scopes, {
@@ -154,12 +158,18 @@ export class Recorder {
     this.#monitor.checkPulse();
     const detach = this.#scopes.add(recording, scope);
     recording.beforeEntry = () => this.#monitor.checkPulse();
+    recording.onFollow = (object) => this.#kinds.follow(recording, object);
     for (const name of scope.nodes ?? this.nodes.keys()) {
       const sight = this.nodes.get(name);
       if (sight) recording.sawNode(sight.state, true);
     }
     this.devices.showAll(recording, scope);
     return detach;
+  }
+
+  /** Also shows a recording whatever happens in this namespace, which must still be empty. */
+  addNamespace(recording: Recording, namespace: string): void {
+    this.#scopes.addNamespace(recording, namespace);
   }
 
   watchOn<R extends keyof Watched>(resource: R): Watches[R] | undefined {
@@ -201,10 +211,11 @@ export class Recorder {
   /** Without the permission for this, a history has only what the scenario's own writes were answered with. */
   #watchWorkloads(path: string, resourceVersion?: string): void {
     if (!resourceVersion) return;
-    this.#watch<WorkloadObject>(path, resourceVersion, {
+    this.#watch<ServedObject>(path, resourceVersion, {
       isOptional: true,
       onResumed: () => undefined,
-      onChange: (object, gone) => this.#scopes.ofNamespace(object.metadata?.namespace)?.sawObject(object, gone),
+      onChange: (object, gone) =>
+        this.#scopes.ofNamespace(object.metadata?.namespace)?.sawObject(object, { gone, isWorkload: true }),
       onExpired: () => Promise.resolve('0'),
     });
   }
@@ -226,17 +237,26 @@ export class Recorder {
   #sawEvent(event: CoreV1Event, gone: boolean): void {
     const { namespace } = event.involvedObject;
     const recording = gone || !namespace ? undefined : this.#scopes.ofNamespace(namespace);
-    const entry = recording && eventEntryOf(event, recording.timeline.start.mode === 'watch');
-    if (entry) recording.record(entry);
+    if (!recording) return;
+    const { mode, namespace: first = namespace } = recording.timeline.start;
+    const entry = eventEntryOf(event, mode === 'watch');
+    if (entry) recording.record({ ...entry, ...(namespace !== first && { namespace }) });
+    // No pod leads to a ReplicaSet whose pods are all refused.
+    const { apiVersion, kind, uid } = event.involvedObject;
+    if (event.reason === 'FailedCreate' && apiVersion && kind && uid) recording.follow({ apiVersion, kind, uid });
   }
 
   async #checkPods(gapFrom: number): Promise<string> {
     this.outages += 1;
     const resourceVersion = await this.#versionOf(this.#path('pods'));
     await Promise.all(
-      [...this.#scopes.all].map(async ([recording, { namespace }]) => {
-        const { items } = await this.api.list<Pod>(this.#path('pods', namespace), {}, { signal: this.stopped });
-        if (!recording.hasSeen(items))
+      [...this.#scopes.all].map(async ([recording, { namespaces = [undefined] }]) => {
+        const lists = await Promise.all(
+          namespaces.map((namespace) =>
+            this.api.list<Pod>(this.#path('pods', namespace), {}, { signal: this.stopped }),
+          ),
+        );
+        if (!recording.hasSeen(lists.flatMap(({ items }) => items)))
           recording.doubt('gap', gapFrom, 'the pod watch had a gap that could not be closed, and pods changed in it');
       }),
     );

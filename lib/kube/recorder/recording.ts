@@ -1,15 +1,22 @@
+import type { V1OwnerReference } from '@kubernetes/client-node';
+import { isKubernetesOwn } from '../../input/kinds.js';
 import type { HistoryFile } from '../../history/history-file.js';
 import type { DoubtEntry, Entry, StartEntry, Without } from '../../model/history/entry.js';
+import { isPassive } from '../../model/history/modes.js';
 import { Timeline } from '../../model/history/timeline.js';
 import { Changes } from '../../support/changes.js';
 import { now } from '../../support/clock.js';
 import type { NodeState, Pod } from '../objects.js';
+import { ObjectLog, type Observation, type ServedObject } from './object-log.js';
 import { type PodState, stateOfPod } from './pod-state.js';
-import { stateOfObject, type WorkloadObject } from './workload-states.js';
+import { stateOfObject } from './workload-states.js';
 
 export type NewEntry = Without<Entry, 'at'>;
 
-interface LastSight {
+/** An object, or an owner reference. */
+export type ObjectReference = Pick<V1OwnerReference, 'apiVersion' | 'kind' | 'uid'>;
+
+interface LastPod {
   resourceVersion: string;
   state: string;
   tolerations: string;
@@ -24,12 +31,17 @@ export class Recording {
   readonly troubles = new Map<string, string>();
   /** Called before each entry, so that a stall is on record ahead of what it delayed. */
   beforeEntry?: () => void;
+  /** Called with each object whose kind should be watched. */
+  onFollow?: (object: ObjectReference) => void;
+  /** Their UIDs. */
+  readonly followed = new Set<string>();
+  readonly #log = new ObjectLog();
   readonly #origin = now();
-  readonly #pods = new Map<string, LastSight>();
+  readonly #pods = new Map<string, LastPod>();
   /** The traits that were last recorded of each node. */
   readonly #nodeTraits = new Map<string, string>();
   /** Workloads and budgets, by UID. */
-  readonly #objects = new Map<string, { generation: number; state: string }>();
+  readonly #workloads = new Map<string, { generation: number; state: string }>();
   readonly #spoilt = new AbortController();
   #closed = false;
 
@@ -90,15 +102,49 @@ export class Recording {
     );
   }
 
-  /** Records what a workload or a disruption budget wants, from a watch or from the answer to a write. Other kinds are passed over. */
-  sawObject(object: WorkloadObject, gone = false): void {
+  /** Records the answer to a request of the scenario. `field` is one that its step names. */
+  sawAnswer(object: ServedObject, field?: string): void {
+    const { apiVersion = '', kind = '', metadata: { uid = '' } = {} } = object;
+    this.#sawAnyObject(object, { field });
+    this.#sawWorkload(object, false);
+    // An operator may change a custom resource at any time.
+    if (!isKubernetesOwn({ apiVersion, kind })) this.follow({ apiVersion, kind, uid });
+  }
+
+  /** Records what a watch has shown of an object of any kind but a pod or a node. */
+  sawObject(object: ServedObject, observation: Observation): void {
+    // A history of other people's work has nothing of their objects' content.
+    this.#sawAnyObject(object, { ...observation, ...(isPassive(this.timeline.start) && { metadataOnly: true }) });
+    if (observation.isWorkload) this.#sawWorkload(object, observation.gone === true);
+  }
+
+  /** Has the object's kind watched from now on. */
+  follow(object: ObjectReference): void {
+    if (this.followed.has(object.uid)) return;
+    this.followed.add(object.uid);
+    this.onFollow?.(object);
+  }
+
+  #followOwner({ metadata }: ServedObject): void {
+    const owner = metadata?.ownerReferences?.find(({ controller }) => controller);
+    if (owner) this.follow(owner);
+  }
+
+  #sawAnyObject(object: ServedObject, observation: Observation): void {
+    const entry = this.#log.entryFor(object, observation);
+    if (entry) this.record(entry);
+    this.#followOwner(object);
+  }
+
+  /** Records what a workload or a disruption budget wants. Other kinds are ignored. */
+  #sawWorkload(object: ServedObject, gone: boolean): void {
     const entry = stateOfObject(object);
     if (!entry) return;
     const { uid = '', generation = 0 } = object.metadata ?? {};
-    const [last, state] = [this.#objects.get(uid), JSON.stringify(entry)];
+    const [last, state] = [this.#workloads.get(uid), JSON.stringify(entry)];
     // The answer to a write and the watch are not ordered with each other.
     if (generation < (last?.generation ?? 0)) return;
-    this.#objects.set(uid, { generation: gone ? Infinity : generation, state });
+    this.#workloads.set(uid, { generation: gone ? Infinity : generation, state });
     if (gone || last?.state !== state) this.record({ ...entry, ...(gone && { gone }) });
   }
 
@@ -106,20 +152,21 @@ export class Recording {
     const { uid, resourceVersion } = pod.metadata;
     const { tolerations, traits, ...state } = stateOfPod(pod);
     const last = this.#pods.get(uid);
-    const sight = {
+    const current = {
       resourceVersion,
       state: JSON.stringify(state),
       tolerations: JSON.stringify(tolerations),
       traits: JSON.stringify(traits),
     };
     if (gone) this.#pods.delete(uid);
-    else this.#pods.set(uid, sight);
+    else this.#pods.set(uid, current);
 
     if (this.#isDaemonElsewhere(state)) return;
+    this.#followOwner(pod);
     if (state.trouble) this.troubles.set(uid, state.trouble);
-    const edited = last?.tolerations !== sight.tolerations;
-    const relabelled = last?.traits !== sight.traits;
-    if (gone || edited || relabelled || last.state !== sight.state) {
+    const edited = last?.tolerations !== current.tolerations;
+    const relabelled = last?.traits !== current.traits;
+    if (gone || edited || relabelled || last.state !== current.state) {
       this.record(
         {
           ...state,

@@ -2,7 +2,7 @@ import type { Recording } from './recording.js';
 
 /** What one recording is to be shown. Leaving a field out means all. */
 export interface Scope {
-  namespace?: string;
+  namespaces?: readonly string[];
   nodes?: readonly string[];
 }
 
@@ -16,13 +16,20 @@ export class Scopes {
   add(recording: Recording, scope: Scope): () => void {
     const keys = scope.nodes ?? [undefined];
     this.all.set(recording, scope);
-    this.#byNamespace.set(scope.namespace, recording);
+    for (const key of scope.namespaces ?? [undefined]) this.#byNamespace.set(key, recording);
     for (const key of keys) this.#byNode.set(key, recording);
     return () => {
       this.all.delete(recording);
-      this.#byNamespace.delete(scope.namespace);
+      for (const [key, shown] of this.#byNamespace) if (shown === recording) this.#byNamespace.delete(key);
       for (const key of keys) this.#byNode.delete(key);
     };
+  }
+
+  addNamespace(recording: Recording, namespace: string): void {
+    const scope = this.all.get(recording);
+    if (!scope?.namespaces) return;
+    this.all.set(recording, { ...scope, namespaces: [...scope.namespaces, namespace] });
+    this.#byNamespace.set(namespace, recording);
   }
 
   ofNamespace(namespace?: string): Recording | undefined {

@@ -4,8 +4,9 @@ import { type Api, type Query, withQuery } from '../client/api.js';
 import { now, sleep } from '../../support/clock.js';
 
 export interface Follower<T> {
-  /** The watch ends quietly if the server refuses it from the start. */
+  /** The watch ends quietly if the server forbids it from the start, or does not serve its kind. */
   isOptional?: true;
+  metadataOnly?: boolean;
   onChange: (object: T, gone: boolean) => void;
   /** Changes from `from` until now are about to arrive late. */
   onResumed: (from: number) => void;
@@ -19,6 +20,7 @@ interface WatchEvent<T> {
 }
 
 const WATCH_SECONDS = 300;
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json';
 
 /**
  * Follows a collection from a list's version, and resumes from the last version seen: the server may hang up at any
@@ -29,6 +31,7 @@ export class Watch<T> {
   downSince?: number = now();
   /** When the server last sent anything. */
   heardAt = now();
+  isForbidden = false;
   #hangUp?: () => void;
   #wasAccepted = false;
 
@@ -72,7 +75,8 @@ export class Watch<T> {
         expired = (await this.#follow(signal)) === 'expired';
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
-        if (this.follower.isOptional && !this.#wasAccepted && hasStatus(error, 403, 404)) return;
+        this.isForbidden = !this.#wasAccepted && hasStatus(error, 403);
+        if (this.follower.isOptional && (this.isForbidden || hasStatus(error, 404, 405))) return;
         retryAfterMs = error.retryAfterMs;
         expired ||= hasStatus(error, 410);
       }
@@ -93,6 +97,7 @@ export class Watch<T> {
     const response = await this.api.transport.open({
       method: 'GET',
       path: withQuery(this.path, query),
+      accept: this.follower.metadataOnly ? METADATA_ONLY : undefined,
       timeoutMs: (WATCH_SECONDS + 15) * 1000,
     });
     this.#wasAccepted = true;

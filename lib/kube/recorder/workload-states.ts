@@ -1,22 +1,16 @@
-import type { V1DaemonSet, V1Job, V1ObjectMeta, V1ReplicaSet } from '@kubernetes/client-node';
+import type { V1DaemonSet, V1Job, V1ReplicaSet } from '@kubernetes/client-node';
 import type { BudgetEntry, WorkloadEntry } from '../../model/history/object-entries.js';
 import { afterDaemonSetController } from '../../model/kubernetes/default-tolerations.js';
 import { atLeast } from '../../model/kubernetes/version.js';
 import { placementOf } from '../placement.js';
-
-/** Any object as the server has it. */
-export interface WorkloadObject {
-  apiVersion?: string;
-  kind?: string;
-  metadata?: Pick<V1ObjectMeta, 'name' | 'namespace' | 'uid' | 'generation' | 'ownerReferences'>;
-}
+import type { ServedObject } from './object-log.js';
 
 type BudgetSpec = Pick<BudgetEntry, 'selector' | 'minAvailable' | 'maxUnavailable' | 'unhealthyPodEvictionPolicy'>;
 type Wish = Pick<WorkloadEntry, 'replicas' | 'completions' | 'failed' | 'backsOffPerIndex' | 'template'>;
 
 const replicated = ({ spec }: V1ReplicaSet): Wish => ({ replicas: spec?.replicas ?? 1 });
 
-const WISHES = new Map<string, (object: WorkloadObject) => Wish>([
+const WISHES = new Map<string, (object: ServedObject) => Wish>([
   ['apps/v1 Deployment', replicated],
   ['apps/v1 StatefulSet', replicated],
   ['apps/v1 ReplicaSet', replicated],
@@ -25,7 +19,7 @@ const WISHES = new Map<string, (object: WorkloadObject) => Wish>([
   ['batch/v1 Job', wishOfJob],
 ]);
 
-/** The collections that are watched. ReplicaSets are many and large, and nearly all of them are a Deployment's. */
+/** The collections that are watched from the start. Of ReplicaSets, which are many and large, only the owners are needed. */
 export function workloadCollections(version: string, namespace?: string): string[] {
   const within = namespace ? `/namespaces/${encodeURIComponent(namespace)}` : '';
   return [
@@ -36,7 +30,7 @@ export function workloadCollections(version: string, namespace?: string): string
 }
 
 /** The entry for a workload or a disruption budget. A Deployment speaks for its ReplicaSets. */
-export function stateOfObject(object: WorkloadObject): Omit<WorkloadEntry, 'at'> | Omit<BudgetEntry, 'at'> | undefined {
+export function stateOfObject(object: ServedObject): Omit<WorkloadEntry, 'at'> | Omit<BudgetEntry, 'at'> | undefined {
   const { apiVersion = '', kind = '', metadata: { name = '', namespace = '', ownerReferences = [] } = {} } = object;
   if (kind === 'PodDisruptionBudget' && apiVersion.startsWith('policy/')) {
     const { spec = {} } = object as { spec?: BudgetSpec };

@@ -17,7 +17,7 @@ export function asksToDelete(call: Pick<CallLife, 'group' | 'resource' | 'method
 export function callsThatMayHaveDeleted(pod: PodLife, timeline: Timeline): CallLife[] {
   const { name, created, deletedAt } = pod;
   if (deletedAt === undefined) return [];
-  return [...timeline.callsAbout('pods', name, pod.namespace), ...timeline.callsAbout('pods', '')]
+  return [...timeline.callsAbout('pods', name, pod.namespace), ...timeline.callsAbout('pods', '', pod.namespace)]
     .filter((call) => {
       const { at, status = 200, repliedAt = Infinity } = call;
       if (!asksToDelete(call) || status >= 300 || at > deletedAt || repliedAt < created.from) return false;

@@ -3,7 +3,7 @@ import { DEVICE_RESOURCES } from '../kubernetes/device.js';
 import { CALL, CONTROLLER_ID, RECORDED_OPERATOR, REPLY } from './call-entries.js';
 import { CLAIM, DEVICE_CLASS, DEVICES_UNREAD, SLICE, TAINT_DEVICE_ACTION, TAINT_RULE } from './device-entries.js';
 import { entry, flag, LABEL_SELECTOR, number, SPAN, TAINT, text, VENDOR_CLAIMS } from './fields.js';
-import { BUDGET, NODE, POD, WORKLOAD } from './object-entries.js';
+import { BUDGET, NODE, OBJECT, POD, WORKLOAD } from './object-entries.js';
 import type { PodSelection } from './pod-selection.js';
 
 export type { CallEntry, ReplyEntry } from './call-entries.js';
@@ -18,6 +18,8 @@ const START = entry('start', {
   title: text,
   mode: z.enum(['scenario', 'hunt', 'watch', 'explain']),
   cluster: text,
+  /** A scenario's first namespace. An action, a call, an event or a `keep-ready` that names none is about this one. */
+  namespace: text.optional(),
   kubernetes: text,
   /** By the wall clock, for people. No verdict depends on it. */
   startedAt: text,
@@ -64,12 +66,12 @@ const ACTION = z.discriminatedUnion('verb', [
   // It is answered when the node is empty, or refused when the drain gives up. Its evictions are actions too.
   action(['drain'], { node: text }),
   action(['set-health'], { node: text, health: NODE_HEALTH }),
-  action(['create'], { pod: text }),
+  action(['create'], { pod: text, namespace: text.optional() }),
   action(['delete', 'tolerate'], { pod: text, uid: text }),
   // One request to the Eviction API.
   action(['evict'], { pod: text, uid: text }),
   action(['finish'], { pod: text, uid: text, exitCode: number }),
-  action(['apply', 'update', 'remove'], { object: text }),
+  action(['apply', 'update', 'remove'], { object: text, namespace: text.optional() }),
 ]);
 export type ActionEntry = z.infer<typeof ACTION>;
 export type Action = Without<ActionEntry, 'type' | 'at' | 'id'>;
@@ -86,7 +88,7 @@ export type AckEntry = z.infer<typeof ACK>;
 const EVENT = entry('event', {
   /** `Kind/name`. */
   object: text,
-  /** Given in a history that was read from logs. */
+  /** Given in a history that was read from logs, and outside a scenario's first namespace. */
   namespace: text.optional(),
   reason: text,
   message: text,
@@ -185,6 +187,7 @@ export type AssertionEntry = z.infer<typeof ASSERTION>;
 const KEEP_READY = entry('keep-ready', {
   /** `Kind/name`. With `selection`, it is only words for people. */
   workload: text,
+  namespace: text.optional(),
   selection: z
     .toZod<PodSelection>()(z.object({ selector: LABEL_SELECTOR, pod: text, name: text }).partial())
     .optional(),
@@ -231,6 +234,7 @@ export const ENTRIES = {
   pod: POD,
   workload: WORKLOAD,
   budget: BUDGET,
+  object: OBJECT,
   slice: SLICE,
   'taint-rule': TAINT_RULE,
   claim: CLAIM,

@@ -57,8 +57,9 @@ export interface PodLife {
   namespace: string;
   /** The controlling owner, as `Kind/name`. */
   owner?: string;
-  /** The Deployment, CronJob or DeploymentConfig that owns its owner. */
-  ownersOwner?: string;
+  ownerUid?: string;
+  /** The controlling owner of its owner, then that one's, and so on. */
+  higherOwners?: string[];
   pinnedTo?: string;
   /** Created by the harness itself. */
   ours: boolean;
@@ -198,6 +199,6 @@ export function isAimedAt(
 }
 
 /** Whether a pod is one of a workload's. The workload is given as `Kind/name`. */
-export function belongsTo({ owner, ownersOwner }: PodLife, workload: string): boolean {
-  return owner === workload || ownersOwner === workload;
+export function belongsTo(pod: PodLife, workload: string, namespace?: string): boolean {
+  return pod.namespace === namespace && (pod.owner === workload || !!pod.higherOwners?.includes(workload));
 }

@@ -61,6 +61,7 @@ export const POD = entry('pod', {
   traits: POD_TRAITS.optional(),
   /** The controlling owner, as `Kind/name`. */
   owner: text.optional(),
+  ownerUid: text.optional(),
   /** The one node that its affinity allows, as a DaemonSet sets it. */
   pinnedTo: text.optional(),
   /** The reasons that the scheduler gives for finding no node, except taints and labels. */
@@ -110,3 +111,23 @@ export const BUDGET = entry('budget', {
   gone: flag,
 });
 export type BudgetEntry = z.infer<typeof BUDGET>;
+
+/** An object of any kind but a pod or a node, whenever one of these fields changed. */
+export const OBJECT = entry('object', {
+  uid: text,
+  /** Empty for the core group. */
+  group: text,
+  kind: text,
+  /** Left out for a cluster-wide object. */
+  namespace: text.optional(),
+  name: text,
+  owners: z.array(z.object({ uid: text, kind: text, name: text, controller: flag })).optional(),
+  // These two are given at first sight and when they change, and never for a Secret.
+  /** The values of the fields that a step names, by paths such as `status.ready`. */
+  fields: z.record(text, z.unknown()).optional(),
+  /** A digest of each part but the metadata, such as `spec`. It can be compared only with others of the same run. */
+  digests: z.record(text, text).optional(),
+  deleting: flag,
+  gone: flag,
+});
+export type ObjectEntry = z.infer<typeof OBJECT>;

@@ -18,6 +18,7 @@ function isReportedReady({ reportedReadiness }: PodLife): boolean {
 /** The pods of a timeline. */
 export class PodIndex {
   readonly byUid = new Map<string, PodLife>();
+  /** By `namespace/name`. */
   readonly latestByName = new Map<string, PodLife>();
   /** How many entries changed a pod's tolerations, its labels or its node. */
   deadlineChanges = 0;
@@ -28,11 +29,12 @@ export class PodIndex {
     private readonly times: ChangeTimes,
     private readonly nodes: NodeIndex,
     private readonly workloads: WorkloadIndex,
-    private readonly hasNamespaces: boolean,
+    private readonly firstNamespace = '',
   ) {}
 
   acted(action: ActionEntry, callsAbout: (pod: PodLife) => readonly CallLife[]): void {
-    if (action.verb === 'create') this.times.own.sent(`name ${action.pod}`, action);
+    if (action.verb === 'create')
+      this.times.own.sent(`name ${action.namespace ?? this.firstNamespace}/${action.pod}`, action);
     if (action.verb === 'tolerate') this.times.own.sent(action.uid, action);
     const pod = 'uid' in action ? this.byUid.get(action.uid) : undefined;
     if (pod && action.verb === 'delete') pod.lastDeleteByUsAt = action.at;
@@ -72,8 +74,8 @@ export class PodIndex {
     const pod = known ?? this.#newPod(entry);
     pod.phase = entry.phase;
     if (entry.owner && entry.owner !== pod.owner) {
-      pod.owner = entry.owner;
-      pod.ownersOwner = this.workloads.ownerOf(entry.owner, (entry.traits ?? pod.traits).labels?.['pod-template-hash']);
+      [pod.owner, pod.ownerUid] = [entry.owner, entry.ownerUid];
+      this.workloads.findOwners(pod, (entry.traits ?? pod.traits).labels);
     }
     pod.unschedulable = entry.unschedulable;
     pod.trouble = entry.trouble;
@@ -125,9 +127,9 @@ export class PodIndex {
   }
 
   #newPod({ uid, pod: name, namespace, pinnedTo, phase, initial, owner, at, from }: PodEntry): PodLife {
-    const own = owner ? undefined : this.times.own.claim(`name ${name}`, at, () => true);
+    const key = `${namespace}/${name}`;
+    const own = owner ? undefined : this.times.own.claim(`name ${key}`, at, () => true);
     const created = initial ? LONG_AGO : (own ?? this.times.foreign(at, from));
-    const key = this.hasNamespaces ? `${namespace}/${name}` : name;
     const pod: PodLife = {
       uid,
       name,

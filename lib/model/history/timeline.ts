@@ -20,9 +20,10 @@ import { NODE_TAINT_CONTROLLER } from './callers.js';
 import { ChangeTimes } from './change-times.js';
 import { DeviceIndex } from './device-index.js';
 import type { CallLife, FaultLife, NodeLife, PodLife } from './lives.js';
-import { clockOf, isPassive } from './modes.js';
+import { clockOf } from './modes.js';
 import { NodeIndex } from './node-index.js';
-import type { NodeEntry } from './object-entries.js';
+import type { NodeEntry, ObjectEntry } from './object-entries.js';
+import { ObjectIndex } from './object-index.js';
 import { PodIndex } from './pod-index.js';
 import { WorkloadIndex } from './workload-index.js';
 
@@ -35,6 +36,7 @@ export class Timeline {
   /** By UID. */
   readonly pods: ReadonlyMap<string, PodLife>;
   readonly workloads: WorkloadIndex;
+  readonly objects = new ObjectIndex();
   readonly devices: DeviceIndex;
   /** The harness's writes, in the order in which they were sent. */
   readonly actionEntries: ActionEntry[] = [];
@@ -49,7 +51,7 @@ export class Timeline {
   readonly events: EventEntry[] = [];
   /** What the scenario created besides bare pods, as `Kind/name`. */
   readonly applied: string[] = [];
-  /** When each "Cancelling deletion" event was seen, by its object. From a log, its namespace comes before that. */
+  /** When each "Cancelling deletion" event was seen, by its object. Its namespace comes before that, if that is known. */
   readonly cancellations = new Map<string, number[]>();
   readonly notes: string[] = [];
   /** The notes that only help to read this history. */
@@ -79,13 +81,12 @@ export class Timeline {
   constructor(readonly start: StartEntry) {
     this.timeoutAt = start.timeoutMs;
     this.sawDeleteCalls = start.callsRecorded === true;
-    const hasNamespaces = isPassive(start);
     this.clock = clockOf(start);
     this.#times = new ChangeTimes(start, this.stalls);
-    this.workloads = new WorkloadIndex(hasNamespaces, !start.lacksReadiness);
+    this.workloads = new WorkloadIndex(this.objects, start);
     this.devices = new DeviceIndex(this.#times);
     this.#nodes = new NodeIndex(this.#times);
-    this.#pods = new PodIndex(this.#times, this.#nodes, this.workloads, hasNamespaces);
+    this.#pods = new PodIndex(this.#times, this.#nodes, this.workloads, start.namespace);
     [this.nodes, this.nodeFailures, this.pods] = [this.#nodes.byName, this.#nodes.failures, this.#pods.byUid];
   }
 
@@ -107,16 +108,17 @@ export class Timeline {
     return this.actionEntries.length;
   }
 
-  /** The latest pod of this name. A scenario has one namespace, so the name is enough there. */
-  podNamed(name: string): PodLife | undefined {
-    return this.#pods.latestByName.get(name);
+  /** The latest pod of this name. Here and below, a namespace that is left out is the scenario's first. */
+  podNamed(name: string, namespace = this.start.namespace): PodLife | undefined {
+    return this.#pods.latestByName.get(`${namespace ?? ''}/${name}`);
   }
 
-  callsAbout(resource: CallEntry['resource'], name: string, namespace?: string): readonly CallLife[] {
+  callsAbout(resource: CallEntry['resource'], name: string, namespace = this.start.namespace): readonly CallLife[] {
     const calls = this.#callsByObject.get(`${resource}/${name}`) ?? [];
-    return calls[0]?.namespace ? calls.filter((call) => call.namespace === namespace) : calls;
+    return calls.filter((call) => (call.namespace ?? this.start.namespace ?? namespace) === namespace);
   }
 
+  /** The events of a watch name no namespace. */
   cancellationsOf(pod: string, namespace: string): number[] {
     return this.cancellations.get(`${namespace}/Pod/${pod}`) ?? this.cancellations.get(`Pod/${pod}`) ?? [];
   }
@@ -140,6 +142,7 @@ export class Timeline {
       this.#pods.answered(entry);
     } else if (entry.type === 'workload') this.workloads.sawWorkload(entry);
     else if (entry.type === 'budget') this.workloads.sawBudget(entry);
+    else if (entry.type === 'object') this.#sawObject(entry);
     else if (entry.type === 'keep-ready') this.keptReady.push(entry);
     else if (entry.type === 'fault') this.#sawFault(entry);
     else if (entry.type === 'call') this.#sawCall(entry);
@@ -166,10 +169,14 @@ export class Timeline {
     this.#nodes.acted(action);
     this.#pods.acted(action, (pod) => this.callsAbout('pods', pod.name, pod.namespace));
     this.devices.acted(action);
-    if (action.verb === 'apply') {
-      this.applied.push(action.object);
-      this.workloads.applied(action.object);
-    } else if (action.verb === 'remove') this.workloads.removed(action.object, action.at);
+    if (action.verb === 'apply') this.applied.push(action.object);
+    else if (action.verb === 'remove') this.workloads.removed(action.object, action.at, action.namespace);
+  }
+
+  #sawObject(entry: ObjectEntry): void {
+    const last = this.objects.at(entry.uid);
+    this.objects.saw(entry);
+    this.workloads.sawObject(entry, last);
   }
 
   #sawNode(entry: NodeEntry): void {
@@ -184,7 +191,8 @@ export class Timeline {
     this.events.push(event);
     const claim = deletedPod && `${object} ${deletedPod}`;
     if (claim) this.#ownersClaims.set(claim, [...(this.#ownersClaims.get(claim) ?? []), at]);
-    const key = event.namespace ? `${event.namespace}/${object}` : object;
+    const { namespace = this.start.namespace } = event;
+    const key = namespace ? `${namespace}/${object}` : object;
     if (message.startsWith('Cancelling deletion') && !reason.startsWith('Device'))
       this.cancellations.set(key, [...(this.cancellations.get(key) ?? []), at]);
   }
@@ -210,8 +218,8 @@ export class Timeline {
   }
 
   #sawCall(call: CallEntry): void {
-    // The rules ask only about the pods and nodes that the history shows.
-    if (call.group || (call.namespace && !isPassive(this.start))) return;
+    // The rules ask only about pods and nodes.
+    if (call.group) return;
     const [life, object] = [{ ...call }, `${call.resource}/${call.name}`];
     const calls = this.#callsByObject.get(object) ?? [];
     calls.push(life);
@@ -219,7 +227,7 @@ export class Timeline {
     if (call.id !== undefined) this.#callsById.set(call.id, life);
     if (call.resource === 'pods' && call.method === 'DELETE' && call.by === NODE_TAINT_CONTROLLER) {
       this.sawDeleteCalls = true;
-      const pod = this.podNamed(call.namespace ? `${call.namespace}/${call.name}` : call.name);
+      const pod = this.podNamed(call.name, call.namespace);
       if (pod && pod.deletedAt === undefined) pod.deleteCallAt = call.at;
     }
   }

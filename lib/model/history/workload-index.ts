@@ -1,5 +1,6 @@
 import type { BudgetLife, PodLife, WorkloadLife } from './lives.js';
-import type { BudgetEntry, WorkloadEntry } from './object-entries.js';
+import type { BudgetEntry, ObjectEntry, WorkloadEntry } from './object-entries.js';
+import type { ObjectIndex } from './object-index.js';
 
 const MADE_BY: Partial<Record<string, string>> = {
   ReplicaSet: 'Deployment',
@@ -7,18 +8,17 @@ const MADE_BY: Partial<Record<string, string>> = {
   ReplicationController: 'DeploymentConfig',
 };
 
-/** The workloads and the disruption budgets of a timeline. */
+/** The workloads and the disruption budgets of a timeline. A namespace that is left out is the scenario's first. */
 export class WorkloadIndex {
   readonly #workloads = new Map<string, WorkloadLife>();
   readonly #budgets = new Map<string, BudgetLife>();
   readonly #byPod = new Map<PodLife, WorkloadLife>();
-  /** What the scenario created itself, as `Kind/name`. */
-  readonly #applied = new Set<string>();
+  /** The pods that an object owns, directly or not, by its UID. */
+  readonly #dependents = new Map<string, Set<PodLife>>();
 
-  /** A scenario has one namespace, so a name is enough there. */
   constructor(
-    private readonly hasNamespaces: boolean,
-    private readonly areRecorded: boolean,
+    private readonly objects: ObjectIndex,
+    private readonly start: { namespace?: string; lacksReadiness?: true },
   ) {}
 
   /** In the order in which they were first seen. */
@@ -30,9 +30,9 @@ export class WorkloadIndex {
     return [...this.#budgets.values()];
   }
 
-  /** A scenario's workload, by `Kind/name`. A bare pod is `Pod/name`. */
-  named(object: string): WorkloadLife | undefined {
-    return this.#workloads.get(object);
+  /** By `Kind/name`. A bare pod is `Pod/name`. */
+  named(object: string, namespace = this.start.namespace): WorkloadLife | undefined {
+    return this.#workloads.get(`${namespace ?? ''}/${object}`);
   }
 
   of(pod: PodLife): WorkloadLife {
@@ -45,23 +45,46 @@ export class WorkloadIndex {
     return workload;
   }
 
-  /**
-   * The workload that made this ReplicaSet, Job or ReplicationController, and named it after itself. No workload made
-   * one that the scenario created, whatever its name is. A ReplicaSet's name ends with the `hash` of its pods.
-   */
-  ownerOf(object: string, hash?: string): string | undefined {
-    const [, kind = '', name = '', suffix = ''] = /^(\w+)\/(.+)-([^-]+)$/.exec(object) ?? [];
-    const isMade = kind === 'ReplicaSet' ? suffix === hash || !this.areRecorded : /^\d+$/.test(suffix);
-    const maker = MADE_BY[kind];
-    return maker && isMade && !this.#applied.has(object) ? `${maker}/${name}` : undefined;
+  /** The controlling owner of an object. Both are `Kind/name`. `hash` is that of a ReplicaSet's pods. */
+  ownerOf(object: string, hash?: string, namespace = this.start.namespace): string | undefined {
+    const seen = this.objects.at(this.objects.uidOf(object, namespace) ?? '');
+    if (!seen) return guessOwner(object, (suffix) => suffix === hash);
+    const owner = controllerOf(seen);
+    return owner && `${owner.kind}/${owner.name}`;
   }
 
-  applied(object: string): void {
-    this.#applied.add(object);
+  /** Works out who owns a pod's owner, and so on, from what the history has shown so far. */
+  findOwners(pod: PodLife, labels = pod.traits.labels): void {
+    if (!pod.owner) return;
+    pod.higherOwners = [];
+    const met = new Set<string>();
+    for (let uid = pod.ownerUid; uid !== undefined && !met.has(uid);) {
+      met.add(uid);
+      this.#dependents.set(uid, (this.#dependents.get(uid) ?? new Set<PodLife>()).add(pod));
+      const owner = controllerOf(this.objects.at(uid));
+      if (owner) pod.higherOwners.push(`${owner.kind}/${owner.name}`);
+      uid = owner?.uid;
+    }
+    if (this.objects.at(pod.ownerUid ?? '')) return;
+    // Logs do not show a pod's labels.
+    const guess = guessOwner(pod.owner, (suffix) => !labels || suffix === labels['pod-template-hash']);
+    if (guess) pod.higherOwners.push(guess);
+  }
+
+  /** Watches are not ordered with each other, so a pod may have been seen before its owner. */
+  sawObject({ uid }: ObjectEntry, last?: ObjectEntry): void {
+    const owner = controllerOf(this.objects.at(uid));
+    // A pod stays with its workload when a deletion leaves its ReplicaSet an orphan.
+    if (last && (!owner || owner.uid === controllerOf(last)?.uid)) return;
+    for (const pod of this.#dependents.get(uid) ?? []) {
+      const before = objectOf(pod);
+      this.findOwners(pod);
+      if (objectOf(pod) !== before) this.#move(pod);
+    }
   }
 
   sawPod(pod: PodLife, ready: boolean, at: number): void {
-    if (!this.areRecorded && ready === pod.ready) return;
+    if (this.start.lacksReadiness && ready === pod.ready) return;
     const { readyCounts } = this.of(pod);
     if (ready === pod.ready) return;
     pod.ready = ready;
@@ -81,27 +104,61 @@ export class WorkloadIndex {
   }
 
   /** The scenario has deleted this object. Where it is not watched, nothing else shows that. */
-  removed(object: string, at: number): void {
-    const budget = this.budgets.find(({ name }) => object === `PodDisruptionBudget/${name}`);
-    const specs: (WorkloadEntry | BudgetEntry)[] = (budget ?? this.named(object))?.specs ?? [];
+  removed(object: string, at: number, namespace = this.start.namespace): void {
+    const budget = this.budgets.find(
+      (one) => one.namespace === namespace && object === `PodDisruptionBudget/${one.name}`,
+    );
+    const specs: (WorkloadEntry | BudgetEntry)[] = (budget ?? this.named(object, namespace))?.specs ?? [];
     const last = specs.at(-1);
     if (last) specs.push({ ...last, at, gone: true });
   }
 
+  #move(pod: PodLife): void {
+    const former = this.#byPod.get(pod);
+    if (!former) return;
+    this.#byPod.delete(pod);
+    former.pods.splice(former.pods.indexOf(pod), 1);
+    for (const workload of [former, this.of(pod)]) workload.readyCounts = readyCountsOf(workload.pods);
+    if (former.pods.length + former.specs.length === 0)
+      this.#workloads.delete(`${former.namespace}/${former.kind}/${former.name}`);
+  }
+
   #workload(object: string, namespace: string, seenAt: number): WorkloadLife {
-    const key = this.hasNamespaces ? `${namespace}/${object}` : object;
-    let workload = this.#workloads.get(key);
+    let workload = this.named(object, namespace);
     if (!workload) {
       const slash = object.indexOf('/');
       const [kind, name] = [object.slice(0, slash), object.slice(slash + 1)];
       workload = { kind, name, namespace, seenAt, pods: [], readyCounts: [], specs: [] };
-      this.#workloads.set(key, workload);
+      this.#workloads.set(`${namespace}/${object}`, workload);
     }
     return workload;
   }
 }
 
-/** A Deployment stands for its ReplicaSets. Each Job of a CronJob wants its own number of pods, so it stands for itself. */
-function objectOf({ name, owner, ownersOwner }: PodLife): string {
-  return ownersOwner?.startsWith('Deployment/') ? ownersOwner : (owner ?? `Pod/${name}`);
+function controllerOf(object?: ObjectEntry) {
+  return object?.owners?.find(({ controller }) => controller);
+}
+
+/**
+ * Only for an owner that the history does not show: logs lack it, or the user may not watch its kind. A workload
+ * names its ReplicaSet, Job or ReplicationController after itself, and adds its pods' hash or a number.
+ */
+function guessOwner(object: string, isHash: (suffix: string) => boolean): string | undefined {
+  const [, kind = '', name = '', suffix = ''] = /^(\w+)\/(.+)-([^-]+)$/.exec(object) ?? [];
+  const maker = MADE_BY[kind];
+  return maker && (kind === 'ReplicaSet' ? isHash(suffix) : /^\d+$/.test(suffix)) ? `${maker}/${name}` : undefined;
+}
+
+/** A ReplicaSet's owner stands for it. Each Job of a CronJob wants its own number of pods, so it stands for itself. */
+function objectOf({ name, owner, higherOwners }: PodLife): string {
+  return (owner?.startsWith('ReplicaSet/') ? higherOwners?.[0] : undefined) ?? owner ?? `Pod/${name}`;
+}
+
+/** Each change in the number of these pods that are ready. */
+export function readyCountsOf(pods: readonly PodLife[]): WorkloadLife['readyCounts'] {
+  let count = 0;
+  return pods
+    .flatMap(({ readiness }) => readiness)
+    .sort((a, b) => a.at - b.at)
+    .map(({ at, ready }) => ({ at, ready: (count += ready ? 1 : -1) }));
 }

@@ -26,10 +26,18 @@ export function reactionAt(pods: readonly PodLife[], timeline: Timeline): number
 }
 
 /** Each time that the scenario changed a workload of these pods, with that workload's pods. */
-export function rolloutsOf(pods: readonly PodLife[], { actionEntries }: Timeline): { at: number; own: PodLife[] }[] {
+export function rolloutsOf(
+  pods: readonly PodLife[],
+  { actionEntries, start }: Timeline,
+): { at: number; own: PodLife[] }[] {
   return actionEntries
     .flatMap((action) =>
-      action.verb === 'update' ? { at: action.at, own: pods.filter((pod) => belongsTo(pod, action.object)) } : [],
+      action.verb === 'update'
+        ? {
+            at: action.at,
+            own: pods.filter((pod) => belongsTo(pod, action.object, action.namespace ?? start.namespace)),
+          }
+        : [],
     )
     .filter(({ own }) => own.length > 0);
 }

@@ -1,4 +1,4 @@
-import type { PodLife, WorkloadLife } from '../history/lives.js';
+import type { PodLife } from '../history/lives.js';
 import type { PodSelection } from '../history/pod-selection.js';
 import type { Timeline } from '../history/timeline.js';
 import { isSelectedBy } from '../kubernetes/selector.js';
@@ -11,13 +11,4 @@ export function selectedPods({ selector = {}, pod, name }: PodSelection, { pods,
       (pod === undefined || life.name === pod) &&
       (name === undefined || life.name === name || workloads.of(life).name === name),
   );
-}
-
-/** Each change in the number of these pods that are ready. */
-export function readyCountsOf(pods: readonly PodLife[]): WorkloadLife['readyCounts'] {
-  let count = 0;
-  return pods
-    .flatMap(({ readiness }) => readiness)
-    .sort((a, b) => a.at - b.at)
-    .map(({ at, ready }) => ({ at, ready: (count += ready ? 1 : -1) }));
 }

@@ -37,7 +37,7 @@ export function summariesOf(timeline: Timeline): WorkloadSummary[] {
       const count = (field: 'missing' | 'succeeded' | 'failed' | 'onDeletedNode', pods: number) => {
         if (pods > 0) summary[field] = pods;
       };
-      if (isWatch) summary.namespace = namespace;
+      if (namespace !== timeline.start.namespace) summary.namespace = namespace;
       count('missing', missingFrom(workload, timeline));
       count('succeeded', endedIn('Succeeded'));
       count('failed', endedIn('Failed'));

@@ -82,14 +82,14 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     signal.throwIfAborted();
     return withoutRunning(env, job, { outcome: 'error', reason: messageOf(error) });
   }
-  const { namespace, nodes, spares, clusterWide, giveBack } = allocation;
+  const { namespace, addNamespace, nodes, spares, clusterWide, giveBack } = allocation;
   const onCluster = clusterArguments({ kubeconfig: cluster.kubeconfig, context: settings.context });
   const lookCommand = commandLine('kubectl', ...onCluster, '-n', namespace, 'get', 'pods', '-o', 'wide');
   let [hasObjects, restMs] = [false, 0];
   try {
-    const recording = begin(env, job);
+    const recording = begin(env, job, namespace);
     const names = nodes.map(({ reservation }) => reservation.name);
-    const detach = recorder.attach(recording, { namespace, nodes: names });
+    const detach = recorder.attach(recording, { namespaces: [namespace], nodes: names });
     job.onStart?.(recording);
     if (settings.unapplied) recording.record({ type: 'note', text: settings.unapplied });
     if (spares > 0 && scenario.needs.spareNodes === undefined)
@@ -106,6 +106,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
       recorder,
       recording,
       namespace,
+      addNamespace,
       nodes,
       clusterWide,
       driver: env.driver,
@@ -145,11 +146,12 @@ function sparesRemark(count: number): string {
   return `${added} added, because Kubernetes stops evicting when most nodes of a zone, or all nodes of the cluster, have failed. No pod runs on a spare node. To test without any, add "needs: { spareNodes: 0 }".`;
 }
 
-function begin({ cluster, operators, idleControllers, ...env }: AttemptEnv, job: Job): Recording {
+function begin({ cluster, operators, idleControllers, ...env }: AttemptEnv, job: Job, namespace?: string): Recording {
   const { version, link } = cluster.api;
   return recordingOf(env, job, {
     cluster: cluster.kind,
     kubernetes: version,
+    namespace,
     drainPodsPerSecond: DRAIN_PODS_PER_SECOND[cluster.throttled ? 'throttled' : 'unthrottled'],
     ...(cluster.controller && { callsRecorded: true }),
     ...(idleControllers.size > 0 && { idleControllers: [...idleControllers] }),

@@ -42,6 +42,8 @@ interface Used {
 /** All that a run has on its cluster, and the undoing of it. */
 export class CleanupTracker {
   readonly #held = new Map<string, NodeGrant | undefined>();
+  /** The further namespaces of an attempt, by its first. */
+  readonly #further = new Map<string, string[]>();
   readonly #undoing = new Set<Promise<unknown>>();
 
   constructor(
@@ -54,6 +56,11 @@ export class CleanupTracker {
     this.#held.set(namespace, grant);
   }
 
+  /** Call it before the further namespace is created: a request that gets no answer may have created it. */
+  holdFurther(namespace: string, further: string): void {
+    this.#further.set(namespace, [...(this.#further.get(namespace) ?? []), further]);
+  }
+
   /** Deleting a namespace costs the control plane a hundred calls, which one that is thrown away can be spared. */
   giveBack(namespace: string, { hasObjects, restMs, clusterWide }: Used): Promise<void> {
     const { api, disposable } = this.cluster;
@@ -61,6 +68,7 @@ export class CleanupTracker {
       const lifted = await Promise.allSettled([clusterWide?.liftPolicies()]);
       const own = Promise.allSettled([
         disposable && !hasObjects ? removePods(api, namespace) : removeNamespace(api, namespace),
+        ...(this.#further.get(namespace) ?? []).map((further) => removeNamespace(api, further)),
         this.#held.get(namespace)?.release(restMs),
         this.driver?.release(namespace),
       ]);
@@ -70,6 +78,7 @@ export class CleanupTracker {
       this.#undoing.delete(undoing);
       for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
       this.#held.delete(namespace);
+      this.#further.delete(namespace);
     });
     this.#undoing.add(undoing);
     return undoing;
@@ -98,7 +107,10 @@ export class CleanupTracker {
 
   /** For when the cluster cannot be asked. */
   #remembered(): Leftovers {
-    const leftovers = { ...noLeftovers(this.run), namespaces: [...this.#held.keys(), markerOf(this.run)] };
+    const leftovers = {
+      ...noLeftovers(this.run),
+      namespaces: [...this.#held.keys(), ...[...this.#further.values()].flat(), markerOf(this.run)],
+    };
     leftovers.deviceObjects.push(...(this.driver?.objects ?? []));
     for (const { reservation, simulated } of [...this.#held.values()].flatMap((grant) => grant?.nodes ?? [])) {
       if (simulated) leftovers.simulatedNodes.push(reservation.name);

@@ -14,6 +14,8 @@ import type { CleanupTracker } from './cleanup-tracker.js';
 /** The namespace and the nodes of one attempt. */
 export interface Allocation {
   namespace: string;
+  /** Creates a further namespace like the first, and answers with its name. It is undone with the rest. */
+  addNamespace: () => Promise<string>;
   nodes: ReservedNode[];
   /** How many healthy nodes were added beside them. */
   spares: number;
@@ -58,7 +60,15 @@ export class Provisioner {
     const { hasOperatorPods = !!needs.operators?.length } = scenario;
     const { cluster, run, supply, cleanup, pacer, heartbeat, signal, onUndoFailed } = this.parts;
     const { nodes = 1, maxNodes = nodes, pools, nodeFailure = false, spareNodes: spares } = needs;
-    const namespace = `${markerOf(run)}-${(this.#namespaces += 1)}`;
+    const nextName = () => `${markerOf(run)}-${(this.#namespaces += 1)}`;
+    const create = (name: string) => createNamespace(cluster.api, name, run, podSecurityLabels(podSecurity), signal);
+    const namespace = nextName();
+    const addNamespace = async () => {
+      const name = nextName();
+      cleanup.holdFurther(namespace, name);
+      await create(name);
+      return name;
+    };
     const clusterWide = cluster.kind === 'existing' ? undefined : new ClusterWideObjects(cluster.api, this.#locks);
     const giveBack = (hasObjects: boolean, restMs: number) =>
       cleanup.giveBack(namespace, { hasObjects, restMs, clusterWide }).catch(onUndoFailed);
@@ -83,11 +93,18 @@ export class Provisioner {
         signal,
       );
       if (cluster.workers) await admit();
-      await createNamespace(cluster.api, namespace, run, podSecurityLabels(podSecurity), signal);
+      await create(namespace);
       // A run that has just been resumed may not have had a beat yet. If it was taken for dead, this fires the signal.
       await heartbeat?.confirm(signal);
       signal.throwIfAborted();
-      return { namespace, nodes: grant.nodes.slice(0, count), spares: grant.spares ?? 0, clusterWide, giveBack };
+      return {
+        namespace,
+        addNamespace,
+        nodes: grant.nodes.slice(0, count),
+        spares: grant.spares ?? 0,
+        clusterWide,
+        giveBack,
+      };
     } catch (error) {
       void giveBack(false, 0);
       throw error;

@@ -44,7 +44,7 @@ function isBehind({ metadata, status = {} }: Reported, { kind, lives }: Workload
   return COUNTERS[kind]?.startsWith(REPLICAS) === true && readyReplicas !== ready;
 }
 
-/** A workload's status is not recorded, so this one reads. */
+/** The user may not be allowed to watch the workload's kind, so this one reads. */
 export async function status(workload: Workload, field: string, wanted: number, inTime?: string): Promise<void> {
   const { runtime } = workload;
   const subject = subjectOf(workload);
@@ -59,6 +59,7 @@ export async function status(workload: Workload, field: string, wanted: number, 
   const readUntil = () =>
     !object || value() !== wanted ? deadline() : isBehind(object, workload) ? caughtUp() : reacted();
   for (; runtime.now() < readUntil(); object = await read()) await sleep(READ_EVERY_MS, runtime.signal);
+  if (object) runtime.recording.sawAnswer(object, `status.${field}`);
   conclude(runtime, {
     check: 'status',
     passed: value() === wanted,

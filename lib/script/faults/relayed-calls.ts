@@ -68,10 +68,10 @@ export class RelayedCalls {
     return { onReply: (reply) => void recording.record({ type: 'reply', id, ...reply }) };
   }
 
-  /** In its namespace, or a cluster-wide object with the name of that namespace or of one of its nodes. */
+  /** In one of its namespaces, or a cluster-wide object with the name of one of its namespaces or nodes. */
   #isOwn({ namespace, name }: Call): boolean {
-    const own = this.runtime.namespace;
-    return namespace ? namespace === own : name === own || this.scope.nodes.includes(name);
+    const own = this.runtime.namespaces;
+    return namespace ? own.includes(namespace) : own.includes(name) || this.scope.nodes.includes(name);
   }
 }
 

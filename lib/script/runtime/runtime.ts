@@ -25,12 +25,20 @@ type Deadline = (() => number) & { checkInTime?: () => void };
 
 type Watches = Pick<
   Recorder,
-  'changes' | 'isLive' | 'reconnectIfQuietSince' | 'listeners' | 'nodes' | 'backlog' | 'devices' | 'watchDevices'
+  | 'changes'
+  | 'isLive'
+  | 'reconnectIfQuietSince'
+  | 'listeners'
+  | 'nodes'
+  | 'backlog'
+  | 'devices'
+  | 'watchDevices'
+  | 'addNamespace'
 >;
 type Parts = Pick<
   ScenarioRuntime,
   'api' | 'namespace' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
-> & { coverage?: Coverage };
+> & { coverage?: Coverage; addNamespace: () => Promise<string> };
 
 const SIGHT_MS = 30_000;
 const SCHEDULER_LAG_MS = 150;
@@ -39,6 +47,8 @@ const SCHEDULER_LAG_MS = 150;
 export class ScenarioRuntime {
   readonly api: Api;
   readonly namespace: string;
+  /** That one, and then those that it has added. */
+  readonly namespaces: string[];
   readonly recorder: Watches;
   readonly recording: Recording;
   readonly confinement: Confinement;
@@ -56,6 +66,7 @@ export class ScenarioRuntime {
   readonly ending = new Ending();
   readonly reach: Reach;
   readonly #writes = new Set<Promise<unknown>>();
+  readonly #createNamespace: Parts['addNamespace'];
   #serial = 0;
 
   /** `signal` fires when the script has ended or must stop. */
@@ -65,6 +76,8 @@ export class ScenarioRuntime {
   ) {
     this.api = parts.api;
     this.namespace = parts.namespace;
+    this.namespaces = [parts.namespace];
+    this.#createNamespace = parts.addNamespace;
     this.recorder = parts.recorder;
     this.recording = parts.recording;
     this.confinement = parts.confinement;
@@ -106,6 +119,14 @@ export class ScenarioRuntime {
   /** For a request that writes: stop trying with the script, and keep the server's warnings. */
   get writing() {
     return { signal: this.signal, onWarning: (warning: string) => this.note(`The API server warns: ${warning}`) };
+  }
+
+  /** Gives the attempt a further namespace, which is recorded, judged and undone like its first. */
+  async addNamespace(): Promise<string> {
+    const namespace = await this.write(this.#createNamespace);
+    this.namespaces.push(namespace);
+    this.recorder.addNamespace(this.recording, namespace);
+    return namespace;
   }
 
   /** Records that a write is being sent. What it returns records the answer. */

@@ -92,12 +92,13 @@ async function waitOutBacklog(runtime: ScenarioRuntime, signal: AbortSignal): Pr
 
 /** A watch can go dead without closing, so both must show all that a fresh read finds. */
 async function confirm(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
-  const { api, recorder, recording, namespace, timeline } = runtime;
+  const { api, recorder, recording, namespaces, timeline } = runtime;
+  const readPods = async (namespace: string) => (await api.list<Pod>(podsPath(namespace), {}, { signal })).items;
   const [asked, names] = [now(), [...timeline.nodes.keys()]];
   const readNode = (name: string) => api.get<Node>(nodePath(name), { signal }).catch(ignoring(404));
   const [pods] = await Promise.all([
     comparePods(recorder, recording, {
-      read: async () => (await api.list<Pod>(podsPath(namespace), {}, { signal })).items,
+      read: async () => (await Promise.all(namespaces.map(readPods))).flat(),
       wait: (comparison) => runtime.untilSeen('pods', () => comparison.agrees, asked, signal),
     }),
     compareNodes(recorder, recording, {

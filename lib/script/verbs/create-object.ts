@@ -1,6 +1,6 @@
 import type { ClusterWideObjects } from '../../cluster/cluster-wide.js';
 import { ApiError, hasStatus } from '../../kube/client/api-error.js';
-import type { WorkloadObject } from '../../kube/recorder/workload-states.js';
+import type { ServedObject } from '../../kube/recorder/object-log.js';
 import { noteFinalized } from '../../kube/undo/namespaces.js';
 import { titleOf } from '../../input/kinds.js';
 import type { KubeObject } from '../../input/objects.js';
@@ -43,7 +43,7 @@ export async function createObject(
   await runtime.untilSchedulerKnows();
   try {
     const { result } = await runtime.act({ verb: 'apply', object: `${body.kind}/${name}` }, send);
-    runtime.recording.sawObject(result as WorkloadObject);
+    runtime.recording.sawAnswer(result as ServedObject);
     return new Workload(runtime, result, path);
   } catch (error) {
     // Among a hundred objects, the server's own words may not say which one it means.

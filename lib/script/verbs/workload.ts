@@ -1,4 +1,4 @@
-import type { WorkloadObject } from '../../kube/recorder/workload-states.js';
+import type { ServedObject } from '../../kube/recorder/object-log.js';
 import type { KubeObject } from '../../input/objects.js';
 import { podSpecPathOf } from '../../input/pod-spec.js';
 import { InputError } from '../../support/input-error.js';
@@ -34,7 +34,8 @@ export class Workload extends PodGroup {
 
   /** @internal */
   get lives(): PodLife[] {
-    return [...this.runtime.timeline.pods.values()].filter((pod) => belongsTo(pod, `${this.kind}/${this.name}`));
+    const { timeline, namespace } = this.runtime;
+    return [...timeline.pods.values()].filter((pod) => belongsTo(pod, `${this.kind}/${this.name}`, namespace));
   }
 
   /** The object as the server has it now. */
@@ -79,9 +80,9 @@ export class Workload extends PodGroup {
     const { runtime } = this;
     await runtime.untilSchedulerKnows();
     const { result, moment } = await runtime.act({ verb: 'update', object: `${this.kind}/${this.name}` }, () =>
-      runtime.api.patch<WorkloadObject>(this.path, patch, runtime.writing),
+      runtime.api.patch<ServedObject>(this.path, patch, runtime.writing),
     );
-    runtime.recording.sawObject(result);
+    runtime.recording.sawAnswer(result);
     return moment;
   }
 }

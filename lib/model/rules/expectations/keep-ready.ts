@@ -2,10 +2,11 @@ import { inSeconds, inWords } from '../../../support/duration.js';
 import type { KeepReadyEntry } from '../../history/entry.js';
 import type { PodLife, WorkloadLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
+import { readyCountsOf } from '../../history/workload-index.js';
 import { round, violationFrom } from '../../verdict.js';
 import { describeDeletion, describePod, listPods } from '../../workloads/pod-state.js';
 import { reactionAt } from '../../workloads/reaction.js';
-import { readyCountsOf, selectedPods } from '../../workloads/selection.js';
+import { selectedPods } from '../../workloads/selection.js';
 import { isWrong, type PodOutcome } from '../deadlines/pod-outcome.js';
 import type { Check } from '../rule.js';
 
@@ -22,9 +23,13 @@ interface Dip {
 type Counted = Pick<WorkloadLife, 'pods' | 'readyCounts'>;
 
 /** The pods that a `keepReady` counts. */
-export function countedBy(entry: Pick<KeepReadyEntry, 'workload' | 'selection'>, timeline: Timeline): Counted {
-  if (!entry.selection) return timeline.workloads.named(entry.workload) ?? { pods: [], readyCounts: [] };
-  const pods = selectedPods(entry.selection, timeline);
+export function countedBy(
+  entry: Pick<KeepReadyEntry, 'workload' | 'namespace' | 'selection'>,
+  timeline: Timeline,
+): Counted {
+  const { namespace = timeline.start.namespace } = entry;
+  if (!entry.selection) return timeline.workloads.named(entry.workload, namespace) ?? { pods: [], readyCounts: [] };
+  const pods = selectedPods(entry.selection, timeline).filter((pod) => pod.namespace === namespace);
   return { pods, readyCounts: readyCountsOf(pods) };
 }
 

@@ -93,7 +93,9 @@ export const EXPECTATION_BUGS: readonly ExpectationBug[] = [
 
 function livePodsOf({ about }: AssertionEntry, timeline: Timeline): PodLife[] {
   return [...timeline.pods.values()].filter(
-    (pod) => pod.deletedAt === undefined && (about?.workload === undefined || belongsTo(pod, about.workload)),
+    (pod) =>
+      pod.deletedAt === undefined &&
+      (about?.workload === undefined || belongsTo(pod, about.workload, timeline.start.namespace)),
   );
 }
 
@@ -126,7 +128,7 @@ function surgeOntoTaintedNode(assertion: AssertionEntry, timeline: Timeline): bo
       !!node &&
       isOfDaemonSet(pod) &&
       isBlocked(pod, node.standing) &&
-      [...node.pods].some(({ owner }) => owner === pod.owner)
+      [...node.pods].some(({ owner, namespace }) => owner === pod.owner && namespace === pod.namespace)
     );
   };
   return waiting.length > 0 && waiting.every(isStuck);

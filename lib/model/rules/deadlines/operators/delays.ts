@@ -37,9 +37,13 @@ function withBackOff({ from, to }: Span): Span {
   return { from, to: 2 * to - from };
 }
 
-function triesOf(operator: string, { name, created, deletedAt = Infinity }: PodLife, timeline: Timeline): CallLife[] {
+function triesOf(
+  operator: string,
+  { name, namespace, created, deletedAt = Infinity }: PodLife,
+  timeline: Timeline,
+): CallLife[] {
   return timeline
-    .callsAbout('pods', name)
+    .callsAbout('pods', name, namespace)
     .filter(
       (call) =>
         operatorOf(call.by) === operator && asksToDelete(call) && call.at >= created.from && call.at <= deletedAt,
@@ -74,7 +78,7 @@ export function isBlockedByBudget(operator: string, pod: PodLife, timeline: Time
 /** By when its last request to delete this name has taken effect, or has been made again. */
 export function lastRequestShowsAt(operator: string, pod: PodLife, timeline: Timeline): number[] {
   const last = timeline
-    .callsAbout('pods', pod.name)
+    .callsAbout('pods', pod.name, pod.namespace)
     .findLast((call) => operatorOf(call.by) === operator && asksToDelete(call));
   if (!last) return [];
   const delays = Delays.ofStalls(timeline).with(holdUpsOf(operator, 'deleting', pod, timeline));
