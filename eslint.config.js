@@ -1,7 +1,7 @@
 import js from '@eslint/js';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
-import { noImportCycle } from './test/lint/no-import-cycle.js';
 
 // A folder of lib/ imports only from those before it.
 const layers = [
@@ -22,21 +22,21 @@ const layers = [
   'cli',
 ];
 
+// The same holds for the parts of lib/script. Its loose files make a script's `t`.
+const scriptParts = ['runtime/**', 'verbs/**', 'faults/**', '*.ts', 'assertions/**', 'loading/**'];
+
+const zonesOf = (paths) =>
+  paths.slice(0, -1).map((target, index) => ({
+    target,
+    from: paths.slice(index + 1),
+    message: 'Import only from the layers before this one: see docs/architecture.md.',
+  }));
+const zones = [
+  ...zonesOf([...layers.map((layer) => `lib/${layer}/**`), 'lib/index.ts*']),
+  ...zonesOf(scriptParts.map((part) => `lib/script/${part}`)),
+];
+
 const forbid = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
-const PURE = { regex: '^node:|support/(clock|changes|signals)', message: 'The model is pure: no I/O.' };
-// A layer may have a folder with another layer's name, so each rule is for files at one depth.
-const DEPTHS = [1, 2, 3, 4, 5];
-const layerRules = layers.flatMap((layer, index) =>
-  DEPTHS.map((depth) => {
-    const later = [...layers.slice(index + 1).map((name) => `${name}/`), 'index\\.js'];
-    const upwards = {
-      regex: `^(\\.\\./){${depth}}(${later.join('|')})`,
-      message: `lib/${layer} imports only from the layers before it: see docs/architecture.md.`,
-    };
-    const files = [`lib/${layer}/${'*/'.repeat(depth - 1)}*.ts`];
-    return { files, rules: layer === 'model' ? forbid(upwards, PURE) : forbid(upwards) };
-  }),
-);
 
 export default tseslint.config(
   { ignores: ['dist', 'reports'] },
@@ -56,13 +56,20 @@ export default tseslint.config(
   },
   {
     files: ['lib/**/*.ts'],
-    plugins: { evictest: { rules: { 'no-import-cycle': noImportCycle } } },
-    rules: { 'evictest/no-import-cycle': 'error' },
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/extensions': ['.ts'],
+      'import-x/resolver-next': [createNodeResolver({ extensionAlias: { '.js': ['.ts', '.js'] } })],
+    },
+    rules: {
+      'import-x/no-cycle': ['error', { includeTypes: true, ignoreExternal: true }],
+      'import-x/no-restricted-paths': ['error', { zones, basePath: import.meta.dirname }],
+    },
   },
-  ...layerRules,
   {
     files: ['lib/model/**/*.ts'],
     rules: {
+      ...forbid({ regex: '^node:|support/(clock|changes|signals)', message: 'The model is pure: no I/O.' }),
       'no-restricted-globals': ['error', 'Date', 'performance', 'process', 'setTimeout', 'fetch'],
     },
   },
