@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
 import { parseToleration } from '#lib/model/kubernetes/toleration.js';
 
-export const MAIN = fileURLToPath(import.meta.resolve('#lib/cli/main.js'));
+const MAIN = fileURLToPath(import.meta.resolve('#lib/cli/main.js'));
 
 export function runAudit(args, options) {
   return execaNode(MAIN, ['audit', ...args], { reject: false, nodeOptions: [], ...options });

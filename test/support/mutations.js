@@ -97,7 +97,7 @@ export const MUTATIONS = {
 };
 
 /** The verdict that the mutated pod earns by itself. */
-export function verdictOfMutant({ uid, entries }) {
+function verdictOfMutant({ uid, entries }) {
   const { verdict, violations } = judge(entries);
   const own = violations.find((violation) => violation.uid === uid);
   if (own) return own.knownIssue ? 'known' : 'fail';

@@ -28,7 +28,7 @@ export function formatDevice({ driver, pool, device }: DeviceId): string {
 }
 
 /** The last part of `driver/pool/device`. */
-export function shortDeviceName(id: string): string {
+function shortDeviceName(id: string): string {
   return id.slice(id.lastIndexOf('/') + 1);
 }
 

@@ -31,7 +31,7 @@ const GO_ON = 'If it is meant to be Pending, add "noWait: true" to the step, or 
 const NO_VOLUME =
   "Check that the cluster has the claim's storage class, or a default one. With --simulated-nodes, it needs none.";
 
-export function kubeletObstacle(says: string): Obstacle {
+function kubeletObstacle(says: string): Obstacle {
   const advice = /Image/.test(says) ? 'Name an image that the nodes can get with --image.' : undefined;
   return { cause: says, advice, patienceMs: REFUSED_MS };
 }

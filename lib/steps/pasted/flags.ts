@@ -3,7 +3,7 @@ import { didYouMean } from '../../support/suggest.js';
 import { quote } from '../../input/parse-fields.js';
 
 /** Every command has these. The scenario has a cluster and a namespace of its own. */
-export const GLOBAL_FLAGS = ['namespace', 'context', 'kubeconfig'];
+const GLOBAL_FLAGS = ['namespace', 'context', 'kubeconfig'];
 
 const LONG_NAMES: Partial<Record<string, string>> = { n: 'namespace', l: 'selector', f: 'filename', R: 'recursive' };
 /** Any other flag takes a value only after "=". */

@@ -94,7 +94,7 @@ export function draftOf(evidence: Evidence, { heading, offsets, log, trustsLog }
 }
 
 /** A time of the evidence, as the history counts it. */
-export function since(origin: number, at: number): number {
+function since(origin: number, at: number): number {
   return Math.max(0, Math.round((at - origin) * 100) / 100);
 }
 

@@ -24,7 +24,7 @@ export interface NodeFacts {
 }
 
 /** A taint in a dump that does not say when it was applied is taken to be this old. */
-export const ASSUMED_AGE_MS = 60_000;
+const ASSUMED_AGE_MS = 60_000;
 
 const has = (taints: Taint[], taint: Taint) => taints.some((other) => sameTaint(other, taint));
 /** `log` is the time that the audit logs cover. */

@@ -14,7 +14,7 @@ export interface FileVisitor {
   unreadable(file: string, problem: string): void;
 }
 
-export const STANDARD_INPUT = 'standard input';
+const STANDARD_INPUT = 'standard input';
 
 const HEAD = 512;
 

@@ -204,7 +204,7 @@ export function lastDue({ windows }: Deadline): number {
 }
 
 /** Whether it stood until its last window had closed, so that the pod had to go. */
-export function isBinding(deadline: Deadline): boolean {
+function isBinding(deadline: Deadline): boolean {
   const by = mustGoBy(deadline);
   return !deadline.optional && by !== Infinity && (deadline.withdrawn?.from ?? Infinity) > by;
 }

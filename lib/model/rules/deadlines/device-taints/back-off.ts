@@ -4,7 +4,7 @@ import type { Timeline } from '../../../history/timeline.js';
 import { atLeast, isVersion } from '../../../kubernetes/version.js';
 
 /** From this version the controller has a work queue, with a few workers and client-go's default back-off. */
-export const WORK_QUEUE_SINCE = '1.35.0';
+const WORK_QUEUE_SINCE = '1.35.0';
 
 const BACK_OFF_MS = { first: 5, longest: 1_000_000 };
 
