@@ -18,14 +18,17 @@ export function startProcess({ program, args, folder, env }: Command, log: Opera
   const subprocess = tethered(program, args, { cwd: folder, env, extendEnv: false, buffer: false, reject: false });
   const pipes = [subprocess.stdout, subprocess.stderr];
   for (const pipe of pipes) log.follow(pipe);
+  const closed = pipes.map((pipe) => new Promise((resolve) => pipe.once('close', resolve)));
   const over = new AbortController();
   subprocess.once('exit', () => {
     sleep(LAST_LINES_MS, over.signal).then(
-      () => pipes.forEach((pipe) => pipe.destroy()),
+      // After a stall of ours, the pipes get one more turn to be read.
+      () => setImmediate(() => pipes.forEach((pipe) => pipe.destroy())),
       () => undefined,
     );
   });
-  const ended = subprocess.then(({ exitCode, signal }) => {
+  const ended = subprocess.then(async ({ exitCode, signal }) => {
+    await Promise.all(closed);
     over.abort();
     return exitCode ?? (signal ? 128 + constants.signals[signal] : 127);
   });
