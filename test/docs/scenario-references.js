@@ -63,7 +63,9 @@ function steps() {
   return page('# Steps', NOTICE, intro, ...sections);
 }
 
-const lineOf = ({ signature, comment }) => `- ${code(signature)}${comment && `\n  ${comment}`}`;
+function lineOf({ signature, comment }) {
+  return `- ${code(signature)}\n  ${described(comment, signature)}`;
+}
 
 function section(heading, name, file) {
   const { comment, members } = declarationOf(name, file);

@@ -58,6 +58,7 @@ export class TestNode {
     trackMethods('node', this);
   }
 
+  /** The name of its Node object. */
   readonly name: string;
 
   /** @internal */
@@ -86,7 +87,10 @@ export class TestNode {
     return life;
   }
 
-  /** Applies taints in one update, spelled as for kubectl: `key=value:Effect`, or `key:Effect-` to remove one. */
+  /**
+   * Applies taints in one update, spelled as for kubectl: `key=value:Effect`, or `key:Effect-` to remove one. Resolves
+   * with its moment, for `evictedAfter`.
+   */
   async taint(...taints: (string | string[])[]): Promise<Moment> {
     const typed = taints.flat();
     const add = typed.filter((text) => !isRemoval(text)).map((text) => parseTaint(text));
@@ -105,10 +109,12 @@ export class TestNode {
     );
   }
 
+  /** Cordons it, as kubectl does. */
   cordon(): Promise<Moment> {
     return this.#setCordon(true);
   }
 
+  /** Uncordons it, as kubectl does. */
   uncordon(): Promise<Moment> {
     return this.#setCordon(false);
   }

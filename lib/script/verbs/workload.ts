@@ -18,7 +18,9 @@ export class Workload extends PodGroup {
     trackMethods('workload', this);
   }
 
+  /** Such as `Deployment`. */
   readonly kind: string;
+  /** Its name in the scenario's namespace. */
   readonly name: string;
 
   /** @internal */
