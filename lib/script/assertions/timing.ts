@@ -57,8 +57,10 @@ export function limitAfterWait(subject: Subject): () => number {
   const isCollectedNow = (pod: PodLife) =>
     awaitsCollector(pod) && (pod.node?.gone?.to ?? -Infinity) + ORPHANS_STAY_MS <= soon;
   const limit = afterEvictions(subject, due, subject.lives().some(isCollectedNow));
-  const nextDue = [...dueAt.values()].reduce((first, at) => (at > soon ? Math.min(first, at) : first), Infinity);
-  return () => Math.min(limit(), nextDue);
+  const later = [...dueAt].filter(([, at]) => at > soon && at !== Infinity);
+  // The controller may have seen a taint before the watch showed it, and then evicts a little before that deadline.
+  const endOf = ([{ deletedAt = Infinity }, at]: [PodLife, number]) => Math.min(deletedAt, at - runtime.budgetMs / 2);
+  return () => later.reduce((first, one) => Math.min(first, endOf(one)), limit());
 }
 
 function afterEvictions({ runtime }: Subject, pods: readonly PodLife[], needsCollector: boolean): () => number {
