@@ -19,6 +19,7 @@ const layers = [
   'run',
   'mocha',
   'commands',
+  'index.ts',
   'cli',
 ];
 
@@ -32,7 +33,7 @@ const zonesOf = (paths) =>
     message: 'Import only from the layers before this one: see docs/architecture.md.',
   }));
 const zones = [
-  ...zonesOf([...layers.map((layer) => `lib/${layer}/**`), 'lib/index.ts*']),
+  ...zonesOf(layers.map((layer) => `lib/${layer}{,/**}`)),
   ...zonesOf(scriptParts.map((part) => `lib/script/${part}`)),
 ];
 
