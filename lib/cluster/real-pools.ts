@@ -1,6 +1,6 @@
 import { bystandersOn, movedByLabels } from '../kube/bystanders.js';
 import { type Node, nodePath } from '../kube/objects.js';
-import type { NodeSight } from '../kube/recorder/node-sights.js';
+import type { SeenNode } from '../kube/recorder/seen-nodes.js';
 import type { NodeReservation } from '../kube/undo/node-reservation.js';
 import type { Labels } from '../model/kubernetes/selector.js';
 import { formatTaint, sameTaint } from '../model/kubernetes/taint.js';
@@ -30,7 +30,7 @@ export function bestFitting(
   return names;
 }
 
-export function hasTraits(node: NodeSight | undefined, { labels, taints }: NodeTraits): boolean {
+export function hasTraits(node: SeenNode | undefined, { labels, taints }: NodeTraits): boolean {
   return (
     Object.entries(labels).every(([key, value]) => node?.labels[key] === value) &&
     taints.every((taint) => node?.state.taints.some((present) => sameTaint(present, taint)))

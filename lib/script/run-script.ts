@@ -30,7 +30,7 @@ const OWN_ASSERTIONS_HELD = {
 export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Promise<{ hasObjects: boolean }> {
   const { recording, scenario } = env;
   const { timeoutMs } = recording.timeline.start;
-  const attempt = following(...stoppers, recording.spoilt);
+  const attempt = following(...stoppers, recording.unreliable);
   const script = following(attempt.signal);
   const context = await createContext(env, script.signal);
   const { runtime, faults } = context;

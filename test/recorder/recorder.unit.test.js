@@ -40,7 +40,7 @@ describe('the recorder, on watch streams from a real control plane', function ()
   function expectWholeEviction() {
     expect(stagesIn(run)).to.deep.equal([EVICTED]);
     expect(taintsSeen()).to.deep.equal([[], ['a']]);
-    expect([run.entries('doubt'), run.recording.spoilt.aborted]).to.deep.equal([[], false]);
+    expect([run.entries('doubt'), run.recording.unreliable.aborted]).to.deep.equal([[], false]);
   }
 
   afterEach(() => (run?.stop(), replay?.stop()));
@@ -106,7 +106,7 @@ describe('the recorder, on watch streams from a real control plane', function ()
       it(`calls the history inconclusive if ${what} in the gap`, async () => {
         await play(name);
         expect(run.entries('doubt').map(({ cause }) => cause)).to.deep.equal(['gap']);
-        expect(run.recording.spoilt.reason.message).to.match(reason);
+        expect(run.recording.unreliable.reason.message).to.match(reason);
       });
     }
   });
@@ -139,7 +139,7 @@ describe('the recorder, on watch streams from a real control plane', function ()
     it('calls the history inconclusive when the API server does not answer, and is live again when it does', async () => {
       await play('plain');
       replay.before = (request) => request.socket.destroy();
-      await until(() => run.recording.spoilt.aborted, 10_000);
+      await until(() => run.recording.unreliable.aborted, 10_000);
       expect(run.entries('doubt').map(({ cause }) => cause)).to.deep.equal(['outage']);
       expect([run.recorder.isLive, run.recorder.outages]).to.deep.equal([false, 1]);
       replay.before = () => undefined;

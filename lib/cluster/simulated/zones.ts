@@ -1,4 +1,4 @@
-import type { NodeSight } from '../../kube/recorder/node-sights.js';
+import type { SeenNode } from '../../kube/recorder/seen-nodes.js';
 import type { Labels } from '../../model/kubernetes/selector.js';
 
 const ZONE = 'topology.kubernetes.io/zone';
@@ -15,14 +15,14 @@ export function ownZone(scenario: string, pool: Labels): Labels {
   return { [ZONE]: zone, [OLD_ZONE]: zone, [OLD_REGION]: scenario };
 }
 
-function zoneOf({ labels }: NodeSight): string {
+function zoneOf({ labels }: SeenNode): string {
   return `${labels[OLD_REGION] ?? ''}/${labels[OLD_ZONE] ?? ''}`;
 }
 
 /** Why the node controller puts no NoExecute taint on this failed node, as the nodes are now. Nothing if it does. */
-export function whyNoTaint(name: string, nodes: ReadonlyMap<string, NodeSight>): string | undefined {
+export function whyNoTaint(name: string, nodes: ReadonlyMap<string, SeenNode>): string | undefined {
   const [node, all] = [nodes.get(name), [...nodes.values()]];
-  const hasFailed = ({ state }: NodeSight) => state.ready !== 'True';
+  const hasFailed = ({ state }: SeenNode) => state.ready !== 'True';
   if (!node || !hasFailed(node)) return undefined;
   if (all.every(hasFailed))
     return 'Every node of the cluster had failed. The controller then assumes that the fault is in its own network, and sets no NoExecute taint.';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isFolder } from '../../input/files.js';
-import { inputsOf } from '../../run/handover/inputs.js';
+import { inputsOf } from '../../run/inputs/inputs.js';
 import { Presenter } from '../../run/presenter.js';
 import { Runner } from '../../run/scheduling/runner.js';
 import { Session } from '../../run/session.js';

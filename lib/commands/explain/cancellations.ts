@@ -8,7 +8,7 @@ import { CONTROLLER_BUGS } from '../../model/rules/deadlines/node-taints/known-i
 import type { PodOutcome } from '../../model/rules/deadlines/pod-outcome.js';
 import type { Violation } from '../../model/verdict.js';
 import { groupBy } from '../../support/group-by.js';
-import { nameOf } from './history/sights.js';
+import { nameOf } from './history/observations.js';
 import type { Incident } from './incident.js';
 
 /** One time that the controller said "Cancelling deletion". */

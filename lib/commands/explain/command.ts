@@ -17,7 +17,7 @@ import { accountsOf } from './account.js';
 import { otherBugsOf } from './other-bugs.js';
 import { cancellationsOf, hintsOf } from './cancellations.js';
 import type { Heading } from './history/draft.js';
-import { nameOf } from './history/sights.js';
+import { nameOf } from './history/observations.js';
 import { type Incident, incidentOf } from './incident.js';
 import { isNamedBy } from './input/envelope.js';
 import { readEvidence } from './input/read-evidence.js';

@@ -19,7 +19,7 @@ export function doubtAboutDevices(podCase: PodCase): string | undefined {
   const isEvicted = facts.deletion
     ? evictorBehind(facts.deletion) === deviceTaints
     : pod.disruption === deviceTaints.reason;
-  const claims = Math.max(0, ...facts.sights.map(({ record }) => record?.claims ?? 0));
+  const claims = Math.max(0, ...facts.observations.map(({ record }) => record?.claims ?? 0));
   const mayBeTainted = hasDeviceTaints || !isVersion(kubernetes) || atLeast(kubernetes, DEVICE_TAINTS_SINCE);
   const usesDevices = !!pod.bound && (claims > 0 || timeline.devices.usesOf(pod).length > 0);
   // What another controller did wrong needs no proof about devices.

@@ -1,6 +1,6 @@
 import { inUtc } from '../../support/moments.js';
 import type { Offsets } from './clocks.js';
-import { nameOf, spanOf } from './history/sights.js';
+import { nameOf, spanOf } from './history/observations.js';
 import type { AuditedRequest } from './input/records.js';
 
 /**

@@ -19,7 +19,7 @@ import { accusation, type Case, type PodCase } from './case.js';
 import { doubtAboutDevices } from './device-proof.js';
 import { earlierPodsDelete, earlyTry } from './held-delete.js';
 import type { PodFacts } from './history/pods.js';
-import { SECOND_MS } from './history/sights.js';
+import { SECOND_MS } from './history/observations.js';
 import { unknownStart, unloggedAtTheStart } from './start-of-log.js';
 import { NEARBY_MS } from './unlogged-writes.js';
 
@@ -126,7 +126,7 @@ function otherEvictor({ outcome, pod, name, operators }: PodCase): string | unde
 
 /** The rule for `out-of-service` needs to know that the kubelet was down, which a log does not prove. */
 function forcedDeletion({ outcome, pod: { node, goneAt }, name, facts }: PodCase): string | undefined {
-  const isCollected = facts.sights.some(({ request }) => request?.verb === 'delete' && isByPodCollector(request));
+  const isCollected = facts.observations.some(({ request }) => request?.verb === 'delete' && isByPodCollector(request));
   if (!node || goneAt === undefined || !isCollected || isWrong(outcome) || (node.gone?.from ?? Infinity) < goneAt)
     return undefined;
   const last = node.taintIntervals.findLast(

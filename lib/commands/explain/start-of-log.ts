@@ -3,7 +3,7 @@ import { isWrong } from '../../model/rules/deadlines/pod-outcome.js';
 import { GET_AUDIT_LOG, GET_EARLIER_LOG } from './advice.js';
 import { accusation, type PodCase } from './case.js';
 import type { NodeFacts } from './history/nodes.js';
-import { OBJECT_CLOCK_MS } from './history/sights.js';
+import { OBJECT_CLOCK_MS } from './history/observations.js';
 import { NEARBY_MS } from './unlogged-writes.js';
 
 // The doubts that come from what happened before the logs began.

@@ -7,7 +7,7 @@ import { evictorBehind } from './actors.js';
 import { type Coverage, type Gap, OVERLAP_MS } from './servers.js';
 import type { Draft } from './history/draft.js';
 import type { NodeFacts } from './history/nodes.js';
-import { nameOf, OBJECT_CLOCK_MS, SECOND_MS } from './history/sights.js';
+import { nameOf, OBJECT_CLOCK_MS, SECOND_MS } from './history/observations.js';
 import type { AuditedRequest } from './input/records.js';
 import { succeeded } from './input/requests.js';
 

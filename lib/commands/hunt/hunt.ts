@@ -6,8 +6,8 @@ import { commandLine } from '../../support/command-line.js';
 import { InputError } from '../../support/input-error.js';
 import { type PathOf, type Replay, replayCommand } from '../../settings/replay.js';
 import { retryInconclusive } from '../../run/attempt/retry.js';
-import { handOver } from '../../run/handover/handover.js';
-import { inputsOf } from '../../run/handover/inputs.js';
+import { recordInputs } from '../../run/inputs/record-inputs.js';
+import { inputsOf } from '../../run/inputs/inputs.js';
 import type { Session } from '../../run/session.js';
 import type { TestCluster } from '../../run/cluster/test-cluster.js';
 import type { Step } from '../../steps/schema.js';
@@ -56,7 +56,7 @@ export class Hunt {
     this.source = plan.target.on(testCluster);
     this.#trials = new Trials(testCluster, plan.target);
     const { settings } = testCluster.runEnv;
-    this.#pathInReport = handOver(session, inputsOf([], settings), settings);
+    this.#pathInReport = recordInputs(session, inputsOf([], settings), settings);
   }
 
   async search(): Promise<void> {

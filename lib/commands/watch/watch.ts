@@ -66,10 +66,10 @@ export async function watchCluster(
       readsAllPods,
     });
     afterOutage = !onlyOurLinkFailed;
-    const { timeline, spoilt } = recording;
+    const { timeline, unreliable } = recording;
     onResult(resultOf(timeline.start, judge(timeline), timeline.now, history));
-    again = spoilt.aborted;
-    if (again && !(spoilt.reason instanceof Doubted)) throw spoilt.reason;
+    again = unreliable.aborted;
+    if (again && !(unreliable.reason instanceof Doubted)) throw unreliable.reason;
   }
 }
 
@@ -105,7 +105,7 @@ async function watchOnce(
     new HistoryFile(part.path),
   );
   const recorder = new Recorder(api, namespace);
-  const stop = following(session.signal, recording.spoilt, recorder.stopped);
+  const stop = following(session.signal, recording.unreliable, recorder.stopped);
   const crossCheck = new CrossCheck(api, recorder, recording, path);
   const others = namespace ? new OtherNamespaces(api, recorder, recording, namespace) : undefined;
   const ticker = setInterval(
@@ -140,7 +140,7 @@ async function watchOnce(
     await untilDuePodsAreDecided(recording, stop.signal).catch(() => undefined);
     await others?.untilDecided(stop.signal).catch(unlessStopped);
     if (recording.now() < BLIND_MS) recordBlindness();
-    if (!recording.spoilt.aborted) await confirmOverdue(recording, recorder, crossCheck);
+    if (!recording.unreliable.aborted) await confirmOverdue(recording, recorder, crossCheck);
     others?.recordDoubts();
     if (recorder.stopped.aborted) throw recorder.stopped.reason;
     recording.record({ type: 'end', outcome: 'completed' });

@@ -70,8 +70,8 @@ export function compareNodes(
   { names = [...nodes.keys()], ...fresh }: FreshRead<Node> & { names?: readonly string[] },
 ): Promise<Node[]> {
   const recorded = names.flatMap((name): [string, string][] => {
-    const sight = nodes.get(name);
-    return sight ? [[name, sight.resourceVersion]] : [];
+    const seen = nodes.get(name);
+    return seen ? [[name, seen.resourceVersion]] : [];
   });
   return compare(new Comparison<Node>(recorded, ({ metadata }) => metadata.name), listeners.nodes, recording, fresh);
 }

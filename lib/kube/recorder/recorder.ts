@@ -6,14 +6,14 @@ import type { Api, Query } from '../client/api.js';
 import { Changes } from '../../support/changes.js';
 import { now } from '../../support/clock.js';
 import { type DeviceApi, deviceApiOf } from '../device-api.js';
-import { DeviceSights } from './device-sights.js';
+import { SeenDevices } from './seen-devices.js';
 import { eventEntryOf } from './events.js';
 import { KindWatches } from './kind-watches.js';
 import type { ServedObject } from './object-log.js';
 import { Monitor } from './monitor.js';
 import type { NeighbourBacklog } from './neighbour-backlog.js';
 import { NAMESPACES, type Node, NODES, type Pod, PODS } from '../objects.js';
-import { type NodeSight, NodeSights } from './node-sights.js';
+import { type SeenNode, SeenNodes } from './seen-nodes.js';
 import { type Scope, Scopes } from './scopes.js';
 import { workloadCollections } from './workload-states.js';
 import type { Recording } from './recording.js';
@@ -30,7 +30,7 @@ const WATCH_STALL_MS = 100;
 
 /** One set of watches for a cluster, shared out to the recordings that run side by side. */
 export class Recorder {
-  readonly nodes: ReadonlyMap<string, NodeSight>;
+  readonly nodes: ReadonlyMap<string, SeenNode>;
   /** Notified when a node changes, a watch resumes, or the API server comes back. */
   readonly changes = new Changes();
   /** Counts the times that the controller, like us, may have lost its watches. */
@@ -46,10 +46,10 @@ export class Recorder {
   readonly listeners: Listeners = { nodes: new Set(), pods: new Set() };
 
   /** It shows nothing until `watchDevices` is called. */
-  readonly devices: DeviceSights;
+  readonly devices: SeenDevices;
 
   readonly #scopes = new Scopes();
-  readonly #sights: NodeSights;
+  readonly #seenNodes: SeenNodes;
   readonly #stop = new AbortController();
   readonly #monitor: Monitor;
   readonly #kinds: KindWatches;
@@ -63,9 +63,9 @@ export class Recorder {
   ) {
     setMaxListeners(0, this.#stop.signal);
     this.#kinds = new KindWatches(api, this.#scopes, this.#stop, namespace);
-    this.#sights = new NodeSights(api, this.#scopes, this);
-    this.nodes = this.#sights.byName;
-    this.devices = new DeviceSights(api, this.#scopes, {
+    this.#seenNodes = new SeenNodes(api, this.#scopes, this);
+    this.nodes = this.#seenNodes.byName;
+    this.devices = new SeenDevices(api, this.#scopes, {
       stopped: this.stopped,
       watch: (...watch) => void this.#watch(...watch),
       onResumed: (from) => this.#resumed(from),
@@ -98,7 +98,7 @@ export class Recorder {
     const [pods, events] = [this.#path('pods'), this.#path('events')];
     const workloads = workloadCollections(this.api.version, this.namespace);
     const [nodesAt, podsAt, eventsAt, ...workloadsAt] = await Promise.all([
-      this.#sights.list(now()),
+      this.#seenNodes.list(now()),
       podsSince ?? this.#versionOf(pods),
       // Events are evidence, never the oracle, so we can do without them.
       this.#versionOf(events).catch(ignoring(403)),
@@ -110,8 +110,8 @@ export class Recorder {
     this.#watches = {
       nodes: this.#watch<Node>(NODES, nodesAt, {
         onResumed,
-        onChange: (node, gone) => this.#sights.saw(node, gone),
-        onExpired: (from) => this.#sights.list(from),
+        onChange: (node, gone) => this.#seenNodes.saw(node, gone),
+        onExpired: (from) => this.#seenNodes.list(from),
       }),
       pods: this.#watch<Pod>(pods, podsAt, {
         onResumed,
@@ -160,8 +160,8 @@ export class Recorder {
     recording.beforeEntry = () => this.#monitor.checkPulse();
     recording.onFollow = (object) => this.#kinds.follow(recording, object);
     for (const name of scope.nodes ?? this.nodes.keys()) {
-      const sight = this.nodes.get(name);
-      if (sight) recording.sawNode(sight.state, true);
+      const seen = this.nodes.get(name);
+      if (seen) recording.sawNode(seen.state, true);
     }
     this.devices.showAll(recording, scope);
     return detach;
@@ -181,8 +181,8 @@ export class Recorder {
   }
 
   /** Waits for something about these nodes. */
-  untilNodes(...condition: Parameters<NodeSights['until']>): Promise<boolean> {
-    return this.#sights.until(...condition);
+  untilNodes(...condition: Parameters<SeenNodes['until']>): Promise<boolean> {
+    return this.#seenNodes.until(...condition);
   }
 
   #resumed(from: number): void {

@@ -42,7 +42,7 @@ export class Recording {
   readonly #nodeTraits = new Map<string, string>();
   /** Workloads and budgets, by UID. */
   readonly #workloads = new Map<string, { generation: number; state: string }>();
-  readonly #spoilt = new AbortController();
+  readonly #unreliable = new AbortController();
   #closed = false;
 
   constructor(
@@ -54,8 +54,8 @@ export class Recording {
   }
 
   /** Fires when there is no point in going on: with a `Doubted`, or with the error that stopped the writing. */
-  get spoilt(): AbortSignal {
-    return this.#spoilt.signal;
+  get unreliable(): AbortSignal {
+    return this.#unreliable.signal;
   }
 
   /** A time on the harness's clock, as this history counts it. */
@@ -78,7 +78,7 @@ export class Recording {
     try {
       this.file.append(timed);
     } catch (error) {
-      this.#spoilt.abort(error);
+      this.#unreliable.abort(error);
     }
     this.timeline.add(timed);
     this.changes.notify();
@@ -87,9 +87,9 @@ export class Recording {
 
   doubt(cause: DoubtEntry['cause'], fromClockMs: number, reason: string): Doubted {
     const doubted = new Doubted(reason);
-    if (this.spoilt.aborted) return doubted;
+    if (this.unreliable.aborted) return doubted;
     this.record({ type: 'doubt', cause, from: this.timeOf(fromClockMs), reason });
-    this.#spoilt.abort(doubted);
+    this.#unreliable.abort(doubted);
     return doubted;
   }
 

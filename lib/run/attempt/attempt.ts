@@ -188,10 +188,10 @@ function recordingOf(
 }
 
 function finish(env: AttemptEnv, { history }: Job, recording: Recording): Result {
-  const { timeline, spoilt } = recording;
+  const { timeline, unreliable } = recording;
   recording.close();
   // A history that could not be written is no verdict's evidence, and the next would fare no better.
-  if (spoilt.aborted && !(spoilt.reason instanceof Doubted)) env.fail(spoilt.reason);
+  if (unreliable.aborted && !(unreliable.reason instanceof Doubted)) env.fail(unreliable.reason);
   return resultOf(timeline.start, judge(timeline), timeline.now, history);
 }
 

@@ -10,8 +10,8 @@ import { roundsOf } from '../cluster/groups.js';
 import type { RunEnv } from '../cluster/open-cluster.js';
 import { fetchAhead } from '../cluster/releases.js';
 import { skippedOnKind } from '../cluster/suite-on-kind.js';
-import { handOver } from '../handover/handover.js';
-import { inputsOf } from '../handover/inputs.js';
+import { recordInputs } from '../inputs/record-inputs.js';
+import { inputsOf } from '../inputs/inputs.js';
 import { HistoryNames } from '../output-folder.js';
 import type { Session } from '../session.js';
 import { type PathOf, replayOf } from '../../settings/replay.js';
@@ -72,7 +72,7 @@ export class Runner {
     try {
       const inputs = inputsOf(scenarios, settings);
       session.output.clear(inputs);
-      this.#pathInReport = handOver(session, inputs, settings);
+      this.#pathInReport = recordInputs(session, inputs, settings);
       releases = await fetchAhead(this.#runEnv);
       this.#versionCount = releases.length;
     } catch (error) {

@@ -40,7 +40,7 @@ type Parts = Pick<
   'api' | 'namespace' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
 > & { coverage?: Coverage; addNamespace: () => Promise<string> };
 
-const SIGHT_MS = 30_000;
+const WATCH_LAG_MS = 30_000;
 const SCHEDULER_LAG_MS = 150;
 
 /** What the verbs of one attempt share: its namespace, its history and its clock. Scripts never see it. */
@@ -219,7 +219,7 @@ export class ScenarioRuntime {
     const { recorder, recording } = this;
     if (await this.until(seen, this.allow(this.budgetMs), signal)) return;
     if (resource === 'nodes' || resource === 'pods') recorder.reconnectIfQuietSince(resource, since);
-    if (await this.until(seen, this.allow(SIGHT_MS), signal)) return;
+    if (await this.until(seen, this.allow(WATCH_LAG_MS), signal)) return;
     throw recording.doubt('gap', since, `the watch on ${resource} did not show a change that the server had made`);
   }
 

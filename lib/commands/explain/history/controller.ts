@@ -3,7 +3,7 @@ import { evictorBehind, isByControllerManager, isByNodeController } from '../act
 import type { Offsets } from '../clocks.js';
 import type { AuditedRequest, Evidence } from '../input/records.js';
 import { succeeded } from '../input/requests.js';
-import { spanOf } from './sights.js';
+import { spanOf } from './observations.js';
 
 /** From a new controller manager's first list to its first work. */
 const STARTING_MS = 10_000;

@@ -4,9 +4,9 @@ import type { Offsets } from '../clocks.js';
 import { isDeviceResource } from '../input/audit-filter.js';
 import type { AuditedRequest, DeviceRecord, DeviceState, Evidence } from '../input/records.js';
 import { succeeded } from '../input/requests.js';
-import { inOrder, SECOND_MS, type Sight, spanOf } from './sights.js';
+import { inOrder, SECOND_MS, type Observation, spanOf } from './observations.js';
 
-type DeviceSight = Sight<DeviceRecord> & { request: AuditedRequest };
+type DeviceObservation = Observation<DeviceRecord> & { request: AuditedRequest };
 
 /** The entries of the slices, rules, claims and classes, and how far they can be trusted. */
 export interface DeviceFacts {
@@ -19,12 +19,12 @@ export interface DeviceFacts {
 
 export function deviceFactsOf({ requests }: Evidence, offsets: Offsets): DeviceFacts {
   const facts: DeviceFacts = { entries: [], creations: new Map(), unknown: [] };
-  const sights: [string, DeviceSight][] = [];
+  const observations: [string, DeviceObservation][] = [];
   for (const request of requests.filter(({ resource }) => isDeviceResource(resource))) {
     const { resource, namespace, name, verb, status = 500, devices } = request;
     const { from, to: at } = spanOf(request, offsets);
     const see = (named: string, record?: DeviceRecord) =>
-      sights.push([`${resource}/${namespace ?? ''}/${named}`, { from, at, request, record }]);
+      observations.push([`${resource}/${namespace ?? ''}/${named}`, { from, at, request, record }]);
     if (devices) for (const record of devices) see(record.state.name, record);
     else if (succeeded(request) && name && verb === 'delete') see(name);
     else if (succeeded(request) && name && resource === 'deviceclasses')
@@ -32,15 +32,15 @@ export function deviceFactsOf({ requests }: Evidence, offsets: Offsets): DeviceF
     else if (resource !== 'deviceclasses' && (succeeded(request) || status >= 500))
       facts.unknown.push({ resource, namespace, at: from });
   }
-  for (const [key, own] of groupBy(sights, ([key]) => key))
-    addObject(facts, key, inOrder(own.map(([, sight]) => sight)));
+  for (const [key, own] of groupBy(observations, ([key]) => key))
+    addObject(facts, key, inOrder(own.map(([, observation]) => observation)));
   return facts;
 }
 
 /** The objects that had one name, in order. */
-function addObject({ entries, creations, unknown }: DeviceFacts, key: string, sights: DeviceSight[]): void {
+function addObject({ entries, creations, unknown }: DeviceFacts, key: string, observations: DeviceObservation[]): void {
   let last: DeviceRecord | undefined;
-  for (const { from, at, request, record = last } of sights) {
+  for (const { from, at, request, record = last } of observations) {
     const { verb, user, resource, namespace } = request;
     if (!record) {
       if (resource !== 'deviceclasses') unknown.push({ resource, namespace, at: from });

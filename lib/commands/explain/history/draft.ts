@@ -7,7 +7,7 @@ import { callsOf, eventsOf, restartsOf } from './controller.js';
 import { type DeviceFacts, deviceFactsOf } from './devices.js';
 import { type NodeFacts, nodeFactsOf } from './nodes.js';
 import { type PodFacts, podFactsOf } from './pods.js';
-import { SECOND_MS, sightsOf } from './sights.js';
+import { SECOND_MS, observationsOf } from './observations.js';
 import { stallsOf } from './stalls.js';
 
 export type Heading = Pick<
@@ -37,10 +37,10 @@ interface Reading {
 }
 
 export function draftOf(evidence: Evidence, { heading, offsets, log, trustsLog }: Reading): Draft {
-  const sights = sightsOf(evidence, offsets, log?.to);
+  const observations = observationsOf(evidence, offsets, log?.to);
   let number = 0;
-  const nodes = new Map([...sights.nodes].map(([name, own]) => [name, nodeFactsOf(name, own, log)]));
-  const pods = [...sights.pods].flatMap(([name, own]) => podFactsOf(name, own, () => (number += 1)));
+  const nodes = new Map([...observations.nodes].map(([name, own]) => [name, nodeFactsOf(name, own, log)]));
+  const pods = [...observations.pods].flatMap(([name, own]) => podFactsOf(name, own, () => (number += 1)));
   const nodeEntries = [...nodes.values()].flatMap(({ entries }) => entries);
   const devices = deviceFactsOf(evidence, offsets);
 

@@ -2,7 +2,7 @@ import type { NodeEntry } from '../../../model/history/object-entries.js';
 import type { Span } from '../../../model/history/span.js';
 import { isNoExecute, sameTaint, type Taint } from '../../../model/kubernetes/taint.js';
 import type { NodeRecord } from '../input/records.js';
-import { OBJECT_CLOCK_MS, SECOND_MS, type Sight, writesSpec } from './sights.js';
+import { OBJECT_CLOCK_MS, SECOND_MS, type Observation, writesSpec } from './observations.js';
 
 /** One node's entries, and how far they can be trusted. */
 export interface NodeFacts {
@@ -20,7 +20,7 @@ export interface NodeFacts {
   /** The taints that a dump shows, and whether it says since when. */
   dumped: { taint: Taint; isDated: boolean }[];
   /** The requests that may have changed its taints. */
-  writes: Sight<NodeRecord>[];
+  writes: Observation<NodeRecord>[];
 }
 
 /** A taint in a dump that does not say when it was applied is taken to be this old. */
@@ -28,8 +28,8 @@ const ASSUMED_AGE_MS = 60_000;
 
 const has = (taints: Taint[], taint: Taint) => taints.some((other) => sameTaint(other, taint));
 /** `log` is the time that the audit logs cover. */
-export function nodeFactsOf(name: string, sights: Sight<NodeRecord>[], log?: Span): NodeFacts {
-  const writes = sights.filter(({ request }) => request && writesSpec(request));
+export function nodeFactsOf(name: string, observations: Observation<NodeRecord>[], log?: Span): NodeFacts {
+  const writes = observations.filter(({ request }) => request && writesSpec(request));
   const facts: NodeFacts = {
     entries: [],
     knownFrom: Infinity,
@@ -42,8 +42,8 @@ export function nodeFactsOf(name: string, sights: Sight<NodeRecord>[], log?: Spa
   let seenAt = -Infinity;
   let blind: Span | undefined;
 
-  for (const sight of sights) {
-    const { from, at, request, record } = sight;
+  for (const observation of observations) {
+    const { from, at, request, record } = observation;
     const last = facts.entries.at(-1);
     if (request?.verb === 'delete') {
       facts.entries.push({
@@ -68,13 +68,13 @@ export function nodeFactsOf(name: string, sights: Sight<NodeRecord>[], log?: Spa
     const entry: NodeEntry = { type: 'node', at, from, node: name, taints, ready };
     const isCause = !!request && (request.verb === 'create' || (!!last && !blind && writesSpec(request)));
     const hasChanged = !last || !!last.gone || !areSame(last.taints, taints);
-    if (!last) facts.knownFrom = knownFrom(sight, !!blind, log);
+    if (!last) facts.knownFrom = knownFrom(observation, !!blind, log);
     if (!last && !blind && !isCause) facts.unloggedCreation = record.createdAt;
     if (isCause && hasChanged) facts.entries.push({ ...entry, user: request.user });
     else if (hasChanged) {
       if (last && !blind && !areSame(last.taints.filter(isNoExecute), taints.filter(isNoExecute)))
         facts.unlogged.push({ from: seenAt, to: at });
-      addUnseenChange(facts, entry, { ...sight, record }, seenAt);
+      addUnseenChange(facts, entry, { ...observation, record }, seenAt);
     } else if (last.ready !== ready) facts.entries.push(entry);
     if (blind) blind.to = at;
     [seenAt, blind] = [at, undefined];
@@ -91,20 +91,20 @@ function dateOf({ taintTimes }: NodeRecord, taint: Taint): number | undefined {
 }
 
 /** A node that no write has changed since the log began was all that time as it is first seen. */
-function knownFrom({ from, at, request }: Sight<NodeRecord>, wasBlind: boolean, log?: Span): number {
+function knownFrom({ from, at, request }: Observation<NodeRecord>, wasBlind: boolean, log?: Span): number {
   if (request?.verb === 'create') return -Infinity;
   const isUnchanged = log && !wasBlind && (request ? !writesSpec(request) : at <= log.to);
   return isUnchanged ? Math.min(log.from, from) : from;
 }
 
-/** The state before this sight is not known, so only `timeAdded` and the kind of write can date its new taints. */
+/** The state before this observation is not known, so only `timeAdded` and the kind of write can date its new taints. */
 function addUnseenChange(
   facts: NodeFacts,
   entry: NodeEntry,
-  sight: Sight<NodeRecord> & { record: NodeRecord },
+  observation: Observation<NodeRecord> & { record: NodeRecord },
   seenAt: number,
 ): void {
-  const { request, record, from, at } = sight;
+  const { request, record, from, at } = observation;
   const before = facts.entries.at(-1)?.taints ?? [];
   const isWrite = !!request && writesSpec(request);
   const added = entry.taints.filter((taint) => isNoExecute(taint) && !has(before, taint));

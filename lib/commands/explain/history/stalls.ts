@@ -4,7 +4,7 @@ import { shift, type Span, union } from '../../../model/history/span.js';
 import { evictorBehind, isByControllerManager } from '../actors.js';
 import type { Offsets } from '../clocks.js';
 import type { AuditedRequest, Evidence } from '../input/records.js';
-import { spanOf } from './sights.js';
+import { spanOf } from './observations.js';
 
 /** The longest Retry-After of a server that is overloaded is 32 s. A watch backs off for up to a minute. */
 const RETRY_MS = { call: 33_000, watch: 60_000 };

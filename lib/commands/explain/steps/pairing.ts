@@ -2,7 +2,7 @@ import { inWords } from '../../../support/duration.js';
 import { groupBy } from '../../../support/group-by.js';
 import { inUtc } from '../../../support/moments.js';
 import { isByControllerManager, kubeletOf } from '../actors.js';
-import { writesSpec } from '../history/sights.js';
+import { writesSpec } from '../history/observations.js';
 import type { AuditedRequest } from '../input/records.js';
 import { succeeded } from '../input/requests.js';
 import type { Act, PodAct, Statement } from './statement.js';

@@ -1,6 +1,6 @@
 import type { Taint } from '../../../model/kubernetes/taint.js';
 import { isByNodeController, kubeletOf } from '../actors.js';
-import { writesSpec } from '../history/sights.js';
+import { writesSpec } from '../history/observations.js';
 import type { AuditedRequest, Evidence, NodeRecord, PodRecord } from '../input/records.js';
 import { isOf, possibleSteps, type Run } from './pairing.js';
 import type { PodAct, Statement } from './statement.js';

@@ -21,7 +21,7 @@ function isHeldAt(at: number, pod: PodLife, timeline: Timeline): boolean {
   const job = timeline.workloads.of(pod);
   const { deletedAt = Infinity, endedAt = Infinity, goneAt = timeline.now } = pod;
   const syncedAt = Math.max(deletedAt, endedAt) + SYNC_MS;
-  const finalizers = pod.finalizers?.findLast((sight) => sight.at <= at)?.names ?? [];
+  const finalizers = pod.finalizers?.findLast((seen) => seen.at <= at)?.names ?? [];
   if (job.kind !== 'Job' || syncedAt > at || finalizers.join() !== JOB_FINALIZER) return false;
 
   const spec = job.specs.findLast((one) => one.at <= at);

@@ -5,7 +5,7 @@ import type { AuditedRequest, DumpSource, Evidence, NodeRecord, ObjectRecord, Po
 import { succeeded } from '../input/requests.js';
 
 /** A successful write of an object, or its place in a dump. */
-export interface Sight<T> {
+export interface Observation<T> {
   from: number;
   at: number;
   /** Absent for a dump. */
@@ -36,11 +36,11 @@ export function nameOf({ namespace = '', pod }: { namespace?: string; pod?: stri
   return `${namespace}/${pod ?? ''}`;
 }
 
-/** The sights of each node by its name, and of the pods of each `namespace/name`, in the order of the writes. */
-export function sightsOf(evidence: Evidence, offsets: Offsets, logEndsAt?: number) {
-  const nodes: [string, Sight<NodeRecord>][] = [];
-  const pods: [string, Sight<PodRecord>][] = [];
-  const sweeps: (Sight<PodRecord> & { request: AuditedRequest })[] = [];
+/** The observations of each node by its name, and of the pods of each `namespace/name`, in the order of the writes. */
+export function observationsOf(evidence: Evidence, offsets: Offsets, logEndsAt?: number) {
+  const nodes: [string, Observation<NodeRecord>][] = [];
+  const pods: [string, Observation<PodRecord>][] = [];
+  const sweeps: (Observation<PodRecord> & { request: AuditedRequest })[] = [];
   for (const request of evidence.requests) {
     const { resource, verb, namespace, name } = request;
     if (!succeeded(request) || verb === 'get' || verb === 'list' || verb === 'watch') continue;
@@ -62,11 +62,14 @@ export function sightsOf(evidence: Evidence, offsets: Offsets, logEndsAt?: numbe
   for (const node of evidence.nodes) nodes.push([node.state.node, dumped(node)]);
   for (const pod of evidence.pods) pods.push([nameOf(pod.state), dumped(pod)]);
 
-  const byName = <T extends NodeRecord | PodRecord>(all: [string, Sight<T>][], more: (name: string) => Sight<T>[]) =>
+  const byName = <T extends NodeRecord | PodRecord>(
+    all: [string, Observation<T>][],
+    more: (name: string) => Observation<T>[],
+  ) =>
     new Map(
       [...groupBy(all, ([name]) => name)].map(([name, own]) => [
         name,
-        inOrder([...own.map(([, sight]) => sight), ...more(name)]),
+        inOrder([...own.map(([, observation]) => observation), ...more(name)]),
       ]),
     );
   return {
@@ -76,21 +79,23 @@ export function sightsOf(evidence: Evidence, offsets: Offsets, logEndsAt?: numbe
 }
 
 /** By time, but by resourceVersion among those that have one. A write was made before any later one was answered. */
-export function inOrder<T extends Sight<ObjectRecord>>(sights: T[]): T[] {
+export function inOrder<T extends Observation<ObjectRecord>>(observations: T[]): T[] {
   const versionOf = ({ record }: T) => record?.resourceVersion ?? 0;
   // A write that changes nothing, and a dump, repeat a version.
   const rankOf = ({ request }: T) => (request ? Number(request.verb !== 'create') : 2);
-  const byTime = sights.sort((a, b) => a.from - b.from);
+  const byTime = observations.sort((a, b) => a.from - b.from);
   const byVersion = byTime
     .filter(versionOf)
     .sort((a, b) => versionOf(a) - versionOf(b) || rankOf(a) - rankOf(b))
     .reverse();
-  const ordered = byTime.map((sight) => (versionOf(sight) ? (byVersion.pop() ?? sight) : sight));
+  const ordered = byTime.map((observation) =>
+    versionOf(observation) ? (byVersion.pop() ?? observation) : observation,
+  );
   let latest = Infinity;
-  for (const sight of ordered.toReversed()) {
-    if (!sight.request) continue;
-    sight.at = latest = Math.min(sight.at, latest);
-    sight.from = Math.min(sight.from, sight.at);
+  for (const observation of ordered.toReversed()) {
+    if (!observation.request) continue;
+    observation.at = latest = Math.min(observation.at, latest);
+    observation.from = Math.min(observation.from, observation.at);
   }
   return ordered;
 }

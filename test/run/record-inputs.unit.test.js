@@ -3,8 +3,8 @@ import { execa } from 'execa';
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { handOver } from '#lib/run/handover/handover.js';
-import { inputsOf } from '#lib/run/handover/inputs.js';
+import { recordInputs } from '#lib/run/inputs/record-inputs.js';
+import { inputsOf } from '#lib/run/inputs/inputs.js';
 import { readSettings } from '#lib/settings/settings.js';
 import { OutputFolder } from '#lib/run/output-folder.js';
 import { inputsOfScript, pathInScript } from '#lib/script/script-inputs.js';
@@ -17,7 +17,7 @@ const SECRET = '# mine\r\napiVersion: v1\r\nkind: Secret\r\nstringData: { a: hun
 function begin(output, files, copyInputs = true) {
   const run = {};
   output.clear(files);
-  return { run, pathOf: handOver({ output, run }, files, { copyInputs }) };
+  return { run, pathOf: recordInputs({ output, run }, files, { copyInputs }) };
 }
 
 describe("the user's files in a report", () => {

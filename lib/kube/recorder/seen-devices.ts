@@ -29,7 +29,7 @@ interface Host {
 }
 
 /** Watches slices, rules, claims and classes, and shows each to the recordings that it concerns. */
-export class DeviceSights {
+export class SeenDevices {
   /** Those that the cluster serves, and that we may not list and watch. */
   readonly unread: DeviceResource[] = [];
   readonly #collections: Collection[] = [];

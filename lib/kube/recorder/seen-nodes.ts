@@ -5,7 +5,7 @@ import type { Api } from '../client/api.js';
 import { type Node, nodePath, NODES, type NodeState, stateOfNode } from '../objects.js';
 import type { Scopes } from './scopes.js';
 
-export interface NodeSight {
+export interface SeenNode {
   state: NodeState;
   resourceVersion: string;
   labels: Record<string, string>;
@@ -23,8 +23,8 @@ interface NodeRecorder {
 const DOUBT_WATCH_MS = 2000;
 
 /** Every node of the cluster, as the watch last showed it. */
-export class NodeSights {
-  readonly byName = new Map<string, NodeSight>();
+export class SeenNodes {
+  readonly byName = new Map<string, SeenNode>();
 
   constructor(
     private readonly api: Api,

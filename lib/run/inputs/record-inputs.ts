@@ -20,7 +20,7 @@ const TAKEN =
  * Records which of the user's files a run reads, and copies them into its report if asked to. What it returns gives
  * the path of each for a replay command.
  */
-export function handOver(
+export function recordInputs(
   { output, run }: Pick<Session, 'output' | 'run'>,
   paths: readonly string[],
   { copyInputs }: { copyInputs: boolean },
