@@ -1,8 +1,8 @@
-import { FENCE_TOLERATION, RESERVATION_LABEL } from '../kube/marks.js';
+import { FENCE_TOLERATION, RESERVATION_LABEL, SCENARIO_LABEL } from '../kube/marks.js';
 import { isA, titleOf } from '../input/kinds.js';
 import type { KubeObject } from '../input/objects.js';
 import { type PodSpec, podSpecOf } from '../input/pod-spec.js';
-import type { Labels } from '../model/kubernetes/selector.js';
+import { type Labels, type LabelSelector, requirementsOf } from '../model/kubernetes/selector.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import { type Toleration, tolerationOf } from '../model/kubernetes/toleration.js';
 import { InputError } from '../support/input-error.js';
@@ -45,9 +45,26 @@ interface Bounds {
   note: (remark: string) => void;
 }
 
+const NAME_LABEL = 'kubernetes.io/metadata.name';
+
 /** Keeps what a scenario creates in its own namespace and on its own nodes. */
 export class Confinement {
   constructor(private readonly bounds: Bounds) {}
+
+  /** The namespace in the cluster for a name in a manifest. None, or `default`, is the scenario's own. */
+  namespaceFor(_written: string | undefined): string {
+    return this.bounds.namespace;
+  }
+
+  /** A manifest's `namespaceSelector`, made to select the same namespaces here, and none of another scenario. */
+  namespaceSelectorFor(written: LabelSelector = {}): LabelSelector {
+    const translated = requirementsOf(written).map((one) =>
+      one.key === NAME_LABEL && one.values
+        ? { ...one, values: one.values.map((name) => this.namespaceFor(name)) }
+        : one,
+    );
+    return { matchLabels: { [SCENARIO_LABEL]: this.bounds.namespace }, matchExpressions: translated };
+  }
 
   /** The scenario's own tolerations at its time scale, with those of the fence and of the nodes' own taints. */
   withNodeTolerations(own: readonly Toleration[]): Toleration[] {

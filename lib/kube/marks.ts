@@ -7,6 +7,8 @@ import type { Toleration } from '../model/kubernetes/toleration.js';
 
 /** On namespaces: the run that made them. */
 export const RUN_LABEL = 'evictest/run';
+/** On namespaces: the scenario that holds them, by the name of its own namespace. */
+export const SCENARIO_LABEL = 'evictest/scenario';
 /** On nodes: the run that registered them. */
 export const SIMULATED_LABEL = 'evictest/simulated';
 /** On nodes: the scenario that holds them. Its workloads select it. */
@@ -30,6 +32,7 @@ export function markerOf(run: string): string {
   return `evictest-${run}`;
 }
 
+/** Whether a run chose this name. On a cluster that is the run's own, a scenario also has namespaces of other names. */
 export function isScenarioNamespace(name: string): boolean {
-  return /^evictest-[0-9a-f]{8}-\d+$/.test(name);
+  return /^evictest-[0-9a-f]{8}-\d+(-|$)/.test(name);
 }

@@ -33,14 +33,18 @@ export class SimulatedNodes implements NodeSupply {
   readonly #kubelets = new Map<string, SimulatedKubelet>();
 
   constructor(
-    private readonly cluster: Pick<Cluster, 'api' | 'heartbeatMs' | 'disposable'>,
+    private readonly cluster: Pick<Cluster, 'api' | 'kind' | 'heartbeatMs' | 'disposable'>,
     private readonly recorder: Recorder,
     private readonly run: string,
     private readonly onError: (error: unknown) => void,
   ) {
     // Someone else's pod that tolerates the fence is left Pending: calling it Running could send it traffic.
     const show = (pod: Pod, gone: boolean) => {
-      if (isScenarioNamespace(pod.metadata.namespace) || pod.metadata.deletionTimestamp) {
+      if (
+        cluster.kind !== 'existing' ||
+        isScenarioNamespace(pod.metadata.namespace) ||
+        pod.metadata.deletionTimestamp
+      ) {
         this.#kubelets.get(pod.spec?.nodeName ?? '')?.sawPod(pod, gone);
       }
     };

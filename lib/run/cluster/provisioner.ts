@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { ClusterWideObjects, NameLocks } from '../../cluster/cluster-wide.js';
 import type { NodeSupply, ReservedNode } from '../../cluster/node-supply.js';
-import { markerOf, UNUSED } from '../../kube/marks.js';
+import { markerOf, SCENARIO_LABEL, UNUSED } from '../../kube/marks.js';
 import type { Heartbeat } from '../../kube/undo/heartbeat.js';
 import { createNamespace } from '../../kube/undo/namespaces.js';
 import { DEVICE_CLASSES } from '../../install/clashes.js';
@@ -61,7 +61,14 @@ export class Provisioner {
     const { cluster, run, supply, cleanup, pacer, heartbeat, signal, onUndoFailed } = this.parts;
     const { nodes = 1, maxNodes = nodes, pools, nodeFailure = false, spareNodes: spares } = needs;
     const nextName = () => `${markerOf(run)}-${(this.#namespaces += 1)}`;
-    const create = (name: string) => createNamespace(cluster.api, name, run, podSecurityLabels(podSecurity), signal);
+    const create = (name: string) =>
+      createNamespace(
+        cluster.api,
+        name,
+        run,
+        { ...podSecurityLabels(podSecurity), [SCENARIO_LABEL]: namespace },
+        signal,
+      );
     const namespace = nextName();
     const addNamespace = async () => {
       const name = nextName();
