@@ -1,6 +1,7 @@
 import type { NodeReservation } from '../kube/undo/node-reservation.js';
 import type { NodeHealth } from '../model/history/entry.js';
 import type { Taint } from '../model/kubernetes/taint.js';
+import type { SimulatedKubelet } from './simulated/kubelet.js';
 
 /** What a node's pool gives it, from the start of a scenario to its end. */
 export interface NodeTraits {
@@ -12,6 +13,8 @@ export interface NodeTraits {
 export interface ReservedNode {
   reservation: NodeReservation;
   simulated: boolean;
+  /** Only if it is simulated. */
+  kubelet?: SimulatedKubelet;
   /** Where it can be made to fail. */
   setHealth?: (health: NodeHealth) => Promise<void>;
   /** Once it has failed: why the controller, as the nodes are now, holds its NoExecute taint back. */

@@ -1,5 +1,5 @@
 import pRetry from 'p-retry';
-import { simulatedStatus } from '#lib/cluster/simulated/kubelet.js';
+import { simulatedStatus } from '#lib/cluster/simulated/node-status.js';
 
 export function eventually(check) {
   return pRetry(check, { retries: Infinity, factor: 1, minTimeout: 200, maxRetryTime: 60_000 });

@@ -1,7 +1,8 @@
 import { withDeviceGates } from '#lib/cluster/devices/gates.js';
 import { findBinaries } from '#lib/cluster/embedded/binaries/find.js';
 import { startEmbedded } from '#lib/cluster/embedded/embedded.js';
-import { SimulatedKubelet, simulatedStatus } from '#lib/cluster/simulated/kubelet.js';
+import { SimulatedKubelet } from '#lib/cluster/simulated/kubelet.js';
+import { simulatedStatus } from '#lib/cluster/simulated/node-status.js';
 import { newRunId } from '#lib/kube/marks.js';
 import { Recorder } from '#lib/kube/recorder/recorder.js';
 import { until } from './cli.js';

@@ -3,41 +3,81 @@ import { ignoring } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
 import { NODE_LEASES, nodePath, type Pod, podsPath } from '../../kube/objects.js';
 import type { NodeHealth } from '../../model/history/entry.js';
-import { statusToReport } from './pod-status.js';
+import { now } from '../../support/clock.js';
+import { simulatedStatus } from './node-status.js';
+import { type Pace, type Start, startAtOnce } from './pace.js';
+import {
+  crashingStatus,
+  type Failure,
+  failedStatus,
+  hasEnded,
+  hasExited,
+  runningStatus,
+  runsOf,
+  statusOfDeleted,
+} from './pod-status.js';
 
-const CAPACITY = { cpu: '256', memory: '1Ti', 'ephemeral-storage': '1Ti', pods: '1000' };
 const STRATEGIC = { contentType: 'application/strategic-merge-patch+json' };
 
 /** Shared by all kubelets. A mass eviction would otherwise fill the connections that taints and probes need too. */
 const inTurn = pLimit(16);
 
-export function simulatedStatus(ready: boolean, kubeletVersion: string): object {
-  const time = new Date();
-  const condition = (type: string, holds: boolean, reason: string) => {
-    return { type, status: holds ? 'True' : 'False', reason, lastHeartbeatTime: time, lastTransitionTime: time };
-  };
-  const pressures = ['MemoryPressure', 'DiskPressure', 'PIDPressure'].map((type) =>
-    condition(type, false, 'Simulated'),
-  );
-  const nodeInfo = { kubeletVersion: `v${kubeletVersion}`, operatingSystem: 'linux', architecture: 'amd64' };
-  const conditions = [condition('Ready', ready, ready ? 'KubeletReady' : 'KubeletNotReady'), ...pressures];
-  return { capacity: CAPACITY, allocatable: CAPACITY, conditions, nodeInfo };
+/** The longest delay that a timer takes. */
+const LONGEST_MS = 2 ** 31 - 1;
+
+/** The part of a kubelet that mounts volumes. */
+export interface VolumeManager {
+  /** The pod does not start until this is true. It is asked again at each change of the pod, and at each `sync`. */
+  mount: (pod: Pod) => boolean;
+  /** A pod that `mount` was asked about has stopped, or is gone. A failed kubelet says so only when it recovers. */
+  unmount: (pod: Pod) => void;
+}
+
+/** What a kubelet knows of one pod. */
+interface Worker {
+  /** As it was last seen. */
+  pod: Pod;
+  isGone?: boolean;
+  isAdmitted?: boolean;
+  usesVolumes?: boolean;
+  failure?: Failure;
+  /** Of the `run`th run of its containers. */
+  start?: { run: number; times: Start };
+  timer?: NodeJS.Timeout;
+  /** Its last DELETE has been sent, so that it is not sent twice. */
+  isRemoved?: boolean;
 }
 
 /** All of a kubelet that the control plane can see: a heartbeat, pods that run, and deletions that finish. */
 export class SimulatedKubelet {
+  /** Without it, every pod starts and stops at once. */
+  pace?: Pace;
+  volumes?: VolumeManager;
+  /** Asked once about each new pod. It answers why the kubelet refuses the pod, if it does. */
+  admit?: (pod: Pod) => Failure | undefined;
+  /** What it reports of its node when it fails or recovers. */
+  nodeStatus = (ready: boolean): object => simulatedStatus(ready, this.api.version);
   #health: NodeHealth = 'healthy';
   #timer?: NodeJS.Timeout;
-  /** Pods that changed while it was silent. */
-  readonly #backlog = new Map<string, Pod>();
-  /** The pods whose last DELETE has been sent, so that none is sent twice. */
-  readonly #removing = new Set<string>();
+  /** By the pod's UID. */
+  readonly #workers = new Map<string, Worker>();
 
   constructor(
     private readonly api: Api,
     readonly node: string,
     private readonly onError: (error: unknown) => void,
   ) {}
+
+  get health(): NodeHealth {
+    return this.#health;
+  }
+
+  /** The pods that it has admitted, and that have not ended. */
+  get pods(): Pod[] {
+    return [...this.#workers.values()]
+      .filter(({ pod, isAdmitted, isGone, failure }) => isAdmitted && !isGone && !failure && !hasEnded(pod))
+      .map(({ pod }) => pod);
+  }
 
   /** By Lease: nodes that patch their status instead starve a small control plane. */
   async startHeartbeat(nodeUid: string, everyMs: number): Promise<void> {
@@ -58,33 +98,112 @@ export class SimulatedKubelet {
   stop(): void {
     this.#health = 'silent';
     clearInterval(this.#timer);
+    for (const { timer } of this.#workers.values()) clearTimeout(timer);
   }
 
   async setHealth(health: NodeHealth): Promise<void> {
     this.#health = health;
     if (health === 'silent') return;
-    await this.api.patch(`${nodePath(this.node)}/status`, {
-      status: simulatedStatus(health === 'healthy', this.api.version),
-    });
-    for (const pod of this.#backlog.values()) this.sawPod(pod, false);
+    await this.patchNodeStatus(this.nodeStatus(health === 'healthy'));
+    this.sync();
   }
 
-  sawPod(pod: Pod, gone: boolean): void {
-    const { uid, deletionGracePeriodSeconds } = pod.metadata;
-    if (gone || this.#health === 'healthy') this.#backlog.delete(uid);
-    if (gone) return void this.#removing.delete(uid);
-    if (this.#health !== 'healthy') return void this.#backlog.set(uid, pod);
+  /** A merge patch. The fields that it does not name stay as they are. */
+  async patchNodeStatus(status: object): Promise<void> {
+    await this.api.patch(`${nodePath(this.node)}/status`, { status });
+  }
 
-    const status = statusToReport(pod, this.api.version);
-    if (status) {
-      this.#send(() => patchPodStatus(this.api, pod, status));
-      return;
+  /** Ends a pod at once, as a kubelet does under pressure. The object stays, in the phase Failed. */
+  evict(uid: string, failure: Failure): void {
+    const worker = this.#workers.get(uid);
+    if (worker) worker.failure ??= failure;
+    this.sync(uid);
+  }
+
+  sawPod(pod: Pod, isGone: boolean): void {
+    const { uid } = pod.metadata;
+    this.#workers.set(uid, Object.assign(this.#workers.get(uid) ?? {}, { pod, isGone }));
+    this.sync(uid);
+  }
+
+  /** Looks at one pod again, or at all. A failed kubelet does nothing until it recovers. */
+  sync(uid?: string): void {
+    if (this.#health !== 'healthy') return;
+    for (const worker of uid === undefined ? this.#workers.values() : [this.#workers.get(uid)]) {
+      if (!worker) continue;
+      clearTimeout(worker.timer);
+      const { pod } = worker;
+      if (worker.isGone) {
+        this.#unmount(worker);
+        this.#workers.delete(pod.metadata.uid);
+      } else if (hasEnded(pod)) this.#remove(worker);
+      else if (worker.failure) this.#report(pod, failedStatus(pod, worker.failure, this.api.version));
+      else if (pod.metadata.deletionTimestamp) this.#terminate(worker);
+      else this.#run(worker);
     }
+  }
+
+  #run(worker: Worker): void {
+    const { pod } = worker;
+    const isPending = pod.status?.phase === 'Pending';
+    if (!worker.isAdmitted) {
+      worker.failure = isPending ? this.admit?.(pod) : undefined;
+      if (worker.failure) return this.sync(pod.metadata.uid);
+      worker.isAdmitted = true;
+    }
+    if (!worker.start && this.volumes) {
+      worker.usesVolumes = true;
+      if (!this.volumes.mount(pod)) return;
+    }
+    const crashes = this.pace?.crashes(pod) === true;
+    if (crashes && !isPending) return this.#report(pod, crashingStatus(pod));
+
+    const run = runsOf(pod);
+    if (worker.start?.run !== run)
+      worker.start = { run, times: ((isPending || hasExited(pod)) && this.pace?.start(pod)) || startAtOnce(pod) };
+    const { runningAt, readyAt } = worker.start.times();
+    if (isPending && this.#waitsUntil(runningAt, worker)) return;
+    if (crashes) return this.#report(pod, crashingStatus(pod));
+    const isReady = !this.#waitsUntil(readyAt, worker);
+    // A stall that is measured later must not take that back.
+    if (isReady) worker.start.times = startAtOnce(pod);
+    this.#report(pod, runningStatus(pod, isReady));
+  }
+
+  /** A pod keeps its status while its preStop hook runs. Only a container that is running has that hook run. */
+  #terminate(worker: Worker): void {
+    const { pod } = worker;
+    const isRunning = pod.status?.containerStatuses?.some(({ state }) => state?.running) === true;
+    if (isRunning && this.pace && this.#waitsUntil(this.pace.stop(pod), worker)) return;
+    const status = statusOfDeleted(pod, this.api.version);
+    if (status) this.#report(pod, status);
+    else this.#remove(worker);
+  }
+
+  #remove(worker: Worker): void {
+    this.#unmount(worker);
+    const { namespace, name, uid, deletionGracePeriodSeconds } = worker.pod.metadata;
     // With no grace left, only a finalizer holds the object, and that is not the kubelet's to lift.
-    if (!deletionGracePeriodSeconds || this.#removing.has(uid)) return;
-    this.#removing.add(uid);
-    const path = podsPath(pod.metadata.namespace, pod.metadata.name);
-    this.#send(() => this.api.delete(path, { gracePeriodSeconds: 0, preconditions: { uid } }));
+    if (!deletionGracePeriodSeconds || worker.isRemoved) return;
+    worker.isRemoved = true;
+    this.#send(() => this.api.delete(podsPath(namespace, name), { gracePeriodSeconds: 0, preconditions: { uid } }));
+  }
+
+  #unmount(worker: Worker): void {
+    if (worker.usesVolumes) this.volumes?.unmount(worker.pod);
+    worker.usesVolumes = false;
+  }
+
+  /** Whether that time is yet to come. If so, the pod is looked at again then. */
+  #waitsUntil(at: number, worker: Worker): boolean {
+    const leftMs = at - now();
+    if (leftMs <= 0) return false;
+    worker.timer = setTimeout(() => this.sync(worker.pod.metadata.uid), Math.min(leftMs, LONGEST_MS)).unref();
+    return true;
+  }
+
+  #report(pod: Pod, status?: object): void {
+    if (status) this.#send(() => patchPodStatus(this.api, pod, status));
   }
 
   /** A pod that has changed, gone or been replaced in the meantime is shown to it again by the watch. */

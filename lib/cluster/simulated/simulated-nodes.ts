@@ -8,7 +8,8 @@ import { annotationFor, newUndoRecord } from '../../kube/undo/undo-record.js';
 import { NOT_READY } from '../../model/kubernetes/taint.js';
 import type { Cluster } from '../cluster.js';
 import type { ReservedNode, NodeGrant, NodeRequest, NodeSupply, NodeTraits } from '../node-supply.js';
-import { SimulatedKubelet, simulatedStatus } from './kubelet.js';
+import { SimulatedKubelet } from './kubelet.js';
+import { simulatedStatus } from './node-status.js';
 import { ownZone, whyNoTaint } from './zones.js';
 
 const REGISTRATION_MS = 60_000;
@@ -119,6 +120,7 @@ export class SimulatedNodes implements NodeSupply {
     return {
       reservation,
       simulated: true,
+      kubelet,
       setHealth: (health) => kubelet.setHealth(health),
       whyNoTaint: () => whyNoTaint(name, this.recorder.nodes),
     };

@@ -1,3 +1,4 @@
+import { hasUnknownPreStop, probePeriodsMsOf, startTimesOf, whyNeverReady } from '../../input/pod-times.js';
 import type { PodEntry } from '../../model/history/object-entries.js';
 import { maskedMessage } from '../../support/masking.js';
 import type { Pod } from '../objects.js';
@@ -16,6 +17,7 @@ export function stateOfPod(pod: Pod): PodState {
   const containers = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
   const preStop = containers.some(({ lifecycle }) => lifecycle?.preStop) || undefined;
   const probe = containers.some(({ readinessProbe, startupProbe }) => readinessProbe ?? startupProbe) || undefined;
+  const longestStartMs = startTimesOf(spec).readyMs + probePeriodsMsOf(spec);
   return {
     type: 'pod',
     uid: metadata.uid,
@@ -30,6 +32,9 @@ export function stateOfPod(pod: Pod): PodState {
       ...placementOf(spec),
       gracePeriodSeconds: spec?.terminationGracePeriodSeconds,
       preStop,
+      unknownPreStop: hasUnknownPreStop(spec) || undefined,
+      longestStartMs: longestStartMs > 0 && longestStartMs < Infinity ? longestStartMs : undefined,
+      gated: spec?.readinessGates?.length ? true : undefined,
       probe,
       group: groupOf(pod),
     },
@@ -37,7 +42,7 @@ export function stateOfPod(pod: Pod): PodState {
     ownerUid: owner?.uid,
     pinnedTo: term?.matchFields?.find(({ operator }) => operator === 'In')?.values?.[0],
     unschedulable: unscheduled?.message && ownReasonsIn(unscheduled.message),
-    trouble: troubleOf(pod),
+    trouble: troubleOf(pod) ?? (spec?.nodeName && !condition('Ready', 'True') ? whyNeverReady(spec) : undefined),
     disruption: condition('DisruptionTarget', 'True')?.reason,
     deleting: metadata.deletionTimestamp ? true : undefined,
     finalizers: metadata.deletionTimestamp ? metadata.finalizers : undefined,

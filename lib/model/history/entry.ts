@@ -197,6 +197,17 @@ const KEEP_READY = entry('keep-ready', {
 });
 export type KeepReadyEntry = z.infer<typeof KEEP_READY>;
 
+/** A simulated kubelet begins to wait: until a pod is ready, or for its preStop hook. A later `stop` cuts that short. */
+const KUBELET = entry('kubelet', {
+  uid: text,
+  work: z.enum(['start', 'stop']),
+  /** How long, at the run's time scale. */
+  ms: number,
+  /** How long a real kubelet would wait at least. */
+  realMs: number,
+});
+export type KubeletEntry = z.infer<typeof KUBELET>;
+
 /** From `from` to `at` the steps waited for a person. The timeout does not count that. */
 const PAUSE = entry('pause', {
   from: number,
@@ -253,6 +264,7 @@ export const ENTRIES = {
   miss: MISS,
   assertion: ASSERTION,
   'keep-ready': KEEP_READY,
+  kubelet: KUBELET,
   pause: PAUSE,
   settling: SETTLING,
   cutoff: CUTOFF,

@@ -71,6 +71,10 @@ export interface PodLife {
   bound?: Span;
   phase: string;
   runningAt?: number;
+  /** When its simulated kubelet began to start it, and when it is to be ready. Absent if it started at once. */
+  start?: KubeletWait;
+  /** The same for its preStop hook. It may be gone sooner, by force. */
+  stop?: KubeletWait;
   /** When it was first seen in the phase Succeeded or Failed. */
   endedAt?: number;
   /** Its Ready condition is true, it is not being deleted, and its node is there and is ready. */
@@ -112,6 +116,11 @@ export interface PodLife {
   finalizers?: { at: number; names: string[] }[];
   goneAt?: number;
   confirmedAt?: number;
+}
+
+export interface KubeletWait extends Span {
+  /** Its length with no time scale. */
+  realMs: number;
 }
 
 export interface EvictionRequest {

@@ -20,6 +20,12 @@ const POD_TRAITS = z.object({
   labels: LABELS.optional(),
   gracePeriodSeconds: number.optional(),
   preStop: flag,
+  /** A preStop hook of it does something other than sleep, so only real containers show how long that takes. */
+  unknownPreStop: flag,
+  /** How long its probes, hooks and init containers may keep a real kubelet from finding it ready, if it is healthy. */
+  longestStartMs: number.optional(),
+  /** It has readiness gates. */
+  gated: flag,
   /** A readiness or startup probe decides when it is ready. */
   probe: flag,
   /** Its PodGroup, and the names of the pod's ResourceClaims. A claim may be reserved for the whole group. */

@@ -8,6 +8,7 @@ import type {
   EventEntry,
   FaultEntry,
   KeepReadyEntry,
+  KubeletEntry,
   MissEntry,
   RestartEntry,
   StallEntry,
@@ -19,10 +20,11 @@ import type { Clock } from '../../support/moments.js';
 import { NODE_TAINT_CONTROLLER } from './callers.js';
 import { ChangeTimes } from './change-times.js';
 import { DeviceIndex } from './device-index.js';
+import { KubeletWaits } from './kubelet-waits.js';
 import type { CallLife, FaultLife, NodeLife, PodLife } from './lives.js';
 import { clockOf } from './modes.js';
 import { NodeIndex } from './node-index.js';
-import type { NodeEntry, ObjectEntry } from './object-entries.js';
+import type { NodeEntry, ObjectEntry, PodEntry } from './object-entries.js';
 import { ObjectIndex } from './object-index.js';
 import { PodIndex } from './pod-index.js';
 import { WorkloadIndex } from './workload-index.js';
@@ -38,6 +40,7 @@ export class Timeline {
   readonly workloads: WorkloadIndex;
   readonly objects = new ObjectIndex();
   readonly devices: DeviceIndex;
+  readonly kubelets: KubeletWaits;
   /** The harness's writes, in the order in which they were sent. */
   readonly actionEntries: ActionEntry[] = [];
   readonly keptReady: KeepReadyEntry[] = [];
@@ -84,6 +87,7 @@ export class Timeline {
     this.clock = clockOf(start);
     this.#times = new ChangeTimes(start, this.stalls);
     this.workloads = new WorkloadIndex(this.objects, start);
+    this.kubelets = new KubeletWaits(this.workloads);
     this.devices = new DeviceIndex(this.#times);
     this.#nodes = new NodeIndex(this.#times);
     this.#pods = new PodIndex(this.#times, this.#nodes, this.workloads, start.namespace);
@@ -132,10 +136,9 @@ export class Timeline {
   add(entry: Entry): void {
     this.now = Math.max(this.now, entry.at);
     this.revision += 1;
-    if (entry.type === 'pod') {
-      this.#pods.saw(entry);
-      this.devices.sawPod(entry);
-    } else if (entry.type === 'node') this.#sawNode(entry);
+    if (entry.type === 'pod') this.#sawPod(entry);
+    else if (entry.type === 'kubelet') this.#sawKubelet(entry);
+    else if (entry.type === 'node') this.#sawNode(entry);
     else if (entry.type === 'action') this.#acted(entry);
     else if (entry.type === 'ack') {
       this.#times.own.answered(entry);
@@ -164,7 +167,21 @@ export class Timeline {
     else if (entry.type !== 'start') this.devices.saw(entry);
   }
 
+  #sawPod(entry: PodEntry): void {
+    const wasDeleted = this.pods.get(entry.uid)?.deletedAt !== undefined;
+    this.#pods.saw(entry);
+    this.devices.sawPod(entry);
+    const pod = this.pods.get(entry.uid);
+    if (pod && !this.start.lacksReadiness) this.kubelets.sawPod(pod, wasDeleted);
+  }
+
+  #sawKubelet(entry: KubeletEntry): void {
+    const pod = this.pods.get(entry.uid);
+    if (pod) this.kubelets.saw(pod, entry);
+  }
+
   #acted(action: ActionEntry): void {
+    this.kubelets.acted(action);
     this.actionEntries.push(action);
     this.#nodes.acted(action);
     this.#pods.acted(action, (pod) => this.callsAbout('pods', pod.name, pod.namespace));

@@ -1,0 +1,67 @@
+import { startTimesOf, stopMsOf } from '../../input/pod-times.js';
+import type { Pod } from '../../kube/objects.js';
+import type { Recording } from '../../kube/recorder/recording.js';
+import { Delays } from '../../model/history/delays.js';
+import type { PodLife } from '../../model/history/lives.js';
+import { LEAST_START_MS } from '../../model/history/kubelet-waits.js';
+
+/** When a pod runs and when it is ready, on the harness's clock. A stall may put both off. */
+export type Start = () => { runningAt: number; readyAt: number };
+
+/** A pod that starts at once is still never running, or never ready, if its spec says so. */
+export function startAtOnce({ spec }: Pod): Start {
+  const { runningMs, readyMs } = startTimesOf(spec);
+  const at = (ms: number) => (ms === Infinity ? Infinity : -Infinity);
+  return () => ({ runningAt: at(runningMs), readyAt: at(readyMs) });
+}
+
+/** How long the simulated kubelets of one scenario take over each pod. It records each time that they wait. */
+export class Pace {
+  /** Each picks pods whose containers crash whenever they start. */
+  readonly crashing: ((pod: PodLife) => boolean)[] = [];
+
+  constructor(
+    private readonly recording: Recording,
+    /** What the time scale makes of a length in a pod's spec. */
+    private readonly scaled: (writtenMs: number) => number,
+  ) {}
+
+  /** For a pod whose containers are started now, or started again. */
+  start(pod: Pod): Start {
+    const { recording, scaled } = this;
+    const { timeline } = recording;
+    const life = timeline.pods.get(pod.metadata.uid);
+    const isRestart = pod.status?.phase === 'Running';
+    if (!life || !(isRestart || timeline.kubelets.takesItsTime(life))) return startAtOnce(pod);
+    const { runningMs, readyMs } = startTimesOf(isRestart ? { containers: pod.spec?.containers } : pod.spec);
+    // Nothing replaces a bare pod, so it is in no race with the next eviction.
+    const leastMs = isRestart || (!life.owner && readyMs === 0) ? 0 : LEAST_START_MS;
+    const waitMs = [readyMs, runningMs].find(Number.isFinite) ?? 0;
+    if (leastMs + waitMs === 0) return startAtOnce(pod);
+
+    const lengths = { ms: leastMs + scaled(waitMs), realMs: leastMs + waitMs };
+    const from = recording.record({ type: 'kubelet', uid: life.uid, work: 'start', ...lengths });
+    return () => {
+      // A stall holds up the scenario's next step, and must not let the pod overtake that.
+      recording.now();
+      const earliest = Delays.ofStalls(timeline).after(from, leastMs);
+      const at = (ms: number) => recording.clockAt(Math.max(earliest, from + leastMs + scaled(ms)));
+      return { runningAt: isRestart ? -Infinity : at(runningMs), readyAt: at(readyMs) };
+    };
+  }
+
+  /** When a running pod that is being deleted has stopped. Ask again when its grace period is cut. */
+  stop({ spec, metadata }: Pod): number {
+    const { recording } = this;
+    const life = recording.timeline.pods.get(metadata.uid);
+    const realMs = stopMsOf(spec, metadata.deletionGracePeriodSeconds);
+    if (life && realMs < (life.stop?.realMs ?? Infinity) && (realMs > 0 || life.stop))
+      recording.record({ type: 'kubelet', uid: life.uid, work: 'stop', ms: this.scaled(realMs), realMs });
+    return life?.stop ? recording.clockAt(life.stop.to) : -Infinity;
+  }
+
+  crashes({ metadata }: Pod): boolean {
+    const life = this.recording.timeline.pods.get(metadata.uid);
+    return !!life && this.crashing.some((picks) => picks(life));
+  }
+}

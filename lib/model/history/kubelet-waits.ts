@@ -1,0 +1,75 @@
+import type { ActionEntry, KubeletEntry } from './entry.js';
+import type { PodLife, WorkloadLife } from './lives.js';
+import type { Span } from './span.js';
+import type { WorkloadIndex } from './workload-index.js';
+
+/**
+ * About the least that a real kubelet takes from a pod's binding to its being ready, with the image at hand. It is no
+ * whole second, so that it ties with no wait and no preStop hook. No time scale changes it.
+ */
+export const LEAST_START_MS = 700;
+
+/** These only set a scenario up. If a pod goes because of one, that still disturbs its own workload. */
+const SETTING_UP: ActionEntry['verb'][] = ['create', 'apply', 'touch', 'tolerate', 'finish', 'remove', 'cordon'];
+
+/** The times in which kubelets wait for a pod's probes and hooks. */
+export class KubeletWaits {
+  /** In order, and without overlaps. A workload that loops adds no more to them. */
+  readonly spans: Span[] = [];
+  /** Their total length. */
+  totalMs = 0;
+  #hasPods = false;
+  #isDisturbed = false;
+  readonly #disturbed = new Set<WorkloadLife>();
+  #lastStepAt = 0;
+  /** How many pods each workload has both made and lost by itself since the last step. */
+  readonly #turnover = new Map<WorkloadLife, number>();
+
+  constructor(private readonly workloads: WorkloadIndex) {}
+
+  /** Pods from before the first disturbance start at once, as they stand for pods that have run for a long time. */
+  takesItsTime(pod: PodLife): boolean {
+    const workload = this.workloads.of(pod);
+    const isOfRollout = pod.owner !== workload.pods[0]?.owner;
+    return this.#isDisturbed || this.#disturbed.has(workload) || isOfRollout;
+  }
+
+  acted({ verb, at }: ActionEntry): void {
+    // A taint on nodes that have had no pod yet only prepares them.
+    if (this.#hasPods && !SETTING_UP.includes(verb)) this.#isDisturbed = true;
+    // A drain repeats its requests for as long as they are refused.
+    if (verb === 'evict') return;
+    this.#lastStepAt = at;
+    this.#turnover.clear();
+  }
+
+  sawPod(pod: PodLife, wasDeleted: boolean): void {
+    this.#hasPods = true;
+    if (wasDeleted || (pod.deletedAt === undefined && pod.phase !== 'Failed')) return;
+    const workload = this.workloads.of(pod);
+    this.#disturbed.add(workload);
+    if (pod.created.to > this.#lastStepAt && pod.deletedByUsAt === undefined)
+      this.#turnover.set(workload, (this.#turnover.get(workload) ?? 0) + 1);
+  }
+
+  saw(pod: PodLife, { work, at, ms, realMs }: KubeletEntry): void {
+    // A shorter grace period counts from the first deletion.
+    const from = (work === 'stop' ? pod.stop?.from : undefined) ?? at;
+    pod[work] = { from, to: Math.max(at, from + ms), realMs };
+    this.#add(pod, at, from + ms);
+  }
+
+  /** Whether a workload goes on losing the pods that it makes. */
+  loops(workload: WorkloadLife): boolean {
+    return (this.#turnover.get(workload) ?? 0) > 1;
+  }
+
+  #add(pod: PodLife, from: number, to: number): void {
+    const last = this.spans.at(-1);
+    const addedMs = to - Math.max(from, last?.to ?? from);
+    if (addedMs <= 0 || this.loops(this.workloads.of(pod))) return;
+    this.totalMs += addedMs;
+    if (last && last.to >= from) last.to = to;
+    else this.spans.push({ from, to });
+  }
+}
