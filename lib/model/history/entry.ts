@@ -76,6 +76,13 @@ const ACTION = z.discriminatedUnion('verb', [
 export type ActionEntry = z.infer<typeof ACTION>;
 export type Action = Without<ActionEntry, 'type' | 'at' | 'id'>;
 
+/** A further namespace of the scenario. */
+const NAMESPACE = entry('namespace', {
+  name: text,
+  /** As the manifests spell it, if that is another name. */
+  written: text.optional(),
+});
+
 /** The answer to an action. One with no answer may or may not have happened. */
 const ACK = entry('ack', {
   id: number,
@@ -107,6 +114,8 @@ const FAULT_AIM = z.object({
   resource: z.enum(['pods', 'nodes', ...DEVICE_RESOURCES]).optional(),
   /** For rules, it is the device that they select, as `pool/device`. */
   name: text.optional(),
+  /** Of a pod outside the scenario's first namespace. */
+  namespace: text.optional(),
   method: text.optional(),
 });
 export type FaultAim = z.infer<typeof FAULT_AIM>;
@@ -177,7 +186,10 @@ const ASSERTION = entry('assertion', {
   /** The time that a failed one gave its state to come true and to stay true. */
   during: SPAN.optional(),
   /** What `subject` and `expected` say, as data. A workload is `Kind/name`. */
-  about: z.object({ node: text, taint: TAINT, workload: text, field: text, value: number }).partial().optional(),
+  about: z
+    .object({ node: text, taint: TAINT, workload: text, namespace: text, field: text, value: number })
+    .partial()
+    .optional(),
   /** The file and line of its step. */
   place: text.optional(),
 });
@@ -189,7 +201,7 @@ const KEEP_READY = entry('keep-ready', {
   workload: text,
   namespace: text.optional(),
   selection: z
-    .toZod<PodSelection>()(z.object({ selector: LABEL_SELECTOR, pod: text, name: text }).partial())
+    .toZod<PodSelection>()(z.object({ selector: LABEL_SELECTOR, pod: text, name: text, namespace: text }).partial())
     .optional(),
   least: number,
   /** The file and line of its step. */
@@ -241,6 +253,7 @@ export type EndEntry = z.infer<typeof END>;
 /** The schema of each type of entry. The types and the check of a stored history both come from here. */
 export const ENTRIES = {
   start: START,
+  namespace: NAMESPACE,
   node: NODE,
   pod: POD,
   workload: WORKLOAD,

@@ -1,6 +1,7 @@
 import type { CallEntry, FaultAim, FaultKind, NodeHealth, RestartEntry, StallEntry } from './entry.js';
 import type { BudgetEntry, NodeEntry, NodeTraits, PodTraits, WorkloadEntry } from './object-entries.js';
 import type { Deleter } from './deleters.js';
+import { type Namespaced, shownName } from './namespace-index.js';
 import type { Span } from './span.js';
 import type { Labels } from '../kubernetes/selector.js';
 import type { PlacedTaint } from '../kubernetes/taint.js';
@@ -51,10 +52,8 @@ export interface NodeLife extends NodeTraits {
   gone?: Span;
 }
 
-export interface PodLife {
+export interface PodLife extends Namespaced {
   uid: string;
-  name: string;
-  namespace: string;
   /** The controlling owner, as `Kind/name`. */
   owner?: string;
   ownerUid?: string;
@@ -131,10 +130,8 @@ export interface EvictionRequest {
 }
 
 /** What a user would call one workload: a Deployment and not its ReplicaSets. A bare pod is one too, of kind `Pod`. */
-export interface WorkloadLife {
+export interface WorkloadLife extends Namespaced {
   kind: string;
-  name: string;
-  namespace: string;
   /** When it, or its first pod, was first seen. */
   seenAt: number;
   /** Every pod that it has had. */
@@ -145,9 +142,7 @@ export interface WorkloadLife {
   specs: WorkloadEntry[];
 }
 
-export interface BudgetLife {
-  name: string;
-  namespace: string;
+export interface BudgetLife extends Namespaced {
   specs: BudgetEntry[];
 }
 
@@ -168,8 +163,8 @@ export interface CallLife extends CallEntry {
 }
 
 /** A pod's name with enough of its UID to tell it from another pod of that name. */
-export function labelOf(pod: { name: string; uid: string }): string {
-  return `${pod.name} (${pod.uid.slice(0, 4)}…)`;
+export function labelOf(pod: Pick<PodLife, 'name' | 'uid' | 'shownNamespace'>): string {
+  return `${shownName(pod)} (${pod.uid.slice(0, 4)}…)`;
 }
 
 /** Whether the harness saw changes late during this stall. */

@@ -7,4 +7,6 @@ export interface PodSelection {
   pod?: string;
   /** The name of a pod, or of a workload of any kind. */
   name?: string;
+  /** Its name in the cluster. */
+  namespace?: string;
 }

@@ -23,6 +23,7 @@ import { DeviceIndex } from './device-index.js';
 import { KubeletWaits } from './kubelet-waits.js';
 import type { CallLife, FaultLife, NodeLife, PodLife } from './lives.js';
 import { clockOf } from './modes.js';
+import { NamespaceIndex } from './namespace-index.js';
 import { NodeIndex } from './node-index.js';
 import type { NodeEntry, ObjectEntry, PodEntry } from './object-entries.js';
 import { ObjectIndex } from './object-index.js';
@@ -38,6 +39,7 @@ export class Timeline {
   /** By UID. */
   readonly pods: ReadonlyMap<string, PodLife>;
   readonly workloads: WorkloadIndex;
+  readonly namespaces: NamespaceIndex;
   readonly objects = new ObjectIndex();
   readonly devices: DeviceIndex;
   readonly kubelets: KubeletWaits;
@@ -86,7 +88,8 @@ export class Timeline {
     this.sawDeleteCalls = start.callsRecorded === true;
     this.clock = clockOf(start);
     this.#times = new ChangeTimes(start, this.stalls);
-    this.workloads = new WorkloadIndex(this.objects, start);
+    this.namespaces = new NamespaceIndex(start.namespace);
+    this.workloads = new WorkloadIndex(this.objects, this.namespaces, start);
     this.kubelets = new KubeletWaits(this.workloads);
     this.devices = new DeviceIndex(this.#times);
     this.#nodes = new NodeIndex(this.#times);
@@ -145,6 +148,7 @@ export class Timeline {
       this.#pods.answered(entry);
     } else if (entry.type === 'workload') this.workloads.sawWorkload(entry);
     else if (entry.type === 'budget') this.workloads.sawBudget(entry);
+    else if (entry.type === 'namespace') this.namespaces.add(entry.name, entry.written);
     else if (entry.type === 'object') this.#sawObject(entry);
     else if (entry.type === 'keep-ready') this.keptReady.push(entry);
     else if (entry.type === 'fault') this.#sawFault(entry);

@@ -1,4 +1,5 @@
 import type { BudgetLife, PodLife, WorkloadLife } from './lives.js';
+import type { NamespaceIndex } from './namespace-index.js';
 import type { BudgetEntry, ObjectEntry, WorkloadEntry } from './object-entries.js';
 import type { ObjectIndex } from './object-index.js';
 
@@ -18,6 +19,7 @@ export class WorkloadIndex {
 
   constructor(
     private readonly objects: ObjectIndex,
+    private readonly namespaces: NamespaceIndex,
     private readonly start: { namespace?: string; lacksReadiness?: true },
   ) {}
 
@@ -41,6 +43,7 @@ export class WorkloadIndex {
       workload = this.#workload(objectOf(pod), pod.namespace, pod.created.to);
       workload.pods.push(pod);
       this.#byPod.set(pod, workload);
+      this.namespaces.saw(pod);
     }
     return workload;
   }
@@ -99,7 +102,7 @@ export class WorkloadIndex {
   sawBudget(entry: BudgetEntry): void {
     const { name, namespace } = entry;
     const budget = this.#budgets.get(`${namespace}/${name}`) ?? { name, namespace, specs: [] };
-    budget.specs.push(entry);
+    if (budget.specs.push(entry) === 1) this.namespaces.saw(budget);
     this.#budgets.set(`${namespace}/${name}`, budget);
   }
 
@@ -130,6 +133,7 @@ export class WorkloadIndex {
       const [kind, name] = [object.slice(0, slash), object.slice(slash + 1)];
       workload = { kind, name, namespace, seenAt, pods: [], readyCounts: [], specs: [] };
       this.#workloads.set(`${namespace}/${object}`, workload);
+      this.namespaces.saw(workload);
     }
     return workload;
   }

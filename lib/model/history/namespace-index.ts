@@ -1,0 +1,48 @@
+/** A pod, a workload or a budget. */
+export interface Namespaced {
+  name: string;
+  namespace: string;
+  /** Its namespace as the manifests spell it, once its scenario has pods or budgets in several. */
+  shownNamespace?: string;
+}
+
+/** For a message: `web`, or `shop/web` in a scenario that has several namespaces. */
+export function shownName({ name, shownNamespace }: Pick<Namespaced, 'name' | 'shownNamespace'>): string {
+  return shownNamespace === undefined ? name : `${shownNamespace}/${name}`;
+}
+
+/** The namespaces of a scenario. A history of other people's work has none. */
+export class NamespaceIndex {
+  /** Their names in the cluster. The scenario's own is the first. */
+  readonly names: string[] = [];
+  readonly #written = new Map<string, string>();
+  /** All that it has been shown, for as long as that is in one namespace. */
+  #alike?: Namespaced[] = [];
+
+  constructor(own?: string) {
+    if (own !== undefined) this.add(own, 'default');
+  }
+
+  add(name: string, written = name): void {
+    if (!this.#written.has(name)) this.names.push(name);
+    this.#written.set(name, written);
+  }
+
+  has(name: string): boolean {
+    return this.#written.has(name);
+  }
+
+  /** A name in the cluster, as the manifests spell it. */
+  written(name: string): string {
+    return this.#written.get(name) ?? name;
+  }
+
+  /** Gives it a `shownNamespace`, now or when a second namespace comes into use. */
+  saw(life: Namespaced): void {
+    if (this.names.length === 0) return;
+    const alike = this.#alike;
+    if (alike && (alike[0] ?? life).namespace === life.namespace) return void alike.push(life);
+    this.#alike = undefined;
+    for (const one of [...(alike ?? []), life]) one.shownNamespace = this.written(one.namespace);
+  }
+}
