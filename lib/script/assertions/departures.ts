@@ -39,6 +39,12 @@ function leave(
     const why = due === Infinity ? ', and no taint evicts it' : due ? `, and its deadline is ${inSeconds(due)}` : '';
     return `${describePod(pod, timeline)}${why}`;
   };
+  const isOurs = (pod: PodLife) => check === 'evicted' && wasDeletedByScenario(pod, timeline);
+  const mayRollOut = subject.type !== 'pod' && timeline.actionEntries.some(({ verb }) => verb === 'update');
+  const describeReplaced = (pods: PodLife[]) => {
+    const replaced = pods.some(isOurs) ? [] : subject.lives().filter(isOurs);
+    return replaced.length > 0 ? `. Before that, ${listPods(replaced, describe)}` : '';
+  };
   const objection = (): Objection | undefined => {
     const pods = find();
     if (pods.length === 0) return { observed: () => noneWasThere(options) };
@@ -47,8 +53,8 @@ function leave(
     const figures = pods.length > 1 ? `${pods.length - left.length} of ${pods.length} pods are ${check}: ` : '';
     const hint = left.length < pods.length && !options.on ? '. To expect it of some nodes only, name those nodes' : '';
     return {
-      final: check === 'evicted' && left.some(({ deletedAt }) => deletedAt !== undefined),
-      observed: () => `${figures}${listPods(left, describe)}${hint}`,
+      final: check === 'evicted' && !mayRollOut && left.some(({ deletedAt }) => deletedAt !== undefined),
+      observed: () => `${figures}${listPods(left, describe)}${describeReplaced(pods)}${hint}`,
       pods: left.every(({ deletedAt }) => deletedAt === undefined) ? { lives: left, outcome: 'evicted' } : undefined,
       stillThere: check === 'gone' ? left : undefined,
     };
@@ -83,9 +89,10 @@ export function departingPods(subject: Subject, check: 'evicted' | 'gone', optio
   const wasThere = (pod: PodLife) =>
     (pod.bound?.to ?? Infinity) <= since && ((isReplaced(pod) ? pod.deletedAt : pod.goneAt) ?? Infinity) > since;
   const before = subject.lives().filter((pod) => isThere(pod) && wasThere(pod));
-  if (!before.every(isReplaced)) return () => before;
   let after: PodLife[] = [];
   return () => {
+    // A rollout deletes the old pods some time after its step, so this may change while an expectation waits.
+    if (!before.every(isReplaced)) return before;
     if (after.length === 0)
       after = subject.lives().filter((pod) => isThere(pod) && (pod.deletedAt ?? Infinity) > since && !isReplaced(pod));
     return after.length > 0 ? after : before;
