@@ -111,6 +111,22 @@ jobs:
           retention-days: 7
           overwrite: true
 
+  tests:
+    needs: plan
+    if: needs.plan.outputs.hunt == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          micromamba: true
+      # The tests fail runs on purpose, and those must not reach this job's summary.
+      - name: Test evictest itself, with all repeats and the whole catalogue
+        run: exec env -u GITHUB_STEP_SUMMARY npm run test:nightly
+
   report:
     needs: [plan, run, hunt]
     if: always() && needs.plan.result == 'success'

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { inTurn, queuedMs } from './turns.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const MAIN = join(ROOT, 'dist/lib/cli/main.js');
@@ -25,18 +26,26 @@ export function folderWith(files = {}) {
  * Starts the built command with an output folder and a temporary folder of its own.
  * `done` resolves with what execa gives, plus `run` (results.json) and `results` by id.
  * `all` merges two pipes in the order in which they are read. With `onePipe` it has the order of writing, as a terminal does.
+ * A command that runs scenarios waits for its turn first: see turns.js.
  */
 export function start(args, { env, cwd = folderWith(), program = [MAIN], onePipe = false } = {}) {
   const [out, temp] = [folderWith(), env?.TMPDIR ?? folderWith()];
   const variables = { ARTIFACTS: out, TMPDIR: temp, GITHUB_STEP_SUMMARY: '', ...env };
-  const [command, ...rest] = [...(onePipe ? ['sh', '-c', 'exec "$@" 2>&1', 'sh'] : []), process.execPath, ...program];
-  const child = execa(command, [...rest, ...args], {
+  const isHeavy = !program.includes(MAIN) || (['run', 'hunt', 'dev'].includes(args[0]) && !args.includes('--dry-run'));
+  // The shell becomes the command, so the caller has its process from the beginning.
+  const script = `${isHeavy ? 'read -r _ && ' : ''}exec "$@"${onePipe ? ' 2>&1' : ''}`;
+  const child = execa('/bin/sh', ['-c', script, 'sh', process.execPath, ...program, ...args], {
     cwd,
     env: variables,
     reject: false,
     all: true,
     forceKillAfterDelay: false,
   });
+  if (isHeavy)
+    void inTurn(() => {
+      child.stdin.write('\n');
+      return Promise.race([child, untilScenariosBegin(child)]);
+    });
   const done = child.then((outcome) => {
     const file = join(out, 'results.json');
     const run = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
@@ -56,12 +65,18 @@ export function start(args, { env, cwd = folderWith(), program = [MAIN], onePipe
   return { child, done, out, temp, history, untilEntry };
 }
 
+function untilScenariosBegin({ all }) {
+  return new Promise((resolve) => all.on('data', (text) => /^(Running|Hunting) /m.test(text) && resolve()));
+}
+
 export function evictest(args, options) {
   return start(args, options).done;
 }
 
+/** Time in the queue does not count. */
 export async function until(probe, ms = 90_000) {
-  for (const end = performance.now() + ms; performance.now() < end; await setTimeout(20)) {
+  const now = () => performance.now() - queuedMs();
+  for (const end = now() + ms; now() < end; await setTimeout(20)) {
     const found = await probe();
     if (found) return found;
   }

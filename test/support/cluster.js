@@ -6,6 +6,7 @@ import { simulatedStatus } from '#lib/cluster/simulated/node-status.js';
 import { newRunId } from '#lib/kube/marks.js';
 import { Recorder } from '#lib/kube/recorder/recorder.js';
 import { until } from './cli.js';
+import { inTurn } from './turns.js';
 
 const TTL = 'node.alpha.kubernetes.io/ttl';
 
@@ -26,7 +27,9 @@ export async function startCluster({
   const { signal } = new AbortController();
   const programs = await findBinaries({ version, folder: binaries, signal, onProgress() {} });
   const wiring = withDeviceGates({ relay: restartable, quickNodeFailure: false, devices, apiServerFlags }, version);
-  const cluster = await startEmbedded({ binaries: programs, throttled }, { run: newRunId(), wiring, signal, say() {} });
+  const cluster = await inTurn(() =>
+    startEmbedded({ binaries: programs, throttled }, { run: newRunId(), wiring, signal, say() {} }),
+  );
   const { api, kubeconfig } = cluster;
   const kubelets = new Map();
   const recorder = new Recorder(api);

@@ -12,5 +12,7 @@ export function sharedControlPlane() {
 }
 
 export async function stopSharedControlPlane() {
-  await (await starting)?.stop();
+  const cluster = starting;
+  starting = undefined;
+  await (await cluster)?.stop();
 }
