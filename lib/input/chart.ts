@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../support/input-error.js';
-import { objectsIn, valueAt } from './json.js';
+import { hookOf } from './hooks.js';
+import { objectsIn } from './json.js';
 import { groupOf, isA, listOf, titleOf } from './kinds.js';
 import type { KubeObject } from './objects.js';
 import { podSpecOf } from './pod-spec.js';
@@ -11,11 +12,9 @@ export interface Chart {
   remarks: string[];
 }
 
-const INSTALL_HOOKS = ['pre-install', 'post-install', 'crd-install'];
-
 /**
- * What `helm install` would create of these objects, with no two of the same kind and name. `placeOf` says where the
- * object at an index was written.
+ * What `helm install` would create of these objects, with no two of the same kind and name, unless they are hooks of
+ * different phases. `placeOf` says where the object at an index was written.
  */
 export function chartOf(written: readonly KubeObject[], placeOf?: (index: number) => string): Chart {
   const [byName, hooks, merged] = [new Map<string | number, KubeObject>(), [] as KubeObject[], new Set<string>()];
@@ -23,11 +22,14 @@ export function chartOf(written: readonly KubeObject[], placeOf?: (index: number
     const refusal = (cause: string) => new InputError(placeOf ? `${placeOf(index)}: ${cause}` : cause);
     if (isA(object, 'Node'))
       throw refusal('a Node cannot be created from a manifest. Leave it out, and declare a pool under "nodes".');
-    if (!isPartOfInstall(object)) {
+    // `helm template` also prints tests, and the hooks of an upgrade, a rollback and an uninstall.
+    const phases = hookOf(object)?.phases;
+    if (phases?.length === 0) {
       hooks.push(object);
       continue;
     }
-    const key = object.metadata?.name === undefined ? index : `${groupOf(object)} ${titleOf(object)}`;
+    const key =
+      object.metadata?.name === undefined ? index : `${phases?.join() ?? ''} ${groupOf(object)} ${titleOf(object)}`;
     const earlier = byName.get(key);
     const both = earlier && together(earlier, object);
     if (earlier && !both) throw refusal(describeClash(earlier, object));
@@ -35,20 +37,9 @@ export function chartOf(written: readonly KubeObject[], placeOf?: (index: number
     byName.set(key, both ?? object);
   }
   const remarks = [];
-  if (hooks.length > 0) remarks.push(`Passed over, as Helm hooks that an install does not run: ${listOf(hooks)}.`);
+  if (hooks.length > 0) remarks.push(`Skipped, as hooks that an install does not run: ${listOf(hooks)}.`);
   if (merged.size > 0) remarks.push(`Merged, as several namespaces have one of that name: ${[...merged].join(', ')}.`);
   return { objects: [...byName.values()], remarks };
-}
-
-/** When Helm runs it, if it is a hook. */
-export function hooksOf(object: KubeObject): string[] | undefined {
-  const hooks = valueAt(object, ['metadata', 'annotations', 'helm.sh/hook']);
-  return typeof hooks === 'string' ? hooks.split(',').map((hook) => hook.trim()) : undefined;
-}
-
-/** `helm template` also prints tests, and the hooks of an upgrade, a rollback and an uninstall. */
-function isPartOfInstall(object: KubeObject): boolean {
-  return hooksOf(object)?.some((hook) => INSTALL_HOOKS.includes(hook)) ?? true;
 }
 
 /** One object that does the work of two with the same name, if there can be one. */

@@ -13,7 +13,7 @@ export interface ObjectMeta {
   namespace?: string;
   uid?: string;
   labels?: Record<string, string>;
-  ownerReferences?: { kind: string; name: string; uid?: string; controller?: boolean }[];
+  ownerReferences?: { apiVersion?: string; kind: string; name: string; uid?: string; controller?: boolean }[];
   [field: string]: unknown;
 }
 

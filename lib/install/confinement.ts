@@ -51,6 +51,11 @@ const NAME_LABEL = 'kubernetes.io/metadata.name';
 export class Confinement {
   constructor(private readonly bounds: Bounds) {}
 
+  /** Whether containers run the image of `--image`, and not their own. */
+  get replacesImages(): boolean {
+    return this.bounds.podDefaults.imageIsForced;
+  }
+
   /** The namespace in the cluster for a name in a manifest. None, or `default`, is the scenario's own. */
   namespaceFor(_written: string | undefined): string {
     return this.bounds.namespace;

@@ -1,6 +1,5 @@
 import type { Api } from '../kube/client/api.js';
 import { explainUnserved, findKind } from '../kube/client/discovery.js';
-import { hooksOf } from '../input/chart.js';
 import { valueAt } from '../input/json.js';
 import { defines, isA, isKnownClusterWide, listOf, titleOf } from '../input/kinds.js';
 import type { KubeObject } from '../input/objects.js';
@@ -16,7 +15,6 @@ const WHY = {
   definition: 'their CustomResourceDefinitions are left out',
   beyond: "they would act beyond the scenario's namespace on an existing cluster",
   backend: 'the API server could not reach their backend here, and would then refuse requests',
-  hook: 'they are Helm hooks, which end with the install, and no pod ends by itself on a simulated node',
   unserved: 'the cluster has no CustomResourceDefinition for them',
 };
 
@@ -51,7 +49,7 @@ export async function sortOut(
 
 /** What is refused when it is all that was asked for is only left out of a whole chart. */
 async function outcomeOf(object: KubeObject, isAlone: boolean, situation: Situation): Promise<Wanted | string> {
-  const { api, isShared, hasRealNodes, definitions } = situation;
+  const { api, isShared, definitions } = situation;
   if (isShared && isA(object, 'DeviceTaintRule'))
     throw new InputError(
       `${titleOf(object)} could taint other people's devices and evict their pods, so it is not created on an existing cluster. Leave it out, and taint a simulated device with the step taintDevice or with device.taint().`,
@@ -59,7 +57,6 @@ async function outcomeOf(object: KubeObject, isAlone: boolean, situation: Situat
   if (isShared && isKnownClusterWide(object)) return WHY.shared;
   if (isShared && !isAlone && actsBeyondNamespace(object)) return WHY.beyond;
   if (callsABackend(object)) return WHY.backend;
-  if (!hasRealNodes && isA(object, 'Job', 'Pod') && hooksOf(object)) return WHY.hook;
   const definition = definitions.find((candidate) => defines(candidate, object));
   // If a shared cluster serves the kind too, then it has an operator that would act on it.
   if (definition && isShared) return WHY.definition;

@@ -17,6 +17,8 @@ export const UNDO_ANNOTATION = 'evictest/undo';
 export const HEARTBEAT_ANNOTATION = 'evictest/heartbeat';
 /** On namespaces: the paths of objects that were created with finalizers. */
 export const FINALIZED_ANNOTATION = 'evictest/finalized';
+/** On pods of an install hook or a CronJob: a simulated kubelet reports that they have succeeded as they start. */
+export const FINISHES_ANNOTATION = 'evictest/finishes';
 
 export const FENCE: Taint = { key: FENCE_KEY, effect: 'NoSchedule' };
 export const FENCE_TOLERATION: Toleration = { key: FENCE.key, operator: 'Exists', effect: FENCE.effect };

@@ -17,8 +17,17 @@ export const DELETER_BY_REASON = new Map<string | undefined, DeleterKind>([
 ]);
 
 /** Why a pod was deleted that no taint evicted, where the scenario's own steps make that plain. */
-export function plainCauseOf({ node, finishedByUsAt, deletedAt = 0 }: PodLife): string | undefined {
-  if (finishedByUsAt !== undefined) return 'after it had finished';
+export function plainCauseOf(pod: PodLife, timeline: Timeline): string | undefined {
+  const { node, finishedByUsAt, phaseWhenDeleted, disruption, deletedAt = 0 } = pod;
+  if (finishedByUsAt !== undefined || phaseWhenDeleted === 'Succeeded') return 'after it had finished';
+  const { lagBudgetMs } = timeline.start;
+  const wasScaledDown = timeline.workloads
+    .of(pod)
+    .specs.some(
+      ({ at, replicas = 0 }, index, specs) =>
+        Math.abs(deletedAt - at) <= lagBudgetMs && replicas < (specs[index - 1]?.replicas ?? 0),
+    );
+  if (wasScaledDown && !disruption) return 'as its workload was scaled down';
   return node?.failedByUsAt !== undefined && node.gone && node.gone.from <= deletedAt
     ? 'as its node was deleted'
     : undefined;

@@ -213,7 +213,7 @@ function deleters({ timeline, deletions, outcomes }: Judged): Remark[] {
 
 function unattributed(outcomes: PodOutcome[], timeline: Timeline): Remark[] {
   const deleted = outcomes.filter(
-    ({ kind, pod }) => kind === 'unattributed' && !plainCauseOf(pod) && !operatorThatDeleted(pod, timeline),
+    ({ kind, pod }) => kind === 'unattributed' && !plainCauseOf(pod, timeline) && !operatorThatDeleted(pod, timeline),
   );
   const named = firstFew(deleted.map(({ pod, at }) => `${labelOf(pod)} at ${inSeconds(at)}`));
   const text = `These pods were deleted, and nothing shows that the taint controller did it: ${named}.`;

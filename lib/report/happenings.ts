@@ -116,7 +116,7 @@ export function departureOf(outcome: PodOutcome, { againstBudget, timeline }: Fo
     return {
       at: evictedAt,
       word: 'deleted',
-      text: `${label},${operator ? by : ` ${plainCauseOf(pod) ?? 'by someone unknown'}`}`,
+      text: `${label},${operator ? by : ` ${plainCauseOf(pod, timeline) ?? 'by someone unknown'}`}`,
     };
   const timing = describeTiming(outcome);
   return { at: evictedAt, word: 'evicted', text: `${label},${by && `${by},`} ${timing}`, wrong: isWrong(outcome) };

@@ -25,6 +25,8 @@ export interface NewObject extends KindAndName {
   gracePeriodSeconds?: number;
   /** Kubernetes may delete it by itself, or a step may have met it in a way that the forecast cannot follow. */
   isUncertain?: boolean;
+  /** Its pods have ended when its step is over, so no step waits for their eviction. */
+  isFinished?: boolean;
   /** How many pods it has at a time. */
   replicas: number | 'one on each node';
   nodes: number[];

@@ -59,7 +59,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
   let endsAt = Math.max(forecast.now, forecast.latestDeadline);
   for (const pod of forecast.remaining) {
     const [due, taint] = [forecast.dueAt(pod), forecast.dueOf(pod)?.taint];
-    if (!taint) continue;
+    if (!taint || pod.isFinished) continue;
     if (due <= forecast.horizon) endsAt = Math.max(endsAt, due);
     // An expectation gives the file something to check, whether or not the eviction is ever seen.
     if (due <= forecast.horizon || operations.some(({ kind }) => kind === 'expectation')) continue;

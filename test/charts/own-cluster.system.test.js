@@ -171,8 +171,7 @@ describe("charts on a cluster that is the run's own", () => {
 
   it('names all that it leaves out', () => {
     expect(remarksOf('shop'))
-      .to.match(/Helm hooks that an install does not run: Pod smoke/)
-      .and.match(/Helm hooks, which end with the install.*: Job migrate/)
+      .to.match(/hooks that an install does not run: Pod smoke/)
       .and.match(/backend.*: ValidatingWebhookConfiguration shop, APIService v1.metrics/)
       .and.match(/no CustomResourceDefinition for them: Monitor web/)
       .and.match(/No operator runs.*: Basket first, Market main/)

@@ -3,6 +3,7 @@ import { atLeast } from '../../model/kubernetes/version.js';
 import type { Wiring } from '../cluster.js';
 import { flagsForGates } from '../flags/consequences.js';
 import { mergeFlags, usersFlags } from '../flags/merge.js';
+import { QUICK_AUTOSCALERS } from '../flags/tuning.js';
 
 export interface Layout {
   version: string;
@@ -82,6 +83,7 @@ export function controllerFlags({ version, folder }: Layout, wiring: Wiring, thr
     `--service-account-private-key-file=${join(folder, 'accounts.key')}`,
     `--root-ca-file=${join(folder, 'apiserver.crt')}`,
     `--flex-volume-plugin-dir=${join(folder, 'volume-plugins')}`,
+    QUICK_AUTOSCALERS,
     ...(wiring.relay ? ['--kube-api-content-type=application/json'] : []),
     ...(throttled ? [] : [...UNTHROTTLED, ...nodeMonitorFlags(wiring)]),
   ];

@@ -37,6 +37,9 @@ const NAMES = new Set(Object.values(TUNING).flatMap((names) => names.trim().spli
 /** Each controller has such a flag for its number of workers. */
 const WORKERS = /^concurrent-[a-z-]+-syncs$/;
 
+/** By default, an autoscaler first acts 15 s after it was created. */
+export const QUICK_AUTOSCALERS = '--horizontal-pod-autoscaler-sync-period=1s';
+
 export function onlyTunes(flag: string): boolean {
   const { name } = splitFlag(flag);
   return NAMES.has(name) || WORKERS.test(name);

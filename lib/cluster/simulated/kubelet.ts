@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { ignoring } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
+import { FINISHES_ANNOTATION } from '../../kube/marks.js';
 import { NODE_LEASES, nodePath, type Pod, podsPath } from '../../kube/objects.js';
 import type { NodeHealth } from '../../model/history/entry.js';
 import { now } from '../../support/clock.js';
@@ -8,6 +9,7 @@ import { simulatedStatus } from './node-status.js';
 import { type Pace, type Start, startAtOnce } from './pace.js';
 import {
   crashingStatus,
+  exitedStatus,
   type Failure,
   failedStatus,
   hasEnded,
@@ -155,6 +157,7 @@ export class SimulatedKubelet {
       worker.usesVolumes = true;
       if (!this.volumes.mount(pod)) return;
     }
+    if (pod.metadata.annotations?.[FINISHES_ANNOTATION]) return this.#report(pod, exitedStatus(pod, 0, true));
     const crashes = this.pace?.crashes(pod) === true;
     if (crashes && !isPending) return this.#report(pod, crashingStatus(pod));
 

@@ -25,8 +25,13 @@ export function workloadCollections(version: string, namespace?: string): string
   return [
     ...['deployments', 'statefulsets', 'daemonsets'].map((resource) => `/apis/apps/v1${within}/${resource}`),
     `/apis/batch/v1${within}/jobs`,
-    `/apis/policy/${atLeast(version, '1.21.0') ? 'v1' : 'v1beta1'}${within}/poddisruptionbudgets`,
+    budgetsPath(version, namespace),
   ];
+}
+
+export function budgetsPath(version: string, namespace?: string): string {
+  const within = namespace ? `/namespaces/${encodeURIComponent(namespace)}` : '';
+  return `/apis/policy/${atLeast(version, '1.21.0') ? 'v1' : 'v1beta1'}${within}/poddisruptionbudgets`;
 }
 
 /** The entry for a workload or a disruption budget. A Deployment speaks for its ReplicaSets. */

@@ -1,4 +1,4 @@
-import type { BudgetLife, PodLife, WorkloadLife } from './lives.js';
+import { belongsTo, type BudgetLife, hasEnded, type PodLife, type WorkloadLife } from './lives.js';
 import type { NamespaceIndex } from './namespace-index.js';
 import type { BudgetEntry, ObjectEntry, WorkloadEntry } from './object-entries.js';
 import type { ObjectIndex } from './object-index.js';
@@ -16,6 +16,8 @@ export class WorkloadIndex {
   readonly #byPod = new Map<PodLife, WorkloadLife>();
   /** The pods that an object owns, directly or not, by its UID. */
   readonly #dependents = new Map<string, Set<PodLife>>();
+  /** The same by `namespace/Kind/name`. A pod stays listed under an owner that it has lost. */
+  readonly #owned = new Map<string, Set<PodLife>>();
 
   constructor(
     private readonly objects: ObjectIndex,
@@ -48,6 +50,12 @@ export class WorkloadIndex {
     return workload;
   }
 
+  /** Every pod that an object has had, also through a ReplicaSet or a Job. The object is given as `Kind/name`. */
+  podsOf(object: string, namespace = this.start.namespace): PodLife[] {
+    const owned = this.#owned.get(`${namespace ?? ''}/${object}`) ?? [];
+    return [...owned].filter((pod) => belongsTo(pod, object, namespace));
+  }
+
   /** The controlling owner of an object. Both are `Kind/name`. `hash` is that of a ReplicaSet's pods. */
   ownerOf(object: string, hash?: string, namespace = this.start.namespace): string | undefined {
     const seen = this.objects.at(this.objects.uidOf(object, namespace) ?? '');
@@ -68,10 +76,13 @@ export class WorkloadIndex {
       if (owner) pod.higherOwners.push(`${owner.kind}/${owner.name}`);
       uid = owner?.uid;
     }
-    if (this.objects.at(pod.ownerUid ?? '')) return;
-    // Logs do not show a pod's labels.
-    const guess = guessOwner(pod.owner, (suffix) => !labels || suffix === labels['pod-template-hash']);
-    if (guess) pod.higherOwners.push(guess);
+    if (!this.objects.at(pod.ownerUid ?? '')) {
+      // Logs do not show a pod's labels.
+      const guess = guessOwner(pod.owner, (suffix) => !labels || suffix === labels['pod-template-hash']);
+      if (guess) pod.higherOwners.push(guess);
+    }
+    for (const key of [pod.owner, ...pod.higherOwners].map((owner) => `${pod.namespace}/${owner}`))
+      this.#owned.set(key, (this.#owned.get(key) ?? new Set<PodLife>()).add(pod));
   }
 
   /** Watches are not ordered with each other, so a pod may have been seen before its owner. */
@@ -114,6 +125,8 @@ export class WorkloadIndex {
     const specs: (WorkloadEntry | BudgetEntry)[] = (budget ?? this.named(object, namespace))?.specs ?? [];
     const last = specs.at(-1);
     if (last) specs.push({ ...last, at, gone: true });
+    for (const pod of this.named(object, namespace)?.pods ?? [])
+      if (hasEnded(pod) && pod.deletedAt === undefined) pod.deletedByUsAt ??= at;
   }
 
   #move(pod: PodLife): void {

@@ -1,6 +1,7 @@
 import type { AssertionEntry } from '../../model/history/entry.js';
 import { hasEnded, labelOf, type PodLife, type WorkloadLife } from '../../model/history/lives.js';
 import { availabilityOf } from '../../model/workloads/availability.js';
+import { withoutCompleted } from '../../model/workloads/completed.js';
 import type { PodSelection } from '../../model/history/pod-selection.js';
 import type { Context } from '../context.js';
 import { TestPod } from '../verbs/pod.js';
@@ -43,7 +44,7 @@ export function subjectOf(object: TestPod | Workload | Selection | Context): Sub
     const { title: label, selection } = object;
     return { runtime, type: 'selection', label, selection, lives: () => object.lives, wanted: () => null };
   }
-  const lives = () => [...timeline.pods.values()];
+  const lives = () => withoutCompleted([...timeline.pods.values()]);
   return { runtime, type: 'namespace', label: 'the namespace', lives, wanted: () => null };
 }
 

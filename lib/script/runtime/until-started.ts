@@ -9,6 +9,8 @@ import { type Obstacle, obstacleOf, refusalOf } from './obstacles.js';
 export const START_MS = 90_000;
 /** Working out why a pod is Pending costs too much to do at each of a thousand changes. */
 const LOOK_MS = 100;
+/** It takes longer with more pods. A pause of so many times its cost keeps its share of the time fixed. */
+const LOOK_SPACING = 20;
 
 /** A workload that has just been created. */
 interface NewWorkload {
@@ -20,6 +22,10 @@ interface NewWorkload {
   lives: PodLife[];
 }
 
+type Counts = Partial<
+  Record<'replicas' | 'parallelism' | 'completions', number> & Record<'paused' | 'suspend', boolean>
+>;
+
 interface Starting {
   title: string;
   hasStarted: () => boolean;
@@ -27,7 +33,7 @@ interface Starting {
   obstacle: () => Obstacle | undefined;
 }
 
-const hasRun = ({ runningAt, deletedAt, phase }: PodLife) =>
+export const hasRun = ({ runningAt, deletedAt, phase }: PodLife) =>
   (runningAt ?? deletedAt) !== undefined || phase === 'Succeeded';
 
 /**
@@ -66,24 +72,33 @@ export function untilWorkloadsStart(
 }
 
 function wantedBy({ timeline }: ScenarioRuntime, { kind, name, created }: NewWorkload): number {
-  const { replicas = 0, paused } = (created.spec ?? {}) as { replicas?: number; paused?: boolean };
-  if (!podSpecOf(created) || paused) return 0;
-  const recorded = timeline.workloads.named(`${kind}/${name}`);
+  const { replicas = 0, paused, suspend, parallelism = 1, completions = Infinity } = (created.spec ?? {}) as Counts;
+  if (!podSpecOf(created) || paused || suspend) return 0;
+  // What the history says of this name may be about an earlier one that has finished.
+  if (kind === 'Job') return Math.min(parallelism, completions);
+  if (kind === 'Pod') return 1;
+  const recorded = timeline.workloads.named(`${kind}/${name}`, created.metadata?.namespace);
   return (recorded && availabilityOf(recorded, timeline).wanted) ?? replicas;
 }
 
 function mostCertain<T extends Obstacle>(obstacles: T[]): T | undefined {
-  return obstacles.find(({ patienceMs }) => obstacles.every((other) => other.patienceMs >= patienceMs));
+  return obstacles.toSorted((a, b) => Math.sign(a.patienceMs - b.patienceMs) || 0)[0];
 }
 
 async function untilAllStart(runtime: ScenarioRuntime, starting: readonly Starting[]): Promise<void> {
   const giveUpAt = runtime.allow(START_MS);
-  let left = starting;
+  let left = [...starting];
   let stuck: { state: string; until: () => number } | undefined;
-  for (;;) {
-    const lookAt = runtime.now() + LOOK_MS;
-    const haveStarted = () => (left = left.filter(({ hasStarted }) => !hasStarted())).length === 0;
+  // At each change it looks only at one that has yet to start.
+  const haveStarted = () => {
+    while (left.at(-1)?.hasStarted()) left.pop();
+    return left.length === 0;
+  };
+  for (let costMs = 0; ;) {
+    const lookAt = runtime.now() + Math.max(LOOK_MS, LOOK_SPACING * costMs);
     if (await runtime.until(haveStarted, () => lookAt)) return;
+    const began = runtime.now();
+    left = left.filter(({ hasStarted }) => !hasStarted());
     const first = mostCertain(
       left.flatMap(({ title, obstacle }) => [obstacle() ?? []].flat().map((found) => ({ ...found, title }))),
     );
@@ -91,6 +106,7 @@ async function untilAllStart(runtime: ScenarioRuntime, starting: readonly Starti
 
     const { title, cause, advice, patienceMs } = first;
     const state = JSON.stringify([title, patienceMs, progressOf(runtime)]);
+    costMs = runtime.now() - began;
     if (stuck?.state !== state) stuck = { state, until: runtime.allow(Math.min(patienceMs, START_MS)) };
     if (runtime.now() >= Math.min(stuck.until(), giveUpAt()))
       throw new InputError(`${title} never started: ${cause.replace(/\.$/, '')}.${advice ? ` ${advice}` : ''}`);

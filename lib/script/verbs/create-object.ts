@@ -22,6 +22,8 @@ export async function createObject(
   const { api, namespace, confinement, writing } = runtime;
   const name = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'object-'}${runtime.nextId()}`;
   const body = confinement.confine({ ...manifest, metadata: { ...manifest.metadata, name } }, { nodes, bind: false });
+  const owners = manifest.metadata?.ownerReferences?.filter(({ uid = '' }) => runtime.timeline.objects.at(uid));
+  if (owners?.length) body.metadata = { ...body.metadata, ownerReferences: owners };
   const deadline = runtime.allow(SERVED_MS);
   const { namespaced, collectionIn } = await onceServed(runtime, body, () => runtime.now() < deadline());
   const path = `${collectionIn(namespace)}/${encodeURIComponent(name)}`;

@@ -1,6 +1,7 @@
 import { type ClusterWideObjects, POLICY_RELOAD_MS } from '../../cluster/cluster-wide.js';
 import { NAMESPACES } from '../../kube/objects.js';
 import { chartOf } from '../../input/chart.js';
+import { hookOf } from '../../input/hooks.js';
 import { groupOf, isA, listOf, titleOf } from '../../input/kinds.js';
 import type { KubeObject } from '../../input/objects.js';
 import { ownTimesOf } from '../../input/own-times.js';
@@ -15,6 +16,8 @@ import type { OperatorPods } from './operator-pods/operator-pods.js';
 import { TestPod } from './pod.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 import { untilWorkloadsStart } from '../runtime/until-started.js';
+import { Autoscalers } from './steady-state/autoscalers.js';
+import { type Created, Installation } from './steady-state/installation.js';
 import { Workload } from './workload.js';
 import { caveatsOf } from '../../install/caveats.js';
 import { checkFields, OR_SKIP_VALIDATION } from '../../install/check-fields.js';
@@ -46,6 +49,7 @@ interface Placing {
 /** Creates a scenario's manifests, whatever their order, as an install of a chart would. */
 export class Installer {
   readonly #definitions: KubeObject[] = [];
+  #autoscalers?: Autoscalers;
 
   constructor(
     private readonly runtime: ScenarioRuntime,
@@ -80,25 +84,33 @@ export class Installer {
 
     runtime.timeScale.keep?.(wanted.flatMap(({ object }) => ownTimesOf(object, hasRealNodes)));
     const since = runtime.now();
-    const created = await createInStages(
-      wanted,
-      ({ object }) => this.#create(object, placing),
-      () => runtime.sleepUntil(runtime.now() + POLICY_RELOAD_MS),
-    );
-
-    // Nothing here makes the pods of a kind that the scenario itself defined.
-    const started = wanted.flatMap((one) => (one.isOwnKind ? [] : (created.get(one) ?? [])));
-    if (placing.wait ?? true)
-      await untilWorkloadsStart(
-        runtime,
-        started.filter((one) => one instanceof Workload),
-        since,
-      );
-    if (placing.wait ?? !placing.scheduled)
-      for (const one of started) if (one instanceof TestPod && (placing.wait ?? one.node)) await one.untilRunning();
+    const created = await new Installation(runtime, wanted, {
+      autoscalers: (this.#autoscalers ??= new Autoscalers(runtime)),
+      create: (some) =>
+        createInStages(
+          some,
+          ({ object }) => this.#create(object, placing),
+          () => runtime.sleepUntil(runtime.now() + POLICY_RELOAD_MS),
+        ),
+      untilStarted: (some) => this.#untilStarted(some, placing, since),
+      waits: placing.wait ?? true,
+    }).run();
     if (operated.length > 0 && (placing.wait ?? true))
       await operatorPods.untilMade(listOf(operated.map(({ object }) => object)), since);
     return wanted.flatMap((one) => created.get(one) ?? []);
+  }
+
+  async #untilStarted(created: Created, { wait, scheduled }: Placing, since: number): Promise<void> {
+    // Nothing here makes the pods of a kind that the scenario itself defined.
+    const started = [...created].flatMap(([{ isOwnKind }, made]) => (isOwnKind ? [] : (made ?? [])));
+    if (wait ?? true)
+      await untilWorkloadsStart(
+        this.runtime,
+        started.filter((one) => one instanceof Workload),
+        since,
+      );
+    if (wait ?? !scheduled)
+      for (const one of started) if (one instanceof TestPod && (wait ?? one.node)) await one.untilRunning();
   }
 
   async #create(
@@ -108,7 +120,7 @@ export class Installer {
     const { runtime, rights } = this;
     if (!isA(object, 'Pod')) return createObject(runtime, object, nodes, rights.clusterWide);
     const open = heedsTaints ? this.#nodesOpenTo(podSpecOf(object) ?? {}, nodes) : nodes;
-    const placement = open.length > 0 ? { nodes: open, bind: !scheduled } : { nodes, bind: false };
+    const placement = open.length > 0 ? { nodes: open, bind: !scheduled && !hookOf(object) } : { nodes, bind: false };
     return TestPod.create(runtime, object, placement, false);
   }
 

@@ -1,5 +1,6 @@
 import type { PodLife } from '../../model/history/lives.js';
 import type { PodSelection } from '../../model/history/pod-selection.js';
+import { withoutCompleted } from '../../model/workloads/completed.js';
 import { selectedPods } from '../../model/workloads/selection.js';
 import { PodGroup } from './pod-group.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
@@ -17,6 +18,6 @@ export class Selection extends PodGroup {
 
   /** @internal */
   get lives(): PodLife[] {
-    return selectedPods(this.selection, this.runtime.timeline);
+    return withoutCompleted(selectedPods(this.selection, this.runtime.timeline));
   }
 }

@@ -2,7 +2,7 @@ import type { ServedObject } from '../../kube/recorder/object-log.js';
 import type { KubeObject } from '../../input/objects.js';
 import { podSpecPathOf } from '../../input/pod-spec.js';
 import { InputError } from '../../support/input-error.js';
-import { belongsTo, type PodLife } from '../../model/history/lives.js';
+import type { PodLife } from '../../model/history/lives.js';
 import { checkFields, OR_SKIP_VALIDATION } from '../../install/check-fields.js';
 import { checkPatch } from './operator-pods/custom-resource.js';
 import { untilOperatorRests } from './operator-pods/reaction.js';
@@ -36,8 +36,7 @@ export class Workload extends PodGroup {
 
   /** @internal */
   get lives(): PodLife[] {
-    const { timeline, namespace } = this.runtime;
-    return [...timeline.pods.values()].filter((pod) => belongsTo(pod, `${this.kind}/${this.name}`, namespace));
+    return this.runtime.timeline.workloads.podsOf(`${this.kind}/${this.name}`, this.created.metadata?.namespace);
   }
 
   /** The object as the server has it now. */

@@ -10,7 +10,7 @@ import { itemsOf, type NodeChoice, nodeNumbersOf, type NodePool } from '../../sc
 import { type Aim, type Disturbance, type Mention, reachesPods } from './aims.js';
 import { Meetings } from './meetings.js';
 import { best, Numbering } from './numbering.js';
-import { guardedPods, type Target, targetsOf } from './targets.js';
+import { type Breakers, breakersOf, guardedPods, type Target, targetsOf } from './targets.js';
 
 type Indexed<T> = T & { index: number };
 
@@ -61,8 +61,9 @@ export class Placing {
     if (!disturbs || this.#nodes.size < 2) return true;
     const items = itemsOf(disturbs.nodes);
     const isChosen = items.some((item) => typeof item === 'object');
-    if (!isChosen && (!this.#reaches(disturbs) || this.#numbersIn(disturbs.nodes).length === this.#nodes.size))
-      return true;
+    const meetsAll = () =>
+      this.#numbersIn(disturbs.nodes).length === this.#nodes.size && !this.#breakersFor(disturbs)?.size;
+    if (!isChosen && (!this.#reaches(disturbs) || meetsAll())) return true;
     // Taints in a row stand for nodes that are lost together.
     if (!this.steps.aims[index - 1]?.disturbs?.taints?.length) await this.#untilPlaced();
     const nodes = this.nodes(disturbs.nodes).map(({ life }) => life);
@@ -225,14 +226,20 @@ export class Placing {
     return this.#targetsOf(disturbance).filter((target) => this.#meetings.isOpen(disturbance.index, target));
   }
 
+  /** Only a drain heeds disruption budgets. */
+  #breakersFor({ of }: Disturbance): Breakers | undefined {
+    return typeof of === 'string' ? breakersOf(this.runtime.timeline) : undefined;
+  }
+
   #targetsOf({ of, index }: Indexed<Disturbance>): Target[] {
     const { timeline } = this.runtime;
-    const named = (pod?: string) => targetsOf(this.#placed(pod), timeline, pod);
+    const breakers = this.#breakersFor({ of });
+    const named = (pod?: string) => targetsOf(this.#placed(pod), timeline, pod, breakers);
     if (typeof of === 'object') return named(of.pod);
     const guarded = of === 'guarded' ? guardedPods(timeline) : [];
     const faulted = this.#mentions.flatMap(({ pod, how }) => (how === 'fault' ? this.#placed(pod).slice(0, 1) : []));
     const essential = guarded.length > 0 ? guarded : faulted.filter(wasScheduled);
-    if (essential.length > 0) return targetsOf(essential, timeline);
+    if (essential.length > 0) return targetsOf(essential, timeline, undefined, breakers);
     const spoken = this.#mentions.filter((one) => one.how === 'lasts' || (one.how !== 'fault' && one.index > index));
     if (of || spoken.length === 0) return named();
     return [...new Map(spoken.flatMap(({ pod }) => named(pod)).map((target) => [target.label, target])).values()];
