@@ -1,71 +1,221 @@
-import type { V1PersistentVolume, V1PersistentVolumeClaim } from '@kubernetes/client-node';
+import type { V1CSIDriver, V1VolumeAttachment } from '@kubernetes/client-node';
 import { ignoring } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
-import { isScenarioNamespace, SIMULATED_LABEL } from '../../kube/marks.js';
+import type { Recorder } from '../../kube/recorder/recorder.js';
 import { Watch } from '../../kube/recorder/watch.js';
+import { matchesTerm } from '../../model/kubernetes/selector.js';
+import type { SimulatedKubelet } from './kubelet.js';
+import { isForManyNodes } from './volume-kinds.js';
+import { FORCE_DETACH_MS, VolumeMounts } from './volume-mounts.js';
+import { affinityFor, type Claim, madeVolumeName, provision, STAYS_IN, type Volume, VOLUMES } from './volume-provisioner.js';
 
 const CLAIMS = '/api/v1/persistentvolumeclaims';
-const VOLUMES = '/api/v1/persistentvolumes';
+const ATTACHMENTS = '/apis/storage.k8s.io/v1/volumeattachments';
+const DRIVERS = '/apis/storage.k8s.io/v1/csidrivers';
 
-type Claim = V1PersistentVolumeClaim & { metadata: { name: string; namespace: string; uid: string } };
+type Attachment = V1VolumeAttachment & { metadata: { name: string } };
+
+/** On a node: the attach/detach controller ignores a node without it. */
+export const ATTACHED_BY_CONTROLLER = { 'volumes.kubernetes.io/controller-managed-attach-detach': 'true' };
+
+const keyOf = ({ namespace, name }: { namespace?: string; name?: string } = {}) => `${namespace ?? ''}/${name ?? ''}`;
 
 /**
- * Stands for the provisioner of every storage class, on a cluster that is the run's own. Each claim of a scenario gets
- * a volume that any node can use, and the real controller binds the two.
+ * Stands for every storage driver, on a cluster that is the run's own. It makes volumes and attaches them when it is
+ * asked to. Kubernetes' own binder, scheduler and attach/detach controller decide all the rest.
  */
 export class SimulatedVolumes {
-  readonly #served = new Map<string, Promise<void>>();
+  /** By `namespace/name`. */
+  readonly #claims = new Map<string, Claim>();
+  readonly #unbound = new Set<string>();
+  /** By the claim's UID: whether a volume was made for it. */
+  readonly #made = new Map<string, Promise<boolean>>();
+  readonly #volumes = new Map<string, Volume>();
+  /** By volume: the name of its attachment to each node. */
+  readonly #attachments = new Map<string, Map<string, string>>();
+  readonly #driversWithoutAttach = new Set<string>();
+  /** The volumes whose node affinity is being set. */
+  readonly #settling = new Set<string>();
+  readonly #mounts = new Map<string, VolumeMounts>();
+  /** By claim: the mounts that have asked for it. */
+  readonly #askers = new Map<string, Set<VolumeMounts>>();
+  #following?: Promise<unknown>;
 
   constructor(
     private readonly api: Api,
+    private readonly recorder: Recorder,
     private readonly run: string,
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  /** Resolves once no new claim can be missed. It serves until `signal` fires. */
-  async start(signal: AbortSignal): Promise<void> {
+  /** Resolves once no new claim can be missed. It serves until the recorder stops, and watches more from the first claim on. */
+  async start(): Promise<void> {
+    const { listeners } = this.recorder;
+    listeners.nodes.add((node, gone) => gone || this.#mounts.get(node.metadata.name)?.sawNode(node));
+    listeners.pods.add((pod, gone) => gone && this.#mounts.get(pod.spec?.nodeName ?? '')?.sawPodGo(pod));
+    await this.#follow<Claim>(CLAIMS, (claim, gone) => {
+      this.#following ??= Promise.all([
+        this.#follow<V1CSIDriver>(DRIVERS, ({ metadata, spec }, gone) =>
+          this.#driversWithoutAttach[!gone && spec.attachRequired === false ? 'add' : 'delete'](metadata?.name ?? ''),
+        ).catch(ignoring(404)),
+        this.#follow<Volume>(VOLUMES, (volume, gone) => this.#sawVolume(volume, gone)),
+        this.#follow<Attachment>(ATTACHMENTS, (attachment, gone) => this.#sawAttachment(attachment, gone)),
+      ]).catch(this.onError);
+      this.#sawClaim(claim, gone);
+    });
+  }
+
+  /** From now on the kubelet starts a pod only when it has its volumes. What it returns forgets the node. */
+  serve(kubelet: SimulatedKubelet): () => void {
+    const mounts: VolumeMounts = new VolumeMounts(kubelet, {
+      volumeFor: (claim, node) => {
+        this.#askers.set(claim, (this.#askers.get(claim) ?? new Set<VolumeMounts>()).add(mounts));
+        return this.#volumeFor(claim, node);
+      },
+      shortenedWaitMs: () => {
+        const factor = kubelet.pace?.timeScale ?? 1;
+        return factor < 1 ? FORCE_DETACH_MS * factor : undefined;
+      },
+      detach: (claim, node, waitedMs) => this.#detach(claim, node, waitedMs),
+      onError: this.onError,
+    });
+    kubelet.volumes = mounts;
+    this.#mounts.set(kubelet.node, mounts);
+    return () => void this.#mounts.delete(kubelet.node);
+  }
+
+  /** Shows each object that is there, and then each change. */
+  async #follow<T extends { metadata?: { uid?: string } }>(
+    path: string,
+    onChange: (object: T, gone: boolean) => unknown,
+  ): Promise<void> {
+    const [signal, known] = [this.recorder.stopped, new Map<string | undefined, T>()];
+    const saw = (object: T, gone: boolean) => {
+      if (gone) known.delete(object.metadata?.uid);
+      else known.set(object.metadata?.uid, object);
+      onChange(object, gone);
+    };
     const list = async () => {
-      const { items, resourceVersion } = await this.api.list<Claim>(CLAIMS, {}, { signal });
-      for (const claim of items) this.#sawClaim(claim, false);
+      const { items, resourceVersion } = await this.api.list<T>(path, {}, { signal });
+      const listed = new Set(items.map(({ metadata }) => metadata?.uid));
+      for (const [uid, object] of known) if (!listed.has(uid)) saw(object, true);
+      for (const object of items) saw(object, false);
       return resourceVersion;
     };
-    const watch = new Watch<Claim>(this.api, CLAIMS, await list(), {
-      onChange: (claim, gone) => this.#sawClaim(claim, gone),
-      onExpired: list,
-      onResumed: () => undefined,
-    });
-    watch.run(signal).catch(this.onError);
+    const follower = { onChange: saw, onExpired: list, onResumed: () => undefined };
+    new Watch<T>(this.api, path, await list(), follower).run(signal).catch(this.onError);
   }
 
   #sawClaim(claim: Claim, gone: boolean): void {
-    const { namespace, uid } = claim.metadata;
-    const served = this.#served.get(uid);
+    const [key, { uid, deletionTimestamp }] = [keyOf(claim.metadata), claim.metadata];
+    const isUnbound = !gone && !deletionTimestamp && !claim.spec?.volumeName;
+    this.#unbound[isUnbound ? 'add' : 'delete'](key);
     if (gone) {
-      this.#served.delete(uid);
-      served?.then(() => this.api.delete(`${VOLUMES}/pvc-${uid}`)).catch(this.onError);
-    } else if (!served && isScenarioNamespace(namespace) && !claim.spec?.volumeName) {
-      this.#served.set(uid, this.#provision(claim).catch(this.onError));
+      this.#claims.delete(key);
+      this.#askers.delete(key);
+      this.#made
+        .get(uid)
+        ?.then((isMade) => isMade && this.api.delete(`${VOLUMES}/${madeVolumeName(claim)}`))
+        .catch(this.onError);
+      this.#made.delete(uid);
+      return;
     }
+    this.#claims.set(key, claim);
+    if (isUnbound) this.#provision(claim);
+    else this.#changed(key);
   }
 
-  async #provision({ metadata: { name, namespace, uid }, spec: wanted }: Claim): Promise<void> {
-    if (!wanted) return;
-    const { storageClassName = '', accessModes, volumeMode, resources } = wanted;
-    // A scenario that brings volumes of a class, such as local ones, is about those.
-    const { items } = await this.api.list<V1PersistentVolume>(VOLUMES, { labelSelector: `!${SIMULATED_LABEL}` });
-    if (items.some(({ spec }) => (spec?.storageClassName ?? '') === storageClassName)) return;
-    const volume = {
-      metadata: { name: `pvc-${uid}`, labels: { [SIMULATED_LABEL]: this.run } },
-      spec: {
-        storageClassName,
-        accessModes,
-        volumeMode,
-        capacity: { storage: resources?.requests?.storage },
-        claimRef: { apiVersion: 'v1', kind: 'PersistentVolumeClaim', name, namespace, uid },
-        hostPath: { path: `/var/lib/evictest/${uid}` },
-      },
+  #provision(claim: Claim): void {
+    const { uid, namespace } = claim.metadata;
+    const nodes = () => [...(this.recorder.recordingOf(namespace)?.timeline.nodes.values() ?? [])];
+    const made = (this.#made.get(uid) ?? Promise.resolve(false))
+      .then((isMade) => isMade || provision(this.api, this.run, claim, nodes()))
+      .catch((error: unknown) => (this.onError(error), false));
+    this.#made.set(uid, made);
+  }
+
+  #sawVolume(volume: Volume, gone: boolean): void {
+    const { name } = volume.metadata;
+    if (gone) {
+      this.#volumes.delete(name);
+      this.#settling.delete(name);
+      // Its nodes have gone too, and the controller would keep these for six minutes.
+      for (const attachment of this.#attachments.get(name)?.values() ?? [])
+        this.api.delete(`${ATTACHMENTS}/${attachment}`).catch(this.onError);
+      return;
+    }
+    this.#volumes.set(name, volume);
+    this.#changed(keyOf(volume.spec?.claimRef));
+    // Another claim may have taken the user's volume that one of these was left to.
+    if (name === `pvc-${volume.spec?.claimRef?.uid ?? ''}`) return;
+    for (const claim of [...this.#unbound].flatMap((key) => this.#claims.get(key) ?? [])) this.#provision(claim);
+  }
+
+  #sawAttachment({ metadata: { name }, spec: { nodeName, source }, status }: Attachment, gone: boolean): void {
+    const volume = source.persistentVolumeName ?? '';
+    const nodes = this.#attachments.get(volume) ?? new Map<string, string>();
+    if (gone) nodes.delete(nodeName);
+    else nodes.set(nodeName, name);
+    if (nodes.size > 0) this.#attachments.set(volume, nodes);
+    else this.#attachments.delete(volume);
+    this.#changed(keyOf(this.#volumes.get(volume)?.spec?.claimRef));
+    if (gone || status?.attached) return;
+    this.api
+      .patch(`${ATTACHMENTS}/${name}/status`, { status: { attached: true } })
+      .catch(ignoring(404))
+      .catch(this.onError);
+  }
+
+  #boundTo(claim: string): Volume | undefined {
+    const { spec, status } = this.#claims.get(claim) ?? {};
+    return status?.phase === 'Bound' ? this.#volumes.get(spec?.volumeName ?? '') : undefined;
+  }
+
+  /** Records what has become of a claim's volume, and wakes the pods that wait for it. */
+  #changed(claim: string): void {
+    const [{ metadata } = {}, volume] = [this.#claims.get(claim), this.#boundTo(claim)];
+    if (!metadata || !volume) return;
+    const [attachedTo] = this.#attachments.get(volume.metadata.name)?.keys() ?? [];
+    const state = {
+      namespace: metadata.namespace,
+      claim: metadata.name,
+      nodeAffinity: volume.spec?.nodeAffinity?.required?.nodeSelectorTerms,
+      heldBy: isForManyNodes(volume.spec?.accessModes) ? undefined : attachedTo,
     };
-    // A volume that is refused is one scenario's trouble, and its pod will say that the claim is not bound.
-    await this.api.create(VOLUMES, volume).catch(ignoring(403, 422));
+    const recording = this.recorder.recordingOf(metadata.namespace);
+    const last = recording?.timeline.volumes.of(metadata.namespace, metadata.name);
+    if (JSON.stringify([last?.nodeAffinity, last?.heldBy]) !== JSON.stringify([state.nodeAffinity, state.heldBy]))
+      recording?.record({ type: 'volume', ...state });
+    for (const mounts of this.#askers.get(claim) ?? []) mounts.sawClaim(claim);
+  }
+
+  #volumeFor(claim: string, node: string): { attachAs?: string } | undefined {
+    const [volume, labels] = [this.#boundTo(claim), this.recorder.nodes.get(node)?.labels ?? {}];
+    if (!volume) return undefined;
+    const { metadata, spec: { csi, nodeAffinity } = {} } = volume;
+    const nodeSelectorTerms = nodeAffinity ? undefined : affinityFor(metadata.annotations?.[STAYS_IN], labels);
+    if (nodeSelectorTerms) {
+      const patch = { spec: { nodeAffinity: { required: { nodeSelectorTerms } } } };
+      if (!this.#settling.has(metadata.name))
+        this.api.patch(`${VOLUMES}/${metadata.name}`, patch).catch(ignoring(404, 422)).catch(this.onError);
+      this.#settling.add(metadata.name);
+      return undefined;
+    }
+    if (nodeAffinity?.required?.nodeSelectorTerms.some((term) => matchesTerm(term, { name: node, labels })) === false)
+      return undefined;
+    const needsAttach = csi && !this.#driversWithoutAttach.has(csi.driver);
+    return needsAttach ? { attachAs: `kubernetes.io/csi/${csi.driver}^${csi.volumeHandle}` } : {};
+  }
+
+  async #detach(claim: string, node: string, waitedMs: number): Promise<void> {
+    const { metadata } = this.#claims.get(claim) ?? {};
+    const attachment = this.#attachments.get(this.#boundTo(claim)?.metadata.name ?? '')?.get(node);
+    if (!metadata || !attachment) return;
+    const { namespace, name } = metadata;
+    const recording = this.recorder.recordingOf(namespace);
+    const wait = { from: (recording?.now() ?? 0) - waitedMs, realMs: FORCE_DETACH_MS };
+    recording?.record({ type: 'volume-freed', namespace, claim: name, ...wait });
+    // A node that was deleted has no status in which to give the volume up. The controller finds it detached.
+    if (!this.recorder.nodes.has(node)) await this.api.delete(`${ATTACHMENTS}/${attachment}`);
   }
 }
