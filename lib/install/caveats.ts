@@ -1,5 +1,4 @@
 import { isKubernetesOwn, listOf } from '../input/kinds.js';
-import { claimsOf } from '../input/pod-spec.js';
 import type { Situation, Wanted } from './sort-out.js';
 
 /** Remarks about objects that are created, but may not do here what the user expects of them. */
@@ -19,10 +18,6 @@ export function caveatsOf(
   if (isShared && custom.length > 0)
     remarks.push(
       `The cluster's operators may act on these, and evictest undoes only what is in the scenario's namespace: ${listOf(custom)}.`,
-    );
-  if (!hasRealNodes && !isShared && objects.some((object) => claimsOf(object).length > 0))
-    remarks.push(
-      'Volumes are simulated, and a pod can use one on another node immediately. A real volume may be tied to a zone or a node, and takes time to detach.',
     );
   return remarks;
 }

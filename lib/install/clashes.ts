@@ -20,11 +20,14 @@ const DEFAULT_CLASS = ['storageclass.kubernetes.io', 'storageclass.beta.kubernet
   (prefix) => `${prefix}/is-default-class`,
 );
 
+export function isDefaultClass(storageClass: KubeObject): boolean {
+  return DEFAULT_CLASS.some((key) => valueAt(storageClass, ['metadata', 'annotations', key]) === 'true');
+}
+
 /** Whether this cluster-wide object acts on others that do not name it, so that no other scenario may run beside it. */
 export function affectsEveryScenario(object: KubeObject, hasRealNodes: boolean): boolean {
   if (isA(object, 'PriorityClass')) return object.globalDefault === true;
-  if (isA(object, 'StorageClass'))
-    return DEFAULT_CLASS.some((key) => valueAt(object, ['metadata', 'annotations', key]) === 'true');
+  if (isA(object, 'StorageClass')) return isDefaultClass(object);
   // A real kubelet runs the chart's own code, which then has these rights in every namespace.
   if (isA(object, 'ClusterRoleBinding')) return hasRealNodes;
   return isKubernetesOwn(object) && !isA(object, ...PASSIVE);
@@ -58,6 +61,7 @@ function namesUsedBy(object: KubeObject): string[] {
     ...(isBuiltInGroup(groupOf(object)) ? [] : [groupOf(object)]),
     ...named('PriorityClass', priorityClassName).filter((name) => !name.startsWith('PriorityClass/system-')),
     ...named('RuntimeClass', runtimeClassName),
+    ...named('CSIDriver', isA(object, 'StorageClass') && object.provisioner),
     ...claimsOf(object).flatMap((claim) => named('StorageClass', valueAt(claim, ['spec', 'storageClassName']))),
   ];
 }

@@ -3,11 +3,9 @@ import type { V1StorageClass } from '@kubernetes/client-node';
 import {
   HOSTNAME,
   isForManyNodes,
-  isZoneKey,
   simulatedDriverOf,
   type VolumeKind,
   volumeKindOf,
-  zoneLabelsOf,
 } from '../cluster/simulated/volume-kinds.js';
 import {
   CLASS_ANNOTATION,
@@ -25,6 +23,7 @@ import { claimsOf } from '../input/pod-spec.js';
 import { ignoring } from '../kube/client/api-error.js';
 import type { Api } from '../kube/client/api.js';
 import { SIMULATED_LABEL } from '../kube/marks.js';
+import { isZoneKey, zoneLabelsOf } from '../model/kubernetes/zones.js';
 import { isDefaultClass } from './clashes.js';
 import type { LabelledNode } from './node-demands.js';
 import { markWhatTiesVolumes } from './without-volumes.js';

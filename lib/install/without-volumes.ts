@@ -1,7 +1,9 @@
+import { isForManyNodes, volumeKindOf } from '../cluster/simulated/volume-kinds.js';
 import { isObject, objectsIn, removeFields, valueAt } from '../input/json.js';
 import { isA } from '../input/kinds.js';
 import type { KubeObject } from '../input/objects.js';
 import { podSpecOf, podSpecPathOf } from '../input/pod-spec.js';
+import { LACKS_VOLUME_ANNOTATION } from '../kube/marks.js';
 
 /** On a pod: the names of the volumes that were claims. They hold no local data, so a drain does not count them. */
 export const REPLACED_CLAIMS = 'evictest/replaced-claims';
@@ -30,10 +32,41 @@ export function runWithoutVolumes(object: KubeObject): string[] {
     ...volumes.filter(({ name }) => !claimed.has(name)),
     ...[...claimed].map((name) => ({ name, emptyDir: {} })),
   ];
-  const template = valueAt(object, podSpecPathOf(object)?.slice(0, -1) ?? []) as Pick<KubeObject, 'metadata'>;
-  const annotations = { ...(template.metadata?.annotations as object), [REPLACED_CLAIMS]: [...claimed].join() };
-  template.metadata = { ...template.metadata, annotations };
+  annotatePods(object, { [REPLACED_CLAIMS]: [...claimed].join() });
   for (const container of [spec.containers, spec.initContainers].flatMap(objectsIn))
     removeFields(container, 'volumeDevices');
   return [REMARK];
+}
+
+function annotatePods(object: KubeObject, added: Record<string, string>): void {
+  const template = valueAt(object, podSpecPathOf(object)?.slice(0, -1) ?? []) as Pick<KubeObject, 'metadata'>;
+  template.metadata = { ...template.metadata, annotations: { ...(template.metadata?.annotations as object), ...added } };
+}
+
+/** The same objects, in which each pod says what would tie its volumes to a place, so that the judge can tell when that matters. */
+export function markWhatTiesVolumes(objects: readonly KubeObject[]): KubeObject[] {
+  const ofKind = (kind: string) => objects.filter((object) => isA(object, kind));
+  const claims = new Map(ofKind('PersistentVolumeClaim').map((claim) => [claim.metadata?.name, claim]));
+  const placed = ofKind('PersistentVolume').filter((volume) => valueAt(volume, ['spec', 'local']));
+  const tieOf = (claim: unknown) => {
+    const name = valueAt(claim, ['spec', 'storageClassName']);
+    const { provisioner = name } = ofKind('StorageClass').find(({ metadata }) => metadata?.name === name) ?? {};
+    const kind = volumeKindOf(typeof provisioner === 'string' ? provisioner : '');
+    const isLocal = kind === 'local' || provisioner === 'kubernetes.io/no-provisioner';
+    if (isLocal || placed.some((volume) => valueAt(volume, ['spec', 'storageClassName']) === name)) return 'node';
+    return kind === 'files' || isForManyNodes([valueAt(claim, ['spec', 'accessModes'])].flat()) ? [] : 'zone';
+  };
+  return objects.map((object) => {
+    // A claim that is not among these objects is taken for a usual cloud disk. An ephemeral volume goes with its pod.
+    const ties = [
+      ...objectsIn(valueAt(object, ['spec', 'volumeClaimTemplates'])),
+      ...objectsIn(podSpecOf(object)?.volumes).flatMap(({ persistentVolumeClaim: source }) =>
+        isObject(source) ? (claims.get(String(source.claimName)) ?? {}) : [],
+      ),
+    ].flatMap(tieOf);
+    if (ties.length === 0 || !podSpecOf(object)) return object;
+    const marked = structuredClone(object);
+    annotatePods(marked, { [LACKS_VOLUME_ANNOTATION]: ties.includes('node') ? 'node' : 'zone' });
+    return marked;
+  });
 }

@@ -19,6 +19,8 @@ export const HEARTBEAT_ANNOTATION = 'evictest/heartbeat';
 export const FINALIZED_ANNOTATION = 'evictest/finalized';
 /** On pods of an install hook or a CronJob: a simulated kubelet reports that they have succeeded as they start. */
 export const FINISHES_ANNOTATION = 'evictest/finishes';
+/** On pods that run without their volumes: `node` or `zone`, which a real volume would be tied to. */
+export const LACKS_VOLUME_ANNOTATION = 'evictest/lacks-volume';
 
 export const FENCE: Taint = { key: FENCE_KEY, effect: 'NoSchedule' };
 export const FENCE_TOLERATION: Toleration = { key: FENCE.key, operator: 'Exists', effect: FENCE.effect };

@@ -1,4 +1,4 @@
-import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
+import type { V1Container, V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import type { Placement } from '../model/kubernetes/placement.js';
 import { parseQuantity, type Resources } from '../model/kubernetes/resources.js';
 
@@ -22,6 +22,13 @@ export function placementOf(spec?: V1PodSpec): Placement {
     hasSchedulingGates: spec?.schedulingGates?.length ? true : undefined,
     requests: Object.keys(requests).length > 0 ? requests : undefined,
   };
+}
+
+/** The names of its PersistentVolumeClaims, with those that are made for its ephemeral volumes. */
+export function claimNamesOf({ metadata, spec }: V1Pod): string[] {
+  return (spec?.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
+    ephemeral ? `${metadata?.name ?? ''}-${name}` : (persistentVolumeClaim?.claimName ?? []),
+  );
 }
 
 function isSteered({ affinity, topologySpreadConstraints, volumes, resourceClaims }: V1PodSpec): boolean {

@@ -7,6 +7,7 @@ import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
 import { deadlineRule } from './rules/deadlines/rule.js';
 import { evidenceRule, withoutUnproven } from './rules/evidence.js';
 import { expectationRule } from './rules/expectations/rule.js';
+import { missingVolumeRule } from './rules/missing-volumes.js';
 import { outOfServiceRule } from './rules/out-of-service.js';
 import type { Check } from './rules/rule.js';
 import { stepRule } from './rules/steps.js';
@@ -30,6 +31,7 @@ export function checksOf(timeline: Timeline, outcomes: readonly PodOutcome[], tr
     budgetRule(outcomes),
     expectationRule(outcomes),
     stepRule,
+    missingVolumeRule,
     controllerRule(outcomes),
     evidenceRule,
   ];

@@ -1,6 +1,3 @@
-import type { Labels } from '../../model/kubernetes/selector.js';
-import { RESERVATION_LABEL } from '../../kube/marks.js';
-
 /** Where a kind of volume can be used, and whether it must be attached to a node first. */
 export const VOLUME_KINDS = {
   /** A cloud provider's disk. */
@@ -34,16 +31,3 @@ export function isForManyNodes(accessModes: readonly unknown[] = []): boolean {
 }
 
 export const HOSTNAME = 'kubernetes.io/hostname';
-
-/** Kubernetes' own label, its older name, or a CSI driver's, such as `topology.ebs.csi.aws.com/zone`. */
-export function isZoneKey(key: string): boolean {
-  return key.endsWith('/zone');
-}
-
-/** A node's zone labels, Kubernetes' own first. The zone that only keeps a scenario's failing nodes apart is none. */
-export function zoneLabelsOf(labels: Labels): [key: string, zone: string][] {
-  const isUsual = (key: string) => Number(key === 'topology.kubernetes.io/zone');
-  return Object.entries(labels)
-    .filter(([key, value]) => isZoneKey(key) && value !== labels[RESERVATION_LABEL])
-    .sort(([a], [b]) => isUsual(b) - isUsual(a));
-}

@@ -4,13 +4,13 @@ import type { Api } from '../../kube/client/api.js';
 import { SIMULATED_LABEL } from '../../kube/marks.js';
 import { parseQuantity } from '../../model/kubernetes/resources.js';
 import { type Labels, matchesTerm, type NodeSelectorTerm } from '../../model/kubernetes/selector.js';
+import { zoneLabelsOf } from '../../model/kubernetes/zones.js';
 import {
   HOSTNAME,
   isForManyNodes,
   simulatedDriverOf,
   VOLUME_KINDS,
   volumeKindOf,
-  zoneLabelsOf,
 } from './volume-kinds.js';
 
 export const VOLUMES = '/api/v1/persistentvolumes';

@@ -2,7 +2,8 @@ import { hasUnknownPreStop, probePeriodsMsOf, startTimesOf, whyNeverReady } from
 import type { PodEntry } from '../../model/history/object-entries.js';
 import { maskedMessage } from '../../support/masking.js';
 import type { Pod } from '../objects.js';
-import { placementOf } from '../placement.js';
+import { LACKS_VOLUME_ANNOTATION } from '../marks.js';
+import { claimNamesOf, placementOf } from '../placement.js';
 import { groupOf } from './device-states.js';
 
 export type PodState = Omit<PodEntry, 'at'>;
@@ -18,6 +19,7 @@ export function stateOfPod(pod: Pod): PodState {
   const preStop = containers.some(({ lifecycle }) => lifecycle?.preStop) || undefined;
   const probe = containers.some(({ readinessProbe, startupProbe }) => readinessProbe ?? startupProbe) || undefined;
   const longestStartMs = startTimesOf(spec).readyMs + probePeriodsMsOf(spec);
+  const claims = claimNamesOf(pod);
   return {
     type: 'pod',
     uid: metadata.uid,
@@ -37,6 +39,8 @@ export function stateOfPod(pod: Pod): PodState {
       gated: spec?.readinessGates?.length ? true : undefined,
       probe,
       group: groupOf(pod),
+      claims: claims.length > 0 ? claims : undefined,
+      lacksVolumeOf: (['node', 'zone'] as const).find((one) => one === metadata.annotations?.[LACKS_VOLUME_ANNOTATION]),
     },
     owner: owner && `${owner.kind}/${owner.name}`,
     ownerUid: owner?.uid,
@@ -59,7 +63,7 @@ function ownReasonsIn(message: string): string | undefined {
     .split(/\.(?: +(?:preemption:|no new claims).*)?$/s);
   const own = reasons
     .split(/, (?=\d+ )/)
-    .filter((reason) => !ABOUT_OTHER_NODES.test(reason) || reason.includes('volume'))
+    .filter((reason) => !ABOUT_OTHER_NODES.test(reason) || /volume/i.test(reason))
     .map((reason) => reason.replace(/^\d+ /, ''));
   return own.join(', ') || undefined;
 }

@@ -3,7 +3,7 @@ import { DEVICE_RESOURCES } from '../kubernetes/device.js';
 import { CALL, CONTROLLER_ID, RECORDED_OPERATOR, REPLY } from './call-entries.js';
 import { CLAIM, DEVICE_CLASS, DEVICES_UNREAD, SLICE, TAINT_DEVICE_ACTION, TAINT_RULE } from './device-entries.js';
 import { entry, flag, LABEL_SELECTOR, number, SPAN, TAINT, text, VENDOR_CLAIMS } from './fields.js';
-import { BUDGET, NODE, OBJECT, POD, WORKLOAD } from './object-entries.js';
+import { BUDGET, NODE, OBJECT, POD, VOLUME, VOLUME_FREED, WORKLOAD } from './object-entries.js';
 import type { PodSelection } from './pod-selection.js';
 
 export type { CallEntry, ReplyEntry } from './call-entries.js';
@@ -258,6 +258,8 @@ export const ENTRIES = {
   pod: POD,
   workload: WORKLOAD,
   budget: BUDGET,
+  volume: VOLUME,
+  'volume-freed': VOLUME_FREED,
   object: OBJECT,
   slice: SLICE,
   'taint-rule': TAINT_RULE,

@@ -34,10 +34,11 @@ export const LABEL_SELECTOR = z.toZod<LabelSelector>()(
   z.object({ matchLabels: LABELS, matchExpressions: REQUIREMENTS }).partial(),
 );
 
+export const NODE_AFFINITY = z.array(z.object({ matchExpressions: REQUIREMENTS, matchFields: REQUIREMENTS }).partial());
 export const PLACEMENT = z.toZod<Placement>()(
   z.object({
     nodeSelector: LABELS.optional(),
-    nodeAffinity: z.array(z.object({ matchExpressions: REQUIREMENTS, matchFields: REQUIREMENTS }).partial()).optional(),
+    nodeAffinity: NODE_AFFINITY.optional(),
     antiAffinity: z.array(z.object({ labelSelector: LABEL_SELECTOR.optional(), topologyKey: text })).optional(),
     mustSpread: flag,
     isSteered: flag,

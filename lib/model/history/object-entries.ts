@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DELETER } from './call-entries.js';
-import { AMOUNTS, entry, flag, LABEL_SELECTOR, LABELS, number, PLACEMENT, TAINT, text, TOLERATION } from './fields.js';
+import { AMOUNTS, entry, flag, LABEL_SELECTOR, LABELS, NODE_AFFINITY, number, PLACEMENT, TAINT, text, TOLERATION } from './fields.js';
 
 // The entries that show an object of the cluster as a watch showed it.
 
@@ -28,6 +28,10 @@ const POD_TRAITS = z.object({
   gated: flag,
   /** A readiness or startup probe decides when it is ready. */
   probe: flag,
+  /** The names of its PersistentVolumeClaims. */
+  claims: z.array(text).optional(),
+  /** It runs without a volume that would be tied to its node or its zone. */
+  lacksVolumeOf: z.enum(['node', 'zone']).optional(),
   /** Its PodGroup, and the names of the pod's ResourceClaims. A claim may be reserved for the whole group. */
   group: z.object({ name: text, claims: z.array(text) }).optional(),
 });
@@ -117,6 +121,27 @@ export const BUDGET = entry('budget', {
   gone: flag,
 });
 export type BudgetEntry = z.infer<typeof BUDGET>;
+
+/** The simulated volume of a claim, whenever one of these fields changed. */
+export const VOLUME = entry('volume', {
+  namespace: text,
+  claim: text,
+  /** One of these terms must match a node that uses it. */
+  nodeAffinity: NODE_AFFINITY.optional(),
+  /** The node that it is attached to, if only one node at a time can use it. */
+  heldBy: text.optional(),
+});
+export type VolumeEntry = z.infer<typeof VOLUME>;
+
+/** A time scale has cut short the wait for a failed node to give up a claim's volume. The wait began at `from`. */
+export const VOLUME_FREED = entry('volume-freed', {
+  namespace: text,
+  claim: text,
+  from: number,
+  /** How long a real cluster waits. */
+  realMs: number,
+});
+export type VolumeFreedEntry = z.infer<typeof VOLUME_FREED>;
 
 /** An object of any kind but a pod or a node, whenever one of these fields changed. */
 export const OBJECT = entry('object', {

@@ -28,6 +28,7 @@ import { NodeIndex } from './node-index.js';
 import type { NodeEntry, ObjectEntry, PodEntry } from './object-entries.js';
 import { ObjectIndex } from './object-index.js';
 import { PodIndex } from './pod-index.js';
+import { VolumeIndex } from './volume-index.js';
 import { WorkloadIndex } from './workload-index.js';
 
 /** An owner's event comes this close to the deletion. A StatefulSet uses a name again, so the name is not enough. */
@@ -41,6 +42,7 @@ export class Timeline {
   readonly workloads: WorkloadIndex;
   readonly namespaces: NamespaceIndex;
   readonly objects = new ObjectIndex();
+  readonly volumes = new VolumeIndex();
   readonly devices: DeviceIndex;
   readonly kubelets: KubeletWaits;
   /** The harness's writes, in the order in which they were sent. */
@@ -150,6 +152,7 @@ export class Timeline {
     else if (entry.type === 'budget') this.workloads.sawBudget(entry);
     else if (entry.type === 'namespace') this.namespaces.add(entry.name, entry.written);
     else if (entry.type === 'object') this.#sawObject(entry);
+    else if (entry.type === 'volume' || entry.type === 'volume-freed') this.volumes.saw(entry);
     else if (entry.type === 'keep-ready') this.keptReady.push(entry);
     else if (entry.type === 'fault') this.#sawFault(entry);
     else if (entry.type === 'call') this.#sawCall(entry);
@@ -210,6 +213,7 @@ export class Timeline {
   #sawEvent(event: EventEntry): void {
     const { object, reason, message, deletedPod, at } = event;
     this.events.push(event);
+    this.volumes.sawEvent(event, (name) => this.podNamed(name, event.namespace));
     const claim = deletedPod && `${object} ${deletedPod}`;
     if (claim) this.#ownersClaims.set(claim, [...(this.#ownersClaims.get(claim) ?? []), at]);
     const { namespace = this.start.namespace } = event;

@@ -1,4 +1,5 @@
 import type { PodLife } from '../history/lives.js';
+import { shownName } from '../history/namespace-index.js';
 import type { Timeline } from '../history/timeline.js';
 import { formatAmount } from '../kubernetes/resources.js';
 import { CORDON, formatTaint, sameTaint } from '../kubernetes/taint.js';
@@ -33,16 +34,26 @@ function describeObstacle(cause: PendingCause, pods: number): string {
     }
     case 'anti-affinity':
       return `as ${its} pod anti-affinity by ${cause.topologyKey} rules out every node that ${it} could run on`;
+    case 'volume-affinity':
+      return `as the volume of claim ${cause.claim} has the node affinity ${cause.wanted.join(' or ')}, which rules out every node that ${it} could run on`;
+    case 'volume-held':
+      return `as the volume of claim ${cause.claim} is ReadWriteOnce, and ${describeHolder(cause)}`;
     case 'scheduler':
     case 'kubelet':
       return `as the ${cause.kind} says: ${cause.says}`;
     case 'node-down':
       return `as ${its} node ${cause.node} is not ready`;
     case 'starting':
-      return `as ${it} ${pods === 1 ? 'has' : 'have'} not yet started`;
+      return `as ${it} ${pods === 1 ? 'has' : 'have'} not yet started${cause.warning ? `: ${cause.warning}` : ''}`;
     case 'waiting':
       return `as the scheduler has not yet placed ${pods === 1 ? 'it' : 'them'}`;
   }
+}
+
+function describeHolder({ node, user, isNodeDown }: PendingCause & { kind: 'volume-held' }): string {
+  if (user && !isNodeDown) return `pod ${shownName(user)} uses it on node ${node} (Multi-Attach error)`;
+  const after = user ? `pod ${shownName(user)} is gone from that node` : 'its last pod there went';
+  return `is still attached to the failed node ${node} (Multi-Attach error). Kubernetes frees it 6 minutes after ${after}, or when the node gets the out-of-service taint`;
 }
 
 /** Why one pod is Pending, in the words that follow "is Pending, ". */

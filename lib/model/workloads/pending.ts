@@ -1,6 +1,7 @@
-import { hasEnded, type NodeLife, type PodLife, tolerationsOf } from '../history/lives.js';
+import { hasEnded, isWorking, type NodeLife, type PodLife, tolerationsOf } from '../history/lives.js';
 import type { Timeline } from '../history/timeline.js';
-import { formatRequirement, isSelectedBy, matchesTerm, meets, requirementsOf } from '../kubernetes/selector.js';
+import { OUT_OF_SERVICE } from '../kubernetes/pod-collector.js';
+import { formatRequirement, isSelectedBy, matchesTerm, meets, type NodeSelectorTerm, requirementsOf } from '../kubernetes/selector.js';
 import { CORDON, formatTaint, sameTaint, type Taint } from '../kubernetes/taint.js';
 import { blockingTaints } from '../kubernetes/toleration.js';
 
@@ -14,7 +15,11 @@ type Obstacle =
   | { kind: 'anti-affinity'; topologyKey: string }
   /** What the history cannot work out, such as a claim that is not bound, in Kubernetes' own words. */
   | { kind: 'scheduler' | 'kubelet'; says: string }
-  | { kind: 'node-down' | 'starting'; node: string }
+  | { kind: 'volume-affinity'; claim: string; wanted: string[] }
+  /** Another node has its ReadWriteOnce volume: one that has failed, or one on which `user` runs. */
+  | { kind: 'volume-held'; claim: string; node: string; user?: PodLife; isNodeDown: boolean }
+  | { kind: 'node-down'; node: string }
+  | { kind: 'starting'; node: string; warning?: string }
   /** Nothing stands in its way, and the scheduler has yet to place it. */
   | { kind: 'waiting' };
 
@@ -29,12 +34,12 @@ export type PendingCause = Obstacle & {
  */
 export function pendingCauseOf(pod: PodLife, timeline: Timeline): PendingCause {
   const all = [...timeline.nodes.values()].filter(({ gone }) => !gone);
-  const obstacle = obstacleOf(pod, all);
+  const obstacle = obstacleOf(pod, all, timeline);
   const { kind } = obstacle;
   const isAboutNodes =
-    ['taints', 'cordon', 'room', 'anti-affinity'].includes(kind) || (kind === 'scheduler' && pod.traits.mustSpread);
-  const otherwiseFit = [bySelector, byAffinity, byRoom, byAntiAffinity].reduce(
-    (nodes, test) => test(pod, nodes, all).left,
+    ['taints', 'cordon', 'room', 'anti-affinity', 'volume-affinity'].includes(kind) || (kind === 'scheduler' && pod.traits.mustSpread);
+  const otherwiseFit = [bySelector, byAffinity, byRoom, byAntiAffinity, byVolumes].reduce(
+    (nodes, test) => test(pod, nodes, all, timeline).left,
     isAboutNodes ? all : [],
   );
   return { ...obstacle, butForTaints: taintsAgainst(pod, otherwiseFit) };
@@ -46,37 +51,58 @@ export function pendingCauseFinder(timeline: Timeline): (pod: PodLife) => Pendin
   return (pod) => {
     const { namespace, node, trouble, unschedulable, traits } = pod;
     const asked = { ...traits, labels: undefined };
-    const key = JSON.stringify([namespace, node?.name, trouble, unschedulable, asked, tolerationsOf(pod)]);
+    const warning = timeline.volumes.warnings.get(pod);
+    const key = JSON.stringify([namespace, node?.name, trouble, unschedulable, warning, asked, tolerationsOf(pod)]);
     const cause = causes.get(key) ?? pendingCauseOf(pod, timeline);
     causes.set(key, cause);
     return cause;
   };
 }
 
-function obstacleOf(pod: PodLife, all: NodeLife[]): Obstacle {
+function obstacleOf(pod: PodLife, all: NodeLife[], timeline: Timeline): Obstacle {
   if (pod.traits.hasSchedulingGates) return { kind: 'gates' };
   if (pod.trouble) return { kind: 'kubelet', says: pod.trouble };
-  if (pod.node)
-    return { kind: pod.node.ready === 'True' && !pod.node.gone ? 'starting' : 'node-down', node: pod.node.name };
+  if (pod.node && !isWorking(pod.node)) return { kind: 'node-down', node: pod.node.name };
+  if (pod.node) {
+    const { left, cause } = byVolumes(pod, [pod.node], all, timeline);
+    if (left.length === 0) return cause();
+    const warning = timeline.volumes.warnings.get(pod);
+    // A simulated volume is in the history, and what was said about it may no longer be so.
+    return heldVolumeOf(pod, timeline) ?? { kind: 'starting', node: pod.node.name, ...(warning && !pod.node.simulated && { warning }) };
+  }
 
   let nodes = all.filter(({ name }) => (pod.pinnedTo ?? name) === name || (pod.traits.nodeAffinity?.length ?? 0) > 1);
   if (nodes.length === 0) return { kind: 'no-node' };
   for (const test of TESTS) {
-    const { left, cause } = test(pod, nodes, all);
+    const { left, cause } = test(pod, nodes, all, timeline);
     if (left.length === 0) return cause();
     nodes = left;
   }
   return pod.unschedulable ? { kind: 'scheduler', says: pod.unschedulable } : { kind: 'waiting' };
 }
 
+/** A volume that a working node is about to give up is no obstacle. */
+function heldVolumeOf(pod: PodLife, { volumes, nodes }: Timeline): Obstacle | undefined {
+  for (const claim of pod.traits.claims ?? []) {
+    const node = nodes.get(volumes.of(pod.namespace, claim)?.heldBy ?? '');
+    if (!node || node === pod.node) continue;
+    const user = podsOn(node).find(({ namespace, traits }) => namespace === pod.namespace && traits.claims?.includes(claim));
+    const isNodeDown = !isWorking(node) || node.healthSet.at(-1)?.health === 'silent';
+    const isOutOfService = !node.gone && node.standing.some(({ taint }) => taint.key === OUT_OF_SERVICE);
+    if (isNodeDown ? !isOutOfService || user : user && user.deletedAt === undefined)
+      return { kind: 'volume-held', claim, node: node.name, user, isNodeDown };
+  }
+  return undefined;
+}
+
 /** Those of these nodes that would take another pod like this one now. */
 export function nodesOpenTo(pod: PodLife, nodes: NodeLife[], timeline: Timeline): NodeLife[] {
   const all = [...timeline.nodes.values()].filter(({ gone }) => !gone);
   const allowed = nodes.filter(({ name, gone }) => !gone && (pod.pinnedTo ?? name) === name);
-  return TESTS.reduce((left, test) => test(pod, left, all).left, allowed);
+  return TESTS.reduce((left, test) => test(pod, left, all, timeline).left, allowed);
 }
 
-type Test = (pod: PodLife, nodes: NodeLife[], all: NodeLife[]) => { left: NodeLife[]; cause: () => Obstacle };
+type Test = (pod: PodLife, nodes: NodeLife[], all: NodeLife[], timeline: Timeline) => { left: NodeLife[]; cause: () => Obstacle };
 
 const bySelector: Test = ({ traits }, nodes) => {
   const required = requirementsOf({ matchLabels: traits.nodeSelector });
@@ -92,13 +118,15 @@ const bySelector: Test = ({ traits }, nodes) => {
 
 const byAffinity: Test = ({ traits: { nodeAffinity: terms } }, nodes) => ({
   left: nodes.filter((node) => terms?.some((term) => matchesTerm(term, node)) ?? true),
-  cause: () => {
-    const wanted = (terms ?? []).map(({ matchExpressions, matchFields = [] }) =>
-      (matchExpressions ?? matchFields).map(formatRequirement).join(', '),
-    );
-    return { kind: 'labels', of: 'node affinity', wanted: [...new Set(wanted)] };
-  },
+  cause: () => ({ kind: 'labels', of: 'node affinity', wanted: formatTerms(terms) }),
 });
+
+function formatTerms(terms: NodeSelectorTerm[] = []): string[] {
+  const formatted = terms.map(({ matchExpressions, matchFields = [] }) =>
+    (matchExpressions ?? matchFields).map(formatRequirement).join(', '),
+  );
+  return [...new Set(formatted)];
+}
 
 const byTaints: Test = (pod, nodes) => ({
   left: nodes.filter((node) => taintsAgainst(pod, [node]).length === 0),
@@ -150,7 +178,21 @@ const byAntiAffinity: Test = ({ traits, namespace }, nodes, all) => {
   };
 };
 
-const TESTS = [bySelector, byAffinity, byTaints, byRoom, byAntiAffinity];
+/** A real volume is not in the history, so there the scheduler is quoted. */
+const byVolumes: Test = ({ traits, namespace }, nodes, _, timeline) => {
+  const volumes = (traits.claims ?? []).flatMap((claim) => timeline.volumes.of(namespace, claim) ?? []);
+  const elsewhere = (node: NodeLife) =>
+    volumes.find(({ nodeAffinity }) => nodeAffinity?.some((term) => matchesTerm(term, node)) === false);
+  return {
+    left: nodes.filter((node) => !elsewhere(node)),
+    cause: () => {
+      const { claim = '', nodeAffinity } = nodes.map(elsewhere)[0] ?? {};
+      return { kind: 'volume-affinity', claim, wanted: formatTerms(nodeAffinity) };
+    },
+  };
+};
+
+const TESTS = [bySelector, byAffinity, byTaints, byRoom, byAntiAffinity, byVolumes];
 
 /** A pod that is being deleted holds its place until it is gone. */
 function podsOn({ pods, left }: NodeLife): PodLife[] {

@@ -261,8 +261,7 @@ export class TestCluster {
       await this.#recorder.watchDevices();
       await this.#untilDevicesEvict();
     }
-    if (!workers && kind !== 'existing')
-      await new SimulatedVolumes(api, this.run, (error) => this.fail(error)).start(this.#alive.signal);
+    await this.#volumes?.start();
     if (!workers || !scenarios.some((scenario) => this.#canRun(scenario))) return;
 
     const { podDefaults } = this.#attemptEnv;

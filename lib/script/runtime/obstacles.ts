@@ -31,6 +31,9 @@ const GO_ON = 'If it is meant to be Pending, add "noWait: true" to the step, or 
 const NO_VOLUME =
   "Check that the cluster has the claim's storage class, or a default one. With --simulated-nodes, it needs none.";
 
+const NO_OWN_VOLUME =
+  'Its claim asks for a volume that is there already. Add a PersistentVolume of its class, size and access modes to the manifests.';
+
 function kubeletObstacle(says: string): Obstacle {
   const advice = /Image/.test(says) ? 'Name an image that the nodes can get with --image.' : undefined;
   return { cause: says, advice, patienceMs: REFUSED_MS };
@@ -47,9 +50,16 @@ export function obstacleOf(runtime: ScenarioRuntime, pod: PodLife, spec: PodSpec
   if (pending.kind === 'kubelet') return kubeletObstacle(pending.says);
   if (pending.butForTaints.length > 0 || ['taints', 'cordon', 'gates', 'node-down', 'no-node'].includes(pending.kind))
     return { cause, patienceMs: Infinity, isIntended: true };
+  if (pending.kind === 'volume-held') {
+    if (pending.isNodeDown) return { cause, patienceMs: Infinity, isIntended: true };
+    // A Job's pod gives the volume up when it ends.
+    const patienceMs = pending.user?.owner?.startsWith('Job/') ? VOLUME_MS : REFUSED_MS;
+    return { cause, advice: 'Pods on several nodes need a ReadWriteMany claim, or a claim each.', patienceMs };
+  }
   if (pending.kind === 'starting') {
+    if (pending.warning) return { cause, patienceMs: VOLUME_MS };
     const event = warning(`Pod/${pod.name}/`);
-    const isFinal = event !== undefined && event.reason !== 'FailedScheduling';
+    const isFinal = event !== undefined && !['FailedScheduling', 'FailedAttachVolume'].includes(event.reason);
     return isFinal ? { cause: `${cause}: ${event.message}`, patienceMs: VOLUME_MS } : { cause, patienceMs: Infinity };
   }
   // A pod that is on its way out may be holding the place.
@@ -60,8 +70,9 @@ export function obstacleOf(runtime: ScenarioRuntime, pod: PodLife, spec: PodSpec
   const advice = [poolToDeclare(spec, nodes) ?? more, GO_ON].filter(Boolean).join(' ');
   if (pending.kind !== 'scheduler') return { cause, advice, patienceMs: CERTAIN_MS };
   const ofClaim = warning('PersistentVolumeClaim/');
-  if (!runtime.hasRealNodes || !pending.says.includes('PersistentVolumeClaim'))
-    return { cause, advice, patienceMs: SCHEDULER_MS };
+  const isUnbound = /unbound .*PersistentVolumeClaim|available persistent volumes/.test(pending.says);
+  if (!isUnbound) return { cause, advice, patienceMs: SCHEDULER_MS };
+  if (!runtime.hasRealNodes) return { cause, advice: NO_OWN_VOLUME, patienceMs: SCHEDULER_MS };
   return ofClaim
     ? { cause: `${cause}. ${ofClaim.object}: ${ofClaim.message}`, advice: NO_VOLUME, patienceMs: SCHEDULER_MS }
     : { cause, advice: NO_VOLUME, patienceMs: VOLUME_MS };
