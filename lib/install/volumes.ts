@@ -19,7 +19,7 @@ import {
 import { isObject, type JsonObject, objectsIn, removeFields, valueAt } from '../input/json.js';
 import { isA, titleOf } from '../input/kinds.js';
 import type { KubeObject } from '../input/objects.js';
-import { claimsOf } from '../input/pod-spec.js';
+import { claimsOf, podSpecOf } from '../input/pod-spec.js';
 import { ignoring } from '../kube/client/api-error.js';
 import type { Api } from '../kube/client/api.js';
 import { SIMULATED_LABEL } from '../kube/marks.js';
@@ -86,6 +86,14 @@ export async function withVolumesFitted(written: readonly KubeObject[], site: Si
   const kinds = new Set(claims.flatMap((claim) => giveUsualClass(claim, classes, volumes) ?? []));
   await Promise.all([...kinds].map((kind) => createUsualClass(api, kind)));
   return objects;
+}
+
+/** Whether only the scheduler can tell which nodes a bare pod's volumes allow. `applied` is what the scenario has created. */
+export function mayHavePlacedVolume(pod: KubeObject, applied: readonly string[]): boolean {
+  return (
+    objectsIn(podSpecOf(pod)?.volumes).some((volume) => volume.persistentVolumeClaim ?? volume.ephemeral) &&
+    applied.some((object) => /^(PersistentVolume|StorageClass)\//.test(object))
+  );
 }
 
 /** A dump's claim is bound again here: to its volume if that is given too, and otherwise to a new one. */
@@ -188,7 +196,9 @@ function moveToOwnNode(requirement: JsonObject, volume: KubeObject, all: readonl
   Object.assign(requirement, { key: HOSTNAME, values: meant.map(hostOf) });
   if (meant.length > 0) return;
 
-  const earlier = all.flatMap((one) => String(valueAt(one, ['metadata', 'annotations', WRITTEN_NODE]) ?? '').split(','));
+  const earlier = all.flatMap((one) =>
+    String(valueAt(one, ['metadata', 'annotations', WRITTEN_NODE]) ?? '').split(','),
+  );
   const taken = new Map(earlier.filter(Boolean).map((pair) => pair.split('=') as [string, string]));
   for (const name of names.filter((one) => !taken.has(one))) {
     // A name such as worker-2 means node 2.

@@ -40,7 +40,10 @@ export function runWithoutVolumes(object: KubeObject): string[] {
 
 function annotatePods(object: KubeObject, added: Record<string, string>): void {
   const template = valueAt(object, podSpecPathOf(object)?.slice(0, -1) ?? []) as Pick<KubeObject, 'metadata'>;
-  template.metadata = { ...template.metadata, annotations: { ...(template.metadata?.annotations as object), ...added } };
+  template.metadata = {
+    ...template.metadata,
+    annotations: { ...(template.metadata?.annotations as object), ...added },
+  };
 }
 
 /** The same objects, in which each pod says what would tie its volumes to a place, so that the judge can tell when that matters. */
@@ -50,7 +53,7 @@ export function markWhatTiesVolumes(objects: readonly KubeObject[]): KubeObject[
   const placed = ofKind('PersistentVolume').filter((volume) => valueAt(volume, ['spec', 'local']));
   const tieOf = (claim: unknown) => {
     const name = valueAt(claim, ['spec', 'storageClassName']);
-    const { provisioner = name } = ofKind('StorageClass').find(({ metadata }) => metadata?.name === name) ?? {};
+    const provisioner = ofKind('StorageClass').find(({ metadata }) => metadata?.name === name)?.provisioner ?? name;
     const kind = volumeKindOf(typeof provisioner === 'string' ? provisioner : '');
     const isLocal = kind === 'local' || provisioner === 'kubernetes.io/no-provisioner';
     if (isLocal || placed.some((volume) => valueAt(volume, ['spec', 'storageClassName']) === name)) return 'node';

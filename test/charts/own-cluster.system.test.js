@@ -197,10 +197,9 @@ describe("charts on a cluster that is the run's own", () => {
     expect(results['wrong-version'].reason).to.include('does not serve shop.example.com/v2. Use shop.example.com/v1.');
   });
 
-  it('binds a claim, and says that the volume is simulated', () => {
+  it('binds a claim', () => {
     passes('unbound-claim');
     expect(evicted('unbound-claim')).to.have.length(1);
-    expect(remarksOf('unbound-claim')).to.include('Volumes are simulated');
   });
 
   it("honours a pool's labels and taints, and a chart's selector, affinity and spread", () => {

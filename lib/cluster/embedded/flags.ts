@@ -82,6 +82,8 @@ export function controllerFlags({ version, folder }: Layout, wiring: Wiring, thr
     '--use-service-account-credentials',
     `--service-account-private-key-file=${join(folder, 'accounts.key')}`,
     `--root-ca-file=${join(folder, 'apiserver.crt')}`,
+    // So that it soon sees a volume that a time scale has taken from a deleted node.
+    '--attach-detach-reconcile-sync-period=1s',
     `--flex-volume-plugin-dir=${join(folder, 'volume-plugins')}`,
     QUICK_AUTOSCALERS,
     ...(wiring.relay ? ['--kube-api-content-type=application/json'] : []),

@@ -23,7 +23,7 @@ export class Pace {
   constructor(
     private readonly recording: Recording,
     /** What the time scale makes of a length in a pod's spec. */
-    private readonly scaled: (writtenMs: number) => number,
+    readonly scaled: (writtenMs: number) => number,
   ) {}
 
   /** For a pod whose containers are started now, or started again. */

@@ -10,6 +10,7 @@ import type { Cluster } from '../cluster.js';
 import type { ReservedNode, NodeGrant, NodeRequest, NodeSupply, NodeTraits } from '../node-supply.js';
 import { SimulatedKubelet } from './kubelet.js';
 import { simulatedStatus } from './node-status.js';
+import { ATTACHED_BY_CONTROLLER, type SimulatedVolumes } from './volumes.js';
 import { ownZone, whyNoTaint } from './zones.js';
 
 const REGISTRATION_MS = 60_000;
@@ -38,6 +39,7 @@ export class SimulatedNodes implements NodeSupply {
     private readonly recorder: Recorder,
     private readonly run: string,
     private readonly onError: (error: unknown) => void,
+    private readonly volumes?: SimulatedVolumes,
   ) {
     // Someone else's pod that tolerates the fence is left Pending: calling it Running could send it traffic.
     const show = (pod: Pod, gone: boolean) => {
@@ -100,13 +102,18 @@ export class SimulatedNodes implements NodeSupply {
           [SIMULATED_LABEL]: this.run,
           'node.kubernetes.io/exclude-from-external-load-balancers': '',
         },
-        annotations: { ...annotationFor(record), 'node.alpha.kubernetes.io/ttl': '0' },
+        annotations: {
+          ...annotationFor(record),
+          'node.alpha.kubernetes.io/ttl': '0',
+          ...(this.volumes && ATTACHED_BY_CONTROLLER),
+        },
       },
       spec: { taints: record.taints },
       status: simulatedStatus(true, api.version),
     };
     const kubelet = new SimulatedKubelet(api, name, this.onError);
     this.#kubelets.set(name, kubelet);
+    this.volumes?.serve(kubelet);
     const node = await api.create<Node>(NODES, manifest, { signal });
     if (heartbeatMs) await kubelet.startHeartbeat(node.metadata.uid, heartbeatMs);
 
@@ -130,6 +137,7 @@ export class SimulatedNodes implements NodeSupply {
     const { api, disposable } = this.cluster;
     this.#kubelets.get(name)?.stop();
     this.#kubelets.delete(name);
+    this.volumes?.forget(name);
     await (disposable ? api.delete(nodePath(name)) : removeSimulatedNode(api, name));
   }
 }

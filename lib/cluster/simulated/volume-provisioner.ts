@@ -5,13 +5,7 @@ import { SIMULATED_LABEL } from '../../kube/marks.js';
 import { parseQuantity } from '../../model/kubernetes/resources.js';
 import { type Labels, matchesTerm, type NodeSelectorTerm } from '../../model/kubernetes/selector.js';
 import { zoneLabelsOf } from '../../model/kubernetes/zones.js';
-import {
-  HOSTNAME,
-  isForManyNodes,
-  simulatedDriverOf,
-  VOLUME_KINDS,
-  volumeKindOf,
-} from './volume-kinds.js';
+import { HOSTNAME, isForManyNodes, simulatedDriverOf, VOLUME_KINDS, volumeKindOf } from './volume-kinds.js';
 
 export const VOLUMES = '/api/v1/persistentvolumes';
 export const STORAGE_CLASSES = '/apis/storage.k8s.io/v1/storageclasses';
@@ -46,20 +40,27 @@ export function affinityFor(staysIn: string | undefined, labels: Labels): NodeSe
 
 /**
  * Stands for the provisioner of every storage class: makes a volume for the claim if a real one would now, and the real
- * controller binds the two. `nodes` are those that the claim's pods may use. Answers with whether it made one.
+ * controller binds the two. `nodes` are those that the claim's pods may use, and
+ * `selected` is that of its first pod. Answers with whether it made one.
  */
-export async function provision(api: Api, run: string, claim: Claim, nodes: readonly LabelledNode[]): Promise<boolean> {
+export async function provision(
+  api: Api,
+  run: string,
+  claim: Claim,
+  nodes: readonly LabelledNode[],
+  selected?: string,
+): Promise<boolean> {
   const { metadata, spec: { accessModes, volumeMode, resources, selector } = {} } = claim;
-  const { name, namespace, uid, annotations } = metadata;
-  const [className, selected] = [classNameOf(claim), annotations?.[SELECTED_NODE]];
+  const { name, namespace, uid } = metadata;
+  const className = classNameOf(claim);
   // Such a claim asks for a volume that is there already.
   if (className === '' || selector) return false;
   const path = `${STORAGE_CLASSES}/${encodeURIComponent(className ?? '')}`;
   const storageClass = className ? await api.get<V1StorageClass>(path).catch(ignoring(404)) : undefined;
   const { provisioner, volumeBindingMode, parameters = {} } = storageClass ?? {};
   if (provisioner === 'kubernetes.io/no-provisioner') return false;
-  if (!selected && (volumeBindingMode === 'WaitForFirstConsumer' || (await isForOwnVolume(api, claim, !!storageClass))))
-    return false;
+  const waitsForPod = volumeBindingMode === 'WaitForFirstConsumer';
+  if (waitsForPod ? !selected : await isForOwnVolume(api, claim, !!storageClass)) return false;
 
   const isReplicated = Object.values(parameters).some((value) => /^regional-pd$|_ZRS$/.test(value));
   const named = volumeKindOf(provisioner ?? className ?? '');

@@ -7,7 +7,16 @@ import { matchesTerm } from '../../model/kubernetes/selector.js';
 import type { SimulatedKubelet } from './kubelet.js';
 import { isForManyNodes } from './volume-kinds.js';
 import { FORCE_DETACH_MS, VolumeMounts } from './volume-mounts.js';
-import { affinityFor, type Claim, madeVolumeName, provision, STAYS_IN, type Volume, VOLUMES } from './volume-provisioner.js';
+import {
+  affinityFor,
+  type Claim,
+  madeVolumeName,
+  provision,
+  SELECTED_NODE,
+  STAYS_IN,
+  type Volume,
+  VOLUMES,
+} from './volume-provisioner.js';
 
 const CLAIMS = '/api/v1/persistentvolumeclaims';
 const ATTACHMENTS = '/apis/storage.k8s.io/v1/volumeattachments';
@@ -65,23 +74,26 @@ export class SimulatedVolumes {
     });
   }
 
-  /** From now on the kubelet starts a pod only when it has its volumes. What it returns forgets the node. */
-  serve(kubelet: SimulatedKubelet): () => void {
+  /** From now on the kubelet starts a pod only when it has its volumes. */
+  serve(kubelet: SimulatedKubelet): void {
     const mounts: VolumeMounts = new VolumeMounts(kubelet, {
       volumeFor: (claim, node) => {
         this.#askers.set(claim, (this.#askers.get(claim) ?? new Set<VolumeMounts>()).add(mounts));
         return this.#volumeFor(claim, node);
       },
       shortenedWaitMs: () => {
-        const factor = kubelet.pace?.timeScale ?? 1;
-        return factor < 1 ? FORCE_DETACH_MS * factor : undefined;
+        const ms = kubelet.pace?.scaled(FORCE_DETACH_MS) ?? FORCE_DETACH_MS;
+        return ms < FORCE_DETACH_MS ? ms : undefined;
       },
       detach: (claim, node, waitedMs) => this.#detach(claim, node, waitedMs),
       onError: this.onError,
     });
     kubelet.volumes = mounts;
     this.#mounts.set(kubelet.node, mounts);
-    return () => void this.#mounts.delete(kubelet.node);
+  }
+
+  forget(node: string): void {
+    this.#mounts.delete(node);
   }
 
   /** Shows each object that is there, and then each change. */
@@ -115,21 +127,21 @@ export class SimulatedVolumes {
       this.#askers.delete(key);
       this.#made
         .get(uid)
-        ?.then((isMade) => isMade && this.api.delete(`${VOLUMES}/${madeVolumeName(claim)}`))
+        ?.then((isMade) => (isMade ? this.api.delete(`${VOLUMES}/${madeVolumeName(claim)}`) : undefined))
         .catch(this.onError);
       this.#made.delete(uid);
       return;
     }
     this.#claims.set(key, claim);
     if (isUnbound) this.#provision(claim);
-    else this.#changed(key);
+    this.#changed(key);
   }
 
-  #provision(claim: Claim): void {
+  #provision(claim: Claim, node = claim.metadata.annotations?.[SELECTED_NODE]): void {
     const { uid, namespace } = claim.metadata;
     const nodes = () => [...(this.recorder.recordingOf(namespace)?.timeline.nodes.values() ?? [])];
     const made = (this.#made.get(uid) ?? Promise.resolve(false))
-      .then((isMade) => isMade || provision(this.api, this.run, claim, nodes()))
+      .then((isMade) => isMade || provision(this.api, this.run, claim, nodes(), node))
       .catch((error: unknown) => (this.onError(error), false));
     this.#made.set(uid, made);
   }
@@ -174,7 +186,11 @@ export class SimulatedVolumes {
   /** Records what has become of a claim's volume, and wakes the pods that wait for it. */
   #changed(claim: string): void {
     const [{ metadata } = {}, volume] = [this.#claims.get(claim), this.#boundTo(claim)];
-    if (!metadata || !volume) return;
+    if (metadata && volume) this.#record(metadata, volume);
+    for (const mounts of this.#askers.get(claim) ?? []) mounts.sawClaim(claim);
+  }
+
+  #record(metadata: Claim['metadata'], volume: Volume): void {
     const [attachedTo] = this.#attachments.get(volume.metadata.name)?.keys() ?? [];
     const state = {
       namespace: metadata.namespace,
@@ -186,12 +202,11 @@ export class SimulatedVolumes {
     const last = recording?.timeline.volumes.of(metadata.namespace, metadata.name);
     if (JSON.stringify([last?.nodeAffinity, last?.heldBy]) !== JSON.stringify([state.nodeAffinity, state.heldBy]))
       recording?.record({ type: 'volume', ...state });
-    for (const mounts of this.#askers.get(claim) ?? []) mounts.sawClaim(claim);
   }
 
   #volumeFor(claim: string, node: string): { attachAs?: string } | undefined {
     const [volume, labels] = [this.#boundTo(claim), this.recorder.nodes.get(node)?.labels ?? {}];
-    if (!volume) return undefined;
+    if (!volume) return void this.#selectNode(claim, node);
     const { metadata, spec: { csi, nodeAffinity } = {} } = volume;
     const nodeSelectorTerms = nodeAffinity ? undefined : affinityFor(metadata.annotations?.[STAYS_IN], labels);
     if (nodeSelectorTerms) {
@@ -205,6 +220,12 @@ export class SimulatedVolumes {
       return undefined;
     const needsAttach = csi && !this.#driversWithoutAttach.has(csi.driver);
     return needsAttach ? { attachAs: `kubernetes.io/csi/${csi.driver}^${csi.volumeHandle}` } : {};
+  }
+
+  /** A pod that was created on its node has gone past the scheduler, which would have told its claim of that node. */
+  #selectNode(key: string, node: string): void {
+    const claim = this.#unbound.has(key) ? this.#claims.get(key) : undefined;
+    if (claim) this.#provision(claim, node);
   }
 
   async #detach(claim: string, node: string, waitedMs: number): Promise<void> {

@@ -172,6 +172,10 @@ export class Recorder {
     this.#scopes.addNamespace(recording, namespace);
   }
 
+  recordingOf(namespace: string): Recording | undefined {
+    return this.#scopes.ofNamespace(namespace);
+  }
+
   watchOn<R extends keyof Watched>(resource: R): Watches[R] | undefined {
     return this.#watches?.[resource];
   }

@@ -1,6 +1,18 @@
 import { z } from 'zod';
 import { DELETER } from './call-entries.js';
-import { AMOUNTS, entry, flag, LABEL_SELECTOR, LABELS, NODE_AFFINITY, number, PLACEMENT, TAINT, text, TOLERATION } from './fields.js';
+import {
+  AMOUNTS,
+  entry,
+  flag,
+  LABEL_SELECTOR,
+  LABELS,
+  NODE_AFFINITY,
+  number,
+  PLACEMENT,
+  TAINT,
+  text,
+  TOLERATION,
+} from './fields.js';
 
 // The entries that show an object of the cluster as a watch showed it.
 

@@ -29,7 +29,9 @@ function whyVolumeMayStay(former: PodLife, { node: to, traits, runningAt = 0 }: 
   if (zone !== undefined && zone !== next) return `be tied to zone ${zone}`;
   if (Math.min(deletedAt, endedAt) > runningAt) return `still be in use on node ${from.name}`;
   const health = from.healthSet.findLast(({ at }) => at <= runningAt)?.health;
-  const isFreed = from.taintIntervals.some(({ taint, arrived }) => taint.key === OUT_OF_SERVICE && arrived.to <= runningAt);
+  const isFreed = from.taintIntervals.some(
+    ({ taint, arrived }) => taint.key === OUT_OF_SERVICE && arrived.to <= runningAt,
+  );
   const hasFailed = health === 'silent' || health === 'not-ready' || (from.gone?.to ?? Infinity) <= deletedAt;
   return hasFailed && !isFreed ? `still be attached to the failed node ${from.name}` : undefined;
 }

@@ -1,7 +1,14 @@
 import { hasEnded, isWorking, type NodeLife, type PodLife, tolerationsOf } from '../history/lives.js';
 import type { Timeline } from '../history/timeline.js';
 import { OUT_OF_SERVICE } from '../kubernetes/pod-collector.js';
-import { formatRequirement, isSelectedBy, matchesTerm, meets, type NodeSelectorTerm, requirementsOf } from '../kubernetes/selector.js';
+import {
+  formatRequirement,
+  isSelectedBy,
+  matchesTerm,
+  meets,
+  type NodeSelectorTerm,
+  requirementsOf,
+} from '../kubernetes/selector.js';
 import { CORDON, formatTaint, sameTaint, type Taint } from '../kubernetes/taint.js';
 import { blockingTaints } from '../kubernetes/toleration.js';
 
@@ -37,7 +44,8 @@ export function pendingCauseOf(pod: PodLife, timeline: Timeline): PendingCause {
   const obstacle = obstacleOf(pod, all, timeline);
   const { kind } = obstacle;
   const isAboutNodes =
-    ['taints', 'cordon', 'room', 'anti-affinity', 'volume-affinity'].includes(kind) || (kind === 'scheduler' && pod.traits.mustSpread);
+    ['taints', 'cordon', 'room', 'anti-affinity', 'volume-affinity'].includes(kind) ||
+    (kind === 'scheduler' && pod.traits.mustSpread);
   const otherwiseFit = [bySelector, byAffinity, byRoom, byAntiAffinity, byVolumes].reduce(
     (nodes, test) => test(pod, nodes, all, timeline).left,
     isAboutNodes ? all : [],
@@ -68,7 +76,13 @@ function obstacleOf(pod: PodLife, all: NodeLife[], timeline: Timeline): Obstacle
     if (left.length === 0) return cause();
     const warning = timeline.volumes.warnings.get(pod);
     // A simulated volume is in the history, and what was said about it may no longer be so.
-    return heldVolumeOf(pod, timeline) ?? { kind: 'starting', node: pod.node.name, ...(warning && !pod.node.simulated && { warning }) };
+    return (
+      heldVolumeOf(pod, timeline) ?? {
+        kind: 'starting',
+        node: pod.node.name,
+        ...(warning && !pod.node.simulated && { warning }),
+      }
+    );
   }
 
   let nodes = all.filter(({ name }) => (pod.pinnedTo ?? name) === name || (pod.traits.nodeAffinity?.length ?? 0) > 1);
@@ -86,7 +100,9 @@ function heldVolumeOf(pod: PodLife, { volumes, nodes }: Timeline): Obstacle | un
   for (const claim of pod.traits.claims ?? []) {
     const node = nodes.get(volumes.of(pod.namespace, claim)?.heldBy ?? '');
     if (!node || node === pod.node) continue;
-    const user = podsOn(node).find(({ namespace, traits }) => namespace === pod.namespace && traits.claims?.includes(claim));
+    const user = podsOn(node).find(
+      ({ namespace, traits }) => namespace === pod.namespace && traits.claims?.includes(claim),
+    );
     const isNodeDown = !isWorking(node) || node.healthSet.at(-1)?.health === 'silent';
     const isOutOfService = !node.gone && node.standing.some(({ taint }) => taint.key === OUT_OF_SERVICE);
     if (isNodeDown ? !isOutOfService || user : user && user.deletedAt === undefined)
@@ -102,7 +118,12 @@ export function nodesOpenTo(pod: PodLife, nodes: NodeLife[], timeline: Timeline)
   return TESTS.reduce((left, test) => test(pod, left, all, timeline).left, allowed);
 }
 
-type Test = (pod: PodLife, nodes: NodeLife[], all: NodeLife[], timeline: Timeline) => { left: NodeLife[]; cause: () => Obstacle };
+type Test = (
+  pod: PodLife,
+  nodes: NodeLife[],
+  all: NodeLife[],
+  timeline: Timeline,
+) => { left: NodeLife[]; cause: () => Obstacle };
 
 const bySelector: Test = ({ traits }, nodes) => {
   const required = requirementsOf({ matchLabels: traits.nodeSelector });

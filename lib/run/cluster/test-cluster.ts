@@ -48,6 +48,7 @@ export class TestCluster {
   readonly #cleanup: CleanupTracker;
   readonly #attemptEnv: AttemptEnv;
   readonly #heartbeat?: Heartbeat;
+  readonly #volumes?: SimulatedVolumes;
   readonly #gate: Gate;
   readonly #stop: AbortController;
   readonly #alive = new AbortController();
@@ -78,9 +79,10 @@ export class TestCluster {
     this.#gate = new Gate(limits.places ?? (throttled ? 32 : 80));
     const fail = (error: unknown) => this.fail(error);
     const heartbeat = (this.#heartbeat = cluster.disposable ? undefined : new Heartbeat(api, run, fail));
+    if (!workers && cluster.kind !== 'existing') this.#volumes = new SimulatedVolumes(api, recorder, run, fail);
     const supply = workers
       ? new RealNodes(cluster, workers, recorder, run, this.signal)
-      : new SimulatedNodes(cluster, recorder, run, fail);
+      : new SimulatedNodes(cluster, recorder, run, fail, this.#volumes);
     // At its default rate limit a controller evicts under 7 pods a second, and it has other people's work too.
     const pacer = new Pacer(limits.evictionsPerSecond ?? (throttled ? 4 : 20), () => recorder.stalledAt);
     const provisioner = new Provisioner({

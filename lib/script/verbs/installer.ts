@@ -26,6 +26,7 @@ import { createObject } from './create-object.js';
 import { podSecurityLabelOf } from '../../install/fold.js';
 import { sortOut } from '../../install/sort-out.js';
 import { createInStages } from '../../install/stages.js';
+import { mayHavePlacedVolume, withVolumesFitted } from '../../install/volumes.js';
 
 interface Rights {
   /** Absent on a cluster that other people use. */
@@ -68,7 +69,9 @@ export class Installer {
     if (placing.validate)
       await checkFields(api, chart.objects, { definitions: this.#definitions, wayOut: OR_SKIP_VALIDATION });
     const situation = { api, hasRealNodes, isShared: !rights.clusterWide, definitions: this.#definitions };
-    const { wanted, remarks } = await sortOut(chart.objects, situation);
+    const nodes = placing.nodes.map(({ life }) => life);
+    const fitted = await withVolumesFitted(chart.objects, { ...situation, nodes, note: (text) => runtime.note(text) });
+    const { wanted, remarks } = await sortOut(fitted, situation);
     const operated = wanted.filter(
       ({ object, isOwnKind }) =>
         isCustomResource(object) && (runtime.hasOperatorPods || (operatorPods.mayBeThere && !isOwnKind)),
@@ -115,12 +118,15 @@ export class Installer {
 
   async #create(
     object: KubeObject,
-    { nodes, scheduled, heedsTaints }: Placing,
+    { nodes, scheduled, heedsTaints, wait }: Placing,
   ): Promise<TestPod | Workload | undefined> {
     const { runtime, rights } = this;
     if (!isA(object, 'Pod')) return createObject(runtime, object, nodes, rights.clusterWide);
     const open = heedsTaints ? this.#nodesOpenTo(podSpecOf(object) ?? {}, nodes) : nodes;
-    const placement = open.length > 0 ? { nodes: open, bind: !scheduled && !hookOf(object) } : { nodes, bind: false };
+    const binds = open.length > 0 && !scheduled && !hookOf(object);
+    if (binds && mayHavePlacedVolume(object, runtime.timeline.applied))
+      return TestPod.create(runtime, object, { nodes: open, bind: false }, wait ?? true);
+    const placement = { nodes: open.length > 0 ? open : nodes, bind: binds };
     return TestPod.create(runtime, object, placement, false);
   }
 
