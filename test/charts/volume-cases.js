@@ -137,7 +137,7 @@ export const VOLUMES = {
 
   'held-by-dead-node': [on(2, create(claim()), wiki(), DIES, BACK_SOON), 'fail', HELD],
   'held-after-force-delete': [
-    on(2, store(), DIES, '{ delete: store-0, gracePeriodSeconds: 0 }', BACK_SOON),
+    on(2, store(), DIES, 'kubectl delete pod store-0 --force --grace-period=0', BACK_SOON),
     'fail',
     /Multi-Attach error\). Kubernetes frees it 6 minutes after its last pod/,
   ],

@@ -3,7 +3,7 @@ import { atLeast } from '../../model/kubernetes/version.js';
 import type { Wiring } from '../cluster.js';
 import { flagsForGates } from '../flags/consequences.js';
 import { mergeFlags, usersFlags } from '../flags/merge.js';
-import { QUICK_AUTOSCALERS } from '../flags/tuning.js';
+import { QUICK_AUTOSCALERS, QUICK_VOLUMES } from '../flags/tuning.js';
 
 export interface Layout {
   version: string;
@@ -82,10 +82,9 @@ export function controllerFlags({ version, folder }: Layout, wiring: Wiring, thr
     '--use-service-account-credentials',
     `--service-account-private-key-file=${join(folder, 'accounts.key')}`,
     `--root-ca-file=${join(folder, 'apiserver.crt')}`,
-    // So that it soon sees a volume that a time scale has taken from a deleted node.
-    '--attach-detach-reconcile-sync-period=1s',
     `--flex-volume-plugin-dir=${join(folder, 'volume-plugins')}`,
     QUICK_AUTOSCALERS,
+    ...QUICK_VOLUMES,
     ...(wiring.relay ? ['--kube-api-content-type=application/json'] : []),
     ...(throttled ? [] : [...UNTHROTTLED, ...nodeMonitorFlags(wiring)]),
   ];

@@ -40,6 +40,13 @@ const WORKERS = /^concurrent-[a-z-]+-syncs$/;
 /** By default, an autoscaler first acts 15 s after it was created. */
 export const QUICK_AUTOSCALERS = '--horizontal-pod-autoscaler-sync-period=1s';
 
+export const QUICK_VOLUMES = [
+  // A binder that sees a claim just before its volume would try again only after 15 s.
+  '--pvclaimbinder-sync-period=1s',
+  // How soon the controller sees that a time scale has taken a volume from a deleted node.
+  '--attach-detach-reconcile-sync-period=1s',
+];
+
 export function onlyTunes(flag: string): boolean {
   const { name } = splitFlag(flag);
   return NAMES.has(name) || WORKERS.test(name);

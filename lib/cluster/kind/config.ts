@@ -4,7 +4,7 @@ import { flagsForGates, heartbeatFor } from '../flags/consequences.js';
 import { splitFlag, valueOfFlag } from '../flags/flag.js';
 import { mergeFlags, usersFlags } from '../flags/merge.js';
 import { FLAG_LISTS, type FlagList } from '../flags/options.js';
-import { QUICK_AUTOSCALERS } from '../flags/tuning.js';
+import { QUICK_AUTOSCALERS, QUICK_VOLUMES } from '../flags/tuning.js';
 import { Mounts } from './mounts.js';
 
 /** kubeadm's name for each program. */
@@ -17,6 +17,7 @@ const COMPONENTS: Record<FlagList, string> = {
 function ourControllerFlags({ relay, quickNodeFailure }: Wiring): string[] {
   return [
     QUICK_AUTOSCALERS,
+    ...QUICK_VOLUMES,
     // With no lease to wait out, a restarted controller is back in seconds.
     ...(relay ? ['--kube-api-content-type=application/json', '--leader-elect=false'] : []),
     ...(quickNodeFailure

@@ -151,9 +151,6 @@ export class SimulatedVolumes {
     if (gone) {
       this.#volumes.delete(name);
       this.#settling.delete(name);
-      // Its nodes have gone too, and the controller would keep these for six minutes.
-      for (const attachment of this.#attachments.get(name)?.values() ?? [])
-        this.api.delete(`${ATTACHMENTS}/${attachment}`).catch(this.onError);
       return;
     }
     this.#volumes.set(name, volume);
@@ -191,14 +188,16 @@ export class SimulatedVolumes {
   }
 
   #record(metadata: Claim['metadata'], volume: Volume): void {
-    const [attachedTo] = this.#attachments.get(volume.metadata.name)?.keys() ?? [];
+    const recording = this.recorder.recordingOf(metadata.namespace);
+    // An earlier scenario's volume of this name may still be attached to that one's node.
+    const nodes = [...(this.#attachments.get(volume.metadata.name)?.keys() ?? [])];
+    const attachedTo = nodes.find((node) => recording?.timeline.nodes.has(node));
     const state = {
       namespace: metadata.namespace,
       claim: metadata.name,
       nodeAffinity: volume.spec?.nodeAffinity?.required?.nodeSelectorTerms,
       heldBy: isForManyNodes(volume.spec?.accessModes) ? undefined : attachedTo,
     };
-    const recording = this.recorder.recordingOf(metadata.namespace);
     const last = recording?.timeline.volumes.of(metadata.namespace, metadata.name);
     if (JSON.stringify([last?.nodeAffinity, last?.heldBy]) !== JSON.stringify([state.nodeAffinity, state.heldBy]))
       recording?.record({ type: 'volume', ...state });

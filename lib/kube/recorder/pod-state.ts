@@ -60,7 +60,7 @@ const ABOUT_OTHER_NODES = /taint|node affinity|node selector|were unschedulable|
 function ownReasonsIn(message: string): string | undefined {
   const [reasons = ''] = message
     .replace(/^0\/\d+ nodes are available: /, '')
-    .split(/\.(?: +(?:preemption:|no new claims).*)?$/s);
+    .split(/\.(?: +(?:preemption:|no new claims|not found).*)?$/s);
   const own = reasons
     .split(/, (?=\d+ )/)
     .filter((reason) => !ABOUT_OTHER_NODES.test(reason) || /volume/i.test(reason))
