@@ -22,9 +22,7 @@ describe('my own', () => {
   describeSuite('core');
 });`;
 
-describe('the package, installed outside the checkout', function () {
-  this.timeout(400_000);
-
+describe('the package, installed outside the checkout', () => {
   it("from npm pack, runs in a user's own Mocha project, with types", async () => {
     const compilerOptions = {
       strict: true,

@@ -6,6 +6,7 @@ import { workloadsOf } from '#lib/commands/audit/workload.js';
 import { Watch } from '#lib/kube/recorder/watch.js';
 import { EFFECTS, NOT_READY, UNREACHABLE } from '#lib/model/kubernetes/taint.js';
 import { startCluster } from '../support/cluster.js';
+import { NIGHTLY } from '../support/experiments.js';
 import { addBareNodes, create, eventually, setTaints } from './bare-nodes.js';
 import { auditJson, workload } from './command.js';
 
@@ -42,7 +43,7 @@ const generated = fc.record({
   tolerations: fc.array(toleration, { maxLength: 5 }),
 });
 
-const sets = fc.sample(generated, { seed: SEED, numRuns: 200, unbiased: true }).map((set, index) => {
+const sets = fc.sample(generated, { seed: SEED, numRuns: NIGHTLY ? 200 : 80, unbiased: true }).map((set, index) => {
   const node = `node-${index}`;
   const named = (name) =>
     workload(set.kind, name, set.tolerations, { nodeSelector: { name: node }, hostNetwork: set.hostNetwork });

@@ -17,14 +17,8 @@ async function runFarFrom(settings, ...ids) {
 }
 
 describe('a cluster that is 250 ms away', () => {
-  let healthy, late;
-  before(async () => {
-    const binaries = await binariesWithFault('timers-long');
-    [healthy, late] = await Promise.all([runFarFrom({}), runFarFrom({ binaries }, 'finite-toleration')]);
-  });
-
-  it('passes the core suite, with the round trip said, stored, and not taken for a stall', () => {
-    const { run, exitCode, all, history } = healthy;
+  it('passes the core suite, with the round trip said, stored, and not taken for a stall', async () => {
+    const { run, exitCode, all, history } = await runFarFrom({});
     expect(exitCode, all).to.equal(0);
     expect(all).to.match(/The round trip to the API server is 5\d\d ms/);
     const histories = run.results.map(({ id }) => history(id));
@@ -34,8 +28,9 @@ describe('a cluster that is 250 ms away', () => {
     expect(stalled.length).to.be.below(histories.length / 2);
   });
 
-  it('fails a controller that is 3 s late', () => {
-    const { run, exitCode, all } = late;
+  it('fails a controller that is 3 s late', async () => {
+    const binaries = await binariesWithFault('timers-long');
+    const { run, exitCode, all } = await runFarFrom({ binaries }, 'finite-toleration');
     const [{ verdict, violations }] = run.results;
     expect([verdict, violations.map(({ kind }) => kind), exitCode], all).to.deep.equal(['fail', ['late'], 1]);
   });

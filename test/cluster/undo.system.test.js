@@ -4,12 +4,12 @@ import { setTimeout } from 'node:timers/promises';
 import { answer, startProxy } from '../support/api-proxy.js';
 import { evictest, isTainted, scriptWith, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
+import { NIGHTLY } from '../support/experiments.js';
 
 /** How many runs each of three signals stops. `npm run accept:undo` asks for 10. */
-const RUNS = Number(process.env.RUNS_PER_SIGNAL ?? 4);
+const RUNS = Number(process.env.RUNS_PER_SIGNAL ?? (NIGHTLY ? 4 : 2));
 
-describe('undo', function () {
-  this.timeout(300_000);
+describe('undo', () => {
   let cluster, original;
   const on = (node, ...args) => start(['run', ...args, '--kubeconfig', cluster.kubeconfig, '--node', node]);
   const cleanup = () => evictest(['cleanup', '--kubeconfig', cluster.kubeconfig]);

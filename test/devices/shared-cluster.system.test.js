@@ -3,6 +3,7 @@ import { deviceSupportOf } from '#lib/cluster/devices/support.js';
 import { accountWith, createShippedRoles } from '../support/accounts.js';
 import { evictest, folderWith, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
+import { sideBySide } from '../support/experiments.js';
 import { stepFile } from '../steps/load.js';
 
 const [V1, ALPHA] = ['/apis/resource.k8s.io/v1', '/apis/resource.k8s.io/v1alpha3'];
@@ -23,9 +24,8 @@ const cwd = folderWith({
   'endless.yaml': stepFile(RUN, 'taintDevice: maintenance:NoSchedule', 'wait: 2m'),
 });
 
-describe("simulated devices, on a cluster where someone else's pod has a device of the same name", function () {
-  this.timeout(120_000);
-  let cluster, kubeconfig, original, killed, cleaned, beside, lacking;
+describe("simulated devices, on a cluster where someone else's pod has a device of the same name", () => {
+  let cluster, kubeconfig, original, killed;
   const on = (config, ...files) => start(['run', ...files, '--kubeconfig', config, '--simulated-nodes'], { cwd });
   const namesIn = async (path) => (await cluster.api.list(path)).items.map(({ metadata }) => metadata.name);
   const deviceObjects = async () => ({
@@ -64,16 +64,17 @@ describe("simulated devices, on a cluster where someone else's pod has a device 
     killed = await deviceObjects();
     await cluster.api.create(`${ALPHA}/devicetaintrules`, ruleFor(THEIRS, 'NoSchedule'));
     original.rules.push('theirs');
-    // Each of the three first waits to see whether the killed run's heartbeat moves.
-    [cleaned, beside, lacking] = await Promise.all([
-      evictest(['cleanup', '--kubeconfig', kubeconfig]),
-      on(kubeconfig, 'by-rule.yaml', 'scheduled.yaml', 'manifest.yaml').done,
-      on(await accountWith(cluster, 'weak', ...ROLES), 'by-rule.yaml').done,
-    ]);
+  });
+  // Each of the three first waits to see whether the killed run's heartbeat moves.
+  const runs = sideBySide({
+    cleaned: () => evictest(['cleanup', '--kubeconfig', kubeconfig]),
+    beside: () => on(kubeconfig, 'by-rule.yaml', 'scheduled.yaml', 'manifest.yaml').done,
+    lacking: async () => on(await accountWith(cluster, 'weak', ...ROLES), 'by-rule.yaml').done,
   });
   after(() => cluster.stop());
 
   it("evicts its own pod by a rule with no more than the shipped roles, and not the other's", async () => {
+    const beside = await runs.beside();
     expect(beside.results['by-rule'].verdict, beside.all).to.equal('pass');
     const { metadata } = await cluster.api.get('/api/v1/namespaces/default/pods/trainer');
     expect(metadata.deletionTimestamp).to.equal(undefined);
@@ -92,22 +93,26 @@ describe("simulated devices, on a cluster where someone else's pod has a device 
     expect([await rulesOn('1.36.2'), await rulesOn('1.36.3')]).to.eql([undefined, 'resource.k8s.io/v1alpha3']);
   });
 
-  it('refuses a rule in a manifest', () => {
+  it('refuses a rule in a manifest', async () => {
+    const beside = await runs.beside();
     expect(beside.results.manifest.verdict, beside.all).to.equal('error');
     expect(beside.results.manifest.reason).to.match(/manifest.yaml:3.*could taint other people's devices/);
   });
 
-  it("creates no class beside someone else's rule, and skips what needs one", () => {
+  it("creates no class beside someone else's rule, and skips what needs one", async () => {
+    const beside = await runs.beside();
     expect(beside.results.scheduled.verdict, beside.all).to.equal('skipped');
     expect(beside.results.scheduled.reason).to.include('DeviceClass');
   });
 
-  it('skips for a user who lacks the role, and names it', () => {
+  it('skips for a user who lacks the role, and names it', async () => {
+    const lacking = await runs.lacking();
     expect(lacking.results['by-rule'].verdict, lacking.all).to.equal('skipped');
     expect(lacking.results['by-rule'].reason).to.include('evictest-devices');
   });
 
   it("leaves all as it was, once cleanup has removed a killed run's rule, slice and class", async () => {
+    const cleaned = await runs.cleaned();
     expect([killed.rules.length, killed.slices.length, killed.classes.length]).to.deep.equal([1, 2, 1]);
     expect(cleaned.stdout).to.include('1 DeviceTaintRule, 1 ResourceSlice, 1 DeviceClass');
     expect(cleaned.exitCode, cleaned.all).to.equal(0);
@@ -116,7 +121,7 @@ describe("simulated devices, on a cluster where someone else's pod has a device 
 
   it("would have evicted the other's pod with the rule that it refused, as a watch judges where it may", async () => {
     const watchAs = async (user, ...roles) => {
-      const run = start(['watch', '--kubeconfig', await accountWith(cluster, user, ...roles), '--for', '4s']);
+      const run = start(['watch', '--kubeconfig', await accountWith(cluster, user, ...roles), '--for', '8s']);
       await run.untilEntry('watch', ({ type }) => type === 'claim' || type === 'devices-unread');
       return run;
     };

@@ -53,8 +53,7 @@ const MISSPELT = `import { scenario } from 'evictest';
     await (await t.device('gpu-o')).taint('x:NoExecute');
   });`;
 
-describe('step files with devices, on 1.33.4 with its older API', function () {
-  this.timeout(120_000);
+describe('step files with devices, on 1.33.4 with its older API', () => {
   let outcome;
   before(async () => {
     const files = Object.fromEntries(Object.entries(FILES).map(([id, steps]) => [`${id}.yaml`, stepFile(...steps)]));

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { load } from 'js-yaml';
 import { KNOWN_ISSUES } from '#lib/model/known-issues.js';
 import { evictest, folderWith } from '../support/cli.js';
+import { NIGHTLY } from '../support/experiments.js';
 import { read } from './pages.js';
 
 const PAGE = read('docs/bug-reports.md');
@@ -14,7 +15,8 @@ describe('the bugs that are ready to report', () => {
   });
 
   it('each show with the steps of their text', async () => {
-    const texts = [...PAGE.matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, text]) => [load(text).provokes, text]);
+    const every = [...PAGE.matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, text]) => [load(text).provokes, text]);
+    const texts = NIGHTLY ? every : every.filter(([id], index) => index < 2 || BY_CHANCE.includes(id));
     const nameOf = (id) => id.replace('evictest/', '');
     const files = Object.fromEntries(texts.map(([id, text]) => [`${nameOf(id)}.yaml`, text]));
     const { results, all, exitCode } = await evictest(['run', '.'], { cwd: folderWith(files) });

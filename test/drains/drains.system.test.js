@@ -87,8 +87,7 @@ scenario('containers', {}, async (t) => {
   expect(pod.gone).to.equal(true);
 });`;
 
-describe('drains, evictions, finished pods and deleted nodes, on a real control plane', function () {
-  this.timeout(120_000);
+describe('drains, evictions, finished pods and deleted nodes, on a real control plane', () => {
   let outcome;
   before(async () => {
     const files = Object.entries(FILES).map(([id, file]) => [

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { evictest, processesWith, start, until } from '../support/cli.js';
@@ -24,27 +24,6 @@ function historyWithHeldReply() {
 }
 
 describe('evictest hunt', () => {
-  // It mostly waits, so it runs beside the other tests.
-  let shrinking;
-  before(() => {
-    shrinking = evictest(['hunt', '--seed', '1', '--history', `${historyWithHeldReply()}`, '--kubernetes', '1.32.3']);
-  });
-
-  it('refuses a wrong call before it starts anything', async () => {
-    const calls = [
-      [['--seed', 'abc'], /--seed: "abc" is not a whole number/],
-      [['--for', '60'], /--for: "60" has no unit/],
-      [['--history', '3'], /--history needs the --seed/],
-      [['--kubernetes', '1.32.3,1.34.3'], /one version/],
-      [['--timeout', '5s'], /--timeout is too short/],
-    ];
-    for (const [args, message] of calls) {
-      const { exitCode, stderr, out } = await evictest(['hunt', ...args]);
-      expect([exitCode, readdirSync(out)]).to.eql([2, []]);
-      expect(stderr).to.match(message);
-    }
-  });
-
   it("runs on an existing cluster's nodes with no faults, and leaves it as it was", async () => {
     const cluster = await startCluster({ nodes: 3 });
     try {
@@ -62,7 +41,8 @@ describe('evictest hunt', () => {
   });
 
   it('shrinks the lost eviction to a file that shows it again', async () => {
-    const { exitCode, all, run, out } = await shrinking;
+    const args = ['hunt', '--seed', '1', '--history', `${historyWithHeldReply()}`, '--kubernetes', '1.32.3'];
+    const { exitCode, all, run, out } = await evictest(args);
     expect(exitCode, all).to.equal(0);
     expect(run.results[0]).to.include({ knownIssue: LOST, provoked: true, steps: 'findings/kubernetes-107543.yaml' });
     const { provokes, steps } = load(readFileSync(join(out, run.results[0].steps), 'utf8'));

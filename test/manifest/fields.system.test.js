@@ -71,8 +71,7 @@ const MANIFESTS = {
 
 // From 1.25 the server checks the fields for kubectl. Before that, kubectl checks them itself.
 for (const version of ['1.18.8', '1.34.3'])
-  describe(`the fields of a manifest, beside real kubectl on ${version}`, function () {
-    this.timeout(120_000);
+  describe(`the fields of a manifest, beside real kubectl on ${version}`, () => {
     let cluster, kubectl;
     const save = (text) => join(folderWith({ 'it.yaml': text }), 'it.yaml');
     const apply = (file, ...flags) => kubectl(cluster.kubeconfig, 'apply', '-f', file, ...flags);
@@ -117,8 +116,7 @@ for (const version of ['1.18.8', '1.34.3'])
     });
   });
 
-describe('a run with a misspelt field', function () {
-  this.timeout(120_000);
+describe('a run with a misspelt field', () => {
   const steps = (...list) => `steps:\n${['run: p', ...list].map((step) => `  - ${step}\n`).join('')}`;
   const cwd = folderWith({
     'definition.yaml': DEFINITION,

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { evictest } from '../support/cli.js';
+import { lazily } from '../support/experiments.js';
 import { operatorWith } from '../support/planted-operator.js';
 import { kit, KIT_DEFINITION, KIT_OPERATOR, wordsOf } from './kits.js';
 
@@ -75,18 +76,16 @@ async function run(edits, files, ...flags) {
 }
 
 describe("an operator's pods on the run's own cluster", () => {
-  let correct, buggy;
-  before(async () => {
+  const runCorrect = lazily(() => run({}, { 'every-name.json': EVERY_NAME, 'script.mjs': SCRIPT }));
+  const runBuggy = lazily(() => {
     const bug = { 'stores.mjs': [["app: 'gateway', replicas: 1, tolerations", "app: 'gateway', replicas: 1"]] };
     const wrong = Object.entries(WRONG).map(([id, [steps]]) => [`${id}.json`, { needs, steps }]);
-    [correct, buggy] = await Promise.all([
-      run({}, { 'every-name.json': EVERY_NAME, 'script.mjs': SCRIPT }),
-      // No eviction is timed here, and a failing expectation is given four lag budgets.
-      run(bug, Object.fromEntries(wrong), '--lag-budget', '1s'),
-    ]);
+    // No eviction is timed here, and a failing expectation is given four lag budgets.
+    return run(bug, Object.fromEntries(wrong), '--lag-budget', '1s');
   });
 
-  it('pass field report 3, with no toleration of ours in the custom resource', () => {
+  it('pass field report 3, with no toleration of ours in the custom resource', async () => {
+    const correct = await runCorrect();
     const { verdict, workloads } = correct.results.tolerations;
     expect(verdict, correct.all).to.equal('pass');
     expect(workloads.map(({ name, ready }) => `${name} ${ready.last}`)).to.have.members([
@@ -95,21 +94,24 @@ describe("an operator's pods on the run's own cluster", () => {
     ]);
   });
 
-  it('fail field report 3 where one Deployment does not get the toleration', () => {
+  it('fail field report 3 where one Deployment does not get the toleration', async () => {
+    const buggy = await runBuggy();
     expect(buggy.results.tolerations.verdict, buggy.all).to.equal('fail');
     expect(buggy.results.tolerations.violations[0].message)
       .to.match(/Deployment main-gateway .* lacks xyz/)
       .and.not.include('main-data');
   });
 
-  it('are found by kind and name, by name and by label, before they exist', () => {
+  it('are found by kind and name, by name and by label, before they exist', async () => {
+    const correct = await runCorrect();
     const { 'every-name': steps, script } = correct.results;
     expect([steps.verdict, steps.checked.expectation], correct.all).to.eql(['pass', 7]);
     expect([script.verdict, script.evictions.length], correct.all).to.eql(['pass', 2]);
   });
 
   for (const [id, [, words]] of Object.entries(WRONG))
-    it(`${id}: fails`, () => {
+    it(`${id}: fails`, async () => {
+      const buggy = await runBuggy();
       expect(buggy.results[id].verdict, buggy.all).to.equal('fail');
       expect(wordsOf(buggy.results[id])).to.match(words);
     });

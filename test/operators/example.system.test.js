@@ -21,23 +21,17 @@ function historyOf(verbs) {
 }
 
 describe('the example operator', () => {
-  let correct, hunted;
-  before(async () => {
-    const hunt = ['hunt', '--operator', 'store', '--seed', '1', '--history', `${historyOf('run,taint,wait,untaint')}`];
-    [correct, hunted] = await Promise.all([
-      evictest(['run', ...FILES.map((name) => `steps/${name}`)], { cwd: EXAMPLE }),
-      evictest(hunt, { cwd: operatorWith(TIMER_BUGS['untaint-ignored']) }),
-    ]);
-  });
-
-  it('passes its step files, and evicts one pod on time in each', () => {
+  it('passes its step files, and evicts one pod on time in each', async () => {
+    const correct = await evictest(['run', ...FILES.map((name) => `steps/${name}`)], { cwd: EXAMPLE });
     expect(correct.exitCode, correct.all).to.equal(0);
     expect(correct.run.results.map(({ evictions }) => evictions.map(({ operator }) => operator))).to.eql(
       FILES.map(() => ['store']),
     );
   });
 
-  it('is caught by a hunt if an untaint does not cancel its timer, and the steps are shrunk', () => {
+  it('is caught by a hunt if an untaint does not cancel its timer, and the steps are shrunk', async () => {
+    const hunt = ['hunt', '--operator', 'store', '--seed', '1', '--history', `${historyOf('run,taint,wait,untaint')}`];
+    const hunted = await evictest(hunt, { cwd: operatorWith(TIMER_BUGS['untaint-ignored']) });
     expect(hunted.exitCode, hunted.all).to.equal(1);
     const [{ violations, steps, operatorLogs }] = hunted.run.results;
     expect(violations[0]).to.include({ kind: 'spurious', operator: 'store' });

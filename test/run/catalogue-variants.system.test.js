@@ -5,9 +5,7 @@ import { evictest, folderWith } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
 import { outcomesOf } from '../support/expected-verdicts.js';
 
-describe('the catalogue, with other versions, flags and workloads', function () {
-  this.timeout(400_000);
-
+describe('the catalogue, with other versions, flags and workloads', () => {
   it('shows the bugs of 1.25.3 and of 1.18.8, and ends with a grid', async () => {
     const ids = ['lost-eviction', 'statefulset-lost-eviction', 'partial-untaint', 'taint-erased', 'daemonset-surge'];
     ids.push(

@@ -2,23 +2,39 @@ import { expect } from 'chai';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { evictest, processesWith } from '../support/cli.js';
+import { NIGHTLY } from '../support/experiments.js';
 import { KNOWN_ON_LATEST, outcomesOf, SKIPPED_WHEN_SIMULATED } from '../support/expected-verdicts.js';
 
-describe('the catalogue, on real control planes', function () {
-  this.timeout(400_000);
+/** One scenario of each family that no other test runs, and those that the tests below look into. */
+const SAMPLE = [
+  'controller-restart',
+  'deployment-replaced',
+  'device-deleted-rule',
+  'device-lost-eviction-by-driver',
+  'failed-delete',
+  'graceful-termination',
+  'job-evicted',
+  'lost-eviction',
+  'stale-pod-watch',
+  'unreachable-evicts',
+  'untaint-at-deadline',
+  'value-changed',
+];
 
+describe('the catalogue, on real control planes', () => {
   describe('the nightly suite on 1.34.3', () => {
     let nightly, listed;
     before(async () => {
       listed = JSON.parse((await evictest(['list', '--json'])).stdout).filter(({ suites }) =>
         suites.includes('nightly'),
       );
-      nightly = await evictest(['run', '--suite', 'nightly']);
+      nightly = await evictest(['run', '--suite', 'nightly', ...(NIGHTLY ? [] : SAMPLE)]);
     });
 
     it('passes, but for the bugs that this version has, and stays green', () => {
       const outcomeOf = (id) => KNOWN_ON_LATEST[id] ?? (SKIPPED_WHEN_SIMULATED.includes(id) ? 'skipped' : 'pass');
-      const expected = Object.fromEntries(listed.map(({ id }) => [id, outcomeOf(id)]));
+      const ids = NIGHTLY ? listed.map(({ id }) => id) : SAMPLE;
+      const expected = Object.fromEntries(ids.map((id) => [id, outcomeOf(id)]));
       expect(listed.length).to.be.at.least(50);
       expect(outcomesOf(nightly.run.results), nightly.all).to.deep.equal(expected);
       expect(nightly.exitCode).to.equal(0);

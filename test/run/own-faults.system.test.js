@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { evictest, folderWith, isTainted, MAIN, processesWith, start, until } from '../support/cli.js';
+import { sideBySide } from '../support/experiments.js';
 import { binariesWithFault } from '../support/plant.js';
 
 const ID = 'finite-toleration';
@@ -23,19 +24,20 @@ async function suspendedAcrossDeadline(...flags) {
 
 describe("faults of the harness's own", () => {
   describe('suspended across a deadline', () => {
-    let healthy, faulty;
-    before(async () => {
-      const planted = ['--binaries', await binariesWithFault('timers-short')];
-      [healthy, faulty] = await Promise.all([suspendedAcrossDeadline(), suspendedAcrossDeadline(...planted)]);
+    const runs = sideBySide({
+      healthy: () => suspendedAcrossDeadline(),
+      faulty: async () => suspendedAcrossDeadline('--binaries', await binariesWithFault('timers-short')),
     });
 
     it('does not fail a healthy cluster, nor collide with a run beside it', async () => {
+      const healthy = await runs.healthy();
       expect(healthy.results[ID].attempts[0].reason, healthy.all).to.include('stall');
       expect([healthy.results[ID].verdict, healthy.exitCode]).to.deep.equal(['pass', 0]);
       await expectNothingLeft(healthy.temp);
     });
 
-    it('does not pass an early eviction that it slept through', () => {
+    it('does not pass an early eviction that it slept through', async () => {
+      const faulty = await runs.faulty();
       expect(faulty.results[ID].attempts, faulty.all).to.have.length(1);
       expect(faulty.results[ID].violations[0].kind).to.equal('early');
     });

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { evictest } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
+import { lazily } from '../support/experiments.js';
 import { binariesWithFault } from '../support/plant.js';
 
 /** Each fault, the violation that it must cause, and the scenarios that meet it. The bench plants all under the whole suite. */
@@ -20,35 +21,19 @@ const CAUGHT_ON_DEVICES = [
   ['second-device-unseen', 'never', 'device-claim-of-two'],
 ].map(([fault, kind, stem]) => [fault, kind, [`${stem}-by-rule`, `${stem}-by-driver`]]);
 
-describe('scenarios of the core and devices suites, on a cluster with a fault planted in its controller', function () {
-  this.timeout(300_000);
-  const clusters = [];
-  let outcomes;
-  before(async () => {
-    // A starting control plane takes all the CPU it can, so all are up before any scenario begins.
-    for (const [index, [fault]] of CAUGHT.entries()) {
-      const [ofDevices] = CAUGHT_ON_DEVICES[index] ?? [];
+describe('scenarios of the core and devices suites, on a cluster with a fault planted in its controller', () => {
+  const runs = CAUGHT.map(([fault, , ids], index) =>
+    lazily(async () => {
+      const [ofDevices, , deviceIds = []] = CAUGHT_ON_DEVICES[index] ?? [];
       const binaries = await binariesWithFault(ofDevices ? `${fault}+${ofDevices}` : fault);
-      clusters.push(await startCluster({ binaries, devices: !!ofDevices }));
-    }
-    outcomes = await Promise.all(
-      CAUGHT.map(([, , ids], index) =>
-        evictest([
-          'run',
-          ...ids,
-          ...(CAUGHT_ON_DEVICES[index]?.[2] ?? []),
-          '--kubeconfig',
-          clusters[index].kubeconfig,
-          '--simulated-nodes',
-        ]),
-      ),
-    );
-  });
-  after(() => Promise.all(clusters.map((cluster) => cluster.stop())));
+      const { kubeconfig, stop } = await startCluster({ binaries, devices: !!ofDevices });
+      return evictest(['run', ...ids, ...deviceIds, '--kubeconfig', kubeconfig, '--simulated-nodes']).finally(stop);
+    }),
+  );
 
   CAUGHT_ON_DEVICES.forEach(([fault, kind, ids], index) => {
-    it(`catches ${fault} as ${kind}, by rule and by driver`, () => {
-      const { results, all } = outcomes[index];
+    it(`catches ${fault} as ${kind}, by rule and by driver`, async () => {
+      const { results, all } = await runs[index]();
       for (const id of ids) {
         expect(results[id].verdict, all).to.equal('fail');
         expect(
@@ -60,8 +45,8 @@ describe('scenarios of the core and devices suites, on a cluster with a fault pl
   });
 
   CAUGHT.forEach(([fault, kind, ids], index) => {
-    it(`catches ${fault} as ${kind}, and no known issue swallows it`, () => {
-      const { exitCode, run, all } = outcomes[index];
+    it(`catches ${fault} as ${kind}, and no known issue swallows it`, async () => {
+      const { exitCode, run, all } = await runs[index]();
       const failed = run.results.filter(({ id, verdict }) => ids.includes(id) && verdict === 'fail');
       expect(exitCode, all).to.equal(1);
       expect(

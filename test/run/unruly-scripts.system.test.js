@@ -1,12 +1,14 @@
 import { expect } from 'chai';
-import { evictest, isTainted, scriptWith, start } from '../support/cli.js';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { evictest, folderWith, isTainted, scriptWith, start } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
+import { sideBySide } from '../support/experiments.js';
 
 const tainting = (id, rest) =>
   `scenario('${id}', {}, async (t) => { const node = await t.node(); await t.pod(); await node.taint('k=v:NoExecute'); ${rest} });`;
 
-describe('on an existing cluster, a script', function () {
-  this.timeout(180_000);
+describe('on an existing cluster, a script', () => {
   let cluster, original;
   const on = (node, source, ...args) =>
     start(['run', scriptWith(source), '--kubeconfig', cluster.kubeconfig, '--node', node, ...args]);
@@ -62,13 +64,16 @@ describe('on an existing cluster, a script', function () {
     },
 
     async 'that is resumed after cleanup took its run for dead goes no further'(node) {
-      const run = on(node, tainting('sleeps', "await t.wait('5s'); await node.taint('again:NoExecute');"));
+      const cleaned = join(folderWith(), 'cleaned');
+      const untilCleaned = `while (!(await import('node:fs')).existsSync(${JSON.stringify(cleaned)})) await t.wait('5s');`;
+      const run = on(node, tainting('sleeps', `${untilCleaned} await node.taint('again:NoExecute');`));
       await run.untilEntry('sleeps', isTainted);
       run.child.kill('SIGSTOP');
       try {
         await evictest(['cleanup', '--kubeconfig', cluster.kubeconfig]);
         await expectRestored(node);
       } finally {
+        writeFileSync(cleaned, '');
         run.child.kill('SIGCONT');
       }
       const { exitCode, stderr } = await run.done;
@@ -81,20 +86,19 @@ describe('on an existing cluster, a script', function () {
     },
   };
 
-  const outcomes = new Map();
+  const tests = sideBySide(
+    Object.fromEntries(
+      Object.entries(CASES).map(([title, test], index) => [
+        title,
+        () => test(cluster.workers[index]).then(() => expectRestored(cluster.workers[index])),
+      ]),
+    ),
+  );
   before(async () => {
     cluster = await startCluster({ nodes: Object.keys(CASES).length });
     original = await cluster.snapshot();
-    for (const [index, [title, test]] of Object.entries(CASES).entries()) {
-      const node = cluster.workers[index];
-      outcomes.set(
-        title,
-        test(node).then(() => expectRestored(node)),
-      );
-    }
-    await Promise.allSettled(outcomes.values());
   });
   after(() => cluster.stop());
 
-  for (const title of Object.keys(CASES)) it(`${title}, and its node is restored`, () => outcomes.get(title));
+  for (const title of Object.keys(CASES)) it(`${title}, and its node is restored`, tests[title]);
 });

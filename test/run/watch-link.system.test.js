@@ -1,15 +1,17 @@
 import { Api } from '#lib/kube/client/api.js';
 import { expect } from 'chai';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { startLink } from '../support/api-proxy.js';
-import { evictest, scriptWith, start } from '../support/cli.js';
+import { evictest, folderWith, scriptWith, start } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
+import { sideBySide } from '../support/experiments.js';
 
 const UNSCHEDULED = { schedulerName: 'none' };
 
 describe('a link that forgets idle connections without closing them', () => {
-  let cluster, outcomes;
+  let cluster;
   const links = [];
   const newLink = async (options) => links[links.push(await startLink(cluster, options)) - 1];
 
@@ -63,10 +65,13 @@ describe('a link that forgets idle connections without closing them', () => {
   }
 
   async function runBlind() {
-    const script = scriptWith(`scenario('mine', {}, async (t) => {
+    const untainted = join(folderWith(), 'untainted');
+    const script = scriptWith(`import { existsSync } from 'node:fs';
+    scenario('mine', {}, async (t) => {
       const [node, pod] = [await t.node(), await t.pod({ tolerates: ['mine:NoExecute'] })];
       await node.taint('mine:NoExecute');
-      await expect(pod).to.keepRunning('3s');
+      while (!existsSync(${JSON.stringify(untainted)})) await t.wait('100ms');
+      await expect(pod).to.keepRunning('1s');
     });`);
     const link = await newLink();
     const run = start(['run', script, '--kubeconfig', link.kubeconfig, '--node', 'worker-1']);
@@ -74,33 +79,33 @@ describe('a link that forgets idle connections without closing them', () => {
       run.untilEntry('mine', ({ type, taints }) => type === 'node' && taints.some(({ key }) => key === 'mine')),
       run.done,
     ]);
+    // The link forgets only what has been idle for 1 s.
     await setTimeout(1500);
     link.forget();
     const { spec } = await cluster.api.get('/api/v1/nodes/worker-1');
     await cluster.api.patch('/api/v1/nodes/worker-1', {
       spec: { taints: spec.taints.filter(({ key }) => key !== 'mine') },
     });
+    writeFileSync(untainted, '');
     return run.done;
   }
 
-  before(async () => {
-    cluster = await startCluster({ nodes: 1 });
-    const { api, addPod } = cluster;
-    const [midway, cameAndWent, churn, read] = await Promise.all([
-      watchPastGap(),
-      watchBlind('brief', '5s', (pods) =>
-        addPod('brief', UNSCHEDULED, { namespace: 'brief' }).then(() => api.delete(`${pods}/brief`)),
+  const runs = sideBySide({
+    midway: watchPastGap,
+    // It ends just before its first fresh list is due.
+    cameAndWent: () =>
+      watchBlind('brief', '9s', (pods) =>
+        cluster.addPod('brief', UNSCHEDULED, { namespace: 'brief' }).then(() => cluster.api.delete(`${pods}/brief`)),
       ).then(({ done }) => done),
-      watchChurn(),
-      readAfterPause(),
-    ]);
-    // The scenario changes a node. Beside the watches above, that would be a second gap for them to find.
-    outcomes = { midway, cameAndWent, churn, read, scenario: await runBlind() };
+    churn: watchChurn,
+    read: readAfterPause,
   });
+
+  before(async () => (cluster = await startCluster({ nodes: 1 })));
   after(() => (links.forEach((link) => link.stop()), cluster.stop()));
 
   it('ends a history of a watch at the next fresh list, and begins another', async () => {
-    const { run, out, all } = outcomes.midway;
+    const { run, out, all } = await runs.midway();
     expect(
       run.results.map(({ verdict }) => verdict),
       all,
@@ -110,28 +115,30 @@ describe('a link that forgets idle connections without closing them', () => {
     expect(judged.exitCode, judged.all).to.equal(3);
   });
 
-  it('is noticed at the end of a watch, also by a pod that came and went', () => {
-    const { results, exitCode, all } = outcomes.cameAndWent;
+  it('is noticed at the end of a watch, also by a pod that came and went', async () => {
+    const { results, exitCode, all } = await runs.cameAndWent();
     expect([results.watch.verdict, exitCode], all).to.deep.equal(['inconclusive', 3]);
     expect(results.watch.reason).to.include('the pod watch had a gap');
   });
 
-  it('is not suspected because changes are in flight', () => {
-    const { run, all } = outcomes.churn;
+  it('is not suspected because changes are in flight', async () => {
+    const { run, all } = await runs.churn();
     expect(
       run.results.map(({ verdict }) => verdict),
       all,
     ).to.deep.equal(['pass']);
   });
 
-  it('is not sent a request on a connection that has long been idle', () => {
-    const { answer, measuredMs, roundTripMs } = outcomes.read;
+  it('is not sent a request on a connection that has long been idle', async () => {
+    const { answer, measuredMs, roundTripMs } = await runs.read();
     expect(roundTripMs).to.be.below(measuredMs - 100);
     expect(answer).to.have.property('gitVersion');
   });
 
-  it("cannot hide from a scenario that someone removed its node's taint", () => {
-    const { results, all } = outcomes.scenario;
+  it("cannot hide from a scenario that someone removed its node's taint", async () => {
+    // The scenario changes a node. Beside the watches above, that would be a second gap for them to find.
+    await Promise.allSettled(Object.values(runs).map((run) => run()));
+    const { results, all } = await runBlind();
     expect(results.mine?.attempts[0]?.reason, all).to.include('someone else removed the taint');
   });
 });

@@ -2,7 +2,6 @@ import { ROLES } from '#lib/cluster/existing/permissions.js';
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { kubeconfigFrom } from '../support/api-proxy.js';
 import { evictest, start, until } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
@@ -16,8 +15,9 @@ describe('watch, across a restart of the controller manager', () => {
   before(async () => {
     cluster = await startCluster({ nodes: 2, restartable: true });
     const { api, addPod } = cluster;
-    const tolerations = [{ key: 'chaos', operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 9 }];
-    await addPod('patient', { nodeName: 'worker-1', tolerations });
+    const toleration = { key: 'chaos', operator: 'Exists', effect: 'NoExecute' };
+    for (const [name, tolerationSeconds] of Object.entries({ witness: 4, patient: 12 }))
+      await addPod(name, { nodeName: 'worker-1', tolerations: [{ ...toleration, tolerationSeconds }] });
     for (const name of ['by-hand', 'drained']) await addPod(name, { nodeName: 'worker-2' });
     const spec = { nodeName: 'worker-2', containers: [{ name: 'main', image: 'example.invalid/idle:1' }] };
     const labels = { app: 'web' };
@@ -25,7 +25,7 @@ describe('watch, across a restart of the controller manager', () => {
       metadata: { name: 'web' },
       spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
     });
-    await until(async () => (await api.list(PODS, { fieldSelector: 'status.phase=Running' })).items.length === 4);
+    await until(async () => (await api.list(PODS, { fieldSelector: 'status.phase=Running' })).items.length === 5);
     await until(
       async () => (await api.list('/api/v1/events', { fieldSelector: 'reason=RegisteredNode' })).items.length === 2,
     );
@@ -63,10 +63,13 @@ describe('watch, across a restart of the controller manager', () => {
       metadata: { name: 'drained' },
     });
     await api.patch('/apis/apps/v1/namespaces/default/replicasets/web', { spec: { replicas: 0 } });
-    // The restart comes well after one lag budget, and well before the deadline.
-    await setTimeout(4500);
-    await hold('old');
-    await setTimeout(1200);
+    // The witness goes well after one lag budget, and well before the other pod's deadline.
+    await until(async () => {
+      await hold('old');
+      return [first, second].every(({ history }) =>
+        history('watch').some(({ pod, gone }) => pod === 'witness' && gone),
+      );
+    });
     // A real controller takes the Lease before it starts work.
     await Promise.all([cluster.restartController(), hold('new')]);
     // The new controller takes its time to start. Once it has evicted the pod, it has shown all that it will.
@@ -97,7 +100,7 @@ describe('watch, across a restart of the controller manager', () => {
 
   it('says who deleted each pod, and `report` keeps that', async () => {
     const { deletions, remarks } = withLease.results.watch;
-    const others = deletions.filter(({ pod }) => pod !== 'patient');
+    const others = deletions.filter(({ pod }) => !['witness', 'patient'].includes(pod));
     expect(others.map(({ pod, by }) => [pod.replace(/^web-.*/, 'web'), by])).to.deep.equal([
       ['by-hand', 'user'],
       ['drained', 'eviction-api'],

@@ -30,8 +30,7 @@ function outcomeOf(taintsByPool, pods) {
   return { taints: POOLS.map((pool) => own(taintsByPool[pool]).sort()), fates };
 }
 
-describe('pasted lines, beside real kubectl on the same cluster', function () {
-  this.timeout(240_000);
+describe('pasted lines, beside real kubectl on the same cluster', () => {
   const claim = stepFileOf(['apply -f disk.yaml', 'drain worker-1 --force']);
   const cwd = folderWith({
     ...FILES,

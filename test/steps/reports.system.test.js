@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { read } from '../docs/pages.js';
 import { evictest, folderWith, ROOT } from '../support/cli.js';
+import { lazily } from '../support/experiments.js';
 import { REPORTS } from './public-reports.js';
 
 const OLD_VERSION = '1.25.3';
@@ -23,19 +24,18 @@ const EXAMPLES = {
 const BOTH_WAYS = Object.entries({ ...EXAMPLES, ...REPORTS });
 
 describe('bug reports as step files', () => {
-  let [now, old] = [];
   const wordsOf = ({ reason, violations }) => [reason, ...violations.map(({ message }) => message)].join('\n');
   const upstream = Object.keys(UPSTREAM).map((id) => join(ROOT, `examples/${id}.yaml`));
-  before(async () => {
+  const runNow = lazily(() => {
     const files = Object.fromEntries(
       BOTH_WAYS.flatMap(([id, [write]]) => [
         [`${id}.yaml`, write(false)],
         [`${id}-fixed.yaml`, write(true)],
       ]),
     );
-    now = await evictest(['run', ...upstream, ...Object.keys(files)], { cwd: folderWith(files) });
+    return evictest(['run', ...upstream, ...Object.keys(files)], { cwd: folderWith(files) });
   });
-  before(async () => (old = await evictest(['run', ...upstream, '--kubernetes', OLD_VERSION])));
+  const runOld = lazily(() => evictest(['run', ...upstream, '--kubernetes', OLD_VERSION]));
 
   it('runs every example', () => {
     const ids = [...Object.keys({ ...UPSTREAM, ...EXAMPLES }), 'pasted'];
@@ -50,7 +50,9 @@ describe('bug reports as step files', () => {
   });
 
   for (const [id, issue] of Object.entries(UPSTREAM)) {
-    it(`${id}: is red on ${OLD_VERSION}, where it names the bug, and passes on the default version`, () => {
+    it(`${id}: is red on ${OLD_VERSION}, where it names the bug, and passes on the default version`, async () => {
+      const now = await runNow();
+      const old = await runOld();
       expect(old.results[id].verdict, old.all).to.equal('known');
       expect(JSON.stringify(old.results[id])).to.include(issue);
       expect(old.exitCode).to.equal(1);
@@ -59,7 +61,8 @@ describe('bug reports as step files', () => {
   }
 
   for (const [id, [, words]] of BOTH_WAYS) {
-    it(`${id}: fails with the bug, and passes with the fix`, () => {
+    it(`${id}: fails with the bug, and passes with the fix`, async () => {
+      const now = await runNow();
       const [broken, fixed] = [now.results[id], now.results[`${id}-fixed`]];
       expect([broken.verdict, fixed.verdict], `${wordsOf(broken)}\n${wordsOf(fixed)}`).to.eql(['fail', 'pass']);
       expect(wordsOf(broken)).to.match(words);
