@@ -96,16 +96,16 @@ describe('explain, on the log of an API server that was frozen while a pod fell 
 
   it('does not blame the controller', async () => {
     const taint = { key: 'chaos', effect: 'NoExecute' };
-    await cluster.addPod('web', { nodeName: 'worker-1', tolerations: [{ ...taint, tolerationSeconds: 6 }] });
+    await cluster.addPod('web', { nodeName: 'worker-1', tolerations: [{ ...taint, tolerationSeconds: 4 }] });
     await cluster.addPod('witness', { nodeName: 'worker-1' });
     const { pid } = (await processesWith(log)).find(({ command }) => /^\S*kube-apiserver /.test(command));
-    // A silence shows only in a log that has had regular requests.
-    await until(() => readFileSync(log, 'utf8').split('"requestURI":"/api/v1/nodes/evictest-probe').length > 20);
+    // A silence counts as a stall only after regular requests for twice its length. These come twice a second.
+    await until(() => readFileSync(log, 'utf8').split('"requestURI":"/api/v1/nodes/evictest-probe').length > 40);
     await cluster.api.patch('/api/v1/nodes/worker-1', { spec: { taints: [taint] } });
     // Once the witness is gone, the controller has seen the taint. The freeze lasts until 4 s after the deadline.
     await until(async () => (await cluster.api.list('/api/v1/pods')).items.length === 1);
     process.kill(pid, 'SIGSTOP');
-    await setTimeout(10_000);
+    await setTimeout(8000);
     process.kill(pid, 'SIGCONT');
     await until(async () => (await cluster.api.list('/api/v1/pods')).items.length === 0);
     await until(() => /evictest-probe/.test(readFileSync(log, 'utf8').split('"verb":"delete"').at(-1)));
