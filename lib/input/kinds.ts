@@ -12,6 +12,8 @@ const CLUSTER_WIDE = new Set(
   GatewayClass DeviceTaintRule ResourceSlice`.split(/\s+/),
 );
 
+export const NAMESPACE_NAME = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
+
 /** Empty for the core group. */
 export function groupOf({ apiVersion }: Pick<Typed, 'apiVersion'>): string {
   return apiVersion.split('/').slice(0, -1).join();

@@ -6,6 +6,7 @@ import { titleOf } from '../input/kinds.js';
 import type { KubeObject, Manifest } from '../input/objects.js';
 import { unknownFieldsIn } from '../input/unknown-fields.js';
 import { groupBy } from '../support/group-by.js';
+import { asWritten } from '../input/release-namespace.js';
 import { InputError } from '../support/input-error.js';
 import { didYouMean } from '../support/suggest.js';
 
@@ -17,14 +18,14 @@ const origins = new WeakMap<KubeObject, Manifest>();
 
 /** Their objects. If one of those is refused later, the error gives its file and line. */
 export function objectsOf(manifests: readonly Manifest[]): KubeObject[] {
-  for (const manifest of manifests) origins.set(manifest.object, manifest);
+  for (const manifest of manifests) origins.set(asWritten(manifest.object), manifest);
   return manifests.map(({ object }) => object);
 }
 
 /** Refuses the misspelt and misplaced tolerations of objects from files. That takes no cluster. */
 export function checkTolerationFields(objects: readonly KubeObject[], wayOut?: string): void {
   refuse(
-    objects.flatMap((object) => origins.get(object)?.refusedFields ?? []),
+    objects.flatMap((object) => origins.get(asWritten(object))?.refusedFields ?? []),
     wayOut,
   );
 }
@@ -43,7 +44,7 @@ export async function checkFields(
     const schema = await schemaOf(api, ofKind[0], definitions);
     return ofKind.flatMap((object) =>
       (schema ? unknownFieldsIn(object, schema) : []).map(({ path, known }) => {
-        const origin = origins.get(object);
+        const origin = origins.get(asWritten(object));
         const place = origin ? `${placeIn(origin.source, [...origin.path, ...path], 'key')}: ` : '';
         const fix = didYouMean(String(path.at(-1)), known) || ' Check its spelling and its indentation.';
         return `${place}${titleOf(object)} has the field ${formatPath(path)}, which is unknown on Kubernetes ${api.version}.${fix}`;

@@ -2,11 +2,12 @@ import { FENCE_TOLERATION, RESERVATION_LABEL, SCENARIO_LABEL } from '../kube/mar
 import { isA, titleOf } from '../input/kinds.js';
 import type { KubeObject } from '../input/objects.js';
 import { type PodSpec, podSpecOf } from '../input/pod-spec.js';
-import { type Labels, type LabelSelector, requirementsOf } from '../model/kubernetes/selector.js';
+import type { Labels, LabelSelector } from '../model/kubernetes/selector.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import { type Toleration, tolerationOf } from '../model/kubernetes/toleration.js';
 import { InputError } from '../support/input-error.js';
-import { foldInto } from './fold.js';
+import { translateReferences, translateSelector } from './namespaces.js';
+import { keepToScenario } from './removed-fields.js';
 import { runWithoutVolumes } from './without-volumes.js';
 import {
   dependsOnOtherPods,
@@ -32,7 +33,9 @@ export interface Destination {
 }
 
 interface Bounds {
+  /** The scenario's own. */
   namespace: string;
+  namespaceFor: (written?: string) => string;
   /** All of the scenario's nodes, each with the taints that it had before. */
   nodes: readonly { foreignTaints: Taint[] }[];
   labelsOf: (node: string) => Labels;
@@ -45,9 +48,7 @@ interface Bounds {
   note: (remark: string) => void;
 }
 
-const NAME_LABEL = 'kubernetes.io/metadata.name';
-
-/** Keeps what a scenario creates in its own namespace and on its own nodes. */
+/** Keeps what a scenario creates in its own namespaces and on its own nodes. */
 export class Confinement {
   constructor(private readonly bounds: Bounds) {}
 
@@ -57,18 +58,15 @@ export class Confinement {
   }
 
   /** The namespace in the cluster for a name in a manifest. None, or `default`, is the scenario's own. */
-  namespaceFor(_written: string | undefined): string {
-    return this.bounds.namespace;
+  namespaceFor(written: string | undefined): string {
+    return this.bounds.namespaceFor(written);
   }
 
   /** A manifest's `namespaceSelector`, made to select the same namespaces here, and none of another scenario. */
   namespaceSelectorFor(written: LabelSelector = {}): LabelSelector {
-    const translated = requirementsOf(written).map((one) =>
-      one.key === NAME_LABEL && one.values
-        ? { ...one, values: one.values.map((name) => this.namespaceFor(name)) }
-        : one,
-    );
-    return { matchLabels: { [SCENARIO_LABEL]: this.bounds.namespace }, matchExpressions: translated };
+    const { namespace, namespaceFor, shared } = this.bounds;
+    const matchExpressions = translateSelector(written, { nameOf: namespaceFor, isShared: !!shared });
+    return { matchLabels: { [SCENARIO_LABEL]: namespace }, matchExpressions };
   }
 
   /** The scenario's own tolerations at its time scale, with those of the fence and of the nodes' own taints. */
@@ -89,9 +87,9 @@ export class Confinement {
     if (this.bounds.shared) refuseHarm(manifest, this.bounds.shared.mayUseNode);
   }
 
-  /** A copy that can run only in the scenario's namespace and on its nodes. */
+  /** A copy that can run only in the scenario's namespaces and on its nodes. */
   confine(manifest: KubeObject, placement: Destination): KubeObject {
-    const { namespace, podDefaults, shared, note } = this.bounds;
+    const { namespaceFor, podDefaults, shared, note } = this.bounds;
     this.check(manifest);
     const object = structuredClone(manifest);
     // What a dump carries over from its own cluster. An owner that is not here would get the object deleted.
@@ -101,11 +99,12 @@ export class Confinement {
       ownerReferences: undefined,
       managedFields: undefined,
     };
-    object.metadata = { ...object.metadata, ...foreign, namespace };
+    object.metadata = { ...object.metadata, ...foreign, namespace: namespaceFor(object.metadata?.namespace) };
+    translateReferences(object, namespaceFor, (selector) => this.namespaceSelectorFor(selector));
     const remarks = [
       ...(shared ? keepInNamespace(object) : []),
       ...(shared && !shared.hasRealNodes ? runWithoutVolumes(object) : []),
-      ...foldInto(namespace, object),
+      ...keepToScenario(object),
     ];
     for (const remark of remarks) note(remark);
     const spec = podSpecOf(object);

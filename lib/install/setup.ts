@@ -7,8 +7,9 @@ import { type KubeObject, readManifests } from '../input/objects.js';
 import { podSpecOf } from '../input/pod-spec.js';
 import { now, sleep } from '../support/clock.js';
 import { InputError } from '../support/input-error.js';
+import { markAsSetup } from './background.js';
 import { checkFields, checkTolerationFields, objectsOf } from './check-fields.js';
-import { withoutConversionWebhook } from './fold.js';
+import { withoutConversionWebhook } from './removed-fields.js';
 import { onceServed, servedVersionsOf, SERVED_MS } from './served.js';
 import { keepFromWorkers, untilAvailable } from './setup-pods.js';
 import { sortOut } from './sort-out.js';
@@ -42,6 +43,7 @@ export async function applySetup(objects: readonly KubeObject[], target: Target)
   await checkFields(api, objects);
   const { wanted, remarks } = await sortOut(objects, situation);
   const withPods = wanted.map(({ object }) => object).filter((object) => podSpecOf(object));
+  withPods.forEach(markAsSetup);
   if (withPods.length > 0 && hasRealNodes) remarks.push(...(await keepFromWorkers(api, withPods)));
   else if (withPods.length > 0)
     remarks.push(`No container runs on a simulated node, so these do nothing: ${listOf(withPods)}.`);

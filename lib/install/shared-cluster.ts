@@ -3,7 +3,7 @@ import { groupOf, titleOf } from '../input/kinds.js';
 import type { KubeObject } from '../input/objects.js';
 import { claimsOf, type PodSpec, podSpecOf } from '../input/pod-spec.js';
 import { InputError } from '../support/input-error.js';
-import { removalRemarks } from './fold.js';
+import { removalRemarks } from './removed-fields.js';
 
 const TAKES_TRAFFIC = "could take traffic that is meant for other people's services";
 

@@ -40,3 +40,8 @@ export function markerOf(run: string): string {
 export function isScenarioNamespace(name: string): boolean {
   return /^evictest-[0-9a-f]{8}-\d+(-|$)/.test(name);
 }
+
+/** Every pod that a scenario creates has this toleration, in whichever namespace it is. */
+export function toleratesFence(spec?: { tolerations?: { key?: string }[] }): boolean {
+  return spec?.tolerations?.some(({ key }) => key === FENCE.key) ?? false;
+}

@@ -67,7 +67,7 @@ export type Eviction = z.infer<typeof EVICTION>;
 const WORKLOAD_SUMMARY = stored({
   kind: textOrEmpty,
   name: textOrEmpty,
-  /** Given in a `watch`, and outside a scenario's first namespace. */
+  /** As the manifests spell it. The scenario's own is `default`. */
   namespace: text.optional(),
   /** Null if its object was not recorded. */
   wanted: number.nullable().default(null),

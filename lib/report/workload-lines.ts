@@ -1,4 +1,5 @@
 import type { Result } from '../history/results.js';
+import { isPassive } from '../model/history/modes.js';
 import type { WorkloadSummary } from '../model/verdict.js';
 import { groupBy } from '../support/group-by.js';
 import { counted } from './wording.js';
@@ -16,10 +17,11 @@ const MOST_CAUSES = 2;
  * A line for each workload, and one for all the bare pods to which the same happened. Where there are more than `most`,
  * those that did worst are kept.
  */
-export function workloadLinesOf({ workloads = [] }: Result, most: number): WorkloadLine[] {
+export function workloadLinesOf({ mode, workloads = [] }: Result, most: number): WorkloadLine[] {
+  const showsNamespace = isPassive({ mode }) || workloads.some((one) => one.namespace !== workloads[0]?.namespace);
   const nameOf = ({ kind, namespace, name }: WorkloadSummary) => {
     const isAmbiguous = workloads.some((one) => one.name === name && one.namespace === namespace && one.kind !== kind);
-    return `${isAmbiguous ? `${kind} ` : ''}${namespace ? `${namespace}/` : ''}${name}`;
+    return `${isAmbiguous ? `${kind} ` : ''}${namespace && showsNamespace ? `${namespace}/` : ''}${name}`;
   };
   const groups = [
     ...groupBy(workloads, (one) =>

@@ -2,6 +2,7 @@ import type { CoreV1Api } from '@kubernetes/client-node';
 import pLimit from 'p-limit';
 import type { ClientClass, typedClients } from '../kube/client/typed-client.js';
 import { type KubeObject, readManifests } from '../input/objects.js';
+import { withDefaultNamespace } from '../input/release-namespace.js';
 import { InputError } from '../support/input-error.js';
 import { nextDueAt } from '../model/waits.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
@@ -19,8 +20,8 @@ import { CREATE_AT_ONCE } from '../install/stages.js';
 import type { TestNode } from './verbs/node.js';
 import type { NodePool } from './node-pools.js';
 import type { OperatorPods } from './verbs/operator-pods/operator-pods.js';
-import { parseReference, takeHoldOf } from './verbs/operator-pods/reference.js';
-import type { CreateOptions, PodOptions, WorkloadOptions } from './verbs/options.js';
+import { EVERY_POD, parseReference, takeHoldOf } from './verbs/operator-pods/reference.js';
+import type { CreateOptions, NamespaceOption, PodOptions, WorkloadOptions } from './verbs/options.js';
 import { pause, type Tester } from './verbs/pause.js';
 import type { TolerationSpec } from '../install/idle-pod.js';
 import type { TestPod } from './verbs/pod.js';
@@ -159,7 +160,7 @@ export class Context {
 
   /**
    * Creates a manifest, a list of them, or all that a file or folder holds, such as the output of `helm template`. A
-   * path counts from the script's own folder. All is put in the scenario's namespace and kept to its nodes. A remark
+   * path counts from the script's own folder. Each object keeps its namespace, and its pods use only the scenario's nodes. A remark
    * names whatever is left out. Resolves with what was created, in the order given, once its pods run.
    */
   async create(
@@ -167,37 +168,47 @@ export class Context {
     options: CreateOptions = {},
   ): Promise<(TestPod | Workload)[]> {
     const { heedsTaints, ...given } = options;
-    refuseUnknown('t.create()', given, ['on', 'scheduled', 'wait', 'validate']);
+    refuseUnknown('t.create()', given, ['on', 'namespace', 'scheduled', 'wait', 'validate']);
     const { on = this.#nodes, scheduled = false, wait, validate = true } = given;
     const manifests = typeof source === 'string' ? readManifests(pathInScript(this.#parts.file, source)) : [];
     for (const warning of manifests.flatMap(({ warnings }) => warnings)) this.note(warning);
-    const objects = typeof source === 'string' ? objectsOf(manifests) : [source].flat();
+    const written = typeof source === 'string' ? objectsOf(manifests) : [source].flat();
+    const objects = written.map((object) => withDefaultNamespace(object, given.namespace));
     return this.#parts.installer.install(objects, { nodes: [on].flat(), scheduled, wait, validate, heedsTaints });
   }
 
   /** Takes hold of a workload that an operator makes, such as `statefulset/db`. It need not exist yet. */
-  async workload(kindAndName: string): Promise<Workload> {
-    const held = takeHoldOf(this.runtime, parseReference(kindAndName));
+  async workload(kindAndName: string, options: NamespaceOption = {}): Promise<Workload> {
+    refuseUnknown('t.workload()', options, ['namespace']);
+    const held = takeHoldOf(this.runtime, parseReference(kindAndName), options.namespace);
     if (!(held instanceof Workload))
       throw new InputError('t.workload() takes a kind and a name, such as statefulset/db. For pods, use t.select().');
-    await this.admitOperatorPods();
+    await this.admitOperatorPods(options.namespace);
     return held;
   }
 
   /** Takes hold of the pods that have a label, such as `app=store`, or a name, such as `pod/db-0`: now and later. */
-  async select(labelOrName: string): Promise<Selection> {
-    const held = takeHoldOf(this.runtime, parseReference(labelOrName));
+  async select(labelOrName: string, options: NamespaceOption = {}): Promise<Selection> {
+    refuseUnknown('t.select()', options, ['namespace']);
+    const held = takeHoldOf(this.runtime, parseReference(labelOrName), options.namespace);
     if (!(held instanceof Selection))
       throw new InputError(
         't.select() takes a label, such as app=store, or pod/NAME. For a workload, use t.workload().',
       );
-    await this.admitOperatorPods();
+    await this.admitOperatorPods(options.namespace);
     return held;
   }
 
+  /** Takes hold of all the pods of one namespace, by the name that the manifests give it: now and later. */
+  async inNamespace(namespace: string): Promise<Selection> {
+    if (this.runtime.hasOperatorPods) await this.admitOperatorPods(namespace);
+    return takeHoldOf(this.runtime, EVERY_POD, namespace) as Selection;
+  }
+
   /** @internal */
-  admitOperatorPods(): Promise<void> {
-    return this.#parts.operatorPods.admit();
+  async admitOperatorPods(namespace?: string): Promise<void> {
+    await this.#parts.operatorPods.admit();
+    if (namespace !== undefined) await this.runtime.further.follow(namespace);
   }
 
   /** The tolerations that admission would add to a pod that has these. It is a dry run, and creates nothing. */

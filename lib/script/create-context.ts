@@ -3,6 +3,7 @@ import type { ClusterWideObjects } from '../cluster/cluster-wide.js';
 import type { SimulatedDriver } from '../cluster/devices/driver.js';
 import type { ReservedNode } from '../cluster/node-supply.js';
 import type { Operators } from '../cluster/operators/operators.js';
+import type { ScenarioNamespaces } from '../cluster/scenario-namespaces.js';
 import { typedClients } from '../kube/client/typed-client.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import { Confinement } from '../install/confinement.js';
@@ -16,15 +17,16 @@ import { TestNode } from './verbs/node.js';
 import { OperatorPods } from './verbs/operator-pods/operator-pods.js';
 import type { Tester } from './verbs/pause.js';
 import type { PodDefaults } from '../install/idle-pod.js';
+import { FurtherNamespaces } from './runtime/namespaces.js';
 import { ScenarioRuntime } from './runtime/runtime.js';
 import { mayDisturb } from './needs.js';
 import type { Scenario } from './scenario.js';
 import type { Inputs } from './verbs/stand-ins.js';
 
 /** Where one attempt at a scenario runs. */
-export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'recorder' | 'recording' | 'timeScale'> {
+export interface ScenarioEnv extends Pick<ScenarioRuntime, 'recorder' | 'recording' | 'timeScale'> {
   scenario: Scenario;
-  addNamespace: () => Promise<string>;
+  namespaces: ScenarioNamespaces;
   cluster: Pick<Cluster, 'api' | 'kind' | 'controller' | 'evictBystanders' | 'cordoned'>;
   operators: Operators;
   nodes: ReservedNode[];
@@ -42,14 +44,23 @@ export interface ScenarioEnv extends Pick<ScenarioRuntime, 'namespace' | 'record
 
 /** Builds a script's `t`, and gives each part of it only what that part needs. `signal` stops its verbs. */
 export async function createContext(env: ScenarioEnv, signal: AbortSignal): Promise<Context> {
-  const { scenario, cluster, namespace, nodes, recorder, recording, timeScale, podDefaults, inputs } = env;
+  const { scenario, cluster, namespaces, nodes, recorder, recording, timeScale, podDefaults, inputs } = env;
   const [{ api, controller }, { needs, file, podSecurity }] = [cluster, scenario];
   const reservations = nodes.map(({ reservation }) => reservation);
   const hasRealNodes = nodes.some(({ simulated }) => !simulated);
   const mayUseNode = !hasRealNodes || podSecurity === 'privileged';
   const isShared = cluster.kind === 'existing';
+  const namespace = namespaces.own;
+  const further = new FurtherNamespaces({
+    namespaces,
+    recorder,
+    recording,
+    clusterWide: env.clusterWide,
+    maySetPodSecurity: !podSecurity && !(isShared && hasRealNodes),
+  });
   const confinement = new Confinement({
     namespace,
+    namespaceFor: (written) => namespaces.nameOf(written),
     nodes: reservations,
     labelsOf: (name) => recording.timeline.nodes.get(name)?.labels ?? {},
     hasPools: needs.pools !== undefined,
@@ -68,7 +79,7 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
       timeScale,
       hasRealNodes,
       coverage: env.coverage,
-      addNamespace: env.addNamespace,
+      further,
     },
     signal,
   );
@@ -89,7 +100,6 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
   const installer = new Installer(runtime, operatorPods, {
     clusterWide: env.clusterWide,
     isAlone: needs.alone === true,
-    maySetPodSecurity: !podSecurity && !(isShared && hasRealNodes),
   });
   const devices = new Devices(runtime, {
     driver: needs.devices ? env.driver : undefined,

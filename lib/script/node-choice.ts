@@ -14,13 +14,18 @@ export interface NodePool {
 /** A number, a label of a pool such as `pool=db`, or `all`. */
 export type FixedItem = number | string;
 /** The node that runs a pod, or the most pods of a workload. */
-type RunningItem = { running: string };
+export type RunningItem = { running: string; namespace?: string };
 
 /** Which nodes a step is about. */
 export type NodeChoice = FixedItem | RunningItem | readonly (FixedItem | RunningItem)[];
 
 export function itemsOf(choice: NodeChoice = 1): readonly (FixedItem | RunningItem)[] {
   return [choice].flat();
+}
+
+/** For people, and to tell one such item from another. */
+export function titleOfRunning({ running, namespace }: RunningItem): string {
+  return namespace === undefined ? running : `${running} in ${namespace}`;
 }
 
 /** In the order written, and each once. The nodes are numbered through the pools, in order, up to `count`. */

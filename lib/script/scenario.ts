@@ -12,7 +12,7 @@ export interface ScenarioOptions {
   needs?: Needs;
   /** The known issue, or issues, that it sets out to show. Their `known` leaves the run green. */
   provokes?: string | string[];
-  /** The Pod Security level to label its namespace with. */
+  /** The Pod Security level to label its namespaces with. */
   podSecurity?: 'privileged' | 'baseline' | 'restricted';
   /** About how long it takes. Long scenarios start first, and shards are balanced by it. */
   seconds?: number;
@@ -34,6 +34,10 @@ export interface Scenario extends ScenarioOptions {
   script: Script;
   /** The cluster-wide names in its manifests, where those are known before it runs. */
   clusterWide?: Names;
+  /** The namespaces that its manifests name, where those are known before it runs. */
+  namespaces?: string[];
+  /** It has an admission policy, which may act on a namespace by its name. */
+  mayKnowNames?: boolean;
   /** Its manifests give their own code rights in the whole cluster. */
   isAloneOnRealNodes?: boolean;
   /** It is known, before it runs, to be about pods that an operator makes. */

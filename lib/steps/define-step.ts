@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { namespace, roleOf } from './fields.js';
 import type { KubectlOptions } from './pasted/kubectl-options.js';
 import type { Aim } from './placing/aims.js';
 import type { Plan } from './plan.js';
@@ -22,12 +23,13 @@ export interface StepDefinition<Written> extends Basics {
   run(step: Written, runtime: StepRuntime): Promise<unknown> | undefined;
 }
 
-/** An entry of the table of steps. The first field is the verb that names the step. */
+/** An entry of the table of steps. The first field is the verb that names the step. One that names pods takes `namespace`. */
 export function defineStep<Fields extends z.ZodRawShape>(
   fields: Fields,
   definition: StepDefinition<z.infer<z.ZodObject<Fields, z.core.$strict>> & Pasted>,
 ) {
-  return { schema: z.strictObject(fields), ...definition };
+  const namesPods = Object.values(fields).some((type) => roleOf(type) === 'pods');
+  return { schema: z.strictObject<Fields>(namesPods ? { ...fields, namespace } : fields), ...definition };
 }
 
 /** For a step that works the same wherever the scheduler has put the pods. */

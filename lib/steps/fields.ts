@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { NAMESPACE_NAME } from '../input/kinds.js';
 import { MOST } from './limits.js';
 
 // The fields that several steps share. Each error text completes "<field> must be …".
@@ -30,6 +31,12 @@ export const objectName = text('a name such as web or statefulset/db, or a label
 
 export const podName = withRole('pods', objectName);
 
+export const namespace = z
+  .string({ error: 'the name of a namespace, such as shop' })
+  .regex(NAMESPACE_NAME, { error: 'the name of a namespace, such as shop' })
+  .optional()
+  .describe('Its namespace, as the manifests spell it. Not needed if only one has that name.');
+
 export const tolerations = texts('a toleration such as "key=value:NoExecute for 8s", or a list of them');
 
 /** kubectl takes several taints with spaces between them. */
@@ -46,7 +53,7 @@ const nodeItem = z.union(
   [
     whole(NODE_CHOICE, 1, MOST.nodes),
     text(NODE_CHOICE).regex(/=|^all$/, { error: NODE_CHOICE }),
-    z.strictObject({ running: text(NODE_CHOICE) }, { error: NODE_CHOICE }),
+    z.strictObject({ running: text(NODE_CHOICE), namespace }, { error: NODE_CHOICE }),
   ],
   { error: NODE_CHOICE },
 );

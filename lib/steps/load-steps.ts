@@ -6,6 +6,9 @@ import type { Path } from '../input/json.js';
 import { Budget, STEP_FILE_LIMITS } from '../input/limits.js';
 import { type KubeObject, type Manifest, manifestsIn, readManifests } from '../input/objects.js';
 import { reading, readText } from '../input/read-text.js';
+import { withDefaultNamespace } from '../input/release-namespace.js';
+import { namespacesOf } from '../install/namespaces.js';
+import { isCustomResource } from '../script/verbs/operator-pods/custom-resource.js';
 import { InputError } from '../support/input-error.js';
 import { pathFrom } from '../support/path-from.js';
 import { withPathsFrom } from '../cluster/flags/check-options.js';
@@ -50,7 +53,7 @@ export function readSteps<T>(file: string, use: (list: StepList) => T): T {
     const [manifests, warnings] = [new Map<Step, KubeObject[]>(), [...source.warnings, ...remarks]];
     const files = new Set<string>();
     let count = 0;
-    for (const [index, { verb, written, manifest }] of operations.entries()) {
+    for (const [index, { verb, written, manifest, namespace }] of operations.entries()) {
       if (!manifest) continue;
       const found = manifestsAt(source, ['steps', index, verb], manifest, budget);
       // The plan would refuse them too, but only after every file had been read.
@@ -59,18 +62,33 @@ export function readSteps<T>(file: string, use: (list: StepList) => T): T {
         const { source: where, path } = found[item] as Manifest;
         return placeIn(where, [...path, 'kind']);
       };
-      const chart = chartOf(objectsOf(found), placeOfObject);
+      const chart = chartOf(
+        objectsOf(found).map((object) => withDefaultNamespace(object, namespace)),
+        placeOfObject,
+      );
       manifests.set(written, chart.objects);
       for (const one of found) files.add(one.file);
       warnings.push(...chart.remarks);
       for (const warning of found.flatMap((one) => one.warnings)) warnings.push(warning);
     }
+    dropUnknownNamespaces(operations, [...manifests.values()].flat());
     const placeOf = (index: number) => placeIn(source, ['steps', index]);
     return use({ head, operations, manifests, warnings, placeOf, files: [...files] });
   } catch (error) {
     throw error instanceof FieldError
       ? new InputError(`${placeIn(source, error.path, error.part)}: ${error.message}`)
       : error;
+  }
+}
+
+/** A pasted line has the `-n` of its author's cluster, though the steps before it may have named no namespace. */
+function dropUnknownNamespaces(operations: Operation[], objects: readonly KubeObject[]): void {
+  if (objects.some(isCustomResource)) return;
+  const known = new Set(namespacesOf(objects));
+  for (const operation of operations) {
+    const { namespace, written } = operation;
+    if (namespace && !written.kubectl) known.add(namespace);
+    else if (namespace !== 'default' && !known.has(namespace ?? '')) operation.namespace = undefined;
   }
 }
 

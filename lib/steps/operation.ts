@@ -58,6 +58,7 @@ function referencesIn(verb: Verb, step: Record<string, unknown>): References {
   const [field] = given('nodes');
   return {
     pod: texts('pods')[0],
+    namespace: step.namespace as string | undefined,
     nodes: field === undefined ? undefined : { field, choice: step[field] as NodeChoice },
     devices: texts('devices'),
     patience: texts('patience')[0],

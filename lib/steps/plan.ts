@@ -8,11 +8,20 @@ import { InputError } from '../support/input-error.js';
 import type { CheckedNeeds } from '../script/needs.js';
 import { nodesOf } from '../script/node-pools.js';
 import { isCustomResource } from '../script/verbs/operator-pods/custom-resource.js';
+import { namespacesOf } from '../install/namespaces.js';
+import { didYouMean } from '../support/suggest.js';
 import { RoundedScale, TimeScale } from '../install/time-scale.js';
 import { DevicePlan } from './device-plan.js';
 import { Forecast, type ForecastObject, isBound, type NewObject } from './forecast.js';
 import { checkLimit, MOST } from './limits.js';
-import { itemsOf, type NodeChoice, nodeNumbersOf, type NodePool } from '../script/node-choice.js';
+import {
+  itemsOf,
+  type NodeChoice,
+  nodeNumbersOf,
+  type NodePool,
+  type RunningItem,
+  titleOfRunning,
+} from '../script/node-choice.js';
 import { referenceIn } from './references.js';
 import { at, FieldError } from '../input/field-error.js';
 import { podSpecOf } from '../input/pod-spec.js';
@@ -95,6 +104,8 @@ export class Plan {
   /** What may happen on the cluster that no step says. */
   readonly others: Others;
   #objectCount = 0;
+  /** Those of all manifests, and of the pods that the steps so far have run. */
+  readonly #namespaces: Set<string>;
   readonly #faults: PlannedFault[] = [];
   /** The names in `{ running: NAME }`, in the order of their numbers. */
   readonly #running: string[] = [];
@@ -112,6 +123,7 @@ export class Plan {
     [this.pools, this.needs] = [pools, { ...needs, nodes: nodes ?? 1 }];
     this.#hasCount = nodes !== undefined;
     const objects = [...manifests.values()].flat();
+    this.#namespaces = new Set(['default', ...namespacesOf(objects)]);
     this.hasCustomResource = objects.some(isCustomResource);
     this.others = allowsForOthers ? othersOf(timing, objects) : {};
     const { timeScale, lagBudgetMs, timeoutMs, operators, clusterOptions = {} } = timing;
@@ -139,7 +151,8 @@ export class Plan {
   /** The numbers of the nodes that this field of a step chooses. One that is named by its pods gets a number beyond the file's. */
   nodes(choice?: NodeChoice, field = 'node'): number[] {
     const numbers = itemsOf(choice).flatMap((item) => {
-      if (typeof item === 'object') return this.#nodeRunning(item.running, field);
+      if (typeof item === 'object')
+        return this.forecast.objects.within(item.namespace, () => this.#nodeRunning(item, field));
       this.#namesAll ||= item === 'all' && !this.#hasCount;
       return at([field], () => nodeNumbersOf(item, this.pools, this.needs.nodes).map((number) => this.node(number)));
     });
@@ -152,9 +165,9 @@ export class Plan {
     return running === undefined ? `node ${number}` : `the node that runs ${running}`;
   }
 
-  #nodeRunning(name: string, field: string): number {
-    const { forecast } = this;
-    const found = forecast.objects.findMember(name) ?? this.pod(name, field);
+  #nodeRunning(item: RunningItem, field: string): number {
+    const [{ forecast }, name] = [this, titleOfRunning(item)];
+    const found = forecast.objects.findMember(item.running) ?? this.pod(item.running, field);
     const [own] = found.nodes;
     if (own !== undefined && isBound(found)) return own;
     if (this.needs.nodes === 1) return 1;
@@ -173,13 +186,27 @@ export class Plan {
     throw new FieldError([field], `a ${found.kind} has no pods. Name a pod or a workload${such}.`);
   }
 
+  /** Whether the step at hand names a namespace in which no step creates anything, so that only an operator could. */
+  get #isInOthersNamespace(): boolean {
+    const { namespace } = this.forecast.objects;
+    return namespace !== undefined && !this.#namespaces.has(namespace);
+  }
+
   /** What stands for the pods that a label or an operator's workload means. The forecast knows nothing of them. */
   referenced(name: string | undefined, field: string): ForecastObject | undefined {
-    const hasOperator = this.hasCustomResource || (!!this.timing.operators?.length && !!name?.includes('/'));
+    const hasOperator =
+      this.hasCustomResource ||
+      (!!this.timing.operators?.length && (!!name?.includes('/') || this.#isInOthersNamespace));
     const reference = at([field], () => referenceIn(this.forecast.objects, name, hasOperator));
     if (!reference) return undefined;
+    const { namespace } = this.forecast.objects;
     const isLabel = 'selection' in reference && !!reference.selection.selector;
-    if (this.hasCustomResource || !isLabel) this.namesOperatorPods = true;
+    if (this.#isInOthersNamespace && !hasOperator)
+      throw new FieldError(
+        [field],
+        `no step creates anything in the namespace ${namespace ?? ''}.${didYouMean(namespace ?? '', [...this.#namespaces])}`,
+      );
+    if (this.hasCustomResource || !isLabel || this.#isInOthersNamespace) this.namesOperatorPods = true;
     const named = 'selection' in reference ? { kind: SELECTION, name: reference.title } : reference;
     const { now } = this.forecast;
     return { ...named, written: [], replicas: 0, nodes: [], step: this.index, createdAt: now, editedAt: now };
@@ -229,6 +256,7 @@ export class Plan {
           : `Delete it first${this.hasCustomResource ? ', or use patch' : ''}`;
       throw new InputError(`${object.kind} ${object.name} is still there from step ${previous.step + 1}. ${fix}.`);
     }
+    if (object.namespace) this.#namespaces.add(object.namespace);
     checkLimit('objects', ++this.#objectCount);
     this.replace({ ...object, step: this.index });
   }

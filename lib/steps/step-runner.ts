@@ -74,7 +74,9 @@ export async function runSteps(t: Context, list: StepList): Promise<void> {
 }
 
 async function take(operation: Operation, runtime: StepRuntime): Promise<void> {
-  const { kind, pod } = operation;
+  const { kind, pod, namespace } = operation;
+  runtime.objects.namespace = namespace;
+  if (runtime.t.runtime.hasOperatorPods) await runtime.t.admitOperatorPods(namespace);
   const run = () => operation.run(runtime);
   if (kind !== 'expectation') {
     runtime.t.runtime.ending.tookStep();

@@ -1,9 +1,10 @@
+import { podSpecOf } from '../input/pod-spec.js';
 import { InputError } from '../support/input-error.js';
 import { livePodsOf, memberOf, type Subject, subjectOf } from '../script/assertions/subject.js';
 import type { Context } from '../script/context.js';
 import type { Fault } from '../script/faults/fault.js';
 import type { TestNode } from '../script/verbs/node.js';
-import { takeHoldOf } from '../script/verbs/operator-pods/reference.js';
+import { EVERY_POD, takeHoldOf } from '../script/verbs/operator-pods/reference.js';
 import { TestPod } from '../script/verbs/pod.js';
 import type { Selection } from '../script/verbs/selection.js';
 import type { Workload } from '../script/verbs/workload.js';
@@ -11,6 +12,7 @@ import type { DevicePlan } from './device-plan.js';
 import { LastDisruption } from './last-disruption.js';
 import type { NodeChoice, NodePool } from '../script/node-choice.js';
 import { type KindAndName, ObjectRegistry } from './object-registry.js';
+import { inNamespace, type Pods } from './placing/aims.js';
 import { Placing } from './placing/placing.js';
 import type { Manifests } from './plan.js';
 import { referenceIn } from './references.js';
@@ -56,8 +58,10 @@ export class StepRuntime {
     { manifests = new Map(), steps, unforeseen = new Set(), pools = [], devices }: Parts,
   ) {
     [this.manifests, this.#steps, this.#unforeseen] = [manifests, steps, unforeseen];
-    const aims = steps.map((step) => step.aim());
-    this.placing = new Placing(t.runtime, nodes, { aims, pools, subject: (name) => this.subject(name) });
+    const aims = steps.map((step) => inNamespace(step.aim(), step.namespace));
+    const subject = ({ pod, namespace }: Pods) =>
+      this.objects.within(namespace, () => (pod === undefined ? this.everything() : this.subject(pod)));
+    this.placing = new Placing(t.runtime, nodes, { aims, pools, subject });
     this.devices = new StepDevices(t, (number) => this.nodes(number)[0], devices);
     this.lastDisruption = new LastDisruption(t.runtime);
   }
@@ -79,7 +83,13 @@ export class StepRuntime {
   referenced(name?: string): Workload | Selection | undefined {
     const { runtime } = this.t;
     const reference = referenceIn(this.objects, name, runtime.hasOperatorPods);
-    return reference && takeHoldOf(runtime, reference);
+    return reference && takeHoldOf(runtime, reference, this.objects.namespace);
+  }
+
+  /** All that the scenario has, or all that it has in the namespace of the step. */
+  everything(): Subject {
+    const { namespace } = this.objects;
+    return subjectOf(namespace === undefined ? this.t : takeHoldOf(this.t.runtime, EVERY_POD, namespace));
   }
 
   /** The pod, the workload or the selection of this name. */
@@ -106,8 +116,11 @@ export class StepRuntime {
     return pod;
   }
 
-  addPod(pod: TestPod): void {
-    this.objects.add({ kind: 'Pod', name: pod.name, object: pod, hasPods: true });
+  /** Makes what a step has created known to the steps that follow. */
+  add(object: TestPod | Workload): void {
+    const namespace = this.t.runtime.timeline.namespaces.written(object.namespace);
+    const [kind, hasPods] = object instanceof TestPod ? ['Pod', true] : [object.kind, !!podSpecOf(object.created)];
+    this.objects.add({ kind, name: object.name, namespace, object, hasPods });
   }
 
   async untilNameIsFree(wanted: KindAndName): Promise<void> {

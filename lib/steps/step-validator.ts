@@ -16,6 +16,7 @@ export class StepValidator extends Plan {
 
   addOperation(operation: Operation): void {
     this.index += 1;
+    this.forecast.objects.namespace = operation.namespace;
     at(['steps', this.index], () => operation.validate(this));
     this.forecast.advanceTo(this.forecast.now);
   }

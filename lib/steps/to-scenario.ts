@@ -3,6 +3,7 @@ import { formatDuration } from '../support/duration.js';
 import { isA } from '../input/kinds.js';
 import { formatTaint } from '../model/kubernetes/taint.js';
 import { affectsEveryScenario, clusterWideNamesOf, knownClusterWide } from '../install/clashes.js';
+import { namespacesOf } from '../install/namespaces.js';
 import { checkPool } from '../script/node-pools.js';
 import { UNFENCED_NODES } from '../script/verbs/operator-pods/operator-pods.js';
 import { defineScenario, type Scenario } from '../script/scenario.js';
@@ -94,7 +95,20 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
   if (named || validator.faultsOf.size > 0) scenario.needs.faultsOf = [...validator.faultsOf];
   const clusterWide = clusterWideNamesOf(objects);
   if (hasOperatorPods) clusterWide.creates.push(UNFENCED_NODES);
-  return { ...scenario, timeScale: validator.scale, clusterWide, hasOperatorPods, isAloneOnRealNodes: intrudes(true) };
+  return {
+    ...scenario,
+    timeScale: validator.scale,
+    clusterWide,
+    namespaces: [
+      ...new Set([
+        ...namespacesOf(objects),
+        ...validator.created.flatMap(({ namespace = 'default' }) => (namespace === 'default' ? [] : namespace)),
+      ]),
+    ],
+    mayKnowNames: objects.some((one) => isA(one, 'ValidatingAdmissionPolicy', 'MutatingAdmissionPolicy')),
+    hasOperatorPods,
+    isAloneOnRealNodes: intrudes(true),
+  };
 }
 
 function podCount(objects: readonly NewObject[], nodes: number): number {

@@ -40,6 +40,8 @@ export interface Traits {
 export interface References {
   /** Pods, by a name or a label. */
   pod?: string;
+  /** The namespace of what it names or creates, as the manifests spell it. */
+  namespace?: string;
   nodes?: { field: string; choice: NodeChoice };
   devices: string[];
   /** How long it waits for something at most. */

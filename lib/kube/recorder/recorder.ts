@@ -1,8 +1,10 @@
 import type { CoreV1Event } from '@kubernetes/client-node';
 import { setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
 import type { StallEntry } from '../../model/history/entry.js';
 import { ignoring } from '../client/api-error.js';
-import type { Api, Query } from '../client/api.js';
+import { isOfAScenario } from '../bystanders.js';
+import type { Api, Query, RequestSettings } from '../client/api.js';
 import { Changes } from '../../support/changes.js';
 import { now } from '../../support/clock.js';
 import { type DeviceApi, deviceApiOf } from '../device-api.js';
@@ -26,7 +28,14 @@ export interface Watched {
 type Listeners = { [R in keyof Watched]: Set<Follower<Watched[R]>['onChange']> };
 type Watches = { [R in keyof Watched]: Watch<Watched[R]> };
 
+interface TypedList<T> {
+  apiVersion: string;
+  kind: string;
+  items: T[];
+}
+
 const WATCH_STALL_MS = 100;
+const LISTS_AT_ONCE = 16;
 
 /** One set of watches for a cluster, shared out to the recordings that run side by side. */
 export class Recorder {
@@ -40,6 +49,8 @@ export class Recorder {
   /** Shown every pod, for the simulated kubelet. */
   onPod?: (pod: Pod, gone: boolean) => void;
   onPodsMissed?: () => Promise<void>;
+  /** Whether a pod or a workload is no part of the scenario in whose namespace it is. No recording is shown it. */
+  isBackground: (object: object) => boolean = () => false;
   /** Where the recordings leave other people's pods out. */
   backlog?: NeighbourBacklog;
   /** Each is shown every change that a watch brings. */
@@ -167,9 +178,44 @@ export class Recorder {
     return detach;
   }
 
-  /** Also shows a recording whatever happens in this namespace, which must still be empty. */
-  addNamespace(recording: Recording, namespace: string): void {
-    this.#scopes.addNamespace(recording, namespace);
+  /** Also shows a recording whatever happens in this namespace from now on. */
+  addNamespace(recording: Recording, name: string, written = name): void {
+    this.#scopes.addNamespace(recording, name);
+    recording.record({ type: 'namespace', name, written: written === name ? undefined : written });
+  }
+
+  /** Shows a recording the pods, workloads and budgets that a namespace had before it was added. */
+  async showExisting(recording: Recording, namespace: string): Promise<void> {
+    const list = <T>(path: string) => this.api.get<TypedList<T>>(path, { signal: this.stopped });
+    const [pods, ...workloads] = await Promise.all([
+      list<Pod>(this.#path('pods', namespace)),
+      ...workloadCollections(this.api.version, namespace).map(list<ServedObject>),
+    ]);
+    for (const { apiVersion, kind, items } of workloads)
+      for (const item of items) this.#sawWorkload({ ...item, apiVersion, kind: kind.replace(/List$/, '') }, false);
+    // The watch may have shown a later version of a pod meanwhile.
+    for (const pod of pods.items)
+      if (!recording.timeline.pods.has(pod.metadata.uid)) this.#recordingOf(pod)?.sawPod(pod, false);
+  }
+
+  /** Calls the listener with each namespace that no scenario has, when an operator's pod is seen in it. */
+  async onOtherNamespace(recording: Recording, listener: (namespace: string) => void): Promise<void> {
+    this.#scopes.onStranger.set(recording, listener);
+    const { items } = await this.api.list<Pod>(PODS, {}, { signal: this.stopped });
+    for (const pod of items) this.#offer(pod);
+  }
+
+  /** Whether this pod is one of the recording's. */
+  shows(recording: Recording, pod: Pod): boolean {
+    return this.#recordingOf(pod) === recording;
+  }
+
+  /** A fresh read of the pods that a recording is shown in these namespaces. Without any, it reads all that it may. */
+  async readPods(namespaces: readonly (string | undefined)[] = [undefined], settings?: RequestSettings) {
+    const inTurn = pLimit(LISTS_AT_ONCE);
+    const read = (namespace?: string) => this.api.list<Pod>(this.#path('pods', namespace), {}, settings);
+    const lists = await Promise.all(namespaces.map((namespace) => inTurn(read, namespace)));
+    return lists.flatMap(({ items }) => items).filter((pod) => !this.isBackground(pod));
   }
 
   recordingOf(namespace: string): Recording | undefined {
@@ -218,8 +264,7 @@ export class Recorder {
     this.#watch<ServedObject>(path, resourceVersion, {
       isOptional: true,
       onResumed: () => undefined,
-      onChange: (object, gone) =>
-        this.#scopes.ofNamespace(object.metadata?.namespace)?.sawObject(object, { gone, isWorkload: true }),
+      onChange: (object, gone) => this.#sawWorkload(object, gone),
       onExpired: () => Promise.resolve('0'),
     });
   }
@@ -232,8 +277,25 @@ export class Recorder {
     }
   }
 
+  #recordingOf(object: ServedObject): Recording | undefined {
+    const recording = this.#scopes.ofNamespace(object.metadata?.namespace);
+    return recording && !this.isBackground(object) ? recording : undefined;
+  }
+
+  #sawWorkload(object: ServedObject, gone: boolean): void {
+    this.#recordingOf(object)?.sawObject(object, { gone, isWorkload: true });
+  }
+
+  #offer(pod: Pod): void {
+    const { namespace, deletionTimestamp } = pod.metadata;
+    for (const listener of this.#scopes.onStranger.values())
+      if (!this.#scopes.ofNamespace(namespace) && !deletionTimestamp && !isOfAScenario(pod) && !this.isBackground(pod))
+        listener(namespace);
+  }
+
   #sawPod(pod: Pod, gone: boolean): void {
-    this.#scopes.ofNamespace(pod.metadata.namespace)?.sawPod(pod, gone);
+    if (!gone) this.#offer(pod);
+    this.#recordingOf(pod)?.sawPod(pod, gone);
     this.onPod?.(pod, gone);
     for (const listener of this.listeners.pods) listener(pod, gone);
   }
@@ -254,13 +316,8 @@ export class Recorder {
     this.outages += 1;
     const resourceVersion = await this.#versionOf(this.#path('pods'));
     await Promise.all(
-      [...this.#scopes.all].map(async ([recording, { namespaces = [undefined] }]) => {
-        const lists = await Promise.all(
-          namespaces.map((namespace) =>
-            this.api.list<Pod>(this.#path('pods', namespace), {}, { signal: this.stopped }),
-          ),
-        );
-        if (!recording.hasSeen(lists.flatMap(({ items }) => items)))
+      [...this.#scopes.all].map(async ([recording, { namespaces }]) => {
+        if (!recording.hasSeen(await this.readPods(namespaces, { signal: this.stopped })))
           recording.doubt('gap', gapFrom, 'the pod watch had a gap that could not be closed, and pods changed in it');
       }),
     );

@@ -10,6 +10,8 @@ export interface Scope {
 export class Scopes {
   readonly all = new Map<Recording, Scope>();
   readonly #byNamespace = new Map<string | undefined, Recording>();
+  /** Is told of a pod in a namespace that no recording has, and may add that namespace. */
+  readonly onStranger = new Map<Recording, (namespace: string) => void>();
   readonly #byNode = new Map<string | undefined, Recording>();
 
   /** What it returns takes the recording out again. */
@@ -20,6 +22,7 @@ export class Scopes {
     for (const key of keys) this.#byNode.set(key, recording);
     return () => {
       this.all.delete(recording);
+      this.onStranger.delete(recording);
       for (const [key, shown] of this.#byNamespace) if (shown === recording) this.#byNamespace.delete(key);
       for (const key of keys) this.#byNode.delete(key);
     };

@@ -1,3 +1,5 @@
+import type { ActionEntry, StartEntry } from './entry.js';
+
 /** A pod, a workload or a budget. */
 export interface Namespaced {
   name: string;
@@ -9,6 +11,16 @@ export interface Namespaced {
 /** For a message: `web`, or `shop/web` in a scenario that has several namespaces. */
 export function shownName({ name, shownNamespace }: Pick<Namespaced, 'name' | 'shownNamespace'>): string {
   return shownNamespace === undefined ? name : `${shownNamespace}/${name}`;
+}
+
+/** Whether an action of the scenario wrote to this object. */
+export function isAbout(
+  action: ActionEntry,
+  { kind, name, namespace }: Namespaced & { kind: string },
+  { start }: { start: Pick<StartEntry, 'namespace'> },
+): boolean {
+  if (!('object' in action) || action.object !== `${kind}/${name}`) return false;
+  return (('namespace' in action ? action.namespace : undefined) ?? start.namespace ?? namespace) === namespace;
 }
 
 /** The namespaces of a scenario. A history of other people's work has none. */

@@ -26,12 +26,14 @@ export function noExpectation(judged: Judged): Remark[] {
   const { timeline, checked, workloads = [] } = judged;
   if (!passedWithNoExpectation({ ...judged, mode: timeline.start.mode })) return [];
   const text = `Only ${whatWasChecked(checked)}, as the scenario has no expectation.`;
-  const wording = ({ kind, name }: WorkloadSummary): Wording => {
+  const wording = ({ kind, name, namespace }: WorkloadSummary): Wording => {
+    const isElsewhereToo = workloads.some((one) => one.name === name && one.namespace !== namespace);
     const pod = workloads.some((one) => one.name === name && one.kind !== kind) ? `${kind}/${name}` : name;
     return timeline.start.isScript
       ? (state) =>
           `"await expect(${kind === 'Pod' ? 'pod' : 'workload'}).to.${state === 'nothingPending' ? 'have' : 'be'}.${state}()"`
-      : (state) => `the step "- { expect: ${state}, pod: ${pod} }"`;
+      : (state) =>
+          `the step "- { expect: ${state}, pod: ${pod}${isElsewhereToo ? `, namespace: ${namespace ?? ''}` : ''} }"`;
   };
   const ailing = workloads.filter(({ ready, wanted, pending }) => pending > 0 || ready.last < (wanted ?? 0));
   const suggestions = [

@@ -1,4 +1,5 @@
 import { inSeconds } from '../../support/duration.js';
+import { isAbout, shownName } from '../history/namespace-index.js';
 import { operatorThatDeleted } from '../history/deleting-calls.js';
 import type { PodLife } from '../history/lives.js';
 import type { Timeline } from '../history/timeline.js';
@@ -13,14 +14,12 @@ export function wasDeletedByScenario(pod: PodLife, timeline: Timeline): boolean 
   if (deletedAt === undefined || evictedByUsAt !== undefined) return false;
   if (deletedByUsAt !== undefined) return true;
   if (disruption) return false;
-  const { kind, name } = timeline.workloads.of(pod);
   // Before 1.26 no condition marks an eviction, and none marks an operator's. So under a taint that evicts, a rollout is
   // not taken to be the cause.
   const verbs = evictingTaintsOf(pod, timeline).length > 0 ? ['remove'] : ['remove', 'update'];
   return timeline.actionEntries.some(
     (action) =>
-      'object' in action &&
-      action.object === `${kind}/${name}` &&
+      isAbout(action, timeline.workloads.of(pod), timeline) &&
       verbs.includes(action.verb) &&
       action.at >= created.to &&
       action.at <= deletedAt,
@@ -51,6 +50,6 @@ export function describePod(pod: PodLife, timeline: Timeline): string {
 /** A clause for each of the first few pods, and the number of the others. */
 export function listPods(pods: readonly PodLife[], describe: (pod: PodLife) => string): string {
   const more = pods.length - PODS_NAMED;
-  const clauses = pods.slice(0, PODS_NAMED).map((pod) => `${pod.name} ${describe(pod)}`);
+  const clauses = pods.slice(0, PODS_NAMED).map((pod) => `${shownName(pod)} ${describe(pod)}`);
   return [...clauses, ...(more > 0 ? [`and ${more} more`] : [])].join('; ');
 }

@@ -1,4 +1,5 @@
 import type { ActionEntry } from '../history/entry.js';
+import { isAbout } from '../history/namespace-index.js';
 import { areOfSeveralRevisions, type PodLife, type WorkloadLife } from '../history/lives.js';
 import type { Timeline } from '../history/timeline.js';
 import { livePodsOf, missingFrom } from './availability.js';
@@ -44,7 +45,7 @@ function settlesAt(workload: WorkloadLife, causeOf: (pod: PodLife) => PendingCau
   // Nothing shows that a controller will not act. It has had its time when nothing has changed for a lag budget.
   const mayRecover = unready.some(({ phase, node }) => phase === 'Running' && node?.ready === 'True' && !node.gone);
   const isScalingDown = live.length > (specs.at(-1)?.replicas ?? Infinity);
-  const isUpdate = (action: ActionEntry) => action.verb === 'update' && action.object === `${kind}/${name}`;
+  const isUpdate = (action: ActionEntry) => action.verb === 'update' && isAbout(action, workload, timeline);
   const updatedAt = kind === 'Pod' ? undefined : actionEntries.findLast(isUpdate)?.at;
   const isRollingOut = (updatedAt ?? -Infinity) > (pods.at(-1)?.created.to ?? 0) || areOfSeveralRevisions(live);
   if (!isMissingPods && !mayRecover && !isScalingDown && !isRollingOut && !causes.includes('scheduler'))

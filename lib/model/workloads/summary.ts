@@ -29,6 +29,7 @@ export function summariesOf(timeline: Timeline): WorkloadSummary[] {
       const summary: WorkloadSummary = {
         kind,
         name,
+        namespace: timeline.namespaces.written(namespace),
         wanted: availabilityOf(workload, timeline).wanted,
         ready: readyCountsOf(workload, disturbances),
         pending: pending.length,
@@ -37,7 +38,6 @@ export function summariesOf(timeline: Timeline): WorkloadSummary[] {
       const count = (field: 'missing' | 'succeeded' | 'failed' | 'onDeletedNode', pods: number) => {
         if (pods > 0) summary[field] = pods;
       };
-      if (namespace !== timeline.start.namespace) summary.namespace = namespace;
       count('missing', missingFrom(workload, timeline));
       count('succeeded', endedIn('Succeeded'));
       count('failed', endedIn('Failed'));

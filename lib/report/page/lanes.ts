@@ -1,4 +1,5 @@
 import type { DeviceLife } from '../../model/history/device-lives.js';
+import { shownName } from '../../model/history/namespace-index.js';
 import type { FaultLife, NodeLife, WorkloadLife } from '../../model/history/lives.js';
 import { isEvicting } from '../../model/history/operators.js';
 import type { Timeline } from '../../model/history/timeline.js';
@@ -151,7 +152,11 @@ function workloadLanes({ timeline, outcomes }: Focus): Lane[] {
       const below = (shortfalls.get(workload) ?? []).slice(0, MOST_MARKS).map(({ from, to }): Mark => {
         return { kind: 'below-budget', from, to, detail: `below its disruption budget ${between(from, to)}` };
       });
-      return { kind: 'workload', name: workload.name, marks: [...below, ...readyMarksOf(workload, timeline.now)] };
+      return {
+        kind: 'workload',
+        name: shownName(workload),
+        marks: [...below, ...readyMarksOf(workload, timeline.now)],
+      };
     });
 }
 

@@ -82,9 +82,11 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     signal.throwIfAborted();
     return withoutRunning(env, job, { outcome: 'error', reason: messageOf(error) });
   }
-  const { namespace, addNamespace, nodes, spares, clusterWide, giveBack } = allocation;
+  const { namespaces, nodes, spares, clusterWide, giveBack } = allocation;
+  const namespace = namespaces.own;
   const onCluster = clusterArguments({ kubeconfig: cluster.kubeconfig, context: settings.context });
-  const lookCommand = commandLine('kubectl', ...onCluster, '-n', namespace, 'get', 'pods', '-o', 'wide');
+  const [within, all] = scenario.namespaces?.length ? [[], ['-A']] : [['-n', namespace], []];
+  const lookCommand = commandLine('kubectl', ...onCluster, ...within, 'get', 'pods', ...all, '-o', 'wide');
   let [hasObjects, restMs] = [false, 0];
   try {
     const recording = begin(env, job, namespace);
@@ -105,8 +107,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
       operators,
       recorder,
       recording,
-      namespace,
-      addNamespace,
+      namespaces,
       nodes,
       clusterWide,
       driver: env.driver,
@@ -127,10 +128,13 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     restMs = tainted || poolEvicts ? settings.lagBudgetMs : 0;
     const result = finish(env, job, recording);
     if (!['fail', 'known', 'error'].includes(result.verdict) || !job.history.startsWith('histories/')) return result;
-    Object.assign(result, await operatorLogsOf(operators.running, recording, namespace, signal));
+    Object.assign(result, await operatorLogsOf(operators.running, recording, signal));
     if (job.evidence === false || signal.aborted) return result;
     const dump = job.history.replace(/^histories/, 'dumps').replace(/l$/, '');
-    return { ...result, ...(await gatherEvidence(cluster, namespace, names, folder, dump)) };
+    return {
+      ...result,
+      ...(await gatherEvidence(cluster, recorder, recording.timeline.namespaces.names, names, folder, dump)),
+    };
   } finally {
     const undo = async () => {
       const undoing = giveBack(hasObjects, restMs);

@@ -2,7 +2,8 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Cluster } from '../../cluster/cluster.js';
 import type { Result } from '../../history/results.js';
-import { type Node, nodePath, type Pod, podsPath } from '../../kube/objects.js';
+import { type Node, nodePath, type Pod } from '../../kube/objects.js';
+import type { Recorder } from '../../kube/recorder/recorder.js';
 import { maskedMessage } from '../../support/masking.js';
 
 const MOST_LOG_LINES = 60;
@@ -40,14 +41,15 @@ function essentials({ metadata, spec, status }: Node): object {
 /** What an upstream bug report needs about a scenario that did not pass. The verdict stands even if none can be had. */
 export async function gatherEvidence(
   cluster: Cluster,
-  namespace: string,
+  recorder: Pick<Recorder, 'readPods'>,
+  namespaces: readonly string[],
   nodes: string[],
   folder: string,
   dump: string,
 ): Promise<Pick<Result, 'controllerLog' | 'dump'>> {
   const { api } = cluster;
   const saveObjects = async () => {
-    const { items: pods } = await api.list<Pod>(podsPath(namespace), {}, NO_RETRIES);
+    const pods = await recorder.readPods(namespaces, NO_RETRIES);
     const found = await Promise.all(nodes.map((name) => api.get<Node>(nodePath(name), NO_RETRIES)));
     const items = [...found.map(essentials), ...pods.slice(0, MOST_OBJECTS).map(withoutSecrets)];
     await mkdir(dirname(join(folder, dump)), { recursive: true });
@@ -60,7 +62,7 @@ export async function gatherEvidence(
   return {
     controllerLog: log
       ?.split('\n')
-      .filter((line) => line.includes(`${namespace}/`))
+      .filter((line) => line.match(/[\w-]+(?=\/)/g)?.some((word) => namespaces.includes(word)))
       .slice(-MOST_LOG_LINES)
       .map(maskedMessage),
     dump: saved,

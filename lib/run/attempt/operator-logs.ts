@@ -10,17 +10,16 @@ const LAST_LINES_MS = 1000;
 const WORD = /[\w-]+/g;
 const OF_A_SCENARIO = /^evictest-[0-9a-f]{8}-\d+/;
 
-/** What each operator logged during a scenario about its namespace, its nodes or its pods. */
+/** What each operator logged during a scenario about its namespaces, its nodes or its pods. */
 export async function operatorLogsOf(
   operators: readonly RunningOperator[],
   recording: Recording,
-  namespace: string,
   signal: AbortSignal,
 ): Promise<Pick<Result, 'operatorLogs'>> {
   if (operators.length === 0) return {};
   await sleep(LAST_LINES_MS, signal).catch(() => undefined);
-  const { nodes, pods } = recording.timeline;
-  const certain = new Set([namespace, ...nodes.keys(), ...pods.keys()]);
+  const { namespaces, nodes, pods } = recording.timeline;
+  const certain = new Set([...namespaces.names, ...nodes.keys(), ...pods.keys()]);
   const podNames = new Set([...pods.values()].map(({ name }) => name));
   const isAbout = (line: string) => {
     const words: string[] = line.match(WORD) ?? [];

@@ -3,6 +3,7 @@ import type { ClusterWideObjects } from '../../cluster/cluster-wide.js';
 import type { SimulatedDriver } from '../../cluster/devices/driver.js';
 import { clusterArguments } from '../../cluster/existing/existing.js';
 import type { NodeGrant } from '../../cluster/node-supply.js';
+import type { ScenarioNamespaces } from '../../cluster/scenario-namespaces.js';
 import { now } from '../../support/clock.js';
 import type { KubeconfigChoice } from '../../kube/client/credentials.js';
 import { markerOf } from '../../kube/marks.js';
@@ -41,9 +42,7 @@ interface Used {
 
 /** All that a run has on its cluster, and the undoing of it. */
 export class CleanupTracker {
-  readonly #held = new Map<string, NodeGrant | undefined>();
-  /** The further namespaces of an attempt, by its first. */
-  readonly #further = new Map<string, string[]>();
+  readonly #held = new Map<ScenarioNamespaces, NodeGrant | undefined>();
   readonly #undoing = new Set<Promise<unknown>>();
 
   constructor(
@@ -52,24 +51,20 @@ export class CleanupTracker {
     private readonly driver?: SimulatedDriver,
   ) {}
 
-  hold(namespace: string, grant?: NodeGrant): void {
-    this.#held.set(namespace, grant);
-  }
-
-  /** Call it before the further namespace is created: a request that gets no answer may have created it. */
-  holdFurther(namespace: string, further: string): void {
-    this.#further.set(namespace, [...(this.#further.get(namespace) ?? []), further]);
+  hold(namespaces: ScenarioNamespaces, grant?: NodeGrant): void {
+    this.#held.set(namespaces, grant);
   }
 
   /** Deleting a namespace costs the control plane a hundred calls, which one that is thrown away can be spared. */
-  giveBack(namespace: string, { hasObjects, restMs, clusterWide }: Used): Promise<void> {
-    const { api, disposable } = this.cluster;
+  giveBack(namespaces: ScenarioNamespaces, { hasObjects, restMs, clusterWide }: Used): Promise<void> {
+    const [{ api, disposable }, namespace] = [this.cluster, namespaces.own];
     const undo = async () => {
       const lifted = await Promise.allSettled([clusterWide?.liftPolicies()]);
+      const released = Promise.resolve(this.#held.get(namespaces)?.release(restMs));
       const own = Promise.allSettled([
         disposable && !hasObjects ? removePods(api, namespace) : removeNamespace(api, namespace),
-        ...(this.#further.get(namespace) ?? []).map((further) => removeNamespace(api, further)),
-        this.#held.get(namespace)?.release(restMs),
+        ...namespaces.undo(released),
+        released,
         this.driver?.release(namespace),
       ]);
       return [...lifted, ...(await Promise.allSettled([clusterWide?.remove(own)])), ...(await own)];
@@ -77,8 +72,7 @@ export class CleanupTracker {
     const undoing = undo().then((outcomes) => {
       this.#undoing.delete(undoing);
       for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-      this.#held.delete(namespace);
-      this.#further.delete(namespace);
+      this.#held.delete(namespaces);
     });
     this.#undoing.add(undoing);
     return undoing;
@@ -109,7 +103,7 @@ export class CleanupTracker {
   #remembered(): Leftovers {
     const leftovers = {
       ...noLeftovers(this.run),
-      namespaces: [...this.#held.keys(), ...[...this.#further.values()].flat(), markerOf(this.run)],
+      namespaces: [...[...this.#held.keys()].flatMap(({ own, created }) => [own, ...created]), markerOf(this.run)],
     };
     leftovers.deviceObjects.push(...(this.driver?.objects ?? []));
     for (const { reservation, simulated } of [...this.#held.values()].flatMap((grant) => grant?.nodes ?? [])) {

@@ -1,9 +1,10 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { ClusterWideObjects, NameLocks } from '../../cluster/cluster-wide.js';
 import type { NodeSupply, ReservedNode } from '../../cluster/node-supply.js';
-import { markerOf, SCENARIO_LABEL, UNUSED } from '../../kube/marks.js';
+import { namespaceLock, ScenarioNamespaces } from '../../cluster/scenario-namespaces.js';
+import { isBackground } from '../../install/background.js';
+import { markerOf, UNUSED } from '../../kube/marks.js';
 import type { Heartbeat } from '../../kube/undo/heartbeat.js';
-import { createNamespace } from '../../kube/undo/namespaces.js';
 import { DEVICE_CLASSES } from '../../install/clashes.js';
 import { needsWholeCluster } from '../../script/needs.js';
 import { nodesOf } from '../../script/node-pools.js';
@@ -11,11 +12,9 @@ import type { Scenario } from '../../script/scenario.js';
 import type { Pacer } from '../scheduling/pacer.js';
 import type { CleanupTracker } from './cleanup-tracker.js';
 
-/** The namespace and the nodes of one attempt. */
+/** The namespaces and the nodes of one attempt. */
 export interface Allocation {
-  namespace: string;
-  /** Creates a further namespace like the first, and answers with its name. It is undone with the rest. */
-  addNamespace: () => Promise<string>;
+  namespaces: ScenarioNamespaces;
   nodes: ReservedNode[];
   /** How many healthy nodes were added beside them. */
   spares: number;
@@ -33,6 +32,8 @@ interface Parts {
   pacer: Pacer;
   /** On a cluster that outlives the run. */
   heartbeat?: Heartbeat;
+  /** A setup, an operator or a flag of the API server may act on a namespace by its name. */
+  mayKnowNames: boolean;
   signal: AbortSignal;
   onUndoFailed: (error: unknown) => void;
 }
@@ -50,6 +51,8 @@ function podSecurityLabels(level?: string): Record<string, string> {
 export class Provisioner {
   #namespaces = 0;
   readonly #locks = new NameLocks();
+  /** The names from manifests that an attempt has had as they are written. */
+  readonly #usedNames = new Set<string>();
 
   constructor(private readonly parts: Parts) {}
 
@@ -60,25 +63,20 @@ export class Provisioner {
     const { hasOperatorPods = !!needs.operators?.length } = scenario;
     const { cluster, run, supply, cleanup, pacer, heartbeat, signal, onUndoFailed } = this.parts;
     const { nodes = 1, maxNodes = nodes, pools, nodeFailure = false, spareNodes: spares } = needs;
-    const nextName = () => `${markerOf(run)}-${(this.#namespaces += 1)}`;
-    const create = (name: string) =>
-      createNamespace(
-        cluster.api,
-        name,
-        run,
-        { ...podSecurityLabels(podSecurity), [SCENARIO_LABEL]: namespace },
-        signal,
-      );
-    const namespace = nextName();
-    const addNamespace = async () => {
-      const name = nextName();
-      cleanup.holdFurther(namespace, name);
-      await create(name);
-      return name;
-    };
+    const namespace = `${markerOf(run)}-${(this.#namespaces += 1)}`;
+    const keepsName = this.#whichNamesAreKept(scenario);
+    const namespaces = new ScenarioNamespaces(namespace, {
+      api: cluster.api,
+      run,
+      labels: podSecurityLabels(podSecurity),
+      keepsName,
+      isBackground: (object) => isBackground(object, cluster.kind === 'kind'),
+    });
+    const kept = (scenario.namespaces ?? []).filter((name) => namespaces.nameOf(name) === name);
+    for (const name of kept) this.#usedNames.add(name);
     const clusterWide = cluster.kind === 'existing' ? undefined : new ClusterWideObjects(cluster.api, this.#locks);
     const giveBack = (hasObjects: boolean, restMs: number) =>
-      cleanup.giveBack(namespace, { hasObjects, restMs, clusterWide }).catch(onUndoFailed);
+      cleanup.giveBack(namespaces, { hasObjects, restMs, clusterWide }).catch(onUndoFailed);
     const admit = () => pacer.admit(bulk ? 1 : evictions, signal);
     try {
       // Simulated nodes are made when they are due. Real ones come free when they will, and the pace counts from then.
@@ -92,21 +90,25 @@ export class Provisioner {
       // The nodes of the scenarios before it may still be on their way out.
       if (needsWholeCluster(needs) || (hasOperatorPods && needs.alone)) await cleanup.untilIdle();
       const grant = await supply.reserve({ nodes: wanted, label: namespace, willFail: nodeFailure, spares, signal });
-      cleanup.hold(namespace, grant);
+      cleanup.hold(namespaces, grant);
       // After the nodes, as a script does. In the other order, two scenarios could each hold what the other waits for.
       const { creates = [], uses = [] } = names ?? {};
       await clusterWide?.reserve(
-        { creates, uses: needs.devices && !needs.alone ? [...uses, DEVICE_CLASSES] : uses },
+        {
+          creates: [...creates, ...kept.map(namespaceLock)],
+          uses: needs.devices && !needs.alone ? [...uses, DEVICE_CLASSES] : uses,
+        },
         signal,
       );
       if (cluster.workers) await admit();
-      await create(namespace);
+      // An earlier attempt's namespace may still be Terminating, and that wait must not count towards the timeout.
+      const opened = await Promise.allSettled([namespace, ...kept].map((name) => namespaces.open(name, signal)));
+      for (const outcome of opened) if (outcome.status === 'rejected') throw outcome.reason;
       // A run that has just been resumed may not have had a beat yet. If it was taken for dead, this fires the signal.
       await heartbeat?.confirm(signal);
       signal.throwIfAborted();
       return {
-        namespace,
-        addNamespace,
+        namespaces,
         nodes: grant.nodes.slice(0, count),
         spares: grant.spares ?? 0,
         clusterWide,
@@ -116,5 +118,17 @@ export class Provisioner {
       void giveBack(false, 0);
       throw error;
     }
+  }
+
+  /**
+   * On a cluster that is the run's own, a namespace has the name that the manifests give it. Where nothing but
+   * Kubernetes' controllers could tell, a later attempt takes a name of the run's, and does not wait for its turn.
+   */
+  #whichNamesAreKept({ namespaces, mayKnowNames }: Scenario): (written: string) => boolean {
+    const { cluster } = this.parts;
+    if (cluster.kind === 'existing') return () => false;
+    if (!namespaces || mayKnowNames === true || this.parts.mayKnowNames || cluster.workers) return () => true;
+    const free = new Set(namespaces.filter((name) => !this.#usedNames.has(name)));
+    return (written) => free.has(written);
   }
 }

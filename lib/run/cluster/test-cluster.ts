@@ -16,6 +16,7 @@ import { Recorder } from '../../kube/recorder/recorder.js';
 import { following } from '../../support/signals.js';
 import { InputError, messageOf } from '../../support/input-error.js';
 import type { KubeObject } from '../../input/objects.js';
+import { isBackground } from '../../install/background.js';
 import { applySetup, readSetup } from '../../install/setup.js';
 import type { ControllerId } from '../../model/rules/deadlines/evictors.js';
 import { mayDisturb } from '../../script/needs.js';
@@ -62,12 +63,14 @@ export class TestCluster {
     readonly run: string,
     readonly runEnv: RunEnv,
     limits: TestClusterLimits,
+    mayKnowNames: boolean,
   ) {
     const { api, workers, throttled } = cluster;
     const { settings, folder, signal } = runEnv;
     const recorder = (this.#recorder = new Recorder(api));
+    recorder.isBackground = (object) => isBackground(object, cluster.kind === 'kind');
     const backlog = (recorder.backlog = new NeighbourBacklog(api, recorder.nodes, {
-      isOurs: (namespace) => namespace.startsWith(markerOf(run)),
+      isOurs: (namespace) => cluster.kind !== 'existing' || namespace.startsWith(markerOf(run)),
       onBegin: () =>
         runEnv.say("The controller has a backlog of other people's pods. New attempts wait until it is over."),
       onGrowth: (from, pods) => recorder.stalled('backlog', from, pods),
@@ -92,6 +95,7 @@ export class TestCluster {
       cleanup,
       pacer,
       heartbeat,
+      mayKnowNames,
       signal: this.signal,
       onUndoFailed: fail,
     });
@@ -129,14 +133,16 @@ export class TestCluster {
       signal.throwIfAborted();
       throw error;
     };
-    const setup = readSetup(optionsFor(scenarios, runEnv.settings).setup);
+    const options = optionsFor(scenarios, runEnv.settings);
+    const setup = readSetup(options.setup);
     const opening = openCluster(scenarios, version, run, runEnv).catch(rethrow);
     const cluster = await unlessAborted(opening, signal).catch((error: unknown) => {
       if (signal.aborted) runEnv.afterReports(opening.then((unused) => unused.stop()));
       throw error;
     });
-    const operators = new Operators(operatorsFor(scenarios, runEnv.settings), cluster);
-    const testCluster = new TestCluster(cluster, operators, run, runEnv, limits);
+    const wanted = operatorsFor(scenarios, runEnv.settings);
+    const mayKnowNames = setup.length + wanted.length + (options.apiServerFlags?.length ?? 0) > 0;
+    const testCluster = new TestCluster(cluster, new Operators(wanted, cluster), run, runEnv, limits, mayKnowNames);
     try {
       await testCluster.#prepare(scenarios, setup);
       await testCluster.#testTaintController(scenarios);

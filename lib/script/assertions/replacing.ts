@@ -39,14 +39,14 @@ export function withBackOff(subject: Subject, limit: () => number): () => number
 
 /** By when a workload has made a pod that it lacks. A DaemonSet that is thrown off a node makes none, nor does a failed Job. */
 function madeBy(part: Subject): number {
-  const { runtime, workload = '' } = part;
-  const { kind, specs = [] } = runtime.timeline.workloads.named(workload) ?? {};
+  const { runtime, workload = '', namespace } = part;
+  const { kind, specs = [] } = runtime.timeline.workloads.named(workload, namespace) ?? {};
   const changedAt = lastChangeOf(part.lives(), runtime.timeline);
   if (kind === 'DaemonSet' || specs.at(-1)?.failed) return afterStalls(runtime, changedAt, runtime.budgetMs);
   return afterStalls(runtime, Math.max(changedAt, backOffEndsAt(part)), convergeMs(runtime));
 }
 
-function backOffEndsAt({ runtime: { timeline }, workload = '' }: Subject): number {
-  const job = workload.startsWith('Job/') ? timeline.workloads.named(workload) : undefined;
+function backOffEndsAt({ runtime: { timeline }, workload = '', namespace }: Subject): number {
+  const job = workload.startsWith('Job/') ? timeline.workloads.named(workload, namespace) : undefined;
   return job && !job.specs.at(-1)?.failed ? backOffEndOf(job, timeline.now) : -Infinity;
 }

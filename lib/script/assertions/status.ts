@@ -5,7 +5,7 @@ import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import type { Workload } from '../verbs/workload.js';
 import { conclude, timeToConverge } from '../runtime/conclude.js';
-import { subjectOf } from './subject.js';
+import { aboutSubject, subjectOf } from './subject.js';
 import { reactedAt } from './timing.js';
 
 const READ_EVERY_MS = 100;
@@ -66,6 +66,6 @@ export async function status(workload: Workload, field: string, wanted: number, 
     subject: subject.label,
     expected: `to report ${field} ${wanted}`,
     observed: `it ${object ? `is ${JSON.stringify(value())}` : 'does not exist'} at ${inSeconds(runtime.now())}`,
-    about: { workload: subject.workload, field, value: wanted },
+    about: { ...aboutSubject(subject).about, field, value: wanted },
   });
 }

@@ -3,6 +3,7 @@ import { hasEnded, labelOf, type PodLife, type WorkloadLife } from '../../model/
 import { availabilityOf } from '../../model/workloads/availability.js';
 import { withoutCompleted } from '../../model/workloads/completed.js';
 import type { PodSelection } from '../../model/history/pod-selection.js';
+import { shownName } from '../../model/history/namespace-index.js';
 import type { Context } from '../context.js';
 import { TestPod } from '../verbs/pod.js';
 import { isDisruption } from '../runtime/is-disruption.js';
@@ -19,6 +20,8 @@ export interface Subject {
   label: string;
   /** The workload that it is, or is a part of, as `Kind/name`. */
   workload?: string;
+  /** That workload's namespace in the cluster, or the one namespace that it is. */
+  namespace?: string;
   /** What a selection selects. */
   selection?: PodSelection;
   /** Every pod that it has had. */
@@ -29,7 +32,7 @@ export interface Subject {
   except?: ReadonlySet<WorkloadLife>;
 }
 
-/** With `t` itself, it is everything in the scenario's namespace. */
+/** With `t` itself, it is everything in the scenario's namespaces. */
 export function subjectOf(object: TestPod | Workload | Selection | Context): Subject {
   const { runtime } = object;
   const { timeline } = runtime;
@@ -37,12 +40,20 @@ export function subjectOf(object: TestPod | Workload | Selection | Context): Sub
     const { life } = object;
     const { kind, name } = timeline.workloads.of(life);
     const pod = { label: `pod ${labelOf(life)}`, workload: `${kind}/${name}`, lives: () => [life], wanted: () => 1 };
-    return { runtime, type: 'pod', ...pod };
+    return { runtime, type: 'pod', namespace: life.namespace, ...pod };
   }
   if (object instanceof Workload) return { ...recorded(runtime, object), lives: () => object.lives };
   if (object instanceof Selection) {
     const { title: label, selection } = object;
-    return { runtime, type: 'selection', label, selection, lives: () => object.lives, wanted: () => null };
+    const { namespace, ...narrower } = selection;
+    const isWhole = namespace !== undefined && Object.keys(narrower).length === 0;
+    return {
+      runtime,
+      label,
+      ...(isWhole ? { type: 'namespace', namespace } : { type: 'selection', selection }),
+      lives: () => object.lives,
+      wanted: () => null,
+    };
   }
   const lives = () => withoutCompleted([...timeline.pods.values()]);
   return { runtime, type: 'namespace', label: 'the namespace', lives, wanted: () => null };
@@ -74,7 +85,9 @@ export function partsOf(subject: Subject): Subject[] {
     !isLoose(workload) &&
     (type === 'namespace' ||
       (!selection?.pod && workload.pods.length > 0 && workload.pods.every((pod) => selected.has(pod))));
-  const all = runtime.timeline.workloads.all.filter((workload) => !subject.except?.has(workload));
+  const all = runtime.timeline.workloads.all.filter(
+    (workload) => !subject.except?.has(workload) && (subject.namespace ?? workload.namespace) === workload.namespace,
+  );
   // These are some of a workload's pods, or an operator's pods with no owner. Nothing says how many there should be.
   const rest = all.flatMap((one) => (isWhole(one) ? [] : one.pods.filter((pod) => selected.has(pod))));
   const label = type === 'namespace' ? "the operator's pods" : '';
@@ -84,14 +97,16 @@ export function partsOf(subject: Subject): Subject[] {
   ].filter((part) => (part.wanted() ?? activePodsOf(part).length) > 0);
 }
 
-function recorded(runtime: ScenarioRuntime, { kind, name }: { kind: string; name: string }): Subject {
-  const { timeline } = runtime;
-  const find = () => timeline.workloads.named(`${kind}/${name}`);
+function recorded(runtime: ScenarioRuntime, one: Pick<WorkloadLife, 'kind' | 'name' | 'namespace'>): Subject {
+  const [{ timeline }, { kind, name }] = [runtime, one];
+  // An operator may have yet to make it, so its namespace is asked for each time.
+  const find = () => timeline.workloads.named(`${kind}/${name}`, one.namespace);
   return {
     runtime,
     type: kind === 'Pod' ? 'pod' : 'workload',
-    label: `${kind === 'Pod' ? 'pod' : kind} ${name}`,
+    label: `${kind === 'Pod' ? 'pod' : kind} ${shownName(find() ?? one)}`,
     workload: `${kind}/${name}`,
+    namespace: one.namespace,
     lives: () => find()?.pods ?? [],
     wanted() {
       const workload = find();
@@ -111,8 +126,13 @@ export function activePodsOf(subject: Subject): PodLife[] {
 }
 
 /** The fields that every assertion about it has. */
-export function aboutSubject({ label, workload }: Subject): Pick<AssertionEntry, 'subject' | 'about'> {
-  return { subject: label, about: { workload } };
+export function aboutSubject({
+  runtime,
+  label,
+  workload,
+  namespace,
+}: Subject): Pick<AssertionEntry, 'subject' | 'about'> {
+  return { subject: label, about: { workload, ...runtime.unlessOwn(workload && namespace) } };
 }
 
 /**

@@ -125,8 +125,9 @@ function podlessDaemonSetsOf(subject: Subject): { name: string; tolerations: Tol
   const { timeline, hasOperatorPods } = subject.runtime;
   if (!hasOperatorPods) return [];
   const selected = new Set(subject.lives());
-  return timeline.workloads.all.flatMap(({ kind, name, pods, specs }) => {
+  return timeline.workloads.all.flatMap(({ kind, name, namespace, pods, specs }) => {
     const { template, gone } = specs.at(-1) ?? {};
+    if ((subject.namespace ?? namespace) !== namespace) return [];
     if (!template || gone || pods.some(({ deletedAt }) => deletedAt === undefined)) return [];
     const isMeant =
       subject.type === 'namespace' || subject.workload === `${kind}/${name}` || pods.some((pod) => selected.has(pod));

@@ -234,7 +234,7 @@ export class Faults {
     return (
       resource === resourceOf(target) &&
       name === target.name &&
-      (resource === 'nodes' || namespace === this.runtime.namespace)
+      (target instanceof TestNode || namespace === target.namespace)
     );
   }
 
@@ -278,7 +278,11 @@ function resourceOf(target: Target): Subject['resource'] {
 }
 
 function aimAt(target: Target): FaultAim {
-  return { resource: resourceOf(target), name: target.name };
+  return {
+    resource: resourceOf(target),
+    name: target.name,
+    ...(!(target instanceof TestNode) && { namespace: target.namespace }),
+  };
 }
 
 function describe(target: Target): string {

@@ -1,4 +1,5 @@
 import type { Recording } from '../../kube/recorder/recording.js';
+import { shownName } from '../../model/history/namespace-index.js';
 import type { ActionEntry } from '../../model/history/entry.js';
 import type { NodeLife, PodLife, WorkloadLife } from '../../model/history/lives.js';
 import { isEvicting } from '../../model/history/operators.js';
@@ -64,7 +65,7 @@ export class Reach {
 
   #whyMissed(workload: WorkloadLife): string | undefined {
     const { timeline } = this.recording;
-    const { kind, name, pods } = workload;
+    const { kind, pods } = workload;
     if (!pods.some(wasScheduled)) return undefined;
     const hits = timeline.actionEntries.flatMap((action) => {
       const node = this.#nodeDisturbedBy(action);
@@ -78,7 +79,7 @@ export class Reach {
       ({ node, at, placed }) => at < locatedAt && placed.some((pod) => couldHaveBeenOn(pod, node)),
     );
     if (hasMet || !miss) return undefined;
-    return `${kind} ${name} had no pod on ${miss.node.name} when the script disturbed that node, only because the scheduler chose another. Take the node from its pod, with pod.on(nodes)`;
+    return `${kind} ${shownName(workload)} had no pod on ${miss.node.name} when the script disturbed that node, only because the scheduler chose another. Take the node from its pod, with pod.on(nodes)`;
   }
 
   #nodeDisturbedBy(action: ActionEntry): NodeLife | undefined {

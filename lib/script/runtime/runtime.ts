@@ -13,6 +13,7 @@ import type { Timeline } from '../../model/history/timeline.js';
 import type { Confinement } from '../../install/confinement.js';
 import type { Coverage } from './coverage.js';
 import { Ending } from './ending.js';
+import type { FurtherNamespaces } from './namespaces.js';
 import { PendingVerbs } from './pending-verbs.js';
 import { Reach } from './reach.js';
 import type { TimeScale } from '../../install/time-scale.js';
@@ -34,11 +35,15 @@ type Watches = Pick<
   | 'devices'
   | 'watchDevices'
   | 'addNamespace'
+  | 'showExisting'
+  | 'onOtherNamespace'
+  | 'shows'
+  | 'readPods'
 >;
 type Parts = Pick<
   ScenarioRuntime,
-  'api' | 'namespace' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
-> & { coverage?: Coverage; addNamespace: () => Promise<string> };
+  'api' | 'namespace' | 'further' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
+> & { coverage?: Coverage };
 
 const WATCH_LAG_MS = 30_000;
 const SCHEDULER_LAG_MS = 150;
@@ -46,9 +51,9 @@ const SCHEDULER_LAG_MS = 150;
 /** What the verbs of one attempt share: its namespace, its history and its clock. Scripts never see it. */
 export class ScenarioRuntime {
   readonly api: Api;
+  /** The scenario's own, which an object gets if its manifest names none. */
   readonly namespace: string;
-  /** That one, and then those that it has added. */
-  readonly namespaces: string[];
+  readonly further: FurtherNamespaces;
   readonly recorder: Watches;
   readonly recording: Recording;
   readonly confinement: Confinement;
@@ -66,7 +71,6 @@ export class ScenarioRuntime {
   readonly ending = new Ending();
   readonly reach: Reach;
   readonly #writes = new Set<Promise<unknown>>();
-  readonly #createNamespace: Parts['addNamespace'];
   #serial = 0;
 
   /** `signal` fires when the script has ended or must stop. */
@@ -76,8 +80,7 @@ export class ScenarioRuntime {
   ) {
     this.api = parts.api;
     this.namespace = parts.namespace;
-    this.namespaces = [parts.namespace];
-    this.#createNamespace = parts.addNamespace;
+    this.further = parts.further;
     this.recorder = parts.recorder;
     this.recording = parts.recording;
     this.confinement = parts.confinement;
@@ -88,6 +91,11 @@ export class ScenarioRuntime {
 
   get timeline(): Timeline {
     return this.recording.timeline;
+  }
+
+  /** All that it has so far, by their names in the cluster. */
+  get namespaces(): readonly string[] {
+    return this.timeline.namespaces.names;
   }
 
   get budgetMs(): number {
@@ -121,12 +129,9 @@ export class ScenarioRuntime {
     return { signal: this.signal, onWarning: (warning: string) => this.note(`The API server warns: ${warning}`) };
   }
 
-  /** Gives the attempt a further namespace, which is recorded, judged and undone like its first. */
-  async addNamespace(): Promise<string> {
-    const namespace = await this.write(this.#createNamespace);
-    this.namespaces.push(namespace);
-    this.recorder.addNamespace(this.recording, namespace);
-    return namespace;
+  /** For an entry of the history, which leaves out the scenario's own. */
+  unlessOwn(namespace?: string): { namespace?: string } {
+    return namespace === undefined || namespace === this.namespace ? {} : { namespace };
   }
 
   /** Records that a write is being sent. What it returns records the answer. */

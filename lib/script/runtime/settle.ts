@@ -1,6 +1,6 @@
 import { now, sleep } from '../../support/clock.js';
 import { ignoring } from '../../kube/client/api-error.js';
-import { type Node, nodePath, type Pod, podsPath } from '../../kube/objects.js';
+import { type Node, nodePath } from '../../kube/objects.js';
 import { compareNodes, comparePods } from '../../kube/recorder/comparison.js';
 import { outcomesOf } from '../../model/checks.js';
 import { keptReadyUntil } from '../../model/rules/expectations/keep-ready.js';
@@ -93,12 +93,11 @@ async function waitOutBacklog(runtime: ScenarioRuntime, signal: AbortSignal): Pr
 /** A watch can go dead without closing, so both must show all that a fresh read finds. */
 async function confirm(runtime: ScenarioRuntime, signal: AbortSignal): Promise<void> {
   const { api, recorder, recording, namespaces, timeline } = runtime;
-  const readPods = async (namespace: string) => (await api.list<Pod>(podsPath(namespace), {}, { signal })).items;
   const [asked, names] = [now(), [...timeline.nodes.keys()]];
   const readNode = (name: string) => api.get<Node>(nodePath(name), { signal }).catch(ignoring(404));
   const [pods] = await Promise.all([
     comparePods(recorder, recording, {
-      read: async () => (await Promise.all(namespaces.map(readPods))).flat(),
+      read: () => recorder.readPods(namespaces, { signal }),
       wait: (comparison) => runtime.untilSeen('pods', () => comparison.agrees, asked, signal),
     }),
     compareNodes(recorder, recording, {

@@ -1,4 +1,5 @@
 import { type Pod, podsPath } from '../../kube/objects.js';
+import { withDefaultNamespace } from '../../input/release-namespace.js';
 import type { Toleration } from '../../model/kubernetes/toleration.js';
 import { InputError } from '../../support/input-error.js';
 import { TestClaim } from './devices/claim.js';
@@ -22,7 +23,8 @@ import { onceNamespaceIsReady } from '../../install/admission.js';
 import { refuseUnknown } from '../../input/unknown-options.js';
 import type { Workload } from './workload.js';
 
-const COMMON_OPTIONS = ['on', 'name', 'tolerates', 'gracePeriodSeconds', 'preStopSeconds', 'wait'];
+const COMMON_OPTIONS = ['on', 'name', 'namespace', 'tolerates', 'gracePeriodSeconds', 'preStopSeconds', 'wait'];
+export const ONLY_OWN_NAMESPACE = `A pod with simulated devices is in the scenario's own namespace. Leave out "namespace".`;
 const DEVICE_OPTIONS = ['device', 'deviceTolerates', 'claim'];
 
 /** Makes the pods and workloads that a script describes by options, and not by a manifest. They run none of its code. */
@@ -47,7 +49,7 @@ export class IdlePods {
       'scheduled',
       'inert',
     ]);
-    const { on = this.nodes, name = `p${(this.#pods += 1)}`, finalizers, labels } = options;
+    const { on = this.nodes, name = `p${(this.#pods += 1)}`, namespace, finalizers, labels } = options;
     const { scheduled = false, inert, wait = !scheduled && !inert } = options;
     const claim = await this.#claimOf(name, options);
     const nodes = [on].flat().filter((node) => node.name === (claim?.node ?? node.name));
@@ -55,9 +57,11 @@ export class IdlePods {
     const manifest = {
       apiVersion: 'v1',
       kind: 'Pod',
-      metadata: { name, finalizers, labels },
+      metadata: { name, namespace, finalizers, labels },
       spec: { ...this.#spec(options), resourceClaims },
     };
+    const { further, signal } = this.runtime;
+    if (namespace !== undefined) await this.runtime.write(() => further.openFor([manifest], signal));
     return TestPod.create(this.runtime, manifest, { nodes, bind: !scheduled, inert, claim }, wait);
   }
 
@@ -70,7 +74,10 @@ export class IdlePods {
       spec,
       wait,
     } = options;
-    const manifest = workloadManifest(kind, name, this.#spec(options), replicas, spec);
+    const manifest = withDefaultNamespace(
+      workloadManifest(kind, name, this.#spec(options), replicas, spec),
+      options.namespace,
+    );
     if (spec && 'template' in spec)
       throw new InputError(`The "spec" of a ${kind} takes no template. For pods of your own, use t.create().`);
     if (spec) await checkFields(this.runtime.api, [{ ...manifest, spec }]);
@@ -100,8 +107,9 @@ export class IdlePods {
     return (await onceNamespaceIsReady(send, signal)).spec?.tolerations?.slice(tolerates.length) ?? [];
   }
 
-  async #claimOf(name: string, { device, deviceTolerates, claim, scheduled }: PodOptions) {
+  async #claimOf(name: string, { device, deviceTolerates, claim, scheduled, namespace = 'default' }: PodOptions) {
     if (!device && !deviceTolerates && !claim) return undefined;
+    if (namespace !== 'default') throw new InputError(ONLY_OWN_NAMESPACE);
     if (claim && (device ?? deviceTolerates))
       throw new InputError('A claim has its own devices and tolerations. Leave out "device" and "deviceTolerates".');
     if (claim && !(claim instanceof TestClaim))

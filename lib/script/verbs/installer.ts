@@ -1,5 +1,4 @@
 import { type ClusterWideObjects, POLICY_RELOAD_MS } from '../../cluster/cluster-wide.js';
-import { NAMESPACES } from '../../kube/objects.js';
 import { chartOf } from '../../input/chart.js';
 import { hookOf } from '../../input/hooks.js';
 import { groupOf, isA, listOf, titleOf } from '../../input/kinds.js';
@@ -23,7 +22,6 @@ import { caveatsOf } from '../../install/caveats.js';
 import { checkFields, OR_SKIP_VALIDATION } from '../../install/check-fields.js';
 import { affectsEveryScenario, clusterWideNamesOf } from '../../install/clashes.js';
 import { createObject } from './create-object.js';
-import { podSecurityLabelOf } from '../../install/fold.js';
 import { sortOut } from '../../install/sort-out.js';
 import { createInStages } from '../../install/stages.js';
 import { mayHavePlacedVolume, withVolumesFitted } from '../../install/volumes.js';
@@ -33,8 +31,6 @@ interface Rights {
   clusterWide?: ClusterWideObjects;
   /** No other scenario runs on the cluster meanwhile. */
   isAlone: boolean;
-  /** Whether a chart's Namespace may set the Pod Security level. */
-  maySetPodSecurity: boolean;
 }
 
 interface Placing {
@@ -81,7 +77,9 @@ export class Installer {
     // Whatever is refused is refused before the first object is created.
     for (const { object } of wanted) runtime.confinement.check(object);
     await this.#claim(wanted.filter(({ isClusterWide }) => isClusterWide).map(({ object }) => object));
-    await this.#labelNamespace(chart.objects);
+    const declared = chart.objects.filter((object) => isA(object, 'Namespace'));
+    const inside = wanted.flatMap(({ object, isClusterWide }) => (isClusterWide ? [] : object));
+    await runtime.write(() => runtime.further.openFor([...declared, ...inside], runtime.signal));
     if (operated.length > 0) await operatorPods.admit();
     if (wanted.some(({ object }) => groupOf(object) === 'resource.k8s.io')) await runtime.recorder.watchDevices();
 
@@ -155,14 +153,5 @@ export class Installer {
         `${titleOf(intrusive)} would affect the scenarios that run beside this one. Declare needs: { alone: true }.`,
       );
     await clusterWide?.claim(clusterWideNamesOf([], objects), this.runtime.signal);
-  }
-
-  async #labelNamespace(objects: readonly KubeObject[]): Promise<void> {
-    const { runtime } = this;
-    const labels = this.rights.maySetPodSecurity ? podSecurityLabelOf(objects) : undefined;
-    if (labels)
-      await runtime.write(() =>
-        runtime.api.patch(`${NAMESPACES}/${runtime.namespace}`, { metadata: { labels } }, runtime.writing),
-      );
   }
 }

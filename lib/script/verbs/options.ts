@@ -8,6 +8,8 @@ export interface PodOptions {
   on?: TestNode | TestNode[];
   /** Its name. It gets one if you give none. */
   name?: string;
+  /** Its namespace, as manifests would spell it. The scenario's own unless said. */
+  namespace?: string;
   /** Its tolerations. */
   tolerates?: TolerationSpec[];
   /** 1 unless said. */
@@ -35,6 +37,8 @@ export interface PodOptions {
 export interface CreateOptions {
   /** Where its pods may run: all of the scenario's nodes unless said. A bare pod is bound to the first that it selects. */
   on?: TestNode | TestNode[];
+  /** The namespace of the objects that name none, as with `kubectl -n`. */
+  namespace?: string;
   /** Have the scheduler place a bare pod. */
   scheduled?: boolean;
   /** False not to wait until its pods run. */
@@ -47,7 +51,7 @@ export interface CreateOptions {
 
 export interface WorkloadOptions extends Pick<
   PodOptions,
-  'name' | 'tolerates' | 'gracePeriodSeconds' | 'preStopSeconds' | 'wait'
+  'name' | 'namespace' | 'tolerates' | 'gracePeriodSeconds' | 'preStopSeconds' | 'wait'
 > {
   /** Where its pods may run: all of the scenario's nodes unless said. */
   on?: TestNode | TestNode[];
@@ -55,4 +59,9 @@ export interface WorkloadOptions extends Pick<
   replicas?: number;
   /** Further fields of its spec, such as an `updateStrategy`. */
   spec?: object;
+}
+
+export interface NamespaceOption {
+  /** As the manifests spell it. It is needed only if several namespaces have that name or label. */
+  namespace?: string;
 }

@@ -7,6 +7,13 @@ import { TestPod } from './pod.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 import { START_MS } from '../runtime/until-started.js';
 
+/** Of the namespaces that have something of this title, the one. Throws if there are several. */
+export function onlyNamespace({ timeline }: ScenarioRuntime, title: string, having: string[]): string | undefined {
+  if (having.length < 2) return having[0];
+  const choices = having.map((name) => `"namespace: ${timeline.namespaces.written(name)}"`);
+  throw new InputError(`${title} is in several namespaces. Say which, with ${choices.join(' or ')}.`);
+}
+
 /** Pods that come and go: those of a workload, or those with a label. */
 export abstract class PodGroup {
   static {
@@ -39,8 +46,10 @@ export abstract class PodGroup {
   async untilPods(): Promise<TestPod[]> {
     const { runtime } = this;
     if (await runtime.until(() => this.pods.length > 0, runtime.allow(convergeMs(runtime)))) return this.pods;
-    const others = runtime.timeline.workloads.all.slice(0, 10).map(({ kind, name }) => `${kind}/${name}`);
-    throw new InputError(`${this.title} has no pod. The scenario's namespace has ${others.join(', ') || 'none'}.`);
+    const others = runtime.timeline.workloads.all
+      .slice(0, 10)
+      .map((one) => `${one.kind}/${one.name}${one.shownNamespace ? ` in ${one.shownNamespace}` : ''}`);
+    throw new InputError(`${this.title} has no pod. The scenario has ${others.join(', ') || 'none'}.`);
   }
 
   /** Deletes its pods, so that the scheduler must place new ones. Resolves once there are as many again. */

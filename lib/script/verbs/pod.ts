@@ -44,6 +44,8 @@ export class TestPod {
 
   /** Its name, which a later pod may have too. */
   readonly name: string;
+  /** Its namespace in the cluster. */
+  readonly namespace: string;
   /** Its UID. */
   readonly uid: string;
 
@@ -53,7 +55,7 @@ export class TestPod {
     /** @internal */ readonly life: PodLife,
     /** @internal */ private readonly origin?: Origin,
   ) {
-    [this.name, this.uid] = [life.name, life.uid];
+    [this.name, this.namespace, this.uid] = [life.name, life.namespace, life.uid];
   }
 
   /** @internal */
@@ -63,7 +65,8 @@ export class TestPod {
     placement: Destination,
     wait: boolean,
   ): Promise<TestPod> {
-    const { api, namespace, confinement } = runtime;
+    const { api, confinement } = runtime;
+    const namespace = confinement.namespaceFor(manifest.metadata?.namespace);
     const { claim, nodes, bind } = placement;
     if (claim && !nodes.some(({ name }) => name === claim.node))
       throw new InputError(`A pod runs on the node of its devices, which is ${claim.node}. Leave out "on".`);
@@ -72,7 +75,9 @@ export class TestPod {
     if (!bind) await runtime.untilSchedulerKnows();
     const began = now();
     const send = () =>
-      runtime.act({ verb: 'create', pod }, () => api.create<Pod>(podsPath(namespace), body, runtime.writing));
+      runtime.act({ verb: 'create', pod, ...runtime.unlessOwn(namespace) }, () =>
+        api.create<Pod>(podsPath(namespace), body, runtime.writing),
+      );
     const { uid } = (await onceNamespaceIsReady(send, runtime.signal)).result.metadata;
     if (bind) await claim?.reserveFor({ name: pod, uid });
     await runtime.untilSeen('pods', () => runtime.timeline.pods.has(uid), began);

@@ -5,7 +5,7 @@ import { selectedPods } from '../../model/workloads/selection.js';
 import { PodGroup } from './pod-group.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 
-/** The pods in the scenario's namespace that have a label or a name, now or later. */
+/** The scenario's pods that have a label or a name, now or later. */
 export class Selection extends PodGroup {
   /** @internal */
   constructor(

@@ -6,7 +6,7 @@ import type { PodLife } from '../../model/history/lives.js';
 import { checkFields, OR_SKIP_VALIDATION } from '../../install/check-fields.js';
 import { checkPatch } from './operator-pods/custom-resource.js';
 import { untilOperatorRests } from './operator-pods/reaction.js';
-import { PodGroup } from './pod-group.js';
+import { onlyNamespace, PodGroup } from './pod-group.js';
 import { readTolerations, type TolerationSpec } from '../../install/idle-pod.js';
 import { trackMethods } from '../runtime/pending-verbs.js';
 import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
@@ -20,28 +20,46 @@ export class Workload extends PodGroup {
 
   /** Such as `Deployment`. */
   readonly kind: string;
-  /** Its name in the scenario's namespace. */
+  /** Its name in its namespace. */
   readonly name: string;
 
   /** @internal */
   constructor(
     runtime: ScenarioRuntime,
-    /** @internal Only its kind and its name, if an operator makes it. */ readonly created: KubeObject,
-    /** @internal */ private readonly path: string,
+    /** @internal Only its kind, its name and perhaps its namespace, if an operator makes it. */ readonly created: KubeObject,
+    /** @internal */ private readonly collectionIn: (namespace: string) => string,
   ) {
     const { kind, metadata: { name = '' } = {} } = created;
     super(runtime, `${kind} ${name}`);
     [this.kind, this.name] = [kind, name];
   }
 
+  /** Its namespace in the cluster. */
+  get namespace(): string {
+    const { runtime, kind, name, created } = this;
+    const { namespace, uid } = created.metadata ?? {};
+    if (namespace ?? uid) return namespace ?? runtime.namespace;
+    const having = runtime.namespaces.filter((one) => runtime.timeline.workloads.named(`${kind}/${name}`, one));
+    return onlyNamespace(runtime, this.title, having) ?? runtime.namespace;
+  }
+
+  get #path(): string {
+    return `${this.collectionIn(this.namespace)}/${encodeURIComponent(this.name)}`;
+  }
+
+  /** As an action names it. */
+  get #object(): { object: string; namespace?: string } {
+    return { object: `${this.kind}/${this.name}`, ...this.runtime.unlessOwn(this.namespace) };
+  }
+
   /** @internal */
   get lives(): PodLife[] {
-    return this.runtime.timeline.workloads.podsOf(`${this.kind}/${this.name}`, this.created.metadata?.namespace);
+    return this.runtime.timeline.workloads.podsOf(`${this.kind}/${this.name}`, this.namespace);
   }
 
   /** The object as the server has it now. */
   read<T = KubeObject>(): Promise<T> {
-    return this.runtime.api.get(this.path, { signal: this.runtime.signal });
+    return this.runtime.api.get(this.#path, { signal: this.runtime.signal });
   }
 
   /** Replaces the tolerations in its template, which starts a rollout. */
@@ -73,15 +91,15 @@ export class Workload extends PodGroup {
   /** Deletes it with its pods. */
   async delete(): Promise<Moment> {
     const { runtime } = this;
-    const remove = () => runtime.api.delete(this.path, { propagationPolicy: 'Background' }, runtime.writing);
-    return (await runtime.act({ verb: 'remove', object: `${this.kind}/${this.name}` }, remove)).moment;
+    const remove = () => runtime.api.delete(this.#path, { propagationPolicy: 'Background' }, runtime.writing);
+    return (await runtime.act({ verb: 'remove', ...this.#object }, remove)).moment;
   }
 
   async #patch(patch: object): Promise<Moment> {
     const { runtime } = this;
     await runtime.untilSchedulerKnows();
-    const { result, moment } = await runtime.act({ verb: 'update', object: `${this.kind}/${this.name}` }, () =>
-      runtime.api.patch<ServedObject>(this.path, patch, runtime.writing),
+    const { result, moment } = await runtime.act({ verb: 'update', ...this.#object }, () =>
+      runtime.api.patch<ServedObject>(this.#path, patch, runtime.writing),
     );
     runtime.recording.sawAnswer(result);
     return moment;

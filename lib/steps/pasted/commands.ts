@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../input/json.js';
+import { NAMESPACE_NAME } from '../../input/kinds.js';
 import { parseSelector } from '../../model/kubernetes/parse-selector.js';
 import { isRemoval, parseTaint, parseTaintSelector } from '../../model/kubernetes/taint.js';
 import { parseDuration } from '../../support/duration.js';
@@ -127,9 +128,19 @@ function readDeletion(flags: Flags): Reading {
     );
   const seconds = gracePeriodIn(flags);
   return {
-    step: { delete: selector ?? `pod/${names.join()}`, ...(seconds >= 0 && { gracePeriodSeconds: seconds }) },
+    step: {
+      delete: selector ?? `pod/${names.join()}`,
+      ...(seconds >= 0 && { gracePeriodSeconds: seconds }),
+      ...namespaceIn(flags),
+    },
     kubectl: { wait: flags.isOn('wait', true) },
   };
+}
+
+/** A placeholder, such as <namespace> or $NS, names none. */
+function namespaceIn(flags: Flags): JsonObject {
+  const namespace = flags.last('namespace') ?? '';
+  return NAMESPACE_NAME.test(namespace) ? { namespace } : {};
 }
 
 /** Negative for the pod's own. */
@@ -155,7 +166,7 @@ function readCreation(flags: Flags, isApply: boolean): Reading {
   if (!isStrict && !['warn', 'ignore'].includes(validate) && !FALSE.test(validate))
     throw new InputError(`--validate is strict, true, warn, ignore or false, and not ${quote(validate)}.`);
   return {
-    step: { create: names.join(), ...(!isStrict && { validate: false }) },
+    step: { create: names.join(), ...(!isStrict && { validate: false }), ...namespaceIn(flags) },
     kubectl: { files: { names, recursive: flags.isOn('recursive'), isApply, namespace: flags.last('namespace') } },
   };
 }

@@ -2,7 +2,7 @@ import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { quote } from '../../input/parse-fields.js';
 
-/** Every command has these. The scenario has a cluster and a namespace of its own. */
+/** Every command has these. The scenario has a cluster of its own. */
 const GLOBAL_FLAGS = ['namespace', 'context', 'kubeconfig'];
 
 const LONG_NAMES: Partial<Record<string, string>> = { n: 'namespace', l: 'selector', f: 'filename', R: 'recursive' };

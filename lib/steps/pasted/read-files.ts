@@ -4,6 +4,7 @@ import type { Path } from '../../input/json.js';
 import { isKnownClusterWide } from '../../input/kinds.js';
 import type { Budget } from '../../input/limits.js';
 import { type Manifest, readManifests } from '../../input/objects.js';
+import { withDefaultNamespace } from '../../input/release-namespace.js';
 import { InputError } from '../../support/input-error.js';
 import { FieldError } from '../../input/field-error.js';
 import type { KubectlOptions } from './kubectl-options.js';
@@ -31,5 +32,10 @@ export function readAsKubectl(
     if (namespace && own && own !== namespace && !isKnownClusterWide(object) && !/^[<$]/.test(namespace))
       throw refusal('namespace', `kubectl refuses this namespace together with "-n ${namespace}". Remove one of them`);
   }
-  return manifests;
+  // Whatever a placeholder stands for, kubectl takes only objects of that namespace.
+  const named = manifests.find(({ object }) => namespace && !isKnownClusterWide(object) && object.metadata?.namespace);
+  return manifests.map((one) => ({
+    ...one,
+    object: withDefaultNamespace(one.object, named?.object.metadata?.namespace),
+  }));
 }

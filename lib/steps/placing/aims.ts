@@ -8,13 +8,18 @@ export interface Disturbance {
   /** Given if it only applies taints or a cordon, which may leave running pods alone. */
   taints?: Taint[];
   /** The pods that decide its outcome, if those are not the ones that the expectations speak of. */
-  of?: 'all' | 'guarded' | { pod: string };
+  of?: 'all' | 'guarded' | Pods;
+}
+
+/** Pods as a step names them. */
+export interface Pods {
+  /** Without it, every pod. */
+  pod?: string;
+  namespace?: string;
 }
 
 /** What a step says of some pods. */
-export interface Mention {
-  /** Without it, every pod. */
-  pod?: string;
+export interface Mention extends Pods {
   /**
    * `leaves`: the step means something only if a disturbance has met them. `lasts`: it also speaks of the disturbances
    * that come after it. `fault`: it is aimed at the oldest of them, and all else in the file is about that pod.
@@ -26,6 +31,14 @@ export interface Mention {
 export interface Aim {
   disturbs?: Disturbance;
   mentions?: Mention;
+}
+
+/** The aim of a step that names a namespace beside its pods. */
+export function inNamespace({ disturbs, mentions }: Aim, namespace?: string): Aim {
+  return {
+    disturbs: typeof disturbs?.of === 'object' ? { ...disturbs, of: { ...disturbs.of, namespace } } : disturbs,
+    mentions: mentions && { ...mentions, namespace },
+  };
 }
 
 /** Whether it can take running pods away. An operator may do that for any taint. */

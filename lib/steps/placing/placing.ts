@@ -6,8 +6,15 @@ import { InputError } from '../../support/input-error.js';
 import type { Subject } from '../../script/assertions/subject.js';
 import type { TestNode } from '../../script/verbs/node.js';
 import type { ScenarioRuntime } from '../../script/runtime/runtime.js';
-import { itemsOf, type NodeChoice, nodeNumbersOf, type NodePool } from '../../script/node-choice.js';
-import { type Aim, type Disturbance, type Mention, reachesPods } from './aims.js';
+import {
+  itemsOf,
+  type NodeChoice,
+  nodeNumbersOf,
+  type NodePool,
+  type RunningItem,
+  titleOfRunning,
+} from '../../script/node-choice.js';
+import { type Aim, type Disturbance, type Mention, type Pods, reachesPods } from './aims.js';
 import { Meetings } from './meetings.js';
 import { best, Numbering } from './numbering.js';
 import { type Breakers, breakersOf, guardedPods, type Target, targetsOf } from './targets.js';
@@ -19,7 +26,7 @@ interface Steps {
   aims: readonly Aim[];
   pools: readonly NodePool[];
   /** Throws an `InputError` for a name that no step has created yet. */
-  subject: (name?: string) => Subject;
+  subject: (pods: Pods) => Subject;
 }
 
 /**
@@ -50,14 +57,16 @@ export class Placing {
     const disturbances = steps.aims.flatMap(({ disturbs }, index) => (disturbs ? { ...disturbs, index } : []));
     this.#disturbances = disturbances.sort((a, b) => Number(this.#reaches(b)) - Number(this.#reaches(a)));
     const mentions = steps.aims.flatMap(({ mentions: one }, index) => (one ? { ...one, index } : []));
-    this.#mentions = [...new Map(mentions.map((one) => [`${one.how ?? ''} ${one.pod ?? ''}`, one])).values()];
+    this.#mentions = [
+      ...new Map(mentions.map((one) => [`${one.how ?? ''} ${one.namespace ?? ''} ${one.pod ?? ''}`, one])).values(),
+    ];
   }
 
   /** Before each step. It answers false for a step about pods that this attempt has missed, and that another will meet. */
   async prepare(index: number): Promise<boolean> {
     this.#index = index;
     const { disturbs, mentions } = this.steps.aims[index] ?? {};
-    if (mentions?.how === 'leaves') return !this.#meetings.wereMissed(this.#placed(mentions.pod));
+    if (mentions?.how === 'leaves') return !this.#meetings.wereMissed(this.#placed(mentions));
     if (!disturbs || this.#nodes.size < 2) return true;
     const items = itemsOf(disturbs.nodes);
     const isChosen = items.some((item) => typeof item === 'object');
@@ -74,9 +83,7 @@ export class Placing {
   /** Binds the numbers that this choice needs. */
   nodes(choice: NodeChoice = 1): TestNode[] {
     const running = new Map(
-      itemsOf(choice).flatMap((item) =>
-        typeof item === 'object' ? [[item, this.#nodeRunning(item.running)] as const] : [],
-      ),
+      itemsOf(choice).flatMap((item) => (typeof item === 'object' ? [[item, this.#nodeRunning(item)] as const] : [])),
     );
     const numbers = this.#numbersIn(choice);
     this.#bind(numbers, this.#draft(numbers));
@@ -91,7 +98,7 @@ export class Placing {
   ): Promise<void> {
     const [{ timeline }, numbers] = [this.runtime, this.#numbersIn(choice)];
     const draft = () => this.#numbering.aimedAt(numbers, targetsOf(subject.lives(), timeline));
-    await check(() => this.#inOrder(choice, draft(), ({ running }) => this.#whereItRuns(running)));
+    await check(() => this.#inOrder(choice, draft(), (item) => this.#whereItRuns(item)));
     this.#bind(numbers, draft());
   }
 
@@ -132,7 +139,7 @@ export class Placing {
   #inOrder(
     choice: NodeChoice,
     numbering: Numbering,
-    nodeRunning?: (item: { running: string }) => NodeLife | undefined,
+    nodeRunning?: (item: RunningItem) => NodeLife | undefined,
   ): TestNode[] {
     const lives = itemsOf(choice).flatMap((item) =>
       typeof item === 'object' ? (nodeRunning?.(item) ?? []) : numbering.nodesOf(this.#numbersIn(item)),
@@ -175,10 +182,11 @@ export class Placing {
   }
 
   /** A step that disturbs looks where the pods are now. Any other means the node that the last such step took. */
-  #nodeRunning(name: string): NodeLife {
+  #nodeRunning(item: RunningItem): NodeLife {
+    const name = titleOfRunning(item);
     const [last, isDisturbing] = [this.#taken.get(name), !!this.steps.aims[this.#index]?.disturbs];
     if (last && (last.index === this.#index || !isDisturbing)) return last.node;
-    const node = this.#whereItRuns(name) ?? last?.node;
+    const node = this.#whereItRuns(item) ?? last?.node;
     if (!node)
       throw new InputError(`${name} has no pod on any node at this moment, so "running: ${name}" names no node.`);
     if (!isDisturbing) return node;
@@ -195,13 +203,14 @@ export class Placing {
   }
 
   /** The node with the most of its pods. Where it has none, one on which a pod is still Terminating. */
-  #whereItRuns(name: string): NodeLife | undefined {
-    const placed = this.#placed(name);
+  #whereItRuns(item: RunningItem): NodeLife | undefined {
+    const [name, named] = [titleOfRunning(item), { pod: item.running, namespace: item.namespace }];
+    const placed = this.#placed(named);
     const pods =
       placed.length > 0
         ? placed
         : this.steps
-            .subject(name)
+            .subject(named)
             .lives()
             .filter(({ goneAt }) => goneAt === undefined);
     const open = this.#openTargetsOf({ ...this.steps.aims[this.#index]?.disturbs, index: this.#index });
@@ -212,10 +221,9 @@ export class Placing {
     ]);
   }
 
-  #placed(name?: string): PodLife[] {
-    const { pods, now } = this.runtime.timeline;
+  #placed(pods: Pods): PodLife[] {
     try {
-      return placedAt(name === undefined ? [...pods.values()] : this.steps.subject(name).lives(), now);
+      return placedAt(this.steps.subject(pods).lives(), this.runtime.timeline.now);
     } catch (error) {
       if (error instanceof InputError) return [];
       throw error;
@@ -234,15 +242,15 @@ export class Placing {
   #targetsOf({ of, index }: Indexed<Disturbance>): Target[] {
     const { timeline } = this.runtime;
     const breakers = this.#breakersFor({ of });
-    const named = (pod?: string) => targetsOf(this.#placed(pod), timeline, pod, breakers);
-    if (typeof of === 'object') return named(of.pod);
+    const named = (pods: Pods = {}) => targetsOf(this.#placed(pods), timeline, pods.pod, breakers);
+    if (typeof of === 'object') return named(of);
     const guarded = of === 'guarded' ? guardedPods(timeline) : [];
-    const faulted = this.#mentions.flatMap(({ pod, how }) => (how === 'fault' ? this.#placed(pod).slice(0, 1) : []));
+    const faulted = this.#mentions.flatMap((one) => (one.how === 'fault' ? this.#placed(one).slice(0, 1) : []));
     const essential = guarded.length > 0 ? guarded : faulted.filter(wasScheduled);
     if (essential.length > 0) return targetsOf(essential, timeline, undefined, breakers);
     const spoken = this.#mentions.filter((one) => one.how === 'lasts' || (one.how !== 'fault' && one.index > index));
     if (of || spoken.length === 0) return named();
-    return [...new Map(spoken.flatMap(({ pod }) => named(pod)).map((target) => [target.label, target])).values()];
+    return [...new Map(spoken.flatMap((one) => named(one)).map((target) => [target.label, target])).values()];
   }
 
   /** A pod that has only just been asked for gets a lag budget to be made and placed. */

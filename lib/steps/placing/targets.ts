@@ -1,4 +1,5 @@
 import { hasEnded, type NodeLife, type PodLife, type WorkloadLife } from '../../model/history/lives.js';
+import { shownName } from '../../model/history/namespace-index.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import { podFinder, requiredBy, scaleAt, specAt } from '../../model/rules/budgets/budget.js';
 import { couldHaveBeenOn, placedAt } from '../../model/workloads/scheduling.js';
@@ -54,10 +55,10 @@ export function targetsOf(
 ): Target[] {
   const chosen = new Set(placedAt(pods, timeline.now));
   return [...new Set([...chosen].map((pod) => timeline.workloads.of(pod)))].map((workload) => {
-    const { kind, name, pods: all } = workload;
+    const { kind, pods: all } = workload;
     const placed = placedAt(all, timeline.now);
     const own = placed.filter((pod) => chosen.has(pod));
-    const whole = `${kind === 'Pod' ? 'pod' : kind} ${name}`;
+    const whole = `${kind === 'Pod' ? 'pod' : kind} ${shownName(workload)}`;
     return new Target(
       own.length < placed.length ? `${nameOfPart ?? 'a pod'} of ${whole}` : whole,
       own,

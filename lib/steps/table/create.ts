@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import { builtInLabels } from '../../cluster/simulated/simulated-nodes.js';
-import { isA } from '../../input/kinds.js';
+import { isA, isKnownClusterWide } from '../../input/kinds.js';
 import { podLabelsOf, type PodSpec, podSpecOf, replicasOf } from '../../input/pod-spec.js';
 import { storedToleration } from '../../input/tolerations.js';
 import { blockingTaints, type Toleration } from '../../model/kubernetes/toleration.js';
 import { nodesMatching } from '../../install/node-demands.js';
 import { nodesOf } from '../../script/node-pools.js';
-import { TestPod } from '../../script/verbs/pod.js';
 import { defineStep, noAim } from '../define-step.js';
-import { nodes, text, withRole, yesOrNo } from '../fields.js';
+import { namespace, nodes, text, withRole, yesOrNo } from '../fields.js';
 import type { NodeChoice } from '../../script/node-choice.js';
 import type { Plan } from '../plan.js';
 import { at } from '../../input/field-error.js';
@@ -34,6 +33,7 @@ export const CREATE_STEP = {
       node: nodes.describe(
         'Where its pods may run: on every node by default. A bare pod is bound to the first that it selects.',
       ),
+      namespace: namespace.describe('The namespace of the objects that name none, as with kubectl -n.'),
       scheduled,
       noWait,
       validate,
@@ -64,13 +64,24 @@ export const CREATE_STEP = {
           const [replicas, labels, mayUseAnyNode] = [replicasOf(object), podLabelsOf(object), step.node === undefined];
           const gracePeriodSeconds = spec?.terminationGracePeriodSeconds as number | undefined;
           const isUncertain = isDeletedByKubernetes(object);
-          const planned = { kind, name, written, labels, replicas, nodes, scheduled, mayUseAnyNode };
+          const planned = {
+            kind,
+            name,
+            namespace: namespaceOf(object),
+            written,
+            labels,
+            replicas,
+            nodes,
+            scheduled,
+            mayUseAnyNode,
+          };
           at(['create'], () => plan.create({ ...planned, gracePeriodSeconds, isUncertain }));
         }
       },
       async run(step, runtime) {
         const manifests = runtime.manifests.get(step) ?? [];
-        for (const { kind, metadata } of manifests) await runtime.untilNameIsFree({ kind, name: metadata?.name ?? '' });
+        for (const { kind, metadata: { name = '', namespace } = {} } of manifests)
+          await runtime.untilNameIsFree({ kind, name, namespace });
         const options = {
           scheduled: step.scheduled,
           wait: (step.noWait ?? runtime.nextStep?.expectsPending) ? false : undefined,
@@ -78,21 +89,16 @@ export const CREATE_STEP = {
           heedsTaints: !!step.kubectl,
         };
         await runtime.placing.creating(step.node, async (on) => {
-          for (const object of await runtime.t.create(manifests, { ...options, on })) {
-            if (object instanceof TestPod) runtime.addPod(object);
-            else
-              runtime.objects.add({
-                kind: object.kind,
-                name: object.name,
-                object,
-                hasPods: !!podSpecOf(object.created),
-              });
-          }
+          for (const object of await runtime.t.create(manifests, { ...options, on })) runtime.add(object);
         });
       },
     },
   ),
 };
+
+function namespaceOf(object: KubeObject): string | undefined {
+  return isKnownClusterWide(object) ? undefined : object.metadata?.namespace;
+}
 
 /** A Job may have a time to live, and the garbage collector takes an object whose owner has gone. */
 function isDeletedByKubernetes(object: KubeObject): boolean {

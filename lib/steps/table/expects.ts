@@ -135,7 +135,7 @@ export const EXPECT_STEPS = {
 /** With no name, the only pod or workload, or else everything. */
 function oneOrAll(runtime: StepRuntime, name?: string): Subject {
   const hasOnlyOne = runtime.objects.withPods.length === 1 && !runtime.t.runtime.hasOperatorPods;
-  return name === undefined && !hasOnlyOne ? subjectOf(runtime.t) : runtime.subject(name);
+  return name === undefined && !hasOnlyOne ? runtime.everything() : runtime.subject(name);
 }
 
 function hasPodsToMove(subject: Subject): boolean {
@@ -144,7 +144,9 @@ function hasPodsToMove(subject: Subject): boolean {
 
 function checkFields(step: ExpectStep, { takes, needs, afterCountsFrom }: Expectation): void {
   const what = `"expect: ${step.expect}"`;
-  const extra = Object.keys(step).find((field) => field !== 'expect' && !takes.includes(field as Field));
+  const extra = Object.keys(step).find(
+    (field) => field !== 'expect' && !takes.includes((field === 'namespace' ? 'pod' : field) as Field),
+  );
   if (extra) throw new FieldError([extra], `${what} has no field "${extra}". It takes ${takes.join(', ')}.`, 'key');
   if (needs && step[needs] === undefined)
     throw new FieldError(['expect'], `${what} needs the field "${needs}". Add it.`);
@@ -162,7 +164,7 @@ function checkFields(step: ExpectStep, { takes, needs, afterCountsFrom }: Expect
 function planTargets(step: ExpectStep, { of }: Expectation, plan: Plan): ForecastObject[] {
   const { objects } = plan.forecast;
   if (of === 'nodes') return [];
-  const all = objects.all.filter(({ written }) => written);
+  const all = objects.withPods;
   if (of === 'anything' && step.pod === undefined && all.length > 0) return all;
 
   const set = of === 'workload' ? undefined : objects.findMember(step.pod);

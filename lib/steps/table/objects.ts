@@ -2,11 +2,12 @@ import { z } from 'zod';
 import { FAILURE_KEYS } from '../../model/kubernetes/default-tolerations.js';
 import { parseToleration, type Toleration } from '../../model/kubernetes/toleration.js';
 import { checkPatch } from '../../script/verbs/operator-pods/custom-resource.js';
+import { ONLY_OWN_NAMESPACE } from '../../script/verbs/idle-pods.js';
 import { TestPod } from '../../script/verbs/pod.js';
 import { Selection } from '../../script/verbs/selection.js';
 import { Workload } from '../../script/verbs/workload.js';
 import { defineStep, noAim } from '../define-step.js';
-import { labels, nodes, objectName, pod, podName, text, tolerations, whole, withRole } from '../fields.js';
+import { labels, namespace, nodes, objectName, pod, podName, text, tolerations, whole, withRole } from '../fields.js';
 import { checkLimit } from '../limits.js';
 import { checkLabels } from '../../script/node-choice.js';
 import { deletePods } from '../pasted/delete-pods.js';
@@ -46,6 +47,7 @@ export const OBJECT_STEPS = {
     {
       run: text("a pod's name").describe('Creates an idle pod of this name.'),
       node: nodes.describe('Which node, by number or label. Of several, it gets the first, or any if it is scheduled.'),
+      namespace: namespace.describe("Its namespace. The scenario's own by default."),
       labels: withRole('detail', labels)
         .optional()
         .describe('Its labels, by which a disruption budget or an affinity can select it.'),
@@ -75,6 +77,8 @@ export const OBJECT_STEPS = {
         const written = tolerationsAt('tolerates', step.tolerates);
         at(['labels'], () => checkLabels(step.labels ?? {}));
         const claim = planClaim(step, plan);
+        if (claim && (step.namespace ?? 'default') !== 'default')
+          throw new FieldError(['namespace'], ONLY_OWN_NAMESPACE);
         const choice = claim?.devices[0]?.node ?? step.node;
         const mayUseAnyNode = choice === undefined;
         const nodes = (mayUseAnyNode ? plan.numbers : plan.nodes(choice)).slice(0, step.scheduled ? undefined : 1);
@@ -82,6 +86,7 @@ export const OBJECT_STEPS = {
           plan.create({
             kind: 'Pod',
             name,
+            namespace: step.namespace,
             written,
             labels: step.labels,
             gracePeriodSeconds: step.gracePeriodSeconds ?? 1,
@@ -94,12 +99,12 @@ export const OBJECT_STEPS = {
         );
       },
       async run(step, runtime) {
-        const { run: name, labels, gracePeriodSeconds, preStopSeconds, scheduled } = step;
-        await runtime.untilNameIsFree({ kind: 'Pod', name });
+        const { run: name, namespace, labels, gracePeriodSeconds, preStopSeconds, scheduled } = step;
+        await runtime.untilNameIsFree({ kind: 'Pod', name, namespace });
         const claim = await runtime.devices.createClaimOfStep(runtime.index);
-        const options = { name, labels, gracePeriodSeconds, preStopSeconds, scheduled, claim };
+        const options = { name, namespace, labels, gracePeriodSeconds, preStopSeconds, scheduled, claim };
         await runtime.placing.creating(step.node, async (on) =>
-          runtime.addPod(await runtime.t.pod({ ...options, on, ...podOptions(step) })),
+          runtime.add(await runtime.t.pod({ ...options, on, ...podOptions(step) })),
         );
       },
     },
@@ -110,6 +115,7 @@ export const OBJECT_STEPS = {
       delete: objectName.describe(
         'Deletes a pod or another object. One pod of a StatefulSet has its own name, such as db-0.',
       ),
+      namespace,
       gracePeriodSeconds: gracePeriodSeconds.describe("In place of the pod's own grace period."),
     },
     {
@@ -146,6 +152,7 @@ export const OBJECT_STEPS = {
   patch: defineStep(
     {
       patch: objectName.describe('Changes a custom resource that an earlier step created.'),
+      namespace,
       with: z
         .record(z.string(), z.unknown(), { error: 'a merge patch, such as { spec: { replicas: 2 } }' })
         .describe('The fields to change, as for "kubectl patch --type merge". A list takes the place of the old one.'),
@@ -220,7 +227,7 @@ export const OBJECT_STEPS = {
         // An earlier step deleted it. Unless an operator has made it again, this is an error.
         if (runtime.isUnforeseen && object instanceof Workload) await object.read();
         const [on] = step.node === undefined ? [] : runtime.nodes(step.node);
-        if (object instanceof TestPod) runtime.addPod(await object.recreate({ on, ...podOptions(step) }));
+        if (object instanceof TestPod) runtime.add(await object.recreate({ on, ...podOptions(step) }));
         else await object.recreatePods();
       },
     },

@@ -12,7 +12,8 @@ export function heldForBackOff({ check, about, stillThere, at }: AssertionEntry,
   const isHeld = (pod?: PodLife) => !!pod && isHeldAt(at, pod, timeline);
   if (stillThere) return stillThere.length > 0 && stillThere.every((uid) => isHeld(timeline.pods.get(uid)));
   if (check !== 'status' || about?.field !== 'failed') return false;
-  const failed = timeline.workloads.named(about.workload ?? '')?.pods.filter((pod) => failedAt(pod) <= at) ?? [];
+  const failed =
+    timeline.workloads.named(about.workload ?? '', about.namespace)?.pods.filter((pod) => failedAt(pod) <= at) ?? [];
   return about.value === failed.length && failed.some(isHeld);
 }
 

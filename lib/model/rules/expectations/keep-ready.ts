@@ -20,16 +20,16 @@ interface Dip {
   lowest: number;
 }
 
-type Counted = Pick<WorkloadLife, 'pods' | 'readyCounts'>;
+type Counted = Pick<WorkloadLife, 'pods' | 'readyCounts' | 'shownNamespace'>;
 
 /** The pods that a `keepReady` counts. */
 export function countedBy(
   entry: Pick<KeepReadyEntry, 'workload' | 'namespace' | 'selection'>,
   timeline: Timeline,
 ): Counted {
-  const { namespace = timeline.start.namespace } = entry;
-  if (!entry.selection) return timeline.workloads.named(entry.workload, namespace) ?? { pods: [], readyCounts: [] };
-  const pods = selectedPods(entry.selection, timeline).filter((pod) => pod.namespace === namespace);
+  if (!entry.selection)
+    return timeline.workloads.named(entry.workload, entry.namespace) ?? { pods: [], readyCounts: [] };
+  const pods = selectedPods(entry.selection, timeline);
   return { pods, readyCounts: readyCountsOf(pods) };
 }
 
@@ -46,10 +46,10 @@ export function keepReadyChecks(timeline: Timeline, outcomes: readonly PodOutcom
     });
     if (!dip) return [];
 
-    const { least, at, place } = entry;
+    const [{ least, at, place }, shown] = [entry, workload.shownNamespace];
     const violation = violationFrom({
       kind: 'assertion',
-      expected: `${entry.selection ? entry.workload : entry.workload.replace('/', ' ')} to keep ${least} ready ${least === 1 ? 'pod' : 'pods'} from ${inSeconds(at)} to the end${place ? ` (${place})` : ''}`,
+      expected: `${entry.selection ? entry.workload : entry.workload.replace('/', shown ? ` ${shown}/` : ' ')} to keep ${least} ready ${least === 1 ? 'pod' : 'pods'} from ${inSeconds(at)} to the end${place ? ` (${place})` : ''}`,
       observed: describeDip(dip, dips.length - 1, timeline, workload),
       atMs: round(dip.from),
     });

@@ -95,7 +95,7 @@ function livePodsOf({ about }: AssertionEntry, timeline: Timeline): PodLife[] {
   return [...timeline.pods.values()].filter(
     (pod) =>
       pod.deletedAt === undefined &&
-      (about?.workload === undefined || belongsTo(pod, about.workload, timeline.start.namespace)),
+      (about?.workload === undefined || belongsTo(pod, about.workload, about.namespace ?? timeline.start.namespace)),
   );
 }
 
@@ -146,7 +146,9 @@ function misscheduledStuck(assertion: AssertionEntry, timeline: Timeline): boole
 
 /** The workloads that an assertion is about. */
 function workloadsOf({ about }: AssertionEntry, { workloads }: Timeline): WorkloadLife[] {
-  return about?.workload === undefined ? workloads.all : [workloads.named(about.workload) ?? []].flat();
+  return about?.workload === undefined
+    ? workloads.all
+    : [workloads.named(about.workload, about.namespace) ?? []].flat();
 }
 
 /** The pods that a Job made beyond its completions, for Succeeded pods that had been deleted. */

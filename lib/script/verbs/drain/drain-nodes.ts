@@ -1,4 +1,4 @@
-import { isScenarioNamespace } from '../../../kube/marks.js';
+import { isOfAScenario } from '../../../kube/bystanders.js';
 import { type Pod, PODS } from '../../../kube/objects.js';
 import type { NodeLife, PodLife } from '../../../model/history/lives.js';
 import { CORDON, sameTaint } from '../../../model/kubernetes/taint.js';
@@ -89,25 +89,30 @@ async function ownPodsToEvict(
   node: string,
   lacks: readonly DrainFlag[],
 ): Promise<{ pods: PodLife[]; refusal?: string }> {
-  const { api, namespace, signal, timeline } = runtime;
+  const { api, recorder, recording, signal, timeline } = runtime;
   const asked = now();
   const { items } = await api.list<Pod>(PODS, { fieldSelector: `spec.nodeName=${node}` }, { signal });
-  const isOwn = ({ metadata }: Pod) => metadata.namespace === namespace;
+  const isOwn = (pod: Pod) => recorder.shows(recording, pod);
   const refusal = await whyRefused(runtime, items.filter(isOwn), lacks);
   if (refusal) return { pods: [], refusal };
   const pods = items.filter(isDrained);
   const own = pods.filter(isOwn);
-  for (const remark of remarksOn(pods, own, node)) runtime.note(remark);
+  for (const remark of remarksOn(
+    pods.filter((pod) => !isOwn(pod)),
+    own,
+    node,
+  ))
+    runtime.note(remark);
 
   await runtime.untilSeen('pods', () => own.every(({ metadata }) => timeline.pods.has(metadata.uid)), asked);
   return { pods: own.flatMap(({ metadata }) => timeline.pods.get(metadata.uid) ?? []) };
 }
 
 /** Where this drain is not what kubectl would do, or will not leave the node empty. */
-function* remarksOn(pods: Pod[], own: Pod[], node: string): Iterable<string> {
+function* remarksOn(rest: Pod[], own: Pod[], node: string): Iterable<string> {
   const namesOf = (some: Pod[]) => someOf(some.map(({ metadata }) => metadata.name));
-  const others = pods
-    .filter(({ metadata }) => !metadata.deletionTimestamp && !isScenarioNamespace(metadata.namespace))
+  const others = rest
+    .filter((pod) => !pod.metadata.deletionTimestamp && !isOfAScenario(pod))
     .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
   if (others.length > 0)
     yield `The drain left ${someOf(others)} on ${node}, because it evicts only the scenario's own pods.`;

@@ -56,8 +56,11 @@ export async function readPod({ api, signal }: ScenarioRuntime, life: PodLife): 
 }
 
 /** The disruption budgets that select a pod, as the server has them now. */
-export async function budgetsOf(runtime: ScenarioRuntime, { traits }: PodLife): Promise<V1PodDisruptionBudget[]> {
-  const { api, namespace, signal } = runtime;
+export async function budgetsOf(
+  runtime: ScenarioRuntime,
+  { namespace, traits }: PodLife,
+): Promise<V1PodDisruptionBudget[]> {
+  const { api, signal } = runtime;
   const path = `/apis/${policyVersion(runtime)}/namespaces/${namespace}/poddisruptionbudgets`;
   const { items } = await api.list<V1PodDisruptionBudget>(path, {}, { signal });
   // In policy/v1beta1, an empty selector selects no pod.

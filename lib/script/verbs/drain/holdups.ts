@@ -1,4 +1,5 @@
 import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
+import { shownName } from '../../../model/history/namespace-index.js';
 import type { Pod } from '../../../kube/objects.js';
 import type { PodLife } from '../../../model/history/lives.js';
 import type { ScenarioRuntime } from '../../runtime/runtime.js';
@@ -59,9 +60,12 @@ function whyTerminating({ metadata }: Pod, { node }: PodLife): Omit<Holdup, 'pod
 }
 
 /** Pods with the same cause are named together. */
-export function describeHoldups(holdups: readonly { pod: { name: string }; cause: string }[]): string {
+export function describeHoldups(
+  holdups: readonly { pod: Pick<PodLife, 'name' | 'shownNamespace'>; cause: string }[],
+): string {
   const causes = [...new Set(holdups.map(({ cause }) => cause))];
-  const namesWith = (cause: string) => holdups.filter((other) => other.cause === cause).map(({ pod }) => pod.name);
+  const namesWith = (cause: string) =>
+    holdups.filter((other) => other.cause === cause).map(({ pod }) => shownName(pod));
   return causes.map((cause) => `${someOf(namesWith(cause))}: ${cause}`).join('; ');
 }
 

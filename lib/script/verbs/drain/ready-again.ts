@@ -1,4 +1,5 @@
 import { hasEnded, type PodLife, type WorkloadLife } from '../../../model/history/lives.js';
+import { shownName } from '../../../model/history/namespace-index.js';
 import { availabilityOf } from '../../../model/workloads/availability.js';
 import { whyPending } from '../../../model/workloads/pending-words.js';
 import { pendingCauseOf } from '../../../model/workloads/pending.js';
@@ -26,9 +27,9 @@ export class ReadyAgain {
     const { runtime } = this;
     const began = runtime.now();
     if (await this.#until(() => this.#short().every((workload) => this.#isOutOfRoom(workload)))) {
-      for (const { kind, name } of this.#short())
+      for (const workload of this.#short())
         runtime.note(
-          `${kind} ${name} had no other node for its pods, so they waited until the drained node was uncordoned.`,
+          `${workload.kind} ${shownName(workload)} had no other node for its pods, so they waited until the drained node was uncordoned.`,
         );
       await uncordon();
       if (await this.#until(() => this.#short().length === 0)) return;
@@ -41,10 +42,10 @@ export class ReadyAgain {
     conclude(runtime, {
       check: 'drain',
       passed: false,
-      subject: `${workload.kind} ${workload.name}`,
+      subject: `${workload.kind} ${shownName(workload)}`,
       expected: `to be ready again after the drain of ${node}`,
       observed: `it has ${ready} of ${this.#wanted(workload)} ready pods after ${inWords(runtime.now() - began)}${cause}`,
-      about: { node, workload: `${workload.kind}/${workload.name}` },
+      about: { node, workload: `${workload.kind}/${workload.name}`, ...runtime.unlessOwn(workload.namespace) },
     });
   }
 

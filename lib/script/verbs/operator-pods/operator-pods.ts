@@ -22,7 +22,7 @@ interface Parts {
 }
 
 /**
- * Lets the pods that an operator makes in the scenario's namespace onto the scenario's nodes, and notices those that go
+ * Lets the pods that an operator makes for the scenario onto the scenario's nodes, and notices those that go
  * elsewhere. They have neither the toleration of the fence nor the node selector that the scenario's own pods get.
  */
 export class OperatorPods {
@@ -46,23 +46,24 @@ export class OperatorPods {
     const { runtime, parts } = this;
     const hasReacted = await untilOperatorRests(runtime, since);
     if (!hasReacted && runtime.timeline.start.operators?.length)
-      runtime.note(`No operator had made a pod for ${title} in the scenario's namespace when the scenario went on.`);
+      runtime.note(`No operator had made a pod for ${title} when the scenario went on.`);
     if (!parts.clusterWide) this.#noteFencedDaemonSets();
   }
 
   async #admit(): Promise<void> {
     const { runtime, parts } = this;
-    const { recorder, timeline, namespace, signal } = runtime;
+    const { recorder, recording, timeline, signal } = runtime;
     // So that the next scenario's operator finds only its own nodes open, whatever this one goes on to do.
     await parts.clusterWide?.claim({ creates: [UNFENCED_NODES], uses: [] }, signal);
     runtime.hasOperatorPods = runtime.hasObjects = true;
     const listener = (pod: Pod, gone: boolean) => {
       if (timeline.end) recorder.listeners.pods.delete(listener);
-      else if (!gone && pod.metadata.namespace === namespace) this.#saw(pod);
+      else if (!gone && recorder.shows(recording, pod)) this.#saw(pod);
     };
     recorder.listeners.pods.add(listener);
+    await runtime.further.followOperators();
     if (parts.clusterWide) await this.#liftFence();
-    for (const pod of (await runtime.api.list<Pod>(podsPath(namespace), {}, { signal })).items) this.#saw(pod);
+    for (const pod of await recorder.readPods(runtime.namespaces, { signal })) this.#saw(pod);
   }
 
   /** The pods stay exactly as the operator made them, and its DaemonSets get pods too. */
@@ -92,8 +93,8 @@ export class OperatorPods {
   }
 
   /** Where other people have pods, the fence must stay. A pod that has no node yet can still be given a toleration. */
-  #letPassFence({ metadata: { name, resourceVersion }, spec }: Pod): void {
-    const { api, namespace, confinement, recording } = this.runtime;
+  #letPassFence({ metadata: { name, namespace, resourceVersion }, spec }: Pod): void {
+    const { api, confinement, recording } = this.runtime;
     const own = spec?.tolerations ?? [];
     if (blockingTaints(own, [FENCE]).length === 0) return;
     const tolerations = [...own, ...confinement.withNodeTolerations([])];

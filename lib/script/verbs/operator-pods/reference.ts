@@ -3,6 +3,7 @@ import type { PodSelection } from '../../../model/history/pod-selection.js';
 import { InputError } from '../../../support/input-error.js';
 import { didYouMean } from '../../../support/suggest.js';
 import type { ScenarioRuntime } from '../../runtime/runtime.js';
+import { onlyNamespace } from '../pod-group.js';
 import { Selection } from '../selection.js';
 import { Workload } from '../workload.js';
 
@@ -49,9 +50,18 @@ function kindNamed(typed: string): (typeof KINDS)[number] {
   throw new InputError(`${JSON.stringify(typed.slice(0, 80))} is not a kind of workload.${fix}`);
 }
 
-export function takeHoldOf(runtime: ScenarioRuntime, reference: Reference): Workload | Selection {
-  if ('selection' in reference) return new Selection(runtime, reference.title, reference.selection);
+/** `written` is a namespace as the manifests spell it. Without it, a label selects in all of the scenario's. */
+export function takeHoldOf(runtime: ScenarioRuntime, reference: Reference, written?: string): Workload | Selection {
+  const namespace = written === undefined ? undefined : runtime.confinement.namespaceFor(written);
+  if ('selection' in reference) {
+    const { title, selection } = reference;
+    const where = written === undefined ? '' : ` ${reference === EVERY_POD ? '' : 'in '}${written}`;
+    const held = new Selection(runtime, `${title}${where}`, { ...selection, ...(namespace && { namespace }) });
+    if (selection.name ?? selection.pod)
+      onlyNamespace(runtime, title, [...new Set(held.lives.map((pod) => pod.namespace))]);
+    return held;
+  }
   const { kind, apiVersion, name } = reference;
-  const path = `/apis/${apiVersion}/namespaces/${runtime.namespace}/${kind.toLowerCase()}s/${name}`;
-  return new Workload(runtime, { apiVersion, kind, metadata: { name } }, path);
+  const collectionIn = (one: string) => `/apis/${apiVersion}/namespaces/${one}/${kind.toLowerCase()}s`;
+  return new Workload(runtime, { apiVersion, kind, metadata: { name, namespace } }, collectionIn);
 }
