@@ -1,8 +1,10 @@
+import { LEAST_START_MS } from '../model/history/kubelet-waits.js';
 import { BACK_OFF_MS } from '../model/workloads/job-back-off.js';
 import { titleOf } from './kinds.js';
 import { objectsIn, type Path, valueAt } from './json.js';
 import type { KubeObject } from './objects.js';
 import { podSpecOf, replicasOf } from './pod-spec.js';
+import { type Spec, startTimesOf, stopMsOf } from './pod-times.js';
 
 /** A length of time that Kubernetes counts by itself, and that no time scale shortens. */
 export interface OwnTime {
@@ -11,12 +13,20 @@ export interface OwnTime {
   what: string;
 }
 
+/** A time that a simulated kubelet waits, or the sum or the difference of several. A time scale shortens a part of it. */
+export interface PodTime {
+  fixedMs: number;
+  scaledMs: number;
+  /** For people: `the start of Deployment web`. */
+  what: string;
+}
+
 const OF_A_WORKLOAD = ['activeDeadlineSeconds', 'ttlSecondsAfterFinished', 'progressDeadlineSeconds'];
 const PROBES = ['startupProbe', 'readinessProbe', 'livenessProbe'];
 /** A rollout waits `minReadySeconds` for each pod in turn. */
 const MOST_TURNS = 20;
 
-/** Probes and grace periods count only where containers run. */
+/** Probes, hooks and grace periods count only on real nodes. A real container takes as long to start at any scale. */
 export function ownTimesOf(object: KubeObject, hasRealNodes: boolean): OwnTime[] {
   const spec = podSpecOf(object);
   if (!spec) return [];
@@ -30,6 +40,7 @@ export function ownTimesOf(object: KubeObject, hasRealNodes: boolean): OwnTime[]
   const replicas = replicasOf(object);
   const ofContainers = [
     ...timesIn(spec, ['terminationGracePeriodSeconds']),
+    ...podTimesOf(object).map(({ scaledMs, what }) => ({ ms: scaledMs, what })).filter(({ ms }) => ms > 0),
     ...objectsIn(spec.containers).flatMap((one) =>
       PROBES.flatMap((probe) => timesIn(one, [probe, 'initialDelaySeconds'])),
     ),
@@ -42,6 +53,29 @@ export function ownTimesOf(object: KubeObject, hasRealNodes: boolean): OwnTime[]
     ...periodOf(object),
     ...(hasRealNodes ? ofContainers : []),
   ];
+}
+
+/** `turns` is how many of its pods may be replaced one after another. Those of a StatefulSet always are. */
+export function podTimesOf(object: KubeObject, turns: 'one' | 'all' = 'one'): PodTime[] {
+  const spec = podSpecOf(object) as Spec | undefined;
+  if (!spec) return [];
+  const [{ runningMs, readyMs }, stopMs, title] = [startTimesOf(spec), stopMsOf(spec), titleOf(object)];
+  const replicas = turns === 'all' || object.kind === 'StatefulSet' ? replicasOf(object) : 1;
+  const count = Math.min(MOST_TURNS, typeof replicas === 'number' ? replicas : MOST_TURNS);
+  const once = [
+    { fixedMs: LEAST_START_MS, scaledMs: readyMs, what: `the start of ${title}` },
+    { fixedMs: 0, scaledMs: stopMs, what: `the preStop hook of ${title}` },
+    { fixedMs: LEAST_START_MS, scaledMs: stopMs && stopMs + readyMs, what: `the replacement of ${title}` },
+  ];
+  const inTurn = Array.from({ length: Math.max(1, count) }, (_, turn) =>
+    once.map((one) => ({ ...one, fixedMs: one.fixedMs * (turn + 1), scaledMs: one.scaledMs * (turn + 1) })),
+  );
+  return [
+    { fixedMs: LEAST_START_MS, scaledMs: runningMs, what: `the start of ${title}` },
+    ...inTurn.flat(),
+    // A drain goes on when the old pod is gone, whether or not the new one is ready.
+    { fixedMs: LEAST_START_MS, scaledMs: stopMs && readyMs - stopMs, what: `the time from a stop to a start of ${title}` },
+  ].filter(({ scaledMs }) => Number.isFinite(scaledMs) && scaledMs !== 0);
 }
 
 /** Of a CronJob that runs every few minutes. Whether any other runs during a test depends on the time of day. */

@@ -1,7 +1,9 @@
 import type { V1Container, V1LifecycleHandler, V1PodSpec, V1Probe } from '@kubernetes/client-node';
+import { objectsIn } from './json.js';
 import { alwaysFails, sleepMsOf } from './sleeps.js';
 
-// The least time that a kubelet takes to start and to stop a pod, as far as its spec shows.
+// The least time that a kubelet takes to start and to stop a pod, as far as its spec shows. The API server may
+// not have checked that spec yet, so a list may be none.
 
 /** Counted from when the kubelet can start the pod's first container. `Infinity` is never. */
 export interface StartTimes {
@@ -12,15 +14,18 @@ export interface StartTimes {
   slow: string[];
 }
 
-type Spec = Partial<Pick<V1PodSpec, 'containers' | 'initContainers' | 'terminationGracePeriodSeconds'>>;
+export type Spec = Partial<Pick<V1PodSpec, 'containers' | 'initContainers' | 'terminationGracePeriodSeconds'>>;
 
 const DEFAULT = { periodSeconds: 10, graceSeconds: 30 };
+
+const itemsOf = <T>(list?: T[]) => objectsIn(list) as T[];
+const wordsOf = (list?: unknown) => (Array.isArray(list) ? list.map(String) : []);
 
 export const isSidecar = ({ restartPolicy }: V1Container) => restartPolicy === 'Always';
 
 /** The containers that run for as long as the pod does. */
-export function lastingContainersOf(spec: Spec = {}): V1Container[] {
-  return [...(spec.initContainers ?? []).filter(isSidecar), ...(spec.containers ?? [])];
+function lastingContainersOf(spec: Spec = {}): V1Container[] {
+  return [...itemsOf(spec.initContainers).filter(isSidecar), ...itemsOf(spec.containers)];
 }
 
 /**
@@ -42,15 +47,15 @@ export function startTimesOf({ initContainers, containers }: Spec = {}): StartTi
   };
 
   const readyAt = new Map<string, number>();
-  for (const container of initContainers ?? []) {
+  for (const container of itemsOf(initContainers)) {
     if (isSidecar(container)) {
       start(container);
       at = passes(container, container.startupProbe, at);
       readyAt.set(container.name, passes(container, container.readinessProbe, at));
     } else at += initMs(container);
   }
-  containers?.forEach(start);
-  for (const one of containers ?? [])
+  itemsOf(containers).forEach(start);
+  for (const one of itemsOf(containers))
     readyAt.set(one.name, passes(one, one.readinessProbe, passes(one, one.startupProbe, at)));
   const slow = [...readyAt].flatMap(([name, ms]) => (ms > at ? name : []));
   return { runningMs: at, readyMs: Math.max(at, ...readyAt.values()), slow };
@@ -88,9 +93,9 @@ export function whyNeverReady(spec?: Spec): string | undefined {
 
 function whyNeverPasses({ httpGet, tcpSocket, exec }: V1Probe, { ports }: V1Container): string | undefined {
   const port = (httpGet ?? tcpSocket)?.port;
-  if (typeof port === 'string' && !ports?.some(({ name }) => name === port))
+  if (typeof port === 'string' && !itemsOf(ports).some(({ name }) => name === port))
     return `uses the port "${port}", and that container has no port of this name`;
-  return alwaysFails(exec?.command ?? []) ? 'runs a command that always fails' : undefined;
+  return alwaysFails(wordsOf(exec?.command)) ? 'runs a command that always fails' : undefined;
 }
 
 /** The API server takes 0 for "not given". */
@@ -99,13 +104,13 @@ function periodOf({ periodSeconds = 0 }: V1Probe): number {
 }
 
 function hookMs(hook: V1LifecycleHandler | undefined, container: V1Container): number {
-  return hook?.sleep ? 1000 * hook.sleep.seconds : sleepMsOf(hook?.exec?.command ?? [], variablesOf(container));
+  return hook?.sleep ? 1000 * hook.sleep.seconds || 0 : sleepMsOf(wordsOf(hook?.exec?.command), variablesOf(container));
 }
 
 /** A kubelet expands `$(NAME)` in a container's command, but not in a hook's. */
 function initMs(container: V1Container): number {
   const variables = variablesOf(container);
-  const words = [...(container.command ?? []), ...(container.args ?? [])].map((word) =>
+  const words = [...wordsOf(container.command), ...wordsOf(container.args)].map((word) =>
     word.replace(/\$\((\w+)\)/g, (whole, name: string) => variables.get(name) ?? whole),
   );
   return sleepMsOf(words, variables);
@@ -113,5 +118,5 @@ function initMs(container: V1Container): number {
 
 /** One that comes from a Secret or a ConfigMap is set, but to nothing that could be taken for a length. */
 function variablesOf({ env }: V1Container): Map<string, string> {
-  return new Map(env?.map(({ name, value }) => [name, value ?? '']));
+  return new Map(itemsOf(env).map(({ name, value }) => [name, value ?? '']));
 }

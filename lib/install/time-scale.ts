@@ -1,8 +1,9 @@
-import type { OwnTime } from '../input/own-times.js';
+import type { OwnTime, PodTime } from '../input/own-times.js';
 import type { DefaultSeconds } from '../model/kubernetes/default-tolerations.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { formatDuration } from '../support/duration.js';
 import { InputError } from '../support/input-error.js';
+import { factorsFor } from './kubelet-scale.js';
 
 /** The scales below 1 that `auto` tries and that a refusal may name, shortest first. */
 export const SHORT_SCALES = [
@@ -11,7 +12,7 @@ export const SHORT_SCALES = [
   ...Array.from({ length: 18 }, (_, index) => (index + 2) / 20),
 ];
 
-/** A pod starts no sooner in a shortened scenario, so `within` and a drain's `timeout` keep this much. */
+/** The controllers are no quicker in a shortened scenario, so `within` and a drain's `timeout` keep this much. */
 const LEAST_PATIENCE_MS = 15_000;
 
 /** Rounded, since 60 times 0.1 is not 6 in floating point. */
@@ -31,6 +32,11 @@ export class TimeScale {
     return this.ms(written);
   }
 
+  /** How long a simulated kubelet waits for a probe or a hook. */
+  kubeletMs(written: number): number {
+    return times(written, this.factor);
+  }
+
   toleration(written: Toleration): Toleration {
     const { tolerationSeconds: seconds } = written;
     if (typeof seconds !== 'number' || seconds <= 0 || this.factor === 1) return written;
@@ -38,7 +44,7 @@ export class TimeScale {
   }
 
   /** Notes times in a manifest that keep their length. A step file has been checked against them already. */
-  keep?(times: readonly OwnTime[]): void;
+  keep?(times: readonly OwnTime[], podTimes?: readonly PodTime[]): void;
 
   /** The tolerations that admission adds are shortened, and never made longer. */
   defaults(usual: DefaultSeconds): DefaultSeconds {
@@ -54,7 +60,12 @@ export class TimeScale {
 export class RoundedScale extends TimeScale {
   readonly #leastMs: number;
 
-  constructor(factor: number, lagBudgetMs: number) {
+  constructor(
+    factor: number,
+    lagBudgetMs: number,
+    /** It may be larger, so that a pod is not ready within a `within` that was shortened less. */
+    private readonly kubeletFactor = factor,
+  ) {
     super(factor);
     this.#leastMs = (Math.floor(lagBudgetMs / 1000) + 1) * 1000;
   }
@@ -62,6 +73,10 @@ export class RoundedScale extends TimeScale {
   override ms(written: number): number {
     const length = Math.abs(written);
     return Math.sign(written) * Math.min(length, Math.max(Math.ceil(super.ms(length) / 1000) * 1000, this.#leastMs));
+  }
+
+  override kubeletMs(written: number): number {
+    return times(written, this.kubeletFactor);
   }
 
   override patienceMs(written: number): number {
@@ -77,6 +92,7 @@ export class ExactScale extends TimeScale {
   readonly #lengths = new Set([0]);
   readonly #tolerations = new Set<number>();
   readonly #kept: OwnTime[] = [];
+  readonly #podTimes: PodTime[] = [];
 
   constructor(
     factor: number,
@@ -93,7 +109,8 @@ export class ExactScale extends TimeScale {
     throw new InputError(`At --time-scale ${this.factor}, ${flaw}. Use --time-scale ${better}.`);
   }
 
-  override keep(times: readonly OwnTime[]): void {
+  override keep(times: readonly OwnTime[], podTimes: readonly PodTime[] = []): void {
+    this.#podTimes.push(...podTimes);
     this.#kept.push(...times);
     this.ms(0);
   }
@@ -125,6 +142,8 @@ export class ExactScale extends TimeScale {
           ? `${formatDuration(long)} would no longer be longer than ${budget}`
           : `${formatDuration(short)} and ${formatDuration(long)} would no longer differ by more than ${budget}`;
       }
-    return undefined;
+    const gaps = [...this.#lengths].map((ms) => ({ ms, shortMs: times(ms, factor) }));
+    gaps.push(...this.#kept.map(({ ms }) => ({ ms, shortMs: ms })));
+    return factorsFor(this.#podTimes, gaps, this.lagBudgetMs / 4, { least: factor, most: factor }).flaw;
   }
 }

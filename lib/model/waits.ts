@@ -93,7 +93,14 @@ export function evictionWindows(
 
 /** `ms` after `from`, on a clock that stands still during every fault and measured stall. */
 export function afterDelays(timeline: Timeline, from: number, ms: number): number {
-  return Delays.ofStalls(timeline)
-    .withBacklogs.withFaults(timeline, () => true)
-    .after(from, ms);
+  return delaysOf(timeline).after(from, ms);
+}
+
+/** The same on a clock that also stands still while a kubelet waits for a pod's probes or hooks. */
+export function afterKubelets(timeline: Timeline, from: number, ms: number): number {
+  return delaysOf(timeline).with(timeline.kubelets.spans).after(from, ms);
+}
+
+function delaysOf(timeline: Timeline): Delays {
+  return Delays.ofStalls(timeline).withBacklogs.withFaults(timeline, () => true);
 }

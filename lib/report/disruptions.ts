@@ -71,6 +71,10 @@ export function happeningOfAction(
   shown: (object: string) => boolean,
 ): Omit<Happening, 'at'> | false {
   if ('object' in action) return { word: action.verb, text: action.object };
+  if (action.verb === 'crash-loop') {
+    const label = labelOf({ name: action.pod, uid: action.uid });
+    return shown(`Pod/${action.pod}`) && { word: 'crash', text: `${label} begins to crash again and again` };
+  }
   if (action.verb === 'finish') {
     const label = labelOf({ name: action.pod, uid: action.uid });
     return shown(`Pod/${action.pod}`) && { word: 'finish', text: `${label} exits with ${action.exitCode}` };

@@ -38,7 +38,7 @@ export async function nextPod(steps: StepRuntime, awaited: ReadonlySet<string>, 
   const next = () => lives().find((pod) => !left.has(pod) && (pod.deletedAt !== undefined || isDue(pod, runtime)));
   // A StatefulSet makes the next pod only when the last one is gone.
   const areGone = () => seen.every(({ goneAt }) => goneAt !== undefined);
-  await runtime.until(() => next() !== undefined || areGone(), runtime.allow(VANISH_MS));
+  await runtime.until(() => next() !== undefined || areGone(), runtime.allowForPods(VANISH_MS));
   await runtime.until(() => next() !== undefined, timeToConverge(runtime));
   const since = steps.lastDisruption.moment?.from ?? -Infinity;
   const life = next() ?? seen.findLast(({ deletedAt = -Infinity }) => deletedAt > since);

@@ -1,9 +1,10 @@
-import { type OwnTime, ownTimesOf } from '../input/own-times.js';
+import { type OwnTime, ownTimesOf, type PodTime, podTimesOf } from '../input/own-times.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { countUntil } from '../support/bisect.js';
 import { formatDuration, parseDuration } from '../support/duration.js';
 import { readTolerations } from '../install/idle-pod.js';
-import { SHORT_SCALES } from '../install/time-scale.js';
+import { type Factors, factorsFor, type Gap } from '../install/kubelet-scale.js';
+import { RoundedScale, SHORT_SCALES, TimeScale } from '../install/time-scale.js';
 import type { Plan, Timing } from './plan.js';
 import type { Operation } from './operation.js';
 import { FieldError } from '../input/field-error.js';
@@ -28,23 +29,32 @@ interface Moment {
 type Order = Map<string, Map<string, Moment>>;
 
 /** The scale at which these steps run. Throws a `FieldError` if the one asked for would make them another test. */
-export function scaleFor(list: StepList, timing: AskedTiming): number {
+export function scaleFor(list: StepList, timing: AskedTiming): TimeScale {
   const asked = timing.timeScale;
-  if (asked !== 'auto' && asked >= 1) return asked;
+  if (asked !== 'auto' && asked >= 1) return new TimeScale(asked);
   const ownTimes = ownTimesIn(list, timing);
   const orderAt = (timeScale: number) =>
     orderOf(list, { ...timing, timeScale, timeoutMs: Infinity }, ownTimes.length > 0);
   const full = list.operations.length <= MOST.steps ? orderAt(1) : undefined;
   if (!full || distinct(full.get('steps')).length > MOST.moments) {
-    if (asked === 'auto') return 1;
+    if (asked === 'auto') return new TimeScale();
     throw new FieldError(
       ['steps'],
       `a file is shortened only if it has up to ${MOST.steps} steps and ${MOST.moments} deadlines. Split it, or use --time-scale 1.`,
     );
   }
+  const { lagBudgetMs } = timing;
+  const podTimes = hasRealNodes(timing) ? [] : podTimesIn(list, timing);
+  const forKubelet = (scale: number, short: Order): Factors => {
+    const gaps = podTimes.length > 0 ? gapsOf(full, short, ownTimes) : [];
+    return factorsFor(podTimes, gaps, lagBudgetMs / 2, { least: scale, most: 1 });
+  };
   const flawAt = (scale: number) => {
     try {
-      return firstChange(full, orderAt(scale), timing.lagBudgetMs, ownTimes);
+      const short = orderAt(scale);
+      const change = firstChange(full, short, lagBudgetMs, ownTimes);
+      const cause = change ? undefined : forKubelet(scale, short).flaw;
+      return cause ? { step: list.operations.length - 1, cause } : change;
     } catch (error) {
       // The steps work at full length, so only their new order can be the cause.
       if (error instanceof FieldError) return { step: Number(error.path[1]), cause: 'this step would no longer work' };
@@ -52,22 +62,57 @@ export function scaleFor(list: StepList, timing: AskedTiming): number {
     }
   };
   const shortestAbove = (least: number) => SHORT_SCALES.find((scale) => scale > least && !flawAt(scale)) ?? 1;
-  if (asked === 'auto') return shortestAbove(0);
+  const at = (scale: number) =>
+    scale < 1 ? new RoundedScale(scale, lagBudgetMs, forKubelet(scale, orderAt(scale)).least) : new TimeScale();
+  if (asked === 'auto') return at(shortestAbove(0));
   const flaw = flawAt(asked);
-  if (!flaw) return asked;
+  if (!flaw) return at(asked);
   throw new FieldError(
     ['steps', flaw.step],
     `at --time-scale ${asked}, ${flaw.cause}. Use --time-scale ${shortestAbove(asked)}.`,
   );
 }
 
+function hasRealNodes({ cluster = 'embedded', simulatedNodes }: AskedTiming): boolean {
+  return cluster !== 'embedded' && !simulatedNodes;
+}
+
+function podTimesIn(list: StepList, timing: AskedTiming): PodTime[] {
+  const plan = validatorOf(list, { ...timing, timeScale: 1, timeoutMs: Infinity });
+  for (const operation of list.operations) plan.addOperation(operation);
+  const hasRollout = new Set(plan.created.map(({ kind, name }) => `${kind}/${name}`)).size < plan.created.length;
+  const turns = plan.needs.drains || hasRollout ? 'all' : 'one';
+  const times = [...(list.manifests?.values() ?? [])].flat().flatMap((object) => podTimesOf(object, turns));
+  times.push(...list.operations.flatMap(({ podTime }) => podTime ?? []));
+  return [...new Map(times.map((time) => [`${time.fixedMs} ${time.scaledMs}`, time])).values()];
+}
+
+/** A pod may begin to start or to stop at any step or deadline. These lead from there to each later moment or limit. */
+function gapsOf(full: Order, short: Order, ownTimes: readonly OwnTime[]): Gap[] {
+  const timesOf = (group: string, key: string) => {
+    const [long, shortened] = [full, short].map((order) => order.get(group)?.get(key));
+    return long && shortened ? [{ ...long, shortAt: shortened.at }] : [];
+  };
+  const all = [...(full.get('steps')?.keys() ?? [])].flatMap((key) => timesOf('steps', key));
+  const moments = [...new Map(all.toReversed().map((one) => [`${one.at} ${one.shortAt}`, one])).values()];
+  const limits = [...full.keys()].flatMap((group) => timesOf(group, 'limit'));
+  const gaps = new Map<string, Gap>();
+  const add = (ms: number, shortMs: number) => ms >= 0 && gaps.set(`${ms} ${shortMs}`, { ms, shortMs });
+  for (const from of moments) {
+    for (const to of moments) add(to.at - from.at, to.shortAt - from.shortAt);
+    // The next step comes as soon as an expectation is met, so what it starts has nothing to do with that limit.
+    for (const to of limits) if (to.step >= from.step) add(to.at - from.at, to.shortAt - from.shortAt);
+  }
+  for (const { ms } of ownTimes) add(ms, ms);
+  return [...gaps.values()];
+}
+
 /** In order of length. */
-function ownTimesIn(
-  { operations, manifests }: StepList,
-  { cluster = 'embedded', simulatedNodes }: AskedTiming,
-): OwnTime[] {
-  const hasRealNodes = cluster !== 'embedded' && !simulatedNodes;
-  const times = [...(manifests?.values() ?? [])].flat().flatMap((object) => ownTimesOf(object, hasRealNodes));
+function ownTimesIn({ operations, manifests }: StepList, timing: AskedTiming): OwnTime[] {
+  const objects = [...(manifests?.values() ?? [])].flat();
+  const times = objects.flatMap((object) => ownTimesOf(object, hasRealNodes(timing)));
+  if (hasRealNodes(timing))
+    times.push(...operations.flatMap(({ podTime }) => (podTime ? { ms: podTime.scaledMs, what: podTime.what } : [])));
   times.push(...operations.flatMap(({ ownTime }) => ownTime ?? []));
   return [...new Map(times.map((time) => [time.ms, time])).values()].sort((a, b) => a.ms - b.ms);
 }

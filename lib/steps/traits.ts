@@ -1,4 +1,4 @@
-import type { OwnTime } from '../input/own-times.js';
+import type { OwnTime, PodTime } from '../input/own-times.js';
 import type { NodeChoice } from '../script/node-choice.js';
 import type { KubectlOptions } from './pasted/kubectl-options.js';
 import type { Aim } from './placing/aims.js';
@@ -26,6 +26,8 @@ export interface Traits {
   tolerations?: string | string[];
   /** A time that it sets off, and that the time scale does not change. */
   ownTime?: OwnTime;
+  /** A time that a kubelet waits for a pod that it creates. */
+  podTime?: PodTime;
   /** It changes the taints of a node or of a device, so a timer may run from here on. */
   startsTimers?: boolean;
   /** Every scenario on the cluster would feel it. */

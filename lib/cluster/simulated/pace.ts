@@ -15,10 +15,15 @@ export function startAtOnce({ spec }: Pod): Start {
   return () => ({ runningAt: at(runningMs), readyAt: at(readyMs) });
 }
 
+interface Paced {
+  pace?: Pace;
+  sync: () => void;
+}
+
 /** How long the simulated kubelets of one scenario take over each pod. It records each time that they wait. */
 export class Pace {
-  /** Each picks pods whose containers crash whenever they start. */
-  readonly crashing: ((pod: PodLife) => boolean)[] = [];
+  readonly #kubelets: Paced[] = [];
+  readonly #crashing: ((pod: PodLife) => boolean)[] = [];
 
   constructor(
     private readonly recording: Recording,
@@ -26,13 +31,24 @@ export class Pace {
     readonly scaled: (writtenMs: number) => number,
   ) {}
 
+  add(kubelet: Paced): void {
+    kubelet.pace = this;
+    this.#kubelets.push(kubelet);
+  }
+
+  /** From now on, the containers of the pods that this picks crash whenever they start. */
+  crash(picks: (pod: PodLife) => boolean): void {
+    this.#crashing.push(picks);
+    for (const kubelet of this.#kubelets) kubelet.sync();
+  }
+
   /** For a pod whose containers are started now, or started again. */
   start(pod: Pod): Start {
     const { recording, scaled } = this;
     const { timeline } = recording;
     const life = timeline.pods.get(pod.metadata.uid);
     const isRestart = pod.status?.phase === 'Running';
-    if (!life || !(isRestart || timeline.kubelets.takesItsTime(life))) return startAtOnce(pod);
+    if (!life || timeline.end || !(isRestart || timeline.kubelets.takesItsTime(life))) return startAtOnce(pod);
     const { runningMs, readyMs } = startTimesOf(isRestart ? { containers: pod.spec?.containers } : pod.spec);
     // Nothing replaces a bare pod, so it is in no race with the next eviction.
     const leastMs = isRestart || (!life.owner && readyMs === 0) ? 0 : LEAST_START_MS;
@@ -45,7 +61,7 @@ export class Pace {
       // A stall holds up the scenario's next step, and must not let the pod overtake that.
       recording.now();
       const earliest = Delays.ofStalls(timeline).after(from, leastMs);
-      const at = (ms: number) => recording.clockAt(Math.max(earliest, from + leastMs + scaled(ms)));
+      const at = (ms: number) => recording.clockAt(Math.max(earliest, from + leastMs + (ms === Infinity ? ms : scaled(ms))));
       return { runningAt: isRestart ? -Infinity : at(runningMs), readyAt: at(readyMs) };
     };
   }
@@ -54,6 +70,7 @@ export class Pace {
   stop({ spec, metadata }: Pod): number {
     const { recording } = this;
     const life = recording.timeline.pods.get(metadata.uid);
+    if (recording.timeline.end) return -Infinity;
     const realMs = stopMsOf(spec, metadata.deletionGracePeriodSeconds);
     if (life && realMs < (life.stop?.realMs ?? Infinity) && (realMs > 0 || life.stop))
       recording.record({ type: 'kubelet', uid: life.uid, work: 'stop', ms: this.scaled(realMs), realMs });
@@ -62,6 +79,6 @@ export class Pace {
 
   crashes({ metadata }: Pod): boolean {
     const life = this.recording.timeline.pods.get(metadata.uid);
-    return !!life && this.crashing.some((picks) => picks(life));
+    return !!life && this.#crashing.some((picks) => picks(life));
   }
 }

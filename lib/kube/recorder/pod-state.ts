@@ -18,8 +18,10 @@ export function stateOfPod(pod: Pod): PodState {
   const containers = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
   const preStop = containers.some(({ lifecycle }) => lifecycle?.preStop) || undefined;
   const probe = containers.some(({ readinessProbe, startupProbe }) => readinessProbe ?? startupProbe) || undefined;
-  const longestStartMs = startTimesOf(spec).readyMs + probePeriodsMsOf(spec);
   const claims = claimNamesOf(pod);
+  const { runningMs, readyMs } = startTimesOf(spec);
+  const hasGotAsFarAsItCan = status?.phase === 'Running' || (!!spec?.nodeName && runningMs === Infinity);
+  const longestStartMs = readyMs + probePeriodsMsOf(spec);
   return {
     type: 'pod',
     uid: metadata.uid,
@@ -46,7 +48,7 @@ export function stateOfPod(pod: Pod): PodState {
     ownerUid: owner?.uid,
     pinnedTo: term?.matchFields?.find(({ operator }) => operator === 'In')?.values?.[0],
     unschedulable: unscheduled?.message && ownReasonsIn(unscheduled.message),
-    trouble: troubleOf(pod) ?? (spec?.nodeName && !condition('Ready', 'True') ? whyNeverReady(spec) : undefined),
+    trouble: troubleOf(pod) ?? (hasGotAsFarAsItCan && !condition('Ready', 'True') ? whyNeverReady(spec) : undefined),
     disruption: condition('DisruptionTarget', 'True')?.reason,
     deleting: metadata.deletionTimestamp ? true : undefined,
     finalizers: metadata.deletionTimestamp ? metadata.finalizers : undefined,

@@ -16,8 +16,6 @@ const SETTING_UP: ActionEntry['verb'][] = ['create', 'apply', 'touch', 'tolerate
 export class KubeletWaits {
   /** In order, and without overlaps. A workload that loops adds no more to them. */
   readonly spans: Span[] = [];
-  /** Their total length. */
-  totalMs = 0;
   #hasPods = false;
   #isDisturbed = false;
   readonly #disturbed = new Set<WorkloadLife>();
@@ -25,7 +23,13 @@ export class KubeletWaits {
   /** How many pods each workload has both made and lost by itself since the last step. */
   readonly #turnover = new Map<WorkloadLife, number>();
 
-  constructor(private readonly workloads: WorkloadIndex) {}
+  readonly #startedOnRealNodes = new Set<PodLife>();
+
+  constructor(
+    private readonly workloads: WorkloadIndex,
+    /** Is told by how much the spans have grown. */
+    private readonly onLonger: (ms: number) => void,
+  ) {}
 
   /** Pods from before the first disturbance start at once, as they stand for pods that have run for a long time. */
   takesItsTime(pod: PodLife): boolean {
@@ -43,9 +47,12 @@ export class KubeletWaits {
     this.#turnover.clear();
   }
 
-  sawPod(pod: PodLife, wasDeleted: boolean): void {
+  sawPod(pod: PodLife, wasDeleted: boolean, at: number): void {
     this.#hasPods = true;
-    if (wasDeleted || (pod.deletedAt === undefined && pod.phase !== 'Failed')) return;
+    if (wasDeleted) return;
+    if (pod.node && !pod.node.simulated) this.#sawOnRealNode(pod, at);
+    const hasJustFailed = pod.phase === 'Failed' && pod.endedAt === at;
+    if (pod.deletedAt === undefined && !hasJustFailed) return;
     const workload = this.workloads.of(pod);
     this.#disturbed.add(workload);
     if (pod.created.to > this.#lastStepAt && pod.deletedByUsAt === undefined)
@@ -64,11 +71,19 @@ export class KubeletWaits {
     return (this.#turnover.get(workload) ?? 0) > 1;
   }
 
+  /** A real kubelet does not say how long it will wait, so this is the longest that a healthy pod's spec suggests. */
+  #sawOnRealNode(pod: PodLife, at: number): void {
+    const { longestStartMs = 0, preStop, gracePeriodSeconds = 0 } = pod.traits;
+    if (pod.deletedAt !== undefined) this.#add(pod, at, at + (preStop ? 1000 * gracePeriodSeconds : 0));
+    else if (!pod.initial && !this.#startedOnRealNodes.has(pod)) this.#add(pod, at, at + longestStartMs);
+    this.#startedOnRealNodes.add(pod);
+  }
+
   #add(pod: PodLife, from: number, to: number): void {
     const last = this.spans.at(-1);
     const addedMs = to - Math.max(from, last?.to ?? from);
-    if (addedMs <= 0 || this.loops(this.workloads.of(pod))) return;
-    this.totalMs += addedMs;
+    if (to <= from || addedMs <= 0 || this.loops(this.workloads.of(pod))) return;
+    this.onLonger(addedMs);
     if (last && last.to >= from) last.to = to;
     else this.spans.push({ from, to });
   }

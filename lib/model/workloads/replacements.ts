@@ -1,6 +1,7 @@
 import type { ActionEntry } from '../history/entry.js';
 import { isAbout } from '../history/namespace-index.js';
-import { areOfSeveralRevisions, type PodLife, type WorkloadLife } from '../history/lives.js';
+import { areOfSeveralRevisions, isWorking, type PodLife, type WorkloadLife } from '../history/lives.js';
+import { Delays } from '../history/delays.js';
 import type { Timeline } from '../history/timeline.js';
 import { livePodsOf, missingFrom } from './availability.js';
 import { type PendingCause, pendingCauseFinder } from './pending.js';
@@ -16,13 +17,44 @@ export function replacementsSettleAt(timeline: Timeline): number {
   // A hunt has only bare pods, which nothing replaces.
   if (start.mode === 'hunt') return -Infinity;
   const hasRealNodes = [...nodes.values()].some(({ simulated }) => !simulated);
-  const latest = Math.min(timeline.timeoutAt, cutoffAt + start.lagBudgetMs + (hasRealNodes ? KUBELET_MS : BACK_OFF_MS));
+  // Probes and hooks may take minutes, which is not worth it once an expectation has failed.
+  const clock = Delays.NONE.with(hasFailed(timeline) ? [] : timeline.kubelets.spans);
+  const patienceMs = start.lagBudgetMs + (hasRealNodes ? KUBELET_MS : BACK_OFF_MS);
+  const latest = Math.min(timeline.timeoutAt, clock.after(cutoffAt, patienceMs));
   const causeOf = pendingCauseFinder(timeline);
   const wanted = workloads.all.reduce(
     (last, one) => Math.max(last, settlesAt(one, causeOf, timeline), stoppedBy(one, start.lagBudgetMs)),
-    -Infinity,
+    waitsEndAt(timeline, latest),
   );
   return Math.min(latest, wanted);
+}
+
+/** Until when simulated kubelets hold up a workload, so that its end cannot be judged yet. */
+export function kubeletsSettleAt(timeline: Timeline): number {
+  return hasFailed(timeline) ? -Infinity : waitsEndAt(timeline, timeline.timeoutAt);
+}
+
+function hasFailed({ assertions }: Timeline): boolean {
+  return assertions.some(({ passed }) => !passed);
+}
+
+/** Of the waits that end in time. A workload that goes on only after a wait gets a lag budget to do so. */
+function waitsEndAt(timeline: Timeline, latest: number): number {
+  const { kubelets, workloads, start } = timeline;
+  if (kubelets.spans.length === 0) return -Infinity;
+  const ends = workloads.all.flatMap((workload) => {
+    if (kubelets.loops(workload) || !workload.pods.some((pod) => pod.start ?? pod.stop)) return [];
+    const goesOn =
+      workload.kind !== 'Pod' && (missingFrom(workload, timeline) > 0 || areOfSeveralRevisions(livePodsOf(workload)));
+    return workload.pods.flatMap((pod) => {
+      const [wait, doneAt] =
+        pod.deletedAt === undefined ? [pod.start, pod.readiness[0]?.at ?? pod.endedAt] : [pod.stop, pod.goneAt];
+      if (!wait || !isWorking(pod.node)) return [];
+      return doneAt === undefined ? wait.to : goesOn ? doneAt : [];
+    });
+  });
+  const last = ends.reduce((most, at) => (at <= latest ? Math.max(most, at) : most), -Infinity);
+  return last === -Infinity ? last : Math.min(latest, Delays.ofStalls(timeline).after(last, start.lagBudgetMs));
 }
 
 function settlesAt(workload: WorkloadLife, causeOf: (pod: PodLife) => PendingCause, timeline: Timeline): number {
@@ -34,7 +66,8 @@ function settlesAt(workload: WorkloadLife, causeOf: (pod: PodLife) => PendingCau
 
   const live = livePodsOf(workload);
   const unready = live.filter(({ ready }) => !ready);
-  const causes = unready.filter(({ phase }) => phase === 'Pending').map((pod) => causeOf(pod).kind);
+  // When a simulated kubelet will be done with a pod is known, and is waited for by itself.
+  const causes = unready.filter(({ phase, start }) => phase === 'Pending' && !start).map((pod) => causeOf(pod).kind);
   const isMissingPods = kind !== 'Pod' && missingFrom(workload, timeline) > 0 && !specs.at(-1)?.failed;
   if (
     causes.some((cause) => cause === 'waiting' || cause === 'starting') ||

@@ -1,6 +1,6 @@
 import { isWorking, type PodLife } from '../../model/history/lives.js';
 import type { Timeline } from '../../model/history/timeline.js';
-import { evictionExpectedBy, nextDueAt, surelyDueAt } from '../../model/waits.js';
+import { afterKubelets, evictionExpectedBy, nextDueAt, surelyDueAt } from '../../model/waits.js';
 import { loopOf } from '../../model/workloads/loops.js';
 import { nodesOpenTo } from '../../model/workloads/pending.js';
 import { lastChangeOf } from '../../model/workloads/reaction.js';
@@ -11,7 +11,7 @@ import { hold, type Objection, type State } from './hold.js';
 import { ofDuePods } from './objections.js';
 import { untilReplaced, withBackOff } from './replacing.js';
 import { hasParts, livePodsOf, partsOf, type Subject } from './subject.js';
-import { afterStalls, limitOf, type Timing } from './timing.js';
+import { limitOf, type Timing } from './timing.js';
 
 /**
  * Checks a state again when the evictions have settled. Replacements can come to a tainted node and be evicted in turn.
@@ -46,7 +46,7 @@ export async function holdInTheEnd(
         (last, pod) => Math.max(last, evictionExpectedBy(pod, timeline)),
         lastChangeOf(subject.lives(), timeline),
       );
-    return Math.min(timeline.timeoutAt + patienceMs, Math.max(first(), afterStalls(runtime, lastAt, patienceMs)));
+    return Math.min(timeline.timeoutAt + patienceMs, Math.max(first(), afterKubelets(timeline, lastAt, patienceMs)));
   });
   const confirmedAt = (by: () => number) => untilReplaced(subject, by);
   await hold(subject, { ...state, expected: `${state.expected} in the end`, objection, confirmedAt, limit, again }, {});

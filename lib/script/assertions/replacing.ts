@@ -1,4 +1,5 @@
 import { isWorking, type PodLife } from '../../model/history/lives.js';
+import { afterKubelets } from '../../model/waits.js';
 import { backOffEndOf } from '../../model/workloads/job-back-off.js';
 import { lastChangeOf } from '../../model/workloads/reaction.js';
 import { convergeMs } from '../runtime/conclude.js';
@@ -33,7 +34,7 @@ export function withBackOff(subject: Subject, limit: () => number): () => number
   return () => {
     const parts = timeline.workloads.all.some(({ kind }) => kind === 'Job') ? partsOf(subject) : [];
     const endsAt = Math.min(timeline.timeoutAt, Math.max(...parts.map(backOffEndsAt)));
-    return Math.max(limit(), endsAt > 0 ? afterStalls(runtime, endsAt, convergeMs(runtime)) : endsAt);
+    return Math.max(limit(), endsAt > 0 ? afterKubelets(timeline, endsAt, convergeMs(runtime)) : endsAt);
   };
 }
 
@@ -43,7 +44,7 @@ function madeBy(part: Subject): number {
   const { kind, specs = [] } = runtime.timeline.workloads.named(workload, namespace) ?? {};
   const changedAt = lastChangeOf(part.lives(), runtime.timeline);
   if (kind === 'DaemonSet' || specs.at(-1)?.failed) return afterStalls(runtime, changedAt, runtime.budgetMs);
-  return afterStalls(runtime, Math.max(changedAt, backOffEndsAt(part)), convergeMs(runtime));
+  return afterKubelets(runtime.timeline, Math.max(changedAt, backOffEndsAt(part)), convergeMs(runtime));
 }
 
 function backOffEndsAt({ runtime: { timeline }, workload = '', namespace }: Subject): number {

@@ -23,5 +23,5 @@ export function convergeMs(runtime: ScenarioRuntime): number {
 }
 
 export function timeToConverge(runtime: ScenarioRuntime, within?: string): () => number {
-  return within === undefined ? runtime.allow(convergeMs(runtime)) : runtime.allowAsWritten(within);
+  return within === undefined ? runtime.allowForPods(convergeMs(runtime)) : runtime.allowAsWritten(within);
 }

@@ -1,3 +1,4 @@
+import { Pace } from '../../cluster/simulated/pace.js';
 import type { Api } from '../../kube/client/api.js';
 import { ApiError } from '../../kube/client/api-error.js';
 import { now, sleep } from '../../support/clock.js';
@@ -7,7 +8,7 @@ import { parseDuration, inWords } from '../../support/duration.js';
 import { Delays } from '../../model/history/delays.js';
 import type { DeviceResource } from '../../model/history/device-entries.js';
 import type { Action } from '../../model/history/entry.js';
-import { afterDelays } from '../../model/waits.js';
+import { afterDelays, afterKubelets } from '../../model/waits.js';
 import type { Span } from '../../model/history/span.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import type { Confinement } from '../../install/confinement.js';
@@ -70,6 +71,7 @@ export class ScenarioRuntime {
   readonly verbs = new PendingVerbs();
   readonly ending = new Ending();
   readonly reach: Reach;
+  readonly pace: Pace;
   readonly #writes = new Set<Promise<unknown>>();
   #serial = 0;
 
@@ -86,6 +88,7 @@ export class ScenarioRuntime {
     this.confinement = parts.confinement;
     this.timeScale = parts.timeScale;
     this.hasRealNodes = parts.hasRealNodes;
+    this.pace = new Pace(parts.recording, (ms) => parts.timeScale.kubeletMs(ms));
     this.reach = new Reach(parts.recording, parts.coverage);
   }
 
@@ -195,7 +198,13 @@ export class ScenarioRuntime {
     return () => afterDelays(this.timeline, from, ms + this.#kubeletMs);
   }
 
-  /** The same for a `within` or a `timeout`. What comes in time only thanks to a stall may have been late without it too. */
+  /** The same for pods to start or to go. It also stands still while a kubelet waits for probes or hooks. */
+  allowForPods(ms: number): Deadline {
+    const from = this.now();
+    return () => afterKubelets(this.timeline, from, ms + this.#kubeletMs);
+  }
+
+  /** The deadline of a `within` or a `timeout`. What comes in time only thanks to a stall may have been late without it too. */
   allowAsWritten(duration: string): Deadline {
     const [{ timeline, recording }, from, ms] = [this, this.now(), this.patienceMs(duration)];
     const deadline = this.allow(ms);

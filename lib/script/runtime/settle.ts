@@ -5,7 +5,7 @@ import { compareNodes, comparePods } from '../../kube/recorder/comparison.js';
 import { outcomesOf } from '../../model/checks.js';
 import { keptReadyUntil } from '../../model/rules/expectations/keep-ready.js';
 import { unsettledUntil } from '../../model/settling.js';
-import { replacementsSettleAt } from '../../model/workloads/replacements.js';
+import { kubeletsSettleAt, replacementsSettleAt } from '../../model/workloads/replacements.js';
 import { RecordedFailure } from './conclude.js';
 import type { ScenarioRuntime } from './runtime.js';
 
@@ -39,7 +39,7 @@ export async function settleAndConfirm(
 ): Promise<void> {
   const { recorder, recording, timeline } = runtime;
   recording.record({ type: 'settling' });
-  await untilSettled(runtime, signal);
+  await untilSettled(runtime, signal, () => Math.max(unsettledUntil(timeline), kubeletsSettleAt(timeline)));
   await checkEnd?.(signal).catch((error: unknown) => {
     if (!(error instanceof RecordedFailure)) throw error;
   });

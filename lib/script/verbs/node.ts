@@ -68,6 +68,7 @@ export class TestNode {
     /** @internal */ private readonly rights: NodeRights,
   ) {
     this.name = reserved.reservation.name;
+    if (reserved.kubelet) runtime.pace.add(reserved.kubelet);
   }
 
   /** Whether it has no real kubelet. */

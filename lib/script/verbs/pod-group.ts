@@ -1,10 +1,12 @@
-import type { PodLife } from '../../model/history/lives.js';
+import { refuseUnknown } from '../../input/unknown-options.js';
+import { hasEnded, isWorking, type PodLife } from '../../model/history/lives.js';
 import { InputError } from '../../support/input-error.js';
 import { convergeMs } from '../runtime/conclude.js';
+import { type CrashLoopOptions, crashPods } from './crash-loop.js';
 import type { TestNode } from './node.js';
 import { trackMethods } from '../runtime/pending-verbs.js';
 import { TestPod } from './pod.js';
-import type { ScenarioRuntime } from '../runtime/runtime.js';
+import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
 import { START_MS } from '../runtime/until-started.js';
 
 /** Of the namespaces that have something of this title, the one. Throws if there are several. */
@@ -45,11 +47,26 @@ export abstract class PodGroup {
   /** Resolves with its pods, once it has at least one. */
   async untilPods(): Promise<TestPod[]> {
     const { runtime } = this;
-    if (await runtime.until(() => this.pods.length > 0, runtime.allow(convergeMs(runtime)))) return this.pods;
+    if (await runtime.until(() => this.pods.length > 0, runtime.allowForPods(convergeMs(runtime)))) return this.pods;
     const others = runtime.timeline.workloads.all
       .slice(0, 10)
       .map((one) => `${one.kind}/${one.name}${one.shownNamespace ? ` in ${one.shownNamespace}` : ''}`);
     throw new InputError(`${this.title} has no pod. The scenario has ${others.join(', ') || 'none'}.`);
+  }
+
+  /** Its pods, and every pod that replaces them, crash and stay unready. The scenario is skipped on real nodes. */
+  async crashLoop(options: CrashLoopOptions = {}): Promise<Moment> {
+    refuseUnknown('crashLoop()', options, ['count']);
+    const { runtime } = this;
+    const { count } = options;
+    if (count !== undefined && !(Number.isInteger(count) && count > 0))
+      throw new InputError(`crashLoop() takes a count from 1, but got ${JSON.stringify(count)}.`);
+    const fits = (pod: PodLife) =>
+      count === undefined ? !hasEnded(pod) : pod.phase === 'Running' && isWorking(pod.node) && !pod.trouble;
+    const found = () => this.lives.filter((pod) => pod.deletedAt === undefined && fits(pod));
+    if (!(await runtime.until(() => found().length >= (count ?? 1), runtime.allowForPods(convergeMs(runtime)))))
+      throw new InputError(`${this.title} has ${count ? `fewer than ${count} healthy running pods` : 'no pod'}.`);
+    return crashPods(runtime, found().slice(0, count), count === undefined);
   }
 
   /** Deletes its pods, so that the scheduler must place new ones. Resolves once there are as many again. */
@@ -60,7 +77,7 @@ export abstract class PodGroup {
     const mayBeFewer = old.some(({ life }) => life.owner?.startsWith('DaemonSet/') ?? true);
     await runtime.until(
       () => this.pods.length >= old.length,
-      runtime.allow(mayBeFewer ? 3 * runtime.budgetMs : START_MS),
+      runtime.allowForPods(mayBeFewer ? 3 * runtime.budgetMs : START_MS),
     );
   }
 }

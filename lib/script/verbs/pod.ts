@@ -12,6 +12,7 @@ import { type Toleration, withEdits } from '../../model/kubernetes/toleration.js
 import type { TestNode } from './node.js';
 import type { Destination } from '../../install/confinement.js';
 import { type DrainOptions, evictPods } from './drain/evict-pods.js';
+import { crashPods } from './crash-loop.js';
 import { type FinishOptions, finishPod } from './finish.js';
 import { readTolerations, type TolerationSpec } from '../../install/idle-pod.js';
 import { refuseUnknown } from '../../input/unknown-options.js';
@@ -141,8 +142,9 @@ export class TestPod {
       life.phase === 'Failed' && this.#dueBy() !== Infinity ? undefined : runtime.recording.troubles.get(this.uid);
     const decided = () =>
       life.runningAt !== undefined || this.deleted || life.phase === 'Failed' || trouble() !== undefined;
-    const started = await runtime.until(decided, runtime.allow(START_MS));
-    const cause = this.deleted
+    const started = await runtime.until(decided, runtime.allowForPods(START_MS));
+    const hasRun = life.runningAt !== undefined && life.phase === 'Running' && life.node?.simulated;
+    const cause = this.deleted || hasRun
       ? undefined
       : (trouble() ?? (started ? undefined : `it was still ${life.phase} after ${START_MS / 1000} s`));
     const advice = /Image/.test(cause ?? '') ? ' Name an image that the nodes can get with --image.' : '';
@@ -167,7 +169,7 @@ export class TestPod {
   /** Resolves once its object has vanished, so that its name is free. */
   async untilGone(): Promise<void> {
     await this.untilEvicted();
-    if (await this.runtime.until(() => this.gone, this.runtime.allow(VANISH_MS))) return;
+    if (await this.runtime.until(() => this.gone, this.runtime.allowForPods(VANISH_MS))) return;
     throw new Error(
       `Pod ${labelOf(this.life)} is still there ${VANISH_MS / 1000} s after its deletion. A finalizer or a failed node can hold it.`,
     );
@@ -195,6 +197,11 @@ export class TestPod {
   /** Its containers exit. The scenario is skipped on real nodes. */
   finish(options: FinishOptions = {}): Promise<Moment> {
     return finishPod(this.runtime, this.life, options);
+  }
+
+  /** Its containers crash from now on, and it stays unready. The scenario is skipped on real nodes. */
+  crashLoop(): Promise<Moment> {
+    return crashPods(this.runtime, [this.life], false);
   }
 
   /** Creates a new pod of the same name, first removing this one at once if it is still there. */

@@ -3,8 +3,9 @@ import { InputError } from '../../support/input-error.js';
 import { CORDON } from '../../model/kubernetes/taint.js';
 import { drainNodes } from '../../script/verbs/drain/drain-nodes.js';
 import { checkDrainOptions, type DrainOptions, evictPods, PATIENCE_MS } from '../../script/verbs/drain/evict-pods.js';
+import { PodGroup } from '../../script/verbs/pod-group.js';
 import type { TestPod } from '../../script/verbs/pod.js';
-import { defineStep } from '../define-step.js';
+import { defineStep, noAim } from '../define-step.js';
 import { nodeChoice, nodes, podName, text, whole, withRole, yesOrNo } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
 import type { NodeChoice } from '../../script/node-choice.js';
@@ -36,7 +37,7 @@ interface PodChoice {
   count?: number;
 }
 
-/** The steps that take pods away by other means than a taint. */
+/** The steps that take pods away, or out of service, by other means than a taint. */
 export const DISRUPTION_STEPS = {
   drain: defineStep(
     {
@@ -122,6 +123,32 @@ export const DISRUPTION_STEPS = {
       },
     },
   ),
+
+  crashLoop: defineStep(
+    {
+      crashLoop: podName.describe(
+        "Makes the containers of a pod, or of a workload's pods and of all their replacements, crash again and again. The pods stay unready.",
+      ),
+      count: whichPods.count.describe("Only so many of a workload's pods, the oldest first. Their replacements are healthy."),
+    },
+    {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'web',
+      guide: 'drains.md#crash-loops',
+      aim: noAim,
+      validate(step, plan) {
+        planPods(step.crashLoop, 'crashLoop', step, plan);
+        plan.needs.kubelet = 'simulated';
+      },
+      async run({ crashLoop: name, count }, runtime) {
+        const target = runtime.objects.findMember(name) ? undefined : runtime.find(name);
+        if (target instanceof PodGroup) return target.crashLoop({ count });
+        const [pod] = await choosePods(runtime, name, {}, 'pod', ({ deleted }) => !deleted);
+        return pod?.crashLoop();
+      },
+    },
+  ),
 };
 
 function aimAt(pod: string, node?: NodeChoice): Aim {
@@ -162,10 +189,10 @@ async function choosePods(
   const found = () => steps.pods(name).filter((pod) => fits(pod) && (names?.includes(pod.node ?? '') ?? true));
   const isStarting = (pod: TestPod) => pod.phase === 'Pending' && pod.life.node?.ready === 'True';
   const enough = () => found().length >= (count ?? 1);
-  if (!(await runtime.until(enough, runtime.allow(NEXT_POD_MS)))) {
+  if (!(await runtime.until(enough, runtime.allowForPods(NEXT_POD_MS)))) {
     const where = names ? ` on ${names.join(', ')}` : '';
     throw new InputError(`${name} has ${count ? `fewer than ${count} ${noun}s` : `no ${noun}`}${where}.`);
   }
-  await runtime.until(() => !steps.pods(name).some(isStarting), runtime.allow(runtime.budgetMs));
+  await runtime.until(() => !steps.pods(name).some(isStarting), runtime.allowForPods(runtime.budgetMs));
   return found().slice(0, count);
 }

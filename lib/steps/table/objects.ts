@@ -64,6 +64,10 @@ export const OBJECT_STEPS = {
       kind: 'action',
       logged: 'pods',
       example: 'web-0',
+      traits({ run, preStopSeconds = 0, gracePeriodSeconds = 1 }) {
+        const scaledMs = 1000 * Math.min(preStopSeconds, gracePeriodSeconds);
+        return scaledMs > 0 ? { podTime: { fixedMs: 0, scaledMs, what: `the preStop hook of Pod ${run}` } } : {};
+      },
       aim: noAim,
       validate(step, plan) {
         const name = step.run;

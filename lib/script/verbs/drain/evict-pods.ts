@@ -1,5 +1,5 @@
 import type { PodLife } from '../../../model/history/lives.js';
-import { afterDelays } from '../../../model/waits.js';
+import { afterKubelets } from '../../../model/waits.js';
 import { inWords, parseDuration } from '../../../support/duration.js';
 import { InputError } from '../../../support/input-error.js';
 import { conclude } from '../../runtime/conclude.js';
@@ -34,10 +34,10 @@ export function deadlineOf(
 ): () => number {
   if (timeout !== undefined) return runtime.allowAsWritten(timeout);
   const [began, patienceMs] = [runtime.now(), PATIENCE_MS[runtime.hasRealNodes ? 'real' : 'simulated']];
-  return () => afterDelays(runtime.timeline, Math.max(began, ...progress()), patienceMs);
+  return () => afterKubelets(runtime.timeline, Math.max(began, ...progress()), patienceMs);
 }
 
-/** How long its kubelet may take to stop it. A simulated one stops it immediately. */
+/** How long its containers may take to stop. On a simulated node only a preStop hook takes time, which is allowed for. */
 export function stoppingMs({ node, traits }: PodLife, gracePeriodSeconds = traits.gracePeriodSeconds ?? 0): number {
   return node?.simulated ? 0 : 1000 * gracePeriodSeconds;
 }
@@ -64,11 +64,14 @@ export async function evictAll(
 /** Answers with the last refusal, unless the pod is on its way out. */
 async function askUntil(runtime: ScenarioRuntime, pod: PodLife, deadline: () => number): Promise<Refusal | undefined> {
   const isLeaving = () => pod.deletedAt !== undefined;
+  const { readyCounts } = runtime.timeline.workloads.of(pod);
   for (let pauseMs = PAUSE_MS.first; !isLeaving(); pauseMs = Math.min(2 * pauseMs, PAUSE_MS.longest)) {
     const refusal = await requestEviction(runtime, pod);
     if (!refusal || refusal.kind === 'never' || runtime.now() >= deadline()) return refusal;
-    const againAt = runtime.now() + pauseMs;
-    await runtime.until(isLeaving, () => Math.min(againAt, deadline()));
+    const [againAt, changes] = [runtime.now() + pauseMs, readyCounts.length];
+    // Once a replacement is ready, the budget needs only a moment to count it.
+    const hasGained = () => readyCounts.length > changes && (readyCounts.at(-1)?.ready ?? 0) > (readyCounts.at(-2)?.ready ?? 0);
+    if (await runtime.until(() => isLeaving() || hasGained(), () => Math.min(againAt, deadline()))) pauseMs = PAUSE_MS.first / 2;
   }
   return undefined;
 }
