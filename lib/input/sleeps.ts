@@ -7,9 +7,11 @@ type Variables = ReadonlyMap<string, string>;
 const SHELLS = new Set(['sh', 'bash', 'ash', 'dash', 'zsh', 'ksh']);
 /** Each runs the rest of its line. */
 const WRAPPERS = new Set(['exec', 'command', 'env', 'busybox', 'tini', 'dumb-init', 'nice', '--']);
-const OPENING = new Set(['if', 'while', 'until', 'for', 'case', '{', '(']);
-const CLOSING = new Set(['fi', 'done', 'esac', '}', ')']);
+const OPENING = new Set(['if', 'while', 'until', 'for', 'case', '{']);
+const CLOSING = new Set(['fi', 'done', 'esac', '}']);
 const BEFORE_A_COMMAND = new Set(['then', 'else', 'elif', 'do', '!']);
+/** These fail as a matter of course, so what follows them after `&&` may not run. */
+const TESTS = new Set(['[', '[[', 'test', 'grep', 'pgrep']);
 const UNIT_MS = { '': 1000, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** A comment, a redirection, an operator or a word. */
@@ -52,7 +54,8 @@ function lengthOf(word: string): number {
 function commandsSureToRun(script: string, given: Variables): string[][] {
   const variables = new Map(given);
   const commands: string[][] = [];
-  let [words, depth, isFallback]: [string[], number, boolean] = [[], 0, false];
+  let words: string[] = [];
+  let [depth, brackets, isFallback, isGuarded] = [0, 0, false, false];
   for (const token of [...(script.replaceAll('\\\n', ' ').match(TOKEN) ?? []), ';']) {
     if (/^(?:#|\d*[<>]|&>)/.test(token) || (words.length === 0 && BEFORE_A_COMMAND.has(token))) continue;
     if (words.length === 0 && OPENING.has(token)) depth += 1;
@@ -64,9 +67,14 @@ function commandsSureToRun(script: string, given: Variables): string[][] {
       if (first === 'exit' && !isFallback) break;
       const [, name, value = ''] = (words.length === 1 && /^(\w+)=(.*)$/.exec(first)) || [];
       if (name) variables.set(name, depth === 0 ? value : '');
-      else if (depth === 0 && !isFallback && token !== '&') commands.push(words);
-      if (token === '(' || token === ')') depth = Math.max(0, depth + (token === '(' ? 1 : -1));
-      if (words.length > 0) isFallback = token === '||';
+      else if (depth === 0 && !isFallback && !isGuarded && token !== '&') commands.push(words);
+      // A pattern of a `case` ends with a bracket that nothing has opened.
+      const step = token === '(' ? 1 : token === ')' && brackets > 0 ? -1 : 0;
+      [depth, brackets] = [depth + step, brackets + step];
+      if (words.length > 0) {
+        isFallback = token === '||';
+        isGuarded = token === '&&' && (isGuarded || TESTS.has(first));
+      }
       words = [];
     }
   }
