@@ -5,6 +5,8 @@ import { formatDuration } from '../support/duration.js';
 import { InputError } from '../support/input-error.js';
 import { factorsFor } from './kubelet-scale.js';
 
+type Wait = Omit<PodTime, 'what'>;
+
 /** The scales below 1 that `auto` tries and that a refusal may name, shortest first. */
 export const SHORT_SCALES = [
   ...[1, 2, 5].map((count) => count / 1000),
@@ -32,9 +34,9 @@ export class TimeScale {
     return this.ms(written);
   }
 
-  /** How long a simulated kubelet waits for a probe or a hook. */
-  kubeletMs(written: number): number {
-    return times(written, this.factor);
+  /** How long a simulated kubelet waits for probes or hooks. */
+  kubeletMs({ fixedMs, scaledMs }: Wait): number {
+    return fixedMs + times(scaledMs, this.factor);
   }
 
   toleration(written: Toleration): Toleration {
@@ -63,8 +65,8 @@ export class RoundedScale extends TimeScale {
   constructor(
     factor: number,
     lagBudgetMs: number,
-    /** It may be larger, so that a pod is not ready within a `within` that was shortened less. */
-    private readonly kubeletFactor = factor,
+    /** It may give more, so that a pod is not ready within a `within` that was shortened less. */
+    private readonly kubeletFactorOf: (wait: Wait) => number = () => factor,
   ) {
     super(factor);
     this.#leastMs = (Math.floor(lagBudgetMs / 1000) + 1) * 1000;
@@ -75,8 +77,8 @@ export class RoundedScale extends TimeScale {
     return Math.sign(written) * Math.min(length, Math.max(Math.ceil(super.ms(length) / 1000) * 1000, this.#leastMs));
   }
 
-  override kubeletMs(written: number): number {
-    return times(written, this.kubeletFactor);
+  override kubeletMs(wait: Wait): number {
+    return wait.fixedMs + times(wait.scaledMs, this.kubeletFactorOf(wait));
   }
 
   override patienceMs(written: number): number {

@@ -62,8 +62,17 @@ export function scaleFor(list: StepList, timing: AskedTiming): TimeScale {
     }
   };
   const shortestAbove = (least: number) => SHORT_SCALES.find((scale) => scale > least && !flawAt(scale)) ?? 1;
-  const at = (scale: number) =>
-    scale < 1 ? new RoundedScale(scale, lagBudgetMs, forKubelet(scale, orderAt(scale)).least) : new TimeScale();
+  const at = (scale: number) => {
+    if (scale === 1) return new TimeScale();
+    const short = orderAt(scale);
+    const { least } = forKubelet(scale, short);
+    let gaps: Gap[] | undefined;
+    // No manifest shows the times of an operator's pods, so each of those is fitted in when it comes.
+    return new RoundedScale(scale, lagBudgetMs, (wait) => {
+      gaps ??= gapsOf(full, short, ownTimes);
+      return Math.min(1, factorsFor([{ ...wait, what: '' }], gaps, lagBudgetMs / 2, { least, most: 1 }).least);
+    });
+  };
   if (asked === 'auto') return at(shortestAbove(0));
   const flaw = flawAt(asked);
   if (!flaw) return at(asked);

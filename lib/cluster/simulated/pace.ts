@@ -27,8 +27,8 @@ export class Pace {
 
   constructor(
     private readonly recording: Recording,
-    /** What the time scale makes of a length in a pod's spec. */
-    readonly scaled: (writtenMs: number) => number,
+    /** What the time scale makes of a length, with a fixed one added. */
+    readonly scaled: (writtenMs: number, fixedMs?: number) => number,
   ) {}
 
   add(kubelet: Paced): void {
@@ -55,14 +55,15 @@ export class Pace {
     const waitMs = [readyMs, runningMs].find(Number.isFinite) ?? 0;
     if (leastMs + waitMs === 0) return startAtOnce(pod);
 
-    const lengths = { ms: leastMs + scaled(waitMs), realMs: leastMs + waitMs };
+    const lengths = { ms: scaled(waitMs, leastMs), realMs: leastMs + waitMs };
     const from = recording.record({ type: 'kubelet', uid: life.uid, work: 'start', ...lengths });
+    const [toRunMs, toBeReadyMs] = [runningMs, readyMs].map((ms) => (ms === Infinity ? ms : scaled(ms, leastMs)));
     return () => {
       // A stall holds up the scenario's next step, and must not let the pod overtake that.
       recording.now();
       const earliest = Delays.ofStalls(timeline).after(from, leastMs);
-      const at = (ms: number) => recording.clockAt(Math.max(earliest, from + leastMs + (ms === Infinity ? ms : scaled(ms))));
-      return { runningAt: isRestart ? -Infinity : at(runningMs), readyAt: at(readyMs) };
+      const at = (ms = 0) => recording.clockAt(Math.max(earliest, from + ms));
+      return { runningAt: isRestart ? -Infinity : at(toRunMs), readyAt: at(toBeReadyMs) };
     };
   }
 

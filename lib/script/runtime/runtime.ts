@@ -88,7 +88,7 @@ export class ScenarioRuntime {
     this.confinement = parts.confinement;
     this.timeScale = parts.timeScale;
     this.hasRealNodes = parts.hasRealNodes;
-    this.pace = new Pace(parts.recording, (ms) => parts.timeScale.kubeletMs(ms));
+    this.pace = new Pace(parts.recording, (scaledMs, fixedMs = 0) => parts.timeScale.kubeletMs({ fixedMs, scaledMs }));
     this.reach = new Reach(parts.recording, parts.coverage);
   }
 
