@@ -40,7 +40,9 @@ export function ownTimesOf(object: KubeObject, hasRealNodes: boolean): OwnTime[]
   const replicas = replicasOf(object);
   const ofContainers = [
     ...timesIn(spec, ['terminationGracePeriodSeconds']),
-    ...podTimesOf(object).map(({ scaledMs, what }) => ({ ms: scaledMs, what })).filter(({ ms }) => ms > 0),
+    ...podTimesOf(object)
+      .map(({ scaledMs, what }) => ({ ms: scaledMs, what }))
+      .filter(({ ms }) => ms > 0),
     ...objectsIn(spec.containers).flatMap((one) =>
       PROBES.flatMap((probe) => timesIn(one, [probe, 'initialDelaySeconds'])),
     ),

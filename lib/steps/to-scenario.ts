@@ -25,7 +25,8 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
   const named = head.needs?.operators;
   named?.forEach((name, index) => at(['needs', 'operators', index], () => operatorNamed(name, operators)));
   head.pools?.forEach((pool, index) => at(['nodes', index], () => checkPool(pool)));
-  const timeScale = scaleFor(list, timing);
+  const scale = scaleFor(list, timing);
+  const timeScale = scale.factor;
   const validator = validatorOf(list, { ...timing, timeScale });
   const { forecast, needs, devices, unforeseen } = validator;
   const beyond = (ms: number) =>
@@ -97,7 +98,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
   if (hasOperatorPods) clusterWide.creates.push(UNFENCED_NODES);
   return {
     ...scenario,
-    timeScale: validator.scale,
+    timeScale: scale,
     clusterWide,
     namespaces: [
       ...new Set([

@@ -18,7 +18,11 @@ const goneWithin = (seconds) => `{ expect: gone, within: ${seconds}s }`;
 const guarded = (spec, ...steps) => movable(web(2), budget('web', { minAvailable: 1, ...spec }), ...steps);
 
 export const TIMES = {
-  'probe-too-slow': [movable(web(2, slow({ ready: 120 })), 'drain: 1', '{ expect: ready, within: 4s }'), 'fail', /not ready/],
+  'probe-too-slow': [
+    movable(web(2, slow({ ready: 120 })), 'drain: 1', '{ expect: ready, within: 4s }'),
+    'fail',
+    /not ready/,
+  ],
   'probe-in-time': [movable(web(2, slow({ ready: 2 })), 'drain: 1', '{ expect: ready, within: 10s }'), 'pass'],
   'probe-without-within': [movable(web(2, slow({ ready: 12 })), 'drain: 1', 'expect: ready'), 'pass'],
   'set-starts-in-turn': [movable(db(2, slow({ ready: 6, stop: 2 })), 'taint: a:NoExecute', 'expect: ready'), 'pass'],
@@ -43,7 +47,13 @@ export const TIMES = {
   'prestop-without-within': [stepFile(stopping({ preStopSeconds: 11 }), 'taint: a:NoExecute', 'expect: gone'), 'pass'],
   'grace-ends-prestop': [stepFile(stopping({ gracePeriodSeconds: 2 }), 'taint: a:NoExecute', goneWithin(6)), 'pass'],
   'second-delete-ends-prestop': [
-    stepFile(stopping(), 'taint: a:NoExecute', 'wait: evicted', 'kubectl delete pod web --grace-period=2 --wait=false', goneWithin(6)),
+    stepFile(
+      stopping(),
+      'taint: a:NoExecute',
+      'wait: evicted',
+      'kubectl delete pod web --grace-period=2 --wait=false',
+      goneWithin(6),
+    ),
     'pass',
   ],
   'crash-loop': [stepFile(web(2), 'crashLoop: web', '{ expect: ready, within: 3s }'), 'fail', /CrashLoopBackOff/],
@@ -54,11 +64,23 @@ export const TIMES = {
   ],
   'crash-loop-blocks-drain': [guarded({}, 'crashLoop: web', '{ drain: 1, timeout: 4s }'), 'fail', /gave up/],
   'crash-loop-always-allowed': [
-    guarded({ unhealthyPodEvictionPolicy: 'AlwaysAllow' }, 'crashLoop: web', '{ drain: 1, timeout: 10s }', 'expect: nothingPending'),
+    guarded(
+      { unhealthyPodEvictionPolicy: 'AlwaysAllow' },
+      'crashLoop: web',
+      '{ drain: 1, timeout: 10s }',
+      'expect: nothingPending',
+    ),
     'pass',
   ],
-  'crash-loop-of-one': [guarded({}, '{ crashLoop: web, count: 1 }', 'keepReady: 1', 'drain: 1', 'expect: ready'), 'pass'],
-  'crash-loop-of-a-job': [stepFile(job({ spec: { backoffLimit: 0 } }), 'crashLoop: work', '{ expect: running, within: 3s }'), 'fail', /Failed/],
+  'crash-loop-of-one': [
+    guarded({}, '{ crashLoop: web, count: 1 }', 'keepReady: 1', 'drain: 1', 'expect: ready'),
+    'pass',
+  ],
+  'crash-loop-of-a-job': [
+    stepFile(job({ spec: { backoffLimit: 0 } }), 'crashLoop: work', '{ expect: running, within: 3s }'),
+    'fail',
+    /Failed/,
+  ],
 };
 
 export const TIMED_SCRIPTS = {

@@ -69,13 +69,28 @@ describe('when a pod runs and is ready', () => {
       24,
     ],
     ['the slowest container', spec([{ readinessProbe: probe(5) }, { readinessProbe: probe(40) }]), 0, 40],
-    ['init containers', spec({ readinessProbe: probe(5) }, [{ command: ['sleep'], args: ['10'] }, { args: sh('sleep 2') }]), 12, 17],
+    [
+      'init containers',
+      spec({ readinessProbe: probe(5) }, [{ command: ['sleep'], args: ['10'] }, { args: sh('sleep 2') }]),
+      12,
+      17,
+    ],
     ['a variable', spec({}, [{ command: ['sleep', '$(T)'], env: [{ name: 'T', value: '8' }] }]), 8, 8],
     ['postStart hooks in turn', spec([{ ...postStart(4), readinessProbe: probe(6) }, postStart(3)]), 7, 7],
     ["a sidecar's startup probe", spec({ readinessProbe: probe(5) }, [sidecar({ startupProbe: probe(10) })]), 10, 15],
-    ["a sidecar's readiness probe", spec({}, [sidecar({ readinessProbe: probe(10), command: ['sleep', '1d'] })]), 0, 10],
+    [
+      "a sidecar's readiness probe",
+      spec({}, [sidecar({ readinessProbe: probe(10), command: ['sleep', '1d'] })]),
+      0,
+      10,
+    ],
     ['a port with a name', spec({ ports: [{ name: 'http' }], readinessProbe: { httpGet: { port: 'http' } } }), 0, 0],
-    ["another container's port", spec([{ ports: [{ name: 'http' }] }, { readinessProbe: { httpGet: { port: 'http' } } }]), 0, Infinity],
+    [
+      "another container's port",
+      spec([{ ports: [{ name: 'http' }] }, { readinessProbe: { httpGet: { port: 'http' } } }]),
+      0,
+      Infinity,
+    ],
     ['a liveness probe with no such port', spec({ livenessProbe: { httpGet: { port: 'http' } } }), 0, 0],
     ['a command that fails', spec({ readinessProbe: { exec: { command: sh('exit 1') } } }), 0, Infinity],
     ['a spec that the server will refuse', { containers: [null, { lifecycle: 1, env: 'a' }], initContainers: 3 }, 0, 0],
@@ -83,7 +98,9 @@ describe('when a pod runs and is ready', () => {
     it(name, () => expect(startTimesOf(given)).to.include({ runningMs: running * 1000, readyMs: ready * 1000 }));
 
   it('names the probe that can never pass', () => {
-    expect(whyNeverReady(spec({ startupProbe: { tcpSocket: { port: 'web' } } }))).to.match(/startupProbe .* c0 .*"web"/);
+    expect(whyNeverReady(spec({ startupProbe: { tcpSocket: { port: 'web' } } }))).to.match(
+      /startupProbe .* c0 .*"web"/,
+    );
   });
 });
 
@@ -99,6 +116,10 @@ describe('when a pod has stopped', () => {
   });
 
   it('is not known for a hook that does something else', () => {
-    expect([hooks({ httpGet: { port: 80 } }), hooks(sleep(1)), spec({})].map(hasUnknownPreStop)).to.eql([true, false, false]);
+    expect([hooks({ httpGet: { port: 80 } }), hooks(sleep(1)), spec({})].map(hasUnknownPreStop)).to.eql([
+      true,
+      false,
+      false,
+    ]);
   });
 });

@@ -70,6 +70,7 @@ const ACTION = z.discriminatedUnion('verb', [
   action(['delete', 'tolerate'], { pod: text, uid: text }),
   // One request to the Eviction API.
   action(['evict'], { pod: text, uid: text }),
+  action(['crash-loop'], { pod: text, uid: text }),
   action(['finish'], { pod: text, uid: text, exitCode: number }),
   action(['apply', 'update', 'remove'], { object: text, namespace: text.optional() }),
 ]);

@@ -22,7 +22,7 @@ import { ChangeTimes } from './change-times.js';
 import { DeviceIndex } from './device-index.js';
 import { KubeletWaits } from './kubelet-waits.js';
 import type { CallLife, FaultLife, NodeLife, PodLife } from './lives.js';
-import { clockOf } from './modes.js';
+import { clockOf, isPassive } from './modes.js';
 import { NamespaceIndex } from './namespace-index.js';
 import { NodeIndex } from './node-index.js';
 import type { NodeEntry, ObjectEntry, PodEntry } from './object-entries.js';
@@ -65,7 +65,7 @@ export class Timeline {
   readonly asides: string[] = [];
   /** Nodes that stopped being ready, or were deleted, through no act of the scenario. */
   readonly nodeFailures: { node: string; at: number }[];
-  /** When the timeout is over. A pause puts it off. */
+  /** When the timeout is over. A pause puts it off, and so does a kubelet that waits for probes or hooks. */
   timeoutAt: number;
   settlingAt?: number;
   cutoffAt?: number;
@@ -92,7 +92,7 @@ export class Timeline {
     this.#times = new ChangeTimes(start, this.stalls);
     this.namespaces = new NamespaceIndex(start.namespace);
     this.workloads = new WorkloadIndex(this.objects, this.namespaces, start);
-    this.kubelets = new KubeletWaits(this.workloads);
+    this.kubelets = new KubeletWaits(this.workloads, (ms) => (this.timeoutAt += ms));
     this.devices = new DeviceIndex(this.#times);
     this.#nodes = new NodeIndex(this.#times);
     this.#pods = new PodIndex(this.#times, this.#nodes, this.workloads, start.namespace);
@@ -179,7 +179,7 @@ export class Timeline {
     this.#pods.saw(entry);
     this.devices.sawPod(entry);
     const pod = this.pods.get(entry.uid);
-    if (pod && !this.start.lacksReadiness) this.kubelets.sawPod(pod, wasDeleted);
+    if (pod && !isPassive(this.start)) this.kubelets.sawPod(pod, wasDeleted, entry.at);
   }
 
   #sawKubelet(entry: KubeletEntry): void {

@@ -69,7 +69,9 @@ function afterEvictions({ runtime }: Subject, pods: readonly PodLife[], needsCol
   const lastEvictionAt = pods
     .map((pod) => evictionExpectedBy(pod, timeline))
     .reduce((last, at) => (at <= room ? Math.max(last, at) : last), runtime.now());
-  return runtime.allowForPods(lastEvictionAt - runtime.now() + (needsCollector ? ORPHANS_GO_MS : 0) + convergeMs(runtime));
+  return runtime.allowForPods(
+    lastEvictionAt - runtime.now() + (needsCollector ? ORPHANS_GO_MS : 0) + convergeMs(runtime),
+  );
 }
 
 function awaitsCollector({ node, goneAt }: PodLife): boolean {

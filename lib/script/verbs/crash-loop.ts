@@ -14,7 +14,11 @@ export interface CrashLoopOptions {
  * Has the simulated kubelets crash the containers of these pods from now on. With `andLater`, a workload whose pods are
  * all among them is broken, and so every later pod of it crashes too.
  */
-export async function crashPods(runtime: ScenarioRuntime, pods: readonly PodLife[], andLater: boolean): Promise<Moment> {
+export async function crashPods(
+  runtime: ScenarioRuntime,
+  pods: readonly PodLife[],
+  andLater: boolean,
+): Promise<Moment> {
   if (runtime.hasRealNodes) throw new Skip('it makes containers crash, which evictest does only on simulated nodes');
   const { workloads } = runtime.timeline;
   for (const pod of pods) {

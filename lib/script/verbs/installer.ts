@@ -3,7 +3,7 @@ import { chartOf } from '../../input/chart.js';
 import { hookOf } from '../../input/hooks.js';
 import { groupOf, isA, listOf, titleOf } from '../../input/kinds.js';
 import type { KubeObject } from '../../input/objects.js';
-import { ownTimesOf } from '../../input/own-times.js';
+import { ownTimesOf, podTimesOf } from '../../input/own-times.js';
 import { type PodSpec, podSpecOf } from '../../input/pod-spec.js';
 import { CORDON, sameTaint, type Taint } from '../../model/kubernetes/taint.js';
 import { blockingTaints } from '../../model/kubernetes/toleration.js';
@@ -83,7 +83,10 @@ export class Installer {
     if (operated.length > 0) await operatorPods.admit();
     if (wanted.some(({ object }) => groupOf(object) === 'resource.k8s.io')) await runtime.recorder.watchDevices();
 
-    runtime.timeScale.keep?.(wanted.flatMap(({ object }) => ownTimesOf(object, hasRealNodes)));
+    runtime.timeScale.keep?.(
+      wanted.flatMap(({ object }) => ownTimesOf(object, hasRealNodes)),
+      wanted.flatMap(({ object }) => (hasRealNodes ? [] : podTimesOf(object))),
+    );
     const since = runtime.now();
     const created = await new Installation(runtime, wanted, {
       autoscalers: (this.#autoscalers ??= new Autoscalers(runtime)),

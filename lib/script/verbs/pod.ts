@@ -144,9 +144,10 @@ export class TestPod {
       life.runningAt !== undefined || this.deleted || life.phase === 'Failed' || trouble() !== undefined;
     const started = await runtime.until(decided, runtime.allowForPods(START_MS));
     const hasRun = life.runningAt !== undefined && life.phase === 'Running' && life.node?.simulated;
-    const cause = this.deleted || hasRun
-      ? undefined
-      : (trouble() ?? (started ? undefined : `it was still ${life.phase} after ${START_MS / 1000} s`));
+    const cause =
+      this.deleted || hasRun
+        ? undefined
+        : (trouble() ?? (started ? undefined : `it was still ${life.phase} after ${START_MS / 1000} s`));
     const advice = /Image/.test(cause ?? '') ? ' Name an image that the nodes can get with --image.' : '';
     if (cause) throw new InputError(`Pod ${this.name} never started: ${cause}.${advice}`);
   }

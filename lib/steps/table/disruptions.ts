@@ -129,7 +129,9 @@ export const DISRUPTION_STEPS = {
       crashLoop: podName.describe(
         "Makes the containers of a pod, or of a workload's pods and of all their replacements, crash again and again. The pods stay unready.",
       ),
-      count: whichPods.count.describe("Only so many of a workload's pods, the oldest first. Their replacements are healthy."),
+      count: whichPods.count.describe(
+        "Only so many of a workload's pods, the oldest first. Their replacements are healthy.",
+      ),
     },
     {
       kind: 'action',

@@ -70,8 +70,15 @@ async function askUntil(runtime: ScenarioRuntime, pod: PodLife, deadline: () => 
     if (!refusal || refusal.kind === 'never' || runtime.now() >= deadline()) return refusal;
     const [againAt, changes] = [runtime.now() + pauseMs, readyCounts.length];
     // Once a replacement is ready, the budget needs only a moment to count it.
-    const hasGained = () => readyCounts.length > changes && (readyCounts.at(-1)?.ready ?? 0) > (readyCounts.at(-2)?.ready ?? 0);
-    if (await runtime.until(() => isLeaving() || hasGained(), () => Math.min(againAt, deadline()))) pauseMs = PAUSE_MS.first / 2;
+    const hasGained = () =>
+      readyCounts.length > changes && (readyCounts.at(-1)?.ready ?? 0) > (readyCounts.at(-2)?.ready ?? 0);
+    if (
+      await runtime.until(
+        () => isLeaving() || hasGained(),
+        () => Math.min(againAt, deadline()),
+      )
+    )
+      pauseMs = PAUSE_MS.first / 2;
   }
   return undefined;
 }
