@@ -23,6 +23,7 @@ export type { Timing } from './script/assertions/timing.js';
 export type { TestClaim } from './script/verbs/devices/claim.js';
 export type { DeviceTaintOptions, TestDevice } from './script/verbs/devices/device.js';
 export type { ClaimOptions, DeviceOptions } from './script/verbs/devices/devices.js';
+export type { CrashLoopOptions } from './script/verbs/crash-loop.js';
 export type { DrainOptions } from './script/verbs/drain/evict-pods.js';
 export type { FinishOptions } from './script/verbs/finish.js';
 export type { NodePool } from './script/node-pools.js';

@@ -34,6 +34,10 @@ export const TIMES = {
     stepFile('taint: a:PreferNoSchedule', web(2, slow({ ready: 120 })), '{ expect: ready, within: 4s }'),
     'pass',
   ],
+  'later-pods-are-waited-for': [
+    stepFile('run: old', 'delete: old', web(2, slow({ ready: 10 })), '{ expect: ready, within: 3s }'),
+    'pass',
+  ],
   'no-such-port': [
     stepFile(web(1, container({ readinessProbe: { httpGet: { port: 'http' } } })), '{ expect: ready, within: 3s }'),
     'fail',

@@ -53,6 +53,6 @@ describe("--time-scale, and a simulated kubelet's waits", () => {
     const scale = new ExactScale(0.1, 2000);
     scale.keep([], podTimesOf(JSON.parse(web(1, slow({ ready: 55 }))).create));
     expect(scale.ms(120_000)).to.equal(12_000);
-    expect(() => scale.ms(60_000)).to.throw('the start of Deployment web would no longer take less than 1m');
+    expect(() => scale.ms(60_000)).to.throw('the start of Deployment web would no longer take less than 60s');
   });
 });

@@ -40,7 +40,7 @@ export const hasRun = ({ runningAt, deletedAt, phase }: PodLife) =>
  * For workloads that were created after `since`. Resolves once as many of their pods run as the taints allow. Throws,
  * with the cause, for one that cannot start.
  */
-export function untilWorkloadsStart(
+export async function untilWorkloadsStart(
   runtime: ScenarioRuntime,
   workloads: readonly NewWorkload[],
   since: number,
@@ -68,7 +68,11 @@ export function untilWorkloadsStart(
       obstacle,
     };
   });
-  return untilAllStart(runtime, starting);
+  await untilAllStart(runtime, starting);
+  // After a disturbance, a simulated kubelet waits for their probes too.
+  const probed = workloads.flatMap(({ lives }) => lives.filter((pod) => pod.start && pod.created.to >= since));
+  const isDone = (pod: PodLife) => pod.readiness.length > 0 || (pod.trouble ?? pod.deletedAt ?? pod.endedAt) !== undefined;
+  await runtime.until(() => probed.every(isDone), runtime.allowForPods(runtime.budgetMs));
 }
 
 function wantedBy({ timeline }: ScenarioRuntime, { kind, name, created }: NewWorkload): number {
@@ -86,7 +90,7 @@ function mostCertain<T extends Obstacle>(obstacles: T[]): T | undefined {
 }
 
 async function untilAllStart(runtime: ScenarioRuntime, starting: readonly Starting[]): Promise<void> {
-  const giveUpAt = runtime.allow(START_MS);
+  const giveUpAt = runtime.allowForPods(START_MS);
   let left = [...starting];
   let stuck: { state: string; until: () => number } | undefined;
   // At each change it looks only at one that has yet to start.
@@ -107,7 +111,7 @@ async function untilAllStart(runtime: ScenarioRuntime, starting: readonly Starti
     const { title, cause, advice, patienceMs } = first;
     const state = JSON.stringify([title, patienceMs, progressOf(runtime)]);
     costMs = runtime.now() - began;
-    if (stuck?.state !== state) stuck = { state, until: runtime.allow(Math.min(patienceMs, START_MS)) };
+    if (stuck?.state !== state) stuck = { state, until: runtime.allowForPods(Math.min(patienceMs, START_MS)) };
     if (runtime.now() >= Math.min(stuck.until(), giveUpAt()))
       throw new InputError(`${title} never started: ${cause.replace(/\.$/, '')}.${advice ? ` ${advice}` : ''}`);
   }
