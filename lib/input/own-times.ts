@@ -76,7 +76,11 @@ export function podTimesOf(object: KubeObject, turns: 'one' | 'all' = 'one'): Po
     { fixedMs: LEAST_START_MS, scaledMs: runningMs, what: `the start of ${title}` },
     ...inTurn.flat(),
     // A drain goes on when the old pod is gone, whether or not the new one is ready.
-    { fixedMs: LEAST_START_MS, scaledMs: stopMs && readyMs - stopMs, what: `the time from a stop to a start of ${title}` },
+    {
+      fixedMs: LEAST_START_MS,
+      scaledMs: stopMs && readyMs - stopMs,
+      what: `the time from a stop to a start of ${title}`,
+    },
   ].filter(({ scaledMs }) => Number.isFinite(scaledMs) && scaledMs !== 0);
 }
 

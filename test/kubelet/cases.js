@@ -49,7 +49,10 @@ export const TIMES = {
   'prestop-too-short': [backToBack(slow({ ready: 6, stop: 2 })), 'fail', /to keep 1 ready pod/],
   'prestop-outlasts-drain': [movable(web(1, slow({ stop: 25 })), '{ drain: 1, timeout: 4s }'), 'fail', /gave up/],
   'prestop-without-within': [stepFile(stopping({ preStopSeconds: 11 }), 'taint: a:NoExecute', 'expect: gone'), 'pass'],
-  'grace-ends-prestop': [stepFile(stopping({ gracePeriodSeconds: 2 }), 'taint: a:NoExecute', goneWithin(6)), 'pass'],
+  'grace-ends-prestop': [
+    stepFile(web(1, { ...slow({ stop: 60 }), terminationGracePeriodSeconds: 2 }), 'taint: a:NoExecute', goneWithin(6)),
+    'pass',
+  ],
   'second-delete-ends-prestop': [
     stepFile(
       stopping(),

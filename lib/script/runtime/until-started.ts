@@ -71,7 +71,8 @@ export async function untilWorkloadsStart(
   await untilAllStart(runtime, starting);
   // After a disturbance, a simulated kubelet waits for their probes too.
   const probed = workloads.flatMap(({ lives }) => lives.filter((pod) => pod.start && pod.created.to >= since));
-  const isDone = (pod: PodLife) => pod.readiness.length > 0 || (pod.trouble ?? pod.deletedAt ?? pod.endedAt) !== undefined;
+  const isDone = (pod: PodLife) =>
+    pod.readiness.length > 0 || (pod.trouble ?? pod.deletedAt ?? pod.endedAt) !== undefined;
   await runtime.until(() => probed.every(isDone), runtime.allowForPods(runtime.budgetMs));
 }
 
