@@ -26,7 +26,7 @@ export type { ClaimOptions, DeviceOptions } from './script/verbs/devices/devices
 export type { CrashLoopOptions } from './script/verbs/crash-loop.js';
 export type { DrainOptions } from './script/verbs/drain/evict-pods.js';
 export type { FinishOptions } from './script/verbs/finish.js';
-export type { NodePool } from './script/node-pools.js';
+export type { NodeOptions, NodePool } from './script/node-pools.js';
 export type { Fault } from './script/faults/fault.js';
 export type { Faults } from './script/faults/faults.js';
 export type { TestNode } from './script/verbs/node.js';

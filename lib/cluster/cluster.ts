@@ -2,6 +2,7 @@ import type { Api } from '../kube/client/api.js';
 import type { DeviceApi } from '../kube/device-api.js';
 import type { NodeHealth } from '../model/history/entry.js';
 import type { ClusterOptions } from './flags/options.js';
+import type { NodeSize } from './node-supply.js';
 import type { Relay, RelaySettings } from './relay/relay.js';
 import type { WorkFolder } from './work-folder.js';
 
@@ -38,6 +39,13 @@ export interface OperatorHost {
   relaySettings: () => Promise<RelaySettings>;
 }
 
+export interface Sizing {
+  /** What each worker has free for a scenario's pods. */
+  largest: NodeSize;
+  /** Resolves once the node offers a scenario's pods exactly this. With no size, it gets its own back. */
+  set: (node: string, size?: NodeSize) => Promise<void>;
+}
+
 /** A running cluster, whoever started it. */
 export interface Cluster {
   kind: ClusterKind;
@@ -68,6 +76,8 @@ export interface Cluster {
   operatorHost?: OperatorHost;
   /** Makes one of its real nodes fail or recover. */
   setHealth?: (node: string, health: NodeHealth) => Promise<void>;
+  /** Where its real nodes can be made smaller. */
+  sizing?: Sizing;
   /** Fires, with an error that says why, if a part of it dies. */
   failed: AbortSignal;
   /** The end of the controller manager's log, where it can be had. */

@@ -3,10 +3,14 @@ import type { NodeHealth } from '../model/history/entry.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import type { SimulatedKubelet } from './simulated/kubelet.js';
 
+/** What a node's pods may take in all: CPU in cores, and memory in bytes. */
+export type NodeSize = Partial<Record<'cpu' | 'memory' | 'pods', number>>;
+
 /** What a node's pool gives it, from the start of a scenario to its end. */
 export interface NodeTraits {
   labels: Record<string, string>;
   taints: Taint[];
+  size?: NodeSize;
 }
 
 /** A node that one scenario has to itself. */
@@ -35,6 +39,8 @@ export interface NodeGrant {
   nodes: ReservedNode[];
   /** How many healthy nodes were added beside them. */
   spares?: number;
+  /** Registers a further node, where that can be done. `onNamed` is called before the node exists. */
+  add?: (traits: NodeTraits, onNamed: (name: string) => void, signal: AbortSignal) => Promise<ReservedNode>;
   /** Gives the nodes back as they were. A real node rests for `restMs` between its untaint and its next reservation. */
   release: (restMs: number) => Promise<void>;
 }

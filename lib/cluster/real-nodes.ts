@@ -21,6 +21,7 @@ export class RealNodes implements NodeSupply {
   /** Held by this run now. */
   readonly reservations = new Map<string, NodeReservation>();
   readonly #claimed = new Set<string>();
+  readonly #resized = new Set<string>();
   readonly #inTurn = pLimit(1);
   readonly #mayFail: LimitFunction;
 
@@ -99,6 +100,10 @@ export class RealNodes implements NodeSupply {
         const reservation = await NodeReservation.take(this.cluster.api, name, this.run, label, signal);
         if (!reservation) break;
         this.reservations.set(name, reservation);
+        if (traits.size) {
+          this.#resized.add(name);
+          await this.cluster.sizing?.set(name, traits.size);
+        }
         await joinPool(this.cluster, reservation, traits, signal);
         const expected = { ...traits, labels: { ...traits.labels, [RESERVATION_LABEL]: label } };
         const [seen, deadline] = [() => hasTraits(this.recorder.nodes.get(name), expected), now() + UNHEALTHY_MS];
@@ -147,6 +152,7 @@ export class RealNodes implements NodeSupply {
       if (failed) await this.#recovered(reservation.name);
       if (untainted) await sleep(restMs, this.hurry).catch(() => undefined);
     }
+    if (this.#resized.delete(reservation.name)) await this.cluster.sizing?.set(reservation.name);
     await reservation.release();
   }
 

@@ -18,7 +18,8 @@ import { objectsOf } from '../install/check-fields.js';
 import type { Installer } from './verbs/installer.js';
 import { CREATE_AT_ONCE } from '../install/stages.js';
 import type { TestNode } from './verbs/node.js';
-import type { NodePool } from './node-pools.js';
+import { checkNode, type NodeOptions, type NodePool, nodesOf, traitsOf } from './node-pools.js';
+import type { NodeTraits } from '../cluster/node-supply.js';
 import type { OperatorPods } from './verbs/operator-pods/operator-pods.js';
 import { EVERY_POD, parseReference, takeHoldOf } from './verbs/operator-pods/reference.js';
 import type { CreateOptions, NamespaceOption, PodOptions, WorkloadOptions } from './verbs/options.js';
@@ -38,6 +39,7 @@ import { Workload } from './verbs/workload.js';
 
 interface ContextParts {
   nodes: TestNode[];
+  addNode: (traits: NodeTraits) => Promise<TestNode>;
   pools?: NodePool[];
   faults: Faults;
   clients: Awaited<ReturnType<typeof typedClients>>;
@@ -67,6 +69,8 @@ export class Context {
   readonly api: CoreV1Api;
   readonly #nodes: TestNode[];
   readonly #parts: ContextParts;
+  /** A node that was added is a pool of its own. */
+  readonly #pools: NodePool[];
   #nodesTaken = 0;
 
   /** @internal */
@@ -76,6 +80,8 @@ export class Context {
   ) {
     [this.namespace, this.version] = [runtime.namespace, runtime.api.version];
     [this.faults, this.#nodes, this.#parts] = [parts.faults, parts.nodes, parts];
+    const pooled = parts.pools ?? [];
+    this.#pools = [...pooled, { count: parts.nodes.length - nodesOf(pooled).length }];
     this.api = withTrackedMethods('t.api', parts.clients.core, runtime.verbs);
   }
 
@@ -94,9 +100,19 @@ export class Context {
 
   /** All of the scenario's nodes, or those whose pool has a label such as `pool=db`. */
   nodes(label?: string): Promise<TestNode[]> {
-    const pools = this.#parts.pools?.map((pool) => ({ ...pool, count: pool.count ?? 1 }));
-    const numbers = label === undefined ? undefined : nodeNumbersOf(label, pools, this.#nodes.length);
+    const numbers = label === undefined ? undefined : nodeNumbersOf(label, this.#pools, this.#nodes.length);
     return Promise.resolve(this.#nodes.filter((_, index) => numbers?.includes(index + 1) ?? true));
+  }
+
+  /**
+   * Adds a node that is born with these labels, taints and size. Resolves once it is ready. The scenario is skipped on
+   * real nodes.
+   */
+  async addNode(options: NodeOptions = {}): Promise<TestNode> {
+    checkNode('A new node', options);
+    const node = await this.#parts.addNode(traitsOf(options));
+    this.#pools.push(options);
+    return node;
   }
 
   /** Drains these nodes in turn, as a rolling upgrade does. One node alone stays cordoned. */

@@ -1,10 +1,11 @@
 import type { Cluster } from '../cluster/cluster.js';
 import type { ClusterWideObjects } from '../cluster/cluster-wide.js';
 import type { SimulatedDriver } from '../cluster/devices/driver.js';
-import type { ReservedNode } from '../cluster/node-supply.js';
+import type { NodeGrant, NodeTraits, ReservedNode } from '../cluster/node-supply.js';
 import type { Operators } from '../cluster/operators/operators.js';
 import type { ScenarioNamespaces } from '../cluster/scenario-namespaces.js';
 import { typedClients } from '../kube/client/typed-client.js';
+import type { Recorder } from '../kube/recorder/recorder.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import { Confinement } from '../install/confinement.js';
 import { Context } from './context.js';
@@ -13,7 +14,7 @@ import { Devices } from './verbs/devices/devices.js';
 import { Faults } from './faults/faults.js';
 import { IdlePods } from './verbs/idle-pods.js';
 import { Installer } from './verbs/installer.js';
-import { TestNode } from './verbs/node.js';
+import { registerNode, TestNode } from './verbs/node.js';
 import { OperatorPods } from './verbs/operator-pods/operator-pods.js';
 import type { Tester } from './verbs/pause.js';
 import type { PodDefaults } from '../install/idle-pod.js';
@@ -24,12 +25,14 @@ import type { Scenario } from './scenario.js';
 import type { Inputs } from './verbs/stand-ins.js';
 
 /** Where one attempt at a scenario runs. */
-export interface ScenarioEnv extends Pick<ScenarioRuntime, 'recorder' | 'recording' | 'timeScale'> {
+export interface ScenarioEnv extends Pick<ScenarioRuntime, 'recording' | 'timeScale'> {
+  recorder: Recorder;
   scenario: Scenario;
   namespaces: ScenarioNamespaces;
   cluster: Pick<Cluster, 'api' | 'kind' | 'controller' | 'evictBystanders' | 'cordoned'>;
   operators: Operators;
   nodes: ReservedNode[];
+  addNode: NodeGrant['add'];
   /** Only on a cluster that is the run's own. */
   clusterWide?: ClusterWideObjects;
   /** Only on a cluster that has simulated devices. */
@@ -106,8 +109,22 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
     nodes: testNodes,
     isAlone: needs.alone === true,
   });
+  const nodeNames = reservations.map(({ name }) => name);
+  // The parts share these lists, and so each of them knows the new node.
+  const addNode = async (traits: NodeTraits) => {
+    const reserved = await registerNode(runtime, env.addNode, traits, (name) => {
+      nodeNames.push(name);
+      recorder.addNode(recording, name);
+    });
+    const node = new TestNode(runtime, reserved, rights);
+    reservations.push(reserved.reservation);
+    testNodes.push(node);
+    await operatorPods.admitTo(reserved.reservation);
+    return node;
+  };
   return new Context(runtime, {
     nodes: testNodes,
+    addNode,
     pools: needs.pools,
     faults: new Faults(runtime, {
       controller,
@@ -115,7 +132,7 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
       untilDevicesEvict: env.untilDevicesEvict,
       needs,
       mayDisturb: mayDisturb(needs),
-      nodes: reservations.map(({ name }) => name),
+      nodes: nodeNames,
     }),
     clients: await typedClients(api, signal),
     installer,

@@ -1,15 +1,7 @@
-import { isValidKey, isValidValue } from '../model/kubernetes/taint.js';
 import { InputError } from '../support/input-error.js';
 import { didYouMean } from '../support/suggest.js';
 import { quote } from '../input/parse-fields.js';
-import { FieldError } from '../input/field-error.js';
-
-/** Nodes that are alike. */
-export interface NodePool {
-  count: number;
-  labels?: Record<string, string>;
-  taints?: string[];
-}
+import type { NodePool } from './node-pools.js';
 
 /** A number, a label of a pool such as `pool=db`, or `all`. */
 export type FixedItem = number | string;
@@ -44,7 +36,7 @@ export function nodeNumbersOf(
 }
 
 function numbersLabelled(label: string, pools: readonly NodePool[]): number[] {
-  const labelsByNode = pools.flatMap(({ count, labels = {} }) =>
+  const labelsByNode = pools.flatMap(({ count = 1, labels = {} }) =>
     Array<string[]>(count).fill(Object.entries(labels).map(([key, value]) => `${key}=${value}`)),
   );
   // As for kubectl's --selector, a node must have each of several labels that commas join.
@@ -60,18 +52,4 @@ function numbersLabelled(label: string, pools: readonly NodePool[]): number[] {
       ? ` The pools have ${known.slice(0, 10).join(', ')}.`
       : ' Declare it under "nodes", as in "nodes: [{ count: 2, labels: { pool: web } }]".');
   throw new InputError(`no pool has the label ${quote(label)}.${fix}`);
-}
-
-/** Refuses a label that the API server would refuse. A label is spelled as the key and value of a taint are. */
-export function checkLabels(labels: Record<string, string>): void {
-  const rule = 'Use up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
-  for (const [key, value] of Object.entries(labels)) {
-    if (!isValidKey(key))
-      throw new FieldError(
-        [key],
-        `${quote(key)} is not a label's key. ${rule}, after an optional "example.com/".`,
-        'key',
-      );
-    if (!isValidValue(value)) throw new FieldError([key], `${quote(value)} is not a label's value. ${rule}.`);
-  }
 }

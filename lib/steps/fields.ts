@@ -70,3 +70,16 @@ export const nodes = nodeChoice
 export const labels = z.record(z.string(), z.string({ error: 'text for each key, with a number or true in quotes' }), {
   error: 'a mapping, such as { app: web }',
 });
+
+const quantity = (error: string) => z.union([z.number(), text(error)], { error }).optional();
+
+/** What the nodes of a pool are born with, and a node that a step adds. */
+export const NODE_TRAITS = {
+  labels: labels.optional().describe('The labels of each node. A step can choose its nodes by one of them.'),
+  taints: texts('a taint such as key=value:NoSchedule, or a list of them')
+    .optional()
+    .describe('The taints that each node has from the start.'),
+  cpu: quantity('a quantity such as 4 or 3500m').describe('How much CPU the pods of each node may request in all.'),
+  memory: quantity('a quantity such as 16Gi').describe('How much memory the pods of each node may request in all.'),
+  pods: quantity('a number such as 110').describe('How many pods fit on each node.'),
+};

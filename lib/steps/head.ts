@@ -5,9 +5,9 @@ import { parseVersion } from '../model/kubernetes/version.js';
 import { checkClusterOptions, checkFlagsOfStepFile } from '../cluster/flags/check-options.js';
 import { checkApplicable } from '../script/verbs/node.js';
 import { CLUSTER_FIELDS } from './cluster-fields.js';
-import { labels, oneOf, text, texts, whole, yesOrNo } from './fields.js';
+import { NODE_TRAITS, oneOf, text, texts, whole, yesOrNo } from './fields.js';
 import { MOST } from './limits.js';
-import { checkLabels, type NodePool } from '../script/node-choice.js';
+import { checkLabels, type NodePool } from '../script/node-pools.js';
 import { parseFields } from '../input/parse-fields.js';
 import { at, eachAt, FieldError } from '../input/field-error.js';
 
@@ -16,10 +16,7 @@ const nodeCount = whole(`a number from 1 to ${MOST.nodes}`, 1, MOST.nodes);
 
 const POOL = z.strictObject({
   count: nodeCount.optional().describe('How many nodes the pool has. One by default.'),
-  labels: labels.optional().describe('The labels of each node. A step can choose its nodes by one of them.'),
-  taints: texts('a taint such as key=value:NoSchedule, or a list of them')
-    .optional()
-    .describe('The taints that each node has from the start.'),
+  ...NODE_TRAITS,
 });
 
 const NEEDS = z.strictObject({
@@ -88,7 +85,7 @@ export function headOf({ title, provokes, podSecurity, nodes, needs }: Written):
   if (!Array.isArray(nodes)) return { ...head, nodes };
 
   const pools = nodes.map((pool, index) => at(['nodes', index], () => poolOf(pool)));
-  const total = pools.reduce((sum, { count }) => sum + count, 0);
+  const total = pools.reduce((sum, { count = 1 }) => sum + count, 0);
   if (total > MOST.nodes)
     throw new FieldError(['nodes'], `these pools have ${total} nodes, and a file may have ${MOST.nodes}. Use fewer.`);
   return { ...head, nodes: total, pools };
@@ -104,8 +101,8 @@ function needsOf(written: JsonObject): z.infer<typeof NEEDS> {
 }
 
 function poolOf(written: JsonObject): NodePool {
-  const { count = 1, labels = {}, taints = [] } = parseFields(POOL, written, 'a pool');
+  const { count = 1, labels = {}, taints = [], ...size } = parseFields(POOL, written, 'a pool');
   at(['labels'], () => checkLabels(labels));
   eachAt('taints', taints, (typed) => checkApplicable(parseTaint(typed)));
-  return { count, labels, taints: [taints].flat() };
+  return { count, labels, taints: [taints].flat(), ...size };
 }

@@ -6,7 +6,7 @@ import type { KubeObject } from '../input/objects.js';
 import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
 import { InputError } from '../support/input-error.js';
 import type { CheckedNeeds } from '../script/needs.js';
-import { nodesOf } from '../script/node-pools.js';
+import { type NodePool, nodesOf, traitsOf } from '../script/node-pools.js';
 import { isCustomResource } from '../script/verbs/operator-pods/custom-resource.js';
 import { namespacesOf } from '../install/namespaces.js';
 import { didYouMean } from '../support/suggest.js';
@@ -18,7 +18,6 @@ import {
   itemsOf,
   type NodeChoice,
   nodeNumbersOf,
-  type NodePool,
   type RunningItem,
   titleOfRunning,
 } from '../script/node-choice.js';
@@ -85,6 +84,7 @@ export class Plan {
   readonly scale: TimeScale;
   readonly forecast: Forecast;
   readonly needs: CheckedNeeds & { nodes: number };
+  /** A node that a step has added is a pool of its own. */
   readonly pools: NodePool[];
   readonly devices: DevicePlan;
   /** The NoExecute taints that the steps apply. */
@@ -112,6 +112,7 @@ export class Plan {
   /** The file says how many nodes it has. */
   readonly #hasCount: boolean;
   #namesAll = false;
+  #addedNodes = 0;
 
   constructor(
     readonly timing: Timing,
@@ -120,7 +121,7 @@ export class Plan {
     { deviceNames, allowsForOthers }: { deviceNames?: readonly string[]; allowsForOthers?: boolean } = {},
   ) {
     this.devices = new DevicePlan(deviceNames);
-    [this.pools, this.needs] = [pools, { ...needs, nodes: nodes ?? 1 }];
+    [this.pools, this.needs] = [[...pools], { ...needs, nodes: nodes ?? 1 }];
     this.#hasCount = nodes !== undefined;
     const objects = [...manifests.values()].flat();
     this.#namespaces = new Set(['default', ...namespacesOf(objects)]);
@@ -136,10 +137,29 @@ export class Plan {
 
   /** Of all the nodes that the file is known to have so far. */
   get numbers(): number[] {
-    return nodeNumbersOf('all', [], this.needs.nodes);
+    return nodeNumbersOf('all', [], this.needs.nodes + this.#addedNodes);
+  }
+
+  /** It gets the next number. */
+  addNode(node: NodePool): void {
+    const [number, { taints }] = [this.numbers.length + 1, traitsOf(node)];
+    if (number > MOST.nodes) throw new InputError(`a file may have ${MOST.nodes} nodes. Use fewer.`);
+    if (this.pools.length === 0) this.pools.push({ count: this.needs.nodes });
+    this.pools.push(node);
+    this.#addedNodes += 1;
+    this.forecast.addNode(number);
+    this.forecast.updateTaints(number, { add: taints });
+    for (const taint of taints) this.addTaint(taint);
   }
 
   node(number = 1): number {
+    if (this.#addedNodes > 0) {
+      const last = this.needs.nodes + this.#addedNodes;
+      if (number <= last) return number;
+      throw new InputError(
+        `there is no node ${number}: the last addNode made node ${last}. To begin with more nodes, set "nodes" above.`,
+      );
+    }
     if (number > this.needs.nodes && this.#namesAll)
       throw new InputError(
         `an earlier step names "all" nodes, and this one adds node ${number}. Add "nodes: ${number}" above.`,
@@ -154,7 +174,7 @@ export class Plan {
       if (typeof item === 'object')
         return this.forecast.objects.within(item.namespace, () => this.#nodeRunning(item, field));
       this.#namesAll ||= item === 'all' && !this.#hasCount;
-      return at([field], () => nodeNumbersOf(item, this.pools, this.needs.nodes).map((number) => this.node(number)));
+      return at([field], () => nodeNumbersOf(item, this.pools, this.numbers.length).map((number) => this.node(number)));
     });
     return [...new Set(numbers)];
   }
@@ -170,7 +190,7 @@ export class Plan {
     const found = forecast.objects.findMember(item.running) ?? this.pod(item.running, field);
     const [own] = found.nodes;
     if (own !== undefined && isBound(found)) return own;
-    if (this.needs.nodes === 1) return 1;
+    if (this.numbers.length === 1) return 1;
     const last = MOST.nodes + 1 + this.#running.lastIndexOf(name);
     if (last > MOST.nodes && !forecast.deletedNodes.has(last)) return last;
     const number = MOST.nodes + this.#running.push(name);

@@ -16,6 +16,7 @@ import { heartbeatOnKind, kindConfig } from './config.js';
 import { untilCrashLoop } from './crash-loop.js';
 import { checkImages, loadImages } from './images.js';
 import { preflight, versionOfImage } from './preflight.js';
+import { sizingOf } from './sizing.js';
 import { deleteHalfMadeCluster, deleteKindCluster, tool } from './tools.js';
 import { NoRelayError, relaySettingsOf, wireRelay } from './wire-relay.js';
 
@@ -155,6 +156,7 @@ export async function startKind(
       whyNoRelay,
       operatorHost: { folder, relaySettings: () => relaySettingsOf(engine, controlPlane, new URL(admin.server)) },
       setHealth,
+      sizing: simulatedNodes ? undefined : await sizingOf(engine, admin, workers, signal),
       failed: new AbortController().signal,
       controllerLog: async () => (await admin.transport.exchange({ method: 'GET', path: log, timeoutMs: 5000 })).body,
       saveLogs,

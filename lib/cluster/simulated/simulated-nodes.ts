@@ -65,27 +65,32 @@ export class SimulatedNodes implements NodeSupply {
     // The controller stops tainting in a zone where most nodes have failed, and rations it among the rest.
     // So nodes that will fail get zones of their own, each with as many again that stay healthy.
     const spares = willFail ? (asked ?? wanted.length) : 0;
-    const zones = wanted.map(({ labels }) => (willFail ? ownZone(label, labels) : {}));
-    const all: NodeTraits[] = [
-      ...wanted.map(({ labels, taints }, index) => ({
-        labels: { ...labels, ...zones[index], [RESERVATION_LABEL]: label },
-        taints,
-      })),
-      ...Array.from({ length: spares }, (_, index) => ({
-        labels: { ...zones[index % zones.length], [RESERVATION_LABEL]: 'spare' },
-        taints: [],
-      })),
-    ];
-    const nameOf = (index: number) => `${label}-node-${index + 1}`;
-    const release = async () => {
-      await Promise.all(all.map((_, index) => this.#remove(nameOf(index))));
+    const zoneOf = (labels: NodeTraits['labels']) => (willFail ? ownZone(label, labels) : {});
+    const names: string[] = [];
+    const register = (name: string, traits: NodeTraits, stop: AbortSignal) => {
+      names.push(name);
+      return this.#register(name, traits, stop);
     };
-    const outcomes = await Promise.allSettled(
-      all.map((traits, index) => this.#register(nameOf(index), traits, signal)),
-    );
+    let count = 0;
+    const add: NodeGrant['add'] = ({ labels, ...traits }, onNamed, stop) => {
+      const name = `${label}-node-${(count += 1)}`;
+      onNamed(name);
+      return register(name, { ...traits, labels: { ...labels, ...zoneOf(labels), [RESERVATION_LABEL]: label } }, stop);
+    };
+    const addSpare = (index: number) => {
+      const labels = { ...zoneOf(wanted[index % wanted.length]?.labels ?? {}), [RESERVATION_LABEL]: 'spare' };
+      return register(`${label}-spare-${index + 1}`, { labels, taints: [] }, signal);
+    };
+    const release = async () => {
+      await Promise.all(names.map((name) => this.#remove(name)));
+    };
+    const outcomes = await Promise.allSettled([
+      ...wanted.map((traits) => add(traits, () => undefined, signal)),
+      ...Array.from({ length: spares }, (_, index) => addSpare(index)),
+    ]);
     const nodes = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
     const refused = outcomes.find((outcome) => outcome.status === 'rejected');
-    if (!refused) return { nodes: nodes.slice(0, wanted.length), spares, release };
+    if (!refused) return { nodes: nodes.slice(0, wanted.length), spares, add, release };
     await release().catch(() => undefined);
     throw refused.reason;
   }

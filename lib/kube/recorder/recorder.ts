@@ -222,6 +222,11 @@ export class Recorder {
     return this.#scopes.ofNamespace(namespace);
   }
 
+  /** The same for a node that does not exist yet. */
+  addNode(recording: Recording, node: string): void {
+    this.#scopes.addNode(recording, node);
+  }
+
   watchOn<R extends keyof Watched>(resource: R): Watches[R] | undefined {
     return this.#watches?.[resource];
   }

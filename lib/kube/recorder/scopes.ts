@@ -16,15 +16,14 @@ export class Scopes {
 
   /** What it returns takes the recording out again. */
   add(recording: Recording, scope: Scope): () => void {
-    const keys = scope.nodes ?? [undefined];
     this.all.set(recording, scope);
     for (const key of scope.namespaces ?? [undefined]) this.#byNamespace.set(key, recording);
-    for (const key of keys) this.#byNode.set(key, recording);
+    for (const key of scope.nodes ?? [undefined]) this.#byNode.set(key, recording);
     return () => {
       this.all.delete(recording);
       this.onStranger.delete(recording);
       for (const [key, shown] of this.#byNamespace) if (shown === recording) this.#byNamespace.delete(key);
-      for (const key of keys) this.#byNode.delete(key);
+      for (const [key, shown] of this.#byNode) if (shown === recording) this.#byNode.delete(key);
     };
   }
 
@@ -33,6 +32,13 @@ export class Scopes {
     if (!scope?.namespaces) return;
     this.all.set(recording, { ...scope, namespaces: [...scope.namespaces, namespace] });
     this.#byNamespace.set(namespace, recording);
+  }
+
+  addNode(recording: Recording, node: string): void {
+    const scope = this.all.get(recording);
+    if (!scope?.nodes) return;
+    this.all.set(recording, { ...scope, nodes: [...scope.nodes, node] });
+    this.#byNode.set(node, recording);
   }
 
   ofNamespace(namespace?: string): Recording | undefined {

@@ -62,7 +62,7 @@ const ACTION = z.discriminatedUnion('verb', [
   entry('action', { id: number, ...TAINT_DEVICE_ACTION.shape }),
   // A write that should make no difference, such as a new annotation.
   action(['touch'], { object: text }),
-  action(['cordon', 'uncordon', 'delete-node'], { node: text }),
+  action(['cordon', 'uncordon', 'add-node', 'delete-node'], { node: text }),
   // It is answered when the node is empty, or refused when the drain gives up. Its evictions are actions too.
   action(['drain'], { node: text }),
   action(['set-health'], { node: text, health: NODE_HEALTH }),

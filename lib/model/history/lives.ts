@@ -41,6 +41,8 @@ export interface NodeLife extends NodeTraits {
   left: PodLife[];
   ready: NodeEntry['ready'];
   updates: number;
+  /** When the scenario asked for it, if it was not there from the start. */
+  addedAt?: number;
   /** When the scenario first made it fail, or deleted it. */
   failedByUsAt?: number;
   /** Each time that the scenario made it fail or recover. */

@@ -39,6 +39,7 @@ export class NodeIndex {
     if (action.verb === 'taint') this.times.own.sent(`node ${action.node}`, action);
     if (action.verb === 'cordon' || action.verb === 'uncordon')
       this.named(action.node).cordons.push({ at: action.at, cordoned: action.verb === 'cordon' });
+    if (action.verb === 'add-node') this.named(action.node).addedAt = action.at;
     if (action.verb !== 'set-health' && action.verb !== 'delete-node') return;
     const node = this.named(action.node);
     node.failedByUsAt ??= action.at;
@@ -71,7 +72,8 @@ export class NodeIndex {
         added.every((taint) => among(action.add, taint)) &&
         removed.every(({ taint }) => among(action.remove, taint)),
     );
-    const when = entry.initial ? LONG_AGO : (own ?? this.times.foreign(entry.at, entry.from));
+    const birth = node.addedAt !== undefined && node.updates === 0 ? { from: node.addedAt, to: entry.at } : undefined;
+    const when = entry.initial ? LONG_AGO : (own ?? birth ?? this.times.foreign(entry.at, entry.from));
     node.updates += 1;
     this.taintChanges += 1;
 

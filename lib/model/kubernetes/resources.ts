@@ -19,3 +19,10 @@ export function formatAmount(resource: string, amount: number): string {
   const power = Math.min(BINARY.length - 1, Math.floor(Math.log2(Math.max(1, amount)) / 10));
   return `${rounded(amount / 1024 ** power)}${BINARY[power] ?? ''} of ${resource}`;
 }
+
+/** Amounts as the API takes them. */
+export function quantitiesOf(amounts: Partial<Resources>): Record<string, string> {
+  const spell = (resource: string, amount = 0) =>
+    resource === 'cpu' ? `${Math.round(amount * 1000)}m` : `${Math.round(amount)}`;
+  return Object.fromEntries(Object.entries(amounts).map(([resource, amount]) => [resource, spell(resource, amount)]));
+}

@@ -24,7 +24,7 @@ export function placedAt(pods: readonly PodLife[], at: number): PodLife[] {
 export function couldHaveBeenOn(pod: PodLife, node: NodeLife): boolean {
   const { traits, created, bound } = pod;
   if (!bound || !wasScheduled(pod) || pod.pinnedTo || !selectsNode(traits, node)) return false;
-  if ((node.gone?.from ?? Infinity) <= bound.to) return false;
+  if ((node.gone?.from ?? Infinity) <= bound.to || (node.addedAt ?? 0) > bound.to) return false;
   const isTooBig = Object.entries(traits.requests ?? {}).some(([name, need]) => need > (node.allocatable[name] ?? 0));
   const avoided = (where: NodeLife) =>
     [created.to, bound.to].flatMap((at) => closuresOf(where, at)).filter(({ taint }) => repels(taint, pod));

@@ -82,7 +82,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     signal.throwIfAborted();
     return withoutRunning(env, job, { outcome: 'error', reason: messageOf(error) });
   }
-  const { namespaces, nodes, spares, clusterWide, giveBack } = allocation;
+  const { namespaces, nodes, addNode, spares, clusterWide, giveBack } = allocation;
   const namespace = namespaces.own;
   const onCluster = clusterArguments({ kubeconfig: cluster.kubeconfig, context: settings.context });
   const [within, all] = scenario.namespaces?.length ? [[], ['-A']] : [['-n', namespace], []];
@@ -109,6 +109,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
       recording,
       namespaces,
       nodes,
+      addNode,
       clusterWide,
       driver: env.driver,
       untilDevicesEvict: env.untilDevicesEvict,
@@ -133,7 +134,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     const dump = job.history.replace(/^histories/, 'dumps').replace(/l$/, '');
     return {
       ...result,
-      ...(await gatherEvidence(cluster, recorder, recording.timeline.namespaces.names, names, folder, dump)),
+      ...(await gatherEvidence(cluster, recorder, recording.timeline.namespaces.names, [...recording.timeline.nodes.keys()], folder, dump)),
     };
   } finally {
     const undo = async () => {

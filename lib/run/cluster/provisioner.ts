@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { ClusterWideObjects, NameLocks } from '../../cluster/cluster-wide.js';
-import type { NodeSupply, ReservedNode } from '../../cluster/node-supply.js';
+import type { NodeGrant, NodeSupply, ReservedNode } from '../../cluster/node-supply.js';
 import { namespaceLock, ScenarioNamespaces } from '../../cluster/scenario-namespaces.js';
 import { isBackground } from '../../install/background.js';
 import { markerOf, UNUSED } from '../../kube/marks.js';
@@ -16,6 +16,7 @@ import type { CleanupTracker } from './cleanup-tracker.js';
 export interface Allocation {
   namespaces: ScenarioNamespaces;
   nodes: ReservedNode[];
+  addNode: NodeGrant['add'];
   /** How many healthy nodes were added beside them. */
   spares: number;
   /** Only on a cluster that is the run's own. */
@@ -110,6 +111,7 @@ export class Provisioner {
       return {
         namespaces,
         nodes: grant.nodes.slice(0, count),
+        addNode: grant.add,
         spares: grant.spares ?? 0,
         clusterWide,
         giveBack,

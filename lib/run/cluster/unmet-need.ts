@@ -1,8 +1,10 @@
 import type { Cluster } from '../../cluster/cluster.js';
 import { optionsSetIn } from '../../cluster/flags/options.js';
 import type { Operators } from '../../cluster/operators/operators.js';
+import { formatAmount } from '../../model/kubernetes/resources.js';
 import { atLeast } from '../../model/kubernetes/version.js';
 import { type CheckedNeeds, needsWholeCluster } from '../../script/needs.js';
+import { nodesOf } from '../../script/node-pools.js';
 
 /** Why a scenario must be skipped on this cluster, if it must. */
 export function unmetNeed(needs: CheckedNeeds, cluster: Cluster, operators: Operators): string | undefined {
@@ -18,14 +20,28 @@ export function unmetNeed(needs: CheckedNeeds, cluster: Cluster, operators: Oper
   if (nodeFailure && workers && !setHealth)
     return "it makes a node fail, which is never done to an existing cluster's own nodes";
   if (kubelet === 'simulated' && workers)
-    return "it ends a pod's containers or deletes a node, which is done only on simulated nodes";
+    return "it ends a pod's containers, or it adds a node, deletes one or puts one under pressure, which is done only on simulated nodes";
   if (kubelet === 'real' && !workers) return 'it needs a real kubelet, and these nodes are simulated';
   if (needs.drains && cluster.lacksForDrains?.length)
     return `it drains, and this user lacks the permission to ${cluster.lacksForDrains.join(', ')}. The role evictest in docs/clusterrole.yaml grants that`;
   if (needsWholeCluster(needs) && kind !== 'embedded')
     return 'with "spareNodes: 0" its nodes must be the whole cluster, which only the embedded cluster allows';
   return [
+    workers && whyNoSize(needs, cluster),
     ...(needs.operators ?? []).map((name) => operators.whyNot(name, 'at-work')),
     ...(needs.faultsOf ?? []).map((name) => operators.whyNot(name, 'faults')),
   ].find(Boolean);
+}
+
+function whyNoSize({ pools }: CheckedNeeds, { sizing }: Cluster): string | undefined {
+  const sizes = nodesOf(pools).flatMap(({ size }) => Object.entries(size ?? {}));
+  if (sizes.length === 0) return undefined;
+  if (!sizing)
+    return "it gives its nodes a size, which is never done to an existing cluster's own nodes. Use --simulated-nodes";
+  const free: Record<string, number> = sizing.largest;
+  const [resource, amount = 0] = sizes.find(([name, wanted]) => wanted > (free[name] ?? 0)) ?? [];
+  return (
+    resource &&
+    `it needs a node with ${formatAmount(resource, amount)}, and kind's nodes have ${formatAmount(resource, free[resource] ?? 0)} free on this machine. Use --simulated-nodes`
+  );
 }

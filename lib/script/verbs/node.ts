@@ -1,4 +1,4 @@
-import type { ReservedNode } from '../../cluster/node-supply.js';
+import type { NodeGrant, NodeTraits, ReservedNode } from '../../cluster/node-supply.js';
 import { bystandersOn } from '../../kube/bystanders.js';
 import { now } from '../../support/clock.js';
 import { FENCE } from '../../kube/marks.js';
@@ -38,6 +38,24 @@ export function checkApplicable({ key }: Taint): void {
   throw new InputError(
     `The taint ${key} cannot be faked: the controller removes it from a healthy node within a second, so the test would check nothing. Make the node really fail instead: node.fail() in a script, failNode in a step file.`,
   );
+}
+
+/** Adds a node to the scenario's. `onNamed` must have it recorded, so that the history shows what it was born with. */
+export async function registerNode(
+  runtime: ScenarioRuntime,
+  add: NodeGrant['add'],
+  traits: NodeTraits,
+  onNamed: (name: string) => void,
+): Promise<ReservedNode> {
+  if (!add) throw new Skip('it adds a node, which evictest does only with simulated nodes');
+  let answer: ((refused: boolean) => unknown) | undefined;
+  const announce = (node: string) => {
+    onNamed(node);
+    answer = runtime.announce({ verb: 'add-node', node });
+  };
+  const reserved = await runtime.write(() => add(traits, announce, runtime.signal));
+  answer?.(false);
+  return reserved;
 }
 
 /** What the scenario and the cluster allow to be done to a node. */

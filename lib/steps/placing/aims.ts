@@ -1,6 +1,7 @@
 import { isEvicting, type RecordedOperator } from '../../model/history/operators.js';
 import type { Taint } from '../../model/kubernetes/taint.js';
 import type { NodeChoice } from '../../script/node-choice.js';
+import type { NodeOptions } from '../../script/node-pools.js';
 
 /** What a step does to the pods that are on some nodes. */
 export interface Disturbance {
@@ -31,6 +32,8 @@ export interface Mention extends Pods {
 export interface Aim {
   disturbs?: Disturbance;
   mentions?: Mention;
+  /** The node that it adds. */
+  adds?: NodeOptions;
 }
 
 /** The aim of a step that names a namespace beside its pods. */

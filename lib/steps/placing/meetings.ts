@@ -15,7 +15,11 @@ export class Meetings {
   /** The pods that no disturbance has met so far, and that another attempt is about. */
   readonly #missed = new Map<string, readonly PodLife[]>();
 
-  constructor(private readonly runtime: ScenarioRuntime) {}
+  constructor(
+    private readonly runtime: ScenarioRuntime,
+    /** The scheduler then goes by the room on each node, and not by chance alone. */
+    private readonly nodesHaveSizes: boolean,
+  ) {}
 
   /** Whether no attempt has yet met this target with the step of this index. */
   isOpen(index: number, target: Target): boolean {
@@ -35,7 +39,7 @@ export class Meetings {
     const { coverage } = reach;
     const mostTries =
       TRIES[runtime.hasRealNodes ? 'real' : 'simulated'] * Math.ceil(timeline.nodes.size / nodes.length);
-    const isSteered = () => [...timeline.pods.values()].some(({ traits }) => traits.isSteered);
+    const isSteered = () => this.nodesHaveSizes || [...timeline.pods.values()].some(({ traits }) => traits.isSteered);
     const [open, never, meant] = [[] as Target[], [] as Target[], [] as Target[]];
     for (const target of targets) {
       const meeting = meetingOf(index, target);

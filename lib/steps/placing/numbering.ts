@@ -1,5 +1,5 @@
 import type { NodeLife } from '../../model/history/lives.js';
-import type { NodePool } from '../../script/node-choice.js';
+import type { NodePool } from '../../script/node-pools.js';
 import type { Target } from './targets.js';
 
 /** Which node each number of a step file stands for. A number can stand for any free node of its pool. It never changes. */
@@ -12,7 +12,7 @@ export class Numbering {
   ) {}
 
   static of(nodes: readonly NodeLife[], pools: readonly NodePool[]): Numbering {
-    const poolAt = pools.flatMap(({ count }, pool) => Array<number>(count).fill(pool));
+    const poolAt = pools.flatMap(({ count = 1 }, pool) => Array<number>(count).fill(pool));
     return new Numbering(nodes, poolAt, new Map());
   }
 
@@ -39,6 +39,12 @@ export class Numbering {
   with(number: number, node: NodeLife | undefined): Numbering {
     if (!node || this.has(number)) return this;
     return new Numbering(this.nodes, this.poolAt, new Map(this.bound).set(number, node));
+  }
+
+  /** A new node has the next number, and no other node can stand for it. */
+  withAdded(node: NodeLife): Numbering {
+    const number = this.nodes.length + 1;
+    return new Numbering([...this.nodes, node], this.poolAt, new Map(this.bound).set(number, node));
   }
 
   /** Binds these numbers so that they meet as many of the targets as they can. `others` decide between equal nodes. */

@@ -10,10 +10,10 @@ import {
   itemsOf,
   type NodeChoice,
   nodeNumbersOf,
-  type NodePool,
   type RunningItem,
   titleOfRunning,
 } from '../../script/node-choice.js';
+import { type NodePool, sizeOf } from '../../script/node-pools.js';
 import { type Aim, type Disturbance, type Mention, type Pods, reachesPods } from './aims.js';
 import { Meetings } from './meetings.js';
 import { best, Numbering } from './numbering.js';
@@ -34,7 +34,9 @@ interface Steps {
  * step first needs it, and the numbers that will be disturbed get the nodes on which the pods are.
  */
 export class Placing {
-  readonly #nodes: ReadonlyMap<NodeLife, TestNode>;
+  readonly #nodes: Map<NodeLife, TestNode>;
+  /** Also one for each node that a step will add. */
+  readonly #pools: readonly NodePool[];
   /** Those that reach running pods come first. */
   readonly #disturbances: Indexed<Disturbance>[];
   /** The last of each that is alike. */
@@ -53,7 +55,9 @@ export class Placing {
     runtime.reach.leaveToSteps();
     this.#nodes = new Map(nodes.map((node) => [node.life, node]));
     this.#numbering = Numbering.of([...this.#nodes.keys()], steps.pools);
-    this.#meetings = new Meetings(runtime);
+    const first = steps.pools.length > 0 ? steps.pools : [{ count: nodes.length }];
+    this.#pools = [...first, ...steps.aims.flatMap(({ adds }) => adds ?? [])];
+    this.#meetings = new Meetings(runtime, this.#pools.some(sizeOf));
     const disturbances = steps.aims.flatMap(({ disturbs }, index) => (disturbs ? { ...disturbs, index } : []));
     this.#disturbances = disturbances.sort((a, b) => Number(this.#reaches(b)) - Number(this.#reaches(a)));
     const mentions = steps.aims.flatMap(({ mentions: one }, index) => (one ? { ...one, index } : []));
@@ -78,6 +82,11 @@ export class Placing {
     const nodes = this.nodes(disturbs.nodes).map(({ life }) => life);
     if (this.#reaches(disturbs)) this.#meetings.record(index, nodes, this.#targetsOf({ ...disturbs, index }), isChosen);
     return true;
+  }
+
+  add(node: TestNode): void {
+    this.#nodes.set(node.life, node);
+    this.#numbering = this.#numbering.withAdded(node.life);
   }
 
   /** Binds the numbers that this choice needs. */
@@ -133,7 +142,8 @@ export class Placing {
 
   #numbersIn(choice: NodeChoice = 1): number[] {
     const fixed = itemsOf(choice).filter((item) => typeof item !== 'object');
-    return nodeNumbersOf(fixed, this.steps.pools, this.#nodes.size);
+    const { size } = this.#nodes;
+    return nodeNumbersOf(fixed, this.#pools, size).filter((number) => number <= size);
   }
 
   #inOrder(

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { FAILURE_KEYS } from '../../model/kubernetes/default-tolerations.js';
 import {
   CORDON,
@@ -13,9 +14,10 @@ import {
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { needsWholeCluster } from '../../script/needs.js';
+import { checkNode } from '../../script/node-pools.js';
 import { checkApplicable, type TestNode } from '../../script/verbs/node.js';
 import { defineStep, noAim } from '../define-step.js';
-import { nodeChoice, nodes, oneOf, taintsIn, texts } from '../fields.js';
+import { NODE_TRAITS, nodeChoice, nodes, oneOf, taintsIn, texts } from '../fields.js';
 import type { NodeChoice } from '../../script/node-choice.js';
 import type { KubectlOptions } from '../pasted/kubectl-options.js';
 import type { Plan } from '../plan.js';
@@ -131,6 +133,28 @@ export const NODE_STEPS = {
     },
   ),
 
+  addNode: defineStep(
+    {
+      addNode: z
+        .strictObject(NODE_TRAITS, { error: 'a mapping of labels, taints, cpu, memory and pods, or {}' })
+        .describe('Adds a node, which is born with these labels, taints and size. It gets the next number.'),
+    },
+    {
+      kind: 'action',
+      logged: 'unknown',
+      example: "{ labels: { pool: web }, taints: ['agent-not-ready:NoSchedule'] }",
+      guide: 'drains.md#add-a-node',
+      traits: ({ addNode }) => ({ startsTimers: addNode.taints !== undefined }),
+      validate({ addNode }, plan) {
+        at(['addNode'], () => checkNode('A new node', addNode));
+        plan.needs.kubelet = 'simulated';
+        plan.addNode(addNode);
+      },
+      aim: ({ addNode }) => ({ adds: addNode }),
+      run: async ({ addNode }, { t, placing }) => placing.add(await t.addNode(addNode)),
+    },
+  ),
+
   deleteNode: defineStep(
     { deleteNode: nodeChoice.describe('Stops the kubelets of these nodes, and deletes their Node objects.') },
     {
@@ -238,7 +262,7 @@ function checkPresent(plan: Plan, number: number, selector: TaintSelector): void
 }
 
 /** `key` is that of the failure. With none, the nodes are healthy. */
-function planHealth({ forecast, needs }: Plan, numbers: number[], key?: string): void {
+function planHealth({ forecast, needs, numbers: all }: Plan, numbers: number[], key?: string): void {
   const { failedNodes } = forecast;
   needs.nodeFailure = true;
   for (const number of numbers) {
@@ -248,7 +272,7 @@ function planHealth({ forecast, needs }: Plan, numbers: number[], key?: string):
     else failedNodes.delete(number);
   }
   // While every node of a cluster has failed, its controller evicts from none.
-  const allFailed = needsWholeCluster(needs) && failedNodes.size + forecast.deletedNodes.size === needs.nodes;
+  const allFailed = needsWholeCluster(needs) && failedNodes.size + forecast.deletedNodes.size === all.length;
   for (const [number, failure] of failedNodes) {
     const taint = { key: failure, effect: 'NoExecute' } as const;
     if (allFailed) forecast.updateTaints(number, { remove: [taint] });

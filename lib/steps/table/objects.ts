@@ -9,7 +9,7 @@ import { Workload } from '../../script/verbs/workload.js';
 import { defineStep, noAim } from '../define-step.js';
 import { labels, namespace, nodes, objectName, pod, podName, text, tolerations, whole, withRole } from '../fields.js';
 import { checkLimit } from '../limits.js';
-import { checkLabels } from '../../script/node-choice.js';
+import { checkLabels } from '../../script/node-pools.js';
 import { deletePods } from '../pasted/delete-pods.js';
 import { SELECTION } from '../plan.js';
 import { at, eachAt, FieldError } from '../../input/field-error.js';

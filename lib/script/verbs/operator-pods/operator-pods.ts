@@ -41,6 +41,11 @@ export class OperatorPods {
     return (this.#admitting ??= this.#admit());
   }
 
+  /** For a node that the scenario has just added. */
+  async admitTo(node: NodeReservation): Promise<void> {
+    if (this.#admitting && this.parts.clusterWide) await this.#liftFence([node]);
+  }
+
   /** For a custom resource that was created after `since`. */
   async untilMade(title: string, since: number): Promise<void> {
     const { runtime, parts } = this;
@@ -62,14 +67,14 @@ export class OperatorPods {
     };
     recorder.listeners.pods.add(listener);
     await runtime.further.followOperators();
-    if (parts.clusterWide) await this.#liftFence();
+    if (parts.clusterWide) await this.#liftFence(parts.nodes);
     for (const pod of await recorder.readPods(runtime.namespaces, { signal })) this.#saw(pod);
   }
 
   /** The pods stay exactly as the operator made them, and its DaemonSets get pods too. */
-  async #liftFence(): Promise<void> {
-    const { runtime, parts } = this;
-    const lives = parts.nodes.map((node) => [node, runtime.timeline.nodes.get(node.name)] as const);
+  async #liftFence(nodes: readonly NodeReservation[]): Promise<void> {
+    const { runtime } = this;
+    const lives = nodes.map((node) => [node, runtime.timeline.nodes.get(node.name)] as const);
     const present = lives.filter(([, life]) => !life?.gone);
     const [began, change] = [now(), { add: [], remove: [FENCE] }];
     await Promise.all(
@@ -84,6 +89,7 @@ export class OperatorPods {
     if (metadata.deletionTimestamp) return;
     if (!spec?.nodeName && !this.parts.clusterWide) this.#letPassFence(pod);
     if (!spec?.nodeName || this.parts.nodes.some(({ name }) => name === spec.nodeName)) return;
+    if (this.runtime.timeline.nodes.get(spec.nodeName)?.addedAt !== undefined) return;
     const daemonSet = metadata.ownerReferences?.find(({ kind }) => kind === 'DaemonSet');
     if (!daemonSet) this.runtime.recording.doubt('interference', now(), this.#describeStray(pod));
     else
