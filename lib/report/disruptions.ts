@@ -81,6 +81,8 @@ export function happeningOfAction(
   }
   if (action.verb === 'taint' || action.verb === 'drain' || !('node' in action) || !shown(`Node/${action.node}`))
     return false;
+  if (action.verb === 'set-pressure')
+    return { word: 'health', text: `${action.node} reports ${action.pressure ?? 'no pressure'}` };
   if (action.verb !== 'set-health') return { word: action.verb.replace('-node', ''), text: action.node };
   const node = timeline.nodes.get(action.node);
   const caveat = node && action.health === 'silent' && quickFailureOf(node, action.at, timeline);

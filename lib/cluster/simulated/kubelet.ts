@@ -4,8 +4,9 @@ import type { Api } from '../../kube/client/api.js';
 import { FINISHES_ANNOTATION } from '../../kube/marks.js';
 import { NODE_LEASES, nodePath, type Pod, podsPath } from '../../kube/objects.js';
 import type { NodeHealth } from '../../model/history/entry.js';
+import type { Pressure } from '../../model/kubernetes/pressure.js';
 import { now } from '../../support/clock.js';
-import { simulatedStatus } from './node-status.js';
+import type { NodeResources } from './node-resources.js';
 import { type Pace, type Start, startAtOnce } from './pace.js';
 import {
   crashingStatus,
@@ -23,6 +24,9 @@ const STRATEGIC = { contentType: 'application/strategic-merge-patch+json' };
 
 /** Shared by all kubelets. A mass eviction would otherwise fill the connections that taints and probes need too. */
 const inTurn = pLimit(16);
+
+/** A controller replaces a refused pod at once. Without a pause, that loop would flood the control plane. */
+const REFUSAL_MS = 500;
 
 /** The longest delay that a timer takes. */
 const LONGEST_MS = 2 ** 31 - 1;
@@ -55,10 +59,6 @@ export class SimulatedKubelet {
   /** Without it, every pod starts and stops at once. */
   pace?: Pace;
   volumes?: VolumeManager;
-  /** Asked once about each new pod. It answers why the kubelet refuses the pod, if it does. */
-  admit?: (pod: Pod) => Failure | undefined;
-  /** What it reports of its node when it fails or recovers. */
-  nodeStatus = (ready: boolean): object => simulatedStatus(ready, this.api.version);
   #health: NodeHealth = 'healthy';
   #timer?: NodeJS.Timeout;
   /** By the pod's UID. */
@@ -67,6 +67,7 @@ export class SimulatedKubelet {
   constructor(
     private readonly api: Api,
     readonly node: string,
+    readonly resources: NodeResources,
     private readonly onError: (error: unknown) => void,
   ) {}
 
@@ -106,7 +107,7 @@ export class SimulatedKubelet {
   async setHealth(health: NodeHealth): Promise<void> {
     this.#health = health;
     if (health === 'silent') return;
-    await this.patchNodeStatus(this.nodeStatus(health === 'healthy'));
+    await this.patchNodeStatus(this.resources.status(health === 'healthy'));
     this.sync();
   }
 
@@ -115,11 +116,22 @@ export class SimulatedKubelet {
     await this.api.patch(`${nodePath(this.node)}/status`, { status });
   }
 
-  /** Ends a pod at once, as a kubelet does under pressure. The object stays, in the phase Failed. */
-  evict(uid: string, failure: Failure): void {
-    const worker = this.#workers.get(uid);
-    if (worker) worker.failure ??= failure;
-    this.sync(uid);
+  /** Reports these pressures, and no others. */
+  async setPressures(pressures: readonly Pressure[]): Promise<void> {
+    this.resources.pressures.clear();
+    for (const pressure of pressures) this.resources.pressures.add(pressure);
+    if (this.#health !== 'silent') await this.patchNodeStatus(this.resources.status(this.#health === 'healthy'));
+  }
+
+  /** Ends at once the pods that this pressure evicts, and answers with their UIDs. They stay, in the phase Failed. */
+  evictFor(pressure: Pressure): string[] {
+    return this.pods.flatMap((pod) => {
+      const [worker, failure] = [this.#workers.get(pod.metadata.uid), this.resources.evictionOf(pod, pressure)];
+      if (!worker || !failure || pod.metadata.deletionTimestamp) return [];
+      worker.failure = failure;
+      this.sync(pod.metadata.uid);
+      return pod.metadata.uid;
+    });
   }
 
   sawPod(pod: Pod, isGone: boolean): void {
@@ -149,8 +161,8 @@ export class SimulatedKubelet {
     const { pod } = worker;
     const isPending = pod.status?.phase === 'Pending';
     if (!worker.isAdmitted) {
-      worker.failure = isPending ? this.admit?.(pod) : undefined;
-      if (worker.failure) return this.sync(pod.metadata.uid);
+      worker.failure = isPending ? this.resources.refusalOf(pod, () => this.pods) : undefined;
+      if (worker.failure) return void this.#waitsUntil(now() + REFUSAL_MS, worker);
       worker.isAdmitted = true;
     }
     if (!worker.start && this.volumes) {

@@ -9,7 +9,7 @@ import { NOT_READY } from '../../model/kubernetes/taint.js';
 import type { Cluster } from '../cluster.js';
 import type { ReservedNode, NodeGrant, NodeRequest, NodeSupply, NodeTraits } from '../node-supply.js';
 import { SimulatedKubelet } from './kubelet.js';
-import { simulatedStatus } from './node-status.js';
+import { NodeResources } from './node-resources.js';
 import { ATTACHED_BY_CONTROLLER, type SimulatedVolumes } from './volumes.js';
 import { ownZone, whyNoTaint } from './zones.js';
 
@@ -95,9 +95,10 @@ export class SimulatedNodes implements NodeSupply {
     throw refused.reason;
   }
 
-  async #register(name: string, { labels, taints }: NodeTraits, signal: AbortSignal): Promise<ReservedNode> {
+  async #register(name: string, { labels, taints, size }: NodeTraits, signal: AbortSignal): Promise<ReservedNode> {
     const { api, heartbeatMs } = this.cluster;
     const record = newUndoRecord(this.run, [FENCE, ...taints], [RESERVATION_LABEL]);
+    const resources = new NodeResources(api.version, size);
     const manifest = {
       metadata: {
         name,
@@ -114,9 +115,9 @@ export class SimulatedNodes implements NodeSupply {
         },
       },
       spec: { taints: record.taints },
-      status: simulatedStatus(true, api.version),
+      status: resources.status(true),
     };
-    const kubelet = new SimulatedKubelet(api, name, this.onError);
+    const kubelet = new SimulatedKubelet(api, name, resources, this.onError);
     this.#kubelets.set(name, kubelet);
     this.volumes?.serve(kubelet);
     const node = await api.create<Node>(NODES, manifest, { signal });

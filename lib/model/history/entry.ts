@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DEVICE_RESOURCES } from '../kubernetes/device.js';
+import { PRESSURE_NAMES } from '../kubernetes/pressure.js';
 import { CALL, CONTROLLER_ID, RECORDED_OPERATOR, REPLY } from './call-entries.js';
 import { CLAIM, DEVICE_CLASS, DEVICES_UNREAD, SLICE, TAINT_DEVICE_ACTION, TAINT_RULE } from './device-entries.js';
 import { entry, flag, LABEL_SELECTOR, number, SPAN, TAINT, text, VENDOR_CLAIMS } from './fields.js';
@@ -66,6 +67,8 @@ const ACTION = z.discriminatedUnion('verb', [
   // It is answered when the node is empty, or refused when the drain gives up. Its evictions are actions too.
   action(['drain'], { node: text }),
   action(['set-health'], { node: text, health: NODE_HEALTH }),
+  // With none, the node is under pressure no longer.
+  action(['set-pressure'], { node: text, pressure: z.enum(PRESSURE_NAMES).optional() }),
   action(['create'], { pod: text, namespace: text.optional() }),
   action(['delete', 'tolerate'], { pod: text, uid: text }),
   // One request to the Eviction API.

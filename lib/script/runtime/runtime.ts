@@ -243,7 +243,7 @@ export class ScenarioRuntime {
    */
   async untilSchedulerKnows(): Promise<void> {
     const { actionEntries, nodes } = this.timeline;
-    const closedAt = actionEntries.findLast(({ verb }) => verb === 'cordon' || verb === 'taint')?.at;
+    const closedAt = actionEntries.findLast(({ verb }) => ['cordon', 'taint', 'set-pressure'].includes(verb))?.at;
     if (closedAt === undefined) return;
     const seenAt = Math.max(closedAt, ...[...nodes.values()].map((node) => node.standing.at(-1)?.arrived.to ?? 0));
     const knownAt = () => Delays.ofStalls(this.timeline).after(seenAt, SCHEDULER_LAG_MS);

@@ -6,7 +6,7 @@ import { nodePath } from '../../kube/objects.js';
 import { ReservationLost } from '../../kube/undo/reservation-lost.js';
 import type { NodeHealth } from '../../model/history/entry.js';
 import { InputError } from '../../support/input-error.js';
-import type { NodeLife } from '../../model/history/lives.js';
+import { hasEnded, type NodeLife } from '../../model/history/lives.js';
 import {
   formatTaint,
   isRemoval,
@@ -18,6 +18,7 @@ import {
   type TaintSelector,
   UNREACHABLE,
 } from '../../model/kubernetes/taint.js';
+import { isPressure, type Pressure, PRESSURES } from '../../model/kubernetes/pressure.js';
 import { conclude } from '../runtime/conclude.js';
 import { drainNodes } from './drain/drain-nodes.js';
 import type { DrainOptions } from './drain/evict-pods.js';
@@ -161,10 +162,14 @@ export class TestNode {
    * Its kubelet falls silent, or reports that it is not ready. Resolves when the controller has put on the matching
    * NoExecute taint, with the moment of that. Where too many nodes have failed for it to do so, the NoSchedule taint
    * counts instead. The scenario needs `nodeFailure`.
+   *
+   * With `disk-pressure` or `memory-pressure`, a simulated kubelet reports that, and evicts the pods that request none
+   * of that resource. This needs no `nodeFailure`.
    */
-  async fail(how: 'silent' | 'not-ready' = 'silent'): Promise<Moment> {
+  async fail(how: 'silent' | 'not-ready' | Pressure = 'silent'): Promise<Moment> {
+    if (isPressure(how)) return this.#putUnder(how);
     const key = { silent: UNREACHABLE, 'not-ready': NOT_READY }[how];
-    if (!key) throw new InputError(`A node fails as 'silent' or 'not-ready', not as ${JSON.stringify(how)}.`);
+    if (!key) throw new InputError(`A node fails as 'silent', 'not-ready', 'disk-pressure' or 'memory-pressure', not as ${JSON.stringify(how)}.`);
     const { runtime, reserved } = this;
     const find = (effect: Taint['effect']) => this.life.standing.find(({ taint }) => selects({ key, effect }, taint));
     const isTainted = () => find('NoExecute') !== undefined;
@@ -176,8 +181,15 @@ export class TestNode {
     return (find('NoExecute') ?? find('NoSchedule'))?.arrived ?? { from: runtime.now(), to: runtime.now() };
   }
 
-  /** Its kubelet is well again. Resolves when the controller has lifted its NoExecute taints. */
+  /** Its kubelet is well again. Resolves when the controller has lifted its NoExecute taints, and those of a pressure. */
   async recover(): Promise<void> {
+    const { kubelet } = this.reserved;
+    if (kubelet?.resources.pressures.size) {
+      const isLifted = () => Object.values(PRESSURES).every(({ taint }) => !this.#has(taint));
+      await this.runtime.act({ verb: 'set-pressure', node: this.name }, () => kubelet.setPressures([]));
+      await this.#untilNoticed(isLifted, 'loses its pressure taints');
+    }
+    if (kubelet?.health === 'healthy' && !this.rights.mayFail) return;
     const ailing = ({ taint }: { taint: Taint }) =>
       taint.effect === 'NoExecute' && (taint.key === NOT_READY || taint.key === UNREACHABLE);
     await this.#setHealth(
@@ -195,6 +207,35 @@ export class TestNode {
     if (!setHealth || !this.rights.mayFail)
       throw new InputError('To make a node fail, declare needs: { nodeFailure: true }.');
     await runtime.act({ verb: 'set-health', node: this.name, health }, () => setHealth(health));
+    await this.#untilNoticed(noticed, expected);
+  }
+
+  async #putUnder(pressure: Pressure): Promise<Moment> {
+    const [{ runtime, name }, { kubelet }, { taint }] = [this, this.reserved, PRESSURES[pressure]];
+    if (!kubelet) throw new Skip('it puts a node under pressure, which evictest does only to simulated nodes');
+    if (kubelet.health !== 'healthy')
+      throw new InputError(`${name} has failed, so its kubelet cannot act on ${pressure}. Recover it first.`);
+    const { moment } = await runtime.act({ verb: 'set-pressure', node: name, pressure }, () =>
+      kubelet.setPressures([...kubelet.resources.pressures, pressure]),
+    );
+    await this.#untilNoticed(() => this.#has(taint), `gets the taint ${formatTaint(taint)}`);
+    await runtime.untilSchedulerKnows();
+    const [began, evicted] = [now(), kubelet.evictFor(pressure).flatMap((uid) => runtime.timeline.pods.get(uid) ?? [])];
+    await runtime.untilSeen('pods', () => evicted.every((pod) => (pod.endedAt ?? pod.deletedAt) !== undefined), began);
+    const { resource } = PRESSURES[pressure];
+    if ([...this.life.pods].some((pod) => !hasEnded(pod) && pod.traits.requests?.[resource]))
+      runtime.note(
+        `The pods that request ${resource} were not evicted under ${pressure}. A real kubelet also evicts a pod that uses more than it requests.`,
+      );
+    return { from: moment.from, to: runtime.now() };
+  }
+
+  #has(selector: TaintSelector): boolean {
+    return this.life.standing.some(({ taint }) => selects(selector, taint));
+  }
+
+  async #untilNoticed(noticed: () => boolean, expected: string): Promise<void> {
+    const { runtime } = this;
     const passed = await runtime.until(noticed, runtime.allow(NOTICE_MS));
     const observed = `its taints at the end of the wait: ${this.taints.join(', ')}`;
     if (!passed) conclude(runtime, { check: 'nodeHealth', passed, subject: `node ${this.name}`, expected, observed });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { FAILURE_KEYS } from '../../model/kubernetes/default-tolerations.js';
+import { isPressure, type Pressure, PRESSURE_NAMES, PRESSURES } from '../../model/kubernetes/pressure.js';
 import {
   CORDON,
   formatTaint,
@@ -105,8 +106,8 @@ export const NODE_STEPS = {
 
   failNode: defineStep(
     {
-      failNode: oneOf('silent', 'not-ready').describe(
-        "Makes a node's kubelet fall silent or report that it is not ready, and waits for the controller's taint.",
+      failNode: oneOf('silent', 'not-ready', ...PRESSURE_NAMES).describe(
+        "Makes a node's kubelet fall silent, report that it is not ready, or report a pressure and evict pods. It waits for the controller's taint.",
       ),
       node: nodes,
     },
@@ -114,8 +115,11 @@ export const NODE_STEPS = {
       kind: 'action',
       logged: 'unknown',
       example: 'silent',
-      validate: (step, plan) =>
-        planHealth(plan, livingNodes(plan, step.node, 'node'), step.failNode === 'silent' ? UNREACHABLE : NOT_READY),
+      validate({ failNode, node }, plan) {
+        const numbers = livingNodes(plan, node, 'node');
+        if (isPressure(failNode)) planPressure(plan, numbers, failNode);
+        else planHealth(plan, numbers, failNode === 'silent' ? UNREACHABLE : NOT_READY);
+      },
       aim: ({ node }) => ({ disturbs: { nodes: node } }),
       run: (step, runtime) => onEach(runtime, step.node, (node) => node.fail(step.failNode)),
     },
@@ -128,7 +132,13 @@ export const NODE_STEPS = {
       logged: 'unknown',
       example: '1',
       aim: noAim,
-      validate: (step, plan) => planHealth(plan, livingNodes(plan, step.recoverNode, 'recoverNode')),
+      validate(step, plan) {
+        const [{ forecast }, numbers] = [plan, livingNodes(plan, step.recoverNode, 'recoverNode')];
+        const remove = Object.values(PRESSURES).map(({ taint }) => taint);
+        const isUnderPressure = numbers.some((number) => remove.some((taint) => forecast.hasTaint(number, taint)));
+        for (const number of numbers) forecast.updateTaints(number, { remove });
+        if (!isUnderPressure || forecast.failedNodes.size > 0) planHealth(plan, numbers);
+      },
       run: (step, runtime) => onEach(runtime, step.recoverNode, (node) => node.recover()),
     },
   ),
@@ -259,6 +269,18 @@ function checkPresent(plan: Plan, number: number, selector: TaintSelector): void
     ? ' From a real node of an existing cluster, a step removes only the taints that the file applied.'
     : '';
   throw new InputError(`${plan.titleOf(number)} has no taint ${formatTaint(selector)} at this step.${fix}${limit}`);
+}
+
+function planPressure(plan: Plan, numbers: number[], pressure: Pressure): void {
+  plan.needs.kubelet = 'simulated';
+  for (const number of numbers) {
+    if (plan.forecast.failedNodes.has(number))
+      throw new InputError(
+        `${plan.titleOf(number)} has failed, so its kubelet cannot act on ${pressure}. Recover it first.`,
+      );
+    plan.forecast.updateTaints(number, { add: [PRESSURES[pressure].taint] });
+    loseTrackOfPodsOn(number, plan);
+  }
 }
 
 /** `key` is that of the failure. With none, the nodes are healthy. */
