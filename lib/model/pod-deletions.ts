@@ -1,4 +1,4 @@
-import type { PodLife } from './history/lives.js';
+import { type PodLife, wasEvictedByKubelet } from './history/lives.js';
 import type { Timeline } from './history/timeline.js';
 import { EVICTION_API_REASON, setsCondition } from './kubernetes/disruption-target.js';
 import { CONTROLLERS } from './rules/deadlines/evictors.js';
@@ -19,6 +19,7 @@ export const DELETER_BY_REASON = new Map<string | undefined, DeleterKind>([
 /** Why a pod was deleted that no taint evicted, where the scenario's own steps make that plain. */
 export function plainCauseOf(pod: PodLife, timeline: Timeline): string | undefined {
   const { node, finishedByUsAt, phaseWhenDeleted, disruption, deletedAt = 0 } = pod;
+  if (wasEvictedByKubelet(pod)) return 'after its kubelet had evicted it';
   if (finishedByUsAt !== undefined || phaseWhenDeleted === 'Succeeded') return 'after it had finished';
   const { lagBudgetMs } = timeline.start;
   const wasScaledDown = timeline.workloads

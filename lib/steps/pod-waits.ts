@@ -1,4 +1,4 @@
-import type { PodLife } from '../model/history/lives.js';
+import { type PodLife, removedAt } from '../model/history/lives.js';
 import { nextDueAt } from '../model/waits.js';
 import { timeToConverge } from '../script/runtime/conclude.js';
 import { TestPod, VANISH_MS } from '../script/verbs/pod.js';
@@ -15,7 +15,8 @@ export async function untilLeft(steps: StepRuntime, moment: 'evicted' | 'gone', 
   const { runtime, lives } = steps.subject(name);
   const [awaited, since] = [steps.awaited[moment], steps.lastDisruption.moment?.from ?? -Infinity];
   const open = lives().filter(({ uid, goneAt = Infinity }) => !awaited.has(uid) && goneAt > since);
-  const isDeleted = ({ deletedAt = -Infinity }: PodLife) => deletedAt > (moment === 'gone' ? -Infinity : since);
+  const isDeleted = (pod: PodLife) =>
+    moment === 'gone' ? pod.deletedAt !== undefined : (removedAt(pod) ?? -Infinity) > since;
   const hit = open.filter((pod) => pod.created.to <= since && (isDeleted(pod) || isDue(pod, runtime)));
   const found = hit.length > 0 || moment === 'evicted' ? hit : open.filter(isDeleted);
   const pods =

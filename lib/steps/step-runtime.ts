@@ -21,7 +21,7 @@ import { StepDevices } from './step-devices.js';
 import type { StepFacts } from './traits.js';
 import { convergeMs, timeToConverge } from '../script/runtime/conclude.js';
 import { nextDueAt } from '../model/waits.js';
-import type { PodLife } from '../model/history/lives.js';
+import { type PodLife, removedAt } from '../model/history/lives.js';
 
 interface CreatedObject extends KindAndName {
   object: TestPod | Workload;
@@ -151,7 +151,7 @@ export class StepRuntime {
     const { timeline } = runtime;
     const since = (type === 'pod' ? undefined : this.lastDisruption.moment?.from) ?? -Infinity;
     const isLeaving = (pod: PodLife) =>
-      pod.deletedAt === undefined ? nextDueAt(pod, timeline) < timeline.timeoutAt : pod.deletedAt > since;
+      removedAt(pod) === undefined ? nextDueAt(pod, timeline) < timeline.timeoutAt : (removedAt(pod) ?? since) > since;
     const [soon, last] = [timeToConverge(runtime), timeline.timeoutAt - convergeMs(runtime)];
     return runtime.until(() => lives().some(isLeaving), hasDeadline(subject) ? () => last : soon);
   }

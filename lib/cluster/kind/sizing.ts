@@ -48,7 +48,11 @@ export async function sizingOf(engine: string, api: Api, workers: string[], sign
     const offer = (resource: keyof Amounts) => Math.min(whole[resource], (size[resource] ?? Infinity) + own[resource]);
     const wanted = { cpu: offer('cpu'), memory: Math.round(offer('memory')), pods: offer('pods') };
     const systemReserved = quantitiesOf({ cpu: whole.cpu - wanted.cpu, memory: whole.memory - wanted.memory });
-    await restart(node, JSON.stringify({ ...(load(original) as object), systemReserved, maxPods: wanted.pods }), wanted);
+    await restart(
+      node,
+      JSON.stringify({ ...(load(original) as object), systemReserved, maxPods: wanted.pods }),
+      wanted,
+    );
   };
   return { largest: { cpu: free('cpu'), memory: free('memory'), pods: free('pods') }, set };
 }

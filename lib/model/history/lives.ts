@@ -3,6 +3,7 @@ import type { BudgetEntry, NodeEntry, NodeTraits, PodTraits, WorkloadEntry } fro
 import type { Deleter } from './deleters.js';
 import { type Namespaced, shownName } from './namespace-index.js';
 import type { Span } from './span.js';
+import { EVICTED } from '../kubernetes/pressure.js';
 import type { Labels } from '../kubernetes/selector.js';
 import type { PlacedTaint } from '../kubernetes/taint.js';
 import type { Toleration } from '../kubernetes/toleration.js';
@@ -177,6 +178,16 @@ export function isBlind({ source }: StallEntry): boolean {
 /** Whether the node is there, and is ready. */
 export function isWorking(node?: NodeLife): boolean {
   return node?.ready === 'True' && !node.gone;
+}
+
+/** Such a pod is not deleted. It stays, in the phase Failed. */
+export function wasEvictedByKubelet({ trouble }: PodLife): boolean {
+  return trouble?.startsWith(`${EVICTED}:`) === true;
+}
+
+/** When it was deleted, or when its kubelet evicted it. */
+export function removedAt(pod: PodLife): number | undefined {
+  return wasEvictedByKubelet(pod) ? pod.endedAt : pod.deletedAt;
 }
 
 export function hasEnded({ phase }: PodLife): boolean {

@@ -23,8 +23,3 @@ export const EVICTED = 'Evicted';
 export function isPressure(word: string): word is Pressure {
   return Object.hasOwn(PRESSURES, word);
 }
-
-/** Such a pod is not deleted. It stays in the phase Failed. */
-export function wasEvictedByKubelet({ trouble }: { trouble?: string }): boolean {
-  return trouble?.startsWith(`${EVICTED}:`) === true;
-}

@@ -1,7 +1,7 @@
 import { inSeconds } from '../../support/duration.js';
 import { isAbout, shownName } from '../history/namespace-index.js';
 import { operatorThatDeleted } from '../history/deleting-calls.js';
-import type { PodLife } from '../history/lives.js';
+import { type PodLife, wasEvictedByKubelet } from '../history/lives.js';
 import type { Timeline } from '../history/timeline.js';
 import { evictingTaintsOf } from '../rules/deadlines/evictors.js';
 import { whyPending } from './pending-words.js';
@@ -37,6 +37,8 @@ export function describeDeletion(pod: PodLife, timeline: Timeline): string {
 /** The words that follow a pod's name, such as "is Running on worker-1". */
 export function describePod(pod: PodLife, timeline: Timeline): string {
   const { node, phase, ready, trouble } = pod;
+  if (wasEvictedByKubelet(pod))
+    return `was evicted by its kubelet at ${inSeconds(pod.endedAt ?? timeline.now)} (${trouble ?? ''})`;
   if (pod.deletedAt !== undefined)
     return `${describeDeletion(pod, timeline)}${pod.goneAt === undefined ? ', and is still Terminating' : ''}`;
   if (phase === 'Pending' || !node) return `is Pending, ${whyPending(pod, timeline)}`;

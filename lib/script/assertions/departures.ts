@@ -1,4 +1,4 @@
-import type { PodLife } from '../../model/history/lives.js';
+import { type PodLife, removedAt, wasEvictedByKubelet } from '../../model/history/lives.js';
 import { nextDueAt } from '../../model/waits.js';
 import { describePod, listPods, wasDeletedByScenario } from '../../model/workloads/pod-state.js';
 import { inSeconds } from '../../support/duration.js';
@@ -17,7 +17,12 @@ export interface DepartureOptions extends Timing {
 export function evicted(subject: Subject, given?: DepartureOptions | string): Promise<void> {
   const { timeline } = subject.runtime;
   const isOurs = (pod: PodLife) => wasDeletedByScenario(pod, timeline);
-  return leave(subject, 'evicted', given, (pod) => pod.deletedAt !== undefined && !isOurs(pod));
+  return leave(
+    subject,
+    'evicted',
+    given,
+    (pod) => wasEvictedByKubelet(pod) || (pod.deletedAt !== undefined && !isOurs(pod)),
+  );
 }
 
 export function gone(subject: Subject, given?: DepartureOptions | string): Promise<void> {
@@ -88,13 +93,14 @@ export function departingPods(subject: Subject, check: 'evicted' | 'gone', optio
   // A pod that was Terminating was there too: it is what an out-of-service taint is for.
   const wasThere = (pod: PodLife) =>
     (pod.bound?.to ?? Infinity) <= since && ((isReplaced(pod) ? pod.deletedAt : pod.goneAt) ?? Infinity) > since;
-  const before = subject.lives().filter((pod) => isThere(pod) && wasThere(pod));
+  const hadFailed = (pod: PodLife) => wasEvictedByKubelet(pod) && (removedAt(pod) ?? Infinity) <= since;
+  const before = subject.lives().filter((pod) => isThere(pod) && wasThere(pod) && !hadFailed(pod));
   let after: PodLife[] = [];
   return () => {
     // A rollout deletes the old pods some time after its step, so this may change while an expectation waits.
     if (!before.every(isReplaced)) return before;
     if (after.length === 0)
-      after = subject.lives().filter((pod) => isThere(pod) && (pod.deletedAt ?? Infinity) > since && !isReplaced(pod));
+      after = subject.lives().filter((pod) => isThere(pod) && (removedAt(pod) ?? Infinity) > since && !isReplaced(pod));
     return after.length > 0 ? after : before;
   };
 }

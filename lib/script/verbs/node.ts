@@ -169,7 +169,10 @@ export class TestNode {
   async fail(how: 'silent' | 'not-ready' | Pressure = 'silent'): Promise<Moment> {
     if (isPressure(how)) return this.#putUnder(how);
     const key = { silent: UNREACHABLE, 'not-ready': NOT_READY }[how];
-    if (!key) throw new InputError(`A node fails as 'silent', 'not-ready', 'disk-pressure' or 'memory-pressure', not as ${JSON.stringify(how)}.`);
+    if (!key)
+      throw new InputError(
+        `A node fails as 'silent', 'not-ready', 'disk-pressure' or 'memory-pressure', not as ${JSON.stringify(how)}.`,
+      );
     const { runtime, reserved } = this;
     const find = (effect: Taint['effect']) => this.life.standing.find(({ taint }) => selects({ key, effect }, taint));
     const isTainted = () => find('NoExecute') !== undefined;

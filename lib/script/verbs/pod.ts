@@ -5,7 +5,7 @@ import { type Pod, podsPath } from '../../kube/objects.js';
 import type { KubeObject } from '../../input/objects.js';
 import { podSpecOf } from '../../input/pod-spec.js';
 import { InputError } from '../../support/input-error.js';
-import { labelOf, type PodLife, tolerationsOf } from '../../model/history/lives.js';
+import { labelOf, type PodLife, tolerationsOf, wasEvictedByKubelet } from '../../model/history/lives.js';
 import { evictionExpectedBy } from '../../model/waits.js';
 import { ORPHANS_GO_MS } from '../../model/kubernetes/pod-collector.js';
 import { type Toleration, withEdits } from '../../model/kubernetes/toleration.js';
@@ -159,7 +159,7 @@ export class TestPod {
     const soon = runtime.allow(runtime.budgetMs + (this.life.node?.gone ? ORPHANS_GO_MS : 0));
     if (
       await runtime.until(
-        () => this.deleted,
+        () => this.deleted || wasEvictedByKubelet(this.life),
         () => (this.#dueBy() === Infinity ? soon() : this.#dueBy()),
       )
     )
