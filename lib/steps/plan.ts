@@ -14,13 +14,7 @@ import { RoundedScale, TimeScale } from '../install/time-scale.js';
 import { DevicePlan } from './device-plan.js';
 import { Forecast, type ForecastObject, isBound, type NewObject } from './forecast.js';
 import { checkLimit, MOST } from './limits.js';
-import {
-  itemsOf,
-  type NodeChoice,
-  nodeNumbersOf,
-  type RunningItem,
-  titleOfRunning,
-} from '../script/node-choice.js';
+import { itemsOf, type NodeChoice, nodeNumbersOf, type RunningItem, titleOfRunning } from '../script/node-choice.js';
 import { referenceIn } from './references.js';
 import { at, FieldError } from '../input/field-error.js';
 import { podSpecOf } from '../input/pod-spec.js';

@@ -134,7 +134,14 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     const dump = job.history.replace(/^histories/, 'dumps').replace(/l$/, '');
     return {
       ...result,
-      ...(await gatherEvidence(cluster, recorder, recording.timeline.namespaces.names, [...recording.timeline.nodes.keys()], folder, dump)),
+      ...(await gatherEvidence(
+        cluster,
+        recorder,
+        recording.timeline.namespaces.names,
+        [...recording.timeline.nodes.keys()],
+        folder,
+        dump,
+      )),
     };
   } finally {
     const undo = async () => {

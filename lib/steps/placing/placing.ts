@@ -6,13 +6,7 @@ import { InputError } from '../../support/input-error.js';
 import type { Subject } from '../../script/assertions/subject.js';
 import type { TestNode } from '../../script/verbs/node.js';
 import type { ScenarioRuntime } from '../../script/runtime/runtime.js';
-import {
-  itemsOf,
-  type NodeChoice,
-  nodeNumbersOf,
-  type RunningItem,
-  titleOfRunning,
-} from '../../script/node-choice.js';
+import { itemsOf, type NodeChoice, nodeNumbersOf, type RunningItem, titleOfRunning } from '../../script/node-choice.js';
 import { type NodePool, sizeOf } from '../../script/node-pools.js';
 import { type Aim, type Disturbance, type Mention, type Pods, reachesPods } from './aims.js';
 import { Meetings } from './meetings.js';
