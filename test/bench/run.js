@@ -2,6 +2,7 @@
 // Run it on an otherwise idle machine.
 import { availableParallelism } from 'node:os';
 import { benchAudit } from './audit.js';
+import { benchCharts } from './charts.js';
 import { benchExplain } from './explain.js';
 import { benchExplainInput } from './explain-input.js';
 import { benchFalseAlarms, benchFalseAlarmsBusy, benchPlanted, benchPlantedBusy } from './false-alarms.js';
@@ -23,6 +24,7 @@ const PARTS = {
   lag: benchLagError,
   relay: benchRelay,
   mass: benchMassEviction,
+  charts: benchCharts,
   judge: benchJudge,
   audit: benchAudit,
   explain: benchExplain,
