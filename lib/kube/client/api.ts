@@ -20,6 +20,8 @@ export interface RequestSettings {
   onWarning?: (warning: string) => void;
   /** How long to keep trying a server that is busy or away. */
   patienceMs?: number;
+  /** How long one try may take, if not the usual time. */
+  timeoutMs?: number;
   /** It is slow by its size, or nothing waits for it, so its time is no sign of a stall. */
   untimed?: boolean;
 }
@@ -129,7 +131,7 @@ export class Api {
     const { body, contentType, query, onWarning, patienceMs = PATIENCE_MS } = settings;
     const timeoutMs = this.#hurry.signal.aborted
       ? 3000
-      : Math.min(patienceMs + 5000, method === 'GET' ? 30_000 : 10_000);
+      : (settings.timeoutMs ?? Math.min(patienceMs + 5000, method === 'GET' ? 30_000 : 10_000));
     const [began, call] = [now(), { method, path: withQuery(path, query), body, contentType, timeoutMs, onConnect }];
     const reply = await this.transport.exchange(call);
     this.link.answeredIn(now() - began);

@@ -5,6 +5,7 @@ import type { Attempt, Result } from '../../history/results.js';
 import { judge } from '../../model/judge.js';
 import { isRed, type WorkloadSummary } from '../../model/verdict.js';
 import { Coverage } from '../../script/runtime/coverage.js';
+import { groupBy } from '../../support/group-by.js';
 
 /** Each attempt meets something new, so there are more only where the workloads have new names each time. */
 const MOST_ATTEMPTS = 200;
@@ -64,7 +65,7 @@ export class FurtherAttempts {
     ];
     return {
       ...worst,
-      ...(worst.workloads && { workloads: worst.workloads.map((own) => hardestHit(own, all)) }),
+      ...(worst.workloads && { workloads: hardestHit(worst.workloads, all) }),
       seconds: Math.round(all.reduce((sum, one) => sum + one.seconds, 0) * 100) / 100,
       attempts: [...attempts.filter((one) => one.history !== worst.history), ...last.attempts],
     };
@@ -77,13 +78,13 @@ function rankOf(result: Result): number {
 }
 
 /** A workload's line is that of the attempt which met it. The line of the worst attempt comes first where they are equal. */
-function hardestHit(own: WorkloadSummary, results: readonly Result[]): WorkloadSummary {
-  return results
-    .flatMap(({ workloads = [] }) => workloads)
-    .filter(({ kind, name }) => kind === own.kind && name === own.name)
-    .reduce(
-      (first, next) =>
-        (next.ready.last - first.ready.last || next.ready.least - first.ready.least) < 0 ? next : first,
-      own,
-    );
+function hardestHit(lines: readonly WorkloadSummary[], results: readonly Result[]): WorkloadSummary[] {
+  const keyOf = ({ namespace, kind, name }: WorkloadSummary) => `${namespace ?? ''}/${kind}/${name}`;
+  const byWorkload = groupBy(
+    results.flatMap(({ workloads = [] }) => workloads),
+    keyOf,
+  );
+  const harder = (first: WorkloadSummary, next: WorkloadSummary) =>
+    (next.ready.last - first.ready.last || next.ready.least - first.ready.least) < 0 ? next : first;
+  return lines.map((own) => byWorkload.get(keyOf(own))?.reduce(harder, own) ?? own);
 }

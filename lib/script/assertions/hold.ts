@@ -6,6 +6,7 @@ import { nextDueAt } from '../../model/waits.js';
 import { inSeconds, inWords } from '../../support/duration.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 import { conclude } from '../runtime/conclude.js';
+import { untilPaced } from '../runtime/paced.js';
 import { aboutSubject, type Subject } from './subject.js';
 import { limitOf, type Timing } from './timing.js';
 
@@ -49,16 +50,16 @@ export async function hold(subject: Subject, state: State, timing: Timing): Prom
   let objection: Objection | undefined;
   let trueSince: number | undefined;
   while (trueSince === undefined) {
-    objection = await lookUntil(runtime, state, (found) => !found || !!found.final, limit);
+    objection = await untilDecided(runtime, state, limit);
     if (objection) break;
     const from = runtime.now();
     const confirmedAt = immediate ? undefined : state.confirmedAt?.(limit);
-    objection = confirmedAt && (await lookUntil(runtime, state, Boolean, confirmedAt));
+    objection = confirmedAt && (await untilBroken(runtime, state, confirmedAt));
     if (!objection) trueSince = from;
     else if (runtime.now() >= limit()) break;
   }
   const until = trueSince === undefined ? Math.max(limit(), began + forMs) : trueSince + forMs;
-  if (trueSince !== undefined && forMs > 0) objection = await lookUntil(runtime, state, Boolean, () => until);
+  if (trueSince !== undefined && forMs > 0) objection = await untilBroken(runtime, state, () => until);
 
   if (state.again && !objection) return;
 
@@ -82,17 +83,26 @@ export async function hold(subject: Subject, state: State, timing: Timing): Prom
   });
 }
 
-/** Looks after every change, so that a state which lasts for one entry of the history is seen. */
-async function lookUntil(
+/** Waits until the state is true, or can no longer come true. */
+async function untilDecided(
   runtime: ScenarioRuntime,
   state: State,
-  isOver: (objection?: Objection) => boolean,
   deadline: () => number,
 ): Promise<Objection | undefined> {
   let objection: Objection | undefined;
-  return (await runtime.until(() => isOver((objection = state.objection())), deadline, state.again))
-    ? objection
-    : state.objection();
+  const isDecided = () => !(objection = state.objection()) || !!objection.final;
+  return (await untilPaced(runtime, isDecided, deadline, state.again)) ? objection : state.objection();
+}
+
+/** Looks after every change, so that an objection which lasts for one entry of the history is seen. */
+async function untilBroken(
+  runtime: ScenarioRuntime,
+  state: State,
+  deadline: () => number,
+): Promise<Objection | undefined> {
+  let objection: Objection | undefined;
+  const isBroken = () => !!(objection = state.objection());
+  return (await runtime.until(isBroken, deadline, state.again)) ? objection : state.objection();
 }
 
 /** A failure about a pod that the deadline rule blames too is counted once, so any other pod comes first. */

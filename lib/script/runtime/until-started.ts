@@ -3,14 +3,14 @@ import { podSpecOf } from '../../input/pod-spec.js';
 import type { PodLife } from '../../model/history/lives.js';
 import { availabilityOf } from '../../model/workloads/availability.js';
 import { InputError } from '../../support/input-error.js';
+import { pauseMsOf, untilPaced } from './paced.js';
 import type { ScenarioRuntime } from './runtime.js';
 import { type Obstacle, obstacleOf, refusalOf } from './obstacles.js';
 
 export const START_MS = 90_000;
 /** Working out why a pod is Pending costs too much to do at each of a thousand changes. */
 const LOOK_MS = 100;
-/** It takes longer with more pods. A pause of so many times its cost keeps its share of the time fixed. */
-const LOOK_SPACING = 20;
+const LOOK_PAUSES = 10;
 
 /** A workload that has just been created. */
 interface NewWorkload {
@@ -28,13 +28,15 @@ type Counts = Partial<
 
 interface Starting {
   title: string;
-  hasStarted: () => boolean;
+  /** How many of its pods have yet to start. */
+  lacking: () => number;
   /** Nothing, if it has got as far as the scenario's own taints allow. */
   obstacle: () => Obstacle | undefined;
 }
 
-export const hasRun = ({ runningAt, deletedAt, phase }: PodLife) =>
-  (runningAt ?? deletedAt) !== undefined || phase === 'Succeeded';
+/** A pod that its kubelet refused has not, even if its controller has deleted it to try again. */
+export const hasRun = ({ runningAt, deletedAt, phase, phaseWhenDeleted }: PodLife) =>
+  runningAt !== undefined || phase === 'Succeeded' || (deletedAt !== undefined && phaseWhenDeleted !== 'Failed');
 
 /**
  * For workloads that were created after `since`. Resolves once as many of their pods run as the taints allow. Throws,
@@ -64,7 +66,7 @@ export async function untilWorkloadsStart(
     };
     return {
       title: `${kind} ${name}`,
-      hasStarted: () => wanted === 0 || podsNow().filter(hasRun).length >= wanted,
+      lacking: () => wanted && Math.max(0, wanted - podsNow().filter(hasRun).length),
       obstacle,
     };
   });
@@ -91,19 +93,22 @@ function mostCertain<T extends Obstacle>(obstacles: T[]): T | undefined {
 }
 
 async function untilAllStart(runtime: ScenarioRuntime, starting: readonly Starting[]): Promise<void> {
-  const giveUpAt = runtime.allowForPods(START_MS);
-  let left = [...starting];
+  let [left, fewest, giveUpAt] = [[...starting], Infinity, runtime.allowForPods(START_MS)];
   let stuck: { state: string; until: () => number } | undefined;
-  // At each change it looks only at one that has yet to start.
+  // It looks only at one that has yet to start.
   const haveStarted = () => {
-    while (left.at(-1)?.hasStarted()) left.pop();
+    while (left.at(-1)?.lacking() === 0) left.pop();
     return left.length === 0;
   };
-  for (let costMs = 0; ;) {
-    const lookAt = runtime.now() + Math.max(LOOK_MS, LOOK_SPACING * costMs);
-    if (await runtime.until(haveStarted, () => lookAt)) return;
-    const began = runtime.now();
-    left = left.filter(({ hasStarted }) => !hasStarted());
+  for (;;) {
+    const lookAt = runtime.now() + LOOK_MS + LOOK_PAUSES * pauseMsOf(runtime);
+    if (await untilPaced(runtime, haveStarted, () => lookAt)) return;
+    left = left.filter(({ lacking }) => lacking() > 0);
+    const lacking = left.reduce((sum, one) => sum + one.lacking(), 0);
+    if (lacking < fewest) {
+      [fewest, giveUpAt] = [lacking, runtime.allowForPods(START_MS)];
+      if (pauseMsOf(runtime) > 0) continue;
+    }
     const first = mostCertain(
       left.flatMap(({ title, obstacle }) => [obstacle() ?? []].flat().map((found) => ({ ...found, title }))),
     );
@@ -111,7 +116,6 @@ async function untilAllStart(runtime: ScenarioRuntime, starting: readonly Starti
 
     const { title, cause, advice, patienceMs } = first;
     const state = JSON.stringify([title, patienceMs, progressOf(runtime)]);
-    costMs = runtime.now() - began;
     if (stuck?.state !== state) stuck = { state, until: runtime.allowForPods(Math.min(patienceMs, START_MS)) };
     if (runtime.now() >= Math.min(stuck.until(), giveUpAt()))
       throw new InputError(`${title} never started: ${cause.replace(/\.$/, '')}.${advice ? ` ${advice}` : ''}`);
@@ -120,5 +124,6 @@ async function untilAllStart(runtime: ScenarioRuntime, starting: readonly Starti
 
 /** It changes whenever one of the scenario's pods gets a node or starts, which another pod may be waiting for. */
 function progressOf({ timeline }: ScenarioRuntime): number {
-  return [...timeline.pods.values()].reduce((sum, pod) => sum + Number(!!pod.node) + Number(hasRun(pod)), 0);
+  const pods = [...timeline.pods.values()].filter(({ phase }) => phase !== 'Failed');
+  return pods.reduce((sum, pod) => sum + Number(!!pod.node) + Number(hasRun(pod)), 0);
 }

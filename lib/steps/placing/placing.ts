@@ -5,6 +5,7 @@ import { placedAt, wasScheduled } from '../../model/workloads/scheduling.js';
 import { InputError } from '../../support/input-error.js';
 import type { Subject } from '../../script/assertions/subject.js';
 import type { TestNode } from '../../script/verbs/node.js';
+import { untilPaced } from '../../script/runtime/paced.js';
 import type { ScenarioRuntime } from '../../script/runtime/runtime.js';
 import { itemsOf, type NodeChoice, nodeNumbersOf, type RunningItem, titleOfRunning } from '../../script/node-choice.js';
 import { type NodePool, sizeOf } from '../../script/node-pools.js';
@@ -270,6 +271,6 @@ export class Placing {
           workload.seenAt > since && workload.pods.length < (availabilityOf(workload, timeline).wanted ?? 0);
         return !isUnmade && !livePodsOf(workload).some(isWaiting);
       });
-    await runtime.until(isPlaced, runtime.allow(runtime.budgetMs));
+    await untilPaced(runtime, isPlaced, runtime.allow(runtime.budgetMs));
   }
 }

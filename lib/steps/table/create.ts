@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { builtInLabels } from '../../cluster/simulated/simulated-nodes.js';
-import { isA, isKnownClusterWide } from '../../input/kinds.js';
+import { scaled, scalingOf } from '../../input/autoscalers.js';
+import { finishesAtInstall, hookOf } from '../../input/hooks.js';
+import { isA, isKnownClusterWide, titleOf } from '../../input/kinds.js';
+import { groupBy } from '../../support/group-by.js';
 import { podLabelsOf, type PodSpec, podSpecOf, replicasOf } from '../../input/pod-spec.js';
 import { storedToleration } from '../../input/tolerations.js';
 import { blockingTaints, type Toleration } from '../../model/kubernetes/toleration.js';
@@ -49,19 +52,24 @@ export const CREATE_STEP = {
       aim: noAim,
       validate(step, plan) {
         plan.nodes(step.node);
-        for (const object of plan.manifests.get(step) ?? []) {
-          if (isA(object, 'Namespace')) continue;
+        const scalings = groupBy(
+          [...plan.manifests.values()].flat().flatMap((object) => scalingOf(object) ?? []),
+          ({ reference }) => `${reference.kind} ${reference.name}`,
+        );
+        for (const object of lastingOf(plan.manifests.get(step) ?? [])) {
           const { kind, metadata } = object;
           const spec = podSpecOf(object);
           const name = metadata?.name ?? `${metadata?.generateName ?? ''}(${plan.forecast.objects.all.length + 1})`;
           const written = spec && (spec.tolerations ?? []).map(storedToleration);
           const open = nodesOpenTo(written, plan);
           const heedsTaints = kind !== 'Pod' || !!step.scheduled || (!!step.kubectl && !spec?.nodeName);
-          const scheduled = (kind === 'Pod' && heedsTaints && open.length === 0) || step.scheduled;
+          const scheduled = (kind === 'Pod' && heedsTaints && open.length === 0) || !!hookOf(object) || step.scheduled;
           const expected = expectedNodes(plan, step.node, spec, heedsTaints ? open : []);
           const nodes = kind === 'Pod' && !scheduled ? expected.slice(0, 1) : expected;
           if (kind !== 'Pod') plan.needs.workloads = true;
-          const [replicas, labels, mayUseAnyNode] = [replicasOf(object), podLabelsOf(object), step.node === undefined];
+          const [count, scaling] = [replicasOf(object), scalings.get(titleOf(object))?.[0]];
+          const replicas = scaling && typeof count === 'number' ? scaled(count, scaling) : count;
+          const [labels, mayUseAnyNode] = [podLabelsOf(object), step.node === undefined];
           const gracePeriodSeconds = spec?.terminationGracePeriodSeconds as number | undefined;
           const isUncertain = isDeletedByKubernetes(object);
           const planned = {
@@ -75,7 +83,9 @@ export const CREATE_STEP = {
             scheduled,
             mayUseAnyNode,
           };
-          at(['create'], () => plan.create({ ...planned, gracePeriodSeconds, isUncertain }));
+          at(['create'], () =>
+            plan.create({ ...planned, gracePeriodSeconds, isUncertain, isFinished: finishesAtInstall(object) }),
+          );
         }
       },
       async run(step, runtime) {
@@ -98,6 +108,15 @@ export const CREATE_STEP = {
 
 function namespaceOf(object: KubeObject): string | undefined {
   return isKnownClusterWide(object) ? undefined : object.metadata?.namespace;
+}
+
+/** The objects that are still there when the install has ended. A hook gives way to a later object of its name. */
+function lastingOf(objects: readonly KubeObject[]): KubeObject[] {
+  const turnOf = (object: KubeObject) => ({ pre: 0, main: 1, post: 2 })[hookOf(object)?.phases.at(-1) ?? 'main'];
+  const namesakes = groupBy(objects, (object) => `${object.metadata?.namespace ?? ''} ${titleOf(object)}`);
+  return [...namesakes.values()]
+    .flatMap((some) => some.filter((one) => !some.some((other) => turnOf(other) > turnOf(one))))
+    .filter((object) => !isA(object, 'Namespace') && !hookOf(object)?.isRemoved);
 }
 
 /** A Job may have a time to live, and the garbage collector takes an object whose owner has gone. */

@@ -1,4 +1,5 @@
 import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { ApiError, ignoring } from '../../../kube/client/api-error.js';
 import { type Pod, podsPath } from '../../../kube/objects.js';
 import type { PodLife } from '../../../model/history/lives.js';
@@ -13,6 +14,13 @@ export interface Refusal {
   message: string;
 }
 
+/** More would only wait for a connection, and keep the simulated kubelets waiting too. */
+const EVICT_AT_ONCE = 16;
+/** The server may have charged the budget for a request that is broken off. That blocks the pod for two minutes. */
+const ANSWER_MS = 40_000;
+
+const queues = new WeakMap<ScenarioRuntime, LimitFunction>();
+
 /** Evictions have been served as policy/v1 since 1.22, and policy/v1beta1 was the only version before that. */
 function policyVersion({ api }: ScenarioRuntime): string {
   return atLeast(api.version, '1.22.0') ? 'policy/v1' : 'policy/v1beta1';
@@ -20,6 +28,12 @@ function policyVersion({ api }: ScenarioRuntime): string {
 
 /** Asks once for a pod's eviction, and records the request and its answer. */
 export function requestEviction(runtime: ScenarioRuntime, pod: PodLife): Promise<Refusal | undefined> {
+  const inTurn = queues.get(runtime) ?? pLimit(EVICT_AT_ONCE);
+  queues.set(runtime, inTurn);
+  return inTurn(() => sendEviction(runtime, pod));
+}
+
+function sendEviction(runtime: ScenarioRuntime, pod: PodLife): Promise<Refusal | undefined> {
   const { name, namespace, uid } = pod;
   const body = {
     apiVersion: policyVersion(runtime),
@@ -29,7 +43,7 @@ export function requestEviction(runtime: ScenarioRuntime, pod: PodLife): Promise
     deleteOptions: { preconditions: { uid } },
   };
   // The server pauses for 500 ms whenever two evictions compete for one budget, which is no stall.
-  const settings = { ...runtime.writing, body, patienceMs: 0, untimed: true };
+  const settings = { ...runtime.writing, body, patienceMs: 0, timeoutMs: ANSWER_MS, untimed: true };
   return runtime.write(async () => {
     const answer = runtime.announce({ verb: 'evict', pod: name, uid });
     try {

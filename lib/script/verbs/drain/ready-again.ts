@@ -5,6 +5,7 @@ import { whyPending } from '../../../model/workloads/pending-words.js';
 import { pendingCauseOf } from '../../../model/workloads/pending.js';
 import { inWords } from '../../../support/duration.js';
 import { conclude } from '../../runtime/conclude.js';
+import { untilPaced } from '../../runtime/paced.js';
 import type { ScenarioRuntime } from '../../runtime/runtime.js';
 import { deadlineOf } from './evict-pods.js';
 
@@ -51,7 +52,7 @@ export class ReadyAgain {
 
   #until(holds: () => boolean): Promise<boolean> {
     const progress = () => [...this.#before.keys()].map(({ readyCounts }) => readyCounts.at(-1)?.at ?? 0);
-    return this.runtime.until(holds, deadlineOf(this.runtime, this.timeout, progress));
+    return untilPaced(this.runtime, holds, deadlineOf(this.runtime, this.timeout, progress));
   }
 
   #wanted(workload: WorkloadLife): number {
