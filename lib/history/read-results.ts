@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { InputError, messageOf } from '../support/input-error.js';
 import { type Result, RESULTS_FORMAT, RUN_RESULTS, type RunResults } from './results.js';
-import { STORED_RESULT, upgradeResult } from './upgrade.js';
+import { STORED_RESULT, upgradeHunt, upgradeResult } from './upgrade.js';
 
 const MOST_BYTES = 400 * 2 ** 20;
 
@@ -13,6 +13,8 @@ export interface DatedResult extends Result {
 
 export interface StoredRun extends RunResults {
   results: DatedResult[];
+  /** Its replay commands work only in its own folder, though it has no `inputs` there. */
+  replaysFromItsFolder?: true;
 }
 
 const TIME = RUN_RESULTS.shape.startedAt.optional();
@@ -51,12 +53,9 @@ export function readResults(path: string): StoredRun {
     throw new InputError(`${path}: ${flaw ?? error.message}. Fetch the file again, or leave its run out.`);
   }
   const startedAt = new Date(data.startedAt ?? savedAt).toISOString();
-  return {
-    ...data,
-    startedAt,
-    results: data.results.map((result) => ({
-      ...upgradeResult(result),
-      runStartedAt: result.runStartedAt ?? startedAt,
-    })),
-  };
+  const results = data.results.map((result) => ({
+    ...upgradeResult(result),
+    runStartedAt: result.runStartedAt ?? startedAt,
+  }));
+  return { ...data, startedAt, results, ...upgradeHunt({ ...data, results }) };
 }

@@ -10,6 +10,7 @@ import {
   textOrEmpty,
   textOrNull,
   VERDICT,
+  type Violation,
 } from '../model/judgement.js';
 
 export const RESULTS_FORMAT = 1;
@@ -69,6 +70,10 @@ const HUNT_FINDING = stored({
   reproduced: stored({ shown: numberOrZero, runs: numberOrZero }).optional(),
 });
 export type HuntFinding = z.infer<typeof HUNT_FINDING>;
+
+export function causeOf({ knownIssue, kind }: Violation): HuntFinding['cause'] {
+  return knownIssue ?? `unexplained-${kind}`;
+}
 
 /** A file of the user's that a run read. */
 const SOURCE = stored({
@@ -132,7 +137,7 @@ export function resultsFileOf(run: RunResults): string {
     ...result,
     ...(isUncounted && { checks: undefined, checked: undefined }),
     remarks: result.remarks.map(({ text }) => text),
-    remarkTopics: result.remarks.map(({ topic, measured }) => ({ ...(topic && { topic }), measured })),
+    remarkTopics: result.remarks.map((remark) => ({ ...remark, text: undefined })),
   }));
   return `${JSON.stringify({ ...run, results }, null, 2)}\n`;
 }

@@ -14,7 +14,7 @@ import { listOf, REMARK, type Remark } from '../model/judgement.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
 import { topicOfNote } from '../model/remarks.js';
 import { DRAIN_PODS_PER_SECOND } from '../model/rules/deadlines/backlog.js';
-import { RESULT, type Result } from './results.js';
+import { causeOf, type HuntFinding, RESULT, type Result, type RunResults } from './results.js';
 
 // All that files of earlier releases need is here. The first release wrote some facts only as sentences, or not at all.
 
@@ -135,6 +135,27 @@ export function upgradeResult({ remarkTopics, ...result }: z.infer<typeof STORED
     ...(!(checks && checked) && { isUncounted: true }),
     violations: result.violations.map((one) => ({ ...one, observed: one.observed || one.message })),
     remarks: result.remarks.map((text, index) => ({ ...(remarkTopics ? remarkTopics[index] : topicIn(text)), text })),
+  };
+}
+
+/**
+ * A hunt listed neither its findings nor its sources. Each of its results named the steps of its first cause, by a path
+ * in the run's folder.
+ */
+export function upgradeHunt(run: Pick<RunResults, 'command' | 'sources' | 'findings' | 'results'>) {
+  const keyOf = ({ cause, kubernetes }: HuntFinding) => `${cause} ${kubernetes}`;
+  const listed = new Set(run.findings?.map(keyOf));
+  const added: HuntFinding[] = [];
+  for (const { mode, steps, violations, kubernetes } of run.results) {
+    const first = violations.find(({ knownIssue }) => !knownIssue) ?? violations[0];
+    if (mode !== 'hunt' || !steps || !first) continue;
+    const finding = { cause: causeOf(first), kubernetes, steps };
+    if (!listed.has(keyOf(finding))) added.push(finding);
+    listed.add(keyOf(finding));
+  }
+  return {
+    ...(added.length > 0 && { findings: [...(run.findings ?? []), ...added] }),
+    ...(run.command === 'hunt' && !run.sources && { replaysFromItsFolder: true as const }),
   };
 }
 

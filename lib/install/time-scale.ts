@@ -1,4 +1,5 @@
 import type { OwnTime, PodTime } from '../input/own-times.js';
+import type { ScaledToleration } from '../model/history/entry.js';
 import type { DefaultSeconds } from '../model/kubernetes/default-tolerations.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { formatDuration } from '../support/duration.js';
@@ -22,6 +23,8 @@ const times = (ms: number, factor: number) => Number((ms * factor).toFixed(3));
 
 /** What --time-scale makes of a scenario's durations. This one multiplies them all. */
 export class TimeScale {
+  readonly #scaled = new Map<string, ScaledToleration>();
+
   constructor(readonly factor = 1) {}
 
   /** A wait, an offset, or the length of a toleration, a fault or an expectation. */
@@ -42,7 +45,14 @@ export class TimeScale {
   toleration(written: Toleration): Toleration {
     const { tolerationSeconds: seconds } = written;
     if (typeof seconds !== 'number' || seconds <= 0 || this.factor === 1) return written;
-    return { ...written, tolerationSeconds: this.ms(seconds * 1000) / 1000 };
+    const scaled = { key: written.key ?? '', seconds: this.ms(seconds * 1000) / 1000, realSeconds: seconds };
+    if (this.factor < 1) this.#scaled.set(`${scaled.key} ${seconds}`, scaled);
+    return { ...written, tolerationSeconds: scaled.seconds };
+  }
+
+  /** Each toleration that it has been given to shorten. */
+  get scaledTolerations(): ScaledToleration[] {
+    return [...this.#scaled.values()];
   }
 
   /** Notes times in a manifest that keep their length. A step file has been checked against them already. */

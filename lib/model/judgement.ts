@@ -38,6 +38,8 @@ export const REMARK = stored({
   topic: text.optional(),
   /** It gives a figure that was measured in this run, which is news again in another scenario or version. */
   measured: flag,
+  /** It is about one workload or disruption budget of the user's, and is shown with its result even for a pass. */
+  ofWorkload: flag,
 });
 export type Remark = z.infer<typeof REMARK>;
 
@@ -75,9 +77,15 @@ const WORKLOAD_SUMMARY = stored({
   ready: stored({ first: numberOrZero, least: numberOrZero, last: numberOrZero }),
   pending: numberOrZero,
   terminating: numberOrZero,
+  /** For how long in all it had no ready pod, as on a real cluster. Absent in results that did not measure it. */
+  downSeconds: number.optional(),
   // Each of the rest is left out where there is nothing to say.
+  /** It had no ready pod when the history ended, so `downSeconds` is only the time until then. */
+  stillDown: flag,
   /** The wanted pods that do not exist in any form. */
   missing: number.optional(),
+  /** Why admission does not let its controller make them. */
+  refusal: text.optional(),
   /** The pods that ended by themselves. */
   succeeded: number.optional(),
   failed: number.optional(),
@@ -87,11 +95,11 @@ const WORKLOAD_SUMMARY = stored({
   pendingCauses: z.array(stored({ pods: numberOrZero, message: textOrEmpty })).optional(),
   /** The first few names. */
   terminatingPods: z.array(text).optional(),
-  /** For how long in all a disruption budget over its pods had too few ready pods, whatever the cause. */
+  /** For how long in all a disruption budget over its pods had too few ready pods, as on a real cluster. */
   belowBudgetMs: number.optional(),
   /** It had too few when the history ended. */
   stillBelowBudget: flag,
-  /** That time was measured on simulated nodes, where a pod is ready as soon as it is scheduled. */
+  /** Its pods were on simulated nodes, which run no containers. */
   simulated: flag,
 });
 export type WorkloadSummary = z.infer<typeof WORKLOAD_SUMMARY>;

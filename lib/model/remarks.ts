@@ -18,7 +18,7 @@ import { isWrong, type PodOutcome } from './rules/deadlines/pod-outcome.js';
 import { toBeEvictedBy } from './rules/deadlines/violations.js';
 import { type CloseCall, type Judgement, type PodDeletion, type Remark, type Verdict } from './verdict.js';
 import { noExpectation } from './workloads/no-expectation.js';
-import { quickNodeFailure, quickStart, quickTermination } from './workloads/simulated-times.js';
+import { assumptions, emptyBudgets } from './workloads/remarks.js';
 
 const MOST_OF_A_KIND = 5;
 /** With fewer pods than this, a rate says little. */
@@ -38,8 +38,10 @@ const said = (text: string): Remark => ({ text, topic: text });
 
 /** What a reader should know besides the verdict. */
 export function remarksOn(judged: Judged): Remark[] {
-  const kinds = [
-    ({ timeline }: Judged) => timeline.asides.map((text) => ({ text })),
+  const kinds: ((judged: Judged) => Remark[])[] = [
+    ({ timeline }) => timeline.asides.map((text) => ({ text })),
+    emptyBudgets,
+    assumptions,
     noExpectation,
     quietWatch,
     deviceRemarks,
@@ -54,14 +56,13 @@ export function remarksOn(judged: Judged): Remark[] {
     notYetDue,
     bugs,
     scriptError,
-    quickNodeFailure,
-    quickTermination,
-    quickStart,
   ];
   const limited = kinds.flatMap((kind) => {
     const distinct = [...new Map(kind(judged).map((remark) => [remark.text, remark])).values()];
     const more = distinct.length - MOST_OF_A_KIND;
-    return more > 0 ? [...distinct.slice(0, MOST_OF_A_KIND), { text: `The same is true of ${more} more.` }] : distinct;
+    // Each remark on a workload says something else.
+    if (more <= 0 || distinct[0]?.ofWorkload) return distinct;
+    return [...distinct.slice(0, MOST_OF_A_KIND), { text: `The same is true of ${more} more.` }];
   });
   return [...[...new Set(judged.timeline.notes)].map((text) => ({ text, ...topicOfNote(text) })), ...limited];
 }

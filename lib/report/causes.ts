@@ -1,4 +1,4 @@
-import type { HuntFinding, Result } from '../history/results.js';
+import { causeOf, type HuntFinding, type Result } from '../history/results.js';
 import { findIssue } from '../model/known-issues.js';
 import { groupBy } from '../support/group-by.js';
 import { describeKind, violationsOf } from './wording.js';
@@ -17,7 +17,7 @@ export interface Cause {
 
 /** Each violation has its own cause, so a known bug cannot hide another in the same history. Unexplained ones come first. */
 export function causesOf(result: Result): string[] {
-  return [...new Set(violationsOf(result).map(({ knownIssue, kind }) => knownIssue ?? `unexplained-${kind}`))];
+  return [...new Set(violationsOf(result).map(causeOf))];
 }
 
 /** Unexplained ones first, and then the most frequent. */
@@ -27,14 +27,13 @@ export function causesIn(results: readonly Result[], findings: readonly HuntFind
     const own = alike.map(({ result }) => result).sort((a, b) => causesOf(a).length - causesOf(b).length);
     const { kubernetes, violations } = alike[0].result;
     const finding = findings.find((one) => one.cause === cause && one.kubernetes === kubernetes);
-    const unexplained = violations.find(({ kind, knownIssue }) => !knownIssue && cause === `unexplained-${kind}`);
+    const unexplained = violations.find((one) => !one.knownIssue && causeOf(one) === cause);
     return {
       cause,
       title: unexplained ? `unexplained: ${describeKind(unexplained)}` : (findIssue(cause)?.title ?? cause),
       isKnown: !unexplained,
       results: own,
-      // The results of earlier releases name only the steps of their first cause.
-      steps: finding?.steps ?? own.find((result) => causesOf(result)[0] === cause)?.steps ?? undefined,
+      steps: finding?.steps,
       reproduced: finding?.reproduced,
     };
   });

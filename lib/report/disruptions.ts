@@ -1,10 +1,10 @@
 import type { ActionEntry, Entry } from '../model/history/entry.js';
 import { labelOf, type PodLife } from '../model/history/lives.js';
+import { msToNotice, RealTime, silencesOf } from '../model/history/real-time.js';
 import type { Span } from '../model/history/span.js';
 import type { Timeline } from '../model/history/timeline.js';
 import { CORDON, sameTaint, type Taint } from '../model/kubernetes/taint.js';
 import { whyPending } from '../model/workloads/pending-words.js';
-import { quickFailureOf } from '../model/workloads/simulated-times.js';
 import { inWords } from '../support/duration.js';
 import { counted } from './wording.js';
 
@@ -23,17 +23,24 @@ export interface Drain extends Span {
   words: string;
 }
 
-export function drainsOf(entries: readonly Entry[], { actionEntries, nodes, now }: Timeline): Drain[] {
-  const drains = actionEntries.filter((action) => action.verb === 'drain');
-  const acks = new Map(
-    drains.length > 0 ? entries.filter((one) => one.type === 'ack').map((ack) => [ack.id, ack]) : [],
-  );
+export function drainsOf(entries: readonly Entry[], timeline: Timeline): Drain[] {
+  const drains = timeline.actionEntries.filter((action) => action.verb === 'drain');
+  if (drains.length === 0) return [];
+  const acks = new Map(entries.filter((one) => one.type === 'ack').map((ack) => [ack.id, ack]));
+  const realTime = new RealTime(timeline);
   return drains.map(({ id, node, at: from }) => {
     const ack = acks.get(id);
-    if (!ack) return { node, from, to: now, words: 'never finished' };
-    const took = inWords(ack.at - from);
-    const caveat = nodes.get(node)?.simulated ? ' (simulated pods stop immediately)' : '';
-    return { node, from, to: ack.at, words: ack.refused ? `given up after ${took}` : `done in ${took}${caveat}` };
+    if (!ack) return { node, from, to: timeline.now, words: 'never finished' };
+    const took = inWords(realTime.lengthOf({ from, to: ack.at }));
+    if (ack.refused) return { node, from, to: ack.at, words: `given up after ${took}` };
+    // A drain of several nodes also waits for the workloads, and may give up there.
+    const failure = timeline.assertions.find(
+      ({ check, passed, about, at }) => check === 'drain' && !passed && about?.node === node && at >= ack.at,
+    );
+    if (!failure || drains.some(({ at }) => at > ack.at && at <= failure.at))
+      return { node, from, to: ack.at, words: `done in ${took}` };
+    const waited = inWords(realTime.lengthOf({ from, to: failure.at }));
+    return { node, from, to: failure.at, words: `given up after ${waited}, as ${failure.subject} was not ready again` };
   });
 }
 
@@ -85,6 +92,7 @@ export function happeningOfAction(
     return { word: 'health', text: `${action.node} reports ${action.pressure ?? 'no pressure'}` };
   if (action.verb !== 'set-health') return { word: action.verb.replace('-node', ''), text: action.node };
   const node = timeline.nodes.get(action.node);
-  const caveat = node && action.health === 'silent' && quickFailureOf(node, action.at, timeline);
-  return { word: 'health', text: `${action.node} made ${action.health}${caveat ? `; ${caveat}` : ''}` };
+  const isSpedUp = node && silencesOf(node, timeline).some(({ from }) => from === action.at);
+  const caveat = isSpedUp ? `; the time until it is found unreachable counts as ${msToNotice(timeline) / 1000} s` : '';
+  return { word: 'health', text: `${action.node} made ${action.health}${caveat}` };
 }

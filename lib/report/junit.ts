@@ -6,12 +6,14 @@ import { claimLinesOf, describeAcceptance } from './accepted.js';
 import { type Cell, gridOf } from './grid.js';
 import { historyOf } from './histories.js';
 import { markup } from './markup.js';
+import { describeOutages } from './outages.js';
 import { printable, printableLines } from './printable.js';
-import { linesOfPass } from './sections.js';
+import { linesOfPass, remarksOfPass } from './sections.js';
 import { explanation } from './terminal/explanation.js';
 import { countsOf, describeIssue, headlineOf, rateOf, troublesOf } from './wording.js';
 
 const MOST_EXPLAINED = 3;
+const MOST_OUTAGES = 20;
 const PLAIN = picocolors.createColors(false);
 
 interface Case {
@@ -29,8 +31,12 @@ function detailsOf({ results, worst }: Cell, folder: string): string {
   const blocks = [...unlike.values()]
     .slice(0, MOST_EXPLAINED)
     .map(([result]) => explanation(result, historyOf(folder, result), PLAIN));
-  const workloads = linesOfPass(worst).map(({ text }) => printable(text));
-  return [[countsOf(results), ...workloads].join('\n'), ...blocks].join('\n\n');
+  const lines = [
+    [countsOf(results), describeOutages(results, MOST_OUTAGES)].filter(Boolean).join(': '),
+    ...linesOfPass(worst).map(({ text }) => text),
+    ...remarksOfPass(worst),
+  ];
+  return [lines.map(printable).join('\n'), ...blocks].join('\n\n');
 }
 
 /** JUnit has four outcomes for our six verdicts. It is red where the exit status is, and the message names the verdict. */

@@ -2,8 +2,9 @@ import { exitStatusOfRun } from '../history/exit-status.js';
 import { claimLinesOf } from './accepted.js';
 import type { Report } from './changes.js';
 import { type Cell, type Grid, gridOf, isHunt, needsAttention } from './grid.js';
+import { describeOutages } from './outages.js';
 import { printable, shortened } from './printable.js';
-import { type Section, sectionsOf, textOf } from './sections.js';
+import { remarksOfPass, type Section, sectionsOf, textOf } from './sections.js';
 import { counted, countsOf, describeIssue, headlineOf, MARKS, rateOf, troublesOf } from './wording.js';
 import { hasUncheckedHarm, workloadLinesOf } from './workload-lines.js';
 
@@ -12,6 +13,7 @@ const MOST_ROWS = 150;
 const MOST_COLUMNS = 16;
 const MOST_LISTED = 25;
 const MOST_WORKLOADS = 6;
+const OUTAGES_IN_HEADING = 2;
 
 /** Markdown lets a backslash stand before any punctuation, and then takes it literally. */
 function text(raw: string, length = 400): string {
@@ -76,6 +78,13 @@ function uncheckedWorkloads({ name, column, worst }: Cell): string[] {
     .map((line) => `- ${text(name)} on ${text(column.label)} passed with no expectation. ${text(line.text)}`);
 }
 
+/** What a reader must know of a cell that leaves the run green. */
+function warningsOf({ name, column, results, worst }: Cell): string[] {
+  return [describeOutages(results, MOST_WORKLOADS), ...remarksOfPass(worst)]
+    .filter(Boolean)
+    .map((line) => `- ${text(name)} on ${text(column.label)}: ${text(line)}`);
+}
+
 function listed(items: string[], noun: string, separator: string): string {
   const more = items.length - MOST_LISTED;
   const rest = more > 0 ? [`\nAnd ${counted(more, `more ${noun}`)} in index.html.`] : [];
@@ -90,8 +99,10 @@ export function markdownSummary(run: Report): string {
   const changes = (run.changes ?? []).map(
     ({ change, id, cluster, kubernetes }) => `- **${change}**: ${text(`${id} on ${cluster} ${kubernetes}`)}`,
   );
+  const outages = describeOutages(run.results, OUTAGES_IN_HEADING);
+  const green = grid.cells.filter(({ worst }) => !needsAttention(worst, run.strict));
   const blocks = [
-    `## ${mark} evictest ${run.command}: ${countsOf(run.results)}`,
+    `## ${mark} evictest ${run.command}: ${countsOf(run.results)}${outages && `; ${text(outages)}`}`,
     listed(
       troublesOf(run).map((trouble) => `> **Error:** ${text(trouble, 1000)}`),
       'error',
@@ -99,7 +110,7 @@ export function markdownSummary(run: Report): string {
     ),
     listed(changes, 'change', '\n'),
     listed(grid.cells.filter(({ worst }) => needsAttention(worst, run.strict)).map(finding), 'finding', '\n\n'),
-    listed(grid.cells.flatMap(uncheckedWorkloads), 'workload', '\n'),
+    listed([...grid.cells.flatMap(uncheckedWorkloads), ...green.flatMap(warningsOf)], 'line', '\n'),
     [...issues].map((id) => `${MARKS.known} **Known:** ${text(describeIssue(id))}`).join('\n\n'),
     listed(
       claimLinesOf(run).map((line) => `- ${text(line, 1000)}`),

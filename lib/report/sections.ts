@@ -210,6 +210,13 @@ export function linesOfPass(result: Result): WorkloadLine[] {
   return result.verdict === 'pass' ? workloadLinesOf(result, WORKLOADS_ON_TERMINAL) : [];
 }
 
+/** It also gets these remarks, which are about its workloads. */
+export function remarksOfPass({ verdict, remarks }: Result): string[] {
+  const texts = remarks.flatMap(({ text, ofWorkload }) => (verdict === 'pass' && ofWorkload ? text : []));
+  const more = beyond(WORKLOADS_ON_TERMINAL, texts, 'remark');
+  return [...texts.slice(0, WORKLOADS_ON_TERMINAL), ...(more ? [`and ${more} in results.json`] : [])];
+}
+
 /** For a medium that has no links. */
 export function textOf(item: Item): string {
   return item.map((piece) => (typeof piece === 'string' ? piece : piece.file)).join('');

@@ -125,6 +125,13 @@ export function describeLag(result: Result): string {
     : `evicted ${lags.length > 1 ? 'up to ' : ''}${inWords(Math.abs(longest))} ${longest < 0 ? 'before' : 'after'} the deadline`;
 }
 
+/** What holds for every result of a run whose pods had no containers. It is said once, or not at all. */
+export function describeSimulation(results: readonly Result[]): string | undefined {
+  return results.some(({ mode, workloads }) => mode === 'scenario' && workloads?.some(({ simulated }) => simulated))
+    ? 'Simulated pods do what their manifests say. Only real containers show how long an image takes to pull, whether a probe passes, and how a program starts and stops.'
+    : undefined;
+}
+
 /** What keeps a run from being green besides its verdicts. */
 export function troublesOf({ errors, interrupted, command }: RunResults): string[] {
   // A merge has already said which of its parts it was.

@@ -1,12 +1,12 @@
 import type { Result } from '../history/results.js';
-import { isPassive } from '../model/history/modes.js';
 import type { WorkloadSummary } from '../model/verdict.js';
 import { groupBy } from '../support/group-by.js';
+import { byDowntime, describeDowntime, namerOf, roughly, wasDown } from './outages.js';
 import { counted } from './wording.js';
 
 export interface WorkloadLine {
   text: string;
-  /** It is about a controller's pods, and they are not all ready at the end. */
+  /** It is about a controller's pods, and none was ready for a time, or they are not all ready at the end. */
   isAilingWorkload: boolean;
 }
 
@@ -17,25 +17,21 @@ const MOST_CAUSES = 2;
  * A line for each workload, and one for all the bare pods to which the same happened. Where there are more than `most`,
  * those that did worst are kept.
  */
-export function workloadLinesOf({ mode, workloads = [] }: Result, most: number): WorkloadLine[] {
-  const showsNamespace = isPassive({ mode }) || workloads.some((one) => one.namespace !== workloads[0]?.namespace);
-  const nameOf = ({ kind, namespace, name }: WorkloadSummary) => {
-    const isAmbiguous = workloads.some((one) => one.name === name && one.namespace === namespace && one.kind !== kind);
-    return `${isAmbiguous ? `${kind} ` : ''}${namespace && showsNamespace ? `${namespace}/` : ''}${name}`;
-  };
+export function workloadLinesOf(result: Result, most: number): WorkloadLine[] {
+  const [{ workloads = [] }, nameOf] = [result, namerOf(result)];
   const groups = [
     ...groupBy(workloads, (one) =>
       one.kind === 'Pod' ? storyOfPod(one) : `${one.kind}/${one.namespace ?? ''}/${one.name}`,
     ).values(),
   ];
-  const kept = new Set(groups.toSorted(([a], [b]) => harmTo(b) - harmTo(a)).slice(0, most));
+  const kept = new Set(groups.toSorted(([a], [b]) => harmTo(b) - harmTo(a) || byDowntime(a, b)).slice(0, most));
 
   const lines = groups
     .filter((group) => kept.has(group))
     .map((group): WorkloadLine => {
       const [first] = group;
       if (first.kind !== 'Pod')
-        return { text: `${nameOf(first)}: ${storyOf(first)}`, isAilingWorkload: isAiling(first) };
+        return { text: `${nameOf(first)}: ${storyOf(first)}`, isAilingWorkload: isAiling(first) || wasDown(first) };
       const names =
         group.length > MOST_NAMES
           ? `${nameOf(first)} and ${counted(group.length - 1, 'other pod')}`
@@ -54,18 +50,26 @@ function isAiling({ ready, wanted, pending, terminating, stillBelowBudget }: Wor
 
 function harmTo(workload: WorkloadSummary): number {
   const { kind, ready } = workload;
-  return 4 * Number(isAiling(workload)) + 2 * Number(ready.least < ready.first) + Number(kind !== 'Pod');
+  const signs = [isAiling(workload), wasDown(workload), ready.least < ready.first, kind !== 'Pod'];
+  return signs.reduce((harm, sign) => 2 * harm + Number(sign), 0);
 }
 
-function readyOf({ ready: { first, least, last } }: WorkloadSummary): string {
-  return `ready ${first} → ${least} → ${last}`;
+/** As an install hook does. */
+function onlySucceeded({ succeeded, wanted, ready, downSeconds }: WorkloadSummary): boolean {
+  return !!succeeded && !wanted && !downSeconds && ready.first + ready.last === 0;
 }
 
-function budgetOf({ belowBudgetMs, stillBelowBudget, simulated }: WorkloadSummary): string | undefined {
+function readyOf(workload: WorkloadSummary): string {
+  const { kind, wanted, stillDown, ready } = workload;
+  const downtime = describeDowntime(workload);
+  if (!downtime || (kind === 'Pod' && stillDown)) return `ready ${ready.first} → ${ready.least} → ${ready.last}`;
+  const count = `${ready.last}${wanted === null ? '' : ` of ${wanted}`} ready`;
+  return stillDown ? downtime : `${downtime}, then ${count}`;
+}
+
+function budgetOf({ belowBudgetMs, stillBelowBudget }: WorkloadSummary): string | undefined {
   if (stillBelowBudget) return 'still below its disruption budget';
-  if (belowBudgetMs === undefined) return undefined;
-  const seconds = Math.max(0.01, belowBudgetMs / 1000).toFixed(belowBudgetMs < 95 ? 2 : 1);
-  return `below its disruption budget for ${seconds} s${simulated ? ' (simulated pods start immediately)' : ''}`;
+  return belowBudgetMs === undefined ? undefined : `below its disruption budget for ${roughly(belowBudgetMs / 1000)}`;
 }
 
 function storyOfPod(pod: WorkloadSummary): string {
@@ -76,23 +80,26 @@ function storyOfPod(pod: WorkloadSummary): string {
     wanted === 0 && (succeeded ? 'Succeeded' : 'deleted by the scenario'),
     missing && !terminating && (failed ? 'Failed' : 'gone'),
   ].find(Boolean);
-  return [terminating && 'still Terminating', readyOf(pod), end, budgetOf(pod)].filter(Boolean).join('; ');
+  return [terminating && 'still Terminating', !onlySucceeded(pod) && readyOf(pod), end, budgetOf(pod)]
+    .filter(Boolean)
+    .join('; ');
 }
 
 function storyOf(workload: WorkloadSummary): string {
   const { kind, wanted, ready, pending, pendingCauses = [], terminating, terminatingPods = [] } = workload;
-  const { missing = 0, onDeletedNode = 0, succeeded, failed } = workload;
+  const { missing = 0, onDeletedNode = 0, succeeded, failed, refusal } = workload;
   const otherwisePending = pendingCauses.slice(MOST_CAUSES).reduce((sum, { pods }) => sum + pods, 0);
   const unready = (wanted ?? 0) - missing - ready.last - pending - onDeletedNode;
   const unnamed = terminating - terminatingPods.length;
   return [
-    readyOf(workload),
+    !onlySucceeded(workload) && readyOf(workload),
     ...pendingCauses.slice(0, MOST_CAUSES).map(({ pods, message }) => `${pods} Pending, ${message}`),
     otherwisePending && `${otherwisePending} Pending for other reasons`,
     unready > 0 && `${unready} Running, but not ready`,
     onDeletedNode && `${onDeletedNode} on a deleted node, which Kubernetes clears after about a minute`,
     missing &&
       `the ${kind} has ${missing === wanted ? 'no pod' : counted((wanted ?? 0) - missing, 'pod')}, and should have ${wanted ?? 0}`,
+    refusal,
     terminating && `${terminatingPods.join(', ')}${unnamed > 0 ? ` and ${unnamed} more` : ''}: still Terminating`,
     succeeded && `${succeeded} Succeeded`,
     failed && `${failed} Failed`,

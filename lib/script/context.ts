@@ -246,7 +246,9 @@ export class Context {
 
   /** Waits for `400ms`, `8s` or `2m`, times the time scale. */
   async wait(duration: string): Promise<void> {
-    await this.runtime.sleepUntil(this.runtime.now() + this.runtime.ms(duration));
+    const from = this.runtime.now();
+    await this.runtime.sleepUntil(from + this.runtime.ms(duration));
+    this.runtime.ranOut(duration, from);
   }
 
   /** On a terminal, waits for Enter, so that you can look at the cluster. Anywhere else it goes on. */

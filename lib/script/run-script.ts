@@ -94,6 +94,7 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
   attempt.abort();
 
   seen.endedClean = seen.returned && seen.lateErrors.length === 0 && ending.outcome === 'completed';
+  for (const scaled of env.timeScale.scaledTolerations) recording.record({ type: 'scaled-toleration', ...scaled });
   recording.record({ type: 'end', ...ending });
   return { hasObjects: runtime.hasObjects };
 }

@@ -36,7 +36,7 @@ const lostAgent = () =>
 describe('what happened to the workloads', () => {
   it('gives the ready pods, and why the replacements are Pending', () => {
     expect(linesOf(strandedWeb())).to.deep.equal([
-      'web: ready 3 → 0 → 0; 3 Pending, as they do not tolerate pool=gone:NoExecute',
+      'web: down for 8 s and did not recover; 3 Pending, as they do not tolerate pool=gone:NoExecute',
     ]);
     expect(resultOf(strandedWeb()).workloads[0]).to.deep.include({
       kind: 'Deployment',
@@ -66,7 +66,7 @@ describe('what happened to the workloads', () => {
     const result = resultOf(strandedWeb());
     expect(resultLine(result, plain)).to.match(/pass .*3 evicted on time; only eviction timing was checked/);
     expect(textsOf(result.remarks).join()).to.include('- { expect: ready, pod: web }');
-    expect(markdownSummary(runOf([result]))).to.include('passed with no expectation. web\\: ready 3 → 0 → 0');
+    expect(markdownSummary(runOf([result]))).to.include('passed with no expectation. web\\: down for 8 s');
     const expecting = strandedWeb().add(2000, 'assertion', {
       check: 'x',
       passed: true,
@@ -79,7 +79,9 @@ describe('what happened to the workloads', () => {
 
   it('holds a DaemonSet to the node that it was thrown off, but not to one that was always closed to it', () => {
     const script = lostAgent().node('n2').taint(0, 'db:NoSchedule', { node: 'n2', initial: true });
-    expect(linesOf(script)).to.deep.equal(['agent: ready 1 → 0 → 0; the DaemonSet has no pod, and should have 1']);
+    expect(linesOf(script)).to.deep.equal([
+      'agent: down for 8 s and did not recover; the DaemonSet has no pod, and should have 1',
+    ]);
   });
 
   it('counts a pod that was still starting when the taint came, and not one that was Pending', () => {
@@ -97,7 +99,7 @@ describe('what happened to the workloads', () => {
     const script = workloadHistory().node('n2').budget(0, 'web', { minAvailable: 1 }).deployment(200, 'web', 1);
     script.taint(1000, TAINT).thrownOff(1030, 'web-0').podOf(1430, 'Deployment/web', 'next', { node: 'n2' });
     expect(linesOf(script)).to.deep.equal([
-      'web: ready 1 → 0 → 1; below its disruption budget for 0.4 s (simulated pods start immediately)',
+      'web: down for 0.4 s, then 1 of 1 ready; below its disruption budget for 0.4 s',
     ]);
   });
 
@@ -143,7 +145,7 @@ describe('what happened to the workloads', () => {
   it('does not call a pod on a deleted node ready', () => {
     const script = workloadHistory().deployment(0, 'web', 1).act(1000, { verb: 'delete-node', node: 'n1' });
     script.add(1020, 'node', { node: 'n1', taints: [], ready: 'True', gone: true });
-    expect(linesOf(script)[0]).to.match(/^web: ready 1 → 0 → 0; 1 on a deleted node/);
+    expect(linesOf(script)[0]).to.match(/^web: down for 8 s and did not recover; 1 on a deleted node/);
   });
 
   it('wants no more pods of a Job than it has work left for', () => {
@@ -151,6 +153,12 @@ describe('what happened to the workloads', () => {
     for (const uid of ['a', 'b', 'c']) script.podOf(5, 'Job/sum', uid);
     for (const uid of ['a', 'b']) script.see(500, uid, { phase: 'Succeeded', ready: undefined });
     expect(resultOf(script).workloads[0]).to.include({ wanted: 1, succeeded: 2 }).and.not.have.property('missing');
+  });
+
+  it('says of an install hook only that it succeeded', () => {
+    const script = workloadHistory().wants(0, 'Job/migrate', 1, { completions: 1 });
+    script.podOf(5, 'Job/migrate', 'a', { node: null }).see(50, 'a', { node: 'n1', phase: 'Succeeded' });
+    expect(linesOf(script)).to.deep.equal(['migrate: 1 Succeeded']);
   });
 
   it('takes one line for hundreds of bare pods, and keeps the workloads that did worst', () => {
@@ -179,60 +187,20 @@ describe('what happened to the workloads', () => {
   });
 });
 
-describe('what a simulated node cannot show', () => {
-  const stopped = (node, traits) =>
+describe('a simulated node', () => {
+  const evictionOn = (node) =>
     resultOf(
       workloadHistory()
         .node('n2', node)
-        .podOf(0, 'Pod/db', 'db', { node: 'n2', traits })
+        .podOf(0, 'Pod/db', 'db', { node: 'n2' })
         .taint(1000, TAINT, { node: 'n2' })
         .evicted(1030, 'db')
         .see(1082, 'db', { gone: true }),
-    );
+    ).evictions[0];
 
-  it('says that a preStop hook did not run, and marks the time', () => {
-    const { remarks, evictions } = stopped({}, { preStop: true, gracePeriodSeconds: 30 });
-    expect(remarks.at(-1).text).to.match(/gone 52 ms after its deletion.*simulated.*preStop.*30 s/);
-    expect(evictions[0]).to.include({ goneAfterMs: 52, simulated: true });
-  });
-
-  it('says that a replacement was ready at once, and marks the time of a drain', () => {
-    const drained = (node) => {
-      const script = workloadHistory().node('n2', node).node('n3', node).deployment(0, 'web', 1, { node: 'n2' });
-      script.act(3000, { verb: 'drain', node: 'n2' }).evict(3002, 'web-0');
-      const entries = script.podOf(3200, 'Deployment/web', 'next', { node: 'n3' }).end(4000);
-      return explanation(judged(entries), entries, plain);
-    };
-    expect(drained({})).to.match(/done in 10 ms \(simulated[^]*replacement next .* simulated/);
-    expect(drained({ simulated: false }))
-      .to.include('done in 10 ms')
-      .and.not.include('simulated');
-  });
-
-  it('says that a probe was never run', () => {
-    expect(stopped({}, { probe: true }).remarks.at(-1).text).to.match(
-      /^Pod db counted as ready.*simulated.*never pass/,
-    );
-  });
-
-  it('says nothing of a real node', () => {
-    expect(
-      JSON.stringify(stopped({ simulated: false }, { preStop: true, probe: true, gracePeriodSeconds: 30 })),
-    ).not.to.include('simulated');
-  });
-
-  it('compares a quick node failure with the default of that version', () => {
-    const remarkAt = (foundAt, kubernetes) => {
-      const script = workloadHistory({ kubernetes })
-        .podOf(0, 'Pod/db', 'db')
-        .act(1000, { verb: 'set-health', node: 'n1', health: 'silent' });
-      return textsOf(
-        judged(script.add(foundAt, 'node', { node: 'n1', taints: [], ready: 'Unknown' }).end(60_000)).remarks,
-      ).join();
-    };
-    expect(remarkAt(5000, '1.34.3')).to.match(/after 4.00 s.*about 50 s/);
-    expect(remarkAt(5000, '1.25.3')).to.include('about 40 s');
-    expect(remarkAt(48_000, '1.34.3')).not.to.include('real cluster');
+  it('marks the time in which a pod stopped, and a real node does not', () => {
+    expect(evictionOn({})).to.include({ goneAfterMs: 52, simulated: true });
+    expect(evictionOn({ simulated: false })).not.to.have.property('simulated');
   });
 });
 

@@ -11,11 +11,16 @@ import { type ClusterOptions, FLAG_LISTS } from './options.js';
 export const USUAL_HEARTBEAT_MS = 10_000;
 const BEATS_IN_A_GRACE_PERIOD = 4;
 
-/** How often a node renews its lease, so that it outlasts the user's grace period. */
-export function heartbeatFor({ controllerManagerFlags }: ClusterOptions, oursMs?: number): number | undefined {
+/** After how long a silent node is found unreachable, if the user has set that. */
+export function nodeGraceOf({ controllerManagerFlags }: ClusterOptions): number | undefined {
   const grace = valueOfFlag(controllerManagerFlags, 'node-monitor-grace-period');
-  if (grace === undefined) return oursMs;
-  return Math.min(oursMs ?? USUAL_HEARTBEAT_MS, parseDuration(grace) / BEATS_IN_A_GRACE_PERIOD);
+  return grace === undefined ? undefined : parseDuration(grace);
+}
+
+/** How often a node renews its lease, so that it outlasts the user's grace period. */
+export function heartbeatFor(options: ClusterOptions, oursMs?: number): number | undefined {
+  const graceMs = nodeGraceOf(options);
+  return graceMs === undefined ? oursMs : Math.min(oursMs ?? USUAL_HEARTBEAT_MS, graceMs / BEATS_IN_A_GRACE_PERIOD);
 }
 
 /** Whether evictions must be paced, as on a cluster with default flags. */

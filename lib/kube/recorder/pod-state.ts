@@ -40,6 +40,7 @@ export function stateOfPod(pod: Pod): PodState {
       longestStartMs: longestStartMs > 0 && longestStartMs < Infinity ? longestStartMs : undefined,
       gated: spec?.readinessGates?.length ? true : undefined,
       probe,
+      needs: needsOf(pod),
       group: groupOf(pod),
       claims: claims.length > 0 ? claims : undefined,
       lacksVolumeOf: (['node', 'zone'] as const).find((one) => one === metadata.annotations?.[LACKS_VOLUME_ANNOTATION]),
@@ -53,6 +54,33 @@ export function stateOfPod(pod: Pod): PodState {
     deleting: metadata.deletionTimestamp ? true : undefined,
     finalizers: metadata.deletionTimestamp ? metadata.finalizers : undefined,
   };
+}
+
+/** The cluster makes these in every namespace. Before 1.24, that includes a token for each service account. */
+const MADE_BY_CLUSTER = /^ConfigMap\/(kube-root-ca|openshift-service-ca)\.crt$|^Secret\/.+-token-[^aeiouy\W]{5}$/;
+
+function needsOf({ spec }: Pod): string[] | undefined {
+  const containers = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
+  const sources = containers.flatMap(({ envFrom = [] }) => envFrom);
+  const values = containers.flatMap(({ env = [] }) => env.flatMap(({ valueFrom }) => valueFrom ?? []));
+  const volumes = spec?.volumes ?? [];
+  const projections = volumes.flatMap(({ projected }) => projected?.sources ?? []);
+  const required = (kind: string, references: ({ name?: string; optional?: boolean } | undefined)[]) =>
+    references.flatMap((reference) => (reference?.name && !reference.optional ? `${kind}/${reference.name}` : []));
+  const needs = [
+    ...required('Secret', [
+      ...sources.map(({ secretRef }) => secretRef),
+      ...values.map(({ secretKeyRef }) => secretKeyRef),
+      ...volumes.map(({ secret }) => ({ name: secret?.secretName, optional: secret?.optional })),
+      ...projections.map(({ secret }) => secret),
+    ]),
+    ...required('ConfigMap', [
+      ...sources.map(({ configMapRef }) => configMapRef),
+      ...values.map(({ configMapKeyRef }) => configMapKeyRef),
+      ...[...volumes, ...projections].map(({ configMap }) => configMap),
+    ]),
+  ].filter((object) => !MADE_BY_CLUSTER.test(object));
+  return needs.length > 0 ? [...new Set(needs)] : undefined;
 }
 
 /** Most of the nodes that these count belong to other scenarios. The model works them out for the pod's own nodes. */

@@ -41,6 +41,8 @@ const START = entry('start', {
   operators: z.array(RECORDED_OPERATOR).optional(),
   /** The quickest answer of the API server, where it is far away. */
   roundTripMs: number.positive().optional(),
+  /** The user's own `--node-monitor-grace-period`. */
+  nodeGraceMs: number.positive().optional(),
   /** It is of a user's script, and so its advice is code and not a step. */
   isScript: flag,
   /** It does not show when each pod was ready, as logs do not. So it says nothing of what became of a workload. */
@@ -229,6 +231,22 @@ const PAUSE = entry('pause', {
   from: number,
 });
 
+/** From `from` to `at` the steps waited for a duration that --time-scale had shortened from `realMs`. */
+const SHORTENED = entry('shortened', {
+  from: number,
+  realMs: number,
+});
+export type ShortenedEntry = z.infer<typeof SHORTENED>;
+
+/** A toleration of this key for `seconds` stands for one of `realSeconds`. A later entry overrules an earlier one. */
+const SCALED_TOLERATION = entry('scaled-toleration', {
+  /** Empty for any key. */
+  key: text,
+  seconds: number,
+  realSeconds: number,
+});
+export type ScaledToleration = Omit<z.infer<typeof SCALED_TOLERATION>, 'type' | 'at'>;
+
 /** The last step is done; the harness only watches from here on. */
 const SETTLING = entry('settling', {});
 
@@ -285,6 +303,8 @@ export const ENTRIES = {
   'keep-ready': KEEP_READY,
   kubelet: KUBELET,
   pause: PAUSE,
+  shortened: SHORTENED,
+  'scaled-toleration': SCALED_TOLERATION,
   settling: SETTLING,
   cutoff: CUTOFF,
   confirm: CONFIRM,

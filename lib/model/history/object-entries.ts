@@ -40,6 +40,8 @@ const POD_TRAITS = z.object({
   gated: flag,
   /** A readiness or startup probe decides when it is ready. */
   probe: flag,
+  /** The Secrets and ConfigMaps without which a kubelet does not start it, as `Kind/name`. */
+  needs: z.array(text).optional(),
   /** The names of its PersistentVolumeClaims. */
   claims: z.array(text).optional(),
   /** It runs without a volume that would be tied to its node or its zone. */

@@ -11,6 +11,7 @@ import type {
   KubeletEntry,
   MissEntry,
   RestartEntry,
+  ShortenedEntry,
   StallEntry,
   StartEntry,
   UnprovenEntry,
@@ -56,6 +57,11 @@ export class Timeline {
   readonly clock: Clock;
   readonly assertions: AssertionEntry[] = [];
   readonly events: EventEntry[] = [];
+  /** The events in which a controller says that the API server refused it a pod. */
+  readonly refusals: EventEntry[] = [];
+  readonly shortened: ShortenedEntry[] = [];
+  /** The seconds that a toleration had before --time-scale, by its key and its seconds in this history. */
+  readonly realTolerations = new Map<string, number>();
   /** What the scenario created besides bare pods, as `Kind/name`. */
   readonly applied: string[] = [];
   /** When each "Cancelling deletion" event was seen, by its object. Its namespace comes before that, if that is known. */
@@ -167,6 +173,9 @@ export class Timeline {
     else if (entry.type === 'assertion') this.assertions.push(entry);
     else if (entry.type === 'note') (entry.isAside ? this.asides : this.notes).push(entry.text);
     else if (entry.type === 'pause') this.timeoutAt += entry.at - entry.from;
+    else if (entry.type === 'shortened') this.shortened.push(entry);
+    else if (entry.type === 'scaled-toleration')
+      this.realTolerations.set(`${entry.key} ${entry.seconds}`, entry.realSeconds);
     else if (entry.type === 'settling') this.settlingAt = entry.at;
     else if (entry.type === 'cutoff') this.cutoffAt = entry.at;
     else if (entry.type === 'end') this.end = entry;
@@ -213,6 +222,7 @@ export class Timeline {
   #sawEvent(event: EventEntry): void {
     const { object, reason, message, deletedPod, at } = event;
     this.events.push(event);
+    if (reason === 'FailedCreate' || reason === 'ReplicaSetCreateError') this.refusals.push(event);
     this.volumes.sawEvent(event, (name) => this.podNamed(name, event.namespace));
     const claim = deletedPod && `${object} ${deletedPod}`;
     if (claim) this.#ownersClaims.set(claim, [...(this.#ownersClaims.get(claim) ?? []), at]);

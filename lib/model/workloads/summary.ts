@@ -1,13 +1,15 @@
 import { groupBy } from '../../support/group-by.js';
 import { hasEnded, type WorkloadLife } from '../history/lives.js';
-import type { Span } from '../history/span.js';
+import { RealTime } from '../history/real-time.js';
 import type { Timeline } from '../history/timeline.js';
 import { shortfallsOf } from '../rules/budgets/shortfalls.js';
 import { round, type WorkloadSummary } from '../verdict.js';
 import { availabilityOf, livePodsOf, missingFrom } from './availability.js';
+import { outagesOf } from './outages.js';
 import { describePendingCause } from './pending-words.js';
 import { type PendingCause, pendingCauseFinder } from './pending.js';
 import { disturbs, readyCountsOf } from './ready-counts.js';
+import { whyRefused } from './refusals.js';
 
 const MOST_NAMES = 3;
 
@@ -16,6 +18,7 @@ export function summariesOf(timeline: Timeline): WorkloadSummary[] {
   const isWatch = timeline.start.mode === 'watch';
   const shortfalls = shortfallsOf(timeline);
   const causeOf = pendingCauseFinder(timeline);
+  const realTime = new RealTime(timeline);
   const disturbances = timeline.actionEntries.filter(disturbs).map(({ at }) => at);
 
   return timeline.workloads.all
@@ -34,6 +37,7 @@ export function summariesOf(timeline: Timeline): WorkloadSummary[] {
         ready: readyCountsOf(workload, disturbances),
         pending: pending.length,
         terminating: terminating.length,
+        ...downtimeOf(workload, realTime, timeline),
       };
       const count = (field: 'missing' | 'succeeded' | 'failed' | 'onDeletedNode', pods: number) => {
         if (pods > 0) summary[field] = pods;
@@ -44,16 +48,23 @@ export function summariesOf(timeline: Timeline): WorkloadSummary[] {
       count('onDeletedNode', live.filter(({ node }) => timeline.nodes.get(node?.name ?? '')?.gone).length);
       if (pending.length > 0) summary.pendingCauses = countedCauses(pending.map(causeOf));
       if (terminating.length > 0) summary.terminatingPods = terminating.slice(0, MOST_NAMES).map((pod) => pod.name);
-      const below = shortfalls.get(workload);
-      return below ? { ...summary, ...belowBudget(workload, below, timeline.now) } : summary;
+      const [refusal, below] = [whyRefused(workload, timeline), shortfalls.get(workload)];
+      if (refusal) summary.refusal = refusal;
+      if (below) summary.belowBudgetMs = round(realTime.lengthFor(pods, below));
+      if (below?.at(-1)?.to === timeline.now) summary.stillBelowBudget = true;
+      if (pods.some(({ node }) => node?.simulated)) summary.simulated = true;
+      return summary;
     });
 }
 
-function belowBudget({ pods }: WorkloadLife, spans: Span[], now: number): Partial<WorkloadSummary> {
+function downtimeOf(workload: WorkloadLife, realTime: RealTime, timeline: Timeline): Partial<WorkloadSummary> {
+  const outages = outagesOf(workload, timeline);
+  if (outages.length === 0) return { downSeconds: 0 };
+  const seen = outages.map(({ from, to }) => ({ from, to: Math.min(to, timeline.now) }));
   return {
-    belowBudgetMs: round(spans.reduce((sum, { from, to }) => sum + to - from, 0)),
-    ...(spans.at(-1)?.to === now && { stillBelowBudget: true }),
-    ...(pods.some(({ node }) => node?.simulated) && { simulated: true }),
+    // However short an outage was, it is not rounded to none.
+    downSeconds: Math.max(1, Math.round(realTime.lengthFor(workload.pods, seen) / 10)) / 100,
+    ...(outages.at(-1)?.to === Infinity && { stillDown: true }),
   };
 }
 

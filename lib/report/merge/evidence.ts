@@ -42,9 +42,7 @@ export function copyEvidence(folder: string, run: StoredRun | undefined, out: st
   (listedFilesIn(folder)?.filter(isInFolders) ?? FOLDERS).forEach(copy);
   const inputs = run?.inputs?.flatMap((path) => copy(path) ?? []) ?? [];
   const needsItsFolder = (replay: string) =>
-    run?.command === 'report'
-      ? replay.startsWith('cd runs/')
-      : inputs.length > 0 || (run?.command === 'hunt' && !run.sources);
+    run?.command === 'report' ? replay.startsWith('cd runs/') : inputs.length > 0 || run?.replaysFromItsFolder;
   const results = (run?.results ?? []).map((result) => ({
     ...result,
     replay: needsItsFolder(result.replay) ? `cd ${place} && ${result.replay}` : result.replay,

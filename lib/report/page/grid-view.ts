@@ -5,6 +5,7 @@ import { causesIn } from '../causes.js';
 import type { Change } from '../changes.js';
 import { type Cell, type Grid, isHunt, type Row } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
+import { describeOutages, wasDown } from '../outages.js';
 import { shortened } from '../printable.js';
 import { withShortNames } from '../short-names.js';
 import { counted, describeKind, headlineOf, issuesOf, rateOf, violationsOf } from '../wording.js';
@@ -15,6 +16,7 @@ import { linkTo } from './links.js';
 /** The tag of a row that has anything but a pass at the first attempt. */
 export const NOT_PLAIN = 'not-plain';
 const MOST_CAUSES = 6;
+const MOST_OUTAGES = 5;
 /** More than this many versions scroll sideways. */
 const FEW_COLUMNS = 5;
 
@@ -40,12 +42,14 @@ function causesOf(row: Row): Markup[] {
   const found = isHunt(row) ? causesIn(all).length : 0;
   const rest = isHunt(row) ? all.filter(({ violations }) => violations.length === 0) : all;
   const texts = new Map(rest.map(causeOf).map(({ key, text }) => [key, text]));
+  const outages = shortened(describeOutages(all, MOST_OUTAGES), 600);
   return [
     ...(found > 0 ? [markup`<div><a href="#findings">${counted(found, 'cause')}</a></div>`] : []),
     ...[...texts.values()]
       .filter(Boolean)
       .slice(0, MOST_CAUSES)
       .map((text) => markup`<div>${text}</div>`),
+    ...(outages ? [markup`<div class="outage">${outages}</div>`] : []),
   ];
 }
 
@@ -65,7 +69,9 @@ function searchTextOf(row: Row): string {
 }
 
 function isPlainPass(result: Result): boolean {
-  return result.verdict === 'pass' && result.attempts.every((one) => one.missedByChance) && !hasUncheckedHarm(result);
+  const { verdict, attempts, workloads = [] } = result;
+  const wasHarmed = hasUncheckedHarm(result) || workloads.some(wasDown);
+  return verdict === 'pass' && attempts.every((one) => one.missedByChance) && !wasHarmed;
 }
 
 export function gridView({ columns, rows }: Grid, changeOf: (cell: Cell) => Change | undefined): Markup {

@@ -5,9 +5,13 @@ import { causesIn, histories } from '../causes.js';
 import type { Report } from '../changes.js';
 import { type Grid, isHunt, needsAttention, tally } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
-import { counted, issuesOf, troublesOf } from '../wording.js';
+import { describeOutages, wasDown } from '../outages.js';
+import { shortened } from '../printable.js';
+import { counted, describeSimulation, issuesOf, troublesOf } from '../wording.js';
 import { badge, inUtc } from './badges.js';
 import { NOT_PLAIN, tagOf } from './grid-view.js';
+
+const MOST_OUTAGES = 3;
 
 const MEANINGS: Record<Exclude<Verdict, 'pass'>, string> = {
   fail: 'A check was violated, and no known bug explains it.',
@@ -28,7 +32,12 @@ function huntHeadline({ results }: Report): string {
   return `The hunt met ${found.filter(Boolean).join(' and ') || 'no bug'} in ${histories(results.length)}`;
 }
 
-export function headlineOf(run: Report, { rows }: Grid): string {
+export function headlineOf(run: Report, grid: Grid): string {
+  const outages = shortened(describeOutages(run.results, MOST_OUTAGES), 300);
+  return `${standingOf(run, grid)}${outages && `${exitStatusOfRun(run) === 0 ? ', but' : ';'} ${outages}`}`;
+}
+
+function standingOf(run: Report, { rows }: Grid): string {
   const isGreen = exitStatusOfRun(run) === 0;
   if (rows.length > 0 && rows.every(isHunt)) {
     const isPlain = isGreen || run.results.some(({ verdict }) => verdict === 'fail');
@@ -64,9 +73,12 @@ export function header(run: Report, headline: string, plots: { id: string; title
     filter(tagOf(change), markup`<b class="badge news">${length} ${change}</b>`),
   );
   const isMixed = counts.length + news.length > 1;
-  return markup`<header><h1 class="${status === 0 ? 'pass' : 'fail'}">${headline}</h1>
+  const hadOutage = results.some(({ workloads }) => workloads?.some(wasDown));
+  const simulation = describeSimulation(results);
+  return markup`<header><h1 class="${status !== 0 ? 'fail' : hadOutage ? 'outage' : 'pass'}">${headline}</h1>
     <p class="counts">${counts}${news}${isMixed && filter(NOT_PLAIN, markup`<span class="badge">all but plain passes</span>`)}</p>
-    <p class="faint">${facts.filter(Boolean).join(' · ')}${plots.map(({ id, title }) => markup` · <a href="#${id}">${title}</a>`)}</p></header>`;
+    <p class="faint">${facts.filter(Boolean).join(' · ')}${plots.map(({ id, title }) => markup` · <a href="#${id}">${title}</a>`)}</p>
+    ${simulation && markup`<p class="faint">${simulation}</p>`}</header>`;
 }
 
 /** What the verdicts of this report mean, but for a pass. */

@@ -1,6 +1,5 @@
 import type { AssertionEntry } from '../../model/history/entry.js';
 import { labelOf, type PodLife, tolerationsOf } from '../../model/history/lives.js';
-import { isFromLogs } from '../../model/history/modes.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import { formatPlacedTaint } from '../../model/kubernetes/device.js';
 import { partsOf } from '../../model/rules/deadlines/combined.js';
@@ -61,7 +60,7 @@ function expectedOf({ claim, subject, expected }: AssertionEntry, born: number, 
 }
 
 export function podLane(outcome: PodOutcome, focus: Focus): Lane {
-  const { now, start, clock } = focus.timeline;
+  const { now, clock } = focus.timeline;
   const { pod, kind, at } = outcome;
   const departure = departureOf(outcome, focus);
   const [born, left] = [timeOf(pod.created, pod.ours), departure?.at ?? now];
@@ -86,7 +85,7 @@ export function podLane(outcome: PodOutcome, focus: Focus): Lane {
       to: stopped,
       detail: `running ${between(running, stopped, clock)}: ${about}`,
     });
-  if (!start.lacksReadiness || isFromLogs(start)) marks.push(...conditionsOf(pod, left, focus.timeline));
+  marks.push(...conditionsOf(pod, left, focus.timeline));
   const refusal = refusalOf(pod);
   if (refusal)
     marks.push({
@@ -109,7 +108,7 @@ export function podLane(outcome: PodOutcome, focus: Focus): Lane {
   }
   if (departure) {
     const { word, text, wrong } = departure;
-    const gone = pod.goneAt === undefined ? '' : `; the object was gone at ${clock(pod.goneAt)}${simulatedNoteOn(pod)}`;
+    const gone = pod.goneAt === undefined ? '' : `; the object was gone at ${clock(pod.goneAt)}`;
     const isUnexpected = !wrong && missed.length > 0;
     const label =
       word === 'evict'
@@ -143,7 +142,7 @@ function conditionsOf(pod: PodLife, left: number, { now, clock, start }: Timelin
   }));
   if (deletedAt !== undefined && goneAt > deletedAt) {
     const label = pod.goneAt === undefined ? 'still Terminating' : undefined;
-    const detail = `Terminating ${between(deletedAt, goneAt, clock)}${label ? '' : simulatedNoteOn(pod)}`;
+    const detail = `Terminating ${between(deletedAt, goneAt, clock)}`;
     marks.push({ kind: 'terminating', from: deletedAt, to: goneAt, label, detail });
   }
   if (endedAt !== undefined && endedAt < left) {
@@ -151,8 +150,4 @@ function conditionsOf(pod: PodLife, left: number, { now, clock, start }: Timelin
     marks.push({ kind: 'finished', from: endedAt, label: phase, detail: `${phase} at ${clock(endedAt)}` });
   }
   return marks;
-}
-
-function simulatedNoteOn({ node }: PodLife): string {
-  return node?.simulated ? ' (a simulated node runs no preStop hook, and waits for no grace period)' : '';
 }

@@ -3,6 +3,7 @@ import type { Entry } from '../../model/history/entry.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { momentOf } from '../happenings.js';
 import { type Content, type Markup, markup } from '../markup.js';
+import { describeOutages } from '../outages.js';
 import { printable, shortened } from '../printable.js';
 import { type Section, sectionsOf } from '../sections.js';
 import { withShortNames } from '../short-names.js';
@@ -11,6 +12,8 @@ import { badge } from './badges.js';
 import { lanesOf } from './lanes.js';
 import { fileLink } from './links.js';
 import { legendOf, timelineChart } from './timeline-chart.js';
+
+const MOST_OUTAGES = 3;
 
 const cut = (text: string) => shortened(withShortNames(text), 2000);
 const faint = (text: string) => markup`<p class="faint">${text}</p>`;
@@ -46,7 +49,10 @@ function sectionView(section: Section): Exclude<Content, undefined> {
       const items = section.lines.map(
         ({ text, isAilingWorkload }) => markup`<li>${isAilingWorkload ? markup`<b>${cut(text)}</b>` : cut(text)}</li>`,
       );
-      const key = faint('Ready pods: before → at the worst moment → at the end.');
+      const hasArrows = section.lines.some(({ text }) => text.includes('→'));
+      const key = faint(
+        `Down means with no ready pod. Lengths are as on a real cluster.${hasArrows ? ' Ready pods: before → at the worst moment → at the end.' : ''}`,
+      );
       return [heading, markup`<ul class="workloads">${items}</ul>`, key];
     }
     case 'issues':
@@ -88,10 +94,12 @@ function sectionView(section: Section): Exclude<Content, undefined> {
 export function resultView(result: Result, name: string, anchor: string, history: readonly Entry[] | string): Markup {
   const { title, verdict, seconds } = result;
   const figures = [`${seconds.toFixed(1)} s`, describeChecks(result), describeLag(result)];
+  const outages = describeOutages([result], MOST_OUTAGES);
   const entries = typeof history === 'string' ? [] : history;
   const { findings, timeline, logs, remarks, advice, evidence } = sectionsOf(result, 'page', entries);
   return markup`<article id="${anchor}" tabindex="-1" data-title="${`${name} on ${result.kubernetes}: ${verdict}`}">
-    <h2>${badge(verdict)} <a href="#${anchor}">${name}</a> ${shortened(headlineOf(result), 120)}</h2>
+    <h2>${badge(verdict)} <a href="#${anchor}">${name}</a> ${shortened(headlineOf(result), 120)}
+    ${outages && markup`<span class="outage">${shortened(outages, 300)}</span>`}</h2>
     ${faint([cut(title), ...figures].filter(Boolean).join(' · '))}
     <aside>${[...findings, ...advice, ...remarks, ...evidence].map(sectionView)}</aside>
     <div class="story">${typeof history === 'string' && faint(history)}${timeline.map(sectionView)}

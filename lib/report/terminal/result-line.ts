@@ -1,9 +1,14 @@
 import type { Result } from '../../history/results.js';
+import { describeOutages } from '../outages.js';
 import { printable, shortened } from '../printable.js';
-import { linesOfPass } from '../sections.js';
+import { linesOfPass, remarksOfPass } from '../sections.js';
 import { withShortNames } from '../short-names.js';
 import { counted, describeChecks, describeLag, headlineOf, MARKS, nameOfIssue } from '../wording.js';
 import { type Colours, paint } from './paint.js';
+
+const MOST_OUTAGES = 5;
+/** Further remarks on its workloads get lines of their own. */
+const REMARKS_ON_LINE = 2;
 
 /** A pass gets no explanation later, so the lines about its workloads follow here. */
 export function resultLine(result: Result, colours: Colours): string {
@@ -19,15 +24,19 @@ export function resultLine(result: Result, colours: Colours): string {
     attempts.length > further ? `after ${counted(attempts.length - further, 'inconclusive attempt')}` : '',
   ];
   const cause = printable(knownIssue ? nameOfIssue(knownIssue) : shortened(headlineOf(result), 120));
+  const [outages, remarks] = [describeOutages([result], MOST_OUTAGES), remarksOfPass(result)];
+  const warn = (text: string) => colours.yellow(printable(shortened(withShortNames(text), 400)));
   const line = [
     `${paint(verdict, MARKS[verdict], colours)} ${name.padEnd(30)}`,
     paint(verdict, verdict.padEnd(5), colours),
     colours.dim(figures.filter(Boolean).join('  ')),
     ...(cause ? [paint(verdict, cause, colours)] : []),
+    ...(outages ? [colours.bold(warn(`${outages}.`))] : []),
+    ...remarks.slice(0, REMARKS_ON_LINE).map(warn),
   ].join('  ');
   const workloads = linesOfPass(result).map(({ text, isAilingWorkload }) => {
     const indented = `    ${printable(shortened(withShortNames(text), 400))}`;
     return isAilingWorkload ? colours.yellow(indented) : colours.dim(indented);
   });
-  return [line, ...workloads].join('\n');
+  return [line, ...workloads, ...remarks.slice(REMARKS_ON_LINE).map((text) => `    ${warn(text)}`)].join('\n');
 }

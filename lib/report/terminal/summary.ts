@@ -3,12 +3,14 @@ import { groupBy } from '../../support/group-by.js';
 import { claimLinesOf } from '../accepted.js';
 import type { Report } from '../changes.js';
 import { type Cell, type Grid, gridOf, isHunt, needsAttention, type Row, tally } from '../grid.js';
+import { describeOutages } from '../outages.js';
 import { printable, printableLines, shortened } from '../printable.js';
 import { withShortNames } from '../short-names.js';
-import { counted, countsOf, describeIssue, MARKS, rateOf, troublesOf } from '../wording.js';
+import { counted, countsOf, describeIssue, describeSimulation, MARKS, rateOf, troublesOf } from '../wording.js';
 import { type Colours, paint } from './paint.js';
 
 const MOST_REMARKS = 20;
+const MOST_OUTAGES = 5;
 
 function table({ columns, rows }: Grid, colours: Colours): string[] {
   const textOf = (cell?: Cell) => (cell ? `${MARKS[cell.worst.verdict]} ${rateOf(cell)}` : '·');
@@ -75,8 +77,9 @@ export function summary(run: Report, colours: Colours): string {
   const repeated = grid.cells.some((cell) => cell.results.length > 1 && !isHunt(cell));
   const counts = tally(results).map(([verdict, count]) => paint(verdict, `${count} ${verdict}`, colours));
   const culprits = new Set(grid.cells.filter(({ worst }) => needsAttention(worst, strict)).map(({ name }) => name));
+  const [simulation, outages] = [describeSimulation(results), describeOutages(results, MOST_OUTAGES)];
   return [
-    remarks(grid, colours),
+    [...remarks(grid, colours), ...(simulation ? [colours.dim(`  ${simulation}`)] : [])],
     ...(grid.columns.length > 1 || repeated ? [table(grid, colours), mixtures(grid)] : []),
     versionChangesOf(grid).map((line) => printable(`  ${line}`)),
     changes.map(({ change, id, cluster, kubernetes }) => printable(`  ${change}: ${id} on ${cluster} ${kubernetes}`)),
@@ -84,6 +87,7 @@ export function summary(run: Report, colours: Colours): string {
     troublesOf(run).map((text) => colours.red(`${MARKS.error} ${printableLines(text).join('\n  ')}`)),
     [
       `${counts.join(', ') || 'Nothing ran'} ${colours.dim(`in ${seconds.toFixed(1)} s`)}`,
+      ...(outages ? [colours.yellow(printable(shortened(`Outages: ${outages}`, 600)))] : []),
       ...(culprits.size > 0 ? [colours.red(printable(shortened(`Not green: ${[...culprits].join(', ')}`, 400)))] : []),
     ],
   ]

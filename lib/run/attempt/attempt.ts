@@ -2,6 +2,8 @@ import { resolve } from 'node:path';
 import type { Cluster } from '../../cluster/cluster.js';
 import type { SimulatedDriver } from '../../cluster/devices/driver.js';
 import { clusterArguments } from '../../cluster/existing/existing.js';
+import { defaultSecondsOf, nodeGraceOf } from '../../cluster/flags/consequences.js';
+import { mergeOptions } from '../../cluster/flags/merge.js';
 import type { Operators } from '../../cluster/operators/operators.js';
 import { HistoryFile } from '../../history/history-file.js';
 import { type Result, resultOf } from '../../history/results.js';
@@ -98,6 +100,11 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
       recording.record({ type: 'note', text: sparesRemark(spares) });
     const [timeScale, onScale] = [timeScaleOf(scenario, settings), remarkOnScale(scenario, settings)];
     if (onScale) recording.record({ type: 'note', text: onScale });
+    if (timeScale.factor < 1 && scenario.needs.nodeFailure) {
+      const usual = defaultSecondsOf(mergeOptions(settings.clusterOptions, scenario.needs));
+      for (const [key, seconds] of timeScale.defaults(usual))
+        recording.record({ type: 'scaled-toleration', key, seconds, realSeconds: usual.get(key) ?? seconds });
+    }
     for (const { name, evicts } of timeScale.factor === 1 ? [] : operators.recorded)
       if (evicts.length > 0)
         recording.record({ type: 'note', text: `--time-scale does not change the timers of operator ${name}.` });
@@ -160,6 +167,7 @@ function sparesRemark(count: number): string {
 
 function begin({ cluster, operators, idleControllers, ...env }: AttemptEnv, job: Job, namespace?: string): Recording {
   const { version, link } = cluster.api;
+  const nodeGraceMs = nodeGraceOf(mergeOptions(env.settings.clusterOptions, job.scenario.needs));
   return recordingOf(env, job, {
     cluster: cluster.kind,
     kubernetes: version,
@@ -168,6 +176,7 @@ function begin({ cluster, operators, idleControllers, ...env }: AttemptEnv, job:
     ...(cluster.controller && { callsRecorded: true }),
     ...(idleControllers.size > 0 && { idleControllers: [...idleControllers] }),
     ...(operators.recorded.length > 0 && { operators: operators.recorded }),
+    ...(nodeGraceMs && { nodeGraceMs }),
     ...(link.roundTripMs > 0 && { roundTripMs: link.roundTripMs }),
   });
 }

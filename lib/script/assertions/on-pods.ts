@@ -76,6 +76,7 @@ export async function keepRunning(pod: TestPod, duration: string): Promise<void>
     () => pod.deleted,
     () => window.to,
   );
+  if (!pod.deleted) runtime.ranOut(duration, window.from);
   const passed = !pod.deleted && life.phase === 'Running';
   const expected = `running until ${inSeconds(window.to)}`;
   conclude(runtime, {

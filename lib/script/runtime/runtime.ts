@@ -18,6 +18,7 @@ import type { FurtherNamespaces } from './namespaces.js';
 import { PendingVerbs } from './pending-verbs.js';
 import { Reach } from './reach.js';
 import type { TimeScale } from '../../install/time-scale.js';
+import { RealTime } from '../../model/history/real-time.js';
 
 /** When something happened: between the sending of a request and its answer, in milliseconds of the history. */
 export type Moment = Readonly<Span>;
@@ -121,6 +122,18 @@ export class ScenarioRuntime {
   /** The same for the time that something has to come true. */
   patienceMs(duration: string): number {
     return this.timeScale.patienceMs(parseDuration(duration));
+  }
+
+  /** Call it when a duration that began at `from` has run out, so that the result can give its real length. */
+  ranOut(duration: string, from: number): void {
+    const realMs = parseDuration(duration);
+    if (this.timeScale.factor < 1 && realMs > this.now() - from)
+      this.recording.record({ type: 'shortened', from, realMs });
+  }
+
+  /** How long the steps would have taken on a real cluster, from this moment until now. */
+  realMsSince(from: number): number {
+    return new RealTime(this.timeline).lengthOf({ from, to: this.now() });
   }
 
   note(text: string): void {

@@ -1,11 +1,13 @@
 import { inSeconds, inWords } from '../../../support/duration.js';
 import type { KeepReadyEntry } from '../../history/entry.js';
 import type { PodLife, WorkloadLife } from '../../history/lives.js';
+import { RealTime } from '../../history/real-time.js';
 import type { Timeline } from '../../history/timeline.js';
 import { readyCountsOf } from '../../history/workload-index.js';
 import { round, violationFrom } from '../../verdict.js';
 import { describeDeletion, describePod, listPods } from '../../workloads/pod-state.js';
 import { reactionAt } from '../../workloads/reaction.js';
+import { whyRefused } from '../../workloads/refusals.js';
 import { selectedPods } from '../../workloads/selection.js';
 import { isWrong, type PodOutcome } from '../deadlines/pod-outcome.js';
 import type { Check } from '../rule.js';
@@ -88,7 +90,8 @@ function lostIn({ from, to = Infinity }: Dip, workload: Counted): PodLife[] {
 
 function describeDip(dip: Dip, others: number, timeline: Timeline, workload: Counted): string {
   const { from, to, lowest } = dip;
-  const length = to === undefined ? 'to the end' : `for ${inWords(to - from)}`;
+  const length =
+    to === undefined ? 'to the end' : `for ${inWords(new RealTime(timeline).lengthFor(workload.pods, [{ from, to }]))}`;
   const lost = lostIn(dip, workload);
   const stuck =
     to === undefined
@@ -100,7 +103,8 @@ function describeDip(dip: Dip, others: number, timeline: Timeline, workload: Cou
       : to === undefined
         ? describePod(pod, timeline)
         : 'was not ready';
-  const causes = [listPods(lost, fateOf), listPods(stuck, (pod) => describePod(pod, timeline))]
+  const refusal = to === undefined && lost[0] && whyRefused(timeline.workloads.of(lost[0]), timeline);
+  const causes = [listPods(lost, fateOf), listPods(stuck, (pod) => describePod(pod, timeline)), refusal]
     .filter(Boolean)
     .join('; ');
   const again = others > 0 ? `. It had too few ${others === 1 ? 'one more time' : `${others} more times`}` : '';

@@ -41,7 +41,8 @@ export const TEXT = css`
   .alarm {
     color: var(--fail);
   }
-  .known {
+  .known,
+  .outage {
     color: var(--known);
   }
   .inconclusive {

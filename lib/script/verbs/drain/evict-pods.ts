@@ -50,13 +50,14 @@ export async function evictAll(
 ): Promise<Holdup[]> {
   const progressOf = (pod: PodLife) =>
     pod.goneAt ?? (pod.deletedAt === undefined ? 0 : pod.deletedAt + stoppingMs(pod));
-  const deadline = deadlineOf(runtime, timeout, () => pods.map(progressOf));
+  const [began, deadline] = [runtime.now(), deadlineOf(runtime, timeout, () => pods.map(progressOf))];
   const evictOne = async (pod: PodLife) => {
     const refusal = await askUntil(runtime, pod, deadline);
     if (!refusal && (await runtime.until(() => pod.goneAt !== undefined, deadline))) return [];
     return { pod, refusal };
   };
   const left = (await Promise.all(pods.map(evictOne))).flat();
+  if (timeout && left.some(({ refusal }) => refusal?.kind !== 'never')) runtime.ranOut(timeout, began);
   const holdups = await Promise.all(left.map(({ pod, refusal }) => holdupOf(runtime, pod, refusal)));
   return holdups.flatMap((holdup) => holdup ?? []);
 }
@@ -94,7 +95,7 @@ interface Outcome {
 export function concludeEviction(runtime: ScenarioRuntime, outcome: Outcome, blocked = false): Moment {
   const { check, subject, began, holdups } = outcome;
   const moment = { from: began, to: runtime.now() };
-  const took = inWords(moment.to - began);
+  const took = inWords(runtime.realMsSince(began));
   const observed =
     holdups.length > 0 ? `it gave up after ${took}. ${describeHoldups(holdups)}` : `it finished in ${took}`;
   const passed = blocked ? holdups.some(({ blocks }) => blocks) : holdups.length === 0;

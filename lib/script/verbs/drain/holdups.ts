@@ -2,8 +2,13 @@ import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
 import { shownName } from '../../../model/history/namespace-index.js';
 import type { Pod } from '../../../kube/objects.js';
 import type { PodLife } from '../../../model/history/lives.js';
+import type { Timeline } from '../../../model/history/timeline.js';
+import { isSelectedBy } from '../../../model/kubernetes/selector.js';
 import type { ScenarioRuntime } from '../../runtime/runtime.js';
 import { budgetsOf, readPod, type Refusal } from './eviction-api.js';
+
+/** The owners of which Kubernetes cannot read how many pods they want. For a custom resource, the budget itself says so. */
+const WITHOUT_SCALE = /^(Job|DaemonSet)\//;
 
 /** Why a pod is still there when its time is up. */
 export interface Holdup {
@@ -32,14 +37,25 @@ export async function holdupOf(
       `blocked, because the Eviction API refuses a pod that is under several disruption budgets (${names})`,
     );
   }
-  if (refusal?.kind === 'later' && budget && !budget.status?.disruptionsAllowed) return blocking(blockedBy(budget));
+  if (refusal?.kind === 'later' && budget && !budget.status?.disruptionsAllowed)
+    return blocking(blockedBy(budget, life.namespace, runtime.timeline));
   const cause = `not evicted yet. The last answer of the Eviction API was: ${refusal?.message ?? 'none'}`;
   return { pod: life, cause, blocks: false };
 }
 
-function blockedBy({ metadata, status }: V1PodDisruptionBudget): string {
+function blockedBy({ metadata, spec, status }: V1PodDisruptionBudget, namespace: string, timeline: Timeline): string {
   const blocked = `blocked by the disruption budget ${metadata?.name ?? ''}`;
   const failure = status?.conditions?.find(({ reason }) => reason === 'SyncFailed');
+  const needsScale = spec?.maxUnavailable !== undefined || typeof spec?.minAvailable === 'string';
+  const isInTheWay = (pod: PodLife) =>
+    pod.namespace === namespace &&
+    pod.goneAt === undefined &&
+    WITHOUT_SCALE.test(pod.owner ?? '') &&
+    isSelectedBy(spec?.selector, pod.traits.labels ?? {});
+  const pod = needsScale ? [...timeline.pods.values()].find(isInTheWay) : undefined;
+  const [kind = '', owner = ''] = pod?.owner?.split('/') ?? [];
+  if (pod)
+    return `${blocked}, which allows no disruption because it selects pod ${shownName(pod)} of ${kind} ${owner}, and a ${kind} has no scale subresource. Keep that pod out of its selector, or give it a number as minAvailable`;
   if (failure) return `${blocked}, which its controller cannot work out (${failure.message})`;
   if (!status?.observedGeneration) return `${blocked}, which its controller has not worked out`;
   const { desiredHealthy, currentHealthy, expectedPods } = status;
