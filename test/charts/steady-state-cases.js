@@ -67,7 +67,7 @@ const SPREAD = {
 const ONE_AT_A_TIME = budget('web', { maxUnavailable: 1 });
 const UPGRADE = '{ drain: [1, 2], timeout: 6s }';
 const upgraded = (...objects) => onNodes(2, chart(web(2), ONE_AT_A_TIME, ...objects), UPGRADE, 'expect: ready');
-const BROKEN = /budget, which its controller cannot work out|jobs\.batch/;
+const BROKEN = /selects pod \S+ of Job .* has no scale subresource/;
 const ROLLING = ['keepReady: 1', 'drain: [1, 2, 3]', 'expect: ready'];
 
 /** Each is a step file, its verdict, and words of its reason. */

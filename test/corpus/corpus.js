@@ -34,3 +34,10 @@ export async function resultsOf(name, files) {
   if (!run || run.errors.length > 0) throw new Error(all);
   return run.results.map((result) => ({ ...result, replay: '', history: '', steps: '' }));
 }
+
+/** A later release may add fields. */
+export function withFieldsOf(stored, today) {
+  if (Array.isArray(stored) && Array.isArray(today)) return today.map((one, index) => withFieldsOf(stored[index], one));
+  if (!stored || !today || typeof stored !== 'object') return today;
+  return Object.fromEntries(Object.keys(stored).map((field) => [field, withFieldsOf(stored[field], today[field])]));
+}

@@ -1,12 +1,5 @@
 import { expect } from 'chai';
-import { PARTS, readPart, resultsOf } from './corpus.js';
-
-/** A later release may add fields. */
-function withFieldsOf(stored, today) {
-  if (Array.isArray(stored) && Array.isArray(today)) return today.map((one, index) => withFieldsOf(stored[index], one));
-  if (!stored || !today || typeof stored !== 'object') return today;
-  return Object.fromEntries(Object.keys(stored).map((field) => [field, withFieldsOf(stored[field], today[field])]));
-}
+import { PARTS, readPart, resultsOf, withFieldsOf } from './corpus.js';
 
 describe('the corpus of stored histories and audit logs', () => {
   for (const name of Object.keys(PARTS))

@@ -3,6 +3,7 @@ import { InputError } from '#lib/support/input-error.js';
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withFieldsOf } from '../corpus/corpus.js';
 import { evictest, folderWith, ROOT } from '../support/cli.js';
 
 // What users have stored. Never rewrite these files: a release that cannot read them breaks a promise.
@@ -19,7 +20,8 @@ describe('a history of format 2', () => {
       workloads,
     });
     const { run } = await evictest(['judge', ...results.map(({ history }) => join(STORED, history))]);
-    expect(run.results.map(essence)).to.eql(results.map(essence)).and.have.length(2);
+    const stored = results.map(essence);
+    expect(withFieldsOf(stored, run.results)).to.eql(stored).and.have.length(2);
   });
 });
 

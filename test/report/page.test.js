@@ -107,7 +107,9 @@ describe('index.html in Chromium', () => {
       '0 ready',
       'Pending, as it does not tolerate pool=gone:NoExecute',
     ]);
-    expect(await page.innerText('article:target .workloads')).to.match(/^web: ready 3 → 0 → 0; 1 Pending.*still below/);
+    expect(await page.innerText('article:target .workloads')).to.match(
+      /^web: down for .* not recover; 1 Pending.*still below/,
+    );
   });
 
   it('gives details on hover', async () => {

@@ -38,7 +38,7 @@ describe('workloads, on a control plane with a fault planted in its disruption c
 
   it('says that the replacements are Pending, why, and which expectation would fail on that', () => {
     expect(stdout).to.match(
-      /✓ stranded .*only eviction timing was checked.*\n +web: ready 3 → 0 → 0; 3 Pending, as they do not tolerate pool=gone:NoExecute; still below its disruption budget\n/,
+      /✓ stranded .*only eviction timing was checked.*\n +web: down for [\d.]+ s and did not recover; 3 Pending, as they do not tolerate pool=gone:NoExecute; still below its disruption budget\n/,
     );
     expect(results.stranded.workloads[0]).to.deep.include({
       kind: 'Deployment',
@@ -51,19 +51,16 @@ describe('workloads, on a control plane with a fault planted in its disruption c
     expect(results.stranded.remarks.join()).to.include('- { expect: ready, pod: web }');
   });
 
-  it('watches on until the replacements are ready, and says which times were simulated', () => {
+  it('watches on until the replacements are ready, and says for how long there was none', () => {
     expect(stdout).to.match(
-      /✓ moved .*\n +web: ready 2 → \d → 2(; below its disruption budget for [\d.]+ s \(simulated.*)?\n/,
+      /✓ moved .*web was down for [\d.]+ s.*\n +web: down for [\d.]+ s, then 2 of 2 ready; below its disruption budget for [\d.]+ s\n/,
     );
-    expect(results.moved.remarks.join('\n'))
-      .to.match(/simulated.*preStop hook/)
-      .and.match(/counted as ready.*probes/)
-      .and.not.include('expect:');
+    expect(results.moved.remarks.join('\n')).not.to.include('expect:');
   });
 
   it('says that a DaemonSet lost its pod, and fails with the step that it suggests', () => {
     expect(stdout).to.match(
-      /✓ agent-thrown-off .*\n +agent: ready 1 → 0 → 0; the DaemonSet has no pod, and should have 1\n/,
+      /✓ agent-thrown-off .*\n +agent: down for [\d.]+ s and did not recover; the DaemonSet has no pod, and should have 1\n/,
     );
     expect(results['agent-thrown-off'].remarks.join()).to.include('- { expect: ready, pod: agent }');
     expect(results['agent-expected'].verdict).to.equal('fail');
