@@ -3,7 +3,7 @@ import type { AssertionEntry } from '../../model/history/entry.js';
 import type { PodLife } from '../../model/history/lives.js';
 import { isWrong } from '../../model/rules/deadlines/pod-outcome.js';
 import { nextDueAt } from '../../model/waits.js';
-import { inSeconds, inWords } from '../../support/duration.js';
+import { inSeconds, inWords, parseDuration } from '../../support/duration.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 import { conclude } from '../runtime/conclude.js';
 import { untilPaced } from '../runtime/paced.js';
@@ -63,8 +63,11 @@ export async function hold(subject: Subject, state: State, timing: Timing): Prom
 
   if (state.again && !objection) return;
 
-  const within = timing.within === undefined ? '' : ` within ${inWords(runtime.patienceMs(timing.within))}`;
-  const lasting = forMs > 0 ? `${within && ', and then'} for ${inWords(forMs)}` : '';
+  if (timing.for && trueSince !== undefined && !objection) runtime.ranOut(timing.for, trueSince);
+  if (timing.within && trueSince === undefined && !objection?.final) runtime.ranOut(timing.within, began);
+
+  const within = timing.within === undefined ? '' : ` within ${inWords(parseDuration(timing.within))}`;
+  const lasting = forMs > 0 ? `${within && ', and then'} for ${inWords(parseDuration(timing.for))}` : '';
   // A stall can move the end of a short window past an eviction. It explains nothing where the state had time to come
   // true again, or where the pod was to be evicted in the window anyway.
   const isDueAnyway = (pod: PodLife) => nextDueAt(pod, timeline) <= (timing.since?.to ?? -Infinity) + forMs;

@@ -2,7 +2,7 @@ import type { PodLife } from '../../model/history/lives.js';
 import { countedBy } from '../../model/rules/expectations/keep-ready.js';
 import { evictionExpectedBy, isFaultInForce, nextDueAt } from '../../model/waits.js';
 import { describeDeletion, listPods } from '../../model/workloads/pod-state.js';
-import { inSeconds, inWords } from '../../support/duration.js';
+import { inSeconds, inWords, parseDuration } from '../../support/duration.js';
 import { InputError } from '../../support/input-error.js';
 import { conclude, currentPlace, timeToConverge } from '../runtime/conclude.js';
 import { podsAt } from './disruptions.js';
@@ -39,6 +39,7 @@ export async function keepItsPods(subject: Subject, given?: Timing | string): Pr
     [before, until] = [livePodsOf(subject), runtime.now() + forMs];
 
   const changed = changes();
+  if (timing.for && before.length > 0 && changed.length === 0) runtime.ranOut(timing.for, until - forMs);
   const describe = (pod: PodLife) => (before.includes(pod) ? describeDeletion(pod, timeline) : 'is new');
   const waiting = livePodsOf(subject).filter(({ phase, node }) => phase === 'Pending' && !node);
   const observed = [listPods(changed, describe), describePods(subject, changed.length > 0 ? waiting : [])].filter(
@@ -48,7 +49,7 @@ export async function keepItsPods(subject: Subject, given?: Timing | string): Pr
     check: 'keepItsPods',
     passed: before.length > 0 && changed.length === 0,
     ...aboutSubject(subject),
-    expected: `to keep ${before.length > 1 ? `the same ${before.length} pods` : 'its pods'} for ${inWords(forMs)}, until ${inSeconds(until)}`,
+    expected: `to keep ${before.length > 1 ? `the same ${before.length} pods` : 'its pods'} for ${inWords(timing.for ? parseDuration(timing.for) : forMs)}, until ${inSeconds(until)}`,
     observed: before.length === 0 ? 'it has no pod, so there is nothing to check' : observed.join('; ') || 'it did',
   });
 }

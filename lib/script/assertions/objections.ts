@@ -1,5 +1,6 @@
 import type { PodLife } from '../../model/history/lives.js';
 import { describePod, listPods } from '../../model/workloads/pod-state.js';
+import { whyRefused } from '../../model/workloads/refusals.js';
 import { nextDueAt } from '../../model/waits.js';
 import { inSeconds } from '../../support/duration.js';
 import type { Objection } from './hold.js';
@@ -41,7 +42,7 @@ export function enough(
   const lost = lastLost(part, least - pods.length);
   const figures = `${count} of ${least} wanted pods ${count === 1 ? 'is' : 'are'} ${word}`;
   return {
-    observed: () => [figures, describePods(part, [...unfit, ...lost])].filter(Boolean).join(': '),
+    observed: () => [figures, describeLack(part, unfit, lost)].filter(Boolean).join(': '),
     pods: unfit.length === 0 ? { lives: lost, outcome: 'stays' } : undefined,
   };
 }
@@ -51,9 +52,18 @@ export function noPod(subject: Subject): Objection {
   const final = subject.type === 'pod';
   return {
     final,
-    observed: () => [final ? '' : 'it has no pod', describePods(subject, lost)].filter(Boolean).join(': '),
+    observed: () => [final ? '' : 'it has no pod', describeLack(subject, [], lost)].filter(Boolean).join(': '),
     pods: { lives: lost, outcome: 'stays' },
   };
+}
+
+/** Where admission refuses the replacements, that is the cause, and not what became of the pods that they replace. */
+function describeLack(subject: Subject, unfit: PodLife[], lost: PodLife[]): string {
+  const { timeline } = subject.runtime;
+  const workloads = new Set(subject.type === 'pod' ? [] : [...unfit, ...lost].map((pod) => timeline.workloads.of(pod)));
+  const named = subject.type === 'workload' && timeline.workloads.named(subject.workload ?? '', subject.namespace);
+  const refusal = [...workloads, ...(named ? [named] : [])].map((one) => whyRefused(one, timeline)).find(Boolean);
+  return [refusal, describePods(subject, refusal ? unfit : [...unfit, ...lost])].filter(Boolean).join('; ');
 }
 
 /** The last few pods to have been deleted, or to have ended. */

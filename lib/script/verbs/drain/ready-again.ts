@@ -3,6 +3,7 @@ import { shownName } from '../../../model/history/namespace-index.js';
 import { availabilityOf } from '../../../model/workloads/availability.js';
 import { whyPending } from '../../../model/workloads/pending-words.js';
 import { pendingCauseOf } from '../../../model/workloads/pending.js';
+import { whyRefused } from '../../../model/workloads/refusals.js';
 import { inWords } from '../../../support/duration.js';
 import { conclude } from '../../runtime/conclude.js';
 import { untilPaced } from '../../runtime/paced.js';
@@ -36,16 +37,19 @@ export class ReadyAgain {
       if (await this.#until(() => this.#short().length === 0)) return;
     }
 
+    if (this.timeout) runtime.ranOut(this.timeout, began);
     const [workload] = this.#short() as [WorkloadLife];
     const { ready } = availabilityOf(workload, runtime.timeline);
     const waiting = workload.pods.find(({ phase, deletedAt }) => phase === 'Pending' && deletedAt === undefined);
-    const cause = waiting ? `; ${waiting.name} is Pending, ${whyPending(waiting, runtime.timeline)}` : '';
+    const cause = waiting
+      ? `${waiting.name} is Pending, ${whyPending(waiting, runtime.timeline)}`
+      : whyRefused(workload, runtime.timeline);
     conclude(runtime, {
       check: 'drain',
       passed: false,
       subject: `${workload.kind} ${shownName(workload)}`,
       expected: `to be ready again after the drain of ${node}`,
-      observed: `it has ${ready} of ${this.#wanted(workload)} ready pods after ${inWords(runtime.now() - began)}${cause}`,
+      observed: `it has ${ready} of ${this.#wanted(workload)} ready pods after ${inWords(runtime.realMsSince(began))}${cause ? `; ${cause}` : ''}`,
       about: { node, workload: `${workload.kind}/${workload.name}`, ...runtime.unlessOwn(workload.namespace) },
     });
   }
