@@ -36,6 +36,9 @@ import { describeDeleter } from './wording.js';
 /** The kubelet and the scheduler say these of every pod. */
 const ROUTINE = new Set(['Scheduled', 'Pulling', 'Pulled', 'Created', 'Started', 'Killing', 'RegisteredNode']);
 
+/** The scheduler and the controllers say these again at each try. The first of each object stands for the rest. */
+const REPEATED = new Set(['FailedScheduling', 'FailedCreate', 'CalculateExpectedPodCountFailed']);
+
 /** The fence is in every history and explains nothing. */
 export function isFence({ key }: { key?: string }): boolean {
   return key === FENCE_KEY;
@@ -265,14 +268,14 @@ export function happeningsOf(focus: Focus): Happening[] {
   ];
   const judged = new Set(outcomes.filter(isWrong).map(({ pod }) => pod.uid));
   const firstAct = entries.find((entry) => entry.type === 'action' && entry.verb !== 'create')?.at ?? 0;
+  // The scheduler's own message counts other scenarios' nodes.
   const explained = new Set(outcomes.flatMap(({ pod }) => (pendingOf(pod, timeline) ? `Pod/${pod.name}` : [])));
   const inFocus = new Set(outcomes.map(({ pod }) => `${pod.namespace} Pod/${pod.name}`));
   for (const entry of entries) {
     // In logs, other namespaces may have a pod of the same name.
     if (entry.type === 'event' && entry.namespace && !inFocus.has(`${entry.namespace} ${entry.object}`)) continue;
     if (entry.type === 'call' && entry.namespace && !inFocus.has(`${entry.namespace} Pod/${entry.name}`)) continue;
-    // The scheduler says this again whenever any node changes, and counts other scenarios' nodes.
-    if (entry.type === 'event' && entry.reason === 'FailedScheduling') {
+    if (entry.type === 'event' && REPEATED.has(entry.reason)) {
       if (explained.has(entry.object)) continue;
       explained.add(entry.object);
     }

@@ -23,7 +23,7 @@ export function roughly(seconds: number): string {
 
 /** `down for 12 s`. Nothing, if it never was, or if its result is from before that was measured. */
 export function describeDowntime({ downSeconds, stillDown }: WorkloadSummary): string | undefined {
-  return downSeconds ? `down for ${roughly(downSeconds)}${stillDown ? ' and did not recover' : ''}` : undefined;
+  return downSeconds ? `down for ${roughly(downSeconds)}${stillDown ? ' and still down at the end' : ''}` : undefined;
 }
 
 /** Nothing replaces a bare pod, so its eviction is no outage of anything. */

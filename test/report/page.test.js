@@ -108,7 +108,7 @@ describe('index.html in Chromium', () => {
       'Pending, as it does not tolerate pool=gone:NoExecute',
     ]);
     expect(await page.innerText('article:target .workloads')).to.match(
-      /^web: down for .* not recover; 1 Pending.*still below/,
+      /^web: down for .* at the end; 1 Pending.*still below/,
     );
   });
 

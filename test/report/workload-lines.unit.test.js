@@ -36,7 +36,7 @@ const lostAgent = () =>
 describe('what happened to the workloads', () => {
   it('gives the ready pods, and why the replacements are Pending', () => {
     expect(linesOf(strandedWeb())).to.deep.equal([
-      'web: down for 8 s and did not recover; 3 Pending, as they do not tolerate pool=gone:NoExecute',
+      'web: down for 8 s and still down at the end; 3 Pending, as they do not tolerate pool=gone:NoExecute',
     ]);
     expect(resultOf(strandedWeb()).workloads[0]).to.deep.include({
       kind: 'Deployment',
@@ -80,7 +80,7 @@ describe('what happened to the workloads', () => {
   it('holds a DaemonSet to the node that it was thrown off, but not to one that was always closed to it', () => {
     const script = lostAgent().node('n2').taint(0, 'db:NoSchedule', { node: 'n2', initial: true });
     expect(linesOf(script)).to.deep.equal([
-      'agent: down for 8 s and did not recover; the DaemonSet has no pod, and should have 1',
+      'agent: down for 8 s and still down at the end; the DaemonSet has no pod, and should have 1',
     ]);
   });
 
@@ -145,7 +145,7 @@ describe('what happened to the workloads', () => {
   it('does not call a pod on a deleted node ready', () => {
     const script = workloadHistory().deployment(0, 'web', 1).act(1000, { verb: 'delete-node', node: 'n1' });
     script.add(1020, 'node', { node: 'n1', taints: [], ready: 'True', gone: true });
-    expect(linesOf(script)[0]).to.match(/^web: down for 8 s and did not recover; 1 on a deleted node/);
+    expect(linesOf(script)[0]).to.match(/^web: down for 8 s and still down at the end; 1 on a deleted node/);
   });
 
   it('wants no more pods of a Job than it has work left for', () => {

@@ -38,7 +38,7 @@ describe('workloads, on a control plane with a fault planted in its disruption c
 
   it('says that the replacements are Pending, why, and which expectation would fail on that', () => {
     expect(stdout).to.match(
-      /✓ stranded .*only eviction timing was checked.*\n +web: down for [\d.]+ s and did not recover; 3 Pending, as they do not tolerate pool=gone:NoExecute; still below its disruption budget\n/,
+      /✓ stranded .*only eviction timing was checked.*\n +web: down for [\d.]+ s and still down at the end; 3 Pending, as they do not tolerate pool=gone:NoExecute; still below its disruption budget\n/,
     );
     expect(results.stranded.workloads[0]).to.deep.include({
       kind: 'Deployment',
@@ -60,7 +60,7 @@ describe('workloads, on a control plane with a fault planted in its disruption c
 
   it('says that a DaemonSet lost its pod, and fails with the step that it suggests', () => {
     expect(stdout).to.match(
-      /✓ agent-thrown-off .*\n +agent: down for [\d.]+ s and did not recover; the DaemonSet has no pod, and should have 1\n/,
+      /✓ agent-thrown-off .*\n +agent: down for [\d.]+ s and still down at the end; the DaemonSet has no pod, and should have 1\n/,
     );
     expect(results['agent-thrown-off'].remarks.join()).to.include('- { expect: ready, pod: agent }');
     expect(results['agent-expected'].verdict).to.equal('fail');
