@@ -1,6 +1,8 @@
 import type { V1Container, V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import type { Placement } from '../model/kubernetes/placement.js';
 import { parseQuantity, type Resources } from '../model/kubernetes/resources.js';
+import { requirementsOf } from '../model/kubernetes/selector.js';
+import { SCENARIO_LABEL } from './marks.js';
 
 export function amountsOf(quantities: Record<string, string> = {}): Resources {
   return Object.fromEntries(Object.entries(quantities).map(([name, quantity]) => [name, parseQuantity(quantity)]));
@@ -14,8 +16,14 @@ export function placementOf(spec?: V1PodSpec): Placement {
     nodeSelector: spec?.nodeSelector,
     nodeAffinity: nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms,
     antiAffinity: podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution
-      ?.filter(({ namespaces, namespaceSelector }) => !namespaces?.length && !namespaceSelector)
-      .map(({ labelSelector, topologyKey }) => ({ labelSelector, topologyKey })),
+      ?.filter(({ namespaceSelector = {} }) =>
+        requirementsOf(namespaceSelector).every(({ key }) => key === SCENARIO_LABEL),
+      )
+      .map(({ labelSelector, topologyKey, namespaces, namespaceSelector }) => ({
+        labelSelector,
+        topologyKey,
+        ...(namespaceSelector ? { namespaces: 'all' as const } : namespaces?.length && { namespaces }),
+      })),
     mustSpread:
       spec?.topologySpreadConstraints?.some((one) => one.whenUnsatisfiable === 'DoNotSchedule') === true || undefined,
     isSteered: (spec && isSteered(spec)) || undefined,

@@ -77,7 +77,11 @@ export function happeningOfAction(
   timeline: Timeline,
   shown: (object: string) => boolean,
 ): Omit<Happening, 'at'> | false {
-  if ('object' in action) return { word: action.verb, text: action.object };
+  if ('object' in action) {
+    const { namespaces } = timeline;
+    const namespace = 'namespace' in action && namespaces.areSeveral && action.namespace;
+    return { word: action.verb, text: `${action.object}${namespace ? ` in ${namespaces.written(namespace)}` : ''}` };
+  }
   if (action.verb === 'crash-loop') {
     const label = labelOf({ name: action.pod, uid: action.uid });
     return shown(`Pod/${action.pod}`) && { word: 'crash', text: `${label} begins to crash again and again` };

@@ -272,8 +272,9 @@ export function happeningsOf(focus: Focus): Happening[] {
   const explained = new Set(outcomes.flatMap(({ pod }) => (pendingOf(pod, timeline) ? `Pod/${pod.name}` : [])));
   const inFocus = new Set(outcomes.map(({ pod }) => `${pod.namespace} Pod/${pod.name}`));
   for (const entry of entries) {
-    // In logs, other namespaces may have a pod of the same name.
-    if (entry.type === 'event' && entry.namespace && !inFocus.has(`${entry.namespace} ${entry.object}`)) continue;
+    // Other namespaces may have a pod of the same name. In logs, they also have other people's workloads.
+    const mayBeOthers = entry.type === 'event' && (isFromLogs(timeline.start) || entry.object.startsWith('Pod/'));
+    if (mayBeOthers && entry.namespace && !inFocus.has(`${entry.namespace} ${entry.object}`)) continue;
     if (entry.type === 'call' && entry.namespace && !inFocus.has(`${entry.namespace} Pod/${entry.name}`)) continue;
     if (entry.type === 'event' && REPEATED.has(entry.reason)) {
       if (explained.has(entry.object)) continue;

@@ -2,7 +2,6 @@ import { NameLocks } from '#lib/cluster/cluster-wide.js';
 import { whyNoTaint } from '#lib/cluster/simulated/zones.js';
 import { chartOf } from '#lib/input/chart.js';
 import { affectsEveryScenario, clusterWideNamesOf } from '#lib/install/clashes.js';
-import { podSecurityLabelOf } from '#lib/install/fold.js';
 import { unpin } from '#lib/install/node-demands.js';
 import { loadSteps } from '#lib/steps/load-steps.js';
 import { expect } from 'chai';
@@ -12,7 +11,6 @@ import { setImmediate } from 'node:timers/promises';
 import { folderWith } from '../support/cli.js';
 import { clusterRoleBinding, definition, hook, object, priorityClass, SHOP, workload } from './manifests.js';
 
-const inNamespace = (namespace, one) => ({ ...one, metadata: { ...one.metadata, namespace } });
 const web = workload('Deployment', 'web');
 
 describe('a rendered chart', () => {
@@ -22,28 +20,10 @@ describe('a rendered chart', () => {
     expect(objects.map(({ metadata }) => metadata.name)).to.deep.equal(['job-4']);
   });
 
-  it('merges the Roles of one name in several namespaces', () => {
-    const role = (verb) => object('rbac.authorization.k8s.io/v1', 'Role', 'reader', { rules: [{ verbs: [verb] }] });
-    const { objects, remarks } = chartOf([inNamespace('a', role('get')), inNamespace('b', role('list'))]);
-    expect(objects.map(({ rules }) => rules)).to.deep.equal([[{ verbs: ['get'] }, { verbs: ['list'] }]]);
-    expect(remarks.join()).to.include('Role reader');
-  });
-
-  it('is refused, with the place, for workloads of one name and for a Node', () => {
+  it('is refused, with the place, for a workload that it has twice and for a Node', () => {
     const placeOf = (index) => `object ${index}`;
-    expect(() => chartOf([inNamespace('a', web), inNamespace('b', web)], placeOf)).to.throw(
-      /^object 1: Deployment web is in the namespaces a and b/,
-    );
     expect(() => chartOf([web, web], placeOf)).to.throw(/^object 1: Deployment web is here twice/);
     expect(() => chartOf([object('v1', 'Node', 'n')], placeOf)).to.throw(/^object 0: a Node.*declare a pool/);
-  });
-
-  it('gets the most lenient Pod Security level of its namespaces', () => {
-    const key = 'pod-security.kubernetes.io/enforce';
-    const namespace = (level) => object('v1', 'Namespace', level, { metadata: { labels: { [key]: level } } });
-    const both = [namespace('restricted'), namespace('baseline')];
-    expect(podSecurityLabelOf(both)).to.deep.equal({ [key]: 'baseline' });
-    expect(podSecurityLabelOf([...both, inNamespace('unlabelled', web)])).to.equal(undefined);
   });
 
   it('loses only the choice of a node that the scenario does not have', () => {

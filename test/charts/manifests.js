@@ -97,3 +97,11 @@ export const SHOP = [
 export function rendered(objects) {
   return objects.map((one) => `---\n# Source: shop/templates/all.yaml\n${JSON.stringify(one)}\n`).join('');
 }
+
+export const inNamespace = (namespace, one) => ({ ...one, metadata: { ...one.metadata, namespace } });
+
+/** With the labels that Helm's own starter chart gives every object. */
+export function fromHelm(one, release = 'shop') {
+  const labels = { 'app.kubernetes.io/managed-by': 'Helm', 'app.kubernetes.io/instance': release };
+  return { ...one, metadata: { ...one.metadata, labels } };
+}

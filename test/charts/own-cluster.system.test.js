@@ -26,7 +26,7 @@ const deployment = (podSpec, spec) => ({ create: workload('Deployment', 'web', p
 const apart = (name) => ({
   podAntiAffinity: {
     requiredDuringSchedulingIgnoredDuringExecution: [
-      { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { app: name } }, namespaces: ['shop'] },
+      { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { app: name } }, namespaces: ['default'] },
     ],
   },
 });
@@ -125,8 +125,8 @@ const SCRIPTS = `import { expect, scenario } from 'evictest';
 scenario('same-names', {}, async (t) => {
   const made = await t.create(${json(SHOP.map((one) => (one.kind === 'PriorityClass' ? { ...one, value: 7 } : one)))});
   const read = (kind) => made.find((one) => one.kind === kind).read();
-  expect((await read('ClusterRoleBinding')).subjects[0].namespace).to.equal(t.namespace);
-  const { items } = await t.api.listNamespacedPod({ namespace: t.namespace, labelSelector: 'app=web' });
+  expect((await read('ClusterRoleBinding')).subjects[0].namespace).to.equal('shop');
+  const { items } = await t.api.listNamespacedPod({ namespace: 'shop', labelSelector: 'app=web' });
   expect(items.map(({ spec }) => spec.priority)).to.deep.equal([7, 7]);
 });
 scenario('wrong-version', {}, (t) => t.create(${json([definition('Basket'), object('shop.example.com/v2', 'Basket', 'b')])}));

@@ -20,29 +20,23 @@ const DEFINITION = {
   },
 };
 
-// No verb takes a namespace, so this script fills the second one by hand. Only its pods tolerate the taint.
+// Only the pods of the second namespace tolerate the taint.
 const TWINS = `
 import { expect, scenario } from 'evictest';
 scenario('twins', { title: 'two namespaces have the same names', needs: { workloads: true } }, async (t) => {
-  const { api, timeline } = t.runtime;
-  const [node, other] = [await t.node(), await t.runtime.addNamespace()];
+  const node = await t.node();
   const budget = (minAvailable) => ({
     apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name: 'web' },
     spec: { minAvailable, selector: { matchLabels: { app: 'web' } } },
   });
   const pod = await t.pod({ name: 'solo', on: node });
-  const web = await t.deployment({ name: 'web', replicas: 1 });
+  await t.deployment({ name: 'web', replicas: 1 });
   await t.create(budget(1));
 
-  const { spec } = await web.read();
-  spec.template.spec.tolerations.push({ key: 'key1', operator: 'Exists' });
-  const within = (base, plural) => [base, 'namespaces', other, plural].join('/');
-  await api.create(within('/apis/apps/v1', 'deployments'), { metadata: { name: 'web' }, spec: { ...spec, replicas: 2 } });
-  await api.create(within('/apis/policy/v1', 'poddisruptionbudgets'), budget(2));
-  const until = (holds) => t.runtime.until(holds, () => Infinity);
-  await until(() => timeline.workloads.named('Deployment/web', other)?.readyCounts.at(-1)?.ready === 2);
-  await api.create(within('/api/v1', 'pods'), { metadata: { name: 'solo' }, spec: spec.template.spec });
-  await until(() => timeline.podNamed('solo', other)?.ready);
+  const other = { namespace: 'other', tolerates: ['key1'] };
+  await t.deployment({ name: 'web', replicas: 2, ...other });
+  await t.create(budget(2), { namespace: 'other' });
+  await t.pod({ name: 'solo', ...other });
 
   await expect(pod).to.be.evictedAfter('0s', await node.taint('key1=value1:NoExecute'));
 });`;
@@ -90,17 +84,17 @@ describe('the history of a scenario on a real control plane', () => {
     const { result, entries } = await run('twins', TWINS);
     const budgets = entries.filter(({ type }) => type === 'budget');
     const [first, other] = budgets.map(({ namespace }) => namespace);
-    expect(entries[0].namespace).to.equal(first).and.not.equal(other);
+    expect([first, other]).to.eql([entries[0].namespace, `${entries[0].namespace}-other`]);
 
     const lines = result.workloads.map(
-      ({ namespace = 'first', kind, name, wanted, ready, stillBelowBudget = false }) =>
+      ({ namespace, kind, name, wanted, ready, stillBelowBudget = false }) =>
         `${namespace} ${kind}/${name}: ${ready.last} of ${wanted}, below: ${stillBelowBudget}`,
     );
     expect(lines).to.have.members([
-      'first Pod/solo: 0 of 1, below: false',
-      'first Deployment/web: 0 of 1, below: true',
-      `${other} Deployment/web: 2 of 2, below: false`,
-      `${other} Pod/solo: 1 of 1, below: false`,
+      'default Pod/solo: 0 of 1, below: false',
+      'default Deployment/web: 0 of 1, below: true',
+      'other Deployment/web: 2 of 2, below: false',
+      'other Pod/solo: 1 of 1, below: false',
     ]);
     expect(result.checked).to.include({ evicted: 2, stayed: 3 });
     expect(entries.find(({ type }) => type === 'confirm').uids).to.have.length(4);

@@ -120,7 +120,7 @@ const FAULT_AIM = z.object({
   resource: z.enum(['pods', 'nodes', ...DEVICE_RESOURCES]).optional(),
   /** For rules, it is the device that they select, as `pool/device`. */
   name: text.optional(),
-  /** Of a pod outside the scenario's first namespace. */
+  /** Of a pod. */
   namespace: text.optional(),
   method: text.optional(),
 });

@@ -39,7 +39,15 @@ export const PLACEMENT = z.toZod<Placement>()(
   z.object({
     nodeSelector: LABELS.optional(),
     nodeAffinity: NODE_AFFINITY.optional(),
-    antiAffinity: z.array(z.object({ labelSelector: LABEL_SELECTOR.optional(), topologyKey: text })).optional(),
+    antiAffinity: z
+      .array(
+        z.object({
+          labelSelector: LABEL_SELECTOR.optional(),
+          topologyKey: text,
+          namespaces: z.union([z.array(text), z.literal('all')]).optional(),
+        }),
+      )
+      .optional(),
     mustSpread: flag,
     isSteered: flag,
     hasSchedulingGates: flag,

@@ -205,14 +205,20 @@ export function tolerationsOf(pod: PodLife): Toleration[] {
   return pod.tolerations.at(-1)?.list ?? [];
 }
 
+/** A pod, or the name of anything else. */
+export type FaultTarget = string | Namespaced;
+
 /** Without `operator`, it asks about the controller manager's calls and watches. */
 export function isAimedAt(
   { aim }: FaultLife,
   resource: NonNullable<FaultAim['resource']>,
-  name?: string,
+  target?: FaultTarget,
   operator?: string,
 ): boolean {
-  return aim.operator === operator && (aim.resource ?? resource) === resource && (aim.name ?? name) === name;
+  const { name, namespace = aim.namespace } =
+    typeof target === 'object' ? target : { name: target, namespace: undefined };
+  const isNamed = (aim.name ?? name) === name && (aim.namespace ?? namespace) === namespace;
+  return aim.operator === operator && (aim.resource ?? resource) === resource && isNamed;
 }
 
 /** Whether a pod is one of a workload's. The workload is given as `Kind/name`. */

@@ -35,6 +35,11 @@ export class NamespaceIndex {
     if (own !== undefined) this.add(own, 'default');
   }
 
+  /** Whether it has pods or budgets in more than one, so that messages name them. */
+  get areSeveral(): boolean {
+    return !this.#alike;
+  }
+
   add(name: string, written = name): void {
     if (!this.#written.has(name)) this.names.push(name);
     this.#written.set(name, written);

@@ -6,8 +6,13 @@ export interface Placement {
   nodeSelector?: Labels;
   /** The terms of its required node affinity. One of them must match. */
   nodeAffinity?: NodeSelectorTerm[];
-  /** The terms of its required pod anti-affinity that are about its own namespace. */
-  antiAffinity?: { labelSelector?: LabelSelector; topologyKey: string }[];
+  /** The terms of its required pod anti-affinity that choose no namespace by its labels. */
+  antiAffinity?: {
+    labelSelector?: LabelSelector;
+    topologyKey: string;
+    /** Without this, the term is about the pod's own namespace. */
+    namespaces?: string[] | 'all';
+  }[];
   /** It has a topology spread constraint that the scheduler must keep. */
   mustSpread?: true;
   /** It has a preferred node affinity, a pod affinity or anti-affinity, a spread constraint or a volume claim. */

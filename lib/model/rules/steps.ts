@@ -6,7 +6,10 @@ export const stepRule: Rule = ({ faults, misses, end, now }, earlier) => {
   const violated = earlier.filter(({ status }) => status === 'violated');
   for (const { firedAt, kind, target, aim } of faults.values()) {
     // A fault waits for a call, and a violation may be why that call never came.
-    const explained = violated.some(({ pod }) => aim.resource !== 'pods' || pod?.name === aim.name);
+    const explained = violated.some(
+      ({ pod }) =>
+        aim.resource !== 'pods' || (pod?.name === aim.name && pod?.namespace === (aim.namespace ?? pod?.namespace)),
+    );
     if (firedAt === undefined && !explained)
       checks.push({ status: 'unobserved', at: now, reason: `the fault never fired: ${kind}, ${target}` });
   }

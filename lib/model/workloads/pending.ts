@@ -186,9 +186,10 @@ const byRoom: Test = ({ traits }, nodes) => {
 };
 
 const byAntiAffinity: Test = ({ traits, namespace }, nodes, all) => {
-  const terms = (traits.antiAffinity ?? []).map(({ labelSelector, topologyKey }) => {
+  const terms = (traits.antiAffinity ?? []).map(({ labelSelector, topologyKey, namespaces = [namespace] }) => {
     const isRival = (other: PodLife) =>
-      other.namespace === namespace && isSelectedBy(labelSelector, other.traits.labels ?? {});
+      (namespaces === 'all' || namespaces.includes(other.namespace)) &&
+      isSelectedBy(labelSelector, other.traits.labels ?? {});
     const taken = all.filter((node) => podsOn(node).some(isRival)).flatMap(({ labels }) => labels[topologyKey] ?? []);
     return { topologyKey, taken: new Set<string | undefined>(taken) };
   });

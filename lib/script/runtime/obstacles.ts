@@ -45,7 +45,10 @@ export function obstacleOf(runtime: ScenarioRuntime, pod: PodLife, spec: PodSpec
   const pending = pendingCauseOf(pod, timeline);
   const cause = `pod ${pod.name} is Pending, ${describePendingCause(pending)}`;
   const nodes = [...timeline.nodes.values()];
-  const warning = (prefix: string) => timeline.events.findLast(({ object }) => `${object}/`.startsWith(prefix));
+  const warning = (prefix: string) =>
+    timeline.events.findLast(
+      ({ object, namespace = runtime.namespace }) => namespace === pod.namespace && `${object}/`.startsWith(prefix),
+    );
 
   if (pending.kind === 'kubelet') return kubeletObstacle(pending.says);
   if (pending.butForTaints.length > 0 || ['taints', 'cordon', 'gates', 'node-down', 'no-node'].includes(pending.kind))
@@ -78,13 +81,20 @@ export function obstacleOf(runtime: ScenarioRuntime, pod: PodLife, spec: PodSpec
     : { cause, advice: NO_VOLUME, patienceMs: VOLUME_MS };
 }
 
-/** Why the API server last refused a workload's controller a pod. The workload is given as `Kind/name`. */
-export function refusalOf({ timeline }: ScenarioRuntime, workload: string, since: number): Obstacle | undefined {
+/** Why the API server last refused a workload's controller a pod. The workload is given as `Kind/name`, `within` a namespace. */
+export function refusalOf(
+  runtime: ScenarioRuntime,
+  workload: string,
+  within: string,
+  since: number,
+): Obstacle | undefined {
+  const { timeline } = runtime;
   const event = timeline.events.findLast(
-    ({ at, reason, object }) =>
+    ({ at, reason, object, namespace = runtime.namespace }) =>
       at >= since &&
+      namespace === within &&
       (reason === 'FailedCreate' || reason === 'ReplicaSetCreateError') &&
-      [object, timeline.workloads.ownerOf(object, object.split('-').at(-1))].includes(workload),
+      [object, timeline.workloads.ownerOf(object, object.split('-').at(-1), within)].includes(workload),
   );
   if (!event) return undefined;
   const cause = `the API server refuses its pods: ${event.message.replace(/^Error creating: /, '')}`;

@@ -1,6 +1,7 @@
 import type { KubeObject } from '../../input/objects.js';
 import { podSpecOf } from '../../input/pod-spec.js';
 import type { PodLife } from '../../model/history/lives.js';
+import { shownName } from '../../model/history/namespace-index.js';
 import { availabilityOf } from '../../model/workloads/availability.js';
 import { InputError } from '../../support/input-error.js';
 import { pauseMsOf, untilPaced } from './paced.js';
@@ -49,6 +50,7 @@ export async function untilWorkloadsStart(
 ): Promise<void> {
   const starting = workloads.map((workload): Starting => {
     const { kind, name, created } = workload;
+    const { namespace = runtime.namespace } = created.metadata ?? {};
     const wanted = wantedBy(runtime, workload);
     const podsNow = () => workload.lives.filter((pod) => pod.created.to >= since);
     const obstacle = () => {
@@ -60,12 +62,12 @@ export async function untilWorkloadsStart(
       // A StatefulSet makes its next pod only when the last is ready.
       if (pods.length < wanted && (kind !== 'StatefulSet' || waiting.length === 0)) {
         const missing = { cause: `it has made only ${pods.length} of ${wanted} pods`, patienceMs: Infinity };
-        obstacles.push(refusalOf(runtime, `${kind}/${name}`, since) ?? missing);
+        obstacles.push(refusalOf(runtime, `${kind}/${name}`, namespace, since) ?? missing);
       }
       return mostCertain(obstacles.filter(({ isIntended }) => !isIntended));
     };
     return {
-      title: `${kind} ${name}`,
+      title: `${kind} ${shownName(runtime.timeline.workloads.named(`${kind}/${name}`, namespace) ?? workload)}`,
       lacking: () => wanted && Math.max(0, wanted - podsNow().filter(hasRun).length),
       obstacle,
     };

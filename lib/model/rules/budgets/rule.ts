@@ -1,4 +1,5 @@
 import { inSeconds } from '../../../support/duration.js';
+import { isAbout, type Namespaced } from '../../history/namespace-index.js';
 import { groupBy } from '../../../support/group-by.js';
 import { Delays } from '../../history/delays.js';
 import { type BudgetLife, labelOf, type PodLife, type WorkloadLife } from '../../history/lives.js';
@@ -52,7 +53,7 @@ export function budgetRule(outcomes: readonly PodOutcome[]): Rule {
         podsByWorkload: [...groupBy(kept, (pod) => `${workloads.of(pod).kind}/${workloads.of(pod).name}`).values()],
         relabelled: relabelled.filter((pod) => pod.namespace === spec.namespace && !selected.has(pod)),
         hasUnseenPast: pods.some(({ initial }) => initial),
-        delays: stalls.withFaults(timeline, (fault) => pods.some(({ name }) => holdsWatch(fault, 'pods', name))),
+        delays: stalls.withFaults(timeline, (fault) => pods.some((pod) => holdsWatch(fault, 'pods', pod))),
         evictions,
         timeline,
       };
@@ -98,7 +99,7 @@ function checkEviction(eviction: ApiEviction, guard: Guard): Check | undefined {
   if (left >= required) return { status: 'met', at, pod, kind: 'budget' };
 
   const wasEdited = budget.specs.some(
-    (one) => one.at > sentAt && mayPrecede(one.at, at, unsure, `PodDisruptionBudget/${budget.name}`, timeline),
+    (one) => one.at > sentAt && mayPrecede(one.at, at, unsure, { ...budget, kind: 'PodDisruptionBudget' }, timeline),
   );
   const wasUnseen = guard.hasUnseenPast && known.from < 0;
   if (wasEdited || wasUnseen || wasRelabelledSince(pod, known.from)) return undefined;
@@ -132,11 +133,17 @@ function wasRelabelledSince({ relabelledAt = -Infinity }: PodLife, at: number): 
 }
 
 /** The watches are not ordered with each other, so a change that was seen just after an eviction may have come before it. */
-function mayPrecede(seenAt: number, evictedAt: number, unsure: Span, object: string, timeline: Timeline): boolean {
+function mayPrecede(
+  seenAt: number,
+  evictedAt: number,
+  unsure: Span,
+  object: Namespaced & { kind: string },
+  timeline: Timeline,
+): boolean {
   return (
     seenAt <= unsure.to &&
     !timeline.actionEntries.some(
-      (action) => action.at > evictedAt && action.at <= seenAt && 'object' in action && action.object === object,
+      (action) => action.at > evictedAt && action.at <= seenAt && isAbout(action, object, timeline),
     )
   );
 }
@@ -151,9 +158,8 @@ function leastRequired({ pod, seenAt }: ApiEviction, unsure: Span, guard: Guard)
     return workload !== own && pods.findLast(wasSurelyCounted) ? workload : [];
   });
   const leastScale = (workload: WorkloadLife) => {
-    const object = `${workload.kind}/${workload.name}`;
     const changes = workload.specs.filter(
-      ({ at }) => at > unsure.from && mayPrecede(at, seenAt, unsure, object, timeline),
+      ({ at }) => at > unsure.from && mayPrecede(at, seenAt, unsure, workload, timeline),
     );
     const first = scaleAt(workload, unsure.from);
     return first && Math.min(first, ...changes.map(({ replicas = 0 }) => replicas));

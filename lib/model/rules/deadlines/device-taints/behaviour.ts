@@ -74,7 +74,7 @@ function attribute(pod: PodLife, timeline: Timeline): Attribution {
   const calls = isRelayed ? callsThatMayHaveDeleted(pod, timeline) : [];
   const last = calls.findLast(isOwn);
   // With a work queue, each try begins with a check that the pod is still due. A held call can make a try long.
-  const beganEarlier = !hasWorkQueue(start.kubernetes) || [...faults.values()].some((one) => holdsCall(one, pod.name));
+  const beganEarlier = !hasWorkQueue(start.kubernetes) || [...faults.values()].some((one) => holdsCall(one, pod));
   return last ? { by, requestedAt: last.at, beganEarlier } : { by };
 }
 
@@ -88,7 +88,7 @@ function deleterOf(pod: PodLife, timeline: Timeline): Attribution['by'] {
 
 function holdsWatchFor(pod: PodLife, fault: FaultLife, { devices }: Timeline): boolean {
   return (
-    holdsWatch(fault, 'pods', pod.name) ||
+    holdsWatch(fault, 'pods', pod) ||
     devices.usesOf(pod).some(({ claim, device }) => {
       return (
         holdsWatch(fault, 'resourceclaims', claim.slice(claim.indexOf('/') + 1)) ||

@@ -26,7 +26,10 @@ export function doubtAboutRule(
 ): string | undefined {
   const { kind, name } = workloads.of(pod);
   const isExpected = assertions.some(
-    ({ about }) => about && (about.workload ?? `${kind}/${name}`) === `${kind}/${name}`,
+    ({ about }) =>
+      about &&
+      (about.workload ?? `${kind}/${name}`) === `${kind}/${name}` &&
+      (!about.workload || (about.namespace ?? start.namespace ?? pod.namespace) === pod.namespace),
   );
   const hasEvicted = outcomes.some((other) => other.kind === 'on-time' && ruleOf(other.deadline) === rule);
   if (isPassive(start) || isExpected || hasEvicted) return undefined;

@@ -1,7 +1,7 @@
 import { isEvictingController, NODE_TAINT_CONTROLLER, operatorOf } from '../../../history/callers.js';
 import { callsThatMayHaveDeleted, deletingCallsOf } from '../../../history/deleting-calls.js';
 import type { FaultAim } from '../../../history/entry.js';
-import { type CallLife, type FaultLife, isAimedAt, type PodLife } from '../../../history/lives.js';
+import { type CallLife, type FaultLife, type FaultTarget, isAimedAt, type PodLife } from '../../../history/lives.js';
 import { isFromLogs } from '../../../history/modes.js';
 import type { Timeline } from '../../../history/timeline.js';
 import { setsCondition } from '../../../kubernetes/disruption-target.js';
@@ -54,7 +54,7 @@ export const behaviour: Behaviour<typeof NODE_TAINT_CONTROLLER> = {
     work === 'seeing'
       ? stalls.withFaults(
           timeline,
-          (fault) => holdsWatch(fault, 'pods', pod.name) || holdsWatch(fault, 'nodes', pod.node?.name),
+          (fault) => holdsWatch(fault, 'pods', pod) || holdsWatch(fault, 'nodes', pod.node?.name),
         )
       : stalls.withBacklogs.withFaults(timeline, (fault) => holdsEviction(fault, pod)),
 };
@@ -106,13 +106,17 @@ export function roomOnNodesWith(isSuch: (taint: Taint) => boolean, until: number
     .reduce((sum, { allocatable }) => sum + (allocatable.pods ?? PODS_ON_A_NODE), 0);
 }
 
-export function holdsWatch(fault: FaultLife, resource: NonNullable<FaultAim['resource']>, name?: string): boolean {
+export function holdsWatch(
+  fault: FaultLife,
+  resource: NonNullable<FaultAim['resource']>,
+  target?: FaultTarget,
+): boolean {
   const { kind } = fault;
   const stopsWatch = kind === 'restart' || kind === 'hold-watch' || kind === 'cut-watch';
-  return stopsWatch && isAimedAt(fault, resource, name);
+  return stopsWatch && isAimedAt(fault, resource, target);
 }
 
-export function holdsCall(fault: FaultLife, pod?: string): boolean {
+export function holdsCall(fault: FaultLife, pod?: FaultTarget): boolean {
   return (fault.kind === 'hold-request' || fault.kind === 'hold-reply') && isAimedAt(fault, 'pods', pod);
 }
 
@@ -122,5 +126,5 @@ function holdsEviction(fault: FaultLife, pod: PodLife): boolean {
   if (kind === 'hold-watch' || kind === 'cut-watch') return false;
   // The reply to an earlier pod's DELETE gives no reason to keep the next pod of that name waiting.
   if (kind === 'hold-reply' && aim.method === 'DELETE' && pod.created.to > firedAt) return false;
-  return isAimedAt(fault, 'pods', pod.name);
+  return isAimedAt(fault, 'pods', pod);
 }

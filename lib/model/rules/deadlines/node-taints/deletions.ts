@@ -25,6 +25,7 @@ export interface Deletion {
 
 interface Evidence extends Tolerance {
   name: string;
+  namespace: string;
   until: number;
   /** The taint controller's calls about the name. */
   calls: CallLife[];
@@ -44,8 +45,8 @@ export function deletionsOf(pods: readonly PodLife[], until: number, tolerance: 
     .callsAbout('pods', name, namespace)
     .filter(({ by, at }) => by === behaviour.id && at >= created.from && at <= until);
   const calls = isFromLogs(timeline.start) ? withLostDeletes(seen, until - timeline.start.lagBudgetMs) : seen;
-  const held = stalls.withFaults(timeline, (fault) => holdsCall(fault, name));
-  const evidence = { ...tolerance, name, until, calls, held };
+  const held = stalls.withFaults(timeline, (fault) => holdsCall(fault, { name, namespace }));
+  const evidence = { ...tolerance, name, namespace, until, calls, held };
 
   const [evictions, spare] = [[] as Deletion[], new Set(calls)];
   for (const pod of pods) {
@@ -117,13 +118,14 @@ function timesOfCall(call: CallLife, evidence: Evidence): Pick<Deletion, 'at' | 
 
 /** With no reply on record, the DELETE returned as the pod was seen to go, or when a hold on that reply ended. */
 function timesOfEviction(deletedAt: number, evidence: Evidence): Pick<Deletion, 'at' | 'returns'> {
-  const { timeline, stalls, held, name, raceMs, stepMs } = evidence;
+  const { timeline, stalls, held, name, namespace, raceMs, stepMs } = evidence;
   const hold = [...timeline.faults.values()].find(
     ({ kind, aim, armedAt, firedAt = Infinity, endedAt = Infinity }) =>
       kind === 'hold-reply' &&
       !aim.operator &&
       aim.method === 'DELETE' &&
       aim.name === name &&
+      (aim.namespace ?? namespace) === namespace &&
       armedAt <= deletedAt &&
       firedAt <= stalls.after(deletedAt, RACE_MS) &&
       deletedAt <= endedAt,
@@ -156,11 +158,12 @@ function seenDeletions(spare: Set<CallLife>, harmless: Span[], evidence: Evidenc
 }
 
 /** The same where they are not: it may have found no pod, or met a fault that lasted long enough to refuse every try. */
-function possibleDeletions(harmless: Span[], { timeline, name, calls }: Evidence): Deletion[] {
+function possibleDeletions(harmless: Span[], { timeline, name, namespace, calls }: Evidence): Deletion[] {
   const refusals = [...timeline.faults.values()].flatMap(
     ({ kind, aim, firedAt, endedAt = timeline.now }): Deletion[] => {
       if (kind !== 'fail' || aim.operator || aim.resource !== 'pods' || aim.name !== name || firedAt === undefined)
         return [];
+      if ((aim.namespace ?? namespace) !== namespace) return [];
       const at = { from: firedAt, to: endedAt - TRYING_MS };
       const seen = calls.filter((call) => call.at <= endedAt && call.at >= firedAt - TRYING_MS).length;
       const possible = at.from <= at.to && (seen > 0 || !timeline.sawDeleteCalls || aim.method !== 'DELETE');

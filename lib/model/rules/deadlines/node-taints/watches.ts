@@ -46,7 +46,7 @@ export function watchesOf(pods: readonly PodLife[], tolerance: Tolerance): Contr
   const { timeline, stalls, raceMs } = tolerance;
   const watch = (node: NodeLife | undefined, changesUnder: (delays: Delays) => Change[]): ControllerWatch => {
     const delays = stalls.withFaults(timeline, (fault) =>
-      node ? holdsWatch(fault, 'nodes', node.name) : mayHoldPodWatch(fault, pods[0]?.name, timeline),
+      node ? holdsWatch(fault, 'nodes', node.name) : mayHoldPodWatch(fault, pods[0], timeline),
     );
     const events = changesUnder(delays).map((change) => {
       const { from, to } = change.happened;
@@ -71,8 +71,8 @@ export function watchesOf(pods: readonly PodLife[], tolerance: Tolerance): Contr
 }
 
 /** The first release recorded no replies, and took a held call about a name to hold up its watch too. Its verdicts stand. */
-function mayHoldPodWatch(fault: FaultLife, name: string | undefined, { start }: Timeline): boolean {
-  return holdsWatch(fault, 'pods', name) || (!start.callsRecorded && holdsCall(fault, name));
+function mayHoldPodWatch(fault: FaultLife, pod: PodLife | undefined, { start }: Timeline): boolean {
+  return holdsWatch(fault, 'pods', pod) || (!start.callsRecorded && holdsCall(fault, pod));
 }
 
 function changesOfPod(life: PodLife, next?: PodLife): Change[] {

@@ -20,12 +20,13 @@ export function holdUpsOf(operator: string, work: Work, pod: PodLife, timeline: 
   return spans;
 }
 
-function canDelay(fault: FaultLife, operator: string, work: Work, { name, node }: PodLife): boolean {
+function canDelay(fault: FaultLife, operator: string, work: Work, { name, namespace, node }: PodLife): boolean {
   const { kind, aim } = fault;
   if (aim.operator !== operator) return false;
   // Most operators have one worker, which does nothing else until it has its reply.
   if (kind === 'restart' || kind === 'hold-request' || kind === 'hold-reply') return true;
-  if (!isAimedAt(fault, 'pods', name, operator) && !isAimedAt(fault, 'nodes', node?.name, operator)) return false;
+  if (!isAimedAt(fault, 'pods', { name, namespace }, operator) && !isAimedAt(fault, 'nodes', node?.name, operator))
+    return false;
   // A running timer needs no watch, and a refused deletion keeps nothing from being seen.
   return kind === 'fail'
     ? work === 'deleting' || (aim.method !== 'DELETE' && aim.method !== 'POST')
