@@ -156,6 +156,6 @@ export class ExactScale extends TimeScale {
       }
     const gaps = [...this.#lengths].map((ms) => ({ ms, shortMs: times(ms, factor) }));
     gaps.push(...this.#kept.map(({ ms }) => ({ ms, shortMs: ms })));
-    return factorsFor(this.#podTimes, gaps, this.lagBudgetMs / 4, { least: factor, most: factor }).flaw;
+    return factorsFor(this.#podTimes, gaps, this.lagBudgetMs, { least: factor, most: factor }).flaw;
   }
 }

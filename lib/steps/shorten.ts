@@ -47,7 +47,7 @@ export function scaleFor(list: StepList, timing: AskedTiming): TimeScale {
   const podTimes = hasRealNodes(timing) ? [] : podTimesIn(list, timing);
   const forKubelet = (scale: number, short: Order): Factors => {
     const gaps = podTimes.length > 0 ? gapsOf(full, short, ownTimes) : [];
-    return factorsFor(podTimes, gaps, lagBudgetMs / 2, { least: scale, most: 1 });
+    return factorsFor(podTimes, gaps, lagBudgetMs, { least: scale, most: 1 });
   };
   const flawAt = (scale: number) => {
     try {
@@ -69,8 +69,10 @@ export function scaleFor(list: StepList, timing: AskedTiming): TimeScale {
     let gaps: Gap[] | undefined;
     // No manifest shows the times of an operator's pods, so each of those is fitted in when it comes.
     return new RoundedScale(scale, lagBudgetMs, (wait) => {
+      if (podTimes.some(({ fixedMs, scaledMs }) => fixedMs === wait.fixedMs && scaledMs === wait.scaledMs))
+        return least;
       gaps ??= gapsOf(full, short, ownTimes);
-      return Math.min(1, factorsFor([{ ...wait, what: '' }], gaps, lagBudgetMs / 2, { least, most: 1 }).least);
+      return Math.min(1, factorsFor([{ ...wait, what: '' }], gaps, lagBudgetMs, { least, most: 1 }).least);
     });
   };
   if (asked === 'auto') return at(shortestAbove(0));

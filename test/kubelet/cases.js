@@ -21,7 +21,7 @@ export const TIMES = {
   'probe-too-slow': [
     movable(web(2, slow({ ready: 120 })), 'drain: 1', '{ expect: ready, within: 4s }'),
     'fail',
-    /not ready/,
+    /not ready .* need at least 120s/,
   ],
   'probe-in-time': [movable(web(2, slow({ ready: 2 })), 'drain: 1', '{ expect: ready, within: 10s }'), 'pass'],
   'probe-without-within': [movable(web(2, slow({ ready: 12 })), 'drain: 1', 'expect: ready'), 'pass'],
@@ -47,7 +47,11 @@ export const TIMES = {
   'budget-ends-the-race': [backToBack({}, budget('web', { minAvailable: 1 })), 'pass'],
   'prestop-covers-the-start': [backToBack(slow({ ready: 1, stop: 5 })), 'pass'],
   'prestop-too-short': [backToBack(slow({ ready: 6, stop: 2 })), 'fail', /to keep 1 ready pod/],
-  'prestop-outlasts-drain': [movable(web(1, slow({ stop: 25 })), '{ drain: 1, timeout: 4s }'), 'fail', /gave up/],
+  'prestop-outlasts-drain': [
+    movable(web(1, slow({ stop: 25 })), '{ drain: 1, timeout: 4s }'),
+    'fail',
+    /preStop hook takes 25s/,
+  ],
   'prestop-without-within': [stepFile(stopping({ preStopSeconds: 11 }), 'taint: a:NoExecute', 'expect: gone'), 'pass'],
   'grace-ends-prestop': [
     stepFile(web(1, { ...slow({ stop: 60 }), terminationGracePeriodSeconds: 2 }), 'taint: a:NoExecute', goneWithin(6)),
@@ -97,5 +101,17 @@ export const TIMED_SCRIPTS = {
      await expect(web).to.be.ready({ within: '3s' });`,
     'fail',
     /1 of 2.*CrashLoopBackOff/s,
+  ],
+};
+
+const afterDrain = (expectation) => movable(web(2, slow({ ready: 120 })), 'drain: 1', expectation);
+
+/** For `--time-scale 0.1`. */
+export const SHORTENED = {
+  'probe-too-slow': [afterDrain('{ expect: ready, within: 60s }'), 'fail', /need at least 120s/],
+  'probe-in-time': [afterDrain('{ expect: ready, within: 180s }'), 'pass'],
+  'prestop-covers-the-start': [
+    backToBack({ ...slow({ ready: 30, stop: 60 }), terminationGracePeriodSeconds: 90 }),
+    'pass',
   ],
 };

@@ -28,6 +28,11 @@ describe("--time-scale, and a simulated kubelet's waits", () => {
     fc.assert(fc.property(seconds, seconds, seconds, holds), { seed: 1, numRuns: 30 });
   });
 
+  it('keeps a slow start well beyond a "within", as the steps between them take time too', () => {
+    const scale = scaleOf(0.1, [web(2, slow({ ready: 120 })), 'drain: 1', '{ expect: ready, within: 60s }']);
+    expect(startMs(scale, 120) - scale.patienceMs(60_000)).to.be.within(5999, 7000);
+  });
+
   it('keeps a preStop hook longer than a start that it covers', () => {
     const scale = scaleOf('auto', [web(2, slow({ ready: 20, stop: 25 })), 'keepReady: 1', 'drain: 1', 'drain: 2']);
     expect(scale.kubeletMs({ fixedMs: 0, scaledMs: 25_000 })).to.be.within(startMs(scale, 20) + 999, 10_000);

@@ -51,9 +51,10 @@ export class KubeletWaits {
     this.#hasPods = true;
     if (wasDeleted) return;
     if (pod.node && !pod.node.simulated) this.#sawOnRealNode(pod, at);
-    const hasJustFailed = pod.phase === 'Failed' && pod.endedAt === at;
-    if (pod.deletedAt === undefined && !hasJustFailed) return;
+    if (pod.deletedAt === undefined && pod.endedAt !== at) return;
     const workload = this.workloads.of(pod);
+    // That is what a Job's pod is for.
+    if (pod.phase === 'Succeeded' && workload.kind === 'Job') return;
     this.#disturbed.add(workload);
     if (pod.created.to > this.#lastStepAt && pod.deletedByUsAt === undefined)
       this.#turnover.set(workload, (this.#turnover.get(workload) ?? 0) + 1);

@@ -1,7 +1,8 @@
-import { inSeconds } from '../../support/duration.js';
+import { formatDuration, inSeconds } from '../../support/duration.js';
 import { isAbout, shownName } from '../history/namespace-index.js';
 import { operatorThatDeleted } from '../history/deleting-calls.js';
 import { type PodLife, wasEvictedByKubelet } from '../history/lives.js';
+import { LEAST_START_MS } from '../history/kubelet-waits.js';
 import type { Timeline } from '../history/timeline.js';
 import { evictingTaintsOf } from '../rules/deadlines/evictors.js';
 import { whyPending } from './pending-words.js';
@@ -41,12 +42,21 @@ export function describePod(pod: PodLife, timeline: Timeline): string {
     return `was evicted by its kubelet at ${inSeconds(pod.endedAt ?? timeline.now)} (${trouble ?? ''})`;
   if (pod.deletedAt !== undefined)
     return `${describeDeletion(pod, timeline)}${pod.goneAt === undefined ? ', and is still Terminating' : ''}`;
-  if (phase === 'Pending' || !node) return `is Pending, ${whyPending(pod, timeline)}`;
+  const starting = phase === 'Pending' && whyStarting(pod, timeline);
+  if (phase === 'Pending' || !node)
+    return `is Pending, ${whyPending(pod, timeline)}${starting ? ` (${starting})` : ''}`;
   if (phase !== 'Running') return `has ended as ${phase}`;
   const running = `is Running on ${node.name}`;
   if (node.gone) return `${running}, which has been deleted`;
   if (node.ready !== 'True') return `${running}, which is not ready`;
-  return ready ? running : `${running}, but is not ready${trouble ? ` (${trouble})` : ''}`;
+  const cause = trouble ?? whyStarting(pod, timeline);
+  return ready ? running : `${running}, but is not ready${cause ? ` (${cause})` : ''}`;
+}
+
+function whyStarting({ start }: PodLife, { now }: Timeline): string | undefined {
+  if (!start || start.to <= now) return undefined;
+  const askedMs = start.realMs - LEAST_START_MS;
+  return askedMs > 0 ? `its probes, hooks and init containers need at least ${formatDuration(askedMs)}` : undefined;
 }
 
 /** A clause for each of the first few pods, and the number of the others. */

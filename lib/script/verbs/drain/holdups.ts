@@ -4,6 +4,7 @@ import type { Pod } from '../../../kube/objects.js';
 import type { PodLife } from '../../../model/history/lives.js';
 import type { Timeline } from '../../../model/history/timeline.js';
 import { isSelectedBy } from '../../../model/kubernetes/selector.js';
+import { formatDuration } from '../../../support/duration.js';
 import type { ScenarioRuntime } from '../../runtime/runtime.js';
 import { budgetsOf, readPod, type Refusal } from './eviction-api.js';
 
@@ -65,13 +66,16 @@ function blockedBy({ metadata, spec, status }: V1PodDisruptionBudget, namespace:
   return `${blocked}, which needs ${desiredHealthy} healthy ${desiredHealthy === 1 ? 'pod' : 'pods'} and has ${currentHealthy}`;
 }
 
-function whyTerminating({ metadata }: Pod, { node }: PodLife): Omit<Holdup, 'pod'> {
+function whyTerminating({ metadata }: Pod, { node, stop }: PodLife): Omit<Holdup, 'pod'> {
   const { finalizers = [], deletionGracePeriodSeconds } = metadata;
   if (!deletionGracePeriodSeconds && finalizers.length > 0)
     return { cause: `still Terminating, held by the finalizer ${finalizers.join(', ')}`, blocks: true };
   if (node && (node.gone ?? node.ready !== 'True'))
     return { cause: `still Terminating, as ${node.name} has no working kubelet to stop it`, blocks: true };
-  const cause = `still Terminating, with a grace period of ${deletionGracePeriodSeconds ?? 0} s. A longer timeout may help`;
+  const why = stop
+    ? `as its preStop hook takes ${formatDuration(stop.realMs)}`
+    : `with a grace period of ${deletionGracePeriodSeconds ?? 0} s`;
+  const cause = `still Terminating, ${why}. A longer timeout may help`;
   return { cause, blocks: false };
 }
 
