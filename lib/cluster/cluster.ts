@@ -4,6 +4,7 @@ import type { NodeHealth } from '../model/history/entry.js';
 import type { ClusterOptions } from './flags/options.js';
 import type { NodeSize } from './node-supply.js';
 import type { Relay, RelaySettings } from './relay/relay.js';
+import type { WebhookServer } from './webhooks/webhook-server.js';
 import type { WorkFolder } from './work-folder.js';
 
 export const CLUSTER_KINDS = ['embedded', 'kind', 'existing'] as const;
@@ -74,6 +75,8 @@ export interface Cluster {
   whyNoDevices?: string;
   /** Only a cluster that is the run's own has one. */
   operatorHost?: OperatorHost;
+  /** The same. */
+  webhookServer?: WebhookServer;
   /** Makes one of its real nodes fail or recover. */
   setHealth?: (node: string, health: NodeHealth) => Promise<void>;
   /** Where its real nodes can be made smaller. */

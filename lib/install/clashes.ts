@@ -3,13 +3,9 @@ import { valueAt } from '../input/json.js';
 import { groupOf, isA, isBuiltInGroup, isKnownClusterWide, isKubernetesOwn } from '../input/kinds.js';
 import type { KubeObject } from '../input/objects.js';
 import { claimsOf, podSpecOf } from '../input/pod-spec.js';
+import { isWebhookConfiguration, mayRefuseOthers } from './webhooks.js';
 
 // How the cluster-wide objects of one scenario could get in the way of another.
-
-/** They would send requests to a pod of the chart, with a certificate for a namespace that the pod is not in. */
-export function callsABackend(object: KubeObject): boolean {
-  return isA(object, 'MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration', 'APIService');
-}
 
 /** Kubernetes' own cluster-wide kinds that do nothing until another object names them, unless they are the default. */
 const PASSIVE = `ClusterRole ClusterRoleBinding CustomResourceDefinition StorageClass PriorityClass RuntimeClass
@@ -28,6 +24,7 @@ export function isDefaultClass(storageClass: KubeObject): boolean {
 export function affectsEveryScenario(object: KubeObject, hasRealNodes: boolean): boolean {
   if (isA(object, 'PriorityClass')) return object.globalDefault === true;
   if (isA(object, 'StorageClass')) return isDefaultClass(object);
+  if (isWebhookConfiguration(object)) return mayRefuseOthers(object);
   // A real kubelet runs the chart's own code, which then has these rights in every namespace.
   if (isA(object, 'ClusterRoleBinding')) return hasRealNodes;
   return isKubernetesOwn(object) && !isA(object, ...PASSIVE);
@@ -45,7 +42,7 @@ function lockNameOf(object: KubeObject): string {
 
 /** Those that will be created cluster-wide, as far as that can be told with no cluster at hand. */
 export function knownClusterWide(objects: readonly KubeObject[]): KubeObject[] {
-  return objects.filter((one) => isKnownClusterWide(one) && !isA(one, 'Namespace') && !callsABackend(one));
+  return objects.filter((one) => isKnownClusterWide(one) && !isA(one, 'Namespace', 'APIService'));
 }
 
 /** `created` are the cluster-wide ones among the objects. */

@@ -6,8 +6,8 @@ import type { KubeObject } from '../input/objects.js';
 import { podSpecOf } from '../input/pod-spec.js';
 import { InputError } from '../support/input-error.js';
 import { actsBeyondNamespace } from './shared-cluster.js';
-import { callsABackend } from './clashes.js';
 import { servedVersionsOf } from './served.js';
+import { isWebhookConfiguration } from './webhooks.js';
 
 /** Each completes "Left out, as …". */
 const WHY = {
@@ -29,6 +29,8 @@ export interface Situation {
   api: Api;
   isShared: boolean;
   hasRealNodes: boolean;
+  /** Whether a stand-in answers for admission webhooks. */
+  servesWebhooks?: boolean;
   /** All the CustomResourceDefinitions that the scenario has asked for, those among these objects too. */
   definitions: readonly KubeObject[];
 }
@@ -56,7 +58,7 @@ async function outcomeOf(object: KubeObject, isAlone: boolean, situation: Situat
     );
   if (isShared && isKnownClusterWide(object)) return WHY.shared;
   if (isShared && !isAlone && actsBeyondNamespace(object)) return WHY.beyond;
-  if (callsABackend(object)) return WHY.backend;
+  if (isA(object, 'APIService') || (isWebhookConfiguration(object) && !situation.servesWebhooks)) return WHY.backend;
   const definition = definitions.find((candidate) => defines(candidate, object));
   // If a shared cluster serves the kind too, then it has an operator that would act on it.
   if (definition && isShared) return WHY.definition;

@@ -16,6 +16,7 @@ import { IdlePods } from './verbs/idle-pods.js';
 import { Installer } from './verbs/installer.js';
 import { registerNode, TestNode } from './verbs/node.js';
 import { OperatorPods } from './verbs/operator-pods/operator-pods.js';
+import { Webhooks } from './verbs/webhooks/webhooks.js';
 import type { Tester } from './verbs/pause.js';
 import type { PodDefaults } from '../install/idle-pod.js';
 import { FurtherNamespaces } from './runtime/namespaces.js';
@@ -29,7 +30,7 @@ export interface ScenarioEnv extends Pick<ScenarioRuntime, 'recording' | 'timeSc
   recorder: Recorder;
   scenario: Scenario;
   namespaces: ScenarioNamespaces;
-  cluster: Pick<Cluster, 'api' | 'kind' | 'controller' | 'evictBystanders' | 'cordoned'>;
+  cluster: Pick<Cluster, 'api' | 'kind' | 'controller' | 'evictBystanders' | 'cordoned' | 'webhookServer'>;
   operators: Operators;
   nodes: ReservedNode[];
   addNode: NodeGrant['add'];
@@ -45,8 +46,8 @@ export interface ScenarioEnv extends Pick<ScenarioRuntime, 'recording' | 'timeSc
   tester: Tester;
 }
 
-/** Builds a script's `t`, and gives each part of it only what that part needs. `signal` stops its verbs. */
-export async function createContext(env: ScenarioEnv, signal: AbortSignal): Promise<Context> {
+/** Builds a script's `t`, and gives each part of it only what that part needs. `signal` stops its verbs, and `ended` fires when its history has ended. */
+export async function createContext(env: ScenarioEnv, signal: AbortSignal, ended: AbortSignal): Promise<Context> {
   const { scenario, cluster, namespaces, nodes, recorder, recording, timeScale, podDefaults, inputs } = env;
   const [{ api, controller }, { needs, file, podSecurity }] = [cluster, scenario];
   const reservations = nodes.map(({ reservation }) => reservation);
@@ -100,7 +101,7 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal): Prom
     // No container runs on the embedded cluster, so it has only the operators that evictest starts.
     mayBeThere: cluster.kind !== 'embedded' || !!recording.timeline.start.operators?.length,
   });
-  const installer = new Installer(runtime, operatorPods, {
+  const installer = new Installer(runtime, operatorPods, new Webhooks(runtime, cluster.webhookServer, ended), {
     clusterWide: env.clusterWide,
     isAlone: needs.alone === true,
   });

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { unlessAborted } from '../support/clock.js';
+import { downWebhookIn } from '../kube/client/api-error.js';
 import { Doubted } from '../kube/recorder/recording.js';
 import { following } from '../support/signals.js';
 import { formatDuration } from '../support/duration.js';
@@ -32,7 +33,7 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
   const { timeoutMs } = recording.timeline.start;
   const attempt = following(...stoppers, recording.unreliable);
   const script = following(attempt.signal);
-  const context = await createContext(env, script.signal);
+  const context = await createContext(env, script.signal, attempt.signal);
   const { runtime, faults } = context;
   const stopListening = faults.listen();
   const hung = new Error(
@@ -105,6 +106,13 @@ function endingOf(error: unknown, { recording, scenario }: ScenarioEnv): Ending 
   if ([Doubted, FaultNeverFired, RecordedFailure, Missed].some((Class) => error instanceof Class))
     return { outcome: 'completed' };
   const place = placeOf(error, scenario.file);
+  // The cluster would refuse the same write to anyone, so this is a finding and no slip in the scenario.
+  const webhook = downWebhookIn(messageOf(error));
+  if (webhook) {
+    const [subject, observed] = [`webhook ${webhook}`, `${messageOf(error)}${place}`];
+    recording.record({ type: 'assertion', check: 'webhook', passed: false, subject, expected: 'to be up', observed });
+    return { outcome: 'completed' };
+  }
   if (!(error instanceof Error) || error.name !== 'AssertionError') {
     return { outcome: 'error', reason: `${messageOf(error)}${place}` };
   }

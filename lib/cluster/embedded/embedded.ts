@@ -12,6 +12,7 @@ import { withOwnKubeconfig } from '../flags/scheduler-config.js';
 import { untilReady } from '../readiness.js';
 import { Relay } from '../relay/relay.js';
 import { saveLog } from '../save-log.js';
+import { WebhookServer } from '../webhooks/webhook-server.js';
 import { WorkFolder } from '../work-folder.js';
 import type { findBinaries } from './binaries/find.js';
 import { askVersion } from './binaries/programs.js';
@@ -57,8 +58,10 @@ async function startOnce(
   const signal = following(startup.signal, programs.failed).signal;
   let api: Api | undefined;
   let relay: Relay | undefined;
+  let webhookServer: WebhookServer | undefined;
   const stop = async () => {
     api?.close();
+    webhookServer?.close();
     await programs.kill(...programs.names.toReversed());
     relay?.close();
     if (!keep) return folder.remove();
@@ -109,6 +112,7 @@ async function startOnce(
       admin.get('/api/v1/namespaces/default/serviceaccounts/default', { patienceMs: 0 }),
     );
 
+    webhookServer = new WebhookServer(kubeconfig, () => Promise.resolve({ host: '127.0.0.1' }));
     return {
       kind: 'embedded',
       api: admin,
@@ -119,6 +123,7 @@ async function startOnce(
       heartbeatMs: heartbeatFor(wiring, wiring.quickNodeFailure ? QUICK_HEARTBEAT_MS : undefined),
       controller: relay && { relay, restart: () => programs.kill(CONTROLLER).then(startController) },
       operatorHost: { folder, relaySettings },
+      webhookServer,
       failed: programs.failed,
       controllerLog: () => programs.tail(CONTROLLER, LOG_BYTES),
       saveLogs: async (destination) => {

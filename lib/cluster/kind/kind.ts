@@ -11,6 +11,7 @@ import { optionsSetIn } from '../flags/options.js';
 import { withOwnKubeconfig } from '../flags/scheduler-config.js';
 import { untilReady } from '../readiness.js';
 import { saveLog } from '../save-log.js';
+import { WebhookServer } from '../webhooks/webhook-server.js';
 import { WorkFolder } from '../work-folder.js';
 import { heartbeatOnKind, kindConfig } from './config.js';
 import { untilCrashLoop } from './crash-loop.js';
@@ -18,7 +19,7 @@ import { checkImages, loadImages } from './images.js';
 import { preflight, versionOfImage } from './preflight.js';
 import { sizingOf } from './sizing.js';
 import { deleteHalfMadeCluster, deleteKindCluster, tool } from './tools.js';
-import { NoRelayError, relaySettingsOf, wireRelay } from './wire-relay.js';
+import { hostAddressFor, NoRelayError, relaySettingsOf, wireRelay } from './wire-relay.js';
 
 export interface KindSettings {
   nodeImage: string;
@@ -51,6 +52,7 @@ export async function startKind(
   const folder = await WorkFolder.create(run, { kindCluster: name, engine });
   const kubeconfig = join(folder.path, 'kubeconfig');
   const health = new Map<string, NodeHealth>();
+  const webhookServer = new WebhookServer(kubeconfig, () => hostAddressFor(engine, controlPlane));
   let api: Api | undefined;
   let controller: Awaited<ReturnType<typeof wireRelay>> | undefined;
 
@@ -75,6 +77,7 @@ export async function startKind(
   };
   const stop = async (keeping: boolean) => {
     api?.close();
+    webhookServer.close();
     try {
       // A paused container cannot be removed.
       for (const node of health.keys()) await setHealth(node, 'healthy').catch(() => undefined);
@@ -155,6 +158,7 @@ export async function startKind(
       controller,
       whyNoRelay,
       operatorHost: { folder, relaySettings: () => relaySettingsOf(engine, controlPlane, new URL(admin.server)) },
+      webhookServer,
       setHealth,
       sizing: simulatedNodes ? undefined : await sizingOf(engine, admin, workers, signal),
       failed: new AbortController().signal,

@@ -3,6 +3,7 @@ import { isIP } from 'node:net';
 import { InputError, messageOf } from '../../support/input-error.js';
 import type { Controller } from '../cluster.js';
 import { Relay, type RelaySettings } from '../relay/relay.js';
+import type { HostAddress } from '../webhooks/webhook-server.js';
 import { tool } from './tools.js';
 
 const KUBECONFIG = '/etc/kubernetes/controller-manager.conf';
@@ -40,6 +41,16 @@ export async function relaySettingsOf(engine: string, node: string, apiServer: U
   };
 }
 
+/** Where this node, and no other, is to reach this machine: on the gateway of kind's network. */
+export async function hostAddressFor(engine: string, node: string): Promise<HostAddress> {
+  const [container] = JSON.parse(await tool(engine, ['inspect', node])) as Container[];
+  const [network] = Object.values(container?.NetworkSettings?.Networks ?? {});
+  const { Gateway: gateway = '', IPAddress: address = '' } = network ?? {};
+  // With no address, a server would listen on all of them.
+  if (!isIP(gateway)) throw new NoRelayError(`has nowhere to listen: ${engine} names no gateway for kind's network`);
+  return { host: gateway, callers: [address] };
+}
+
 /**
  * Puts a relay between a kind cluster's controller manager and its API server. The relay listens on the gateway of
  * kind's network, and takes connections from the control-plane node only. Keys stay in memory.
@@ -57,16 +68,12 @@ export async function wireRelay(
     users: [user],
   } = load(conf) as ControllerKubeconfig;
   const pem = (field: string) => Buffer.from(user?.user[field] ?? '', 'base64').toString();
-  const [container] = JSON.parse(await tool(engine, ['inspect', node])) as Container[];
-  const [network] = Object.values(container?.NetworkSettings?.Networks ?? {});
-  const { Gateway: gateway = '', IPAddress: address = '' } = network ?? {};
-  // With no address, the relay would listen on all of them.
-  if (!isIP(gateway)) throw new NoRelayError(`has nowhere to listen: ${engine} names no gateway for kind's network`);
+  const { host: gateway, callers } = await hostAddressFor(engine, node);
 
   const relay = await Relay.start({
     ...settings,
     host: gateway,
-    callers: [address],
+    callers,
     identity: { cert: pem('client-certificate-data'), key: pem('client-key-data') },
   }).catch((error: unknown) => {
     const { syscall, code = '' } = error as NodeJS.ErrnoException;

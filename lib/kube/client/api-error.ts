@@ -14,7 +14,7 @@ export class ApiError extends Error {
 
   /** Whether the write may have happened all the same. */
   get unclear(): boolean {
-    return this.status === 0 || this.status >= 500;
+    return this.status === 0 || (this.status >= 500 && !downWebhookIn(this.message));
   }
 }
 
@@ -23,6 +23,11 @@ export class LoginError extends ApiError {
   constructor(cause: string) {
     super(`cannot get the kubeconfig's credentials: ${cause.trim().replace(/\.$/, '')}`, 401, 500);
   }
+}
+
+/** The name of the webhook, if this is the API server's refusal of a request because that webhook has no ready pod. */
+export function downWebhookIn(message: string): string | undefined {
+  return /failed calling webhook "([^"]+)".*no endpoints available for service/.exec(message)?.[1];
 }
 
 export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {

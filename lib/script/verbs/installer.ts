@@ -17,12 +17,13 @@ import type { ScenarioRuntime } from '../runtime/runtime.js';
 import { untilWorkloadsStart } from '../runtime/until-started.js';
 import { Autoscalers } from './steady-state/autoscalers.js';
 import { type Created, Installation } from './steady-state/installation.js';
+import type { Webhooks } from './webhooks/webhooks.js';
 import { Workload } from './workload.js';
 import { caveatsOf } from '../../install/caveats.js';
 import { checkFields, OR_SKIP_VALIDATION } from '../../install/check-fields.js';
 import { affectsEveryScenario, clusterWideNamesOf } from '../../install/clashes.js';
 import { createObject } from './create-object.js';
-import { sortOut } from '../../install/sort-out.js';
+import { sortOut, type Wanted } from '../../install/sort-out.js';
 import { createInStages } from '../../install/stages.js';
 import { mayHavePlacedVolume, withVolumesFitted } from '../../install/volumes.js';
 
@@ -51,6 +52,7 @@ export class Installer {
   constructor(
     private readonly runtime: ScenarioRuntime,
     private readonly operatorPods: OperatorPods,
+    private readonly webhooks: Webhooks,
     private readonly rights: Rights,
   ) {}
 
@@ -64,7 +66,13 @@ export class Installer {
     const { api, hasRealNodes } = runtime;
     if (placing.validate)
       await checkFields(api, chart.objects, { definitions: this.#definitions, wayOut: OR_SKIP_VALIDATION });
-    const situation = { api, hasRealNodes, isShared: !rights.clusterWide, definitions: this.#definitions };
+    const situation = {
+      api,
+      hasRealNodes,
+      isShared: !rights.clusterWide,
+      definitions: this.#definitions,
+      servesWebhooks: true,
+    };
     const nodes = placing.nodes.map(({ life }) => life);
     const fitted = await withVolumesFitted(chart.objects, { ...situation, nodes, note: (text) => runtime.note(text) });
     const { wanted, remarks } = await sortOut(fitted, situation);
@@ -88,14 +96,15 @@ export class Installer {
       wanted.flatMap(({ object }) => (hasRealNodes ? [] : podTimesOf(object))),
     );
     const since = runtime.now();
+    const inStages = (some: readonly Wanted[]) =>
+      createInStages(
+        some,
+        ({ object }) => this.#create(object, placing),
+        () => runtime.sleepUntil(runtime.now() + POLICY_RELOAD_MS),
+      );
     const created = await new Installation(runtime, wanted, {
       autoscalers: (this.#autoscalers ??= new Autoscalers(runtime)),
-      create: (some) =>
-        createInStages(
-          some,
-          ({ object }) => this.#create(object, placing),
-          () => runtime.sleepUntil(runtime.now() + POLICY_RELOAD_MS),
-        ),
+      create: (some) => this.webhooks.createWith(some, chart.objects, inStages),
       untilStarted: (some) => this.#untilStarted(some, placing, since),
       waits: placing.wait ?? true,
     }).run();

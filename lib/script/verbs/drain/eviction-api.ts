@@ -1,6 +1,6 @@
 import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { ApiError, ignoring } from '../../../kube/client/api-error.js';
+import { ApiError, downWebhookIn, ignoring } from '../../../kube/client/api-error.js';
 import { type Pod, podsPath } from '../../../kube/objects.js';
 import type { PodLife } from '../../../model/history/lives.js';
 import { isSelectedBy, requirementsOf } from '../../../model/kubernetes/selector.js';
@@ -9,8 +9,11 @@ import type { ScenarioRuntime } from '../../runtime/runtime.js';
 
 /** Why the Eviction API did not take a pod. */
 export interface Refusal {
-  /** `later` is a 429. `never` is its answer for a pod that has several budgets. `unclear` is no verdict at all. */
-  kind: 'later' | 'never' | 'unclear';
+  /**
+   * `later` is a 429. `never` is its answer for a pod that has several budgets. `webhook` is one that is down, and may
+   * come back. `unclear` is no verdict at all.
+   */
+  kind: 'later' | 'never' | 'webhook' | 'unclear';
   message: string;
 }
 
@@ -52,6 +55,7 @@ function sendEviction(runtime: ScenarioRuntime, pod: PodLife): Promise<Refusal |
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       const { status, message, unclear } = error;
+      if (downWebhookIn(message)) return (answer(true, status), { kind: 'webhook', message });
       const overlapping = status === 500 && (await budgetsOf(runtime, pod)).length > 1;
       if (overlapping || !unclear) answer(true, status);
       if (overlapping) return { kind: 'never', message };

@@ -1,5 +1,6 @@
 import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
 import { shownName } from '../../../model/history/namespace-index.js';
+import { downWebhookIn } from '../../../kube/client/api-error.js';
 import type { Pod } from '../../../kube/objects.js';
 import type { PodLife } from '../../../model/history/lives.js';
 import type { Timeline } from '../../../model/history/timeline.js';
@@ -32,6 +33,8 @@ export async function holdupOf(
   const budgets = await budgetsOf(runtime, life);
   const [budget] = budgets;
   const blocking = (cause: string) => ({ pod: life, cause, blocks: true });
+  if (refusal?.kind === 'webhook')
+    return blocking(`blocked by the webhook ${downWebhookIn(refusal.message) ?? ''}, which has no ready pod`);
   if (refusal?.kind === 'never') {
     const names = budgets.map(({ metadata }) => metadata?.name).join(' and ');
     return blocking(
