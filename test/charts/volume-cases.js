@@ -30,15 +30,12 @@ const tiedTo = (key, value) => ({
 const SOON_EVICTED = tolerating('node.kubernetes.io/unreachable', 1);
 const USES_CLAIM = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
 const wiki = (replicas = 1, pod = {}) => deployment('wiki', replicas, { ...USES_CLAIM, ...SOON_EVICTED, ...pod });
-const store = (spec, replicas = 1) => {
+const statefulSet = (spec, replicas = 1) => {
   const { create: manifest } = JSON.parse(deployment('store', replicas, SOON_EVICTED));
   const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: asks(spec) }];
-  return create({
-    ...manifest,
-    kind: 'StatefulSet',
-    spec: { ...manifest.spec, serviceName: 's', volumeClaimTemplates },
-  });
+  return { ...manifest, kind: 'StatefulSet', spec: { ...manifest.spec, serviceName: 's', volumeClaimTemplates } };
 };
+const store = (...options) => create(statefulSet(...options));
 
 const on = (nodes, ...steps) => `nodes: ${nodes}\n${stepFile(...steps.flat())}`;
 /** The pods start on node 1. */
@@ -47,6 +44,7 @@ const BACK = '{ expect: ready, within: 15s }';
 /** Longer than a volume takes to move. */
 const BACK_SOON = '{ expect: ready, within: 5s }';
 const DIES = ['failNode: silent', 'expect: evicted'];
+const FORCED = '{ delete: store-0, gracePeriodSeconds: 0 }';
 const ROLLS = '{ rollOut: wiki, tolerates: [other] }';
 const IN_ZONE_A = /node affinity topology.kubernetes.io\/zone=a, .*a node that would fit is cordoned/;
 const HELD = /claim data is ReadWriteOnce, and is still attached to the failed node \S+ \(Multi-Attach/;
@@ -137,7 +135,7 @@ export const VOLUMES = {
 
   'held-by-dead-node': [on(2, create(claim()), wiki(), DIES, BACK_SOON), 'fail', HELD],
   'held-after-force-delete': [
-    on(2, store(), DIES, 'kubectl delete pod store-0 --force --grace-period=0', BACK_SOON),
+    on(2, store(), DIES, FORCED, BACK_SOON),
     'fail',
     /Multi-Attach error\). Kubernetes frees it 6 minutes after its last pod/,
   ],
@@ -179,7 +177,8 @@ export const VOLUMES = {
     ),
     'pass',
   ],
-  'two-pods-on-one-node': [on(1, create(claim()), wiki(2), BACK), 'pass'],
+  // The scheduler keeps the pods of a claim together until it is bound.
+  'two-pods-on-one-node': [on(2, create(claim()), wiki(2), BACK), 'pass'],
   'once-pod': [
     on(1, create(claim({ accessModes: ['ReadWriteOncePod'] })), wiki(2), BACK),
     'error',
@@ -193,7 +192,7 @@ export const VOLUMES = {
       BACK,
     ),
     'error',
-    /didn't find available persistent volumes to bind.*Add a PersistentVolume/,
+    /didn't find available persistent volumes to bind \(claim data-store-0\).*Add a PersistentVolume/,
   ],
   'dump-without-its-volume': [on(2, create(dumpedClaim), wiki(), 'drain: 1', BACK), 'pass'],
 };
@@ -235,4 +234,25 @@ export const OWN_VOLUMES = {
     'fail',
     HELD,
   ],
+};
+
+const within = (time) => `{ expect: ready, within: ${time} }`;
+
+/** For `--time-scale 0.01`, at which the six minutes of the attach/detach controller are the simulation's to shorten. */
+export const SHORTENED = {
+  'freed-after-six-minutes': [on(2, store(), DIES, FORCED, within('8m')), 'pass'],
+  'not-freed-sooner': [on(2, store(), DIES, FORCED, within('5m')), 'fail', /Multi-Attach/],
+  'held-by-a-terminating-pod': [on(2, create(claim()), wiki(), DIES, within('20m')), 'fail', HELD],
+  'freed-from-a-deleted-node': [on(2, store(), DIES, 'deleteNode: 1', FORCED, within('8m')), 'pass'],
+};
+
+/** For simulated nodes of an existing cluster, which get no volumes. */
+export const WITHOUT_VOLUMES = {
+  'crosses-a-zone': [on(zones('a', 'b'), first(store()), 'drain: 1', BACK), 'inconclusive', /may be tied to zone a/],
+  'leaves-a-local-volume': [
+    on(2, create(...local, statefulSet({ storageClassName: 'by-hand' })), 'drain: 1', BACK),
+    'inconclusive',
+    /may be tied to node/,
+  ],
+  'stays-in-its-zone': [on(2, store(), 'drain: 1', BACK), 'pass'],
 };

@@ -1,9 +1,12 @@
 import type { V1CSIDriver, V1VolumeAttachment } from '@kubernetes/client-node';
 import { ignoring } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
+import { NAMESPACES } from '../../kube/objects.js';
 import type { Recorder } from '../../kube/recorder/recorder.js';
+import type { Recording } from '../../kube/recorder/recording.js';
 import { Watch } from '../../kube/recorder/watch.js';
 import { matchesTerm } from '../../model/kubernetes/selector.js';
+import { splitFlag } from '../flags/flag.js';
 import type { SimulatedKubelet } from './kubelet.js';
 import { isForManyNodes } from './volume-kinds.js';
 import { FORCE_DETACH_MS, VolumeMounts } from './volume-mounts.js';
@@ -36,7 +39,8 @@ const keyOf = ({ namespace, name }: { namespace?: string; name?: string } = {}) 
 export class SimulatedVolumes {
   /** By `namespace/name`. */
   readonly #claims = new Map<string, Claim>();
-  readonly #unbound = new Set<string>();
+  /** Those that wait for a volume, each with its scenario's recording. */
+  readonly #unbound = new Map<string, Recording | undefined>();
   /** By the claim's UID: whether a volume was made for it. */
   readonly #made = new Map<string, Promise<boolean>>();
   readonly #volumes = new Map<string, Volume>();
@@ -48,6 +52,7 @@ export class SimulatedVolumes {
   readonly #mounts = new Map<string, VolumeMounts>();
   /** By claim: the mounts that have asked for it. */
   readonly #askers = new Map<string, Set<VolumeMounts>>();
+  #forcesDetach = true;
   #following?: Promise<unknown>;
 
   constructor(
@@ -58,7 +63,11 @@ export class SimulatedVolumes {
   ) {}
 
   /** Resolves once no new claim can be missed. It serves until the recorder stops, and watches more from the first claim on. */
-  async start(): Promise<void> {
+  async start(controllerManagerFlags: readonly string[] = []): Promise<void> {
+    const flag = controllerManagerFlags
+      .map(splitFlag)
+      .findLast(({ name }) => name === 'disable-force-detach-on-timeout');
+    this.#forcesDetach = !flag || flag.value === 'false';
     const { listeners } = this.recorder;
     listeners.nodes.add((node, gone) => gone || this.#mounts.get(node.metadata.name)?.sawNode(node));
     listeners.pods.add((pod, gone) => gone && this.#mounts.get(pod.spec?.nodeName ?? '')?.sawPodGo(pod));
@@ -83,7 +92,7 @@ export class SimulatedVolumes {
       },
       shortenedWaitMs: () => {
         const ms = kubelet.pace?.scaled(FORCE_DETACH_MS) ?? FORCE_DETACH_MS;
-        return ms < FORCE_DETACH_MS ? ms : undefined;
+        return this.#forcesDetach && ms < FORCE_DETACH_MS ? ms : undefined;
       },
       detach: (claim, node, waitedMs) => this.#detach(claim, node, waitedMs),
       onError: this.onError,
@@ -94,6 +103,13 @@ export class SimulatedVolumes {
 
   forget(node: string): void {
     this.#mounts.delete(node);
+    // Its namespace takes seconds to go, in which such a claim could take the volume that the next scenario brings.
+    for (const [key, recording] of this.#unbound) {
+      const [namespace = '', name = ''] = key.split('/');
+      if (!recording || recording === this.recorder.recordingOf(namespace)) continue;
+      this.#unbound.delete(key);
+      this.api.delete(`${NAMESPACES}/${namespace}/persistentvolumeclaims/${name}`).catch(this.onError);
+    }
   }
 
   /** Shows each object that is there, and then each change. */
@@ -121,7 +137,8 @@ export class SimulatedVolumes {
   #sawClaim(claim: Claim, gone: boolean): void {
     const [key, { uid, deletionTimestamp }] = [keyOf(claim.metadata), claim.metadata];
     const isUnbound = !gone && !deletionTimestamp && !claim.spec?.volumeName;
-    this.#unbound[isUnbound ? 'add' : 'delete'](key);
+    if (isUnbound) this.#unbound.set(key, this.recorder.recordingOf(claim.metadata.namespace));
+    else this.#unbound.delete(key);
     if (gone) {
       this.#claims.delete(key);
       this.#askers.delete(key);
@@ -157,7 +174,7 @@ export class SimulatedVolumes {
     this.#changed(keyOf(volume.spec?.claimRef));
     // Another claim may have taken the user's volume that one of these was left to.
     if (name === `pvc-${volume.spec?.claimRef?.uid ?? ''}`) return;
-    for (const claim of [...this.#unbound].flatMap((key) => this.#claims.get(key) ?? [])) this.#provision(claim);
+    for (const claim of [...this.#unbound.keys()].flatMap((key) => this.#claims.get(key) ?? [])) this.#provision(claim);
   }
 
   #sawAttachment({ metadata: { name }, spec: { nodeName, source }, status }: Attachment, gone: boolean): void {
@@ -199,7 +216,10 @@ export class SimulatedVolumes {
       heldBy: isForManyNodes(volume.spec?.accessModes) ? undefined : attachedTo,
     };
     const last = recording?.timeline.volumes.of(metadata.namespace, metadata.name);
-    if (JSON.stringify([last?.nodeAffinity, last?.heldBy]) !== JSON.stringify([state.nodeAffinity, state.heldBy]))
+    if (
+      !last ||
+      JSON.stringify([last.nodeAffinity, last.heldBy]) !== JSON.stringify([state.nodeAffinity, state.heldBy])
+    )
       recording?.record({ type: 'volume', ...state });
   }
 

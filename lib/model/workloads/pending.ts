@@ -92,7 +92,19 @@ function obstacleOf(pod: PodLife, all: NodeLife[], timeline: Timeline): Obstacle
     if (left.length === 0) return cause();
     nodes = left;
   }
-  return pod.unschedulable ? { kind: 'scheduler', says: pod.unschedulable } : { kind: 'waiting' };
+  const { unschedulable: says, namespace, traits } = pod;
+  if (!says) return { kind: 'waiting' };
+  if (!traits.claims || !isAboutUnboundClaim(says) || nodes.some(({ simulated }) => !simulated))
+    return { kind: 'scheduler', says };
+  // The scheduler's word stays on a pod until its next try, though the claim has been bound since.
+  const unbound = traits.claims.filter((claim) => !timeline.volumes.of(namespace, claim));
+  return unbound.length > 0
+    ? { kind: 'scheduler', says: `${says} (claim ${unbound.join(', ')})` }
+    : { kind: 'waiting' };
+}
+
+export function isAboutUnboundClaim(schedulerSays: string): boolean {
+  return /unbound .*PersistentVolumeClaim|available persistent volumes/.test(schedulerSays);
 }
 
 /** A volume that a working node is about to give up is no obstacle. */

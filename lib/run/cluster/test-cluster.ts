@@ -269,7 +269,7 @@ export class TestCluster {
       await this.#recorder.watchDevices();
       await this.#untilDevicesEvict();
     }
-    await this.#volumes?.start();
+    await this.#volumes?.start(optionsFor(scenarios, this.runEnv.settings).controllerManagerFlags);
     if (!workers || !scenarios.some((scenario) => this.#canRun(scenario))) return;
 
     const { podDefaults } = this.#attemptEnv;

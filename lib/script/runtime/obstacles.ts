@@ -1,6 +1,7 @@
 import type { PodSpec } from '../../input/pod-spec.js';
 import type { PodLife } from '../../model/history/lives.js';
-import { pendingCauseOf } from '../../model/workloads/pending.js';
+import { shownName } from '../../model/history/namespace-index.js';
+import { isAboutUnboundClaim, type PendingCause, pendingCauseOf } from '../../model/workloads/pending.js';
 import { describePendingCause } from '../../model/workloads/pending-words.js';
 import { poolToDeclare } from '../../install/node-demands.js';
 import type { ScenarioRuntime } from './runtime.js';
@@ -30,7 +31,10 @@ const VOLUME_MS = 30_000;
 const GO_ON = 'If it is meant to be Pending, add "noWait: true" to the step, or "wait: false" in a script.';
 const NO_VOLUME =
   "Check that the cluster has the claim's storage class, or a default one. With --simulated-nodes, it needs none.";
-
+const MORE_NODES: Partial<Record<PendingCause['kind'], string>> = {
+  'anti-affinity': 'Declare more nodes under "nodes".',
+  'volume-affinity': 'Declare a pool with those labels under "nodes".',
+};
 const NO_OWN_VOLUME =
   'Its claim asks for a volume that is there already. Add a PersistentVolume of its class, size and access modes to the manifests.';
 
@@ -43,7 +47,7 @@ function kubeletObstacle(says: string): Obstacle {
 export function obstacleOf(runtime: ScenarioRuntime, pod: PodLife, spec: PodSpec = {}): Obstacle {
   const { timeline } = runtime;
   const pending = pendingCauseOf(pod, timeline);
-  const cause = `pod ${pod.name} is Pending, ${describePendingCause(pending)}`;
+  const cause = `pod ${shownName(pod)} is Pending, ${describePendingCause(pending)}`;
   const nodes = [...timeline.nodes.values()];
   const warning = (prefix: string) =>
     timeline.events.findLast(
@@ -69,12 +73,10 @@ export function obstacleOf(runtime: ScenarioRuntime, pod: PodLife, spec: PodSpec
   const isPlaceHeld = nodes.some(({ left }) => left.some(({ goneAt }) => goneAt === undefined));
   if (pending.kind === 'waiting' || (isPlaceHeld && pending.kind !== 'labels')) return { cause, patienceMs: Infinity };
 
-  const more = pending.kind === 'anti-affinity' ? 'Declare more nodes under "nodes".' : undefined;
-  const advice = [poolToDeclare(spec, nodes) ?? more, GO_ON].filter(Boolean).join(' ');
+  const advice = [poolToDeclare(spec, nodes) ?? MORE_NODES[pending.kind], GO_ON].filter(Boolean).join(' ');
   if (pending.kind !== 'scheduler') return { cause, advice, patienceMs: CERTAIN_MS };
   const ofClaim = warning('PersistentVolumeClaim/');
-  const isUnbound = /unbound .*PersistentVolumeClaim|available persistent volumes/.test(pending.says);
-  if (!isUnbound) return { cause, advice, patienceMs: SCHEDULER_MS };
+  if (!isAboutUnboundClaim(pending.says)) return { cause, advice, patienceMs: SCHEDULER_MS };
   if (!runtime.hasRealNodes) return { cause, advice: NO_OWN_VOLUME, patienceMs: SCHEDULER_MS };
   return ofClaim
     ? { cause: `${cause}. ${ofClaim.object}: ${ofClaim.message}`, advice: NO_VOLUME, patienceMs: SCHEDULER_MS }

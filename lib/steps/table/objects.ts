@@ -140,7 +140,10 @@ export const OBJECT_STEPS = {
           return;
         }
         if (runtime.objects.findMember(podNameIn(name))) {
-          await runtime.pod(podNameIn(name)).delete({ gracePeriodSeconds });
+          // A pod that is Terminating on a failed node goes only by force.
+          if (gracePeriodSeconds === 0 && runtime.pods(podNameIn(name)).length === 0)
+            await deletePods(runtime, name, { gracePeriodSeconds, wait: false });
+          else await runtime.pod(podNameIn(name)).delete({ gracePeriodSeconds });
           return;
         }
         const referenced = runtime.objects.named(name).length > 0 ? undefined : runtime.referenced(name);
