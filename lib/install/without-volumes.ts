@@ -49,7 +49,8 @@ function annotatePods(object: KubeObject, added: Record<string, string>): void {
 /** The same objects, in which each pod says what would tie its volumes to a place, so that the judge can tell when that matters. */
 export function markWhatTiesVolumes(objects: readonly KubeObject[]): KubeObject[] {
   const ofKind = (kind: string) => objects.filter((object) => isA(object, kind));
-  const claims = new Map(ofKind('PersistentVolumeClaim').map((claim) => [claim.metadata?.name, claim]));
+  const keyOf = ({ metadata }: KubeObject, claim: unknown) => `${metadata?.namespace || 'default'}/${String(claim)}`;
+  const claims = new Map(ofKind('PersistentVolumeClaim').map((claim) => [keyOf(claim, claim.metadata?.name), claim]));
   const placed = ofKind('PersistentVolume').filter((volume) => valueAt(volume, ['spec', 'local']));
   const tieOf = (claim: unknown) => {
     const name = valueAt(claim, ['spec', 'storageClassName']);
@@ -64,7 +65,7 @@ export function markWhatTiesVolumes(objects: readonly KubeObject[]): KubeObject[
     const ties = [
       ...objectsIn(valueAt(object, ['spec', 'volumeClaimTemplates'])),
       ...objectsIn(podSpecOf(object)?.volumes).flatMap(({ persistentVolumeClaim: source }) =>
-        isObject(source) ? (claims.get(String(source.claimName)) ?? {}) : [],
+        isObject(source) ? (claims.get(keyOf(object, source.claimName)) ?? {}) : [],
       ),
     ].flatMap(tieOf);
     if (ties.length === 0 || !podSpecOf(object)) return object;

@@ -238,7 +238,7 @@ export const OWN_VOLUMES = {
 
 const within = (time) => `{ expect: ready, within: ${time} }`;
 
-/** For `--time-scale 0.01`, at which the six minutes of the attach/detach controller are the simulation's to shorten. */
+/** For `--time-scale auto`, at which the six minutes of the attach/detach controller are the simulation's to shorten. */
 export const SHORTENED = {
   'freed-after-six-minutes': [on(2, store(), DIES, FORCED, within('8m')), 'pass'],
   'not-freed-sooner': [on(2, store(), DIES, FORCED, within('5m')), 'fail', /Multi-Attach/],

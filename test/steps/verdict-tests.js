@@ -8,7 +8,7 @@ const wordsOf = ({ reason, violations }) => [reason, ...violations.map(({ messag
  * Runs the files of a table together, and makes a test of each. At night it asks for the same verdict `repeat` times,
  * and with `REPEAT=20` 20 times. It answers with a function that gives the results of one id.
  */
-export function testVerdicts(files, { scripts = {}, repeat = 1, beside = {}, exitCode = 1 } = {}) {
+export function testVerdicts(files, { scripts = {}, repeat = 1, beside = {}, exitCode = 1, flags = [] } = {}) {
   const times = Number(process.env.REPEAT ?? (NIGHTLY ? repeat : 1));
   let outcome;
   before(async function () {
@@ -18,7 +18,9 @@ export function testVerdicts(files, { scripts = {}, repeat = 1, beside = {}, exi
       ([id, [body]]) => `scenario('${id}', { needs: { nodes: 3 } }, async (t) => { ${body} });`,
     );
     const names = [...Object.keys(texts), ...(source.length > 0 ? [scriptWith(source.join('\n'))] : [])];
-    outcome = await evictest(['run', ...names, '--repeat', `${times}`], { cwd: folderWith({ ...beside, ...texts }) });
+    outcome = await evictest(['run', ...names, '--repeat', `${times}`, ...flags], {
+      cwd: folderWith({ ...beside, ...texts }),
+    });
     expect(outcome.run, outcome.all).to.be.an('object');
   });
   it(`exits ${exitCode}`, () => expect(outcome.exitCode, outcome.all).to.equal(exitCode));

@@ -9,6 +9,9 @@ import type { WorkloadIndex } from './workload-index.js';
  */
 export const LEAST_START_MS = 700;
 
+/** The attach/detach controller looks after half a second whether a volume is detached, and the same when it attaches. */
+const VOLUME_MOVE_MS = 1500;
+
 /** These only set a scenario up. If a pod goes because of one, that still disturbs its own workload. */
 const SETTING_UP: ActionEntry['verb'][] = ['create', 'apply', 'touch', 'tolerate', 'finish', 'remove', 'cordon'];
 
@@ -51,6 +54,7 @@ export class KubeletWaits {
     this.#hasPods = true;
     if (wasDeleted) return;
     if (pod.node && !pod.node.simulated) this.#sawOnRealNode(pod, at);
+    else if (pod.traits.claims && pod.bound?.to === at) this.#add(pod, at, at + VOLUME_MOVE_MS);
     if (pod.deletedAt === undefined && pod.endedAt !== at) return;
     const workload = this.workloads.of(pod);
     // That is what a Job's pod is for.
