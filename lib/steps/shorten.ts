@@ -1,4 +1,7 @@
 import { type OwnTime, ownTimesOf, type PodTime, podTimesOf } from '../input/own-times.js';
+import { FORCE_DETACH_MS } from '../cluster/simulated/volume-mounts.js';
+import { claimsOf } from '../input/pod-spec.js';
+import { ORPHANS_GO_MS } from '../model/kubernetes/pod-collector.js';
 import type { Toleration } from '../model/kubernetes/toleration.js';
 import { countUntil } from '../support/bisect.js';
 import { formatDuration, parseDuration } from '../support/duration.js';
@@ -93,7 +96,12 @@ function podTimesIn(list: StepList, timing: AskedTiming): PodTime[] {
   for (const operation of list.operations) plan.addOperation(operation);
   const hasRollout = new Set(plan.created.map(({ kind, name }) => `${kind}/${name}`)).size < plan.created.length;
   const turns = plan.needs.drains || hasRollout ? 'all' : 'one';
-  const times = [...(list.manifests?.values() ?? [])].flat().flatMap((object) => podTimesOf(object, turns));
+  const objects = [...(list.manifests?.values() ?? [])].flat();
+  const times = objects.flatMap((object) => podTimesOf(object, turns));
+  // The six minutes begin when the pod is gone: at once if a step forces it, or else when the garbage collector acts.
+  if (list.operations.some(({ deletesNode }) => deletesNode) && objects.some((object) => claimsOf(object).length > 0))
+    for (const fixedMs of [0, ORPHANS_GO_MS])
+      times.push({ fixedMs, scaledMs: FORCE_DETACH_MS, what: 'the wait for the volume of a deleted node' });
   times.push(...list.operations.flatMap(({ podTime }) => podTime ?? []));
   return [...new Map(times.map((time) => [`${time.fixedMs} ${time.scaledMs}`, time])).values()];
 }

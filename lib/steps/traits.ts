@@ -28,6 +28,7 @@ export interface Traits {
   ownTime?: OwnTime;
   /** A time that a kubelet waits for a pod that it creates. */
   podTime?: PodTime;
+  deletesNode?: boolean;
   /** It changes the taints of a node or of a device, so a timer may run from here on. */
   startsTimers?: boolean;
   /** Every scenario on the cluster would feel it. */

@@ -30,8 +30,8 @@ const tiedTo = (key, value) => ({
 const SOON_EVICTED = tolerating('node.kubernetes.io/unreachable', 1);
 const USES_CLAIM = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
 const wiki = (replicas = 1, pod = {}) => deployment('wiki', replicas, { ...USES_CLAIM, ...SOON_EVICTED, ...pod });
-const statefulSet = (spec, replicas = 1) => {
-  const { create: manifest } = JSON.parse(deployment('store', replicas, SOON_EVICTED));
+const statefulSet = (spec, replicas = 1, pod = SOON_EVICTED) => {
+  const { create: manifest } = JSON.parse(deployment('store', replicas, pod));
   const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: asks(spec) }];
   return { ...manifest, kind: 'StatefulSet', spec: { ...manifest.spec, serviceName: 's', volumeClaimTemplates } };
 };
@@ -238,12 +238,22 @@ export const OWN_VOLUMES = {
 
 const within = (time) => `{ expect: ready, within: ${time} }`;
 
-/** For `--time-scale auto`, at which the six minutes of the attach/detach controller are the simulation's to shorten. */
+/** For `--time-scale 0.01`, at which the six minutes of the attach/detach controller are the simulation's to shorten. */
 export const SHORTENED = {
   'freed-after-six-minutes': [on(2, store(), DIES, FORCED, within('8m')), 'pass'],
   'not-freed-sooner': [on(2, store(), DIES, FORCED, within('5m')), 'fail', /Multi-Attach/],
   'held-by-a-terminating-pod': [on(2, create(claim()), wiki(), DIES, within('20m')), 'fail', HELD],
-  'freed-from-a-deleted-node': [on(2, store(), DIES, 'deleteNode: 1', FORCED, within('8m')), 'pass'],
+};
+
+export const SHORTENED_SCRIPTS = {
+  'freed-from-a-deleted-node': [
+    `const [store] = await t.create(${JSON.stringify(statefulSet({}, 1, {}))});
+    const [pod] = store.pods;
+    await pod.on(await t.nodes()).delete();
+    await pod.delete({ gracePeriodSeconds: 0 });
+    await expect(store).to.be.ready({ within: '30m' });`,
+    'pass',
+  ],
 };
 
 /** For simulated nodes of an existing cluster, which get no volumes. */

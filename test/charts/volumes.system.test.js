@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { testVerdicts } from '../steps/verdict-tests.js';
-import { OWN_VOLUMES, SHORTENED, VOLUMES } from './volume-cases.js';
+import { OWN_VOLUMES, SHORTENED, SHORTENED_SCRIPTS, VOLUMES } from './volume-cases.js';
 
 describe('volumes on simulated nodes', () => {
   const resultsOf = testVerdicts({ ...VOLUMES, ...OWN_VOLUMES });
@@ -13,5 +13,5 @@ describe('volumes on simulated nodes', () => {
 });
 
 describe('a volume on a failed node, under a time scale', () => {
-  testVerdicts(SHORTENED, { flags: ['--time-scale', 'auto'] });
+  testVerdicts(SHORTENED, { scripts: SHORTENED_SCRIPTS, flags: ['--time-scale', '0.01'] });
 });

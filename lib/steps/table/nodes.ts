@@ -172,7 +172,10 @@ export const NODE_STEPS = {
       logged: 'nothing',
       example: '1',
       guide: 'drains.md#delete-a-node',
-      traits: () => ({ ownTime: { ms: ORPHANS_STAY_MS, what: 'the time that the pods of a deleted node stay' } }),
+      traits: () => ({
+        deletesNode: true,
+        ownTime: { ms: ORPHANS_STAY_MS, what: 'the time that the pods of a deleted node stay' },
+      }),
       validate(step, plan) {
         plan.needs.kubelet = 'simulated';
         for (const number of livingNodes(plan, step.deleteNode, 'deleteNode')) {
