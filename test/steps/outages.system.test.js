@@ -37,7 +37,7 @@ const FILES = {
     READY,
   ),
   'empty-budget': movable(web(2), budget('wbe', { minAvailable: 2 }), 'drain: 1', READY),
-  'scaled-away': movable(web(1), READY, '{ patch: web, with: { spec: { replicas: 0 } } }', 'expect: gone'),
+  deleted: movable(web(1), READY, 'delete: web', 'expect: gone'),
   quota: `nodes: 2\n${stepFile(
     create('ResourceQuota', 'team', { spec: { hard: { 'limits.cpu': '2' } } }),
     'cordon: 2',
@@ -104,8 +104,8 @@ describe('what a result says of a chart', () => {
     expect(run.of('empty-budget', 'pass').line).to.match(/web was down for [\d.]+ s.*budget selects no pod.*app=wbe/);
   });
 
-  it('does not call a workload down that was scaled to 0', () => {
-    expect(run.of('scaled-away', 'pass').web.downSeconds).to.equal(0);
+  it('does not call a workload down that the scenario deleted', () => {
+    expect(run.of('deleted', 'pass').web.downSeconds).to.equal(0);
   });
 
   it('blames the quota, and not the Terminating pod', () => {
