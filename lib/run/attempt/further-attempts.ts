@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { readHistory } from '../../history/read-history.js';
 import type { Attempt, Result } from '../../history/results.js';
 import { judge } from '../../model/judge.js';
-import { isRed, type WorkloadSummary } from '../../model/verdict.js';
+import { isRed, type Remark, type WorkloadSummary } from '../../model/verdict.js';
+import { byDowntime } from '../../report/outages.js';
 import { Coverage } from '../../script/runtime/coverage.js';
 import { groupBy } from '../../support/group-by.js';
 
@@ -66,10 +67,17 @@ export class FurtherAttempts {
     return {
       ...worst,
       ...(worst.workloads && { workloads: hardestHit(worst.workloads, all) }),
+      remarks: withThoseOnWorkloads(worst.remarks, all),
       seconds: Math.round(all.reduce((sum, one) => sum + one.seconds, 0) * 100) / 100,
       attempts: [...attempts.filter((one) => one.history !== worst.history), ...last.attempts],
     };
   }
+}
+
+/** Some remarks on a workload come only from the attempt that met it. */
+function withThoseOnWorkloads(own: readonly Remark[], results: readonly Result[]): Remark[] {
+  const others = results.flatMap(({ remarks }) => remarks.filter(({ ofWorkload }) => ofWorkload));
+  return [...new Map([...own, ...others].map((remark) => [remark.text, remark])).values()];
 }
 
 function rankOf(result: Result): number {
@@ -85,6 +93,8 @@ function hardestHit(lines: readonly WorkloadSummary[], results: readonly Result[
     keyOf,
   );
   const harder = (first: WorkloadSummary, next: WorkloadSummary) =>
-    (next.ready.last - first.ready.last || next.ready.least - first.ready.least) < 0 ? next : first;
+    (next.ready.last - first.ready.last || byDowntime(next, first) || next.ready.least - first.ready.least) < 0
+      ? next
+      : first;
   return lines.map((own) => byWorkload.get(keyOf(own))?.reduce(harder, own) ?? own);
 }
