@@ -15,6 +15,10 @@ export function startAtOnce({ spec }: Pod): Start {
   return () => ({ runningAt: at(runningMs), readyAt: at(readyMs) });
 }
 
+/** A pod whose time has come looks this often whether a step is still under way, and waits this long for it at most. */
+const LOOK_MS = 50;
+const MOST_BUDGETS = 5;
+
 interface Paced {
   pace?: Pace;
   sync: () => void;
@@ -23,6 +27,7 @@ interface Paced {
 /** How long the simulated kubelets of one scenario take over each pod. It records each time that they wait. */
 export class Pace {
   readonly #kubelets: Paced[] = [];
+  readonly #underWay = new Set<{ counts: () => boolean }>();
   readonly #crashing: ((pod: PodLife) => boolean)[] = [];
 
   constructor(
@@ -34,6 +39,20 @@ export class Pace {
   add(kubelet: Paced): void {
     kubelet.pace = this;
     this.#kubelets.push(kubelet);
+  }
+
+  /**
+   * For a part of a step that waits only for the control plane to answer. No pod finishes its start meanwhile, so that
+   * steps which follow each other at once do so on a busy machine too. `counts` can leave out a part of that time.
+   */
+  async inNoTime<T>(work: () => Promise<T>, counts = () => true): Promise<T> {
+    const part = { counts };
+    this.#underWay.add(part);
+    try {
+      return await work();
+    } finally {
+      this.#underWay.delete(part);
+    }
   }
 
   /** From now on, the containers of the pods that this picks crash whenever they start. */
@@ -59,10 +78,11 @@ export class Pace {
     const from = recording.record({ type: 'kubelet', uid: life.uid, work: 'start', ...lengths });
     const [toRunMs, toBeReadyMs] = [runningMs, readyMs].map((ms) => (ms === Infinity ? ms : scaled(ms, leastMs)));
     return () => {
-      // A stall holds up the scenario's next step, and must not let the pod overtake that.
-      recording.now();
+      const [present, mostMs] = [recording.now(), MOST_BUDGETS * timeline.start.lagBudgetMs];
+      // A stall holds up the next eviction too, and must not let the pod overtake that.
       const earliest = Delays.ofStalls(timeline).after(from, leastMs);
-      const at = (ms = 0) => recording.clockAt(Math.max(earliest, from + ms));
+      const heldUntil = this.#isStepUnderWay() ? present + LOOK_MS : -Infinity;
+      const at = (ms = 0) => recording.clockAt(Math.max(earliest, from + ms, Math.min(heldUntil, from + ms + mostMs)));
       return { runningAt: isRestart ? -Infinity : at(toRunMs), readyAt: at(toBeReadyMs) };
     };
   }
@@ -81,5 +101,10 @@ export class Pace {
   crashes({ metadata }: Pod): boolean {
     const life = this.recording.timeline.pods.get(metadata.uid);
     return !!life && this.#crashing.some((picks) => picks(life));
+  }
+
+  #isStepUnderWay(): boolean {
+    for (const { counts } of this.#underWay) if (counts()) return true;
+    return false;
   }
 }

@@ -9,6 +9,7 @@ import { Delays } from '../../model/history/delays.js';
 import type { DeviceResource } from '../../model/history/device-entries.js';
 import type { Action } from '../../model/history/entry.js';
 import { afterDelays, afterKubelets } from '../../model/waits.js';
+import { isWorking, type PodLife } from '../../model/history/lives.js';
 import type { Span } from '../../model/history/span.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import type { Confinement } from '../../install/confinement.js';
@@ -166,7 +167,7 @@ export class ScenarioRuntime {
     return this.write(async () => {
       const answer = this.announce(action);
       try {
-        const result = await write();
+        const result = await this.pace.inNoTime(write);
         return { result, moment: answer(false) };
       } catch (error) {
         if (!(error instanceof ApiError) || !(error.unclear || error.repeated)) answer(true);
@@ -236,6 +237,20 @@ export class ScenarioRuntime {
     return this.hasRealNodes ? 0 : 2 * (this.timeline.start.roundTripMs ?? 0);
   }
 
+  /** Whether these pods, which are being deleted, are gone by the deadline. */
+  untilGone(pods: readonly PodLife[], deadline: Deadline): Promise<boolean> {
+    const isGone = ({ goneAt }: PodLife) => goneAt !== undefined;
+    const isHeld = ({ node, finalizers, stop }: PodLife) =>
+      !isWorking(node) ||
+      (node?.healthSet.at(-1)?.health ?? 'healthy') !== 'healthy' ||
+      !!finalizers ||
+      (stop?.to ?? 0) > this.now();
+    return this.pace.inNoTime(
+      () => this.until(() => pods.every(isGone), deadline),
+      () => pods.every((pod) => isGone(pod) || !isHeld(pod)),
+    );
+  }
+
   /** Waits for the watch to show what we know has happened. */
   async untilSeen(
     resource: 'nodes' | 'pods' | DeviceResource,
@@ -244,9 +259,10 @@ export class ScenarioRuntime {
     signal = this.signal,
   ): Promise<void> {
     const { recorder, recording } = this;
-    if (await this.until(seen, this.allow(this.budgetMs), signal)) return;
+    const seenWithin = (ms: number) => this.pace.inNoTime(() => this.until(seen, this.allow(ms), signal));
+    if (await seenWithin(this.budgetMs)) return;
     if (resource === 'nodes' || resource === 'pods') recorder.reconnectIfQuietSince(resource, since);
-    if (await this.until(seen, this.allow(WATCH_LAG_MS), signal)) return;
+    if (await seenWithin(WATCH_LAG_MS)) return;
     throw recording.doubt('gap', since, `the watch on ${resource} did not show a change that the server had made`);
   }
 
@@ -260,7 +276,7 @@ export class ScenarioRuntime {
     if (closedAt === undefined) return;
     const seenAt = Math.max(closedAt, ...[...nodes.values()].map((node) => node.standing.at(-1)?.arrived.to ?? 0));
     const knownAt = () => Delays.ofStalls(this.timeline).after(seenAt, SCHEDULER_LAG_MS);
-    await this.until(() => false, knownAt);
+    await this.pace.inNoTime(() => this.until(() => false, knownAt));
   }
 
   /** Sleeps until a time of the history. Waking much too late would make the next step a different test. */

@@ -170,7 +170,7 @@ export class TestPod {
   /** Resolves once its object has vanished, so that its name is free. */
   async untilGone(): Promise<void> {
     await this.untilEvicted();
-    if (await this.runtime.until(() => this.gone, this.runtime.allowForPods(VANISH_MS))) return;
+    if (await this.runtime.untilGone([this.life], this.runtime.allowForPods(VANISH_MS))) return;
     throw new Error(
       `Pod ${labelOf(this.life)} is still there ${VANISH_MS / 1000} s after its deletion. A finalizer or a failed node can hold it.`,
     );

@@ -16,7 +16,13 @@ export async function deletePods(
   await Promise.all(pods.map((pod) => pod.delete({ gracePeriodSeconds })));
   const left = () => pods.filter(({ gone }) => !gone).map((pod) => pod.name);
   const patienceMs = VANISH_MS + Math.max(0, ...pods.map(({ life }) => stoppingMs(life, gracePeriodSeconds)));
-  if (wait && !(await runtime.until(() => left().length === 0, runtime.allowForPods(patienceMs))))
+  if (
+    wait &&
+    !(await runtime.untilGone(
+      pods.map(({ life }) => life),
+      runtime.allowForPods(patienceMs),
+    ))
+  )
     throw new InputError(
       `kubectl waits until a pod is gone, and ${someOf(left())} was still Terminating after ${patienceMs / 1000} s. A finalizer or a failed node can hold a pod. To go on without waiting, add --wait=false.`,
     );

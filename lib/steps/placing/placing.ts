@@ -271,6 +271,6 @@ export class Placing {
           workload.seenAt > since && workload.pods.length < (availabilityOf(workload, timeline).wanted ?? 0);
         return !isUnmade && !livePodsOf(workload).some(isWaiting);
       });
-    await untilPaced(runtime, isPlaced, runtime.allow(runtime.budgetMs));
+    await runtime.pace.inNoTime(() => untilPaced(runtime, isPlaced, runtime.allow(runtime.budgetMs)));
   }
 }

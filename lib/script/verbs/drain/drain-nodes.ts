@@ -58,8 +58,10 @@ async function drainOne(
   timeout?: string,
 ): Promise<Holdup[]> {
   const answer = runtime.announce({ verb: 'drain', node: node.name });
-  await setCordon(runtime, node, true);
-  const { pods, refusal } = await ownPodsToEvict(runtime, node.name, lacks);
+  const { pods, refusal } = await runtime.pace.inNoTime(async () => {
+    await setCordon(runtime, node, true);
+    return ownPodsToEvict(runtime, node.name, lacks);
+  });
   const holdups = refusal ? [] : await evictAll(runtime, pods, timeout);
   answer(refusal !== undefined || holdups.length > 0);
   if (refusal)

@@ -53,7 +53,7 @@ export async function evictAll(
   const [began, deadline] = [runtime.now(), deadlineOf(runtime, timeout, () => pods.map(progressOf))];
   const evictOne = async (pod: PodLife) => {
     const refusal = await askUntil(runtime, pod, deadline);
-    if (!refusal && (await runtime.until(() => pod.goneAt !== undefined, deadline))) return [];
+    if (!refusal && (await runtime.untilGone([pod], deadline))) return [];
     return { pod, refusal };
   };
   const left = (await Promise.all(pods.map(evictOne))).flat();
@@ -67,7 +67,11 @@ async function askUntil(runtime: ScenarioRuntime, pod: PodLife, deadline: () => 
   const isLeaving = () => pod.deletedAt !== undefined;
   const { readyCounts } = runtime.timeline.workloads.of(pod);
   for (let pauseMs = PAUSE_MS.first; !isLeaving(); pauseMs = Math.min(2 * pauseMs, PAUSE_MS.longest)) {
-    const refusal = await requestEviction(runtime, pod);
+    // A pod that a budget keeps may be waiting for a replacement, which the next requests must not hold back.
+    const refusal = await runtime.pace.inNoTime(
+      () => requestEviction(runtime, pod),
+      () => pod.evictionRequests.every(({ refused }) => !refused),
+    );
     if (!refusal || refusal.kind === 'never' || runtime.now() >= deadline()) return refusal;
     const [againAt, changes] = [runtime.now() + pauseMs, readyCounts.length];
     // Once a replacement is ready, the budget needs only a moment to count it.
