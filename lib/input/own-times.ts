@@ -1,5 +1,6 @@
 import { LEAST_START_MS } from '../model/history/kubelet-waits.js';
 import { BACK_OFF_MS } from '../model/workloads/job-back-off.js';
+import { finishesAtInstall } from './hooks.js';
 import { titleOf } from './kinds.js';
 import { objectsIn, type Path, valueAt } from './json.js';
 import type { KubeObject } from './objects.js';
@@ -37,6 +38,7 @@ export function ownTimesOf(object: KubeObject, hasRealNodes: boolean): OwnTime[]
     return Array.from({ length: turns }, (_, turn) => ({ ms: seconds * 1000 * (turn + 1), what }));
   };
   const own = valueAt(object, object.kind === 'CronJob' ? ['spec', 'jobTemplate', 'spec'] : ['spec']);
+  if (finishesAtInstall(object)) return timesIn(own, ['ttlSecondsAfterFinished']);
   const replicas = replicasOf(object);
   const ofContainers = [
     ...timesIn(spec, ['terminationGracePeriodSeconds']),
@@ -52,7 +54,6 @@ export function ownTimesOf(object: KubeObject, hasRealNodes: boolean): OwnTime[]
     ...timesIn(own, ['minReadySeconds'], Math.min(MOST_TURNS, typeof replicas === 'number' ? replicas : MOST_TURNS)),
     ...timesIn(spec, ['activeDeadlineSeconds']),
     ...(object.kind === 'Job' ? [{ ms: BACK_OFF_MS.first, what: `the back-off of ${titleOf(object)}` }] : []),
-    ...periodOf(object),
     ...(hasRealNodes ? ofContainers : []),
   ];
 }
@@ -60,7 +61,7 @@ export function ownTimesOf(object: KubeObject, hasRealNodes: boolean): OwnTime[]
 /** `turns` is how many of its pods may be replaced one after another. Those of a StatefulSet always are. */
 export function podTimesOf(object: KubeObject, turns: 'one' | 'all' = 'one'): PodTime[] {
   const spec = podSpecOf(object) as Spec | undefined;
-  if (!spec) return [];
+  if (!spec || finishesAtInstall(object)) return [];
   const [{ runningMs, readyMs }, stopMs, title] = [startTimesOf(spec), stopMsOf(spec), titleOf(object)];
   const replicas = turns === 'all' || object.kind === 'StatefulSet' ? replicasOf(object) : 1;
   const count = Math.min(MOST_TURNS, typeof replicas === 'number' ? replicas : MOST_TURNS);
@@ -82,11 +83,4 @@ export function podTimesOf(object: KubeObject, turns: 'one' | 'all' = 'one'): Po
       what: `the time from a stop to a start of ${title}`,
     },
   ].filter(({ scaledMs }) => Number.isFinite(scaledMs) && scaledMs !== 0);
-}
-
-/** Of a CronJob that runs every few minutes. Whether any other runs during a test depends on the time of day. */
-function periodOf(object: KubeObject): OwnTime[] {
-  const schedule = object.kind === 'CronJob' ? valueAt(object, ['spec', 'schedule']) : undefined;
-  const [found, minutes = 1] = /^\s*\*(?:\/(\d+))?\s+\*\s/.exec(typeof schedule === 'string' ? schedule : '') ?? [];
-  return found ? [{ ms: Number(minutes) * 60_000, what: `the schedule of ${titleOf(object)}` }] : [];
 }

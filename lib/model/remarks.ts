@@ -17,6 +17,7 @@ import { operatorRemarks } from './rules/deadlines/operators/remarks.js';
 import { isWrong, type PodOutcome } from './rules/deadlines/pod-outcome.js';
 import { toBeEvictedBy } from './rules/deadlines/violations.js';
 import { type CloseCall, type Judgement, type PodDeletion, type Remark, type Verdict } from './verdict.js';
+import { neverReady } from './workloads/loops.js';
 import { noExpectation } from './workloads/no-expectation.js';
 import { assumptions, emptyBudgets } from './workloads/remarks.js';
 
@@ -51,6 +52,7 @@ export function remarksOn(judged: Judged): Remark[] {
     flip,
     bulk,
     loops,
+    neverReady,
     cancellations,
     deleters,
     notYetDue,

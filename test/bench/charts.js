@@ -1,11 +1,12 @@
 import { folderWith } from '../support/cli.js';
 import { profiled, seconds } from './measure.js';
 
-const STEPS = `nodes: 6
+// Every node is drained, so one attempt meets every workload.
+const STEPS = `nodes: 3
 steps:
   - create: chart.json
   - keepReady: 1
-  - drain: 1
+  - drain: all
   - expect: ready
 `;
 
@@ -30,7 +31,7 @@ function service(name) {
   ];
 }
 
-export function chartFolder(workloads) {
+function chartFolder(workloads) {
   const items = Array.from({ length: workloads }, (_, index) => service(`part-${index}`)).flat();
   return folderWith({ 'chart.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }), 'chart.yaml': STEPS });
 }

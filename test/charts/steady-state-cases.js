@@ -64,6 +64,12 @@ const SPREAD = {
   ],
 };
 
+const WITH_A_WRONG_PROBE = {
+  name: 'c',
+  image: 'example.invalid/a:1',
+  readinessProbe: { httpGet: { port: 'no-such-port' } },
+};
+
 const ONE_AT_A_TIME = budget('web', { maxUnavailable: 1 });
 const UPGRADE = '{ drain: [1, 2], timeout: 6s }';
 const upgraded = (...objects) => onNodes(2, chart(web(2), ONE_AT_A_TIME, ...objects), UPGRADE, 'expect: ready');
@@ -137,6 +143,38 @@ export const STEADY_STATE = {
       '{ expect: runsOn, pod: app=web, node: 1 }',
     ),
     'pass',
+  ],
+
+  'finished-pod-on-a-failed-node': [
+    onNodes(
+      2,
+      chart(web(2, tolerating('node.kubernetes.io/not-ready', 1)), hookJob('a', helm('pre-install')), cronJob()),
+      'failNode: not-ready',
+      '{ expect: ready, within: 30s }',
+    ),
+    'pass',
+  ],
+  'in-a-namespace': [
+    onNodes(
+      2,
+      deployment('api', 1),
+      JSON.stringify({
+        ...JSON.parse(
+          chart(web(1), autoscaler(2, 3), ONE_AT_A_TIME, hookPod('a', helm('pre-install', SUCCEEDED)), cronJob()),
+        ),
+        namespace: 'shop',
+      }),
+      UPGRADE,
+    ),
+    'fail',
+    BROKEN,
+  ],
+  'never-ready': [onNodes(1, web(1, { containers: [WITH_A_WRONG_PROBE] }), 'taint: a=b:NoSchedule'), 'pass'],
+  'many-pods': [onNodes(2, web(110), 'keepReady: 1', 'drain: 1', '{ expect: ready, within: 60s }'), 'pass'],
+  'many-pods-and-one-that-cannot-start': [
+    onNodes(2, chart(web(110), deployment('api', 1, { nodeSelector: { gpu: 'yes' } })), 'expect: ready'),
+    'error',
+    /Deployment api never started.*gpu/,
   ],
 
   'cron-job-has-run': [upgraded(cronJob()), 'fail', BROKEN],

@@ -3,6 +3,9 @@ import type { FaultLife } from './lives.js';
 import { type Span, union } from './span.js';
 import type { Timeline } from './timeline.js';
 
+/** Each pod asks at each change, and a busy machine has hundreds of stalls. Their list changes only with a new last one. */
+const measured = new WeakMap<Timeline['stalls'], { last?: object; delays: Delays }>();
+
 /** A clock that stands still while something is held up. */
 export class Delays {
   static readonly NONE = new Delays([]);
@@ -19,9 +22,13 @@ export class Delays {
 
   /** The hold-ups that the harness measured. */
   static ofStalls({ stalls }: Timeline): Delays {
+    const [known, last] = [measured.get(stalls), stalls.at(-1)];
+    if (known && known.last === last) return known.delays;
     const spans = (backlog: boolean) =>
       stalls.filter(({ source }) => (source === 'backlog') === backlog).map(({ from, at }) => ({ from, to: at }));
-    return new Delays(union(spans(false)), spans(true));
+    const delays = new Delays(union(spans(false)), spans(true));
+    measured.set(stalls, { last, delays });
+    return delays;
   }
 
   withoutBacklogs(): Delays {

@@ -1,7 +1,9 @@
 import { type NodeLife, type PodLife, tolerationsOf } from '../history/lives.js';
+import { shownName } from '../history/namespace-index.js';
 import type { Timeline } from '../history/timeline.js';
 import { formatTaint, type Taint } from '../kubernetes/taint.js';
 import { blockingTaints, secondsUnder } from '../kubernetes/toleration.js';
+import type { Remark } from '../verdict.js';
 import { nextDueAt } from '../waits.js';
 import { livePodsOf, replacementsOf } from './availability.js';
 import { nodesOpenTo } from './pending.js';
@@ -31,6 +33,23 @@ export function loopOf(pod: PodLife, timeline: Timeline): string | undefined {
         : turns >= TURNS_BEYOND_CHANCE && `the scheduler has chosen such a node ${turns} times in a row`;
   if (!cause) return undefined;
   return `is in an eviction loop: it was put on ${node.name}, whose taint ${formatTaint(taint)} it tolerates only for a time, and each new pod will be too, because ${cause}`;
+}
+
+/** Names each workload that ends with a pod which crashes again and again or can never be ready, unless a step did that. */
+export function neverReady({ timeline }: { timeline: Timeline }): Remark[] {
+  if (timeline.start.mode !== 'scenario') return [];
+  const crashed = new Set(
+    timeline.actionEntries.flatMap((action) => {
+      const pod = action.verb === 'crash-loop' ? timeline.pods.get(action.uid) : undefined;
+      return pod ? timeline.workloads.of(pod) : [];
+    }),
+  );
+  return timeline.workloads.all.flatMap((workload) => {
+    const pod = livePodsOf(workload).find(({ phase, ready, trouble }) => phase === 'Running' && !ready && trouble);
+    if (!pod || crashed.has(workload)) return [];
+    const title = `${workload.kind} ${shownName(workload)}`;
+    return { text: `${title} cannot become ready: ${pod.trouble ?? ''}.`, topic: `${title} is never ready` };
+  });
 }
 
 function taintsOn({ standing }: NodeLife): Taint[] {

@@ -77,7 +77,7 @@ export async function untilWorkloadsStart(
   const probed = workloads.flatMap(({ lives }) => lives.filter((pod) => pod.start && pod.created.to >= since));
   const isDone = (pod: PodLife) =>
     pod.readiness.length > 0 || (pod.trouble ?? pod.deletedAt ?? pod.endedAt) !== undefined;
-  await runtime.until(() => probed.every(isDone), runtime.allowForPods(runtime.budgetMs));
+  await untilPaced(runtime, () => probed.every(isDone), runtime.allowForPods(runtime.budgetMs));
 }
 
 function wantedBy({ timeline }: ScenarioRuntime, { kind, name, created }: NewWorkload): number {

@@ -55,7 +55,8 @@ export async function untilFinished(runtime: ScenarioRuntime, tasks: readonly Ta
   const starting = tasks.map(({ made, manifest }) => ({
     kind: manifest.kind,
     name: made.name,
-    created: made instanceof TestPod ? manifest : made.created,
+    created:
+      made instanceof TestPod ? withField(manifest, ['metadata', 'namespace'], made.life.namespace) : made.created,
     get lives() {
       return podsOf(made);
     },
