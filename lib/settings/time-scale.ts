@@ -11,7 +11,8 @@ export function timeScaleOf(scenario: Pick<Scenario, 'timeScale'>, { timeScale, 
 /** What a result says of a scale that was to shorten it. */
 export function remarkOnScale(scenario: Scenario, settings: Settings): string | undefined {
   const { factor } = timeScaleOf(scenario, settings);
-  if (factor < 1) return `It ran at --time-scale ${factor}. The cluster's own timers kept their length.`;
+  if (factor < 1)
+    return `It ran at --time-scale ${factor}. The cluster's own timers kept their length. Outages and drains are given as on a real cluster.`;
   if (settings.timeScale !== 'auto') return undefined;
   return scenario.timeScale
     ? '--time-scale auto left it at full length, because each shorter scale would change its order of steps and deadlines.'

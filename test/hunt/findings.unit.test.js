@@ -3,6 +3,7 @@ import { Findings } from '#lib/commands/hunt/findings.js';
 import { shrink } from '#lib/commands/hunt/shrink.js';
 import { loadSteps } from '#lib/steps/load-steps.js';
 import { expect } from 'chai';
+import { upgradeHunt } from '#lib/history/upgrade.js';
 import { join } from 'node:path';
 import { TIMING } from '../steps/load.js';
 import { folderWith } from '../support/cli.js';
@@ -82,7 +83,7 @@ describe('findings', () => {
 });
 
 describe('the findings of merged hunts', () => {
-  it('are one line for each cause, with the first file that shows it', () => {
+  it('are one line for each cause, also for a hunt that was stored with no list of findings', () => {
     const struck = (number, steps, ...violations) => ({ id: `hunt-1-${number}`, mode: 'hunt', steps, violations });
     const [known, unexplained] = [{ kind: 'never', knownIssue: 'evictest/orphaned-timer' }, { kind: 'late' }];
     const results = [
@@ -90,7 +91,7 @@ describe('the findings of merged hunts', () => {
       struck(2, 'two/orphan.yaml', known),
       struck(3, null),
     ];
-    expect(mergedFindings({ results }, 'out')).to.eql([
+    expect(mergedFindings({ results, ...upgradeHunt({ results }) }, 'out')).to.eql([
       'unexplained-late: in 1 history; its steps are in out/one/late.yaml',
       'evictest/orphaned-timer: in 2 histories; its steps are in out/two/orphan.yaml',
     ]);

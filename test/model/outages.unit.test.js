@@ -126,6 +126,15 @@ describe('times as on a real cluster', () => {
     expect(downOf(script, 'db')[0]).to.equal(30);
   });
 
+  it("counts the six minutes for which a failed node held a pod's volume, and not those of another claim", () => {
+    const waited = (claim) =>
+      lost()
+        .podOf(1000, WEB, 'next', { node: 'n2', ready: false, traits: { claims: ['data'] } })
+        .add(5000, 'volume-freed', { namespace: 'test', claim, from: 1000, realMs: 360_000 })
+        .see(6000, 'next', { ready: true });
+    expect([downOf(waited('data'))[0], downOf(waited('other'))[0]]).to.eql([361, 5]);
+  });
+
   it("does not count another workload's probe, or a wait of the steps, that ends while its pod is starting", () => {
     const script = replaced(lost(), 1000, 'next', 4000, 4000).wants(0, 'Deployment/slow', 1);
     replaced(script, 1000, 'slow', 2000, 200_000, 'Deployment/slow');

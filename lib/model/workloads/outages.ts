@@ -8,7 +8,7 @@ import { wasDeletedByScenario } from './pod-state.js';
 const SERVING_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ReplicationController'];
 
 /** A stretch without a ready pod. Its `to` is `Infinity` if it had not ended when the history did. */
-export type Outage = Span;
+type Outage = Span;
 
 /**
  * When a workload wanted pods and had no ready one. The time that it takes to start does not count, unless it never
@@ -19,8 +19,8 @@ export function outagesOf(workload: WorkloadLife, timeline: Timeline): Outage[] 
   const serving = union(pods.flatMap(servingSpansOf));
   const finished = SERVING_KINDS.includes(kind) ? [] : pods.filter(hasSucceeded);
   const finishedAt = new Set(finished.map(({ readiness }) => readiness.at(-1)?.at));
-  const isMeantToEnd =
-    availabilityOf(workload, timeline).wanted === 0 || (workload.specs.length === 0 && wasRemoved(workload, timeline));
+  const count = availabilityOf(workload, timeline).wanted;
+  const isMeantToEnd = count === null ? wasRemoved(workload, timeline) : count === 0;
 
   return wantedSpansOf(workload).flatMap((wanted) => {
     const ready = serving.filter(({ from, to }) => to > wanted.from && from < wanted.to);

@@ -7,6 +7,21 @@ import { missingFrom } from './availability.js';
 const PREAMBLE =
   /^(\(combined from similar events\): )?(Error creating: |create \w+ .*? failed error: )?(pods "[^"]*" is forbidden: |Internal error occurred: )?/i;
 
+/** The last event in which a workload's controller says that it was refused a pod. The workload is `Kind/name`. */
+export function lastRefusalOf(
+  workload: string,
+  within: string,
+  since: number,
+  timeline: Timeline,
+): EventEntry | undefined {
+  return timeline.refusals.findLast(
+    ({ at, object, namespace = timeline.start.namespace ?? within }) =>
+      at >= since &&
+      namespace === within &&
+      [object, timeline.workloads.ownerOf(object, object.split('-').at(-1), within)].includes(workload),
+  );
+}
+
 /**
  * Why a workload lacks pods, if admission refuses them: a quota, a LimitRange, Pod Security, a policy or a webhook.
  * It is a clause.
@@ -16,11 +31,7 @@ export function whyRefused(workload: WorkloadLife, timeline: Timeline): string |
   const { kind, name, namespace, pods } = workload;
   // A pod that was admitted later shows that the refusal is over. Events and pods are not ordered with each other.
   const since = (pods.at(-1)?.created.to ?? 0) - timeline.start.lagBudgetMs;
-  const isOwn = ({ object }: EventEntry) =>
-    [object, timeline.workloads.ownerOf(object, object.split('-').at(-1), namespace)].includes(`${kind}/${name}`);
-  const event = timeline.refusals.findLast(
-    (one) => one.at >= since && (one.namespace ?? timeline.start.namespace ?? namespace) === namespace && isOwn(one),
-  );
+  const event = lastRefusalOf(`${kind}/${name}`, namespace, since, timeline);
   if (!event) return undefined;
   const answer = event.message.replace(PREAMBLE, '');
   const isHeld = answer.startsWith('exceeded quota') && pods.some((pod) => pod.deletedAt && pod.goneAt === undefined);

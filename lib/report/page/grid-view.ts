@@ -7,6 +7,7 @@ import { type Cell, type Grid, isHunt, type Row } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
 import { describeOutages, wasDown } from '../outages.js';
 import { shortened } from '../printable.js';
+import { remarksOfPass } from '../sections.js';
 import { withShortNames } from '../short-names.js';
 import { counted, describeKind, headlineOf, issuesOf, rateOf, violationsOf } from '../wording.js';
 import { hasUncheckedHarm } from '../workload-lines.js';
@@ -17,6 +18,7 @@ import { linkTo } from './links.js';
 export const NOT_PLAIN = 'not-plain';
 const MOST_CAUSES = 6;
 const MOST_OUTAGES = 5;
+const MOST_REMARKS = 2;
 /** More than this many versions scroll sideways. */
 const FEW_COLUMNS = 5;
 
@@ -42,14 +44,15 @@ function causesOf(row: Row): Markup[] {
   const found = isHunt(row) ? causesIn(all).length : 0;
   const rest = isHunt(row) ? all.filter(({ violations }) => violations.length === 0) : all;
   const texts = new Map(rest.map(causeOf).map(({ key, text }) => [key, text]));
-  const outages = shortened(describeOutages(all, MOST_OUTAGES), 600);
+  const outages = describeOutages(all, MOST_OUTAGES);
+  const remarks = [...new Set(all.flatMap(remarksOfPass))].slice(0, MOST_REMARKS);
   return [
     ...(found > 0 ? [markup`<div><a href="#findings">${counted(found, 'cause')}</a></div>`] : []),
     ...[...texts.values()]
       .filter(Boolean)
       .slice(0, MOST_CAUSES)
       .map((text) => markup`<div>${text}</div>`),
-    ...(outages ? [markup`<div class="outage">${outages}</div>`] : []),
+    ...[outages, ...remarks].filter(Boolean).map((text) => markup`<div class="outage">${shortened(text, 600)}</div>`),
   ];
 }
 

@@ -49,9 +49,8 @@ function sectionView(section: Section): Exclude<Content, undefined> {
       const items = section.lines.map(
         ({ text, isAilingWorkload }) => markup`<li>${isAilingWorkload ? markup`<b>${cut(text)}</b>` : cut(text)}</li>`,
       );
-      const hasArrows = section.lines.some(({ text }) => text.includes('→'));
       const key = faint(
-        `Down means with no ready pod. Lengths are as on a real cluster.${hasArrows ? ' Ready pods: before → at the worst moment → at the end.' : ''}`,
+        'Down means with no ready pod, for as long as on a real cluster. Arrows give the ready pods: before → at the worst moment → at the end.',
       );
       return [heading, markup`<ul class="workloads">${items}</ul>`, key];
     }

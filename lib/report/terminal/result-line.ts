@@ -6,7 +6,7 @@ import { withShortNames } from '../short-names.js';
 import { counted, describeChecks, describeLag, headlineOf, MARKS, nameOfIssue } from '../wording.js';
 import { type Colours, paint } from './paint.js';
 
-const MOST_OUTAGES = 5;
+const MOST_OUTAGES = 10;
 /** Further remarks on its workloads get lines of their own. */
 const REMARKS_ON_LINE = 2;
 
@@ -25,7 +25,7 @@ export function resultLine(result: Result, colours: Colours): string {
   ];
   const cause = printable(knownIssue ? nameOfIssue(knownIssue) : shortened(headlineOf(result), 120));
   const [outages, remarks] = [describeOutages([result], MOST_OUTAGES), remarksOfPass(result)];
-  const warn = (text: string) => colours.yellow(printable(shortened(withShortNames(text), 400)));
+  const warn = (text: string) => colours.yellow(printable(shortened(withShortNames(text), 800)));
   const line = [
     `${paint(verdict, MARKS[verdict], colours)} ${name.padEnd(30)}`,
     paint(verdict, verdict.padEnd(5), colours),

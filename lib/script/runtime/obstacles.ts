@@ -3,6 +3,7 @@ import type { PodLife } from '../../model/history/lives.js';
 import { shownName } from '../../model/history/namespace-index.js';
 import { isAboutUnboundClaim, type PendingCause, pendingCauseOf } from '../../model/workloads/pending.js';
 import { describePendingCause } from '../../model/workloads/pending-words.js';
+import { lastRefusalOf } from '../../model/workloads/refusals.js';
 import { poolToDeclare } from '../../install/node-demands.js';
 import type { ScenarioRuntime } from './runtime.js';
 import { isPassingRefusal } from '../../install/admission.js';
@@ -90,14 +91,7 @@ export function refusalOf(
   within: string,
   since: number,
 ): Obstacle | undefined {
-  const { timeline } = runtime;
-  const event = timeline.events.findLast(
-    ({ at, reason, object, namespace = runtime.namespace }) =>
-      at >= since &&
-      namespace === within &&
-      (reason === 'FailedCreate' || reason === 'ReplicaSetCreateError') &&
-      [object, timeline.workloads.ownerOf(object, object.split('-').at(-1), within)].includes(workload),
-  );
+  const event = lastRefusalOf(workload, within, since, runtime.timeline);
   if (!event) return undefined;
   const cause = `the API server refuses its pods: ${event.message.replace(/^Error creating: /, '')}`;
   return { cause, patienceMs: isPassingRefusal(event.message) ? Infinity : REFUSED_MS };
