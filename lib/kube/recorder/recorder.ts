@@ -1,6 +1,7 @@
-import type { CoreV1Event } from '@kubernetes/client-node';
+import type { CoreV1Event, V1PodSpec } from '@kubernetes/client-node';
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
+import { podSpecOf } from '../../input/pod-spec.js';
 import type { StallEntry } from '../../model/history/entry.js';
 import { ignoring } from '../client/api-error.js';
 import { isOfAScenario } from '../bystanders.js';
@@ -28,10 +29,10 @@ export interface Watched {
 type Listeners = { [R in keyof Watched]: Set<Follower<Watched[R]>['onChange']> };
 type Watches = { [R in keyof Watched]: Watch<Watched[R]> };
 
-interface TypedList<T> {
+interface TypedList {
   apiVersion: string;
   kind: string;
-  items: T[];
+  items: ServedObject[];
 }
 
 const WATCH_STALL_MS = 100;
@@ -178,31 +179,28 @@ export class Recorder {
     return detach;
   }
 
-  /** Also shows a recording whatever happens in this namespace from now on. */
-  addNamespace(recording: Recording, name: string, written = name): void {
-    this.#scopes.addNamespace(recording, name);
+  /** Also shows a recording whatever happens in this namespace from now on. One that `stays` outlives the scenario. */
+  addNamespace(recording: Recording, name: string, { written, stays }: { written: string; stays: boolean }): void {
+    this.#scopes.addNamespace(recording, name, stays);
     recording.record({ type: 'namespace', name, written: written === name ? undefined : written });
   }
 
   /** Shows a recording the pods, workloads and budgets that a namespace had before it was added. */
   async showExisting(recording: Recording, namespace: string): Promise<void> {
-    const list = <T>(path: string) => this.api.get<TypedList<T>>(path, { signal: this.stopped });
-    const [pods, ...workloads] = await Promise.all([
-      list<Pod>(this.#path('pods', namespace)),
-      ...workloadCollections(this.api.version, namespace).map(list<ServedObject>),
+    const [pods, workloads] = await Promise.all([
+      this.readPods([namespace], { signal: this.stopped }),
+      this.#readWorkloads(namespace),
     ]);
-    for (const { apiVersion, kind, items } of workloads)
-      for (const item of items) this.#sawWorkload({ ...item, apiVersion, kind: kind.replace(/List$/, '') }, false);
+    for (const workload of workloads) this.#sawWorkload(workload, false);
     // The watch may have shown a later version of a pod meanwhile.
-    for (const pod of pods.items)
-      if (!recording.timeline.pods.has(pod.metadata.uid)) this.#recordingOf(pod)?.sawPod(pod, false);
+    for (const pod of pods) if (!recording.timeline.pods.has(pod.metadata.uid)) recording.sawPod(pod, false);
   }
 
-  /** Calls the listener with each namespace that no scenario has, when an operator's pod is seen in it. */
+  /** Calls the listener with each namespace that no scenario has, once an operator's pod or workload is seen in it. */
   async onOtherNamespace(recording: Recording, listener: (namespace: string) => void): Promise<void> {
-    this.#scopes.onStranger.set(recording, listener);
-    const { items } = await this.api.list<Pod>(PODS, {}, { signal: this.stopped });
-    for (const pod of items) this.#offer(pod);
+    this.#scopes.onOtherNamespace.set(recording, listener);
+    const found = await Promise.all([this.readPods(undefined, { signal: this.stopped }), this.#readWorkloads()]);
+    for (const object of found.flat()) this.#offer(object);
   }
 
   /** Whether this pod is one of the recording's. */
@@ -288,14 +286,27 @@ export class Recorder {
   }
 
   #sawWorkload(object: ServedObject, gone: boolean): void {
+    if (!gone) this.#offer(object);
     this.#recordingOf(object)?.sawObject(object, { gone, isWorkload: true });
   }
 
-  #offer(pod: Pod): void {
-    const { namespace, deletionTimestamp } = pod.metadata;
-    for (const listener of this.#scopes.onStranger.values())
-      if (!this.#scopes.ofNamespace(namespace) && !deletionTimestamp && !isOfAScenario(pod) && !this.isBackground(pod))
-        listener(namespace);
+  /** The items of a list have no kind of their own. */
+  async #readWorkloads(namespace?: string): Promise<ServedObject[]> {
+    const read = (path: string) => this.api.get<TypedList>(path, { signal: this.stopped });
+    const lists = await Promise.all(workloadCollections(this.api.version, namespace).map(read));
+    return lists.flatMap(({ apiVersion, kind, items }) =>
+      items.map((item) => ({ ...item, apiVersion, kind: kind.replace(/List$/, '') })),
+    );
+  }
+
+  #offer(object: ServedObject): void {
+    const { metadata: { namespace = '', deletionTimestamp } = {} } = object;
+    if (this.#scopes.onOtherNamespace.size === 0 || deletionTimestamp || !this.#scopes.isUnclaimed(namespace)) return;
+    const spec = podSpecOf({ apiVersion: 'v1', kind: 'Pod', ...object });
+    if (!spec || isOfAScenario({ metadata: { namespace }, spec: spec as V1PodSpec }) || this.isBackground(object))
+      return;
+    for (const listener of this.#scopes.onOtherNamespace.values())
+      if (this.#scopes.isUnclaimed(namespace)) listener(namespace);
   }
 
   #sawPod(pod: Pod, gone: boolean): void {

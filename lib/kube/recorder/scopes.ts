@@ -10,8 +10,10 @@ export interface Scope {
 export class Scopes {
   readonly all = new Map<Recording, Scope>();
   readonly #byNamespace = new Map<string | undefined, Recording>();
-  /** Is told of a pod in a namespace that no recording has, and may add that namespace. */
-  readonly onStranger = new Map<Recording, (namespace: string) => void>();
+  /** Each is told of an operator's namespace that no recording has, and may add it. */
+  readonly onOtherNamespace = new Map<Recording, (namespace: string) => void>();
+  /** The namespaces that go with their scenario. What an operator made there is seen until they have gone. */
+  readonly #temporary = new Set<string>();
   readonly #byNode = new Map<string | undefined, Recording>();
 
   /** What it returns takes the recording out again. */
@@ -21,13 +23,14 @@ export class Scopes {
     for (const key of scope.nodes ?? [undefined]) this.#byNode.set(key, recording);
     return () => {
       this.all.delete(recording);
-      this.onStranger.delete(recording);
+      this.onOtherNamespace.delete(recording);
       for (const [key, shown] of this.#byNamespace) if (shown === recording) this.#byNamespace.delete(key);
       for (const [key, shown] of this.#byNode) if (shown === recording) this.#byNode.delete(key);
     };
   }
 
-  addNamespace(recording: Recording, namespace: string): void {
+  addNamespace(recording: Recording, namespace: string, stays: boolean): void {
+    if (!stays) this.#temporary.add(namespace);
     const scope = this.all.get(recording);
     if (!scope?.namespaces) return;
     this.all.set(recording, { ...scope, namespaces: [...scope.namespaces, namespace] });
@@ -39,6 +42,11 @@ export class Scopes {
     if (!scope?.nodes) return;
     this.all.set(recording, { ...scope, nodes: [...scope.nodes, node] });
     this.#byNode.set(node, recording);
+  }
+
+  /** Whether it is no scenario's, and was none's. */
+  isUnclaimed(namespace: string): boolean {
+    return !this.ofNamespace(namespace) && !this.#temporary.has(namespace);
   }
 
   ofNamespace(namespace?: string): Recording | undefined {

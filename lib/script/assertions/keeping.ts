@@ -71,10 +71,10 @@ export async function keepReady(subject: Subject, least: number): Promise<void> 
       `keepReady() counts the pods of a workload, and ${subject.label} is a part of ${workload}. Name that.`,
     );
   // Pods that have only just started have yet to pass their readiness probes.
-  const counted = { workload, selection, ...runtime.unlessOwn(subject.namespace) };
-  const hasBeenReady = () => countedBy(counted, timeline).readyCounts.some(({ ready }) => ready >= least);
+  const counted = () => ({ workload, selection, ...runtime.unlessOwn(subject.namespace) });
+  const hasBeenReady = () => countedBy(counted(), timeline).readyCounts.some(({ ready }) => ready >= least);
   await runtime.until(hasBeenReady, timeToConverge(runtime));
-  recording.record({ type: 'keep-ready', ...counted, least, place: currentPlace.getStore() });
+  recording.record({ type: 'keep-ready', ...counted(), least, place: currentPlace.getStore() });
 }
 
 /** A Job serves no one, and a bare pod beside a workload is there to be evicted. They count only if there is nothing else. */

@@ -42,7 +42,7 @@ export function subjectOf(object: TestPod | Workload | Selection | Context): Sub
     const pod = { label: `pod ${labelOf(life)}`, workload: `${kind}/${name}`, lives: () => [life], wanted: () => 1 };
     return { runtime, type: 'pod', namespace: life.namespace, ...pod };
   }
-  if (object instanceof Workload) return { ...recorded(runtime, object), lives: () => object.lives };
+  if (object instanceof Workload) return Object.assign(recorded(runtime, object), { lives: () => object.lives });
   if (object instanceof Selection) {
     const { title: label, selection } = object;
     const { namespace, ...narrower } = selection;
@@ -106,7 +106,9 @@ function recorded(runtime: ScenarioRuntime, one: Pick<WorkloadLife, 'kind' | 'na
     type: kind === 'Pod' ? 'pod' : 'workload',
     label: `${kind === 'Pod' ? 'pod' : kind} ${shownName(find() ?? one)}`,
     workload: `${kind}/${name}`,
-    namespace: one.namespace,
+    get namespace() {
+      return one.namespace;
+    },
     lives: () => find()?.pods ?? [],
     wanted() {
       const workload = find();

@@ -55,23 +55,28 @@ export class FurtherNamespaces {
       recording.doubt('gap', now(), `an operator's namespace could not be read: ${messageOf(error)}`);
     const reading: Promise<unknown>[] = [];
     if (clusterWide)
-      await recorder.onOtherNamespace(recording, (name) => reading.push(this.follow(name).catch(onError)));
+      await recorder.onOtherNamespace(recording, (name) => reading.push(this.#follow(name).catch(onError)));
     await Promise.all(reading);
   }
 
-  /** For a namespace that an operator has made, or will make. */
+  /** For a namespace that a step names, and that an operator has made or will make. */
   async follow(written: string): Promise<void> {
+    if (this.parts.namespaces.nameOf(written) === written) await this.#follow(written);
+  }
+
+  async #follow(name: string): Promise<void> {
     const { namespaces, recording } = this.parts;
-    if (namespaces.nameOf(written) !== written || recording.timeline.namespaces.has(written)) return;
-    if (!namespaces.created.has(written)) namespaces.borrow(written);
-    await this.#record(written, written);
+    if (recording.timeline.namespaces.has(name)) return;
+    if (!namespaces.created.has(name)) namespaces.borrow(name);
+    await this.#record(name, name);
   }
 
   async #record(name: string, written: string): Promise<void> {
     const { namespaces, recorder, recording } = this.parts;
     if (recording.timeline.namespaces.has(name)) return;
-    recorder.addNamespace(recording, name, written);
-    if (namespaces.borrowed(name)) await recorder.showExisting(recording, name);
+    const stays = !!namespaces.borrowed(name);
+    recorder.addNamespace(recording, name, { written, stays });
+    if (stays) await recorder.showExisting(recording, name);
   }
 }
 
