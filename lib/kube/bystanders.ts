@@ -5,17 +5,12 @@ import type { Labels } from '../model/kubernetes/selector.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import { blockingTaints, secondsUnder } from '../model/kubernetes/toleration.js';
 import type { Api } from './client/api.js';
-import { FENCE, isScenarioNamespace, toleratesFence } from './marks.js';
+import { FENCE, isScenarioNamespace } from './marks.js';
 import { type Pod, PODS } from './objects.js';
 import { placementOf } from './placement.js';
 
 /** Stands for whatever a script may apply: only a toleration of every key matches it. */
 export const ANY_TAINT: Taint = { key: 'evictest/any', value: 'any', effect: 'NoExecute' };
-
-/** Whether a pod, or a DaemonSet with the spec of its pods, belongs to a scenario of any run. */
-export function isOfAScenario({ metadata, spec }: { metadata?: { namespace?: string }; spec?: V1PodSpec }): boolean {
-  return isScenarioNamespace(metadata?.namespace ?? '') || toleratesFence(spec);
-}
 
 /**
  * Other people's pods that these taints would evict from a node, as `namespace/name`, through the taint controller or
@@ -35,7 +30,7 @@ export async function bystandersOn(
     taints.some((taint) => secondsUnder(spec?.tolerations ?? [], taint) !== Infinity);
   const { items } = await api.list<Pod>(PODS, { fieldSelector: `spec.nodeName=${node}` }, { signal });
   return items
-    .filter((pod) => !pod.metadata.deletionTimestamp && !isOfAScenario(pod))
+    .filter(({ metadata }) => !metadata.deletionTimestamp && !isScenarioNamespace(metadata.namespace))
     .filter(isEvicted)
     .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
 }
@@ -58,7 +53,7 @@ export async function movedByLabels(
   const others = [
     ...daemonSets.items.map(({ metadata, spec }) => ({ kind: 'DaemonSet', metadata, spec: spec?.template.spec })),
     ...unscheduled.items.map(({ metadata, spec }) => ({ kind: 'Pod', metadata, spec })),
-  ].filter((one) => !isOfAScenario(one));
+  ].filter(({ metadata }) => !isScenarioNamespace(metadata?.namespace ?? ''));
   const named = (isMoved: (spec: V1PodSpec, kind: string) => boolean) =>
     others
       .filter(({ spec, kind }) => spec && isMoved(spec, kind))

@@ -4,7 +4,6 @@ import pLimit from 'p-limit';
 import { podSpecOf } from '../../input/pod-spec.js';
 import type { StallEntry } from '../../model/history/entry.js';
 import { ignoring } from '../client/api-error.js';
-import { isOfAScenario } from '../bystanders.js';
 import type { Api, Query, RequestSettings } from '../client/api.js';
 import { Changes } from '../../support/changes.js';
 import { now } from '../../support/clock.js';
@@ -13,6 +12,7 @@ import { SeenDevices } from './seen-devices.js';
 import { eventEntryOf } from './events.js';
 import { KindWatches } from './kind-watches.js';
 import type { ServedObject } from './object-log.js';
+import { isScenarioNamespace, toleratesFence } from '../marks.js';
 import { Monitor } from './monitor.js';
 import type { NeighbourBacklog } from './neighbour-backlog.js';
 import { NAMESPACES, type Node, NODES, type Pod, PODS } from '../objects.js';
@@ -303,7 +303,7 @@ export class Recorder {
     const { metadata: { namespace = '', deletionTimestamp } = {} } = object;
     if (this.#scopes.onOtherNamespace.size === 0 || deletionTimestamp || !this.#scopes.isUnclaimed(namespace)) return;
     const spec = podSpecOf({ apiVersion: 'v1', kind: 'Pod', ...object });
-    if (!spec || isOfAScenario({ metadata: { namespace }, spec: spec as V1PodSpec }) || this.isBackground(object))
+    if (!spec || isScenarioNamespace(namespace) || toleratesFence(spec as V1PodSpec) || this.isBackground(object))
       return;
     for (const listener of this.#scopes.onOtherNamespace.values())
       if (this.#scopes.isUnclaimed(namespace)) listener(namespace);

@@ -1,4 +1,4 @@
-import { isOfAScenario } from '../../../kube/bystanders.js';
+import { isScenarioNamespace } from '../../../kube/marks.js';
 import { type Pod, PODS } from '../../../kube/objects.js';
 import type { NodeLife, PodLife } from '../../../model/history/lives.js';
 import { CORDON, sameTaint } from '../../../model/kubernetes/taint.js';
@@ -114,7 +114,7 @@ async function ownPodsToEvict(
 function* remarksOn(rest: Pod[], own: Pod[], node: string): Iterable<string> {
   const namesOf = (some: Pod[]) => someOf(some.map(({ metadata }) => metadata.name));
   const others = rest
-    .filter((pod) => !pod.metadata.deletionTimestamp && !isOfAScenario(pod))
+    .filter(({ metadata }) => !metadata.deletionTimestamp && !isScenarioNamespace(metadata.namespace))
     .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
   if (others.length > 0)
     yield `The drain left ${someOf(others)} on ${node}, because it evicts only the scenario's own pods.`;
