@@ -1,6 +1,7 @@
 // The step files that are run both on simulated nodes and on real ones. Each puts its pods where it needs them, because
 // the scheduler's free choice would change the workload lines from run to run.
 import { apart, budget, pod, workload } from '../drains/manifests.js';
+import { configuration, server } from '../webhooks/cases.js';
 
 const FAILED = ['unreachable', 'not-ready'].map((key) => ({
   key: `node.kubernetes.io/${key}`,
@@ -15,6 +16,14 @@ const SOON = { ...READY, within: '5s' };
 const web = (replicas, spec) => ({ create: workload('Deployment', 'web', { replicas }, spec) });
 const db = (spec) => ({ create: workload('StatefulSet', 'db', { replicas: 1, serviceName: 'db' }, spec) });
 const withContainer = (fields) => ({ containers: [{ ...pod('').spec.containers[0], ...fields }] });
+const requesting = (cpu) => withContainer({ resources: { requests: { cpu } } });
+const SMALL = [{ count: 2, cpu: 1 }];
+/** One pod, which serves a webhook that every new pod must pass. */
+const guarded = (failurePolicy) => {
+  const items = [...server(), configuration({ failurePolicy })];
+  items[0].spec.template.spec.containers = pod('').spec.containers;
+  return { create: { apiVersion: 'v1', kind: 'List', items } };
+};
 /** Its pods begin on node 1, and may then move to node 2. */
 const onFirst = (create) => [{ taint: 'busy:NoSchedule', node: 2 }, create, { untaint: 'busy', node: 2 }];
 
@@ -25,6 +34,10 @@ export const ALIKE = {
     nodes: [{ count: 2, labels: { pool: 'web' } }],
     steps: [web(3), { taint: 'pool=gone:NoExecute', node: 'pool=web' }, SOON],
   },
+  'no-room': { verdict: 'fail', nodes: SMALL, steps: [web(2, requesting('600m')), { drain: 1 }, SOON] },
+  'just-enough-room': { verdict: 'pass', nodes: SMALL, steps: [web(2, requesting('500m')), { drain: 1 }, READY] },
+  'webhook-guards-itself': { verdict: 'fail', steps: [...onFirst(guarded('Fail')), { drain: 1 }, SOON] },
+  'webhook-fails-open': { verdict: 'pass', steps: [...onFirst(guarded('Ignore')), { drain: 1 }, READY] },
   'no-expectation': { verdict: 'pass', steps: [web(2), TAINT] },
   'deployment-moves': { verdict: 'pass', steps: [...onFirst(web(2)), TAINT, READY] },
   'statefulset-moves': { verdict: 'pass', steps: [...onFirst(db()), TAINT, READY] },
@@ -77,7 +90,7 @@ export const UNLIKE = {
     steps: [web(1, withContainer({ readinessProbe: { exec: { command: ['/absent'] } } })), SOON],
   },
   'large-request': {
-    because: 'a simulated node has 256 CPUs',
+    because: 'a simulated node with no size has 256 CPUs',
     steps: [{ ...web(1, withContainer({ resources: { requests: { cpu: '250' } } })), noWait: true }, SOON],
   },
 };

@@ -45,7 +45,7 @@ export const clusterRoleBinding = object(`${RBAC}/v1`, 'ClusterRoleBinding', 'sh
 const inShop = { namespace: 'shop' };
 const backend = { name: 'web', ...inShop };
 
-/** Each object comes before what it needs. If its webhook were created, no pod could be, in any namespace. */
+/** Each object comes before what it needs. */
 export const SHOP = [
   workload('Deployment', 'web', { serviceAccountName: 'shop', priorityClassName: 'shop' }, { replicas: 2 }, inShop),
   workload(

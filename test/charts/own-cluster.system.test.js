@@ -172,7 +172,7 @@ describe("charts on a cluster that is the run's own", () => {
   it('names all that it leaves out', () => {
     expect(remarksOf('shop'))
       .to.match(/hooks that an install does not run: Pod smoke/)
-      .and.match(/backend.*: ValidatingWebhookConfiguration shop, APIService v1.metrics/)
+      .and.match(/backend.*: APIService v1.metrics/)
       .and.match(/no CustomResourceDefinition for them: Monitor web/)
       .and.match(/No operator runs.*: Basket first, Market main/)
       .and.match(/Service web was created without nodePort/);

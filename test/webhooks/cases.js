@@ -14,7 +14,7 @@ const NAME = 'kubernetes.io/metadata.name';
 
 let configurations = 0;
 /** Each has a name of its own, so that the scenarios run side by side. */
-const configuration = (webhook, kind = 'Validating') => ({
+export const configuration = (webhook, kind = 'Validating') => ({
   apiVersion: 'admissionregistration.k8s.io/v1',
   kind: `${kind}WebhookConfiguration`,
   metadata: { name: `gate-${(configurations += 1)}` },
@@ -31,7 +31,7 @@ const configuration = (webhook, kind = 'Validating') => ({
 });
 
 /** A webhook's Deployment and Service. */
-const server = ({ replicas = 1, namespace, ...pod } = {}) =>
+export const server = ({ replicas = 1, namespace, ...pod } = {}) =>
   [
     manifestOf(deployment('gate', replicas, pod)),
     {
@@ -45,8 +45,7 @@ const server = ({ replicas = 1, namespace, ...pod } = {}) =>
 const SOON = '{ expect: ready, pod: gate, within: 3s }';
 const READY = '{ expect: ready, pod: gate }';
 const NAMED = /gate\.example\.test/;
-const STOP = '{ delete: deployment/gate }';
-const STOPPED = [STOP, '{ wait: gone, pod: gate }'];
+const STOPPED = ['delete: deployment/gate', '{ wait: gone, pod: gate }'];
 /** The webhook's only pod is evicted. */
 const drained = (webhook, { last = READY, kind, ...options } = {}) =>
   on(2, create(configuration(webhook, kind), server(options)), 'drain: 1', last);

@@ -20,7 +20,7 @@ export function unmetNeed(needs: CheckedNeeds, cluster: Cluster, operators: Oper
   if (nodeFailure && workers && !setHealth)
     return "it makes a node fail, which is never done to an existing cluster's own nodes";
   if (kubelet === 'simulated' && workers)
-    return "it ends a pod's containers, or it adds a node, deletes one or puts one under pressure, which is done only on simulated nodes";
+    return 'it needs simulated nodes, to end containers, to add or delete a node, or to put one under pressure';
   if (kubelet === 'real' && !workers) return 'it needs a real kubelet, and these nodes are simulated';
   if (needs.drains && cluster.lacksForDrains?.length)
     return `it drains, and this user lacks the permission to ${cluster.lacksForDrains.join(', ')}. The role evictest in docs/clusterrole.yaml grants that`;

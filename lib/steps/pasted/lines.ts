@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../input/json.js';
+import { isObject, type JsonObject, valueAt } from '../../input/json.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import type { Head } from '../head.js';
@@ -21,16 +21,14 @@ export class PastedLines {
   readonly #cluster = new Map<string, string>();
 
   /** `steps` are all those of the file, as they were written. `nodeFields` are those in which a step names nodes. */
-  constructor(
-    private readonly head: Head,
-    steps: readonly unknown[],
-    nodeFields: readonly string[],
-  ) {
+  constructor(head: Head, steps: readonly unknown[], nodeFields: readonly string[]) {
     this.#readings = steps.map((step, index) =>
-      typeof step === 'string' && PASTED_LINE.test(step) ? at(['steps', index], () => this.#read(step)) : undefined,
+      typeof step === 'string' && PASTED_LINE.test(step)
+        ? at(['steps', index], () => this.#read(step, withAddedNodes(head, steps.slice(0, index))))
+        : undefined,
     );
     const names = this.#readings.flatMap((reading) => namesIn(reading) ?? []);
-    this.#names = new NodeNames(names, steps, head, nodeFields);
+    this.#names = new NodeNames(names, steps, withAddedNodes(head, steps), nodeFields);
   }
 
   get remarks(): string[] {
@@ -46,7 +44,7 @@ export class PastedLines {
     return { fields: { ...step, ...(nodes && { [nodes.field]: numbers ?? nodes.choice }) }, kubectl };
   }
 
-  #read(line: string): Reading {
+  #read(line: string, head: Head): Reading {
     const [program = '', ...words] = wordsOf(line);
     if (program === 'sleep') return readSleep(words);
     const takeCommand = () => words.splice(indexOfCommand(words), 1).join();
@@ -60,7 +58,7 @@ export class PastedLines {
     }
     const flags = new Flags(words, name, command.flags);
     this.#refuseSecondCluster(flags);
-    return command.read(flags, this.head);
+    return command.read(flags, head);
   }
 
   #refuseSecondCluster(flags: Flags): void {
@@ -74,6 +72,15 @@ export class PastedLines {
       this.#cluster.set(flag, value);
     }
   }
+}
+
+/** The file's nodes after these steps, which have not been checked yet. */
+function withAddedNodes(head: Head, steps: readonly unknown[]): Head {
+  const added = steps.map((step) => valueAt(step, ['addNode'])).filter(isObject);
+  if (added.length === 0) return head;
+  const pools = added.map(({ labels }) => ({ labels: isObject(labels) ? (labels as Record<string, string>) : {} }));
+  const first = head.pools ?? [{ count: head.nodes }];
+  return { ...head, nodes: head.nodes && head.nodes + added.length, pools: [...first, ...pools] };
 }
 
 function namesIn(reading?: Reading): string[] | undefined {

@@ -27,6 +27,8 @@ export class NodeNames {
     // A pod that is put in a later pool is not on node 1 either. That counts if each name says which node it is.
     if (this.#names.every((name) => numberIn(name)))
       this.#numbers.push(...mappings.flatMap(({ node }) => laterPoolAt(node, head.pools)));
+    // A node that a step adds is known by its number.
+    if (mappings.some(({ addNode }) => addNode)) this.#numbers.push(head.nodes ?? 2);
     this.#nodeCount = head.nodes ?? this.#numbers.reduce((most, number) => Math.max(most, number), 1);
   }
 

@@ -33,7 +33,7 @@ export class Backend {
   }
 
   readonly gate: Gate = async (request, api) => {
-    if (!this.#isScenarios(request) || isOfKubelet(request) || (await this.#isUp(api))) return undefined;
+    if (!this.#isScenarios(request) || isAlwaysAdmitted(request) || (await this.#isUp(api))) return undefined;
     return `no endpoints available for service "${this.written.name}"`;
   };
 
@@ -78,8 +78,11 @@ export class Backend {
   }
 }
 
-/** A real kubelet would try these again until they pass. They are always admitted, so both kinds of node act alike. */
-function isOfKubelet({ subResource, operation, kind: { kind }, oldObject }: AdmissionRequest): boolean {
+/**
+ * A real kubelet would try its writes again until they pass, and admitting them makes both kinds of node act alike.
+ * Only an event tells which webhook refused a controller's pod.
+ */
+function isAlwaysAdmitted({ subResource, operation, kind: { kind }, oldObject }: AdmissionRequest): boolean {
   const endsDeletion = kind === 'Pod' && operation === 'DELETE' && !!oldObject?.metadata?.deletionTimestamp;
-  return subResource === 'status' || endsDeletion;
+  return subResource === 'status' || endsDeletion || kind === 'Event';
 }

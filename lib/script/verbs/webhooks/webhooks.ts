@@ -1,5 +1,6 @@
 import type { Endpoint, Gate, WebhookServer } from '../../../cluster/webhooks/webhook-server.js';
 import { untilReady } from '../../../cluster/readiness.js';
+import { hookOf } from '../../../input/hooks.js';
 import { type JsonObject, objectsIn, valueAt } from '../../../input/json.js';
 import { isA, titleOf } from '../../../input/kinds.js';
 import type { KubeObject } from '../../../input/objects.js';
@@ -10,6 +11,7 @@ import {
   isWebhookConfiguration,
   pointedAt,
   policyFromHook,
+  type ServiceName,
   serviceOf,
   webhooksOf,
   withNamespacesIn,
@@ -90,7 +92,7 @@ export class Webhooks {
       const service = serviceOf(webhook);
       const backend = service && new Backend(runtime, { ...service, namespace: asWritten(service.namespace) });
       if (backend && (await backend.selector())) backends.push(backend);
-      else {
+      else if (!comesLater(service, configuration, chart)) {
         const why = service ? `the scenario has no Service ${service.name} that selects its pods` : 'it has a url';
         runtime.note(`The webhook ${String(webhook.name)} counts as always up, because ${why}. It is not called.`);
       }
@@ -226,4 +228,13 @@ function releaseNamespacesOf(configuration: KubeObject, chart: readonly KubeObje
     .flatMap((webhook) => serviceOf(webhook) ?? [])
     .filter(({ name, namespace }) => has(name, undefined) && !has(name, namespace))
     .map(({ namespace }) => namespace);
+}
+
+/** A configuration that is a Helm hook may be created before the chart's Services. */
+function comesLater(
+  service: ServiceName | undefined,
+  configuration: KubeObject,
+  chart: readonly KubeObject[],
+): boolean {
+  return !!hookOf(configuration) && chart.some((one) => isA(one, 'Service') && one.metadata?.name === service?.name);
 }
