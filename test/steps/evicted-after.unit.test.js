@@ -12,6 +12,7 @@ async function concluded(duration) {
   const written = history().pod(0, 'p', ['a:NoExecute for 8s']).taint(1000, 'a:NoExecute').evicted(9020, 'p');
   const recorded = [];
   const runtime = {
+    unlessOwn: () => ({}),
     timeline: Timeline.of(written.entries()),
     recording: { record: (entry) => recorded.push(entry) },
     ms: parseDuration,

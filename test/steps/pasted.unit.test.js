@@ -18,7 +18,7 @@ describe('a pasted command', () => {
     ['kubectl cordon worker-1', { cordon: [1] }],
     ['oc adm uncordon 2', { uncordon: [2] }],
     ['kubectl drain w --ignore-daemonsets --delete-emptydir-data --timeout=30s', { drain: [1], timeout: '30s' }],
-    ['kubectl delete pod web-0 -n shop', { delete: 'pod/web-0' }],
+    ['kubectl delete pod web-0 -n shop', { delete: 'pod/web-0', namespace: 'shop' }],
     ['kubectl delete po/web-0 --grace-period 0', { delete: 'pod/web-0', gracePeriodSeconds: 1 }],
     ['kubectl delete pods -l app=web --force --grace-period=0', { delete: 'app=web', gracePeriodSeconds: 0 }],
     ['oc create -f pod.yaml', { create: 'pod.yaml' }],
