@@ -1,5 +1,5 @@
 import pRetry from 'p-retry';
-import { simulatedStatus } from '#lib/cluster/simulated/node-status.js';
+import { NodeResources } from '#lib/cluster/simulated/node-resources.js';
 
 export function eventually(check) {
   return pRetry(check, { retries: Infinity, factor: 1, minTimeout: 200, maxRetryTime: 60_000 });
@@ -7,7 +7,7 @@ export function eventually(check) {
 
 /** Ready nodes with no kubelet and no taint, each labelled `name`. A pod on one never starts, and never finishes going. */
 export async function addBareNodes(api, names) {
-  const status = simulatedStatus(true, api.version);
+  const status = new NodeResources(api.version).status(true);
   for (const name of names) await api.create('/api/v1/nodes', { metadata: { name, labels: { name } }, status });
   await eventually(async () => {
     const { items } = await api.list('/api/v1/nodes');

@@ -2,7 +2,7 @@ import { withDeviceGates } from '#lib/cluster/devices/gates.js';
 import { findBinaries } from '#lib/cluster/embedded/binaries/find.js';
 import { startEmbedded } from '#lib/cluster/embedded/embedded.js';
 import { SimulatedKubelet } from '#lib/cluster/simulated/kubelet.js';
-import { simulatedStatus } from '#lib/cluster/simulated/node-status.js';
+import { NodeResources } from '#lib/cluster/simulated/node-resources.js';
 import { newRunId } from '#lib/kube/marks.js';
 import { Recorder } from '#lib/kube/recorder/recorder.js';
 import { until } from './cli.js';
@@ -38,9 +38,9 @@ export async function startCluster({
 
   /** Resolves with its kubelet, once the controller has accepted the node. */
   async function addNode(name, { labels = {}, taints = [] } = {}) {
-    const kubelet = new SimulatedKubelet(api, name, () => {});
+    const kubelet = new SimulatedKubelet(api, name, new NodeResources(api.version), () => {});
     kubelets.set(name, kubelet);
-    const manifest = { metadata: { name, labels }, spec: { taints }, status: simulatedStatus(true, api.version) };
+    const manifest = { metadata: { name, labels }, spec: { taints }, status: kubelet.resources.status(true) };
     const { metadata } = await api.create('/api/v1/nodes', manifest);
     if (throttled) await kubelet.startHeartbeat(metadata.uid, 10_000);
     await until(() => recorder.nodes.get(name)?.state.taints.length === taints.length);
