@@ -2,7 +2,7 @@ import type { Api } from '../kube/client/api.js';
 import type { DeviceApi } from '../kube/device-api.js';
 import type { NodeHealth } from '../model/history/entry.js';
 import type { ClusterOptions } from './flags/options.js';
-import type { NodeSize } from './node-supply.js';
+import type { NodeSize } from '../model/kubernetes/resources.js';
 import type { Relay, RelaySettings } from './relay/relay.js';
 import type { WebhookServer } from './webhooks/webhook-server.js';
 import type { WorkFolder } from './work-folder.js';

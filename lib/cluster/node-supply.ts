@@ -1,10 +1,8 @@
 import type { NodeReservation } from '../kube/undo/node-reservation.js';
 import type { NodeHealth } from '../model/history/entry.js';
+import type { NodeSize } from '../model/kubernetes/resources.js';
 import type { Taint } from '../model/kubernetes/taint.js';
 import type { SimulatedKubelet } from './simulated/kubelet.js';
-
-/** What a node's pods may take in all: CPU in cores, and memory in bytes. */
-export type NodeSize = Partial<Record<'cpu' | 'memory' | 'pods', number>>;
 
 /** What a node's pool gives it, from the start of a scenario to its end. */
 export interface NodeTraits {

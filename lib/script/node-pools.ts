@@ -1,9 +1,9 @@
-import type { NodeSize, NodeTraits } from '../cluster/node-supply.js';
+import type { NodeTraits } from '../cluster/node-supply.js';
 import { at, FieldError } from '../input/field-error.js';
 import { isObject } from '../input/json.js';
 import { quote } from '../input/parse-fields.js';
 import { refuseUnknown } from '../input/unknown-options.js';
-import { parseQuantity } from '../model/kubernetes/resources.js';
+import { type NodeSize, parseQuantity } from '../model/kubernetes/resources.js';
 import {
   formatTaint,
   isSetByNodeController,

@@ -2,10 +2,9 @@ import { load } from 'js-yaml';
 import type { Api } from '../../kube/client/api.js';
 import { type Node, nodePath, type Pod, PODS, stateOfNode } from '../../kube/objects.js';
 import { amountsOf, placementOf } from '../../kube/placement.js';
-import { quantitiesOf } from '../../model/kubernetes/resources.js';
+import { type NodeSize, quantitiesOf } from '../../model/kubernetes/resources.js';
 import { FENCE_KEY, NOT_READY } from '../../model/kubernetes/taint.js';
 import type { Sizing } from '../cluster.js';
-import type { NodeSize } from '../node-supply.js';
 import { untilReady } from '../readiness.js';
 import { tool } from './tools.js';
 

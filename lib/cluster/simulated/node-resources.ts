@@ -1,9 +1,8 @@
 import type { Pod } from '../../kube/objects.js';
 import { placementOf } from '../../kube/placement.js';
 import { EVICTED, type Pressure, PRESSURES } from '../../model/kubernetes/pressure.js';
-import { formatAmount, quantitiesOf } from '../../model/kubernetes/resources.js';
+import { formatAmount, type NodeSize, quantitiesOf } from '../../model/kubernetes/resources.js';
 import { blockingTaints } from '../../model/kubernetes/toleration.js';
-import type { NodeSize } from '../node-supply.js';
 import type { Failure } from './pod-status.js';
 
 /** Of a node that was given no size. */

@@ -57,7 +57,7 @@ export class Backend {
   async #isUp(api: Api): Promise<boolean> {
     const service = await this.#service(api);
     if (!service) return !this.#hadService;
-    const { selector, publishNotReadyAddresses } = service.spec ?? {};
+    const [selector, publishNotReadyAddresses] = [service.spec?.selector, service.spec?.publishNotReadyAddresses];
     if (!selector) return true;
     const serves = ({ metadata, spec, status }: Pod) =>
       isSelectedBy({ matchLabels: selector }, metadata.labels ?? {}) &&

@@ -19,7 +19,7 @@ import {
 import { ignoring } from '../../../kube/client/api-error.js';
 import { Watch } from '../../../kube/recorder/watch.js';
 import { hasEnded, isWorking } from '../../../model/history/lives.js';
-import { isSelectedBy, type LabelSelector, requirementsOf } from '../../../model/kubernetes/selector.js';
+import { isSelectedBy, requirementsOf } from '../../../model/kubernetes/selector.js';
 import { now } from '../../../support/clock.js';
 import { InputError, messageOf } from '../../../support/input-error.js';
 import type { ScenarioRuntime } from '../../runtime/runtime.js';
@@ -96,7 +96,7 @@ export class Webhooks {
         const why = service ? `the scenario has no Service ${service.name} that selects its pods` : 'it has a url';
         runtime.note(`The webhook ${String(webhook.name)} counts as always up, because ${why}. It is not called.`);
       }
-      const matchExpressions = requirementsOf((webhook.namespaceSelector ?? {}) as LabelSelector).map((one) =>
+      const matchExpressions = requirementsOf(webhook.namespaceSelector ?? {}).map((one) =>
         one.key === 'kubernetes.io/metadata.name' ? { ...one, values: one.values?.map(asWritten) } : one,
       );
       const conditions = objectsIn(webhook.matchConditions).map((one) => ({
@@ -203,7 +203,10 @@ export class Webhooks {
         clientConfig: ours.get(one.name) ?? one.clientConfig,
       }));
       if (gone || JSON.stringify(webhooks) === JSON.stringify(webhooksOf(seen))) return;
-      if ((repairs += 1) > MOST_REPAIRS) return giveUp('something keeps changing its clientConfig');
+      if ((repairs += 1) > MOST_REPAIRS) {
+        giveUp('something keeps changing its clientConfig');
+        return;
+      }
       const patch = { metadata: { resourceVersion: seen.metadata?.resourceVersion }, webhooks };
       api
         .patch(`${collection}/${encodeURIComponent(name)}`, patch)
