@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { V1StorageClass } from '@kubernetes/client-node';
+import type { V1PersistentVolume, V1StorageClass } from '@kubernetes/client-node';
 import {
   HOSTNAME,
   isForManyNodes,
@@ -73,7 +73,7 @@ export async function withVolumesFitted(written: readonly KubeObject[], site: Si
     api.list<Volume>(VOLUMES, { labelSelector: `!${SIMULATED_LABEL}` }),
     api.list<V1StorageClass>(STORAGE_CLASSES),
   ]);
-  const volumes = [...presentVolumes.items, ...(ofKind('PersistentVolume') as Volume[])];
+  const volumes = [...presentVolumes.items, ...(ofKind('PersistentVolume') as unknown as Volume[])];
   const claims = objects.flatMap(claimsOf).filter(isObject) as unknown as Claim[];
   for (const claim of claims) unbind(claim, volumes);
   if (hasRealNodes) return objects;
@@ -148,15 +148,15 @@ function fitVolume(volume: KubeObject, all: readonly Volume[], site: Site): void
   // The controller knows a volume by its handle, and may remember one of an earlier scenario on a node that has gone.
   const volumeHandle = `${metadata.name ?? 'volume'}-${randomBytes(4).toString('hex')}`;
   if (removeFields(spec, ...IN_TREE_DISKS).length > 0) spec.csi = { driver: simulatedDriverOf('zonal'), volumeHandle };
-  else if (spec.azureFile ?? (isObject(csi) && volumeKindOf(String(csi.driver)) === 'files')) {
+  else if (isObject(spec.azureFile) || (isObject(csi) && volumeKindOf(String(csi.driver)) === 'files')) {
     // The CSIDriver that says that these need no attaching is seldom in the chart.
     removeFields(spec, 'csi', 'azureFile');
     spec.nfs = { server: simulatedDriverOf('files'), path: '/' };
   } else if (isObject(csi)) csi.volumeHandle &&= volumeHandle;
 
   const byLabels = Object.entries(metadata.labels ?? {})
-    .filter(([key]) => PLACE_LABEL.test(key))
-    .map(([key, value]) => ({ key, operator: 'In', values: `${value as unknown as string}`.split('__') }));
+    .filter(([key, value]: [string, unknown]) => PLACE_LABEL.test(key) && typeof value === 'string')
+    .map(([key, value]) => ({ key, operator: 'In', values: value.split('__') }));
   removeFields(metadata.labels, ...byLabels.map(({ key }) => key));
   const written = objectsIn(valueAt(spec, ['nodeAffinity', 'required', 'nodeSelectorTerms']));
   const terms = (written.length > 0 ? written : [{ matchExpressions: byLabels }]).map((term: JsonObject) => ({
@@ -196,10 +196,10 @@ function moveToOwnNode(requirement: JsonObject, volume: KubeObject, all: readonl
   Object.assign(requirement, { key: HOSTNAME, values: meant.map(hostOf) });
   if (meant.length > 0) return;
 
-  const earlier = all.flatMap((one) =>
-    String(valueAt(one, ['metadata', 'annotations', WRITTEN_NODE]) ?? '').split(','),
+  const earlier = all.flatMap(
+    ({ metadata }: V1PersistentVolume) => metadata?.annotations?.[WRITTEN_NODE]?.split(',') ?? [],
   );
-  const taken = new Map(earlier.filter(Boolean).map((pair) => pair.split('=') as [string, string]));
+  const taken = new Map(earlier.map((pair) => pair.split('=') as [string, string]));
   for (const name of names.filter((one) => !taken.has(one))) {
     // A name such as worker-2 means node 2.
     const numbered = nodes[Number(/^[a-z-]+0*(\d+)$/.exec(name)?.[1]) - 1];

@@ -50,8 +50,8 @@ export async function provision(
   nodes: readonly LabelledNode[],
   selected?: string,
 ): Promise<boolean> {
-  const { metadata, spec: { accessModes, volumeMode, resources, selector } = {} } = claim;
-  const { name, namespace, uid } = metadata;
+  const { accessModes, volumeMode, resources, selector } = claim.spec ?? {};
+  const { name, namespace, uid } = claim.metadata;
   const className = classNameOf(claim);
   // Such a claim asks for a volume that is there already.
   if (className === '' || selector) return false;
@@ -67,7 +67,7 @@ export async function provision(
   const kind = isReplicated ? 'replicated' : named === 'zonal' && isForManyNodes(accessModes) ? 'files' : named;
   const { staysIn, isAttached } = VOLUME_KINDS[kind];
   const allowed = storageClass?.allowedTopologies?.map(({ matchLabelExpressions = [] }) => ({
-    matchExpressions: matchLabelExpressions.map((one) => ({ ...one, operator: 'In' })),
+    matchExpressions: matchLabelExpressions.map(({ key, values }) => ({ key, operator: 'In', values })),
   }));
   const open = nodes.filter((node) => allowed?.some((term) => matchesTerm(term, node)) ?? true);
   // With no node selected, a real provisioner picks a zone blindly. The zone of the first pod leaves nothing to luck.
@@ -106,7 +106,8 @@ function inTurnFor(claim: string, nodes: readonly LabelledNode[]): LabelledNode 
 async function isForOwnVolume(api: Api, claim: Claim, hasClass: boolean): Promise<boolean> {
   const [className = '', { metadata, spec: wanted }] = [classNameOf(claim), claim];
   const { items } = await api.list<Volume>(VOLUMES, { labelSelector: `!${SIMULATED_LABEL}` });
-  return items.some(({ spec: { claimRef, storageClassName = '', capacity, accessModes, volumeMode } = {} }) => {
+  return items.some(({ spec }) => {
+    const { claimRef, storageClassName = '', capacity, accessModes, volumeMode } = spec ?? {};
     if (claimRef?.name === metadata.name && claimRef.namespace === metadata.namespace) return true;
     if (storageClassName !== className) return false;
     // A name such as `manual`, which has volumes and no StorageClass, has no provisioner either.

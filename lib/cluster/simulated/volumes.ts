@@ -53,7 +53,6 @@ export class SimulatedVolumes {
   /** By claim: the mounts that have asked for it. */
   readonly #askers = new Map<string, Set<VolumeMounts>>();
   #forcesDetach = true;
-  #following?: Promise<unknown>;
 
   constructor(
     private readonly api: Api,
@@ -71,16 +70,22 @@ export class SimulatedVolumes {
     const { listeners } = this.recorder;
     listeners.nodes.add((node, gone) => gone || this.#mounts.get(node.metadata.name)?.sawNode(node));
     listeners.pods.add((pod, gone) => gone && this.#mounts.get(pod.spec?.nodeName ?? '')?.sawPodGo(pod));
+    let isFollowing = false;
     await this.#follow<Claim>(CLAIMS, (claim, gone) => {
-      this.#following ??= Promise.all([
-        this.#follow<V1CSIDriver>(DRIVERS, ({ metadata, spec }, gone) =>
-          this.#driversWithoutAttach[!gone && spec.attachRequired === false ? 'add' : 'delete'](metadata?.name ?? ''),
-        ).catch(ignoring(404)),
-        this.#follow<Volume>(VOLUMES, (volume, gone) => this.#sawVolume(volume, gone)),
-        this.#follow<Attachment>(ATTACHMENTS, (attachment, gone) => this.#sawAttachment(attachment, gone)),
-      ]).catch(this.onError);
+      if (!isFollowing) this.#followVolumes().catch(this.onError);
+      isFollowing = true;
       this.#sawClaim(claim, gone);
     });
+  }
+
+  async #followVolumes(): Promise<void> {
+    await Promise.all([
+      this.#follow<V1CSIDriver>(DRIVERS, ({ metadata, spec }, gone) =>
+        this.#driversWithoutAttach[!gone && spec.attachRequired === false ? 'add' : 'delete'](metadata?.name ?? ''),
+      ).catch(ignoring(404)),
+      this.#follow<Volume>(VOLUMES, (volume, gone) => this.#sawVolume(volume, gone)),
+      this.#follow<Attachment>(ATTACHMENTS, (attachment, gone) => this.#sawAttachment(attachment, gone)),
+    ]);
   }
 
   /** From now on the kubelet starts a pod only when it has its volumes. */
@@ -113,6 +118,7 @@ export class SimulatedVolumes {
   }
 
   /** Shows each object that is there, and then each change. */
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- it says what the path serves
   async #follow<T extends { metadata?: { uid?: string } }>(
     path: string,
     onChange: (object: T, gone: boolean) => unknown,
@@ -225,8 +231,12 @@ export class SimulatedVolumes {
 
   #volumeFor(claim: string, node: string): { attachAs?: string } | undefined {
     const [volume, labels] = [this.#boundTo(claim), this.recorder.nodes.get(node)?.labels ?? {}];
-    if (!volume) return void this.#selectNode(claim, node);
-    const { metadata, spec: { csi, nodeAffinity } = {} } = volume;
+    if (!volume) {
+      this.#selectNode(claim, node);
+      return undefined;
+    }
+    const { metadata, spec } = volume;
+    const { csi, nodeAffinity } = spec ?? {};
     const nodeSelectorTerms = nodeAffinity ? undefined : affinityFor(metadata.annotations?.[STAYS_IN], labels);
     if (nodeSelectorTerms) {
       const patch = { spec: { nodeAffinity: { required: { nodeSelectorTerms } } } };
