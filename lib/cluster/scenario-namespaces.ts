@@ -101,9 +101,10 @@ export class ScenarioNamespaces {
 
   /** The attempt before this one has deleted its namespace, and Kubernetes takes five seconds or more over that. */
   async #isThere(name: string, signal: AbortSignal): Promise<boolean> {
-    for (const deadline = now() + TERMINATION_MS; now() < deadline; await sleep(LOOK_MS, signal)) {
+    for (const deadline = now() + TERMINATION_MS; now() < deadline;) {
       const found = await this.parts.api.get<Namespace>(`${NAMESPACES}/${name}`, { signal }).catch(ignoring(404));
       if (!found?.metadata.deletionTimestamp) return !!found;
+      await sleep(LOOK_MS, signal);
     }
     throw new InputError(
       `The namespace ${name} of an earlier scenario is still Terminating after ${TERMINATION_MS / 1000} s. A finalizer of an object in it may hold it.`,

@@ -42,6 +42,6 @@ export function isScenarioNamespace(name: string): boolean {
 }
 
 /** Every pod that a scenario creates has this toleration, in whichever namespace it is. */
-export function toleratesFence(spec?: { tolerations?: { key?: string }[] }): boolean {
+export function toleratesFence(spec?: { tolerations?: { key?: string }[] | null }): boolean {
   return spec?.tolerations?.some(({ key }) => key === FENCE.key) ?? false;
 }

@@ -16,8 +16,8 @@ export function placementOf(spec?: V1PodSpec): Placement {
     nodeSelector: spec?.nodeSelector,
     nodeAffinity: nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms,
     antiAffinity: podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution
-      ?.filter(({ namespaceSelector = {} }) =>
-        requirementsOf(namespaceSelector).every(({ key }) => key === SCENARIO_LABEL),
+      ?.filter(({ namespaceSelector }) =>
+        requirementsOf(namespaceSelector ?? {}).every(({ key }) => key === SCENARIO_LABEL),
       )
       .map(({ labelSelector, topologyKey, namespaces, namespaceSelector }) => ({
         labelSelector,

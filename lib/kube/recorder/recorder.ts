@@ -1,4 +1,4 @@
-import type { CoreV1Event, V1PodSpec } from '@kubernetes/client-node';
+import type { CoreV1Event } from '@kubernetes/client-node';
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { podSpecOf } from '../../input/pod-spec.js';
@@ -303,8 +303,7 @@ export class Recorder {
     const { metadata: { namespace = '', deletionTimestamp } = {} } = object;
     if (this.#scopes.onOtherNamespace.size === 0 || deletionTimestamp || !this.#scopes.isUnclaimed(namespace)) return;
     const spec = podSpecOf({ apiVersion: 'v1', kind: 'Pod', ...object });
-    if (!spec || isScenarioNamespace(namespace) || toleratesFence(spec as V1PodSpec) || this.isBackground(object))
-      return;
+    if (!spec || isScenarioNamespace(namespace) || toleratesFence(spec) || this.isBackground(object)) return;
     for (const listener of this.#scopes.onOtherNamespace.values())
       if (this.#scopes.isUnclaimed(namespace)) listener(namespace);
   }

@@ -60,7 +60,7 @@ export class BorrowedNamespace {
       if (!metadata.deletionTimestamp) await api.delete(path, { propagationPolicy: 'Background' }, { untimed: true });
       else await api.patch(path, { metadata: { finalizers: null } }).catch(ignoring(404));
     };
-    for (const deadline = now() + REMOVAL_MS; ; await sleep(LOOK_MS)) {
+    for (const deadline = now() + REMOVAL_MS; ;) {
       await Promise.all([...left].map((path) => inTurn(remove, path)));
       for (const path of await this.#madeBy(owners)) left.add(path);
       const pods = await this.#removePods(({ spec }) => toleratesFence(spec));
@@ -69,6 +69,7 @@ export class BorrowedNamespace {
         throw new Error(
           `${[...left][0] ?? `A pod in ${this.name}`} is still there ${REMOVAL_MS / 1000} s after its deletion.`,
         );
+      await sleep(LOOK_MS);
     }
     if (Object.keys(this.#formerLabels).length > 0)
       await api.patch(this.#path, { metadata: { labels: this.#formerLabels } }).catch(ignoring(404));

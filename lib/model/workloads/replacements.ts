@@ -58,7 +58,7 @@ function waitsEndAt(timeline: Timeline, latest: number): number {
 }
 
 function settlesAt(workload: WorkloadLife, causeOf: (pod: PodLife) => PendingCause, timeline: Timeline): number {
-  const { kind, name, pods, specs } = workload;
+  const { kind, pods, specs } = workload;
   const { settlingAt = Infinity, actionEntries, start } = timeline;
   // A workload that loops never settles.
   if (pods.filter(({ created, deletedAt }) => created.to > settlingAt && deletedAt !== undefined).length > 1)
