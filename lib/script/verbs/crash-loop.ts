@@ -4,6 +4,7 @@ import { now } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
 import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
 import { Skip } from '../runtime/stopping.js';
+import { untilBudgetsCount } from './steady-state/budgets.js';
 
 export interface CrashLoopOptions {
   /** Only so many of its running pods, the oldest first. Their replacements are healthy. */
@@ -44,6 +45,7 @@ export async function crashPods(
   const runsOn = (pod: PodLife) =>
     pod.phase === 'Running' && pod.deletedAt === undefined && isWorking(pod.node) && (pod.ready || !pod.trouble);
   await runtime.untilSeen('pods', () => !pods.some(runsOn), began);
+  await runtime.pace.inNoTime(() => untilBudgetsCount(runtime, chosen));
   for (const answer of answers) answer(false);
   return { from, to: runtime.now() };
 }
