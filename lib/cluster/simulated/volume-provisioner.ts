@@ -50,7 +50,8 @@ export async function provision(
   nodes: readonly LabelledNode[],
   selected?: string,
 ): Promise<boolean> {
-  const { accessModes, volumeMode, resources, selector } = claim.spec ?? {};
+  if (!claim.spec) return false;
+  const { accessModes, volumeMode, resources, selector } = claim.spec;
   const { name, namespace, uid } = claim.metadata;
   const className = classNameOf(claim);
   // Such a claim asks for a volume that is there already.
@@ -107,7 +108,8 @@ async function isForOwnVolume(api: Api, claim: Claim, hasClass: boolean): Promis
   const [className = '', { metadata, spec: wanted }] = [classNameOf(claim), claim];
   const { items } = await api.list<Volume>(VOLUMES, { labelSelector: `!${SIMULATED_LABEL}` });
   return items.some(({ spec }) => {
-    const { claimRef, storageClassName = '', capacity, accessModes, volumeMode } = spec ?? {};
+    if (!spec) return false;
+    const { claimRef, storageClassName = '', capacity, accessModes, volumeMode } = spec;
     if (claimRef?.name === metadata.name && claimRef.namespace === metadata.namespace) return true;
     if (storageClassName !== className) return false;
     // A name such as `manual`, which has volumes and no StorageClass, has no provisioner either.

@@ -236,7 +236,7 @@ export class SimulatedVolumes {
       return undefined;
     }
     const { metadata, spec } = volume;
-    const { csi, nodeAffinity } = spec ?? {};
+    const [csi, nodeAffinity] = [spec?.csi, spec?.nodeAffinity];
     const nodeSelectorTerms = nodeAffinity ? undefined : affinityFor(metadata.annotations?.[STAYS_IN], labels);
     if (nodeSelectorTerms) {
       const patch = { spec: { nodeAffinity: { required: { nodeSelectorTerms } } } };
