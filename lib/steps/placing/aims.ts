@@ -37,8 +37,9 @@ export interface Aim {
 }
 
 /** The aim of a step that names a namespace beside its pods. */
-export function inNamespace({ disturbs, mentions }: Aim, namespace?: string): Aim {
+export function inNamespace({ disturbs, mentions, ...rest }: Aim, namespace?: string): Aim {
   return {
+    ...rest,
     disturbs: typeof disturbs?.of === 'object' ? { ...disturbs, of: { ...disturbs.of, namespace } } : disturbs,
     mentions: mentions && { ...mentions, namespace },
   };
