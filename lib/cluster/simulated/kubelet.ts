@@ -169,7 +169,10 @@ export class SimulatedKubelet {
       worker.usesVolumes = true;
       if (!this.volumes.mount(pod)) return;
     }
-    if (pod.metadata.annotations?.[FINISHES_ANNOTATION]) return this.#report(pod, exitedStatus(pod, 0, true));
+    if (pod.metadata.annotations?.[FINISHES_ANNOTATION]) {
+      this.#report(pod, exitedStatus(pod, 0, true));
+      return;
+    }
     const crashes = this.pace?.crashes(pod) === true;
     if (crashes && !isPending) return this.#report(pod, crashingStatus(pod));
 
