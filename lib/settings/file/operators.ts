@@ -3,14 +3,11 @@ import { z } from 'zod';
 import { REFERENCE } from '../../cluster/operators/environment.js';
 import type { Command, Operator } from '../../cluster/operators/operator.js';
 import type { JsonObject } from '../../input/json.js';
-import type { OperatorTimer } from '../../model/history/operators.js';
-import { parseSelector } from '../../model/kubernetes/parse-selector.js';
-import { parseTaint } from '../../model/kubernetes/taint.js';
-import { oneOf, text } from '../../steps/fields.js';
+import { text } from '../../steps/fields.js';
 import { parseFields, quote } from '../../input/parse-fields.js';
 import { at, FieldError } from '../../input/field-error.js';
-import { parseDuration } from '../../support/duration.js';
 import { pathFrom } from '../../support/path-from.js';
+import { TIMER, timerOf } from './evicts.js';
 
 // Each error text completes "<key> must be …".
 
@@ -20,21 +17,6 @@ const COMMAND = 'a list of the program and its arguments, such as [node, operato
 const VARIABLES = "a mapping of names to texts, with a number or true in quotes, such as { TOKEN: '${TOKEN}' }";
 const TIMERS = `a list of up to ${MOST.timers}, with "- " before each { taint, after, selector }`;
 const OPERATORS = `a list of up to ${MOST.operators}, with "- " before each { name, run, evicts }`;
-
-const TIMER = z.strictObject({
-  taint: text('a taint, such as storage/failed:NoSchedule').describe(
-    'The taint that starts the timer. Without a value, it means any value.',
-  ),
-  after: z
-    .union([text('a duration'), z.literal(0)], { error: 'a duration with its unit, such as 3s' })
-    .describe('How long after the taint the operator evicts a pod.'),
-  selector: text('a label selector as kubectl takes it, such as app=store')
-    .optional()
-    .describe('The pods that it evicts, by their labels. Every pod by default.'),
-  per: oneOf('pod', 'node')
-    .optional()
-    .describe('With "node", the time counts from the taint also for a pod that came later. "pod" by default.'),
-});
 
 const operatorWith = <Timer extends z.ZodType>(timer: Timer) =>
   z.strictObject({
@@ -129,14 +111,4 @@ function checkVariables(env: Record<string, string> = {}): Record<string, string
       );
   }
   return env;
-}
-
-function timerOf(written: JsonObject): OperatorTimer {
-  const { taint, after, selector, per } = parseFields(TIMER, written, 'an item of "evicts"');
-  return {
-    taint: at(['taint'], () => parseTaint(taint)),
-    afterMs: at(['after'], () => parseDuration(after)),
-    ...(selector !== undefined && { selector: at(['selector'], () => parseSelector(selector)) }),
-    ...(per === 'node' && { perNode: true }),
-  };
 }
