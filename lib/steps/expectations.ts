@@ -1,5 +1,5 @@
 import type { PodLife } from '../model/history/lives.js';
-import { departingPods, evicted, gone } from '../script/assertions/departures.js';
+import { departingPods, mayRollOut, evicted, gone } from '../script/assertions/departures.js';
 import { goneAfter } from '../script/assertions/gone-after.js';
 import { keepItsPods } from '../script/assertions/keeping.js';
 import * as onNodes from '../script/assertions/on-nodes.js';
@@ -218,7 +218,7 @@ async function ofDeparting(
 ): Promise<unknown> {
   const options = { since, on: nodes() };
   const find = departingPods(subject, 'evicted', options);
-  if (find().length === 0) await evicted(subject, options);
+  if (find().length === 0 || mayRollOut(subject)) await evicted(subject, options);
   return ofEach(subject, find(), check);
 }
 

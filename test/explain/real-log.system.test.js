@@ -99,8 +99,8 @@ describe('explain, on the log of an API server that was frozen while a pod fell 
     await cluster.addPod('web', { nodeName: 'worker-1', tolerations: [{ ...taint, tolerationSeconds: 4 }] });
     await cluster.addPod('witness', { nodeName: 'worker-1' });
     const { pid } = (await processesWith(log)).find(({ command }) => /^\S*kube-apiserver /.test(command));
-    // A silence counts as a stall only after regular requests for twice its length. These come twice a second.
-    await until(() => readFileSync(log, 'utf8').split('"requestURI":"/api/v1/nodes/evictest-probe').length > 40);
+    // A silence counts as a stall only after regular requests for half its length. These come twice a second.
+    await until(() => readFileSync(log, 'utf8').split('"requestURI":"/api/v1/nodes/evictest-probe').length > 16);
     await cluster.api.patch('/api/v1/nodes/worker-1', { spec: { taints: [taint] } });
     // Once the witness is gone, the controller has seen the taint. The freeze lasts until 4 s after the deadline.
     await until(async () => (await cluster.api.list('/api/v1/pods')).items.length === 1);

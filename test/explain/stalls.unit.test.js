@@ -18,8 +18,8 @@ function lasting(log, seconds, annotations) {
   return log;
 }
 
-function polled(log, everySeconds, until) {
-  for (let at = until; at > 0; at -= everySeconds) log.request(at, 'bob', 'get', LEASE);
+function polled(log, everySeconds, until, since = 0) {
+  for (let at = until; at > since; at -= everySeconds) log.request(at, 'bob', 'get', LEASE);
   return log;
 }
 
@@ -31,6 +31,8 @@ describe('explain, where the API server stalled', () => {
   const STALLS = {
     "another client's slow write": () => lasting(due().request(29.9, 'bob', 'update', LEASE), 4.1),
     'a log that fell silent': () => polled(due(), 0.5, 29.9).request(34, 'bob', 'get', LEASE),
+    'a log that fell silent soon after its flow began': () =>
+      polled(due(), 0.5, 29.9, 26).request(34, 'bob', 'get', LEASE),
     'a watch of the controller that was refused': () =>
       due()
         .request(9, 'system:kube-controller-manager', 'watch', 'nodes', { code: 429, query: '?resourceVersion=7' })

@@ -139,6 +139,10 @@ export const FAILING = {
     stepFile(web(1), 'taint: a:PreferNoSchedule', '{ rollOut: web, tolerates: b }', 'expect: evicted'),
     /was deleted by the scenario/,
   ],
+  'rolled-out-in-time': [
+    stepFile(web(1), 'taint: a:PreferNoSchedule', '{ rollOut: web, tolerates: b }', '{ expect: evicted, after: 1s }'),
+    /no taint evicts it\. Before that, .*was deleted by the scenario/,
+  ],
   'not-all-evicted': [
     onTwo(web(2, APART), TAINT, '{ expect: evicted, within: 2s }'),
     /1 of 2 pods are evicted: .*and no taint evicts it/,

@@ -45,7 +45,6 @@ function leave(
     return `${describePod(pod, timeline)}${why}`;
   };
   const isOurs = (pod: PodLife) => check === 'evicted' && wasDeletedByScenario(pod, timeline);
-  const mayRollOut = subject.type !== 'pod' && timeline.actionEntries.some(({ verb }) => verb === 'update');
   const describeReplaced = (pods: PodLife[]) => {
     const replaced = pods.some(isOurs) ? [] : subject.lives().filter(isOurs);
     return replaced.length > 0 ? `. Before that, ${listPods(replaced, describe)}` : '';
@@ -58,13 +57,18 @@ function leave(
     const figures = pods.length > 1 ? `${pods.length - left.length} of ${pods.length} pods are ${check}: ` : '';
     const hint = left.length < pods.length && !options.on ? '. To expect it of some nodes only, name those nodes' : '';
     return {
-      final: check === 'evicted' && !mayRollOut && left.some(({ deletedAt }) => deletedAt !== undefined),
+      final: check === 'evicted' && !mayRollOut(subject) && left.some(({ deletedAt }) => deletedAt !== undefined),
       observed: () => `${figures}${listPods(left, describe)}${describeReplaced(pods)}${hint}`,
       pods: left.every(({ deletedAt }) => deletedAt === undefined) ? { lives: left, outcome: 'evicted' } : undefined,
       stillThere: check === 'gone' ? left : undefined,
     };
   };
   return hold(subject, { check, expected: `to be ${check}`, objection }, options);
+}
+
+/** A rollout deletes the old pods some time after its step, so it is not yet known which pods will be evicted. */
+export function mayRollOut({ type, runtime }: Subject): boolean {
+  return type !== 'pod' && runtime.timeline.actionEntries.some(({ verb }) => verb === 'update');
 }
 
 /** For each assertion that pods leave. */
@@ -97,7 +101,7 @@ export function departingPods(subject: Subject, check: 'evicted' | 'gone', optio
   const before = subject.lives().filter((pod) => isThere(pod) && wasThere(pod) && !hadFailed(pod));
   let after: PodLife[] = [];
   return () => {
-    // A rollout deletes the old pods some time after its step, so this may change while an expectation waits.
+    // In a rollout, this may change while an expectation waits.
     if (!before.every(isReplaced)) return before;
     if (after.length === 0)
       after = subject.lives().filter((pod) => isThere(pod) && (removedAt(pod) ?? Infinity) > since && !isReplaced(pod));

@@ -49,7 +49,8 @@ export class Coverage {
   /**
    * A server that is frozen dates the waiting requests when it wakes, so none of them looks slow. Its log only falls
    * silent. `routine` has the entries that come by themselves, such as renewals of Leases. A silence is taken for a
-   * stall if those went on after it, and had made no pause of half its length for twice its length before it.
+   * stall if those went on after it, and had made no pause of half its length for twice its length before it, or
+   * since the log began.
    */
   standstills(routine: Coverage): Span[] {
     const { covers, pauses: breaks } = routine.#inOrder();
@@ -57,7 +58,7 @@ export class Coverage {
     return this.#inOrder().pauses.filter((pause) => {
       const [ms, index] = [lengthOf(pause), firstAfter(pause.from)];
       const own = breaks[index];
-      if (!own || !covers || ms <= 2 * STRETCH_MS || lengthOf(own) > 2 * ms || own.from - 2 * ms < covers.from)
+      if (!own || !covers || ms <= 2 * STRETCH_MS || lengthOf(own) > 2 * ms || own.from - ms / 2 < covers.from)
         return false;
       return breaks.slice(firstAfter(own.from - 2 * ms), index).every((earlier) => lengthOf(earlier) < ms / 2);
     });
