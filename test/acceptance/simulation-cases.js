@@ -27,7 +27,77 @@ const guarded = (failurePolicy) => {
 /** Its pods begin on node 1, and may then move to node 2. */
 const onFirst = (create) => [{ taint: 'busy:NoSchedule', node: 2 }, create, { untaint: 'busy', node: 2 }];
 
-/** `verdict` is what both clusters must give. */
+const object = (apiVersion, kind, name, rest) => ({ apiVersion, kind, metadata: { name }, ...rest });
+const chart = (...steps) => ({ create: { apiVersion: 'v1', kind: 'List', items: steps.map(({ create }) => create) } });
+const withMetadata = ({ create }, more) => ({ create: { ...create, metadata: { ...create.metadata, ...more } } });
+const inNamespace = (namespace, step) => withMetadata(step, { namespace });
+const oneAtATime = (more) => ({
+  create: object('policy/v1', 'PodDisruptionBudget', 'web', {
+    spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'web' } }, ...more },
+  }),
+});
+const probed = (probes) => web(1, withContainer(probes));
+const passes = (timing) => ({ exec: { command: ['true'] }, ...timing });
+const sleepsToStop = (seconds) =>
+  web(1, withContainer({ lifecycle: { preStop: { exec: { command: ['sh', '-c', `sleep ${seconds}`] } } } }));
+const requesting = (cpu) => web(2, withContainer({ resources: { requests: { cpu } } }));
+
+/** Its pod has the label that the budget of `web` selects. */
+function installHook(annotations) {
+  const job = workload('Job', 'batch', {}, { restartPolicy: 'Never', ...withContainer({ command: ['true'] }) });
+  job.spec.template.metadata.labels = { app: 'web' };
+  return withMetadata({ create: job }, { annotations: { 'helm.sh/hook': 'post-install', ...annotations } });
+}
+
+function autoscaler(minReplicas) {
+  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
+  const spec = { scaleTargetRef, minReplicas, maxReplicas: 5 };
+  return { create: object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', { spec }) };
+}
+
+/** The only pod of `web` serves a webhook that is asked about every new pod. */
+function guardingItself(failurePolicy) {
+  const webhook = {
+    name: 'web.example.test',
+    failurePolicy,
+    sideEffects: 'None',
+    admissionReviewVersions: ['v1'],
+    clientConfig: { service: { name: 'web', namespace: 'default' } },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
+  };
+  const name = failurePolicy.toLowerCase();
+  return chart(
+    web(1),
+    { create: object('v1', 'Service', 'web', { spec: { selector: { app: 'web' }, ports: [{ port: 443 }] } }) },
+    {
+      create: object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', name, {
+        webhooks: [webhook],
+      }),
+    },
+  );
+}
+
+/** No step can crash a real container, so on kind it exits by itself, before its probe can pass. */
+function crashing(verdict, policy) {
+  const budgeted = oneAtATime({ unhealthyPodEvictionPolicy: policy });
+  const broken = probed({ command: ['false'], readinessProbe: passes({ initialDelaySeconds: 5 }) });
+  broken.create.spec.replicas = 2;
+  const drain = { drain: 1, timeout: '15s' };
+  return {
+    verdict,
+    steps: [...onFirst(web(2)), budgeted, { crashLoop: 'web' }, drain],
+    onKind: [
+      { taint: 'busy:NoSchedule', node: 2 },
+      { ...broken, noWait: true },
+      { wait: '15s' },
+      { untaint: 'busy', node: 2 },
+      budgeted,
+      drain,
+    ],
+  };
+}
+
+/** `verdict` is what both clusters must give. Where kind needs other steps, `onKind`, only the verdicts are compared. */
 export const ALIKE = {
   'pool-tainted': {
     verdict: 'fail',
@@ -81,6 +151,82 @@ export const ALIKE = {
     verdict: 'fail',
     steps: [...onFirst(db({ tolerations: FAILED })), { failNode: 'silent' }, SOON],
   },
+  'budget-in-another-namespace': {
+    verdict: 'fail',
+    steps: [
+      ...onFirst(inNamespace('shop', web(2))),
+      inNamespace('other', budget('web', 1)),
+      { keepReady: 1 },
+      { drain: 1 },
+    ],
+  },
+  'budget-in-each-namespace': {
+    verdict: 'pass',
+    steps: [
+      ...onFirst(
+        chart(...['red', 'blue'].flatMap((name) => [web(2), budget('web', 1)].map((one) => inNamespace(name, one)))),
+      ),
+      { keepReady: 1 },
+      { drain: 1 },
+      READY,
+    ],
+  },
+  'probe-too-slow': {
+    verdict: 'fail',
+    steps: [
+      ...onFirst(probed({ readinessProbe: passes({ initialDelaySeconds: 25, periodSeconds: 1 }) })),
+      TAINT,
+      { ...READY, within: '15s' },
+    ],
+  },
+  'probes-in-time': {
+    verdict: 'pass',
+    steps: [
+      ...onFirst(
+        probed({
+          startupProbe: passes({ initialDelaySeconds: 5, periodSeconds: 2 }),
+          readinessProbe: passes({ periodSeconds: 2, successThreshold: 2 }),
+        }),
+      ),
+      TAINT,
+      { ...READY, within: '40s' },
+    ],
+  },
+  'hook-outlasts-drain': { verdict: 'fail', steps: [...onFirst(sleepsToStop(25)), { drain: 1, timeout: '12s' }] },
+  'hook-ends-in-time': { verdict: 'pass', steps: [...onFirst(sleepsToStop(5)), { drain: 1, timeout: '25s' }, READY] },
+  'crash-loop-blocks': crashing('fail', 'IfHealthyBudget'),
+  'crash-loop-evicted': crashing('pass', 'AlwaysAllow'),
+  'no-room': { verdict: 'fail', nodes: [{ count: 2, cpu: 1 }], steps: [requesting('600m'), { drain: 1 }, SOON] },
+  'enough-room': {
+    verdict: 'pass',
+    nodes: [{ count: 2, cpu: 1 }],
+    steps: [...onFirst(requesting('300m')), { drain: 1 }, READY],
+  },
+  'install-hook-stays': {
+    verdict: 'fail',
+    steps: [...onFirst(chart(web(2), oneAtATime(), installHook())), { drain: 1, timeout: '15s' }],
+  },
+  'install-hook-deleted': {
+    verdict: 'pass',
+    steps: [
+      ...onFirst(chart(web(2), oneAtATime(), installHook({ 'helm.sh/hook-delete-policy': 'hook-succeeded' }))),
+      { drain: 1 },
+      READY,
+    ],
+  },
+  'autoscaled-to-one': {
+    verdict: 'fail',
+    steps: [...onFirst(chart(web(1), autoscaler(1), budget('web', 1))), { drain: 1, timeout: '8s' }],
+  },
+  'autoscaled-to-two': {
+    verdict: 'pass',
+    steps: [...onFirst(chart(web(1), autoscaler(2), budget('web', 1))), { keepReady: 1 }, { drain: 1 }, READY],
+  },
+  'webhook-fails': {
+    verdict: 'fail',
+    steps: [...onFirst(guardingItself('Fail')), { drain: 1 }, { ...READY, within: '15s' }],
+  },
+  'webhook-ignored': { verdict: 'pass', steps: [...onFirst(guardingItself('Ignore')), { drain: 1 }, READY] },
 };
 
 /** What a simulated node cannot show: these pass on it, and fail on kind. */

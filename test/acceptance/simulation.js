@@ -7,8 +7,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { evictest, folderWith, ROOT } from '../support/cli.js';
 import { SKIPPED_WHEN_SIMULATED } from '../support/expected-verdicts.js';
 import { ALIKE, CATALOGUED, UNLIKE } from './simulation-cases.js';
-
-const IMAGE = process.env.EVICTEST_IMAGE ?? 'registry.k8s.io/pause:3.10';
+import { buildSmallImage, SMALL_IMAGE } from './small-image.js';
 
 const files = { ...ALIKE, ...UNLIKE };
 const every = [...Object.keys({ ...files, ...CATALOGUED }), ...SKIPPED_WHEN_SIMULATED];
@@ -16,12 +15,14 @@ const ids = process.argv.length > 2 ? process.argv.slice(2) : every;
 const stranger = ids.find((id) => !every.includes(id));
 if (stranger) throw new Error(`There is no case "${stranger}". The cases are ${every.join(', ')}.`);
 
-const texts = Object.entries(files).map(([id, { nodes, steps }]) => [`${id}.json`, JSON.stringify({ nodes, steps })]);
-const cwd = folderWith(Object.fromEntries(texts));
-
 async function runOn(cluster, ...flags) {
+  const texts = Object.entries(files).map(([id, { nodes, steps, onKind }]) => [
+    `${id}.json`,
+    JSON.stringify({ nodes, steps: (cluster === 'kind' && onKind) || steps }),
+  ]);
+  const cwd = folderWith({ ...Object.fromEntries(texts), 'evictest.yaml': `images: ['${SMALL_IMAGE}']` });
   const names = ids.map((id) => (id in files ? `${id}.json` : id));
-  const args = ['run', ...names, '--cluster', cluster, '--image', IMAGE, ...flags];
+  const args = ['run', ...names, '--cluster', cluster, '--image', SMALL_IMAGE, ...flags];
   const { run, results, all, out } = await evictest(args, { cwd });
   if (run?.results.length !== ids.length) throw new Error(all);
   const kept = join(ROOT, 'reports/simulation', cluster);
@@ -32,12 +33,14 @@ async function runOn(cluster, ...flags) {
 
 /** The verdict and the workload lines, without the times and the generated names, which differ in every run. */
 function answerOf(result) {
+  if (files[result.id]?.onKind) return [result.verdict];
   const lines = workloadLinesOf(result, Infinity).map(({ text }) =>
     text.replace(/ for [\d.]+ s/g, '').replace(/\b(web|batch|agent)(-[a-z0-9]{5,10})+/g, '$1-…'),
   );
   return [result.verdict, ...lines.sort()];
 }
 
+await buildSmallImage();
 const [simulated, real] = [await runOn('embedded'), await runOn('kind', '--workers', '3')];
 const wrong = ids.filter((id) => {
   const [here, there] = [answerOf(simulated[id]), answerOf(real[id])];
