@@ -49,8 +49,8 @@ export class Coverage {
   /**
    * A server that is frozen dates the waiting requests when it wakes, so none of them looks slow. Its log only falls
    * silent. `routine` has the entries that come by themselves, such as renewals of Leases. A silence is taken for a
-   * stall if those went on after it, and had made no pause of half its length for twice its length before it, or
-   * since the log began.
+   * stall if those went on after it, and were steady before it: with no pause for half its length, or with only short
+   * pauses for twice its length.
    */
   standstills(routine: Coverage): Span[] {
     const { covers, pauses: breaks } = routine.#inOrder();
@@ -58,9 +58,10 @@ export class Coverage {
     return this.#inOrder().pauses.filter((pause) => {
       const [ms, index] = [lengthOf(pause), firstAfter(pause.from)];
       const own = breaks[index];
-      if (!own || !covers || ms <= 2 * STRETCH_MS || lengthOf(own) > 2 * ms || own.from - ms / 2 < covers.from)
-        return false;
-      return breaks.slice(firstAfter(own.from - 2 * ms), index).every((earlier) => lengthOf(earlier) < ms / 2);
+      if (!own || !covers || ms <= 2 * STRETCH_MS || lengthOf(own) > 2 * ms) return false;
+      if (own.from - (breaks[index - 1]?.to ?? covers.from) >= ms / 2) return true;
+      const earlier = breaks.slice(firstAfter(own.from - 2 * ms), index);
+      return own.from - 2 * ms >= covers.from && earlier.every((one) => lengthOf(one) < ms / 2);
     });
   }
 
