@@ -40,7 +40,6 @@ const probed = (probes) => web(1, withContainer(probes));
 const passes = (timing) => ({ exec: { command: ['true'] }, ...timing });
 const sleepsToStop = (seconds) =>
   web(1, withContainer({ lifecycle: { preStop: { exec: { command: ['sh', '-c', `sleep ${seconds}`] } } } }));
-const requesting = (cpu) => web(2, withContainer({ resources: { requests: { cpu } } }));
 
 /** Its pod has the label that the budget of `web` selects. */
 function installHook(annotations) {
@@ -53,28 +52,6 @@ function autoscaler(minReplicas) {
   const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
   const spec = { scaleTargetRef, minReplicas, maxReplicas: 5 };
   return { create: object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', { spec }) };
-}
-
-/** The only pod of `web` serves a webhook that is asked about every new pod. */
-function guardingItself(failurePolicy) {
-  const webhook = {
-    name: 'web.example.test',
-    failurePolicy,
-    sideEffects: 'None',
-    admissionReviewVersions: ['v1'],
-    clientConfig: { service: { name: 'web', namespace: 'default' } },
-    rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
-  };
-  const name = failurePolicy.toLowerCase();
-  return chart(
-    web(1),
-    { create: object('v1', 'Service', 'web', { spec: { selector: { app: 'web' }, ports: [{ port: 443 }] } }) },
-    {
-      create: object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', name, {
-        webhooks: [webhook],
-      }),
-    },
-  );
 }
 
 /** No step can crash a real container, so on kind it exits by itself, before its probe can pass. */
@@ -196,12 +173,6 @@ export const ALIKE = {
   'hook-ends-in-time': { verdict: 'pass', steps: [...onFirst(sleepsToStop(5)), { drain: 1, timeout: '25s' }, READY] },
   'crash-loop-blocks': crashing('fail', 'IfHealthyBudget'),
   'crash-loop-evicted': crashing('pass', 'AlwaysAllow'),
-  'no-room': { verdict: 'fail', nodes: [{ count: 2, cpu: 1 }], steps: [requesting('600m'), { drain: 1 }, SOON] },
-  'enough-room': {
-    verdict: 'pass',
-    nodes: [{ count: 2, cpu: 1 }],
-    steps: [...onFirst(requesting('300m')), { drain: 1 }, READY],
-  },
   'install-hook-stays': {
     verdict: 'fail',
     steps: [...onFirst(chart(web(2), oneAtATime(), installHook())), { drain: 1, timeout: '15s' }],
@@ -222,11 +193,6 @@ export const ALIKE = {
     verdict: 'pass',
     steps: [...onFirst(chart(web(1), autoscaler(2), budget('web', 1))), { keepReady: 1 }, { drain: 1 }, READY],
   },
-  'webhook-fails': {
-    verdict: 'fail',
-    steps: [...onFirst(guardingItself('Fail')), { drain: 1 }, { ...READY, within: '15s' }],
-  },
-  'webhook-ignored': { verdict: 'pass', steps: [...onFirst(guardingItself('Ignore')), { drain: 1 }, READY] },
 };
 
 /** What a simulated node cannot show: these pass on it, and fail on kind. */

@@ -66,6 +66,7 @@ describe('scenarios with cluster-wide objects', () => {
   it('name what they create and what they use, and nothing for a plain workload', () => {
     const { creates, uses } = clusterWideNamesOf(SHOP);
     expect(creates).to.have.members([
+      'ValidatingWebhookConfiguration/shop',
       'ClusterRoleBinding/shop',
       'ClusterRole/shop',
       'PriorityClass/shop',

@@ -166,7 +166,7 @@ describe("charts on a cluster that is the run's own", () => {
 
   it('runs a chart in any order, and evicts its pods', () => {
     passes('shop');
-    expect(evicted('shop')).to.have.members(['web', 'web', 'db']);
+    expect(evicted('shop')).to.have.members(['web', 'web', 'db', 'migrate']);
   });
 
   it('names all that it leaves out', () => {

@@ -69,7 +69,7 @@ describe('charts and pools on an existing cluster', () => {
   it('runs the namespaced part of a chart, and names the rest', () => {
     const { verdict, reason, remarks } = simulated.shop;
     expect(verdict, reason).to.equal('pass');
-    expect(evictedIn(simulated.shop)).to.have.members(['web', 'web', 'db']);
+    expect(evictedIn(simulated.shop)).to.have.members(['web', 'web', 'db', 'migrate']);
     expect(remarks.join('\n'))
       .to.match(
         /no cluster-wide object.*: ValidatingWebhookConfiguration shop, APIService .*ClusterRole shop, Priority/,

@@ -32,7 +32,7 @@ describe("steps about an operator's pods", () => {
     ['{ expect: status, pod: sts/db, status: { readyReplica: 1 } }', /Did you mean "readyReplicas"/],
     ['{ rollOut: a=b, tolerates: a }', /a template belongs to one workload/],
     ['{ patch: mian, with: { spec: {} } }', /Did you mean "main"/],
-    ['{ patch: main, spec: {} }', /"patch" has no field "spec". It takes with/],
+    ['{ patch: main, spec: {} }', /"patch" has no field "spec". It takes namespace, with/],
     ['{ patch: main, with: {} }', /a patch is a mapping/],
     ['{ patch: main, with: { metadata: { finalizers: [a] } } }', /only the labels and the annotations/],
     ['create: deployment.yaml\n  - { patch: web, with: { spec: {} } }', /only a custom resource can be patched/],

@@ -61,8 +61,8 @@ const MADE_BY_CLUSTER = /^ConfigMap\/(kube-root-ca|openshift-service-ca)\.crt$|^
 
 function needsOf({ spec }: Pod): string[] | undefined {
   const containers = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
-  const sources = containers.flatMap(({ envFrom = [] }) => envFrom);
-  const values = containers.flatMap(({ env = [] }) => env.flatMap(({ valueFrom }) => valueFrom ?? []));
+  const sources = containers.flatMap(({ envFrom }) => envFrom ?? []);
+  const values = containers.flatMap(({ env }) => env ?? []).flatMap(({ valueFrom }) => valueFrom ?? []);
   const volumes = spec?.volumes ?? [];
   const projections = volumes.flatMap(({ projected }) => projected?.sources ?? []);
   const required = (kind: string, references: ({ name?: string; optional?: boolean } | undefined)[]) =>

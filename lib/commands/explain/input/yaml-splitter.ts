@@ -8,7 +8,7 @@ const KEY = /^([A-Za-z]+):(?: |$)/;
 const OTHER_KIND = /^kind: ["']?(?!(Pod|Node|Event|\w*List)\b)\w/;
 const OF_USE = /^ *(?:- )?(containers|nodeInfo|involvedObject|regarding|protoPayload|auditID|serverVersion|continue):/m;
 /** Most of a dump's text is under these keys, and the parser is the slow part. */
-const BULKY = /^(managedFields|annotations|env|args|command|volumes|volumeMounts|images|securityContext|ports):$/;
+const BULKY = /^(managedFields|annotations|env|args|command|volumes|volumeMounts|images|securityContext):$/;
 
 interface Piece {
   lines: string[];
