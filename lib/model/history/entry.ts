@@ -6,6 +6,7 @@ import { CLAIM, DEVICE_CLASS, DEVICES_UNREAD, SLICE, TAINT_DEVICE_ACTION, TAINT_
 import { entry, flag, LABEL_SELECTOR, number, SPAN, TAINT, text, VENDOR_CLAIMS } from './fields.js';
 import { BUDGET, NODE, OBJECT, POD, VOLUME, VOLUME_FREED, WORKLOAD } from './object-entries.js';
 import type { PodSelection } from './pod-selection.js';
+import { CRASH, END_STATE, TRIAL } from './trial-entries.js';
 
 export type { CallEntry, ReplyEntry } from './call-entries.js';
 
@@ -49,6 +50,8 @@ const START = entry('start', {
   lacksReadiness: flag,
   /** Only the pods of this name are judged, as `namespace/name`. The others show how busy the controller was. */
   onlyPod: text.optional(),
+  /** It is a clean run or a trial of a file, so the rules for trials apply. */
+  trial: TRIAL.optional(),
 });
 export type StartEntry = z.infer<typeof START>;
 
@@ -308,6 +311,8 @@ export const ENTRIES = {
   settling: SETTLING,
   cutoff: CUTOFF,
   confirm: CONFIRM,
+  'end-state': END_STATE,
+  crash: CRASH,
   note: NOTE,
   end: END,
 };

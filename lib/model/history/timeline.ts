@@ -29,6 +29,7 @@ import { NodeIndex } from './node-index.js';
 import type { NodeEntry, ObjectEntry, PodEntry } from './object-entries.js';
 import { ObjectIndex } from './object-index.js';
 import { PodIndex } from './pod-index.js';
+import type { CrashEntry, EndStateEntry } from './trial-entries.js';
 import { VolumeIndex } from './volume-index.js';
 import { WorkloadIndex } from './workload-index.js';
 
@@ -76,6 +77,9 @@ export class Timeline {
   settlingAt?: number;
   cutoffAt?: number;
   end?: EndEntry;
+  /** The last read of a trial's objects. */
+  endState?: EndStateEntry;
+  crash?: CrashEntry;
   /** The time of the latest entry. */
   now = 0;
   /** How many entries it has been given. */
@@ -179,6 +183,8 @@ export class Timeline {
     else if (entry.type === 'settling') this.settlingAt = entry.at;
     else if (entry.type === 'cutoff') this.cutoffAt = entry.at;
     else if (entry.type === 'end') this.end = entry;
+    else if (entry.type === 'end-state') this.endState = { ...entry, objects: entry.objects ?? this.endState?.objects };
+    else if (entry.type === 'crash') this.crash = entry;
     else if (entry.type === 'confirm') this.#pods.confirmed(entry);
     else if (entry.type !== 'start') this.devices.saw(entry);
   }
