@@ -63,13 +63,14 @@ export function describeFault({ kind, target, firedAt, endedAt, observed }: Faul
   const texts: Record<FaultKind, string> = {
     'hold-request': `${target} held`,
     'hold-reply': `the reply to ${target} held`,
+    'lose-reply': `the reply to ${target} lost`,
     fail: `${target} made to fail`,
     'hold-watch': `${target} held back`,
     'cut-watch': `${target} cut`,
     restart: `${target} restarted, and away`,
   };
   if (firedAt === undefined) return `${kind} on ${target} was set up, but that call or change never came`;
-  if (kind === 'cut-watch') return texts[kind];
+  if (kind === 'cut-watch' || kind === 'lose-reply') return texts[kind];
   return `${texts[kind]} ${endedAt === undefined ? 'to the end' : `for ${inWords(endedAt - firedAt)}`}`;
 }
 

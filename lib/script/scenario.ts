@@ -1,5 +1,6 @@
 import type { Names } from '../cluster/cluster-wide.js';
 import { InputError } from '../support/input-error.js';
+import type { SingleFault } from '../model/faults/single-fault.js';
 import { findIssue, KNOWN_ISSUES } from '../model/known-issues.js';
 import { didYouMean } from '../support/suggest.js';
 import type { Context } from './context.js';
@@ -42,6 +43,10 @@ export interface Scenario extends ScenarioOptions {
   isAloneOnRealNodes?: boolean;
   /** It is known, before it runs, to be about pods that an operator makes. */
   hasOperatorPods?: boolean;
+  /** The program whose points are recorded, and all that it is told: an operator, or else the eviction controllers. */
+  observed?: { operator?: string };
+  /** It is armed before the first step. */
+  fault?: SingleFault;
   /** The user's file that it came from. */
   file?: string;
   /** The other files that it reads. */

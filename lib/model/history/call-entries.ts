@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { EVENT_VERBS } from '../faults/single-fault.js';
 import type { Caller } from './callers.js';
 import { type Deleter, DELETERS } from './deleters.js';
 import { entry, flag, LABEL_SELECTOR, number, TAINT, text } from './fields.js';
@@ -40,6 +41,8 @@ export const CALL = entry('call', {
   uid: text.optional(),
   /** Of the body of an operator's write. Within one run, equal bodies have equal digests. */
   digest: text.optional(),
+  /** The name by which a fault can be aimed at it, such as `evict pods/db-0`. */
+  point: text.optional(),
 });
 export type CallEntry = z.infer<typeof CALL>;
 
@@ -51,5 +54,21 @@ export const REPLY = entry('reply', {
   uid: text.optional(),
   /** The name that the API server generated. */
   name: text.optional(),
+  /** The API server sent it, and a fault kept it from the caller for good. */
+  lost: flag,
 });
 export type ReplyEntry = z.infer<typeof REPLY>;
+
+/** The relay passed an event to the program that faults are aimed at, or its answer to a list or a GET. */
+export const TOLD = entry('told', {
+  ...CALL.pick({ by: true, group: true, resource: true, namespace: true, point: true }).shape,
+  /** Empty for a list. */
+  name: text,
+  change: z.enum([...EVENT_VERBS, 'listed']),
+  /** Only an event has it. */
+  uid: text.optional(),
+  // An event about a node has these two.
+  taints: z.array(TAINT).optional(),
+  ready: text.optional(),
+});
+export type ToldEntry = z.infer<typeof TOLD>;

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { DEVICE_RESOURCES } from '../kubernetes/device.js';
 import { PRESSURE_NAMES } from '../kubernetes/pressure.js';
-import { CALL, CONTROLLER_ID, RECORDED_OPERATOR, REPLY } from './call-entries.js';
+import { CALL, CONTROLLER_ID, RECORDED_OPERATOR, REPLY, TOLD } from './call-entries.js';
 import { CLAIM, DEVICE_CLASS, DEVICES_UNREAD, SLICE, TAINT_DEVICE_ACTION, TAINT_RULE } from './device-entries.js';
 import { entry, flag, LABEL_SELECTOR, number, SPAN, TAINT, text, VENDOR_CLAIMS } from './fields.js';
 import { BUDGET, NODE, OBJECT, POD, VOLUME, VOLUME_FREED, WORKLOAD } from './object-entries.js';
@@ -113,17 +112,16 @@ const EVENT = entry('event', {
 });
 export type EventEntry = z.infer<typeof EVENT>;
 
-const FAULT_KIND = z.enum(['hold-request', 'hold-reply', 'fail', 'hold-watch', 'cut-watch', 'restart']);
+const FAULT_KIND = z.enum(['hold-request', 'hold-reply', 'lose-reply', 'fail', 'hold-watch', 'cut-watch', 'restart']);
 export type FaultKind = z.infer<typeof FAULT_KIND>;
 
 /** What a fault is aimed at. A field that is left out means all: a restart has none. */
 const FAULT_AIM = z.object({
   /** The program that it disturbs. Without this, that is the controller manager. */
   operator: text.optional(),
-  resource: z.enum(['pods', 'nodes', ...DEVICE_RESOURCES]).optional(),
+  resource: text.optional(),
   /** For rules, it is the device that they select, as `pool/device`. */
   name: text.optional(),
-  /** Of a pod. */
   namespace: text.optional(),
   method: text.optional(),
 });
@@ -135,7 +133,14 @@ const FAULT = entry('fault', {
   state: z.enum(['armed', 'fired', 'ended']),
   /** For people: `DELETE of pod web-0`. */
   target: text,
+  /** A later entry knows more: a fault with a name finds its object as it fires. */
   aim: FAULT_AIM,
+  /** As `--fault` takes it. */
+  name: text.optional(),
+  /** The id of the call that it met. */
+  call: number.optional(),
+  /** Why it was not carried out as its name says. */
+  failure: text.optional(),
 });
 export type FaultEntry = z.infer<typeof FAULT>;
 
@@ -297,6 +302,7 @@ export const ENTRIES = {
   fault: FAULT,
   call: CALL,
   reply: REPLY,
+  told: TOLD,
   restart: RESTART,
   stall: STALL,
   doubt: DOUBT,

@@ -1,4 +1,4 @@
-import type { CallEntry, FaultAim, FaultKind, NodeHealth, RestartEntry, StallEntry } from './entry.js';
+import type { CallEntry, FaultAim, FaultEntry, FaultKind, NodeHealth, RestartEntry, StallEntry } from './entry.js';
 import type { BudgetEntry, NodeEntry, NodeTraits, PodTraits, WorkloadEntry } from './object-entries.js';
 import type { Deleter } from './deleters.js';
 import { type Namespaced, shownName } from './namespace-index.js';
@@ -149,7 +149,7 @@ export interface BudgetLife extends Namespaced {
   specs: BudgetEntry[];
 }
 
-export interface FaultLife {
+export interface FaultLife extends Pick<FaultEntry, 'name' | 'call' | 'failure'> {
   kind: FaultKind;
   target: string;
   aim: FaultAim;
@@ -163,6 +163,10 @@ export interface FaultLife {
 export interface CallLife extends CallEntry {
   repliedAt?: number;
   status?: number;
+  /** Of the object that it acted on, where the reply says. */
+  repliedUid?: string;
+  /** Its caller never got the reply. */
+  replyLost?: true;
 }
 
 /** A pod's name with enough of its UID to tell it from another pod of that name. */

@@ -18,6 +18,7 @@ import type {
 } from './entry.js';
 import { InputError } from '../../support/input-error.js';
 import type { Clock } from '../../support/moments.js';
+import type { ReplyEntry, ToldEntry } from './call-entries.js';
 import { NODE_TAINT_CONTROLLER } from './callers.js';
 import { ChangeTimes } from './change-times.js';
 import { DeviceIndex } from './device-index.js';
@@ -51,6 +52,9 @@ export class Timeline {
   readonly actionEntries: ActionEntry[] = [];
   readonly keptReady: KeepReadyEntry[] = [];
   readonly faults = new Map<number, FaultLife>();
+  /** Of any program and about any kind, in the order in which they were sent. */
+  readonly calls: CallLife[] = [];
+  readonly told: ToldEntry[] = [];
   readonly stalls: StallEntry[] = [];
   readonly doubts: DoubtEntry[] = [];
   readonly unproven: UnprovenEntry[] = [];
@@ -166,8 +170,8 @@ export class Timeline {
     else if (entry.type === 'keep-ready') this.keptReady.push(entry);
     else if (entry.type === 'fault') this.#sawFault(entry);
     else if (entry.type === 'call') this.#sawCall(entry);
-    else if (entry.type === 'reply')
-      Object.assign(this.#callsById.get(entry.id) ?? {}, { repliedAt: entry.at, status: entry.status });
+    else if (entry.type === 'reply') this.#sawReply(entry);
+    else if (entry.type === 'told') this.told.push(entry);
     else if (entry.type === 'event') this.#sawEvent(entry);
     else if (entry.type === 'stall') this.#sawStall(entry);
     else if (entry.type === 'restart') this.#sawRestart(entry);
@@ -238,8 +242,9 @@ export class Timeline {
       this.cancellations.set(key, [...(this.cancellations.get(key) ?? []), at]);
   }
 
-  #sawFault({ id, fault: kind, target, aim, state, at }: FaultEntry): void {
+  #sawFault({ id, fault: kind, target, aim, state, at, name, call, failure }: FaultEntry): void {
     const fault = this.faults.get(id) ?? { kind, target, aim, armedAt: at };
+    Object.assign(fault, { aim }, name && { name, call, failure });
     if (state === 'fired') fault.firedAt ??= at;
     if (state === 'ended') fault.endedAt ??= at;
     this.faults.set(id, fault);
@@ -258,14 +263,20 @@ export class Timeline {
     this.stalls.push(stall);
   }
 
+  #sawReply({ id, at, status, uid, lost }: ReplyEntry): void {
+    const call = this.#callsById.get(id) ?? {};
+    Object.assign(call, { repliedAt: at, status }, uid && { repliedUid: uid }, lost && { replyLost: lost });
+  }
+
   #sawCall(call: CallEntry): void {
-    // The rules ask only about pods and nodes.
-    if (call.group) return;
     const [life, object] = [{ ...call }, `${call.resource}/${call.name}`];
+    this.calls.push(life);
+    if (call.id !== undefined) this.#callsById.set(call.id, life);
+    // A custom resource may be called `pods` too.
+    if (call.group) return;
     const calls = this.#callsByObject.get(object) ?? [];
     calls.push(life);
     this.#callsByObject.set(object, calls);
-    if (call.id !== undefined) this.#callsById.set(call.id, life);
     if (call.resource === 'pods' && call.method === 'DELETE' && call.by === NODE_TAINT_CONTROLLER) {
       this.sawDeleteCalls = true;
       const pod = this.podNamed(call.name, call.namespace);

@@ -7,7 +7,7 @@ import type { ScenarioRuntime } from '../runtime/runtime.js';
 /** Ends the script quietly. The judge then finds either a violation or a fault that never fired. */
 export class FaultNeverFired extends Error {}
 
-const NOUNS = {
+const NOUNS: Partial<Record<string, string>> = {
   pods: 'pod',
   nodes: 'node',
   resourceslices: 'slice',
@@ -18,7 +18,7 @@ const NOUNS = {
 
 function describeAim(kind: FaultKind, { operator, resource, name, method }: FaultAim): string {
   if (!resource) return operator ? `operator ${operator}` : 'the controller manager';
-  const subject = name === undefined ? resource : `${NOUNS[resource]} ${name}`;
+  const subject = name === undefined ? resource : `${NOUNS[resource] ?? resource} ${name}`;
   const by = operator ? ` by operator ${operator}` : '';
   return `${kind === 'hold-watch' || kind === 'cut-watch' ? 'the watch on' : `${method ?? ''} of`} ${subject}${by}`;
 }
