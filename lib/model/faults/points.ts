@@ -39,6 +39,9 @@ export function faultsAt({ point, changes }: Pick<SeenPoint, 'point' | 'changes'
   const meanwhiles = changes.flatMap((change) => (['during', 'after'] as const).map((when) => ({ change, when })));
   return (isEventPoint(point) ? EVENT_FAULTS : WRITE_FAULTS).flatMap((kind) => {
     const alone = { kind, point, ...(operator !== undefined && { of: operator }) };
-    return [alone, ...meanwhiles.map((meanwhile) => ({ ...alone, meanwhile }))];
+    // A write that was made from an old copy of the node can erase a taint.
+    const mayErase = kind === 'hold' && point.resource === 'nodes' && !point.subresource && point.verb !== 'delete';
+    const all = [...meanwhiles, ...(mayErase ? [{ change: 'taint', when: 'during' } as const] : [])];
+    return [alone, ...all.map((meanwhile) => ({ ...alone, meanwhile }))];
   });
 }

@@ -14,7 +14,7 @@ export const WRITE_FAULTS = ['refuse', 'hold', 'hold-reply', 'lose-reply', 'rest
 export const EVENT_FAULTS = ['hold-event', 'miss-event', 'restart-after'] as const;
 export type SingleFaultKind = (typeof WRITE_FAULTS | typeof EVENT_FAULTS)[number];
 
-const CHANGES = ['undo', 'replace', 'move'] as const;
+export const CHANGES = ['undo', 'replace', 'move', 'taint'] as const;
 export type Change = (typeof CHANGES)[number];
 
 /** A write of a program, or an event that it is told. It has no name that differs from run to run. */
@@ -98,6 +98,8 @@ export function parseFault(text: string): SingleFault {
   const change = typed === undefined ? undefined : wordOf(CHANGES, typed, 'a change');
   if (change && change !== 'undo' && !['pods', 'nodes'].some((one) => isResource(point.resource, one)))
     throw new InputError(`"${change}" is for a fault at a pod or a node. At ${point.resource}, use "undo".`);
+  if (change === 'taint' && !isResource(point.resource, 'nodes'))
+    throw new InputError('"taint" is for a fault at a node. At a pod, use "undo", "replace" or "move".');
   return {
     kind,
     point,
@@ -183,6 +185,7 @@ export function describeSingleFault({ kind, point, of, meanwhile }: SingleFault)
     undo: 'the trigger was undone',
     replace: 'the pod was replaced by another of its name',
     move: 'the pod was replaced by another of its name on another node',
+    taint: 'someone else added a taint to the node',
   };
   if (!meanwhile) return faults[kind];
   return `${faults[kind]}, and ${meanwhile.when === 'during' ? 'meanwhile' : 'then'} ${changes[meanwhile.change]}`;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CHANGES } from '../faults/single-fault.js';
 import { PRESSURE_NAMES } from '../kubernetes/pressure.js';
 import { CALL, CONTROLLER_ID, RECORDED_OPERATOR, REPLY, TOLD } from './call-entries.js';
 import { CLAIM, DEVICE_CLASS, DEVICES_UNREAD, SLICE, TAINT_DEVICE_ACTION, TAINT_RULE } from './device-entries.js';
@@ -143,6 +144,18 @@ const FAULT = entry('fault', {
   failure: text.optional(),
 });
 export type FaultEntry = z.infer<typeof FAULT>;
+
+/** The scenario begins to make the change that a fault's name asks for, or has made it. Its writes are actions. */
+const MEANWHILE = entry('meanwhile', {
+  /** Of the fault. */
+  id: number,
+  change: z.enum(CHANGES),
+  done: flag,
+});
+export type MeanwhileEntry = z.infer<typeof MEANWHILE>;
+
+/** From now on, this number of a step file means this node. */
+const NODE_NUMBER = entry('node-number', { node: text, number });
 
 /** A restart of the controller manager that the harness did not cause. A later entry with the same id knows more. */
 const RESTART = entry('restart', {
@@ -300,6 +313,8 @@ export const ENTRIES = {
   ack: ACK,
   event: EVENT,
   fault: FAULT,
+  meanwhile: MEANWHILE,
+  'node-number': NODE_NUMBER,
   call: CALL,
   reply: REPLY,
   told: TOLD,

@@ -1,4 +1,13 @@
-import type { CallEntry, FaultAim, FaultEntry, FaultKind, NodeHealth, RestartEntry, StallEntry } from './entry.js';
+import type {
+  CallEntry,
+  FaultAim,
+  FaultEntry,
+  FaultKind,
+  MeanwhileEntry,
+  NodeHealth,
+  RestartEntry,
+  StallEntry,
+} from './entry.js';
 import type { BudgetEntry, NodeEntry, NodeTraits, PodTraits, WorkloadEntry } from './object-entries.js';
 import type { Deleter } from './deleters.js';
 import { type Namespaced, shownName } from './namespace-index.js';
@@ -156,6 +165,8 @@ export interface FaultLife extends Pick<FaultEntry, 'name' | 'call' | 'failure'>
   armedAt: number;
   firedAt?: number;
   endedAt?: number;
+  /** The change that its name asks for. It has no `to` until it has been made. */
+  meanwhile?: { change: MeanwhileEntry['change']; from: number; to?: number };
   /** A restart that was seen, and not injected. It may have begun as early as `armedAt`. */
   observed?: RestartEntry['sign'];
 }

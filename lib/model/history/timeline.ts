@@ -9,6 +9,7 @@ import type {
   FaultEntry,
   KeepReadyEntry,
   KubeletEntry,
+  MeanwhileEntry,
   MissEntry,
   RestartEntry,
   ShortenedEntry,
@@ -55,6 +56,8 @@ export class Timeline {
   /** Of any program and about any kind, in the order in which they were sent. */
   readonly calls: CallLife[] = [];
   readonly told: ToldEntry[] = [];
+  /** The number by which a step file means each node, if it has one yet. */
+  readonly nodeNumbers = new Map<string, number>();
   readonly stalls: StallEntry[] = [];
   readonly doubts: DoubtEntry[] = [];
   readonly unproven: UnprovenEntry[] = [];
@@ -169,6 +172,8 @@ export class Timeline {
     else if (entry.type === 'volume' || entry.type === 'volume-freed') this.volumes.saw(entry);
     else if (entry.type === 'keep-ready') this.keptReady.push(entry);
     else if (entry.type === 'fault') this.#sawFault(entry);
+    else if (entry.type === 'meanwhile') this.#sawMeanwhile(entry);
+    else if (entry.type === 'node-number') this.nodeNumbers.set(entry.node, entry.number);
     else if (entry.type === 'call') this.#sawCall(entry);
     else if (entry.type === 'reply') this.#sawReply(entry);
     else if (entry.type === 'told') this.told.push(entry);
@@ -248,6 +253,11 @@ export class Timeline {
     if (state === 'fired') fault.firedAt ??= at;
     if (state === 'ended') fault.endedAt ??= at;
     this.faults.set(id, fault);
+  }
+
+  #sawMeanwhile({ id, change, done, at }: MeanwhileEntry): void {
+    const fault = this.faults.get(id);
+    if (fault) fault.meanwhile = { change, from: at, ...fault.meanwhile, ...(done && { to: at }) };
   }
 
   #sawRestart({ id, sign, from, at, awayFrom = at }: RestartEntry): void {

@@ -203,6 +203,7 @@ function recordingOf(
       replay: replayOf(scenario, settings, ofCluster.kubernetes),
       ...(scenario.isUsersCode && { isScript: true }),
       ...start,
+      ...(scenario.observed && { trial: { ...scenario.observed, ...start?.trial } }),
     },
     new HistoryFile(resolve(folder, history)),
   );

@@ -82,6 +82,7 @@ export class Placing {
   add(node: TestNode): void {
     this.#nodes.set(node.life, node);
     this.#numbering = this.#numbering.withAdded(node.life);
+    this.#number(this.#nodes.size, node.life);
   }
 
   /** Binds the numbers that this choice needs. */
@@ -171,7 +172,7 @@ export class Placing {
   #bind(numbers: readonly number[], draft: Numbering): void {
     for (const number of numbers.filter((one) => !this.#numbering.has(one))) {
       const [node] = draft.nodesOf([number]);
-      this.#numbering = this.#numbering.with(number, node);
+      if (node) this.#number(number, node);
       if (
         node &&
         node !== [...this.#nodes.keys()][number - 1] &&
@@ -184,6 +185,12 @@ export class Placing {
           isAside: true,
         });
     }
+  }
+
+  #number(number: number, node: NodeLife): void {
+    const { recording, timeline } = this.runtime;
+    this.#numbering = this.#numbering.with(number, node);
+    if (timeline.start.trial) recording.record({ type: 'node-number', node: node.name, number });
   }
 
   /** A step that disturbs looks where the pods are now. Any other means the node that the last such step took. */
@@ -203,7 +210,7 @@ export class Placing {
     const spare = [...new Set([...wanted, ...this.#numbering.numbers])].findLast(
       (number) => !this.#numbering.has(number) && this.#numbering.freeFor(number).includes(node),
     );
-    if (spare) this.#numbering = this.#numbering.with(spare, node);
+    if (spare) this.#number(spare, node);
     return node;
   }
 
