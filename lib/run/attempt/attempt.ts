@@ -35,7 +35,7 @@ export interface Job {
   /** Where its history goes, from the run's folder. */
   history: string;
   /** In place of what the history would begin with. */
-  start?: Partial<Pick<StartEntry, 'mode' | 'suite' | 'repetition' | 'replay' | 'timeoutMs'>>;
+  start?: Partial<Pick<StartEntry, 'mode' | 'suite' | 'repetition' | 'replay' | 'timeoutMs' | 'trial'>>;
   /** False to save no objects or lines of the controller's log if it does not pass. */
   evidence?: boolean;
   /** Its faults on an operator's calls do not make it run alone. Those beside it are told if the operator is stuck. */
