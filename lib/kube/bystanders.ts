@@ -1,5 +1,5 @@
 import type { V1DaemonSet, V1PodSpec } from '@kubernetes/client-node';
-import { isFor, isStartedBy, type OperatorTimer } from '../model/history/operators.js';
+import { isStartedBy, type OperatorTimer, runsFor } from '../model/history/operators.js';
 import { selectsNode } from '../model/kubernetes/placement.js';
 import type { Labels } from '../model/kubernetes/selector.js';
 import type { Taint } from '../model/kubernetes/taint.js';
@@ -26,8 +26,11 @@ export async function bystandersOn(
   const started = timers.filter((timer) => taints.some((taint) => isStartedBy(timer, taint)));
   if (started.length === 0 && !taints.some(({ effect }) => effect === 'NoExecute')) return [];
   const isEvicted = ({ metadata, spec }: Pod) =>
-    started.some((timer) => isFor(timer, metadata.labels)) ||
-    taints.some((taint) => secondsUnder(spec?.tolerations ?? [], taint) !== Infinity);
+    taints.some(
+      (taint) =>
+        secondsUnder(spec?.tolerations ?? [], taint) !== Infinity ||
+        started.some((timer) => runsFor(timer, taint, { labels: metadata.labels, tolerations: spec?.tolerations })),
+    );
   const { items } = await api.list<Pod>(PODS, { fieldSelector: `spec.nodeName=${node}` }, { signal });
   return items
     .filter(({ metadata }) => !metadata.deletionTimestamp && !isScenarioNamespace(metadata.namespace))

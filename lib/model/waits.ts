@@ -25,18 +25,20 @@ function lagBudgetOf(evictor: Evictor, pod: PodLife, timeline: Timeline, stalls:
   return LagBudget.of(evictor, pod, timeline, stalls, backlog.msOf.get(evictor)?.get(pod));
 }
 
+interface NextEviction {
+  evictor: Evictor;
+  at: number;
+  precisionMs: number;
+}
+
 /** Of a pod's deadlines that `counts` picks, the one that falls due first. With none, it is `Infinity`. */
-function firstDeadline(
-  pod: PodLife,
-  timeline: Timeline,
-  counts: (deadline: Deadline) => boolean,
-): { evictor: Evictor; at: number } {
-  let first: { evictor: Evictor; at: number } = { evictor: nodeTaints, at: Infinity };
+function firstDeadline(pod: PodLife, timeline: Timeline, counts: (deadline: Deadline) => boolean): NextEviction {
+  let first: NextEviction = { evictor: nodeTaints, at: Infinity, precisionMs: 0 };
   for (const evictor of evictorsIn(timeline)) {
     const deadlines = deadlinesOf(evictor, pod, timeline, LagBudget.of(evictor, pod, timeline, Delays.NONE));
-    for (const { windows } of deadlines.filter(counts)) {
+    for (const { windows, precisionMs } of deadlines.filter(counts)) {
       const at = windows[0]?.due.to ?? Infinity;
-      if (at < first.at) first = { evictor, at };
+      if (at < first.at) first = { evictor, at, precisionMs };
     }
   }
   return first;
@@ -59,10 +61,9 @@ export function nextDueAfter(time: number, timeline: Timeline): number {
     .reduce((first, at) => (at > time ? Math.min(first, at) : first), Infinity);
 }
 
-/** The evictor that is first due to evict a pod, or was when it went. */
-export function nextEvictorOf(pod: PodLife, timeline: Timeline): Evictor {
-  return firstDeadline(pod, timeline, ({ withdrawn }) => !withdrawn || withdrawn.to > (pod.deletedAt ?? Infinity))
-    .evictor;
+/** The eviction of a pod that is due first, or was when it went. */
+export function nextEvictionOf(pod: PodLife, timeline: Timeline): NextEviction {
+  return firstDeadline(pod, timeline, ({ withdrawn }) => !withdrawn || withdrawn.to > (pod.deletedAt ?? Infinity));
 }
 
 /** By when a pod must have been evicted, with measured stalls allowed for, or `Infinity`. */
@@ -86,7 +87,7 @@ export function evictionWindows(
   start: Span,
   due: Span,
 ): { strict: Span; lenient: Span } {
-  const evictor = nextEvictorOf(pod, timeline);
+  const { evictor } = nextEvictionOf(pod, timeline);
   const windowUnder = (stalls: Delays) => lagBudgetOf(evictor, pod, timeline, stalls).windowOf(start, due);
   return { strict: windowUnder(Delays.NONE), lenient: windowUnder(Delays.ofStalls(timeline)) };
 }

@@ -6,7 +6,15 @@ import {
 } from '../model/kubernetes/default-tolerations.js';
 import { ORPHANS_GO_MS } from '../model/kubernetes/pod-collector.js';
 import type { Labels } from '../model/kubernetes/selector.js';
-import { sameTaint, selects, type Taint, type TaintSelector } from '../model/kubernetes/taint.js';
+import {
+  EFFECTS,
+  NOT_READY,
+  sameTaint,
+  selects,
+  type Taint,
+  type TaintSelector,
+  UNREACHABLE,
+} from '../model/kubernetes/taint.js';
 import { type Toleration, withEdits } from '../model/kubernetes/toleration.js';
 import { type Due, firstDue } from '../model/rules/deadlines/due.js';
 import type { Evictor } from '../model/rules/deadlines/evictor.js';
@@ -80,7 +88,7 @@ export class Forecast {
     private readonly defaults?: DefaultSeconds,
   ) {
     this.#evictors = evictorsOf({ operators });
-    this.#operatorsTaints = operators.flatMap(({ evicts }) => evicts.map(({ taint }) => taint));
+    this.#operatorsTaints = operators.flatMap(({ evicts }) => evicts.flatMap(({ taint }) => taint ?? []));
   }
 
   /** The pods and workloads that have not been evicted or deleted. */
@@ -217,9 +225,11 @@ export class Forecast {
 
 /** The taints that can give a pod its first deadline. All keys that nothing names are tolerated alike, so the oldest counts. */
 function deciding(standing: AppliedTaint[], naming: { key?: string }[]): AppliedTaint[] {
-  const keys = naming.flatMap(({ key }) => key ?? []);
-  const oldest = standing.find(({ taint }) => taint.effect === 'NoExecute' && !keys.includes(taint.key));
-  return standing.filter((one) => one === oldest || keys.includes(one.taint.key));
+  const keys = [NOT_READY, UNREACHABLE, ...naming.flatMap(({ key }) => key ?? [])];
+  const oldest = EFFECTS.map((effect) =>
+    standing.find(({ taint }) => taint.effect === effect && !keys.includes(taint.key)),
+  );
+  return standing.filter((one) => oldest.includes(one) || keys.includes(one.taint.key));
 }
 
 function takeOff(object: ForecastObject, node: number): void {

@@ -87,6 +87,18 @@ describe('the steps generated for an operator', () => {
     for (const { tolerates } of steps.filter(({ run }) => run)) expect(tolerates).to.equal('fence:NoExecute');
   });
 
+  it('begin with one pod and one taint for each timer', () => {
+    const evicts = `${SEVERAL}\n      - { taint: '*:NoSchedule', unless: tolerated, after: 0, pollsEvery: 1s }`;
+    const { simplest } = operatorTarget('mine', settingsWith(evicts)).description;
+    expect(simplest.map(outline)).to.eql(Array(4).fill('run,taint'));
+    expect(simplest.map(([, { taint }]) => taint)).to.eql([
+      'fence=soft:NoExecute',
+      'fence=hard:NoExecute',
+      'disk:PreferNoSchedule',
+      'example.com/maintenance:NoSchedule',
+    ]);
+  });
+
   it('keep to what the cluster and the operator offer', () => {
     const target = operatorTarget('mine', settingsWith(ONE));
     const bare = JSON.stringify(listsOf(target, 1, 150, { workers: ['one'] }));
@@ -129,6 +141,7 @@ describe('the operator to hunt in', () => {
       ['deployed', settingsWith(ONE), /deployed has no "run"/],
       ['mine', settingsWith(ONE, { timeScale: '2' }), /--time-scale does not go with --operator/],
       ['mine', settingsWith(`[${UNREACHABLE}]`), /no timer that a hunt can start.*failNode/],
+      ['mine', settingsWith('[{ node: failed, after: 5s }]'), /timer on a failed node.*failNode/],
       ['mine', settingsWith("[{ taint: 'a:NoSchedule', after: 5s, selector: 'a=b,a=c' }]"), /no labels can satisfy/],
     ];
     for (const [name, settings, message] of calls) expect(() => operatorTarget(name, settings)).to.throw(message);

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { AFTER_MS, FAILED, operatorHistory } from './operator-history.js';
+import { AFTER_MS, FAILED, operatorHistory, STORE, timer } from './operator-history.js';
 
 // An operator, a relay and two nodes, on a clock of their own. They share no code with the judge.
 
@@ -38,6 +38,14 @@ export const styles = fc.record({
   backOff: fc.constantFrom(1, 2),
 });
 
+/** The same, for those that poll, or store their times in whole seconds. */
+export const inexactStyles = fc
+  .tuple(
+    styles,
+    fc.record({ pollMs: fc.option(upTo(200, 6000), { nil: undefined, freq: 4 }), wholeSeconds: fc.boolean() }),
+  )
+  .map(([style, timing]) => ({ ...style, ...timing }));
+
 class Clock {
   now = 0;
   #agenda = [];
@@ -64,6 +72,7 @@ class Operator {
   #timers = new Map();
   #busy = false;
   #queue = [];
+  #polledAt;
 
   constructor(clock, send, saved, style) {
     Object.assign(this, { clock, send, saved, style });
@@ -77,6 +86,13 @@ class Operator {
 
   #work(job) {
     if (job) this.#queue.push(job);
+    const { now } = this.clock;
+    const { pollMs } = this.style;
+    if (!pollMs || now === this.#polledAt) this.#drain();
+    else this.clock.at(Math.ceil(now / pollMs) * pollMs, () => ((this.#polledAt = this.clock.now), this.#drain()));
+  }
+
+  #drain() {
     while (this.alive && !this.#busy && this.#queue.length > 0) this.#queue.shift()();
   }
 
@@ -85,7 +101,7 @@ class Operator {
   }
 
   #reconcile() {
-    const { bug, savesTimers } = this.style;
+    const { bug, savesTimers, wholeSeconds } = this.style;
     const pods = Object.values(this.#pods).filter(Boolean);
     const wanted = pods.filter((pod) => pod.app === 'store' && this.#failed[pod.node]);
     for (const [key, { pod }] of this.#timers) {
@@ -99,7 +115,8 @@ class Operator {
         this.saved.delete(uid);
     for (const pod of wanted.filter((one) => !this.#timers.has(this.#keyOf(one)))) {
       const remembers = savesTimers || bug === 'old start kept';
-      if (!remembers || !this.saved.has(pod.uid)) this.saved.set(pod.uid, this.clock.now);
+      if (!remembers || !this.saved.has(pod.uid))
+        this.saved.set(pod.uid, this.clock.now - (wholeSeconds ? this.clock.now % 1000 : 0));
       const timer = { pod, retryMs: this.style.firstRetryMs };
       this.#timers.set(this.#keyOf(pod), timer);
       this.#fireAt(this.saved.get(pod.uid) + AFTER_MS, timer);
@@ -120,14 +137,15 @@ class Operator {
       else if (bug === 'timer by name') this.#timers.delete(pod.name);
       timer.retryMs *= backOff;
       this.#busy = false;
-      this.#work();
+      this.#drain();
     });
   }
 }
 
 /** Plays the steps against an operator of this style and a correct taint controller, and gives the history. */
-export function simulate(steps, style) {
-  const [clock, record, saved] = [new Clock(), operatorHistory(), new Map()];
+export function simulate(steps, style, { pollMs, wholeSeconds } = style) {
+  const operators = [{ ...STORE, evicts: [{ ...timer(), pollMs, wholeSeconds }] }];
+  const [clock, record, saved] = [new Clock(), operatorHistory({ operators }), new Map()];
   const [taints, pods, faults] = [{ n1: {}, n2: {} }, {}, []];
   const heardAt = {};
   let [awayUntil, operator] = [0, undefined];

@@ -3,11 +3,10 @@ import fc from 'fast-check';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { judge } from '#lib/model/judge.js';
 import { settledAt } from '#lib/model/settling.js';
-import { simulate, stepLists, styles } from './model-operator.js';
+import { inexactStyles, simulate, stepLists, styles } from './model-operator.js';
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 1000);
 const SEED = Number(process.env.PROPERTY_SEED ?? 1);
-const cases = fc.tuple(stepLists, styles);
 
 /** The violations that each bug can show as. */
 const BUGS = {
@@ -19,7 +18,9 @@ const BUGS = {
   'lost on restart': ['never', 'late', 'spurious'],
 };
 
-describe('the deadline rule, against model operators', () => {
+function testAgainst(someStyles) {
+  const cases = fc.tuple(stepLists, someStyles);
+
   it('raises no alarm for a correct one, however it is written', () => {
     let [passes, evictions] = [0, 0];
     fc.assert(
@@ -55,4 +56,20 @@ describe('the deadline rule, against model operators', () => {
       }
     });
   }
+}
+
+describe('the deadline rule, against model operators', () => testAgainst(styles));
+
+describe('the deadline rule, against model operators that poll or round their times', () => {
+  testAgainst(inexactStyles);
+
+  it('fails a correct one whose "evicts" does not say so', () => {
+    const kindsWith = (timing) =>
+      fc
+        .sample(fc.tuple(stepLists, styles), { seed: SEED, numRuns: 100 })
+        .flatMap(([steps, style]) => judge(simulate(steps, { ...style, ...timing }, {})).violations)
+        .map(({ kind }) => kind);
+    expect(kindsWith({ pollMs: 4000 })).to.include('late');
+    expect(kindsWith({ wholeSeconds: true })).to.include('early');
+  });
 });

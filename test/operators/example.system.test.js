@@ -41,4 +41,14 @@ describe('the example operator', () => {
     expect(verbsOf(finding.steps)).to.match(/^run,taint,(wait,)?untaint$/);
     expect(hunted.stdout).to.include('shrunk to');
   });
+
+  it('is not hunted in if its simplest history fails, and has no findings then', async () => {
+    const cwd = operatorWith({ 'failover.mjs': [['AFTER_MS = 3000', 'AFTER_MS = 100']] });
+    const hunted = await evictest(['hunt', '--operator', 'store'], { cwd });
+    expect(hunted.exitCode, hunted.all).to.equal(2);
+    expect(hunted.stderr).to.match(/description of operator store is wrong.*before its deadline/);
+    expect(hunted.stdout).to.include('Deleted pod');
+    expect([hunted.run.results, hunted.run.findings ?? []]).to.eql([[], []]);
+    expect(readdirSync(hunted.out)).to.not.include('findings');
+  });
 });

@@ -1,11 +1,12 @@
 import { hasStatus } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
-import { bystandersOn } from '../../kube/bystanders.js';
-import { SIMULATED_LABEL } from '../../kube/marks.js';
+import { ANY_TAINT, bystandersOn } from '../../kube/bystanders.js';
+import { FENCE, SIMULATED_LABEL } from '../../kube/marks.js';
 import { type Node, NODES, stateOfNode } from '../../kube/objects.js';
 import { isCordonedByOwner, undoRecordOf } from '../../kube/undo/undo-record.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
+import { ANY_KEY, type OperatorTimer } from '../../model/history/operators.js';
 import { isNodeConditionKey, CORDON, formatTaint, type Taint } from '../../model/kubernetes/taint.js';
 
 export interface Consent {
@@ -26,7 +27,15 @@ export interface Candidate {
 const CONTROL_PLANE = /^node-role\.kubernetes\.io\/(control-plane|master|controlplane|etcd)$/;
 
 /** The nodes that the user named, each with the reason, if any, to leave it alone. */
-export async function chooseNodes(api: Api, consent: Consent, taints: readonly Taint[]): Promise<Candidate[]> {
+export async function chooseNodes(
+  api: Api,
+  consent: Consent,
+  taints: readonly Taint[],
+  timers: readonly OperatorTimer[] = [],
+): Promise<Candidate[]> {
+  // An operator that evicts for a taint with any key does so for the fence too.
+  const withFence = [...taints, { ...ANY_TAINT, effect: FENCE.effect }];
+  const onAnyKey = timers.filter(({ taint }) => taint?.key === ANY_KEY);
   const { items: all } = await api.list<Node>(NODES);
   const names = all.map(({ metadata }) => metadata.name);
   const missing = consent.nodes.find((name) => !names.includes(name));
@@ -38,7 +47,7 @@ export async function chooseNodes(api: Api, consent: Consent, taints: readonly T
     chosen.map(async (node) => {
       const { name } = node.metadata;
       const objection = objectionTo(node, consent.nodes.includes(name));
-      const bystanders = objection ? [] : await bystandersOn(api, name, taints);
+      const bystanders = objection ? [] : await bystandersOn(api, name, withFence, undefined, onAnyKey);
       const crowded = bystanders.length > 0 && !consent.evictBystanders;
       return {
         name,

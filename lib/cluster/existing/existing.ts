@@ -4,6 +4,7 @@ import { restoreNode } from '../../kube/undo/node-reservation.js';
 import { describeLeftovers } from '../../kube/undo/leftovers.js';
 import { InputError } from '../../support/input-error.js';
 import { commandLine } from '../../support/command-line.js';
+import type { OperatorTimer } from '../../model/history/operators.js';
 import type { Taint } from '../../model/kubernetes/taint.js';
 import { atLeast } from '../../model/kubernetes/version.js';
 import type { Cluster, Startup } from '../cluster.js';
@@ -17,6 +18,8 @@ export interface ExistingSettings extends KubeconfigChoice, Consent {
   /** What the run may apply, and the most nodes that one of its scenarios needs. */
   taints: readonly Taint[];
   nodesNeeded: number;
+  /** Those of the operators that are in the cluster. */
+  timers?: readonly OperatorTimer[];
   workloads: boolean;
   drains?: boolean;
 }
@@ -42,7 +45,9 @@ export async function openExisting(settings: ExistingSettings, startup: Startup)
     );
     if (settings.simulatedNodes) rules.push(...ROLES['evictest-simulated-nodes']);
     await checkPermissions(api, rules);
-    const candidates = settings.simulatedNodes ? undefined : await chooseNodes(api, settings, settings.taints);
+    const candidates = settings.simulatedNodes
+      ? undefined
+      : await chooseNodes(api, settings, settings.taints, settings.timers);
     const workers = candidates && usable(candidates, settings, startup.say);
     await noticeLeftovers(api, settings, candidates ?? [], startup);
     return {

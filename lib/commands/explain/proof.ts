@@ -2,7 +2,8 @@ import { labelOf } from '../../model/history/lives.js';
 import { overlap, within } from '../../model/history/span.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import { OUT_OF_SERVICE } from '../../model/kubernetes/pod-collector.js';
-import { formatTaint, isNodeConditionKey, sameTaint, selects } from '../../model/kubernetes/taint.js';
+import { isStartedBy } from '../../model/history/operators.js';
+import { formatTaint, isNodeConditionKey, sameTaint } from '../../model/kubernetes/taint.js';
 import { DRAIN_PODS_PER_SECOND } from '../../model/rules/deadlines/backlog.js';
 import { partsOf } from '../../model/rules/deadlines/combined.js';
 import { type Deadline, lastDue, mustGoBy, permitted } from '../../model/rules/deadlines/deadlines.js';
@@ -115,7 +116,7 @@ function otherEvictor({ outcome, pod, name, operators }: PodCase): string | unde
     ({ arrived, removed }) => arrived.from < deletedAt && (removed?.to ?? Infinity) > bound.from,
   );
   const operator = operators.find(({ evicts }) =>
-    evicts.some((timer) => met.some(({ taint }) => selects(timer.taint, taint))),
+    evicts.some((timer) => met.some(({ taint }) => isStartedBy(timer, taint))),
   );
   if (operator)
     return `${name} was under a taint of operator ${operator.name}, and explain does not judge operators. To do that, use evictest watch`;

@@ -83,6 +83,10 @@ async function huntOn(testCluster: TestCluster, plan: HuntPlan, session: Session
   const [name, faults] = [plan.target.name, hunt.source.offer.faults ? '' : ', without faults'];
   say(`Hunting ${name ? `in ${name} ` : ''}with seed ${plan.seed} on Kubernetes ${api.version} (${kind})${faults}`);
 
+  await hunt.checkDescription().catch((error: unknown) => {
+    spool.close();
+    throw error;
+  });
   const began = now();
   const seconds = () => Math.round((now() - began) / 1000);
   const pace = () =>

@@ -59,6 +59,38 @@ export class Hunt {
     this.#pathInReport = recordInputs(session, inputsOf([], settings), settings);
   }
 
+  /** Throws if one of the simplest histories fails twice: every finding would only repeat that. */
+  async checkDescription(): Promise<void> {
+    const { target, seed, only } = this.plan;
+    if (!target.description || only !== undefined) return;
+    const { simplest, advice } = target.description;
+    const failureOf = async (steps: Step[], number: string) => {
+      const id = `hunt-${seed}-simplest-${this.testCluster.runEnv.settings.shard?.index ?? 1}-${number}`;
+      const trial = { id, steps, replay: this.#huntAgain(), history: `histories/${id}.jsonl` };
+      const result = await this.#runOnce(trial, await this.#trials.turn(steps));
+      if (result?.verdict === 'fail') return result;
+      if (result) this.#discard(result);
+      return undefined;
+    };
+    const tried = await Promise.all(
+      simplest.map(async (steps, index) => {
+        const first = await failureOf(steps, `${index + 1}`);
+        return { steps, first, second: first && (await failureOf(steps, `${index + 1}-again`)) };
+      }),
+    );
+    const wrong = tried.find(({ second }) => second)?.second;
+    if (!wrong) {
+      for (const { steps, first } of tried) if (first) this.#record(first, steps);
+      return;
+    }
+    for (const { first, second } of tried)
+      for (const one of [first, second]) if (one && one !== wrong) this.#discard(one);
+    this.session.progress.print(`\n${this.session.explain(this.asSeenHere(wrong))}\n`);
+    throw new InputError(
+      `The description of ${target.name ?? ''} is wrong, so the hunt has not begun. Its simplest history, with one pod and one taint, failed twice: ${wrong.violations[0]?.message ?? ''}.\n${advice}`,
+    );
+  }
+
   async search(): Promise<void> {
     const { plan, testCluster } = this;
     const [endsAt, underWay] = [now() + plan.searchMs, new Set<Promise<void>>()];

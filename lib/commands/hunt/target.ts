@@ -27,6 +27,8 @@ export interface HuntTarget {
   timing: Timing;
   /** No generated history comes near this at a time scale of 1. */
   longestMs: number;
+  /** If the user has described the program: the histories that must pass if that is right, and what to do if not. */
+  description?: { simplest: Step[][]; advice: string };
   on(testCluster: TestCluster): StepSource;
 }
 

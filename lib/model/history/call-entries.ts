@@ -13,7 +13,15 @@ export const RECORDED_OPERATOR = z.toZod<RecordedOperator>()(
   z.object({
     name: text,
     evicts: z.array(
-      z.object({ taint: TAINT, afterMs: number.nonnegative(), selector: LABEL_SELECTOR.optional(), perNode: flag }),
+      z.object({
+        taint: TAINT.optional(),
+        afterMs: number.nonnegative(),
+        selector: LABEL_SELECTOR.optional(),
+        unlessTolerated: flag,
+        perNode: flag,
+        pollMs: number.nonnegative().optional(),
+        wholeSeconds: flag,
+      }),
     ),
     callsRecorded: flag,
   }),

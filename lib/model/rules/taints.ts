@@ -1,7 +1,7 @@
 import { inSeconds } from '../../support/duration.js';
 import { operatorOf } from '../history/callers.js';
 import { Delays } from '../history/delays.js';
-import { isAimedAt, type PodLife } from '../history/lives.js';
+import { isAimedAt, type PodLife, tolerationsOf } from '../history/lives.js';
 import { isStartedBy, type RecordedOperator } from '../history/operators.js';
 import type { Span } from '../history/span.js';
 import type { Timeline } from '../history/timeline.js';
@@ -54,8 +54,10 @@ export function lostTaintsOf(timeline: Timeline): LostTaint[] {
 
 /** An operator may remove a taint of its `evicts` once the pods that it had to evict for it have gone. */
 function isDoneWith(operator: RecordedOperator, taint: Taint, pods: readonly PodLife[], at: number): boolean {
-  const isLeft = ({ bound, deletedAt = Infinity, traits }: PodLife) =>
-    (bound?.to ?? 0) < at && deletedAt > at + SEEN_APART_MS && msUnder(operator, taint, traits.labels) !== Infinity;
+  const isLeft = (pod: PodLife) =>
+    (pod.bound?.to ?? 0) < at &&
+    (pod.deletedAt ?? Infinity) > at + SEEN_APART_MS &&
+    msUnder(operator, taint, { labels: pod.traits.labels, tolerations: tolerationsOf(pod) }) !== Infinity;
   return operator.evicts.some((timer) => isStartedBy(timer, taint)) && !pods.some(isLeft);
 }
 

@@ -99,6 +99,7 @@ async function startOrConnect(
       ...settings,
       kubeconfig: settings.kubeconfig ?? '',
       taints: runnable.flatMap(({ needs }) => needs.taints?.map((taint) => parseTaint(taint)) ?? ANY_TAINT),
+      timers: settings.operators.flatMap(({ evicts }) => evicts),
       nodesNeeded: Math.max(1, ...runnable.map(({ needs }) => needs.nodes ?? 1)),
       workloads: runnable.some(({ needs }) => needs.workloads),
       drains: runnable.some(({ needs }) => needs.drains),

@@ -1,6 +1,6 @@
 import { inSeconds, inWords, parseDuration } from '../../support/duration.js';
 import { tolerationsOf } from '../../model/history/lives.js';
-import { evictionWindows, nextEvictorOf } from '../../model/waits.js';
+import { evictionWindows, nextEvictionOf } from '../../model/waits.js';
 import { later, shift, within } from '../../model/history/span.js';
 import { formatTaint, parseTaint, sameTaint } from '../../model/kubernetes/taint.js';
 import { blockingTaints } from '../../model/kubernetes/toleration.js';
@@ -44,10 +44,11 @@ export async function evictedAfter(pod: TestPod, duration: string, since?: Momen
       'evictedAfter counts from a moment, such as what `await node.taint(…)` returns. Is an await missing?',
     );
   expectToLeave(subjectOf(pod));
-  const evictor = nextEvictorOf(life, runtime.timeline);
+  const { evictor, precisionMs } = nextEvictionOf(life, runtime.timeline);
   const afterMs = evictor.hasOwnTimers ? parseDuration(duration) : runtime.ms(duration);
-  // The moment of a write is exact, and the evictor may round it down.
-  const due = shift({ from: start.from - (since ? evictor.precisionMs : 0), to: start.to }, afterMs);
+  // The evictor may round the start down. The time that a device's taint counts from is rounded already.
+  const roundingMs = since || evictor.hasOwnTimers ? precisionMs : 0;
+  const due = shift({ from: start.from - roundingMs, to: start.to }, afterMs);
   await runtime.until(
     () => pod.deleted,
     () => evictionWindows(life, runtime.timeline, start, due).lenient.to,

@@ -1,4 +1,4 @@
-import { isFor, type OperatorTimer, type RecordedOperator } from '../../../model/history/operators.js';
+import { isFor, isStartedBy, type OperatorTimer } from '../../../model/history/operators.js';
 import type { Labels } from '../../../model/kubernetes/selector.js';
 import type { Taint } from '../../../model/kubernetes/taint.js';
 import type { ForecastObject } from '../../../steps/forecast.js';
@@ -12,15 +12,22 @@ import { labelsBeside, labelsIn } from './labels.js';
 /** A change to the node that must leave every timer as it is. */
 export const UNRELATED: Taint = { key: 'example.com/unrelated', effect: 'PreferNoSchedule' };
 
+/** A timer with a taint that a step can apply to start it. */
+export type HuntedTimer = OperatorTimer & { taint: Taint };
+export interface HuntedOperator {
+  name: string;
+  evicts: HuntedTimer[];
+}
+
 /** Steps for an operator: its own taints, pods with the labels that it selects, and waits that suit its times. */
 export class OperatorDraft extends StepDraft {
   /** The one that this history is mostly about. It selects the first pod. */
-  readonly timer: OperatorTimer;
+  readonly timer: HuntedTimer;
 
   constructor(
     random: Random,
     nodes: number,
-    readonly operator: RecordedOperator,
+    readonly operator: HuntedOperator,
     private readonly timing: Timing,
   ) {
     super(random, nodes, timing);
@@ -62,7 +69,7 @@ export class OperatorDraft extends StepDraft {
   }
 
   /** The timers of this operator that select the pod. */
-  timersOf(pod: ForecastObject): OperatorTimer[] {
+  timersOf(pod: ForecastObject): HuntedTimer[] {
     return this.operator.evicts.filter((timer) => isFor(timer, pod.labels ?? {}));
   }
 
@@ -70,7 +77,8 @@ export class OperatorDraft extends StepDraft {
     const { name, evicts } = this.operator;
     const others = this.timing.operators?.flatMap((other) => (other.name === name ? [] : other.evicts)) ?? [];
     const mayComeFirst = (other: OperatorTimer) =>
-      isFor(other, pod.labels ?? {}) && evicts.some(({ taint }) => taint.key === other.taint.key);
+      isFor(other, pod.labels ?? {}) &&
+      evicts.some(({ taint }) => taint.key === other.taint?.key || isStartedBy(other, taint));
     return others.some(mayComeFirst) ? [] : this.timersOf(pod).map(({ taint }) => taint);
   }
 

@@ -1,12 +1,11 @@
-import type { RecordedOperator } from '../../../model/history/operators.js';
 import type { Timing } from '../../../steps/plan.js';
 import type { Step } from '../../../steps/schema.js';
 import type { HistoryId, Moves } from '../generate.js';
 import * as common from '../moves.js';
 import { maybe, NODES } from '../moves.js';
-import type { Random } from '../random.js';
+import { Random } from '../random.js';
 import type { Offer } from '../target.js';
-import { OperatorDraft } from './draft.js';
+import { type HuntedOperator, OperatorDraft } from './draft.js';
 import * as races from './races.js';
 
 interface OperatorOffer extends Offer {
@@ -33,12 +32,22 @@ function isFirstOfThree(number: number): boolean {
   return Math.floor(number / ROUND) % 3 === 0;
 }
 
+/** For each timer, a pod that it selects and then its taint. */
+export function simplestHistories({ name, evicts }: HuntedOperator, timing: Timing): Step[][] {
+  return evicts.map((timer) => {
+    const draft = new OperatorDraft(new Random(1, 1), 1, { name, evicts: [timer] }, timing);
+    common.run(draft);
+    races.startTimer(draft);
+    return draft.finish();
+  });
+}
+
 /** One race, and then a few moves that may disturb it. */
 export function operatorMoves(
   random: Random,
   history: HistoryId,
   offer: OperatorOffer,
-  operator: RecordedOperator,
+  operator: HuntedOperator,
   timing: Timing,
 ): Moves<OperatorDraft> {
   const draft = new OperatorDraft(random, Math.min(offer.nodes, random.pick([1, 2, 2])), operator, timing);

@@ -1,6 +1,6 @@
 import type { PodLife, TaintInterval } from '../../history/lives.js';
 import type { LagBudget } from './lag-budget.js';
-import { later, type Span, within } from '../../history/span.js';
+import { later, shift, type Span, within } from '../../history/span.js';
 import type { Timeline } from '../../history/timeline.js';
 import { isSetByNodeController } from '../../kubernetes/taint.js';
 import { dueAfter, startOf } from './due.js';
@@ -31,6 +31,8 @@ export interface Deadline {
   /** 0 for at once; `Infinity` for never, with no windows. */
   seconds: number;
   tolerated: boolean;
+  /** By how much its start may be rounded down. */
+  precisionMs: number;
   /** When it began to stand. */
   since: Span;
   withdrawn?: Span;
@@ -68,13 +70,19 @@ export function deadlinesOf(evictor: Evictor, pod: PodLife, timeline: Timeline, 
       const [{ since }, editedAway] = [terms, versions[index + 1]?.since];
       if (editedAway && holdsUntil(editedAway) < met.from) continue;
       if (previous && interval.removed && holdsUntil(interval.removed) < since.from) break;
-      const { seconds, tolerated, fromTaint } = evictor.stayUnder(terms, interval.taint);
+      const {
+        seconds,
+        tolerated,
+        fromTaint,
+        precisionMs = evictor.precisionMs,
+      } = evictor.stayUnder(terms, interval.taint);
       if (previous?.seconds === seconds && previous.tolerated === tolerated) continue;
 
       const deadline: Deadline = {
         interval,
         seconds,
         tolerated,
+        precisionMs,
         since: later(met, since),
         withdrawn: interval.removed,
         starts: previous
@@ -143,8 +151,8 @@ function decisive(running: AllowedWindow[], { seenGoingAt }: PodContext): Allowe
 }
 
 function addWindows(deadline: Deadline, predecessors: Deadline[], context: PodContext): void {
-  const { interval, since, seconds, starts, windows } = deadline;
-  const { evictor, lagBudget } = context;
+  const { interval, since, seconds, precisionMs, starts, windows } = deadline;
+  const { lagBudget } = context;
   const notBefore = ({ at, timer }: Start): AllowedWindow => {
     const due = dueAfter(at, seconds, since);
     // A timer that is set for a fixed time loses nothing by being set late.
@@ -157,7 +165,7 @@ function addWindows(deadline: Deadline, predecessors: Deadline[], context: PodCo
       lagBudget.windowOf(at, due).to,
       at.to < since.to ? lagBudget.windowOf(since, since).to : -Infinity,
     );
-    return { due, window: { from: due.from - evictor.precisionMs, to }, timer };
+    return { due, window: { from: dueAfter(shift(at, -precisionMs), seconds, since).from, to }, timer };
   };
   windows.push(...starts.map(notBefore));
 
@@ -209,9 +217,13 @@ function isBinding(deadline: Deadline): boolean {
   return !deadline.optional && by !== Infinity && (deadline.withdrawn?.from ?? Infinity) > by;
 }
 
-/** The windows by which the pod may go: all of a standing deadline's, and those withdrawn too late to be sure. */
-export function permitted({ windows, withdrawn }: Deadline, lagBudget: LagBudget): AllowedWindow[] {
-  return withdrawn ? windows.filter(({ due }) => due.from <= lagBudget.seenBy(withdrawn.to)) : windows;
+/**
+ * The windows by which the pod may go: all of a standing deadline's, and those withdrawn too late to be sure. A timer
+ * whose start was rounded down ends before it is due, and `endedBy` shows that.
+ */
+export function permitted({ windows, withdrawn }: Deadline, lagBudget: LagBudget, endedBy = Infinity): AllowedWindow[] {
+  if (!withdrawn) return windows;
+  return windows.filter(({ due }) => Math.min(due.from, endedBy) <= lagBudget.seenBy(withdrawn.to));
 }
 
 /** The binding deadline that falls due first. */

@@ -25,6 +25,8 @@ export interface Stay {
   tolerated: boolean;
   /** They count from the taint's arrival, also for a pod that came later. */
   fromTaint?: boolean;
+  /** In place of the evictor's own. */
+  precisionMs?: number;
 }
 
 /** An evictor first has to see a change. Later, when the pod is due, it has to delete it. */
@@ -93,6 +95,8 @@ export interface Evictor {
   stayUnder(terms: PodTerms, taint: PlacedTaint): Stay;
   /** How much sooner than its deadline a pod may be evicted, because times are rounded. A `countsFrom` allows for that. */
   precisionMs: number;
+  /** How often it looks at the cluster and at this pod's timer, if it does not react to each change. */
+  pollMsFor?(pod: PodLife): number;
   /** It may hold a pod to terms that had already changed, until it has seen the change. */
   mayUseOldTerms: boolean;
   /** Whether the timer of a taint that went may run on for one that came just afterwards. */

@@ -12,23 +12,27 @@ export class LagBudget {
     readonly backlogMs: number,
     private readonly seeing: Delays,
     private readonly deleting: Delays,
+    private readonly pollMs: number,
   ) {}
 
   /** Each fault counts only for the work that it can delay for this pod. */
   static of(evictor: Evictor, pod: PodLife, timeline: Timeline, stalls: Delays, backlogMs = 0): LagBudget {
     const delaysOf = (work: Work) => evictor.delaysOf(work, pod, timeline, stalls);
-    return new LagBudget(timeline.start.lagBudgetMs, backlogMs, delaysOf('seeing'), delaysOf('deleting'));
+    const pollMs = evictor.pollMsFor?.(pod) ?? 0;
+    return new LagBudget(timeline.start.lagBudgetMs, backlogMs, delaysOf('seeing'), delaysOf('deleting'), pollMs);
   }
 
   /** By when the evictor must have seen a change that happened at `at`. */
   seenBy(at: number): number {
-    return this.seeing.after(at, this.budgetMs);
+    return this.seeing.after(at, this.budgetMs + this.pollMs);
   }
 
   /** When an eviction may be seen that is due at `due`, by a timer that was set for a change at `set`. */
   windowOf(set: Span, due: Span): Span {
     const setLateByMs = this.seenBy(set.to) - set.to - this.budgetMs;
-    return { from: due.from, to: this.deletedBy(due.to + setLateByMs) };
+    // One poll starts a timer, and another finds that it has ended.
+    const secondPollMs = due.to > set.to ? this.pollMs : 0;
+    return { from: due.from, to: this.deletedBy(due.to + setLateByMs + secondPollMs) };
   }
 
   /** By when a pod must have been deleted whose timer ends at `at`. */

@@ -120,7 +120,7 @@ function causeOf(
     const { withdrawn } = deadline;
     const beganAt = beganEarlier ? undefined : requestedAt;
     if (beganAt !== undefined && withdrawn && beganAt > lagBudget.seenBy(withdrawn.to) + lagBudget.backlogMs) continue;
-    for (const allowed of permitted(deadline, lagBudget)) {
+    for (const allowed of permitted(deadline, lagBudget, requestedAt ?? evictedAt)) {
       if ((requestedAt ?? Infinity) < allowed.window.from) continue;
       // An old timer only repeats the window of the taint that set it, so that taint comes first.
       const [from, best] = [allowed.due.from, cause?.[1].due.from ?? -Infinity];

@@ -7,7 +7,7 @@ import type { Timeline } from '../../../history/timeline.js';
 import { EVICTION_API_REASON } from '../../../kubernetes/disruption-target.js';
 import { FENCE_KEY } from '../../../kubernetes/taint.js';
 import type { Attribution } from '../evictor.js';
-import { labelsOverTime, msUnder, podsOfName, taintsMetBy, wasEverSelected } from './timers.js';
+import { msUnder, podsOfName, pollMsFor, taintsMetBy, termsOverTime, wasEverSelected } from './timers.js';
 
 /** One deletion, and all that tells whether an operator's timer made it. */
 interface Case {
@@ -88,12 +88,12 @@ function isSuspect(found: Case): boolean {
 
 /** Whether a timer for this pod, or for an earlier one of its name, may be running if it was never cancelled. */
 function mayHaveTimer({ operator, pod, timeline, at }: Case): boolean {
-  const budgetMs = timeline.start.lagBudgetMs;
+  const budgetMs = timeline.start.lagBudgetMs + pollMsFor(operator, pod);
   return podsOfName(pod).some((one) =>
     taintsMetBy(operator, one, (time) => time + budgetMs).some(({ taint, removed }) => {
       const endedAt = Math.min(removed?.to ?? Infinity, one.deletedAt ?? Infinity);
-      return labelsOverTime(one).some(({ labels }) => {
-        const ms = msUnder(operator, taint, labels);
+      return termsOverTime(operator, one).some((terms) => {
+        const ms = msUnder(operator, taint, terms);
         return ms !== Infinity && at <= endedAt + ms + budgetMs;
       });
     }),

@@ -67,9 +67,10 @@ function blocked({ operator: { name }, timeline, own }: Judged): string | undefi
 function noneSelected({ operator, own }: Judged): string | undefined {
   if (own.some(({ deadlines }) => deadlines.some(({ windows }) => windows.length > 0))) return undefined;
   const [met] = own.flatMap(({ pod }) => taintsMetBy(operator, pod, (at) => at));
+  const lacks = operator.evicts.some(({ unlessTolerated }) => unlessTolerated) ? 'lacks a toleration of it and ' : '';
   return (
     met &&
-    `No pod under ${formatTaint(met.taint)} matches the selector of operator ${operator.name}, so none was due to be evicted by it.`
+    `No pod under ${formatTaint(met.taint)} ${lacks}matches the selector of operator ${operator.name}, so none was due to be evicted by it.`
   );
 }
 

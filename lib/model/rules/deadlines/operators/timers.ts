@@ -1,27 +1,37 @@
 import { countUntil } from '../../../../support/bisect.js';
 import type { PodLife, TaintInterval } from '../../../history/lives.js';
-import { isFor, isStartedBy, type RecordedOperator } from '../../../history/operators.js';
+import { isFor, isStartedBy, type RecordedOperator, runsFor } from '../../../history/operators.js';
 import type { Span } from '../../../history/span.js';
 import type { Labels } from '../../../kubernetes/selector.js';
 import type { Taint } from '../../../kubernetes/taint.js';
-import type { Stay } from '../evictor.js';
+import type { PodTerms, Stay } from '../evictor.js';
 
 // What an operator's `evicts` says about a taint and a pod.
 
-/** The shortest of the timers that this taint starts for a pod with these labels, or `Infinity`. */
-export function msUnder({ evicts }: RecordedOperator, taint: Taint, labels?: Labels): number {
+/** The shortest of the timers that this taint starts for such a pod, or `Infinity`. */
+export function msUnder({ evicts }: RecordedOperator, taint: Taint, terms: PodTerms): number {
   return evicts.reduce(
-    (least, timer) => (isStartedBy(timer, taint) && isFor(timer, labels) ? Math.min(least, timer.afterMs) : least),
+    (least, timer) => (runsFor(timer, taint, terms) ? Math.min(least, timer.afterMs) : least),
     Infinity,
   );
 }
 
-export function stayUnder(operator: RecordedOperator, taint: Taint, labels?: Labels): Stay {
-  const ms = msUnder(operator, taint, labels);
-  const fromTaint = operator.evicts.some(
-    (timer) => timer.perNode && timer.afterMs === ms && isStartedBy(timer, taint) && isFor(timer, labels),
-  );
-  return { seconds: ms / 1000, tolerated: true, fromTaint };
+export function stayUnder(operator: RecordedOperator, taint: Taint, terms: PodTerms): Stay {
+  const ms = msUnder(operator, taint, terms);
+  const first = operator.evicts.filter((timer) => timer.afterMs === ms && runsFor(timer, taint, terms));
+  return {
+    seconds: ms / 1000,
+    tolerated: true,
+    fromTaint: first.some(({ perNode }) => perNode),
+    precisionMs: first.some(({ wholeSeconds }) => wholeSeconds) ? 1000 : 0,
+  };
+}
+
+/** The longest polling period of the timers that the pod's node has started. With none of those, of all timers. */
+export function pollMsFor({ evicts }: RecordedOperator, { node }: PodLife): number {
+  if (!evicts.some(({ pollMs }) => pollMs)) return 0;
+  const started = evicts.filter((timer) => node?.taintIntervals.some(({ taint }) => isStartedBy(timer, taint)));
+  return Math.max(...(started.length > 0 ? started : evicts).map(({ pollMs = 0 }) => pollMs));
 }
 
 export function labelsOverTime({ created, traits, formerLabels = [] }: PodLife): { since: Span; labels?: Labels }[] {
@@ -29,6 +39,16 @@ export function labelsOverTime({ created, traits, formerLabels = [] }: PodLife):
     since: formerLabels[index - 1]?.changed ?? created,
     labels,
   }));
+}
+
+/** Its labels after each change, and its tolerations too if the operator goes by those. */
+export function termsOverTime({ evicts }: RecordedOperator, pod: PodLife): (PodTerms & { since: Span })[] {
+  const labelled = labelsOverTime(pod);
+  if (!evicts.some(({ unlessTolerated }) => unlessTolerated)) return labelled;
+  const tolerating = pod.tolerations.map(({ since, list }) => ({ since, tolerations: list }));
+  const changes = [...labelled.slice(1), ...tolerating.slice(1)].sort((a, b) => a.since.to - b.since.to);
+  let terms = { ...tolerating[0], ...labelled[0], since: pod.created };
+  return [terms, ...changes.map((change) => (terms = { ...terms, ...change }))];
 }
 
 export function isSelectedUnder({ evicts }: RecordedOperator, labels?: Labels): boolean {
