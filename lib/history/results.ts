@@ -71,8 +71,8 @@ const HUNT_FINDING = stored({
 });
 export type HuntFinding = z.infer<typeof HUNT_FINDING>;
 
-export function causeOf({ knownIssue, kind }: Violation): HuntFinding['cause'] {
-  return knownIssue ?? `unexplained-${kind}`;
+export function causeOf({ knownIssue, kind, about }: Violation): HuntFinding['cause'] {
+  return knownIssue ?? `unexplained-${kind}${about ? `-${about.replaceAll(/\W+/g, '-')}` : ''}`;
 }
 
 /** A file of the user's that a run read. */

@@ -12,6 +12,7 @@ import { outOfServiceRule } from './rules/out-of-service.js';
 import type { Check } from './rules/rule.js';
 import { stepRule } from './rules/steps.js';
 import { taintRule } from './rules/taints.js';
+import { trialRule } from './rules/trials/rule.js';
 
 export function outcomesOf(timeline: Timeline): PodOutcome[] {
   const { onlyPod } = timeline.start;
@@ -30,6 +31,7 @@ export function checksOf(timeline: Timeline, outcomes: readonly PodOutcome[], tr
     outOfServiceRule,
     budgetRule(outcomes),
     expectationRule(outcomes),
+    trialRule,
     stepRule,
     missingVolumeRule,
     controllerRule(outcomes),

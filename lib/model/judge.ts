@@ -12,6 +12,7 @@ import { closeCallsOf } from './rules/deadlines/close-calls.js';
 import type { PodOutcome } from './rules/deadlines/pod-outcome.js';
 import { evictionOf } from './rules/deadlines/violations.js';
 import type { Check } from './rules/rule.js';
+import { accountOf, withCause } from './rules/trials/words.js';
 import type { Judgement, Violation } from './verdict.js';
 import { summariesOf } from './workloads/summary.js';
 
@@ -35,7 +36,7 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
     const knownIssue = check.explain((issue) => isInBuild(issue, timeline.start));
     const fixedIssue = knownIssue ? undefined : check.explain(() => true);
     if (fixedIssue) resembled.add(fixedIssue);
-    violations.push({ ...check.violation, ...(knownIssue && { knownIssue }) });
+    violations.push({ ...withCause(check.violation, timeline), ...(knownIssue && { knownIssue }) });
   }
   violations.sort((a, b) => a.atMs - b.atMs);
 
@@ -44,8 +45,8 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
   const closeCalls = closeCallsOf(outcomes);
   const deletions = isPassive(timeline.start) ? podDeletionsOf(timeline, outcomes) : undefined;
   const workloads = timeline.start.lacksReadiness ? undefined : summariesOf(timeline);
-  const { verdict } = decision;
-  const remarks = remarksOn({ timeline, outcomes, closeCalls, deletions, verdict, resembled, checked, workloads });
+  const [{ verdict }, trial] = [decision, accountOf(timeline)];
+  const remarks = remarksOn({ timeline, outcomes, closeCalls, deletions, verdict, resembled, checked, workloads, violations });
   return {
     ...decision,
     ...(accepted.length > 0 && { accepted }),
@@ -56,6 +57,7 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
     closeCalls,
     ...(workloads && { workloads }),
     ...(deletions && { deletions }),
+    ...(trial && { trial }),
     remarks,
   };
 }

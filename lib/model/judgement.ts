@@ -17,7 +17,11 @@ export const VERDICT = z.enum(['pass', 'fail', 'known', 'inconclusive', 'skipped
 export type Verdict = z.infer<typeof VERDICT>;
 
 const VIOLATION = stored({
-  kind: z.enum(['early', 'late', 'never', 'spurious', 'erased', 'forced', 'budget', 'assertion']),
+  kind: z.enum([
+...(['early', 'late', 'never', 'spurious', 'erased', 'forced', 'budget', 'assertion'] as const),
+...(['different-end', 'wrong-object', 'cancelled', 'left-behind', 'crashed', 'restless'] as const)]),
+  /** In a trial: what tells its cause from others of its kind, such as `evict pods`. */
+  about: text.optional(),
   message: textOrEmpty,
   expected: textOrEmpty,
   observed: textOrEmpty,
@@ -140,10 +144,12 @@ export const JUDGEMENT = stored({
     /** The taint or the pod was removed too near the deadline for either outcome to be wrong. */
     closeCall: numberOrZero,
     expectation: numberOrZero,
-    // These two are counted only where there are some.
+    // The rest are counted only where there are some.
     /** The pod stayed until the Eviction API took it. */
     drained: number.optional(),
     budget: number.optional(),
+    /** The rules for a trial, as one check. */
+    trial: number.optional(),
   }),
   violations: listOf(VIOLATION),
   evictions: listOf(EVICTION),
@@ -152,6 +158,15 @@ export const JUDGEMENT = stored({
   workloads: z.array(WORKLOAD_SUMMARY).optional(),
   /** Of a watch or an incident: every pod that was seen to be deleted. */
   deletions: z.array(POD_DELETION).optional(),
+  /** Of a run under a fault with a name. */
+  trial: stored({
+    fault: text,
+    /** That fault, in words. */
+    done: textOrEmpty,
+    /** What the clean runs did, in words. */
+    clean: text.optional(),
+    cleanHistory: text.optional(),
+  }).optional(),
   remarks: listOf(REMARK),
 });
 export type Judgement = z.infer<typeof JUDGEMENT>;

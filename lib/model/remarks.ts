@@ -16,6 +16,7 @@ import { CONTROLLER_BUGS } from './rules/deadlines/node-taints/known-issues.js';
 import { operatorRemarks } from './rules/deadlines/operators/remarks.js';
 import { isWrong, type PodOutcome } from './rules/deadlines/pod-outcome.js';
 import { toBeEvictedBy } from './rules/deadlines/violations.js';
+import { trialRemarks } from './rules/trials/words.js';
 import { type CloseCall, type Judgement, type PodDeletion, type Remark, type Verdict } from './verdict.js';
 import { neverReady } from './workloads/loops.js';
 import { noExpectation } from './workloads/no-expectation.js';
@@ -25,7 +26,7 @@ const MOST_OF_A_KIND = 5;
 /** With fewer pods than this, a rate says little. */
 const MANY_PODS = 10;
 
-interface Judged extends Pick<Judgement, 'checked' | 'workloads'> {
+interface Judged extends Pick<Judgement, 'checked' | 'workloads' | 'violations'> {
   timeline: Timeline;
   outcomes: PodOutcome[];
   closeCalls: CloseCall[];
@@ -48,6 +49,7 @@ export function remarksOn(judged: Judged): Remark[] {
     deviceRemarks,
     restarts,
     timers,
+    trialRemarks,
     operatorRemarks,
     flip,
     bulk,

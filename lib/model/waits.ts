@@ -8,6 +8,7 @@ import { evictorsIn } from './rules/deadlines/evictors.js';
 import { LagBudget } from './rules/deadlines/lag-budget.js';
 import { nodeTaints } from './rules/deadlines/node-taints/evictor.js';
 import { podOutcomesOf } from './rules/deadlines/pod-outcome.js';
+import { backOffsOf } from './rules/trials/back-off.js';
 
 // How long a script's verbs and assertions wait, by the same rule as the judge.
 
@@ -103,5 +104,10 @@ export function afterKubelets(timeline: Timeline, from: number, ms: number): num
 }
 
 function delaysOf(timeline: Timeline): Delays {
-  return Delays.ofStalls(timeline).withBacklogs.withFaults(timeline, () => true);
+  return withEveryFault(Delays.ofStalls(timeline).withBacklogs, timeline);
+}
+
+/** In a trial, a fault counts with the back-off after it. */
+export function withEveryFault(delays: Delays, timeline: Timeline): Delays {
+  return delays.withFaults(timeline, () => true).with(backOffsOf(timeline));
 }

@@ -26,6 +26,12 @@ const KINDS: Record<Violation['kind'], string> = {
   forced: 'force-deleted, though its node was no longer out of service',
   budget: 'evicted against a disruption budget',
   assertion: 'an expectation failed',
+  'different-end': 'it ended otherwise than the clean runs',
+  'wrong-object': 'it deleted another object than it had decided on',
+  cancelled: 'it went on deleting after its trigger was undone',
+  'left-behind': 'it left something behind after its trigger was undone',
+  crashed: 'it crashed',
+  restless: 'it never stopped writing',
 };
 
 const DELETER_NAMES: Record<Deleter['by'], string> = {
@@ -44,8 +50,8 @@ export function describeDeleter({ by, user }: Deleter): string {
   return by === 'user' || by === 'unknown' ? user : `${DELETER_NAMES[by]} (${user})`;
 }
 
-export function describeKind({ kind }: Violation): string {
-  return KINDS[kind];
+export function describeKind({ kind, about }: Violation): string {
+  return `${KINDS[kind]}${about ? ` (${about})` : ''}`;
 }
 
 export function counted(count: number, noun: string): string {
@@ -96,7 +102,7 @@ export function countsOf(results: readonly Result[]): string {
 /** `3 evicted on time, 1 stayed` */
 export function describeChecks(result: Result): string {
   const { checks, checked, verdict } = result;
-  const { evicted, stayed, closeCall, expectation, drained = 0, budget = 0 } = checked;
+  const { evicted, stayed, closeCall, expectation, drained = 0, budget = 0, trial = 0 } = checked;
   const parts: [number, string][] = [
     [evicted, 'evicted on time'],
     [stayed, 'stayed'],
@@ -104,6 +110,7 @@ export function describeChecks(result: Result): string {
     [budget, `budget check${budget === 1 ? '' : 's'} met`],
     [closeCall, 'too close to the deadline to tell'],
     [expectation, `expectation${expectation === 1 ? '' : 's'} met`],
+    [trial, 'trial within its rules'],
     [checks.violated, 'violated'],
     [checks.unobserved, 'not observed'],
   ];

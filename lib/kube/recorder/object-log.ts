@@ -28,7 +28,7 @@ export interface Observation {
 /** It is never stored, so that nobody can try passwords against a digest. */
 const DIGEST_KEY = randomBytes(32);
 
-function digestOf(value: unknown): string {
+export function digestOf(value: unknown): string {
   return createHmac('sha256', DIGEST_KEY).update(JSON.stringify(value)).digest('hex').slice(0, 16);
 }
 

@@ -8,7 +8,7 @@ import { parseDuration, inWords } from '../../support/duration.js';
 import { Delays } from '../../model/history/delays.js';
 import type { DeviceResource } from '../../model/history/device-entries.js';
 import type { Action } from '../../model/history/entry.js';
-import { afterDelays, afterKubelets } from '../../model/waits.js';
+import { afterDelays, afterKubelets, withEveryFault } from '../../model/waits.js';
 import { isWorking, type PodLife } from '../../model/history/lives.js';
 import type { Span } from '../../model/history/span.js';
 import type { Timeline } from '../../model/history/timeline.js';
@@ -224,7 +224,7 @@ export class ScenarioRuntime {
     const deadline = this.allow(ms);
     deadline.checkInTime = () => {
       const tookMs = (timeline.now = this.now()) - from;
-      const withoutStalls = Delays.NONE.withFaults(timeline, () => true).after(from, ms + this.#kubeletMs);
+      const withoutStalls = withEveryFault(Delays.NONE, timeline).after(from, ms + this.#kubeletMs);
       if (timeline.now <= withoutStalls + this.budgetMs / 2) return;
       const reason = `a step that had ${inWords(ms)} took ${inWords(tookMs)}, and a measured stall may or may not account for that`;
       throw recording.doubt('missed-step', recording.clockAt(withoutStalls), reason);

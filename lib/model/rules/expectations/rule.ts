@@ -6,18 +6,23 @@ import { round, violationFrom } from '../../verdict.js';
 import { isWrong, type PodOutcome } from '../deadlines/pod-outcome.js';
 import type { Check, Rule } from '../rule.js';
 import { lostTaintsOf } from '../taints.js';
+import { isExcusedInTrial } from '../trials/rule.js';
 import { keepReadyChecks } from './keep-ready.js';
 import { EXPECTATION_BUGS } from './known-issues.js';
 
 /** What the script said should happen. A failure that only repeats another rule's is not counted again. */
 export function expectationRule(outcomes: readonly PodOutcome[]): Rule {
-  return (timeline) => [...assertionChecks(timeline, outcomes), ...keepReadyChecks(timeline, outcomes)];
+  return (timeline) => [
+    ...assertionChecks(timeline, outcomes),
+    ...keepReadyChecks(timeline, outcomes).filter(({ status, at }) => status === 'met' || !isExcusedInTrial(at, timeline)),
+  ];
 }
 
 function assertionChecks(timeline: Timeline, outcomes: readonly PodOutcome[]): Check[] {
   return timeline.assertions.flatMap((assertion): Check[] => {
     const { passed, at, claim, subject, observed, place } = assertion;
     if (passed) return [{ status: 'met', at, kind: 'expectation' }];
+    if (isExcusedInTrial(at, timeline, assertion)) return [];
     const outcome = claim && outcomes.find(({ pod }) => pod.uid === claim.uid);
     if ((outcome && isWrong(outcome)) || repeatsErasedTaint(assertion, timeline)) return [];
 

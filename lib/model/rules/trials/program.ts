@@ -1,0 +1,72 @@
+import { groupBy } from '../../../support/group-by.js';
+import { withoutRandomParts } from '../../faults/single-fault.js';
+import { type Caller, isEvictingController, operatorOf } from '../../history/callers.js';
+import { asksToDelete } from '../../history/deleting-calls.js';
+import type { CallLife, FaultLife, PodLife } from '../../history/lives.js';
+import type { Timeline } from '../../history/timeline.js';
+
+// The program under test, as a trial shows it.
+
+export function isProgram(by: Caller, { start }: Timeline): boolean {
+  const operator = start.trial?.operator;
+  return operator === undefined ? isEvictingController(by) : operatorOf(by) === operator;
+}
+
+export function programName({ start }: Timeline): string {
+  return start.trial?.operator === undefined ? 'the controller' : `operator ${start.trial.operator}`;
+}
+
+export function writesOf(timeline: Timeline): CallLife[] {
+  return timeline.calls.filter(({ by, method }) => method !== 'GET' && isProgram(by, timeline));
+}
+
+export function podDeletionsBy(timeline: Timeline): CallLife[] {
+  return writesOf(timeline).filter(asksToDelete);
+}
+
+export function hasSucceeded({ status = Infinity }: CallLife): boolean {
+  return status < 300;
+}
+
+export function verbOf({ method, subresource }: CallLife): string {
+  if (subresource === 'eviction') return 'evict';
+  return { POST: 'create', PUT: 'update' }[method] ?? method.toLowerCase();
+}
+
+/** `nodes/node-1`, or `pods/web-* in shop`. It is the same in every run of a file. */
+export function stableNameOf(
+  { resource, name, namespace }: Pick<CallLife, 'resource' | 'name' | 'namespace'>,
+  timeline: Timeline,
+): string {
+  const written = namespace && withStableNames(timeline.namespaces.written(namespace), timeline);
+  const place = written && written !== 'default' ? ` in ${written}` : '';
+  return `${resource}/${withoutRandomParts(withStableNames(name, timeline))}${place}`;
+}
+
+export function withStableNames(text: string, timeline: Timeline): string {
+  return text;
+}
+
+/** `patch maintenances/m/status` */
+export function stableWriteOf(call: CallLife, timeline: Timeline): string {
+  const part = call.subresource && call.subresource !== 'eviction' ? `/${call.subresource}` : '';
+  return `${verbOf(call)} ${stableNameOf(call, timeline).replace(/( in .*)?$/, `${part}$1`)}`;
+}
+
+export function writesByName(calls: CallLife[], timeline: Timeline): Map<string, CallLife[]> {
+  return groupBy(calls, (call) => stableWriteOf(call, timeline));
+}
+
+/** Those that evictest injected, and that met their call or their event. */
+export function firedFaultsOf({ faults }: Timeline): (FaultLife & { firedAt: number })[] {
+  return [...faults.values()].filter(
+    (fault): fault is FaultLife & { firedAt: number } => fault.firedAt !== undefined && !fault.observed,
+  );
+}
+
+/** The pod that had the name when the call was sent. */
+export function podNamedBy({ name, namespace, at }: CallLife, timeline: Timeline): PodLife | undefined {
+  let pod = timeline.podNamed(name, namespace);
+  while (pod && pod.created.from > at) pod = pod.previous;
+  return pod;
+}
