@@ -46,7 +46,17 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
   const deletions = isPassive(timeline.start) ? podDeletionsOf(timeline, outcomes) : undefined;
   const workloads = timeline.start.lacksReadiness ? undefined : summariesOf(timeline);
   const [{ verdict }, trial] = [decision, accountOf(timeline)];
-  const remarks = remarksOn({ timeline, outcomes, closeCalls, deletions, verdict, resembled, checked, workloads, violations });
+  const remarks = remarksOn({
+    timeline,
+    outcomes,
+    closeCalls,
+    deletions,
+    verdict,
+    resembled,
+    checked,
+    workloads,
+    violations,
+  });
   return {
     ...decision,
     ...(accepted.length > 0 && { accepted }),

@@ -18,8 +18,9 @@ export type Verdict = z.infer<typeof VERDICT>;
 
 const VIOLATION = stored({
   kind: z.enum([
-...(['early', 'late', 'never', 'spurious', 'erased', 'forced', 'budget', 'assertion'] as const),
-...(['different-end', 'wrong-object', 'cancelled', 'left-behind', 'crashed', 'restless'] as const)]),
+    ...(['early', 'late', 'never', 'spurious', 'erased', 'forced', 'budget', 'assertion'] as const),
+    ...(['different-end', 'wrong-object', 'cancelled', 'left-behind', 'crashed', 'restless'] as const),
+  ]),
   /** In a trial: what tells its cause from others of its kind, such as `evict pods`. */
   about: text.optional(),
   message: textOrEmpty,

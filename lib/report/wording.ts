@@ -50,8 +50,13 @@ export function describeDeleter({ by, user }: Deleter): string {
   return by === 'user' || by === 'unknown' ? user : `${DELETER_NAMES[by]} (${user})`;
 }
 
-export function describeKind({ kind, about }: Violation): string {
-  return `${KINDS[kind]}${about ? ` (${about})` : ''}`;
+function kindOf({ kind, operator }: Violation): string {
+  return kind === 'erased' && operator ? "it erased someone else's taint" : KINDS[kind];
+}
+
+export function describeKind(violation: Violation): string {
+  const { about } = violation;
+  return `${kindOf(violation)}${about ? ` (${about})` : ''}`;
 }
 
 export function counted(count: number, noun: string): string {
@@ -66,7 +71,7 @@ export function violationsOf({ violations }: Result): Violation[] {
 /** What went wrong, in a few words. Empty for a pass. */
 export function headlineOf(result: Result): string {
   const kinds = new Set(
-    violationsOf(result).map(({ kind, operator }) => `${operator ? `operator ${operator}: ` : ''}${KINDS[kind]}`),
+    violationsOf(result).map((one) => `${one.operator ? `operator ${one.operator}: ` : ''}${kindOf(one)}`),
   );
   return result.reason?.split('\n')[0] ?? [...kinds].join(', ');
 }

@@ -90,6 +90,8 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
     if (ending.outcome === 'completed') ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, env);
   }
   if (ending.outcome === 'completed' && seen.lateErrors.length > 0) ending = endingOf(seen.lateErrors[0], env);
+  if (recording.timeline.start.trial && env.operators.failed.aborted)
+    recording.record({ type: 'crash', reason: messageOf(env.operators.failed.reason) });
   for (const fault of faults.armed) fault.release();
   stopListening();
   attempt.abort();

@@ -23,7 +23,8 @@ export function factsOf(
   object: ReadObject,
   stable: (text: string) => string,
 ): Facts {
-  const { metadata: { labels = {}, annotations = {}, finalizers = [], ownerReferences = [], ...metadata } = {} } = object;
+  const { metadata: { labels = {}, annotations = {}, finalizers = [], ownerReferences = [], ...metadata } = {} } =
+    object;
   const isNode = group === '' && resource === 'nodes';
   const node: V1Node = isNode ? object : {};
   const marks = [
@@ -41,15 +42,22 @@ export function factsOf(
   );
   const values = [
     ...Object.entries(labels).map(([key, value]) => [`label ${key}`, value] as const),
-    ...Object.entries(annotations).flatMap(([key, value]) => (OF_THE_PAST.test(key) ? [] : [[`annotation ${key}`, value] as const])),
+    ...Object.entries(annotations).flatMap(([key, value]) =>
+      OF_THE_PAST.test(key) ? [] : [[`annotation ${key}`, value] as const],
+    ),
     ...parts.flatMap(([part, value]) => fieldsOf(part, value)).slice(0, MOST_FIELDS),
   ];
   const shown = (fact: string, value: string) => {
     if (TIME.test(value) || ADDRESS.test(value)) return 'any value';
     return fact.startsWith('status.') && PLAIN_STATUS.test(value) ? value : `#${digestOf(stable(value))}`;
   };
-  const facts = [...marks.map((mark) => [mark, 'yes'] as const), ...values.map(([fact, value]) => [fact, shown(fact, value)] as const)];
-  return Object.fromEntries(facts.flatMap(([fact, value]) => (fact.includes(' evictest/') ? [] : [[stable(fact), value]])));
+  const facts = [
+    ...marks.map((mark) => [mark, 'yes'] as const),
+    ...values.map(([fact, value]) => [fact, shown(fact, value)] as const),
+  ];
+  return Object.fromEntries(
+    facts.flatMap(([fact, value]) => (fact.includes(' evictest/') ? [] : [[stable(fact), value]])),
+  );
 }
 
 /** The order of a status's list may depend on the order of events, so its items go by their type or their name. */

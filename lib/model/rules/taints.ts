@@ -30,7 +30,7 @@ export interface LostTaint {
   node: string;
   taint: Taint;
   removed: Span;
-  /** The relay saw the controller manager write to the node just then. */
+  /** The relay saw the controller manager, or the operator of a trial, write to the node just then. */
   erased: boolean;
   /** The operator that the relay saw write to the node just then. */
   operator?: string;
@@ -45,7 +45,10 @@ export function lostTaintsOf(timeline: Timeline): LostTaint[] {
       const operator = operators.find(({ name }) => wasWritten(timeline, node, removed.to, name));
       if (operator && isDoneWith(operator, taint, [...pods, ...left], removed.to)) continue;
       // The node controller is right to remove a taint of its own that does not match the node's state.
-      const erased = !operator && !isSetByNodeController(taint) && wasWritten(timeline, node, removed.to);
+      const byController = !operator && !isSetByNodeController(taint) && wasWritten(timeline, node, removed.to);
+      // In the clean runs it has left the taint alone.
+      const isOnTrial = !!operator && operator.name === timeline.start.trial?.operator && timeline.faults.size > 0;
+      const erased = byController || isOnTrial;
       lost.push({ node, taint, removed, erased, operator: operator?.name });
     }
   }
@@ -79,18 +82,19 @@ function wasWritten(timeline: Timeline, node: string, seenAt: number, operator?:
     );
 }
 
-/** The controller manager leaves other people's taints alone. It has a check only where that was broken. */
+/** The controller manager, and the operator of a trial, leave other people's taints alone. It has a check only where that was broken. */
 export const taintRule: Rule = (timeline) =>
   lostTaintsOf(timeline)
     .filter(({ erased }) => erased)
-    .map(({ node, taint, removed: { to: at } }): Check => ({
+    .map(({ node, taint, operator, removed: { to: at } }): Check => ({
       status: 'violated',
       at,
       violation: violationFrom({
         kind: 'erased',
         expected: `node ${node} to keep ${formatTaint(taint)}`,
-        observed: `a write by the controller manager removed it at ${inSeconds(at)}`,
+        observed: `a write by ${operator ? `operator ${operator}` : 'the controller manager'} removed it at ${inSeconds(at)}`,
         atMs: round(at),
+        ...(operator && { operator }),
       }),
-      explain: (mayHave) => [TAINT_ERASED.id].find(mayHave),
+      explain: (mayHave) => (operator ? undefined : [TAINT_ERASED.id].find(mayHave)),
     }));

@@ -1,9 +1,10 @@
 import type { V1APIGroup } from '@kubernetes/client-node';
 import { ignoring } from '../../kube/client/api-error.js';
 import { factsOf, type ReadObject } from '../../kube/recorder/facts.js';
+import { stableName } from '../../model/faults/stable-names.js';
 import type { Facts } from '../../model/history/trial-entries.js';
 import { COUNT, mergedByName } from '../../model/rules/trials/end.js';
-import { stableNameOf, withStableNames, writesOf } from '../../model/rules/trials/program.js';
+import { stableNameOf, writesOf } from '../../model/rules/trials/program.js';
 import { restsAt } from '../../model/rules/trials/rest.js';
 import { watchedUntil } from '../../model/rules/trials/rule.js';
 import { sleep } from '../../support/clock.js';
@@ -45,7 +46,7 @@ async function readObjects(runtime: ScenarioRuntime, signal: AbortSignal): Promi
       const { name = '', namespace } = object.metadata ?? {};
       const stable = stableNameOf({ resource: kind.resource, name, namespace }, timeline);
       const isWanted = kind.resource === 'nodes' && !kind.group ? timeline.nodes.has(name) : wanted.has(stable);
-      return isWanted ? [[stable, factsOf(kind, object, (text) => withStableNames(text, timeline))] as const] : [];
+      return isWanted ? [[stable, factsOf(kind, object, (text) => stableName(timeline, text))] as const] : [];
     }),
   );
   const absent = Object.fromEntries(written.map((name) => [name, { [COUNT]: '0' }]));
@@ -53,7 +54,11 @@ async function readObjects(runtime: ScenarioRuntime, signal: AbortSignal): Promi
 }
 
 /** A call does not say in which version it was made, and a group need not serve each kind in each. */
-async function listAll({ api }: ScenarioRuntime, { group, resource }: Kind, signal: AbortSignal): Promise<ReadObject[]> {
+async function listAll(
+  { api }: ScenarioRuntime,
+  { group, resource }: Kind,
+  signal: AbortSignal,
+): Promise<ReadObject[]> {
   const served = group ? await api.get<V1APIGroup>(`/apis/${group}`, { signal }).catch(ignoring(404)) : undefined;
   const bases = group ? (served?.versions ?? []).map(({ groupVersion }) => `/apis/${groupVersion}`) : ['/api/v1'];
   for (const base of bases) {

@@ -7,6 +7,7 @@ import { keptReadyUntil } from '../../model/rules/expectations/keep-ready.js';
 import { unsettledUntil } from '../../model/settling.js';
 import { kubeletsSettleAt, replacementsSettleAt } from '../../model/workloads/replacements.js';
 import { RecordedFailure } from './conclude.js';
+import { untilAtRest } from './end-state.js';
 import type { ScenarioRuntime } from './runtime.js';
 
 const LOOK_EVERY_MS = 50;
@@ -48,6 +49,7 @@ export async function settleAndConfirm(
     Math.max(unsettledUntil(timeline), replacementsSettleAt(timeline), keptReadyUntil(timeline)),
   );
   await waitOutBacklog(runtime, signal);
+  if (timeline.start.trial) await untilAtRest(runtime, signal);
 
   const began = now();
   if (

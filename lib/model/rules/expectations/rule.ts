@@ -14,7 +14,9 @@ import { EXPECTATION_BUGS } from './known-issues.js';
 export function expectationRule(outcomes: readonly PodOutcome[]): Rule {
   return (timeline) => [
     ...assertionChecks(timeline, outcomes),
-    ...keepReadyChecks(timeline, outcomes).filter(({ status, at }) => status === 'met' || !isExcusedInTrial(at, timeline)),
+    ...keepReadyChecks(timeline, outcomes).filter(
+      ({ status, at }) => status === 'met' || !isExcusedInTrial(at, timeline),
+    ),
   ];
 }
 

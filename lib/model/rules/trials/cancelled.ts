@@ -152,7 +152,9 @@ export function staleDeletionsOf(timeline: Timeline): { call: CallLife; pod: Pod
     const hidden = actionEntries.filter((step) => step.at <= endedAt && hides(fault, step));
     // The step whose event fired the fault came just before it.
     const cause = fault.kind === 'restart' ? undefined : hidden.findLast(({ at }) => at < firedAt);
-    const steps = hidden.filter((step) => step.at >= firedAt || (step === cause && firedAt - step.at < start.lagBudgetMs));
+    const steps = hidden.filter(
+      (step) => step.at >= firedAt || (step === cause && firedAt - step.at < start.lagBudgetMs),
+    );
     return steps.flatMap((step) => {
       if (!kindOfUndoing(step) && step.verb !== 'update' && step.verb !== 'tolerate') return [];
       const isCovered = steps.some((next) => next.at > step.at && subjectOf(next).name === subjectOf(step).name);

@@ -37,7 +37,9 @@ export function cleanOutcomeOf(timelines: readonly Timeline[]): CleanOutcome {
 
 function agreedOn(runs: Facts[]): Record<string, string | null> {
   const facts = runs.flatMap(Object.entries<string>);
-  return Object.fromEntries(facts.map(([fact, value]) => [fact, runs.every((run) => run[fact] === value) ? value : null]));
+  return Object.fromEntries(
+    facts.map(([fact, value]) => [fact, runs.every((run) => run[fact] === value) ? value : null]),
+  );
 }
 
 /** Those that it went on making after the last step. */

@@ -1,9 +1,10 @@
 import { groupBy } from '../../../support/group-by.js';
+import { stableName } from '../../faults/stable-names.js';
 import { callsThatMayHaveDeleted } from '../../history/deleting-calls.js';
 import type { PodLife, WorkloadLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import type { CleanOutcome, Facts } from '../../history/trial-entries.js';
-import { hasSucceeded, isProgram, stableNameOf, verbOf, withStableNames, writesOf } from './program.js';
+import { hasSucceeded, isProgram, stableNameOf, verbOf, writesOf } from './program.js';
 
 // How a run ended, in terms that do not depend on its names or on where the scheduler put its pods.
 
@@ -73,7 +74,7 @@ function podFactsOf(workload: WorkloadLife, disturbed: Set<string>, at: number, 
   const groupOf = (pod: PodLife) => {
     if (disturbed.size === 0) return isNamed(pod) && workload.kind !== 'Pod' ? ` (${pod.name})` : '';
     const node = pod.node?.name ?? '';
-    return disturbed.has(node) ? ` on ${withStableNames(node, timeline)}` : ' on the other nodes';
+    return disturbed.has(node) ? ` on ${stableName(timeline, node)}` : ' on the other nodes';
   };
   const judged = pods.filter((pod) => isFirst(pod) && pod.deletedByUsAt === undefined && pod.bound);
   const shares = [...groupBy(judged, groupOf)].map(([group, alike]) => {
@@ -81,7 +82,8 @@ function podFactsOf(workload: WorkloadLife, disturbed: Set<string>, at: number, 
     return [`${DELETED}${group}`, share] as const;
   });
   const isReady = ({ readiness }: PodLife) => readiness.findLast((change) => change.at <= at)?.ready;
-  const isHeld = (pod: PodLife) => isDeleted(pod) && (pod.goneAt ?? Infinity) > at && !!pod.finalizers?.at(-1)?.names[0];
+  const isHeld = (pod: PodLife) =>
+    isDeleted(pod) && (pod.goneAt ?? Infinity) > at && !!pod.finalizers?.at(-1)?.names[0];
   const facts = {
     ...Object.fromEntries(shares),
     [DELETED_AGAIN]: pods.some((pod) => !isFirst(pod) && isDeleted(pod) && byProgram(pod)) ? 'some' : 'none',
@@ -133,7 +135,11 @@ export function differencesOf(timeline: Timeline, clean: CleanOutcome): Differen
 /** How the object is with this value of the fact: `nodes/node-1 has the taint k:NoSchedule`. */
 export function describeFact(object: string, fact: string, value: string | undefined): string {
   if (fact === COUNT)
-    return value === '0' ? `${object} does not exist` : value === '1' ? `${object} exists` : `${value} of ${object} exist`;
+    return value === '0'
+      ? `${object} does not exist`
+      : value === '1'
+        ? `${object} exists`
+        : `${value} of ${object} exist`;
   if (isAboutPods({ object })) {
     if (fact === DELETED_AGAIN) return `the program deleted ${value} of the replacements for ${object}`;
     if (!fact.startsWith(DELETED)) return `${value} of ${object.replace(/^pod /, 'the pods called ')} are ${fact}`;

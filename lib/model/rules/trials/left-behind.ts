@@ -5,7 +5,7 @@ import { CORDON, formatTaint, isSetByNodeController } from '../../kubernetes/tai
 import type { Breach } from './breach.js';
 import { describeUndoing, kindOfUndoing, type Undoing, undoingAt } from './cancelled.js';
 import { COUNT } from './end.js';
-import { hasSucceeded, programName, stableNameOf, writesOf } from './program.js';
+import { hasSucceeded, programName, stableNameOf, writesOf, takeOverOf } from './program.js';
 
 // Nothing left behind: what the program put on the cluster for a trigger goes when that trigger is undone.
 
@@ -18,27 +18,34 @@ interface Leftover {
 
 /** As things stand. Where the file itself undoes its trigger, the clean runs say what may stay. */
 export function leftBehindBreaches(timeline: Timeline): Breach[] {
-  const undoing = timeline.meanwhile?.change === 'undo' ? undoingAt(timeline.now, timeline) : undefined;
+  const undoing = takeOverOf(timeline)?.change === 'undo' ? undoingAt(timeline.now, timeline) : undefined;
   if (!undoing) return [];
   const at = timeline.endState?.at ?? timeline.now;
-  return [...onNodes(undoing, timeline), ...onObjects(undoing, timeline), ...onPods(timeline)].map(({ about, what }) => ({
-    kind: 'left-behind',
-    about,
-    at,
-    expected: `${programName(timeline)} to leave nothing behind after ${describeUndoing(undoing)}`,
-    observed: `at ${inSeconds(at)}, ${what}`,
-  }));
+  return [...onNodes(undoing, timeline), ...onObjects(undoing, timeline), ...onPods(timeline)].map(
+    ({ about, what }) => ({
+      kind: 'left-behind',
+      about,
+      at,
+      expected: `${programName(timeline)} to leave nothing behind after ${describeUndoing(undoing)}`,
+      observed: `at ${inSeconds(at)}, ${what}`,
+    }),
+  );
 }
 
 function onNodes({ covers, triggeredAt }: Undoing, timeline: Timeline): Leftover[] {
-  const writes = writesOf(timeline).filter((call) => call.resource === 'nodes' && !call.subresource && hasSucceeded(call));
+  const writes = writesOf(timeline).filter(
+    (call) => call.resource === 'nodes' && !call.subresource && hasSucceeded(call),
+  );
   return [...timeline.nodes.values()].flatMap(({ name, standing, gone }) => {
     if (gone || !covers(name) || !writes.some((call) => call.name === name && call.at >= triggeredAt)) return [];
     return standing.flatMap(({ taint, ours, arrived }) => {
       if (ours || arrived.to < triggeredAt) return [];
       if (taint.key === CORDON.key) return { about: 'cordon', what: `${name} is still cordoned` };
       if (isSetByNodeController(taint)) return [];
-      return { about: 'taint', what: `${name} still has the taint ${formatTaint(taint)}, which came at ${inSeconds(arrived.to)}` };
+      return {
+        about: 'taint',
+        what: `${name} still has the taint ${formatTaint(taint)}, which came at ${inSeconds(arrived.to)}`,
+      };
     });
   });
 }
@@ -53,7 +60,8 @@ function onObjects({ steps }: Undoing, timeline: Timeline): Leftover[] {
       return { about: resource, what: `${object} still exists. In the clean runs, the program deletes it` };
     const clean = end[object];
     // On an object that stays, a finalizer is usual. It is left over only if the clean runs end without it.
-    const isLeft = (fact: string) => 'deleting' in facts || (clean?.[COUNT] === facts[COUNT] && !(fact in (clean ?? {})));
+    const isLeft = (fact: string) =>
+      'deleting' in facts || (clean?.[COUNT] === facts[COUNT] && !(fact in (clean ?? {})));
     return Object.keys(facts)
       .filter((fact) => fact.startsWith('finalizer ') && !KUBERNETES_FINALIZER.test(fact.slice('finalizer '.length)))
       .filter(isLeft)
@@ -62,7 +70,9 @@ function onObjects({ steps }: Undoing, timeline: Timeline): Leftover[] {
 }
 
 function onPods(timeline: Timeline): Leftover[] {
-  const edited = new Set(writesOf(timeline).flatMap(({ method, repliedUid }) => (method === 'DELETE' ? [] : repliedUid)));
+  const edited = new Set(
+    writesOf(timeline).flatMap(({ method, repliedUid }) => (method === 'DELETE' ? [] : repliedUid)),
+  );
   return [...timeline.pods.values()].flatMap((pod) => {
     const names = pod.goneAt === undefined && edited.has(pod.uid) ? (pod.finalizers?.at(-1)?.names ?? []) : [];
     return names

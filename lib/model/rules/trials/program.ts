@@ -1,5 +1,5 @@
 import { groupBy } from '../../../support/group-by.js';
-import { withoutRandomParts } from '../../faults/single-fault.js';
+import { stablePlace } from '../../faults/stable-names.js';
 import { type Caller, isEvictingController, operatorOf } from '../../history/callers.js';
 import { asksToDelete } from '../../history/deleting-calls.js';
 import type { CallLife, FaultLife, PodLife } from '../../history/lives.js';
@@ -38,13 +38,13 @@ export function stableNameOf(
   { resource, name, namespace }: Pick<CallLife, 'resource' | 'name' | 'namespace'>,
   timeline: Timeline,
 ): string {
-  const written = namespace && withStableNames(timeline.namespaces.written(namespace), timeline);
-  const place = written && written !== 'default' ? ` in ${written}` : '';
-  return `${resource}/${withoutRandomParts(withStableNames(name, timeline))}${place}`;
+  const place = stablePlace(timeline, { name, namespace });
+  return `${resource}/${place.name}${place.namespace ? ` in ${place.namespace}` : ''}`;
 }
 
-export function withStableNames(text: string, timeline: Timeline): string {
-  return text;
+/** The change with which the trial took over from the file. Another's taint leaves the file's steps to go on. */
+export function takeOverOf({ faults }: Timeline): FaultLife['meanwhile'] {
+  return [...faults.values()].find(({ meanwhile }) => meanwhile && meanwhile.change !== 'taint')?.meanwhile;
 }
 
 /** `patch maintenances/m/status` */

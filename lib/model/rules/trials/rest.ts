@@ -5,7 +5,16 @@ import type { CallLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import { backOffsOf, patienceMs } from './back-off.js';
 import type { Breach } from './breach.js';
-import { firedFaultsOf, hasSucceeded, programName, stableWriteOf, verbOf, writesByName, writesOf } from './program.js';
+import {
+  firedFaultsOf,
+  hasSucceeded,
+  programName,
+  stableWriteOf,
+  verbOf,
+  writesByName,
+  writesOf,
+  takeOverOf,
+} from './program.js';
 
 // Comes to rest: the program does not crash, and stops writing. The times here are in lag budgets.
 
@@ -29,7 +38,9 @@ export function mustRestAt(timeline: Timeline): number {
   const { settlingAt = timeline.now, start } = timeline;
   const from = Math.max(settlingAt, disturbedAt(timeline));
   const ms = firedFaultsOf(timeline).length > 0 ? patienceMs(timeline) : 0;
-  const own = Delays.ofStalls(timeline).with(timeline.kubelets.spans).after(from, Math.max(ms, 4 * start.lagBudgetMs));
+  const own = Delays.ofStalls(timeline)
+    .with(timeline.kubelets.spans)
+    .after(from, Math.max(ms, 4 * start.lagBudgetMs));
   return Math.max(own, ...backOffsOf(timeline).map(({ to }) => to));
 }
 
@@ -43,7 +54,7 @@ function unusualWritesOf(timeline: Timeline): CallLife[] {
 
 /** When the program will have been silent for long enough, if it sends nothing more. */
 export function restsAt(timeline: Timeline): number {
-  const { start, meanwhile } = timeline;
+  const [{ start }, meanwhile] = [timeline, takeOverOf(timeline)];
   const [{ lagBudgetMs: budget, trial }, since] = [start, disturbedAt(timeline)];
   if (trial?.operator === undefined) return -Infinity;
   const isClean = firedFaultsOf(timeline).length === 0;
@@ -61,11 +72,13 @@ export function restsAt(timeline: Timeline): number {
   // A timer that was not cancelled, or that began again, is as long as in the clean runs.
   const timerMs = Math.max(trial.clean?.reactionMs ?? 0, meanwhile?.change === 'undo' ? budget : 0);
   const stalls = Delays.ofStalls(timeline);
-  return Math.max(...[{ from: since, ms: timerMs }, ...silences].map(({ from, ms }) => stalls.after(from, ms + quietMs)));
+  return Math.max(
+    ...[{ from: since, ms: timerMs }, ...silences].map(({ from, ms }) => stalls.after(from, ms + quietMs)),
+  );
 }
 
 export function restlessBreaches(timeline: Timeline): Breach[] {
-  const { start, meanwhile, endState, settlingAt = 0 } = timeline;
+  const [{ start, endState, settlingAt = 0 }, meanwhile] = [timeline, takeOverOf(timeline)];
   const [at, since] = [endState?.at ?? timeline.now, Math.max(settlingAt, disturbedAt(timeline))];
   if (!start.trial?.clean || restsAt(timeline) <= at) return [];
   const { writes } = start.trial.clean;

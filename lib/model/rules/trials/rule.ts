@@ -10,7 +10,7 @@ import type { Breach } from './breach.js';
 import { cancelledBreaches, kindOfUndoing, staleDeletionsOf } from './cancelled.js';
 import { COUNT, DELETED, describeFact, type Difference, differencesOf, isAboutPods } from './end.js';
 import { leftBehindBreaches } from './left-behind.js';
-import { firedFaultsOf } from './program.js';
+import { firedFaultsOf, takeOverOf } from './program.js';
 import { crashBreaches, mustRestAt, restlessBreaches, restsAt } from './rest.js';
 import { wrongObjectBreaches } from './right-object.js';
 
@@ -26,17 +26,16 @@ export const trialRule: Rule = (timeline, earlier) => {
   const violated = earlier.filter(({ status }) => status === 'violated');
   const blamed = new Set(violated.flatMap((check) => (isExpectation(check) ? [] : (check.pod ?? []))));
   const acts = trial.operator === undefined ? [] : [...wrongObjectBreaches(timeline), ...cancelledBreaches(timeline)];
-  const sure = [
-    ...crashBreaches(timeline),
-    ...acts.filter(({ pod }) => !pod || (!blamed.has(pod) && blamed.add(pod))),
-  ];
+  const sure = [...crashBreaches(timeline), ...acts.filter(({ pod }) => !pod || (!blamed.has(pod) && blamed.add(pod)))];
   // The end of a run that went wrong earlier only repeats that.
   if (sure.length > 0 || violated.length > 0) return sure.map((breach) => violatedBy(breach, timeline));
 
   const [at = 0, lasting] = [timeline.endState?.at, lastingBreachesOf(timeline)];
   if (!timeline.endState || at < watchedUntil(timeline))
     return [{ status: 'unobserved', at: timeline.now, reason: 'the history ends before the program had come to rest' }];
-  return lasting.length > 0 ? lasting.map((breach) => violatedBy(breach, timeline)) : [{ status: 'met', at, kind: 'trial' }];
+  return lasting.length > 0
+    ? lasting.map((breach) => violatedBy(breach, timeline))
+    : [{ status: 'met', at, kind: 'trial' }];
 };
 
 /** Until when a clean run or a trial must be watched, as things stand. What is still wrong gets all its time. */
@@ -52,14 +51,17 @@ function lastingBreachesOf(timeline: Timeline): Breach[] {
 
 /** Same end. It applies where the file has taken all its steps, and nothing else was changed. */
 function differentEndBreaches(timeline: Timeline): Breach[] {
-  const { start, meanwhile, assertions, endState } = timeline;
+  const [{ start, assertions, endState }, meanwhile] = [timeline, takeOverOf(timeline)];
   if (!start.trial?.clean || meanwhile || !endState || assertions.some(({ passed }) => !passed)) return [];
   const [isStale, isOvertaken] = [staleDeletionsOf(timeline).length > 0, overtakenAt(timeline) < Infinity];
   const isSpared = ({ fact, seen }: Difference) => fact.startsWith(DELETED) && seen !== 'all';
   const all = differencesOf(timeline, start.trial.clean);
   // With other pods deleted by right, all that follows from those pods may differ too.
-  const isExcused = (one: Difference) => isAboutPods(one) && (isStale || (isOvertaken && isSpared(one) && one.clean === 'all'));
-  const differences = all.some(isExcused) ? all.filter((one) => !isAboutPods(one) && !one.fact.startsWith('status.')) : all;
+  const isExcused = (one: Difference) =>
+    isAboutPods(one) && (isStale || (isOvertaken && isSpared(one) && one.clean === 'all'));
+  const differences = all.some(isExcused)
+    ? all.filter((one) => !isAboutPods(one) && !one.fact.startsWith('status.'))
+    : all;
   const [first] = differences;
   if (!first) return [];
   const described = (side: 'clean' | 'seen') =>
@@ -67,8 +69,13 @@ function differentEndBreaches(timeline: Timeline): Breach[] {
       differences.map((one) => describeFact(one.object, one.fact, one[side])),
       MOST_DIFFERENCES,
     );
-  const about = isAboutPods(first) ? 'pods' : `${first.object.split('/', 1).join()} ${first.fact === COUNT ? '' : first.fact.split(/[ .]/, 1).join()}`;
-  const [expected, observed] = [`the end of the clean runs: ${described('clean')}`, `at ${inSeconds(endState.at)}, ${described('seen')}`];
+  const about = isAboutPods(first)
+    ? 'pods'
+    : `${first.object.split('/', 1).join()} ${first.fact === COUNT ? '' : first.fact.split(/[ .]/, 1).join()}`;
+  const [expected, observed] = [
+    `the end of the clean runs: ${described('clean')}`,
+    `at ${inSeconds(endState.at)}, ${described('seen')}`,
+  ];
   return [{ kind: 'different-end', about, at: endState.at, expected, observed }];
 }
 
@@ -90,7 +97,7 @@ export function overtakenAt(timeline: Timeline): number {
  */
 export function isExcusedInTrial(at: number, timeline: Timeline, assertion?: AssertionEntry): boolean {
   if (!timeline.start.trial || firedFaultsOf(timeline).length === 0) return false;
-  if (at >= (timeline.meanwhile?.from ?? Infinity)) return true;
+  if (at >= (takeOverOf(timeline)?.from ?? Infinity)) return true;
   if (staleDeletionsOf(timeline).some(({ pod }) => (pod.deletedAt ?? Infinity) <= at)) return true;
   return (assertion?.claim?.outcome === 'evicted' || !!assertion?.stillThere) && overtakenAt(timeline) <= at;
 }

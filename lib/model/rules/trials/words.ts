@@ -7,7 +7,7 @@ import type { Timeline } from '../../history/timeline.js';
 import type { Judgement, Remark, Violation } from '../../verdict.js';
 import { staleDeletionsOf } from './cancelled.js';
 import { DELETED, DELETED_AGAIN, describeFact } from './end.js';
-import { firedFaultsOf, programName } from './program.js';
+import { firedFaultsOf, programName, takeOverOf } from './program.js';
 import { mustRestAt } from './rest.js';
 import { overtakenAt } from './rule.js';
 
@@ -29,7 +29,8 @@ const UNDONE: Violation['kind'][] = ['assertion', 'different-end', 'never', 'lat
 export function withCause(violation: Violation, timeline: Timeline): Violation {
   const fault = timeline.start.trial && firedFaultsOf(timeline).find(({ name }) => name);
   if (!fault || !UNDONE.includes(violation.kind)) return violation;
-  const demand = timeline.meanwhile ? `after ${timeline.meanwhile.change}` : DEMANDS[fault.kind];
+  const change = takeOverOf(timeline)?.change;
+  const demand = change ? `after ${change === 'undo' ? 'an undo' : 'a replacement'}` : DEMANDS[fault.kind];
   return { ...violation, about: [violation.about, demand].filter(Boolean).join(' ') };
 }
 
@@ -79,7 +80,7 @@ export function trialRemarks({ timeline, violations }: { timeline: Timeline; vio
   const deletes = Object.keys(timeline.start.trial.clean?.writes ?? {}).some((one) => /^(delete|evict) pods/.test(one));
   return [
     ...stale,
-    ...(overtakenAt(timeline) < Infinity && hasStayed && deletes && !timeline.meanwhile ? [overtaken] : []),
+    ...(overtakenAt(timeline) < Infinity && hasStayed && deletes && !takeOverOf(timeline) ? [overtaken] : []),
     ...(isUndone ? [patience] : []),
   ];
 }
