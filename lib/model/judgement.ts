@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DELETER } from './history/call-entries.js';
 import { ACCEPTANCE, flag, number, text } from './history/fields.js';
 import type { TimerKind } from './rules/deadlines/deadlines.js';
+import { BREACHES } from './rules/trials/breach.js';
 
 // What the judge answers with, as results.json stores it. Another release may have written that file, so a field
 // that the format does not promise has a default, and a field that this release does not know is kept.
@@ -17,10 +18,7 @@ export const VERDICT = z.enum(['pass', 'fail', 'known', 'inconclusive', 'skipped
 export type Verdict = z.infer<typeof VERDICT>;
 
 const VIOLATION = stored({
-  kind: z.enum([
-    ...(['early', 'late', 'never', 'spurious', 'erased', 'forced', 'budget', 'assertion'] as const),
-    ...(['different-end', 'wrong-object', 'cancelled', 'left-behind', 'crashed', 'restless'] as const),
-  ]),
+  kind: z.enum(['early', 'late', 'never', 'spurious', 'erased', 'forced', 'budget', 'assertion', ...BREACHES]),
   /** In a trial: what tells its cause from others of its kind, such as `evict pods`. */
   about: text.optional(),
   message: textOrEmpty,

@@ -1,10 +1,11 @@
-import type { Result } from '../history/results.js';
 import type { Entry } from '../model/history/entry.js';
 import type { PodOutcome } from '../model/rules/deadlines/pod-outcome.js';
 
 import type { NodeLife, PodLife } from '../model/history/lives.js';
 import { isFromLogs } from '../model/history/modes.js';
 import type { Timeline } from '../model/history/timeline.js';
+import { BREACHES } from '../model/rules/trials/breach.js';
+import type { Judgement, Violation } from '../model/verdict.js';
 import { fold } from './histories.js';
 import { violationsOf } from './wording.js';
 
@@ -21,10 +22,12 @@ export interface Focus {
   hiddenPods: number;
   /** The UIDs of the pods that were evicted against a disruption budget. */
   againstBudget: ReadonlySet<string | undefined>;
+  /** The violations of the rules for a trial. */
+  breaches: Violation[];
 }
 
 /** Keeps every pod if there are at most `most`; else those in violations, each with the pod whose name it took. */
-export function focusOn(result: Result, entries: readonly Entry[], most: number): Focus {
+export function focusOn(result: Judgement, entries: readonly Entry[], most: number): Focus {
   const { timeline, outcomes: all } = fold(entries);
   const chosen = new Set<PodLife>();
   const choose = (pods: (PodLife | undefined)[]) => {
@@ -55,5 +58,6 @@ export function focusOn(result: Result, entries: readonly Entry[], most: number)
   const againstBudget = new Set(result.violations.filter(({ kind }) => kind === 'budget').map(({ uid }) => uid));
   const nodes = [...new Set([...hosts, ...others])];
   const hasGaps = result.verdict === 'inconclusive' || result.checks.unobserved > 0;
-  return { entries, timeline, hasGaps, outcomes, nodes, hiddenPods, againstBudget };
+  const breaches = result.violations.filter(({ kind }) => BREACHES.some((one) => one === kind));
+  return { entries, timeline, hasGaps, outcomes, nodes, hiddenPods, againstBudget, breaches };
 }

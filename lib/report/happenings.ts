@@ -18,6 +18,8 @@ import { byWhom, describeTiming, toBeEvictedBy } from '../model/rules/deadlines/
 import { plainCauseOf } from '../model/pod-deletions.js';
 import type { Timeline } from '../model/history/timeline.js';
 import { controllerWithId } from '../model/rules/deadlines/evictors.js';
+import { isProgram } from '../model/rules/trials/program.js';
+import { isExcusedInTrial } from '../model/rules/trials/rule.js';
 import { replacementsOf } from '../model/workloads/availability.js';
 import {
   drainsOf,
@@ -31,6 +33,7 @@ import {
 import { describeClaims, describeSource, devicesOf, setsUpDevices } from './devices.js';
 import type { Focus } from './focus.js';
 import { stallsThatMatter } from './stalls.js';
+import { happeningsOfTrial } from './trial.js';
 import { describeDeleter } from './wording.js';
 
 /** The kubelet and the scheduler say these of every pod. */
@@ -94,7 +97,7 @@ export function describeSelection(labels: Labels | undefined, { start }: Timelin
 }
 
 /** How a pod left, if it did. */
-export function departureOf(outcome: PodOutcome, { againstBudget, timeline }: Focus): Happening | undefined {
+export function departureOf(outcome: PodOutcome, { againstBudget, breaches, timeline }: Focus): Happening | undefined {
   const { pod, evictor, evictedAt, kind } = outcome;
   const label = labelOf(pod);
   if (againstBudget.has(pod.uid)) {
@@ -121,6 +124,7 @@ export function departureOf(outcome: PodOutcome, { againstBudget, timeline }: Fo
       at: evictedAt,
       word: 'deleted',
       text: `${label},${operator ? by : ` ${plainCauseOf(pod, timeline) ?? 'by someone unknown'}`}`,
+      wrong: breaches.some(({ uid }) => uid === pod.uid),
     };
   const timing = describeTiming(outcome);
   return { at: evictedAt, word: 'evicted', text: `${label},${by && `${by},`} ${timing}`, wrong: isWrong(outcome) };
@@ -216,6 +220,8 @@ function ofEntry(entry: Entry, timeline: Timeline, shown: (object: string) => bo
     case 'event':
       return shown(entry.object) && !ROUTINE.has(entry.reason) && { word: 'event', text: entry.message };
     case 'call':
+      // The trial's own lines have these.
+      if (timeline.start.trial?.operator !== undefined && isProgram(entry.by, timeline)) return false;
       return (
         (entry.name === '' || shown(`${entry.resource === 'pods' ? 'Pod' : 'Node'}/${entry.name}`)) &&
         (asksToDelete(entry) || writesNode(entry)) && { word: 'call', text: describeCall(entry, timeline) }
@@ -261,6 +267,7 @@ export function happeningsOf(focus: Focus): Happening[] {
     ...nodes.flatMap((node) => [...ofNode(node, timeline)]),
     ...devicesOf(focus).flatMap((device) => [...ofDevice(device, timeline)]),
     ...outcomes.flatMap((outcome) => [...ofPod(outcome, focus)]),
+    ...happeningsOfTrial(focus),
     ...drainsOf(entries, timeline).map(({ from, node, words }) => ({
       at: from,
       word: 'drain',
@@ -283,6 +290,7 @@ export function happeningsOf(focus: Focus): Happening[] {
     }
     // The controller annotates every new node, and an assertion may only repeat the judge.
     if (entry.type === 'call' && entry.resource === 'nodes' && entry.at < firstAct) continue;
+    if (entry.type === 'assertion' && isExcusedInTrial(entry.at, timeline, entry)) continue;
     if (entry.type === 'assertion' && judged.has(entry.claim?.uid ?? '')) continue;
     const happening = ofEntry(entry, timeline, shown);
     if (happening) happenings.push({ at: entry.at, ...happening });

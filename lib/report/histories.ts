@@ -27,9 +27,17 @@ export function keepAtHand(result: Result, entries: Entry[]): void {
 
 /** A result's history, or none if it is missing or damaged: the verdict is worth reporting without it. */
 export function historyOf(folder: string, result: Result): Entry[] {
-  if (atHand?.result === result) return atHand.entries;
+  return atHand?.result === result ? atHand.entries : entriesIn(folder, result.history);
+}
+
+/** The same for the clean run that a trial was compared with. A trial that passed needs no comparison. */
+export function cleanHistoryOf(folder: string, { trial, violations }: Result): Entry[] {
+  return trial?.cleanHistory && violations.length > 0 ? entriesIn(folder, trial.cleanHistory) : [];
+}
+
+function entriesIn(folder: string, history: string): Entry[] {
   try {
-    return readHistory(join(folder, result.history));
+    return readHistory(join(folder, history));
   } catch (error) {
     if (error instanceof InputError) return [];
     throw error;

@@ -1,6 +1,7 @@
 import type { Result } from '../history/results.js';
 import type { Entry } from '../model/history/entry.js';
 import { isFromLogs, isPassive } from '../model/history/modes.js';
+import { judge } from '../model/judge.js';
 import type { Violation } from '../model/verdict.js';
 import { standingOf } from './accepted.js';
 import type { Happening } from './disruptions.js';
@@ -26,7 +27,7 @@ export type Body =
   | { form: 'workloads'; lines: WorkloadLine[] }
   | { form: 'issues'; ids: string[]; standing: string[] }
   | { form: 'command'; command: string }
-  | { form: 'timeline'; focus: Focus; happenings: Happening[]; told: Happening[] }
+  | { form: 'timeline'; focus: Focus; happenings: Happening[]; told: Happening[]; clean?: Focus }
   | { form: 'log'; caption: string; lines: string[]; more?: string };
 
 export type Section = Body & {
@@ -36,12 +37,18 @@ export type Section = Body & {
   label: string;
 };
 
+/** A result's history, and for a trial that of a clean run. Each may be lost or not wanted. */
+export interface Histories {
+  entries?: readonly Entry[];
+  clean?: readonly Entry[];
+}
+
 interface Declaration {
   part: Part;
   /** How many items each medium has room for. With 0 it leaves the section out. */
   room: Record<Medium, number>;
   /** `false` if this result has nothing to say here. */
-  of: (result: Result, room: number, entries: readonly Entry[], medium: Medium) => Section | Section[] | false;
+  of: (result: Result, room: number, histories: Histories, medium: Medium) => Section | Section[] | false;
 }
 
 const WORKLOADS_ON_TERMINAL = 12;
@@ -53,6 +60,17 @@ const SECTIONS: Declaration[] = [
     // Markdown has its first line, in the headline.
     room: { terminal: 1, page: 1, markdown: 0 },
     of: ({ reason }) => reason !== null && { title: 'Reason', label: 'reason', form: 'text', text: reason },
+  },
+  {
+    part: 'findings',
+    room: { terminal: 1, page: 1, markdown: 1 },
+    of: ({ trial }) =>
+      !!trial && [
+        { title: 'The fault', label: 'fault', form: 'list', items: [[trial.done]] },
+        ...(trial.clean
+          ? [{ title: 'With no fault', label: 'clean run', form: 'list' as const, items: [[trial.clean]] }]
+          : []),
+      ],
   },
   {
     part: 'findings',
@@ -87,12 +105,14 @@ const SECTIONS: Declaration[] = [
     part: 'timeline',
     // These are pods.
     room: { terminal: 4, page: 24, markdown: 0 },
-    of: (result, room, entries, medium) => {
+    of: (result, room, { entries = [], clean: cleanEntries = [] }, medium) => {
       if (entries.length === 0 || (result.verdict === 'skipped' && medium !== 'page')) return false;
       const focus = focusOn(result, entries, room);
       const [{ start }, happenings] = [focus.timeline, happeningsOf(focus)];
       const title = `What happened, ${isFromLogs(start) ? `in UTC on ${start.startedAt.slice(0, 10)}` : 'in seconds'}`;
-      return { title, label: '', form: 'timeline', focus, happenings, told: abridged(happenings, MOST_TOLD[medium]) };
+      const clean = cleanEntries.length > 0 ? focusOn(judge(cleanEntries), cleanEntries, room) : undefined;
+      const told = abridged(happenings, MOST_TOLD[medium]);
+      return { title, label: '', form: 'timeline', focus, happenings, told, clean };
     },
   },
   {
@@ -180,20 +200,20 @@ const SECTIONS: Declaration[] = [
   {
     part: 'evidence',
     room: { terminal: 0, page: Infinity, markdown: 0 },
-    of: ({ steps, history, dump }) => ({
+    of: ({ steps, history, trial, dump }) => ({
       title: 'Files',
       label: 'file',
       form: 'list',
-      items: [steps, history, dump].flatMap((file) => (file ? [[{ file }]] : [])),
+      items: [steps, history, trial?.cleanHistory, dump].flatMap((file) => (file ? [[{ file }]] : [])),
     }),
   },
 ];
 
-/** What a medium shows of a result, by part. `entries` is its history, which may be lost or not wanted. */
-export function sectionsOf(result: Result, medium: Medium, entries: readonly Entry[] = []): Record<Part, Section[]> {
+/** What a medium shows of a result, by part. */
+export function sectionsOf(result: Result, medium: Medium, histories: Histories = {}): Record<Part, Section[]> {
   const sectionsIn = (wanted: Part) =>
     SECTIONS.filter(({ part, room }) => part === wanted && room[medium] > 0).flatMap(
-      ({ of, room }) => of(result, room[medium], entries, medium) || [],
+      ({ of, room }) => of(result, room[medium], histories, medium) || [],
     );
   return {
     findings: sectionsIn('findings'),

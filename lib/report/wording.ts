@@ -64,7 +64,7 @@ export function counted(count: number, noun: string): string {
 }
 
 /** Those that no known issue accounts for come first: they are why the verdict is `fail`. */
-export function violationsOf({ violations }: Result): Violation[] {
+export function violationsOf({ violations }: Pick<Result, 'violations'>): Violation[] {
   return violations.toSorted((a, b) => Number(!!a.knownIssue) - Number(!!b.knownIssue));
 }
 

@@ -10,6 +10,7 @@ import { type KnownIssue, upstreamIssue, upstreamPull } from '../known-issue.js'
 import { round, violationFrom } from '../verdict.js';
 import { msUnder } from './deadlines/operators/timers.js';
 import type { Check, Rule } from './rule.js';
+import { firedFaultsOf } from './trials/program.js';
 
 export const TAINT_ERASED: KnownIssue = {
   id: 'kubernetes/kubernetes#128304',
@@ -47,7 +48,8 @@ export function lostTaintsOf(timeline: Timeline): LostTaint[] {
       // The node controller is right to remove a taint of its own that does not match the node's state.
       const byController = !operator && !isSetByNodeController(taint) && wasWritten(timeline, node, removed.to);
       // In the clean runs it has left the taint alone.
-      const isOnTrial = !!operator && operator.name === timeline.start.trial?.operator && timeline.faults.size > 0;
+      const isOnTrial =
+        !!operator && operator.name === timeline.start.trial?.operator && firedFaultsOf(timeline).length > 0;
       const erased = byController || isOnTrial;
       lost.push({ node, taint, removed, erased, operator: operator?.name });
     }

@@ -4,7 +4,7 @@ import { groupBy } from '../../support/group-by.js';
 import { causesOf } from '../causes.js';
 import type { Change } from '../changes.js';
 import { type Cell, gravityOf, type Grid, isHunt, type Row } from '../grid.js';
-import { historyOf } from '../histories.js';
+import { cleanHistoryOf, historyOf } from '../histories.js';
 import { type Markup, markup } from '../markup.js';
 import { counted, countsOf, headlineOf, rateOf } from '../wording.js';
 import { badge, changeBadge, inUtc } from './badges.js';
@@ -53,7 +53,8 @@ export function resultViews(folder: string, cells: Cell[], strict: boolean): Map
     if (!room && index > 0) continue;
     const history = room ? historyOf(folder, result) : [];
     const name = cell.results.length > 1 && !isHunt(cell) ? `${result.id} ${nameIn(cell, result)}` : result.id;
-    const view = resultView(result, name, anchorOf(cell, index), history.length > 0 ? history : room ? LOST : NO_ROOM);
+    const drawn = history.length > 0 && { entries: history, clean: cleanHistoryOf(folder, result) };
+    const view = resultView(result, name, anchorOf(cell, index), drawn || (room ? LOST : NO_ROOM));
     views.set(result, view);
     characters += view.source.length;
     entries += history.length;

@@ -76,6 +76,8 @@ function otherLanes(focus: Focus, happenings: Happening[]): Lane[] {
     'injected faults': [...faults.values()].filter(({ observed }) => !observed).map(markOf),
     'observed restarts': [...faults.values()].filter(({ observed }) => observed).map(markOf),
     [timeline.start.operators ? 'calls' : 'controller’s calls']: points('call'),
+    'what it was told': points('told'),
+    violation: points('wrong'),
     'cluster’s events': points('event'),
     expectation: expected,
     evictest: [...points('assert', 'doubt', 'health', 'edited', ...VERBS), ...stalled],

@@ -113,7 +113,7 @@ export function podLane(outcome: PodOutcome, focus: Focus): Lane {
     const label =
       word === 'evict'
         ? `Eviction API${wrong ? ': against the budget' : ''}`
-        : wrong
+        : isWrong(outcome)
           ? `evicted: ${kind === 'spurious' ? 'no taint required it' : kind}`
           : word;
     marks.push({

@@ -1,17 +1,16 @@
 import type { Result } from '../../history/results.js';
-import type { Entry } from '../../model/history/entry.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
-import { momentOf } from '../happenings.js';
+import { happeningsOf, momentOf } from '../happenings.js';
 import { type Content, type Markup, markup } from '../markup.js';
 import { describeOutages } from '../outages.js';
 import { printable, shortened } from '../printable.js';
-import { type Section, sectionsOf } from '../sections.js';
+import { type Histories, type Section, sectionsOf } from '../sections.js';
 import { withShortNames } from '../short-names.js';
 import { counted, describeChecks, describeLag, headlineOf } from '../wording.js';
 import { badge } from './badges.js';
 import { lanesOf } from './lanes.js';
 import { fileLink } from './links.js';
-import { legendOf, timelineChart } from './timeline-chart.js';
+import { legendOf, spanOf, timelineChart } from './timeline-chart.js';
 
 const MOST_OUTAGES = 3;
 
@@ -68,15 +67,20 @@ function sectionView(section: Section): Exclude<Content, undefined> {
       return [heading, markup`<div class="replay"><code>${words}</code><button type="button">Copy</button></div>`];
     }
     case 'timeline': {
-      const { focus, happenings, told } = section;
+      const { focus, happenings, told, clean } = section;
       const lanes = lanesOf(focus, happenings);
       if (lanes.length === 0) return faint('Nothing was recorded on any node or pod.');
       const lines = told.map(({ at, word, text, wrong }) => {
         const line = `${momentOf(at, focus.timeline)}  ${word.padEnd(8)} ${printable(shortened(withShortNames(text), 300))}\n`;
         return wrong ? markup`<b class="alarm">${line}</b>` : line;
       });
+      const cleanLanes = clean ? lanesOf(clean, happeningsOf(clean)) : [];
+      // One axis for both, so that the same moment is at the same place.
+      const span = spanOf([...lanes, ...cleanLanes], focus, clean?.timeline.now);
       return [
-        markup`<div class="chart">${timelineChart(lanes, focus)}</div>${legendOf(lanes)}`,
+        clean &&
+          markup`<h3>A clean run</h3><div class="chart">${timelineChart(cleanLanes, clean, span)}</div><h3>The run with the fault</h3>`,
+        markup`<div class="chart">${timelineChart(lanes, focus, span)}</div>${legendOf([...lanes, ...cleanLanes])}`,
         focus.hiddenPods > 0 && faint(`Not drawn: ${counted(focus.hiddenPods, 'other pod')}.`),
         heading,
         markup`<pre class="account">${lines}</pre>`,
@@ -89,13 +93,13 @@ function sectionView(section: Section): Exclude<Content, undefined> {
   }
 }
 
-/** `history` is the entries to draw, or why there are none. */
-export function resultView(result: Result, name: string, anchor: string, history: readonly Entry[] | string): Markup {
+/** `history` is what to draw, or why there is nothing. */
+export function resultView(result: Result, name: string, anchor: string, history: Histories | string): Markup {
   const { title, verdict, seconds } = result;
   const figures = [`${seconds.toFixed(1)} s`, describeChecks(result), describeLag(result)];
   const outages = describeOutages([result], MOST_OUTAGES);
-  const entries = typeof history === 'string' ? [] : history;
-  const { findings, timeline, logs, remarks, advice, evidence } = sectionsOf(result, 'page', entries);
+  const histories = typeof history === 'string' ? {} : history;
+  const { findings, timeline, logs, remarks, advice, evidence } = sectionsOf(result, 'page', histories);
   return markup`<article id="${anchor}" tabindex="-1" data-title="${`${name} on ${result.kubernetes}: ${verdict}`}">
     <h2>${badge(verdict)} <a href="#${anchor}">${name}</a> ${shortened(headlineOf(result), 120)}
     ${outages && markup`<span class="outage">${shortened(outages, 300)}</span>`}</h2>

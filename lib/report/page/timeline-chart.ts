@@ -108,9 +108,13 @@ function wholeOf(lanes: Lane[], nowMs: number): Span {
   return { from: Math.max(0, first - Math.max(250, (nowMs - first) / 30)), to: Math.max(nowMs, 100, ...windowEnds) };
 }
 
-export function timelineChart(lanes: Lane[], focus: Focus): Markup {
+/** The time to draw. `until` is the end of another history that shares the axis. */
+export function spanOf(lanes: Lane[], focus: Focus, until = 0): Span {
+  return incidentOf(focus) ?? wholeOf(lanes, Math.max(focus.timeline.now, until));
+}
+
+export function timelineChart(lanes: Lane[], focus: Focus, { from, to }: Span): Markup {
   const { now: nowMs, start, clock } = focus.timeline;
-  const { from, to } = incidentOf(focus) ?? wholeOf(lanes, nowMs);
   const tickOf = (at: number) => (isFromLogs(start) ? clock(at).replace(/\.000$/, '') : `${at / 1000} s`);
   const x = linear(from, to, LEFT, RIGHT);
   const bottom = lanes.length * LANE_HEIGHT;

@@ -65,7 +65,7 @@ function linesOf(section: Section, colours: Colours): string[] {
 export function explanation(result: Result, entries: readonly Entry[], colours: Colours): string {
   const { id, verdict, reason, kubernetes } = result;
   const headline = printable(`${MARKS[verdict]} ${id}   ${reason === null ? headlineOf(result) : verdict}`);
-  const { findings, timeline, logs, remarks, advice, evidence } = sectionsOf(result, 'terminal', entries);
+  const { findings, timeline, logs, remarks, advice, evidence } = sectionsOf(result, 'terminal', { entries });
   const print = (sections: Section[]) => sections.flatMap((section) => linesOf(section, colours));
   return [
     [`${paint(verdict, headline, colours)}   ${colours.dim(printable(kubernetes))}`, ...print(findings)],

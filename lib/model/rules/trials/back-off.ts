@@ -1,5 +1,6 @@
 import type { Span } from '../../history/span.js';
 import type { Timeline } from '../../history/timeline.js';
+import { firedFaultsOf } from './program.js';
 
 /** The Eviction API tells a caller to wait for 10 s, and many operators try again after a fixed 5 to 15 s. */
 const BACK_OFF_BUDGETS = 8;
@@ -10,9 +11,9 @@ export function patienceMs({ start: { trial, lagBudgetMs } }: Pick<Timeline, 'st
 }
 
 /** In a trial, each fault with the time after it in which an operator need not have caught up. A back-off may double. */
-export function backOffsOf(timeline: Pick<Timeline, 'start' | 'faults' | 'now'>): Span[] {
+export function backOffsOf(timeline: Timeline): Span[] {
   const ms = patienceMs(timeline);
-  return [...timeline.faults.values()].flatMap(({ kind, firedAt: from, endedAt = timeline.now }) =>
-    from === undefined || ms === 0 ? [] : { from, to: endedAt + (kind === 'fail' ? endedAt - from : 0) + ms },
+  return firedFaultsOf(timeline).flatMap(({ kind, firedAt: from, endedAt = timeline.now }) =>
+    ms === 0 ? [] : { from, to: endedAt + (kind === 'fail' ? endedAt - from : 0) + ms },
   );
 }

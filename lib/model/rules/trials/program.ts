@@ -57,10 +57,10 @@ export function writesByName(calls: CallLife[], timeline: Timeline): Map<string,
   return groupBy(calls, (call) => stableWriteOf(call, timeline));
 }
 
-/** Those that evictest injected, and that met their call or their event. */
+/** The trial's fault, once it has met its call or its event. The file's own faults have no name. */
 export function firedFaultsOf({ faults }: Timeline): (FaultLife & { firedAt: number })[] {
   return [...faults.values()].filter(
-    (fault): fault is FaultLife & { firedAt: number } => fault.firedAt !== undefined && !fault.observed,
+    (fault): fault is FaultLife & { firedAt: number } => fault.firedAt !== undefined && fault.name !== undefined,
   );
 }
 

@@ -1,5 +1,6 @@
 import { inSeconds } from '../../../support/duration.js';
 import { firstFew } from '../../../support/first-few.js';
+import { InputError } from '../../../support/input-error.js';
 import { describeSingleFault, parseFault } from '../../faults/single-fault.js';
 import type { FaultKind } from '../../history/entry.js';
 import { labelOf } from '../../history/lives.js';
@@ -27,7 +28,7 @@ const UNDONE: Violation['kind'][] = ['assertion', 'different-end', 'never', 'lat
 
 /** The same violation, with all that tells its cause from others in a hunt around a file. */
 export function withCause(violation: Violation, timeline: Timeline): Violation {
-  const fault = timeline.start.trial && firedFaultsOf(timeline).find(({ name }) => name);
+  const fault = timeline.start.trial && firedFaultsOf(timeline)[0];
   if (!fault || !UNDONE.includes(violation.kind)) return violation;
   const change = takeOverOf(timeline)?.change;
   const demand = change ? `after ${change === 'undo' ? 'an undo' : 'a replacement'}` : DEMANDS[fault.kind];
@@ -52,10 +53,20 @@ export function accountOf(timeline: Timeline): Judgement['trial'] {
   const sent = `${programName(timeline)} sent ${writes.length > 0 ? firstFew(writes, 8) : 'no write'}`;
   return {
     fault,
-    done: describeSingleFault(parseFault(fault)),
+    done: inWords(fault),
     ...(clean && { clean: `${sent}; ${fates.length > 0 ? firstFew(fates, 3) : 'no pod was deleted in every run'}` }),
     ...(cleanHistory && { cleanHistory }),
   };
+}
+
+/** A later release may have written the history, with a fault that this one does not know. */
+function inWords(fault: string): string {
+  try {
+    return describeSingleFault(parseFault(fault));
+  } catch (error) {
+    if (error instanceof InputError) return fault;
+    throw error;
+  }
 }
 
 export function trialRemarks({ timeline, violations }: { timeline: Timeline; violations: Violation[] }): Remark[] {
