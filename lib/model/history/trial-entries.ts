@@ -21,6 +21,8 @@ const CLEAN_OUTCOME = z.object({
   temporary: z.record(text, text),
   /** The longest that it was silent before a write, as with a timer or a polling period. */
   reactionMs: number,
+  /** For how long after the last step they were watched, at the least. */
+  watchedMs: number,
   /** It deletes pods in answer to a step that undoes a trigger. */
   deletesAfterUndo: z.boolean(),
 });

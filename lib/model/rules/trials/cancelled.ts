@@ -5,7 +5,7 @@ import { Delays } from '../../history/delays.js';
 import type { ActionEntry } from '../../history/entry.js';
 import { type CallLife, type FaultLife, labelOf, type PodLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
-import { isSetByNodeController } from '../../kubernetes/taint.js';
+import { isSetByNodeController, type Taint } from '../../kubernetes/taint.js';
 import { isProgram, podDeletionsBy, podNamedBy, programName, verbOf, writesOf } from './program.js';
 import type { Breach } from './breach.js';
 
@@ -23,6 +23,17 @@ export function kindOfUndoing(action?: ActionEntry): string | undefined {
   return action?.verb === 'uncordon' ? 'uncordon' : undefined;
 }
 
+const isOurs = ({ key }: Taint) => key.startsWith('evictest/');
+
+/** Whether it is the taint that a trial adds as someone else's. That is no step of the file, and no trigger. */
+export function isOthersTaint(action: ActionEntry): boolean {
+  return action.verb === 'taint' && action.add.some(isOurs);
+}
+
+export function hasTrigger(at: number, timeline: Timeline): boolean {
+  return triggersAt(timeline, at).some((one) => one.kind !== 'taint' || !isOurs(one.taint));
+}
+
 /** The last steps by some time, if they left no trigger standing. */
 export interface Undoing {
   steps: ActionEntry[];
@@ -34,9 +45,11 @@ export interface Undoing {
 }
 
 export function undoingAt(at: number, timeline: Timeline): Undoing | undefined {
-  const actions = timeline.actionEntries.filter((action) => action.at <= at && action.verb !== 'touch');
+  const actions = timeline.actionEntries.filter(
+    (action) => action.at <= at && action.verb !== 'touch' && !isOthersTaint(action),
+  );
   const steps = actions.slice(actions.findLastIndex((action) => !kindOfUndoing(action)) + 1);
-  if (steps.length === 0 || triggersAt(timeline, at).length > 0) return undefined;
+  if (steps.length === 0 || hasTrigger(at, timeline)) return undefined;
   const earlier = actions.slice(0, -steps.length);
   const triggers = steps.flatMap((step) => earlier.findLast((action) => isUndoneBy(action, step)) ?? []);
   const times = triggers.map((trigger) => trigger.at);

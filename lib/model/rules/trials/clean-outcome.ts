@@ -31,6 +31,9 @@ export function cleanOutcomeOf(timelines: readonly Timeline[]): CleanOutcome {
       ),
     ),
     reactionMs: Math.round(Math.max(0, ...timelines.map((timeline) => longestSilenceOf(timeline, periodic)))),
+    watchedMs: Math.round(
+      Math.min(...timelines.map(({ now, actionEntries }) => now - (actionEntries.at(-1)?.at ?? 0))),
+    ),
     deletesAfterUndo: timelines.some((timeline) => lateDeletionsOf(timeline).length > 0),
   };
 }

@@ -65,8 +65,8 @@ export function firedFaultsOf({ faults }: Timeline): (FaultLife & { firedAt: num
 }
 
 /** The pod that had the name when the call was sent. */
-export function podNamedBy({ name, namespace, at }: CallLife, timeline: Timeline): PodLife | undefined {
+export function podNamedBy({ name, namespace, at, uid }: CallLife, timeline: Timeline): PodLife | undefined {
   let pod = timeline.podNamed(name, namespace);
-  while (pod && pod.created.from > at) pod = pod.previous;
+  while (pod?.previous && pod.uid !== uid && (pod.previous.goneAt ?? pod.created.to) > at) pod = pod.previous;
   return pod;
 }

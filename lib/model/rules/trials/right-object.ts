@@ -40,13 +40,13 @@ function podTakenBy(call: CallLife, timeline: Timeline): PodLife | undefined {
 function ofPod(call: CallLife, timeline: Timeline): Breach[] {
   const pod = podTakenBy(call, timeline);
   const meant = pod?.previous;
-  if (!pod || !meant || (pod.deletedAt ?? Infinity) < call.at) return [];
+  if (call.uid || !pod || !meant || (pod.deletedAt ?? Infinity) < call.at) return [];
   const told = toldBefore(call, timeline);
-  const knew = told.some(({ uid, at }) => (uid ? uid === pod.uid : at >= pod.created.from));
+  const existsFrom = Math.max(pod.created.from, meant.deletedByUsAt ?? -Infinity);
+  const knew = told.some(({ uid, at }) => (uid ? uid === pod.uid : at >= existsFrom));
   const hasMade = writesOf(timeline).some(({ repliedUid, at }) => repliedUid === pod.uid && at < call.at);
   let why;
-  if (call.uid) return [];
-  if (call.at < pod.created.from) why = 'before that pod existed';
+  if (call.at < existsFrom) why = 'before that pod existed';
   else if (told.length > 0 && !knew && !hasMade) why = 'before it was told of that pod';
   else if (hasLeftTrigger(pod, meant, timeline)) why = `when only ${meant.node?.name ?? ''} had the trigger`;
   else return [];

@@ -1,16 +1,17 @@
 import { inSeconds } from '../../../support/duration.js';
 import { firstFew } from '../../../support/first-few.js';
-import { triggersAt } from '../../faults/changes.js';
+import { asksToDelete } from '../../history/deleting-calls.js';
 import type { AssertionEntry } from '../../history/entry.js';
+import type { CallLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import { round, violationFrom } from '../../verdict.js';
 import type { Check, Rule } from '../rule.js';
 import { backOffsOf } from './back-off.js';
 import type { Breach } from './breach.js';
-import { cancelledBreaches, kindOfUndoing, staleDeletionsOf } from './cancelled.js';
-import { COUNT, DELETED, describeFact, type Difference, differencesOf, isAboutPods } from './end.js';
+import { cancelledBreaches, hasTrigger, isOthersTaint, kindOfUndoing, staleDeletionsOf } from './cancelled.js';
+import { COUNT, DELETED, describeFact, type Difference, differencesOf, disturbedNodesOf, isAboutPods } from './end.js';
 import { leftBehindBreaches } from './left-behind.js';
-import { firedFaultsOf, takeOverOf } from './program.js';
+import { firedFaultsOf, podNamedBy, stableWriteOf, writesOf, takeOverOf } from './program.js';
 import { crashBreaches, mustRestAt, restlessBreaches, restsAt } from './rest.js';
 import { wrongObjectBreaches } from './right-object.js';
 
@@ -53,6 +54,7 @@ function lastingBreachesOf(timeline: Timeline): Breach[] {
 function differentEndBreaches(timeline: Timeline): Breach[] {
   const [{ start, assertions, endState }, meanwhile] = [timeline, takeOverOf(timeline)];
   if (!start.trial?.clean || meanwhile || !endState || assertions.some(({ passed }) => !passed)) return [];
+  if (writeBeyondCleanRuns(timeline)) return [];
   const [isStale, isOvertaken] = [staleDeletionsOf(timeline).length > 0, overtakenAt(timeline) < Infinity];
   const isSpared = ({ fact, seen }: Difference) => fact.startsWith(DELETED) && seen !== 'all';
   const all = differencesOf(timeline, start.trial.clean);
@@ -79,6 +81,19 @@ function differentEndBreaches(timeline: Timeline): Breach[] {
   return [{ kind: 'different-end', about, at: endState.at, expected, observed }];
 }
 
+/**
+ * A new kind of write for a trigger that stands, made later than the clean runs were watched. They may have ended before
+ * the program had finished. No timer accounts for the deletion of a pod on a node that nothing has disturbed.
+ */
+export function writeBeyondCleanRuns(timeline: Timeline): CallLife | undefined {
+  const { writes = {}, watchedMs = Infinity } = timeline.start.trial?.clean ?? {};
+  const unseenFrom = (timeline.actionEntries.findLast((action) => !isOthersTaint(action))?.at ?? 0) + watchedMs;
+  const first = writesOf(timeline).find((call) => !(stableWriteOf(call, timeline) in writes));
+  if (!first || first.at <= unseenFrom || !hasTrigger(first.at, timeline)) return undefined;
+  const node = asksToDelete(first) ? podNamedBy(first, timeline)?.node : undefined;
+  return !node || disturbedNodesOf(timeline).has(node.name) ? first : undefined;
+}
+
 /** When a step of the file took its last trigger back, if a fault could still keep the program from acting on it. */
 export function overtakenAt(timeline: Timeline): number {
   const { actionEntries, now, start } = timeline;
@@ -88,7 +103,7 @@ export function overtakenAt(timeline: Timeline): number {
       ({ firedAt, endedAt = now }) => firedAt <= at && at <= Math.max(endedAt + start.lagBudgetMs, lastBackOff),
     );
   const step = actionEntries.findLast(kindOfUndoing);
-  return step && isDuringFault(step.at) && triggersAt(timeline, now).length === 0 ? step.at : Infinity;
+  return step && isDuringFault(step.at) && !hasTrigger(now, timeline) ? step.at : Infinity;
 }
 
 /**

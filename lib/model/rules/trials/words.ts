@@ -8,9 +8,9 @@ import type { Timeline } from '../../history/timeline.js';
 import type { Judgement, Remark, Violation } from '../../verdict.js';
 import { staleDeletionsOf } from './cancelled.js';
 import { DELETED, DELETED_AGAIN, describeFact } from './end.js';
-import { firedFaultsOf, programName, takeOverOf } from './program.js';
+import { firedFaultsOf, programName, stableWriteOf, takeOverOf } from './program.js';
 import { mustRestAt } from './rest.js';
-import { overtakenAt } from './rule.js';
+import { overtakenAt, writeBeyondCleanRuns } from './rule.js';
 
 /** What a fault asks of a program. One bug shows under each fault that asks the same. */
 const DEMANDS: Record<FaultKind, string> = {
@@ -89,8 +89,13 @@ export function trialRemarks({ timeline, violations }: { timeline: Timeline; vio
   const isUndone = violations.some(({ kind }) => kind === 'different-end' || kind === 'left-behind');
   const hasStayed = [...timeline.pods.values()].every(({ deletedAt }) => deletedAt === undefined);
   const deletes = Object.keys(timeline.start.trial.clean?.writes ?? {}).some((one) => /^(delete|evict) pods/.test(one));
+  const beyond = (takeOverOf(timeline) ? [] : [writeBeyondCleanRuns(timeline) ?? []].flat()).map((call) => ({
+    text: `${who} sent "${stableWriteOf(call, timeline)}" at ${inSeconds(call.at)}, later than the clean runs were watched. So the ends were not compared. Let the file expect the last thing that the program does.`,
+    topic: 'ends too soon',
+  }));
   return [
     ...stale,
+    ...beyond,
     ...(overtakenAt(timeline) < Infinity && hasStayed && deletes && !takeOverOf(timeline) ? [overtaken] : []),
     ...(isUndone ? [patience] : []),
   ];
