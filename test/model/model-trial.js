@@ -272,7 +272,7 @@ class Operator {
     if (this.#isBusy) return;
     const isKept = bug === 'taint kept' && this.hasFailed && !isWanted;
     if (isWanted !== this.taints.includes(OWN) && !isKept) return this.#mark(isWanted);
-    const pods = bug === 'timer by name' ? (this.chosen ?? []) : [...this.pods.values()];
+    const pods = bug?.startsWith('timer') ? (this.chosen ?? []) : [...this.pods.values()];
     const pod = pods.find(({ node, uid }) => node === cluster.node && !this.#done.has(uid));
     if (pod && cluster.now >= (this.#since ?? Infinity) + this.timerMs) this.#delete(pod);
   }

@@ -17,7 +17,7 @@ const BUGS = {
   'no UID': ['wrong-object'],
   'timer by name': ['wrong-object'],
   'retry not cancelled': ['cancelled', 'different-end'],
-  'timer not cancelled': ['cancelled'],
+  'timer not cancelled': ['cancelled', 'different-end'],
   'taint kept': ['left-behind', 'different-end'],
   'writes its whole cache': ['erased', 'left-behind', 'different-end', 'cancelled'],
   panics: ['crashed'],

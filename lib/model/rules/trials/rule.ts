@@ -22,12 +22,13 @@ const MOST_DIFFERENCES = 3;
  * controllers delete, and when, is the deadline rule's to judge.
  */
 export const trialRule: Rule = (timeline, earlier) => {
-  const { trial } = timeline.start;
-  if (!trial || firedFaultsOf(timeline).length === 0) return [];
+  if (!timeline.start.trial || firedFaultsOf(timeline).length === 0) return [];
   const violated = earlier.filter(({ status }) => status === 'violated');
   const blamed = new Set(violated.flatMap((check) => (isExpectation(check) ? [] : (check.pod ?? []))));
-  const acts = trial.operator === undefined ? [] : [...wrongObjectBreaches(timeline), ...cancelledBreaches(timeline)];
-  const sure = [...crashBreaches(timeline), ...acts.filter(({ pod }) => !pod || (!blamed.has(pod) && blamed.add(pod)))];
+  const sure = [
+    ...crashBreaches(timeline),
+    ...wrongDeletionsOf(timeline).filter(({ pod }) => !pod || (!blamed.has(pod) && blamed.add(pod))),
+  ];
   // The end of a run that went wrong earlier only repeats that.
   if (sure.length > 0 || violated.length > 0) return sure.map((breach) => violatedBy(breach, timeline));
 
@@ -41,8 +42,14 @@ export const trialRule: Rule = (timeline, earlier) => {
 
 /** Until when a clean run or a trial must be watched, as things stand. What is still wrong gets all its time. */
 export function watchedUntil(timeline: Timeline): number {
+  if (wrongDeletionsOf(timeline).length > 0) return -Infinity;
   const limit = mustRestAt(timeline);
   return lastingBreachesOf(timeline).length > 0 ? limit : Math.min(limit, restsAt(timeline));
+}
+
+function wrongDeletionsOf(timeline: Timeline): Breach[] {
+  if (timeline.start.trial?.operator === undefined || firedFaultsOf(timeline).length === 0) return [];
+  return [...wrongObjectBreaches(timeline), ...cancelledBreaches(timeline)];
 }
 
 function lastingBreachesOf(timeline: Timeline): Breach[] {
