@@ -29,6 +29,7 @@ export type { FinishOptions } from './script/verbs/finish.js';
 export type { NodeOptions, NodePool } from './script/node-pools.js';
 export type { Fault } from './script/faults/fault.js';
 export type { Faults } from './script/faults/faults.js';
+export type { ObjectTarget } from './script/faults/targets.js';
 export type { TestNode } from './script/verbs/node.js';
 export type { TolerationSpec } from './install/idle-pod.js';
 export type { TestPod } from './script/verbs/pod.js';

@@ -12,6 +12,7 @@ import { Context } from './context.js';
 import type { Coverage } from './runtime/coverage.js';
 import { Devices } from './verbs/devices/devices.js';
 import { Faults } from './faults/faults.js';
+import { Meanwhile } from './faults/meanwhile.js';
 import { IdlePods } from './verbs/idle-pods.js';
 import { Installer } from './verbs/installer.js';
 import { registerNode, TestNode } from './verbs/node.js';
@@ -134,6 +135,8 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal, ended
       needs,
       mayDisturb: mayDisturb(needs),
       nodes: nodeNames,
+      meanwhile: new Meanwhile(runtime, testNodes, devices),
+      ended,
     }),
     clients: await typedClients(api, signal),
     installer,

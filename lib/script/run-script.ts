@@ -9,7 +9,9 @@ import { messageOf } from '../support/input-error.js';
 import { RecordedFailure } from './runtime/conclude.js';
 import { createContext, type ScenarioEnv } from './create-context.js';
 import { FaultNeverFired } from './faults/fault.js';
+import { type NamedFault, StepsCutShort } from './faults/named-fault.js';
 import { Missed, PlaceAgain } from './runtime/reach.js';
+import type { ScenarioRuntime } from './runtime/runtime.js';
 import { settleAndConfirm } from './runtime/settle.js';
 import { currentScript, Interrupted, Skip } from './runtime/stopping.js';
 
@@ -35,7 +37,8 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
   const script = following(attempt.signal);
   const context = await createContext(env, script.signal, attempt.signal);
   const { runtime, faults } = context;
-  const stopListening = faults.listen();
+  const { named, stop: stopListening } = faults.listen(scenario.observed, scenario.fault);
+  named?.cutsSteps.addEventListener('abort', () => script.abort(named.cutsSteps.reason));
   const hung = new Error(
     `The script did not finish in ${formatDuration(timeoutMs)}. If it needs longer, raise --timeout.`,
   );
@@ -56,6 +59,7 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
   };
   const onAssertionHeld = () => void (seen.assertionHeld = true);
   const run = async () => {
+    await named?.prepare();
     await currentScript.run({ stop, onAssertionHeld }, () => scenario.script(context));
     // A callback that nobody awaits may be between two verbs, and a rejection that nobody handles is not yet reported.
     await setImmediate();
@@ -85,16 +89,20 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
 
   try {
     for (const fault of faults.armed) fault.finish();
-    if (ending.outcome !== 'skipped' && !isGivenUp) await settleAndConfirm(runtime, attempt.signal, checkEnd);
+    if (ending.outcome !== 'skipped' && !isGivenUp) await settle(runtime, attempt.signal, checkEnd, named);
   } catch (error) {
     if (ending.outcome === 'completed') ending = endingOf(attempt.signal.aborted ? attempt.signal.reason : error, env);
   }
   if (ending.outcome === 'completed' && seen.lateErrors.length > 0) ending = endingOf(seen.lateErrors[0], env);
   if (recording.timeline.start.trial && env.operators.failed.aborted)
     recording.record({ type: 'crash', reason: messageOf(env.operators.failed.reason) });
+  named?.disarm();
   for (const fault of faults.armed) fault.release();
+  // The next scenario must not begin while the program is without its watch.
+  await Promise.all(faults.armed.map(({ released }) => released));
   stopListening();
   attempt.abort();
+  await named?.untilOver().catch(() => undefined);
 
   seen.endedClean = seen.returned && seen.lateErrors.length === 0 && ending.outcome === 'completed';
   for (const scaled of env.timeScale.scaledTolerations) recording.record({ type: 'scaled-toleration', ...scaled });
@@ -102,10 +110,30 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
   return { hasObjects: runtime.hasObjects };
 }
 
+/** A named fault can also fire after the last step. The settling then begins again when it is over. */
+async function settle(
+  runtime: ScenarioRuntime,
+  signal: AbortSignal,
+  checkEnd?: (signal: AbortSignal) => Promise<void>,
+  named?: NamedFault,
+): Promise<void> {
+  if (named?.hasFired === false) {
+    const untilFired = following(signal, named.fired);
+    await settleAndConfirm(runtime, untilFired.signal, checkEnd)
+      .catch((error: unknown) => {
+        if (error !== named.fired.reason) throw error;
+      })
+      .finally(() => untilFired.abort());
+    if (!named.fired.aborted) return;
+  }
+  await named?.untilOver();
+  await settleAndConfirm(runtime, signal, named?.cutsSteps.aborted ? undefined : checkEnd);
+}
+
 function endingOf(error: unknown, { recording, scenario }: ScenarioEnv): Ending {
   if (error instanceof Interrupted) return { outcome: 'interrupted' };
   if (error instanceof Skip) return { outcome: 'skipped', reason: error.message };
-  if ([Doubted, FaultNeverFired, RecordedFailure, Missed].some((Class) => error instanceof Class))
+  if ([Doubted, FaultNeverFired, StepsCutShort, RecordedFailure, Missed].some((Class) => error instanceof Class))
     return { outcome: 'completed' };
   const place = placeOf(error, scenario.file);
   // The cluster would refuse the same write to anyone, so this is a finding and no slip in the scenario.

@@ -24,6 +24,13 @@ export const OPTIONS = rows({
     commands: { ...RUN, list: { help: 'only those of one suite', default: undefined, sources: ['flag'] } },
     replay: false,
   },
+  fault: {
+    value: values.FAULT,
+    help: 'run under this one fault, as a hunt names it',
+    sources: ['flag'],
+    commands: { run: {} },
+    replay: true,
+  },
   operator: {
     value: values.text('<name>'),
     help: 'hunt in this operator of the settings file, not in the taint controller',

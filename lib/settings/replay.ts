@@ -1,3 +1,4 @@
+import { nameOfFault } from '../model/faults/single-fault.js';
 import { commandLine } from '../support/command-line.js';
 import type { Scenario } from '../script/scenario.js';
 import { type CommandName, flagOf, variableOf } from './option.js';
@@ -50,8 +51,9 @@ export function replayCommand({ choices, file }: Origin, replay: Replay): string
 }
 
 export function replayOf(scenario: Scenario, origin: Origin, version: string, pathOf: PathOf = String): string {
-  const { id, file, isFromMocha } = scenario;
+  const { id, file, isFromMocha, fault } = scenario;
   // A Mocha file often holds many scenarios.
   const grep = isFromMocha ? `^${id.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}(:|$)` : undefined;
-  return replayCommand(origin, { command: 'run', args: [file ? pathOf(file) : id], version, with: { grep }, pathOf });
+  const fixed = { grep, fault: fault && nameOfFault(fault) };
+  return replayCommand(origin, { command: 'run', args: [file ? pathOf(file) : id], version, with: fixed, pathOf });
 }

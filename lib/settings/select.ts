@@ -4,6 +4,7 @@ import { operatorNamed } from '../cluster/operators/operator.js';
 import { firstFew } from '../support/first-few.js';
 import { InputError, messageOf } from '../support/input-error.js';
 import { didYouMean } from '../support/suggest.js';
+import { withCheckedFault } from '../script/faults/with-fault.js';
 import { catalogue, SUITES, suiteNamed } from '../script/loading/catalogue.js';
 import { readSetup } from '../install/setup.js';
 import type { Scenario } from '../script/scenario.js';
@@ -14,6 +15,8 @@ import type { Settings } from './settings.js';
 /** Everything is loaded and checked here, before any cluster starts. */
 export async function selectScenarios(names: readonly string[], settings: Settings): Promise<Scenario[]> {
   readSetup(settings.clusterOptions.setup);
+  const { fault } = settings;
+  if (fault && names.length === 0) throw new InputError('--fault needs a scenario. Name the file that it was found in.');
   if (names.length === 0) return suiteNamed(settings.suite);
   // "evictest run *.yaml" names the settings file too.
   const given = names.filter((name) => !settings.file || resolve(name) !== resolve(settings.file.path));
@@ -24,7 +27,12 @@ export async function selectScenarios(names: readonly string[], settings: Settin
   for (const name of wanted.values()) scenarios.push(...(await scenariosNamed(name, settings)));
   checkOperators(scenarios, settings);
   readSetup([...new Set(scenarios.flatMap(({ needs }) => needs.setup ?? []))]);
-  return scenarios;
+  if (!fault) return scenarios;
+  try {
+    return scenarios.map((scenario) => withCheckedFault(scenario, fault, settings.operators));
+  } catch (error) {
+    throw new InputError(`--fault: ${messageOf(error)}`);
+  }
 }
 
 /** A folder stands for its step files and scripts. */

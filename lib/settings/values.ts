@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { CLUSTER_KINDS } from '../cluster/cluster.js';
+import { parseFault } from '../model/faults/single-fault.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
 import { parseVersion } from '../model/kubernetes/version.js';
 import { DAY_MS, parseDuration } from '../support/duration.js';
@@ -55,6 +56,8 @@ export const MODULE = {
   ...text('<name>'),
   fromFile: (written: string, file: string) => (written.startsWith('.') ? resolve(pathFrom(file, written)) : written),
 };
+
+export const FAULT = one('<name>', parseFault);
 
 export const isOff = (typed: string) => /^(false|0|no?|off)$/i.test(typed);
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { JsonObject } from '../input/json.js';
+import { parseFault, type SingleFault } from '../model/faults/single-fault.js';
 import { parseTaint } from '../model/kubernetes/taint.js';
 import { parseVersion } from '../model/kubernetes/version.js';
 import { checkClusterOptions, checkFlagsOfStepFile } from '../cluster/flags/check-options.js';
@@ -55,6 +56,9 @@ export const HEAD = z.strictObject({
   podSecurity: oneOf('privileged', 'baseline', 'restricted')
     .optional()
     .describe('The Pod Security level to label its namespace with.'),
+  fault: text('the name of a fault, such as "hold delete pods/db-0"')
+    .optional()
+    .describe('The steps run under this one fault, as a hunt names it.'),
   nodes: nodesField(mapping),
   needs: needsField(mapping),
   steps: z.array(z.unknown(), { error: 'a list, with "- " before each step' }),
@@ -67,6 +71,7 @@ type Written = Omit<z.infer<typeof HEAD>, 'steps'>;
 
 export interface Head extends Pick<Written, 'provokes' | 'podSecurity'> {
   title?: string;
+  fault?: SingleFault;
   needs?: z.infer<typeof NEEDS>;
   /** How many nodes there are in all. */
   nodes?: number;
@@ -75,11 +80,12 @@ export interface Head extends Pick<Written, 'provokes' | 'podSecurity'> {
 }
 
 /** Checks what the schema cannot. Throws a `FieldError`. */
-export function headOf({ title, provokes, podSecurity, nodes, needs }: Written): Head {
+export function headOf({ title, provokes, podSecurity, fault, nodes, needs }: Written): Head {
   const head = {
     title: title ?? undefined,
     provokes,
     podSecurity,
+    ...(fault && { fault: at(['fault'], () => parseFault(fault)) }),
     needs: needs && at(['needs'], () => needsOf(needs)),
   };
   if (!Array.isArray(nodes)) return { ...head, nodes };

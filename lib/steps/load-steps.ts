@@ -13,6 +13,7 @@ import { InputError } from '../support/input-error.js';
 import { pathFrom } from '../support/path-from.js';
 import { withPathsFrom } from '../cluster/flags/check-options.js';
 import { checkTolerationFields, objectsOf, OR_SKIP_VALIDATION } from '../install/check-fields.js';
+import { withCheckedFault } from '../script/faults/with-fault.js';
 import type { Scenario } from '../script/scenario.js';
 import { checkLimit } from './limits.js';
 import { readAsKubectl } from './pasted/read-files.js';
@@ -33,7 +34,9 @@ export function loadSteps(file: string, timing: AskedTiming): Scenario {
   return readSteps(file, (list) => {
     checkTolerationFields(validatedObjectsOf(list), OR_SKIP_VALIDATION);
     const mayTaintUnusedDevices = readText(file).startsWith(FOUND_BY_A_HUNT);
-    return { ...scenarioOf(id, { ...list, mayTaintUnusedDevices }, timing), file, inputs: list.files };
+    const scenario = { ...scenarioOf(id, { ...list, mayTaintUnusedDevices }, timing), file, inputs: list.files };
+    const { fault } = list.head;
+    return fault ? at(['fault'], () => withCheckedFault(scenario, fault, timing.operators ?? [])) : scenario;
   });
 }
 

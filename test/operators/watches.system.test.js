@@ -22,7 +22,7 @@ describe("the relay, with real clients' watches", () => {
   const touch = (name) =>
     cluster.api.patch(`${PODS}/${name}`, { metadata: { annotations: { at: `${performance.now()}` } } });
   const hold = (name) =>
-    relay.watches.pods.hold(
+    relay.watches.hold(
       (subject) => subject.name === name,
       () => {},
     );
@@ -47,7 +47,7 @@ describe("the relay, with real clients' watches", () => {
     await cluster.api.create('/api/v1/namespaces', { metadata: { name: 'other' } });
     await until(() => cluster.api.get('/api/v1/namespaces/other/serviceaccounts/default').catch(() => undefined));
   });
-  afterEach(() => relay.watches.pods.cut());
+  afterEach(() => relay.watches.break('pods', 'cut'));
   after(() => (relay.close(), cluster.stop()));
 
   it("holds a row of kubectl's table, and later gives it only to the watches that select it", async () => {
@@ -61,7 +61,7 @@ describe("the relay, with real clients' watches", () => {
     watchers.forEach(({ stdout }, index) =>
       createInterface({ input: stdout }).on('line', (row) => printed[index].push(row.split(' ')[0])),
     );
-    await until(() => relay.watches.pods.count === 3);
+    await until(() => relay.watches.of('pods').length === 3);
     const distinct = () => printed.map((names) => [...new Set(names)]);
 
     const release = hold('held');
@@ -73,7 +73,7 @@ describe("the relay, with real clients' watches", () => {
     await addPod('elsewhere', 'table', 'other');
     await until(() => printed[0].includes('held') && printed[1].length > 0 && printed[2].length > 0);
     expect(distinct()).to.deep.equal([['free', 'held'], ['elsewhere'], ['held']]);
-    relay.watches.pods.cut();
+    relay.watches.break('pods', 'cut');
     await Promise.all(watchers);
   });
 
@@ -124,7 +124,7 @@ describe("the relay, with real clients' watches", () => {
 
     it('still delivers an event that was held and overtaken', async () => {
       const { rest } = await overtaken('a');
-      relay.watches.pods.cut();
+      relay.watches.break('pods', 'cut');
       expect(await rest()).to.deep.equal(['a-held', 'a-last']);
     });
 
@@ -132,13 +132,13 @@ describe("the relay, with real clients' watches", () => {
       const { first, release, rest } = await overtaken('b');
       release();
       await first.untilItHas('b-held');
-      relay.watches.pods.cut();
+      relay.watches.break('pods', 'cut');
       expect(await rest()).to.deep.equal(['b-last']);
     });
 
     it('drops the held events if the client has listed in between', async () => {
       const { rest } = await overtaken('c');
-      relay.watches.pods.cut();
+      relay.watches.break('pods', 'cut');
       await addPod('unrelated', 'none');
       const { stdout } = await kubectl(kubeconfig, 'get', '--raw', `${PODS}?labelSelector=app%3Dc`);
       expect(await rest(JSON.parse(stdout).metadata.resourceVersion)).to.deep.equal(['c-last']);
@@ -174,7 +174,7 @@ describe("the relay, with real clients' watches", () => {
     socket.on('data', (chunk) => (received += chunk)).on('error', () => {});
     await addPod('over-a-socket', 'socket');
     await until(() => received.includes('over-a-socket'));
-    relay.watches.pods.cut();
+    relay.watches.break('pods', 'cut');
     await until(() => socket.destroyed);
   });
 });

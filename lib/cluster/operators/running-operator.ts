@@ -6,7 +6,6 @@ import { InputError } from '../../support/input-error.js';
 import { following } from '../../support/signals.js';
 import type { OperatorHost } from '../cluster.js';
 import { describeExit, lastWordsOf } from '../last-words.js';
-import type { Resource } from '../relay/held-watches.js';
 import { Relay } from '../relay/relay.js';
 import { onBacklog } from './backlog.js';
 import { Blockage } from './blockage.js';
@@ -109,13 +108,11 @@ export class RunningOperator {
     });
   }
 
-  /** Hangs up its watches, and resolves when it has opened them again, or has had the time to. */
-  cutWatch(resource: Resource): Promise<void> {
-    return this.#shared(resource, async () => {
-      const watches = this.relay.watches[resource];
-      const [{ count }, deadline] = [watches, now() + REOPEN_MS];
-      watches.cut();
-      const reopened = () => watches.count >= count;
+  /** Ends its watches of a kind, and resolves when it has opened them again, or has had the time to. */
+  breakWatch(kind: string, how: 'cut' | 'expire'): Promise<void> {
+    return this.#shared(`${how} ${kind}`, async () => {
+      const { watches } = this.relay;
+      const [reopened, deadline] = [watches.break(kind, how), now() + REOPEN_MS];
       if (!(await watches.changes.until(reopened, this.#stop.signal, () => deadline))) this.hasLostWatch = true;
     });
   }

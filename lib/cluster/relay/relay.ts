@@ -12,7 +12,7 @@ import { isAboutPodsOrNodes } from '../../model/history/deleting-calls.js';
 import { CONTROLLERS } from '../../model/rules/deadlines/evictors.js';
 import { now } from '../../support/clock.js';
 import { detailsOfWrite, objectInReply, type WriteDetails } from './bodies.js';
-import { HeldWatches, type Resource, RESOURCES } from './held-watches.js';
+import { HeldWatches, isOfKind, RESOURCES } from './held-watches.js';
 import { acceptingJson, type ApiRequest, isWrite, parseRequest } from './request.js';
 import { onSlowConnection } from './slow-connections.js';
 import { tunnel } from './tunnel.js';
@@ -31,7 +31,7 @@ export interface RelaySettings {
   operator?: string;
 }
 
-/** A request about one pod or node, or any write of an operator. */
+/** An operator's request, or the controller manager's about pods, nodes or devices. A watch is not one. */
 export type Call = Omit<CallEntry, 'type' | 'at' | 'id'>;
 
 export type Reply = Omit<ReplyEntry, 'type' | 'at' | 'id'>;
@@ -41,6 +41,8 @@ export interface Treatment {
   beforeSending?: () => Promise<void>;
   beforeReplying?: () => Promise<void>;
   fail?: boolean;
+  /** The connection breaks in place of the reply. */
+  loseReply?: boolean;
   /** Told as the reply goes to the caller. */
   onReply?: (reply: Reply) => void;
   /** Told when the call is over, also if it got no reply. */
@@ -64,10 +66,9 @@ const UNAVAILABLE = JSON.stringify({
  * network or a busy server could.
  */
 export class Relay {
-  readonly watches = Object.fromEntries(RESOURCES.map((one) => [one, new HeldWatches(one)])) as Record<
-    Resource,
-    HeldWatches
-  >;
+  readonly watches = new HeldWatches();
+  /** While it is set, every request waits for it, as if the network were down. */
+  outage?: Promise<unknown>;
   /** Told of each request as its answer begins. */
   onAnswered?: (request: ApiRequest | undefined, status: number) => void;
   /** Told since when its client may have waited to be connected, if that was long. */
@@ -120,20 +121,13 @@ export class Relay {
 
   /** What it returns resolves once the controller has opened both watches anew, which is the last thing that it does on starting. */
   expectNewWatches(): (signal: AbortSignal) => Promise<void> {
-    const before = [this.watches.pods, this.watches.nodes].map((watches) => ({ watches, opened: watches.opened }));
+    const [{ watches }, kinds] = [this, ['pods', 'nodes']];
+    const old = new Set(kinds.flatMap((kind) => watches.of(kind)));
+    const areNew = () => kinds.every((kind) => watches.of(kind).some((watch) => !old.has(watch)));
     return async (signal) => {
       const deadline = now() + CONTROLLER_START_MS;
-      for (const { watches, opened } of before) {
-        if (
-          await watches.changes.until(
-            () => watches.opened > opened,
-            signal,
-            () => deadline,
-          )
-        )
-          continue;
+      if (!(await watches.changes.until(areNew, signal, () => deadline)))
         throw new Error(`the controller manager opened no watch in ${CONTROLLER_START_MS / 1000} s`);
-      }
     };
   }
 
@@ -155,14 +149,19 @@ export class Relay {
     return presented === this.#lender.fingerprint ? this.#lender.agent : this.#anonymous;
   }
 
+  #follows(request: ApiRequest): boolean {
+    return this.settings.operator !== undefined || RESOURCES.some((kind) => isOfKind(kind, request));
+  }
+
   #callOf(request: ApiRequest, { headers }: IncomingMessage, body?: Buffer): Call | undefined {
     const { method, group, resource, subresource, namespace, query } = request;
     const details: WriteDetails = body ? detailsOfWrite(request, { headers, body }) : { isDryRun: query.has('dryRun') };
     const { uid, digest, isDryRun } = details;
     const name = request.name ?? details.name ?? '';
-    const isOfOne = isAboutPodsOrNodes(request) && !request.isWatch && (name !== '' || method === 'DELETE');
-    if (isDryRun || (!body && !isOfOne)) return undefined;
     const { operator } = this.settings;
+    const isOfOne = isAboutPodsOrNodes(request) && (name !== '' || method === 'DELETE');
+    const isRead = method === 'GET' && this.#follows(request);
+    if (isDryRun || request.isWatch || !(body ?? (isOfOne || isRead))) return undefined;
     const by = operator === undefined ? controllerBehind(headers['user-agent']) : idOfOperator(operator);
     return { by, method, group: group || undefined, resource, subresource, namespace, name, uid, digest };
   }
@@ -174,9 +173,9 @@ export class Relay {
   }
 
   /** Asks for the events in plain JSON, so that they can be told apart. */
-  #forwardWatch(incoming: IncomingMessage, request: ApiRequest, watches: HeldWatches): ClientRequest {
+  #forwardWatch(incoming: IncomingMessage, request: ApiRequest): ClientRequest {
     const { url = '', headers } = incoming;
-    const version = watches.versionFor(request, headers.accept ?? '');
+    const version = this.watches.versionFor(request, headers.accept ?? '');
     if (version) request.query.set('resourceVersion', version);
     const path = version ? `${url.split('?')[0] ?? ''}?${request.query.toString()}` : url;
     return this.#forward(incoming, path, { accept: acceptingJson(headers.accept), 'accept-encoding': 'identity' });
@@ -186,13 +185,14 @@ export class Relay {
     const request = parseRequest(incoming);
     const readsBody = request && this.settings.operator !== undefined && isWrite(request);
     const body = readsBody ? await buffer(incoming.iterator({ destroyOnReturn: false })) : undefined;
-    const [call, resource] = [request && this.#callOf(request, incoming, body), resourceOf(request)];
-    const watches = resource && this.watches[resource];
+    const call = request && this.#callOf(request, incoming, body);
+    const watch = request?.isWatch && this.#follows(request) ? request : undefined;
     const treatments = call ? [...this.#interceptors].flatMap((interceptor) => interceptor(call) ?? []) : [];
-    if (request?.method === 'GET' && !request.isWatch) watches?.sawList(request);
+    if (request?.method === 'GET' && !request.isWatch) this.watches.sawList(request);
 
     for (const { onClose } of treatments) if (onClose) response.once('close', onClose);
     for (const { beforeSending } of treatments) await beforeSending?.();
+    if (this.outage) await this.outage;
     // A caller that has died or given up takes its request with it.
     if (incoming.socket.destroyed) return;
     if (treatments.some(({ fail }) => fail)) {
@@ -202,8 +202,7 @@ export class Relay {
       return;
     }
 
-    const outgoing =
-      watches && request?.isWatch ? this.#forwardWatch(incoming, request, watches) : this.#forward(incoming);
+    const outgoing = watch ? this.#forwardWatch(incoming, watch) : this.#forward(incoming);
     outgoing.on('error', () => response.destroy());
     response.on('close', () => outgoing.destroy());
     if (body) outgoing.end(body);
@@ -218,10 +217,12 @@ export class Relay {
     const told = replyTo(call, reply, replyBody);
 
     for (const { beforeReplying } of treatments) await beforeReplying?.();
-    for (const { onReply } of treatments) onReply?.(told);
+    const isLost = treatments.some(({ loseReply }) => loseReply);
+    for (const { onReply } of treatments) onReply?.(isLost ? { ...told, lost: true } : told);
+    if (isLost) return void response.destroy();
     response.writeHead(status, reply.headers);
-    if (watches && request?.isWatch && status === 200 && reply.headers['content-type']?.includes('json')) {
-      watches.carry(request, incoming.headers.accept ?? '', reply, response);
+    if (watch && status === 200 && reply.headers['content-type']?.includes('json')) {
+      this.watches.carry(watch, incoming.headers.accept ?? '', reply, response);
     } else if (replyBody) response.end(replyBody);
     else {
       if (request?.isWatch) response.flushHeaders();
@@ -233,20 +234,12 @@ export class Relay {
   /** `kubectl exec`, port forwarding, and the watches of Java clients. */
   #upgrade(incoming: IncomingMessage, socket: Duplex, head: Buffer): void {
     const request = parseRequest(incoming);
-    const resource = resourceOf(request);
     this.#tunnels.add(socket.on('close', () => this.#tunnels.delete(socket)));
     tunnel(this.#forward(incoming), socket, head, (status) => {
-      if (resource && request?.isWatch && status === 101) this.watches[resource].carryUnread(request, socket);
+      if (request?.isWatch && status === 101) this.watches.carryUnread(request, socket);
       this.onAnswered?.(request, status);
     });
   }
-}
-
-function resourceOf(request?: ApiRequest): Resource | undefined {
-  const resource = RESOURCES.find((one) => one === request?.resource);
-  return request?.group === (resource === 'pods' || resource === 'nodes' ? '' : 'resource.k8s.io')
-    ? resource
-    : undefined;
 }
 
 /** A controller's user agent ends in its name, or in that of its account. */

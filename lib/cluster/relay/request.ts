@@ -33,6 +33,8 @@ export function parseRequest({ method = 'GET', url = '/' }: IncomingMessage): Ap
   const query = new URLSearchParams(rest.join('?'));
   const isWatch = method === 'GET' && (oldWatch !== undefined || (!name && isOn(query.get('watch'))));
   const selection = JSON.stringify([
+    group,
+    resource,
     namespace,
     name,
     query.get('labelSelector') ?? '',

@@ -1,28 +1,49 @@
 import type { Writable } from 'node:stream';
+import type { V1ObjectMeta } from '@kubernetes/client-node';
+import type { ApiRequest } from './request.js';
 
-interface Metadata {
-  name?: string;
-  namespace?: string;
-  resourceVersion?: string;
+export interface WatchedObject {
+  kind?: string;
+  metadata?: V1ObjectMeta;
+  spec?: unknown;
+  status?: unknown;
 }
 
 /** One line of a watch. */
-export interface WatchEvent extends Metadata {
+export interface WatchEvent
+  extends Pick<ApiRequest, 'group' | 'resource'>, Pick<V1ObjectMeta, 'name' | 'namespace' | 'resourceVersion'> {
   line: string;
+  type?: string;
+  object: WatchedObject;
+  /** Each is called as the event goes to the client. */
+  onSent: (() => void)[];
 }
 
 const END_OF_LIST = 'k8s.io/initial-events-end';
+/** How the API server ends a watch that has fallen too far behind. */
+const EXPIRED = JSON.stringify({
+  type: 'ERROR',
+  object: {
+    kind: 'Status',
+    apiVersion: 'v1',
+    metadata: {},
+    status: 'Failure',
+    message: 'too old resource version',
+    reason: 'Expired',
+    code: 410,
+  },
+});
 
 /** kubectl asks for tables, which have the object in their one row. */
-export function parseEvent(line: string): WatchEvent {
+export function parseEvent(line: string, { group, resource }: ApiRequest): WatchEvent {
+  const event = { line, group, resource, onSent: [] };
   try {
-    const { object } = JSON.parse(line) as {
-      object?: { metadata?: Metadata; rows?: { object?: { metadata?: Metadata } }[] };
-    };
-    const { name, namespace, resourceVersion } = object?.rows?.[0]?.object?.metadata ?? object?.metadata ?? {};
-    return { line, name, namespace, resourceVersion };
+    const read = JSON.parse(line) as { type?: string; object?: WatchedObject & { rows?: { object?: WatchedObject }[] } };
+    const object = read.object?.rows?.[0]?.object ?? read.object ?? {};
+    const { name, namespace, resourceVersion } = object.metadata ?? {};
+    return { ...event, type: read.type, object, name, namespace, resourceVersion };
   } catch {
-    return { line };
+    return { ...event, object: {} };
   }
 }
 
@@ -36,13 +57,24 @@ export class WatchStream {
   /** The version of each event that was sent late, and the newest that the client had by then. */
   readonly #overtaken = new Map<string | undefined, string | undefined>();
 
-  /** `isListing` is for a streamed list, until its end. */
+  /** `isListing` is for a streamed list, until its end. A WebSocket has no `accept`. */
   constructor(
-    readonly selection: string,
-    readonly accept: string,
+    readonly request: ApiRequest,
+    private readonly accept: string | undefined,
     readonly output: Writable,
     public isListing: boolean,
   ) {}
+
+  isLike({ selection }: ApiRequest, accept: string): boolean {
+    return this.request.selection === selection && this.accept === accept;
+  }
+
+  expire(): void {
+    this.held = [];
+    this.#overtaken.clear();
+    if (this.accept === undefined) this.output.destroy();
+    else this.output.end(`${EXPIRED}\n`);
+  }
 
   send(line: string): void {
     if (this.isListing && line.includes(END_OF_LIST)) this.isListing = false;
@@ -52,11 +84,12 @@ export class WatchStream {
 
   /** Sends, in order, the held events that `isHeld` no longer keeps. */
   release(isHeld: (event: WatchEvent) => boolean): void {
-    const [events, newest] = [this.held, parseEvent(this.#newest).resourceVersion];
+    const [events, newest] = [this.held, this.#newestVersion];
     this.held = events.filter(isHeld);
     for (const event of events.filter((one) => !this.held.includes(one))) {
       if (Number(newest) > Number(event.resourceVersion)) this.#overtaken.set(event.resourceVersion, newest);
       this.output.write(`${event.line}\n`);
+      for (const tell of event.onSent) tell();
     }
   }
 
@@ -73,6 +106,10 @@ export class WatchStream {
   }
 
   endedAt(resourceVersion: string): boolean {
-    return this.#overtaken.has(resourceVersion) || parseEvent(this.#newest).resourceVersion === resourceVersion;
+    return this.#overtaken.has(resourceVersion) || this.#newestVersion === resourceVersion;
+  }
+
+  get #newestVersion(): string | undefined {
+    return parseEvent(this.#newest, this.request).resourceVersion;
   }
 }

@@ -249,7 +249,7 @@ export class Timeline {
 
   #sawFault({ id, fault: kind, target, aim, state, at, name, call, failure }: FaultEntry): void {
     const fault = this.faults.get(id) ?? { kind, target, aim, armedAt: at };
-    Object.assign(fault, { aim }, name && { name, call, failure });
+    Object.assign(fault, { aim, target }, name && { name, call, failure });
     if (state === 'fired') fault.firedAt ??= at;
     if (state === 'ended') fault.endedAt ??= at;
     this.faults.set(id, fault);

@@ -1,10 +1,18 @@
+import { parseFault } from '../faults/single-fault.js';
 import type { Check, Rule } from './rule.js';
 
 /** The scenario took place as it was written. It has a check only where it did not. */
 export const stepRule: Rule = ({ faults, misses, end, now }, earlier) => {
   const checks: Check[] = [];
   const violated = earlier.filter(({ status }) => status === 'violated');
-  for (const { firedAt, kind, target, aim } of faults.values()) {
+  for (const { firedAt, kind, target, aim, name, failure, meanwhile } of faults.values()) {
+    if (name !== undefined) {
+      const isChanged = !parseFault(name).meanwhile || meanwhile?.to !== undefined;
+      const what = firedAt === undefined ? 'never fired' : 'was not carried out';
+      if (firedAt === undefined || !isChanged)
+        checks.push({ status: 'unobserved', at: now, reason: `the fault ${what}: ${name}${failure ? `. ${failure}` : ''}` });
+      continue;
+    }
     // A fault waits for a call, and a violation may be why that call never came.
     const explained = violated.some(
       ({ pod }) =>

@@ -1,4 +1,4 @@
-import type { FaultAim, FaultKind } from '../../model/history/entry.js';
+import type { FaultAim, FaultEntry, FaultKind } from '../../model/history/entry.js';
 import type { FaultLife } from '../../model/history/lives.js';
 import { settledAt } from '../../model/settling.js';
 import { trackMethods } from '../runtime/pending-verbs.js';
@@ -16,9 +16,13 @@ const NOUNS: Partial<Record<string, string>> = {
   deviceclasses: 'class',
 };
 
+export function describeObject(resource: string, name?: string): string {
+  return name ? `${NOUNS[resource] ?? resource} ${name}` : resource;
+}
+
 function describeAim(kind: FaultKind, { operator, resource, name, method }: FaultAim): string {
   if (!resource) return operator ? `operator ${operator}` : 'the controller manager';
-  const subject = name === undefined ? resource : `${NOUNS[resource] ?? resource} ${name}`;
+  const subject = describeObject(resource, name);
   const by = operator ? ` by operator ${operator}` : '';
   return `${kind === 'hold-watch' || kind === 'cut-watch' ? 'the watch on' : `${method ?? ''} of`} ${subject}${by}`;
 }
@@ -31,41 +35,75 @@ export class Fault {
 
   /** @internal */
   readonly runtime: ScenarioRuntime;
-  readonly #record: (state: 'armed' | 'fired' | 'ended') => void;
+  /** @internal */
+  readonly id: number;
   readonly #life: FaultLife;
   readonly #lengthMs?: number;
+  #entry: Omit<FaultEntry, 'at' | 'target'>;
   #timer?: NodeJS.Timeout;
+  #isReleased = false;
   #resolve = (): void => undefined;
-  /** @internal Resolves at the release. */
+  /** @internal Resolves when it has ended. */
   readonly released = new Promise<void>((resolve) => (this.#resolve = resolve));
   /** @internal */
   onRelease?: () => void;
+  /** @internal What has to happen between its release and its end, if it has fired. */
+  beforeEnd?: () => Promise<void>;
 
   /** @internal With a length, it releases itself that long after it fires. */
-  constructor(runtime: ScenarioRuntime, fault: FaultKind, aim: FaultAim, lengthMs?: number) {
+  constructor(
+    runtime: ScenarioRuntime,
+    fault: FaultKind,
+    aim: FaultAim,
+    { lengthMs, name }: { lengthMs?: number; name?: string } = {},
+  ) {
     runtime.signal.throwIfAborted();
-    const [id, target] = [runtime.nextId(), describeAim(fault, aim)];
-    [this.runtime, this.#lengthMs] = [runtime, lengthMs];
-    this.#record = (state) => void runtime.recording.record({ type: 'fault', id, fault, state, target, aim });
-    this.#record('armed');
-    this.#life = runtime.timeline.faults.get(id) ?? { kind: fault, target, aim, armedAt: 0 };
+    const id = runtime.nextId();
+    [this.runtime, this.id, this.#lengthMs] = [runtime, id, lengthMs];
+    this.#entry = { type: 'fault', id, fault, state: 'armed', aim, name };
+    this.#record({});
+    this.#life = runtime.timeline.faults.get(id) ?? { kind: fault, target: '', aim, armedAt: 0 };
   }
 
   /** @internal */
-  fire(): void {
-    if (this.#life.firedAt !== undefined || this.#life.endedAt !== undefined) return;
-    this.#record('fired');
+  get isOver(): boolean {
+    return this.#life.endedAt !== undefined;
+  }
+
+  /** @internal `met` is what it has run into, where its aim did not say. */
+  fire(met?: { aim: FaultAim; call?: number }): void {
+    if (this.#life.firedAt !== undefined || this.isOver) return;
+    this.#record({ state: 'fired', aim: { ...this.#entry.aim, ...met?.aim }, call: met?.call });
     if (this.#lengthMs !== undefined) this.#timer = setTimeout(() => this.release(), this.#lengthMs);
+  }
+
+  /** @internal It was not carried out as its name says. */
+  failed(failure: string): void {
+    this.#record({ failure });
   }
 
   /** Lets go of whatever it holds, and disarms it. */
   release(): void {
-    if (this.#life.endedAt !== undefined) return;
-    clearTimeout(this.#timer);
+    if (this.#isReleased || this.isOver) return;
+    this.#isReleased = true;
     if (this.#lengthMs === undefined) this.runtime.ending.tookStep();
-    this.#record('ended');
+    const end = () => this.end();
+    if (this.beforeEnd && this.#life.firedAt !== undefined) this.beforeEnd().then(end, end);
+    else end();
+  }
+
+  /** @internal */
+  end(): void {
+    if (this.isOver) return;
+    clearTimeout(this.#timer);
+    this.#record({ state: 'ended' });
     this.onRelease?.();
     this.#resolve();
+  }
+
+  #record(news: Partial<FaultEntry>): void {
+    const entry = (this.#entry = { ...this.#entry, ...news });
+    this.runtime.recording.record({ ...entry, target: describeAim(entry.fault, entry.aim) });
   }
 
   /** Resolves once the controller has run into it. */
@@ -95,6 +133,6 @@ export class Fault {
 
   /** @internal At the end of the script: one with a length runs its course, and any other is released. */
   finish(): void {
-    if (this.#lengthMs === undefined) this.release();
+    if (this.#lengthMs === undefined && !this.#entry.name) this.release();
   }
 }

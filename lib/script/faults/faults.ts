@@ -1,32 +1,31 @@
 import type { Controller } from '../../cluster/cluster.js';
 import type { Operators } from '../../cluster/operators/operators.js';
 import type { RunningOperator } from '../../cluster/operators/running-operator.js';
-import { type Resource, RESOURCES, type Subject } from '../../cluster/relay/held-watches.js';
-import type { Call, Relay, Treatment } from '../../cluster/relay/relay.js';
+import { isOfKind, RESOURCES, type Subject } from '../../cluster/relay/held-watches.js';
+import type { Treatment } from '../../cluster/relay/relay.js';
+import type { SingleFault } from '../../model/faults/single-fault.js';
 import { operatorOf } from '../../model/history/callers.js';
-import { asksToDelete, isAboutPodsOrNodes } from '../../model/history/deleting-calls.js';
 import type { FaultAim, FaultKind } from '../../model/history/entry.js';
 import { now, unlessAborted } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
 import { settledAt } from '../../model/settling.js';
 import { TestClaim } from '../verbs/devices/claim.js';
 import { TestDevice } from '../verbs/devices/device.js';
-import { Fault, FaultNeverFired } from './fault.js';
-import { TestNode } from '../verbs/node.js';
-import type { TestPod } from '../verbs/pod.js';
+import { describeObject, Fault, FaultNeverFired } from './fault.js';
+import type { Meanwhile } from './meanwhile.js';
+import { NamedFault } from './named-fault.js';
+import { Observer } from './observer.js';
+import { controllerProgram, operatorProgram, type Program } from './program.js';
 import { trackMethods } from '../runtime/pending-verbs.js';
 import { RelayedCalls } from './relayed-calls.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 import { Skip } from '../runtime/stopping.js';
+import { type Aim, aimAt, isAimedAt, meets, type Method, METHODS, type Target } from './targets.js';
 import type { Watched } from '../verbs/devices/watched.js';
 
-export const METHODS = ['GET', 'PATCH', 'PUT', 'DELETE', 'POST'] as const;
 export const ONLY_OPERATORS_POST =
   "POST is an operator's request to the Eviction API. Aim it at an operator and a pod.";
-export type Method = (typeof METHODS)[number];
-
-/** A fault follows the name, as the controller does, so it also meets a pod that is recreated. */
-export type Target = TestPod | TestNode;
+export const ONLY_OPERATORS_KINDS = 'Other kinds can be disturbed only for an operator.';
 
 interface FaultScope {
   /** Only where it is ours to disturb. */
@@ -38,6 +37,9 @@ interface FaultScope {
   mayDisturb: string[];
   /** The names of the scenario's nodes. */
   nodes: string[];
+  meanwhile: Meanwhile;
+  /** Fires when the history has ended. */
+  ended: AbortSignal;
 }
 
 /** What a slow network or a busy server could do to the controller manager, or to an operator. The scenario needs `faults`. */
@@ -99,66 +101,56 @@ export class Faults {
     }));
   }
 
+  /** Lets the request take effect, and breaks the connection in place of the reply: for a time from the first, or until released. */
+  loseReply(method: Method, target: Target, duration?: string): Fault {
+    return this.#onCall('lose-reply', method, target, duration, (fault) => (fault.fire(), { loseReply: true }));
+  }
+
   /** Answers the request with 503, for a time from its first try, or until released. */
   fail(method: Method, target: Target, duration?: string): Fault {
     return this.#onCall('fail', method, target, duration, (fault) => (fault.fire(), { fail: true }));
   }
 
   /**
-   * Keeps from the controller every change to a node, a pod, a claim, `device.slice` or `device.rules`: for a time from
+   * Keeps from the controller every change to an object, a claim, `device.slice` or `device.rules`: for a time from
    * the first, or until released.
    */
   holdWatch(target: Target | TestClaim | Watched, duration?: string): Fault {
-    const relay = this.#relay();
-    const { resource, name, covers } = this.#watched(target);
-    const fault = this.#arm('hold-watch', { resource, name }, this.#length(duration));
-    fault.onRelease = relay.watches[resource].hold(covers, () => fault.fire());
+    return this.#onWatch('hold-watch', target, duration);
+  }
+
+  /**
+   * The same, but then the watch breaks. The controller lists again, and sees only how the changes have ended. For the
+   * controller, the scenario needs `alone` too.
+   */
+  missEvents(target: Target | TestClaim | Watched, duration?: string): Fault {
+    const { breakWatch } = this.#program('break a watch');
+    const fault = this.#onWatch('cut-watch', target, duration);
+    fault.beforeEnd = () => breakWatch(this.#watched(target).resource, 'expire');
     return fault;
   }
 
-  /** Hangs up its watches, and resolves when it has opened new ones. For the controller, the scenario needs `alone` too. */
-  async cutWatch(resource: Resource): Promise<void> {
-    if (!RESOURCES.includes(resource))
-      throw new InputError(`${JSON.stringify(resource)} is not one of ${RESOURCES.join(', ')}.`);
-    const [runtime, operator] = [this.runtime, this.#operator];
-    const watches = this.#relay('cut a watch').watches[resource];
-    const fault = this.#arm('cut-watch', { resource });
-    const soon = now() + runtime.budgetMs;
-    if (
-      !(await watches.changes.until(
-        () => watches.count > 0,
-        runtime.signal,
-        () => soon,
-      ))
-    )
-      throw new FaultNeverFired();
+  /**
+   * Hangs up its watches of a kind, such as `nodes`, and resolves when it has opened new ones. For the controller, the
+   * scenario needs `alone` too.
+   */
+  async cutWatch(resource: string): Promise<void> {
+    this.#checkKind(resource, RESOURCES);
+    const [{ runtime }, { relay, breakWatch }] = [this, this.#program('cut a watch')];
+    const [fault, soon] = [this.#arm('cut-watch', { resource }), now() + runtime.budgetMs];
+    const isWatching = () => relay.watches.of(resource).length > 0;
+    if (!(await relay.watches.changes.until(isWatching, runtime.signal, () => soon))) throw new FaultNeverFired();
     fault.fire();
-    if (operator) {
-      await unlessAborted(operator.cutWatch(resource), runtime.signal);
-      if (operator.hasLostWatch)
-        runtime.note(`The operator ${operator.name} did not open its watch on ${resource} again after it was cut.`);
-    } else {
-      const { opened } = watches;
-      watches.cut();
-      await watches.changes.until(() => watches.opened > opened, runtime.signal);
-    }
+    await unlessAborted(breakWatch(resource, 'cut'), runtime.signal);
     fault.release();
   }
 
   /** Kills it, and resolves when a new one is at work. For the controller manager, the scenario needs `alone` too. */
   async restartController(): Promise<void> {
-    const [runtime, operator] = [this.runtime, this.#operator];
-    const relay = this.#relay('restart the controller manager');
+    const { restart } = this.#program('restart the controller manager');
     const fault = this.#arm('restart', {});
     fault.fire();
-    if (operator) await unlessAborted(operator.restart(), runtime.signal);
-    else {
-      const connected = relay.expectNewWatches();
-      await runtime.write(() => restartOnce(this.#controller()));
-      await connected(runtime.signal);
-      // A device's deadline outlasts a restart, and the new controller may need seconds more before it can keep one.
-      if (this.#scope.needs.devices) await unlessAborted(this.#scope.untilDevicesEvict(), runtime.signal);
-    }
+    await unlessAborted(restart(), this.runtime.signal);
     fault.release();
   }
 
@@ -170,11 +162,9 @@ export class Faults {
   /** Resolves once the controller has made this call. Each call that it makes satisfies one such wait. */
   async untilCall(method: Method, target: Target): Promise<void> {
     const runtime = this.runtime;
-    const [{ unclaimed }, operator] = [this.#calls, this.#operator?.name];
-    this.#relay();
-    this.#check(method, target);
-    const find = () =>
-      unclaimed.findIndex((call) => operatorOf(call.by) === operator && this.#matches(call, method, target));
+    const [{ unclaimed }, operator] = [this.#calls, this.#program().operator?.name];
+    const aim = this.#aimOfCall(method, target);
+    const find = () => unclaimed.findIndex((call) => operatorOf(call.by) === operator && meets(aim, method, call));
     const [soon, settled] = [runtime.allow(2 * runtime.budgetMs), settledAt(runtime.timeline)];
     if (
       !(await runtime.until(
@@ -183,75 +173,89 @@ export class Faults {
       ))
     )
       throw new Error(
-        `The ${operator ? `operator ${operator}` : 'controller'} sent no ${method} of ${describe(target)}.`,
+        `The ${operator ? `operator ${operator}` : 'controller'} sent no ${method} of ${describeObject(aim.kind, aim.name)}.`,
       );
     unclaimed.splice(find(), 1);
   }
 
-  /** @internal Records the calls about the scenario's own objects, until what it returns is called. */
-  listen(): () => void {
-    return this.#calls.listen(this.armed);
+  /**
+   * @internal Records the calls about the scenario's own objects until `stop`, and the points of the program that is
+   * observed. It arms the fault that has a name.
+   */
+  listen(observed?: { operator?: string }, single?: SingleFault): { stop: () => void; named?: NamedFault } {
+    const [{ runtime }, calls, { meanwhile, ended: signal }] = [this, this.#calls, this.#scope];
+    const stopCalls = calls.listen(this.armed);
+    if (!observed) return { stop: stopCalls };
+    const { operator } = observed;
+    const program = (operator === undefined ? this : this.of(operator)).#program();
+    const isInScope = (subject: Subject) => calls.isNews(subject, operator !== undefined);
+    const observer = (calls.observer = new Observer(runtime, operator, isInScope));
+    const stops = [stopCalls, observer.listen(program.relay)];
+    const named = single && new NamedFault(runtime, single, { program, meanwhile, isInScope, signal });
+    if (named) this.armed.push((observer.listener = named).fault);
+    return { named, stop: () => stops.forEach((stop) => stop()) };
   }
 
-  #relay(affectingAll?: string): Relay {
-    return this.#operator?.relay ?? this.#controller(affectingAll).relay;
-  }
-
-  #controller(affectingAll?: string): Controller {
-    const { controller, needs } = this.#scope;
+  #program(affectingAll?: string): Program {
+    const [{ runtime }, { controller, needs, ended, untilDevicesEvict }] = [this, this.#scope];
+    if (this.#operator) return operatorProgram(runtime, this.#operator, ended);
     if (!controller || !needs.faults) throw new InputError('To inject faults, declare needs: { faults: true }.');
     if (affectingAll && !needs.alone)
       throw new InputError(
         `To ${affectingAll}, which every scenario would feel, declare needs: { faults: true, alone: true }.`,
       );
-    return controller;
+    // A device's deadline outlasts a restart, and the new controller may need seconds more before it can keep one.
+    return controllerProgram(runtime, controller, ended, needs.devices ? untilDevicesEvict : undefined);
   }
 
-  #arm(kind: FaultKind, aim: FaultAim, lengthMs?: number): Fault {
-    const fault = new Fault(
-      this.runtime,
-      kind,
-      { ...(this.#operator && { operator: this.#operator.name }), ...aim },
-      lengthMs,
-    );
+  #arm(kind: FaultKind, aim: FaultAim, duration?: string): Fault {
+    const [{ runtime }, operator] = [this, this.#operator?.name];
+    const lengthMs = duration === undefined ? undefined : runtime.ms(duration);
+    const fault = new Fault(runtime, kind, { ...(operator && { operator }), ...aim }, { lengthMs });
     this.armed.push(fault);
     return fault;
   }
 
-  #length(duration?: string): number | undefined {
-    return duration === undefined ? undefined : this.runtime.ms(duration);
+  #isInScope(subject: Subject): boolean {
+    return this.#calls.isInScope(subject, !!this.#operator);
   }
 
   #watched(target: Target | TestClaim | Watched): Watched {
     if (target instanceof TestClaim) return target.watched;
     if (target instanceof TestDevice)
       throw new InputError('A watch is held for device.slice or device.rules. Say which.');
-    if ('covers' in target) return target;
-    return { resource: resourceOf(target), name: target.name, covers: (subject) => this.#is(target, subject) };
+    if (typeof target === 'object' && 'covers' in target) return target;
+    const aim = aimAt(target, this.runtime);
+    this.#checkKind(aim.kind, RESOURCES);
+    return { resource: aim.kind, name: aim.name, covers: (one) => isAimedAt(aim, one) && this.#isInScope(one) };
   }
 
-  #is(target: Target, { resource, name, namespace }: Subject | Call): boolean {
-    return (
-      resource === resourceOf(target) &&
-      name === target.name &&
-      (target instanceof TestNode || namespace === target.namespace)
+  #onWatch(kind: FaultKind, target: Target | TestClaim | Watched, duration?: string): Fault {
+    const { watches } = this.#program().relay;
+    const { resource, name, covers } = this.#watched(target);
+    // A watch that breaks holds up the changes to every object of its kind.
+    const fault = this.#arm(kind, kind === 'cut-watch' ? { resource } : { resource, name }, duration);
+    fault.onRelease = watches.hold(
+      (subject) => isOfKind(resource, subject) && covers(subject),
+      () => fault.fire(),
     );
+    return fault;
   }
 
-  /** A pod's only PATCH by the taint controller is to its status. A node's status is not about taints. */
-  #matches(call: Call, method: Method, target: Target): boolean {
-    if (!isAboutPodsOrNodes(call) || call.by === 'controller-manager') return false;
-    // The POST that creates a pod is no eviction.
-    if (call.method === 'POST' && !call.subresource) return false;
-    // A DELETE of a collection has no name, and may take any pod of its namespace.
-    if (method === 'DELETE' && asksToDelete(call)) return this.#is(target, { ...call, name: call.name || target.name });
-    return call.method === method && this.#is(target, call) && (call.resource === 'pods' || !call.subresource);
+  /** Any kind can be disturbed for an operator. */
+  #checkKind(kind: string, ofController: readonly string[]): void {
+    if (!this.#operator && !ofController.includes(kind))
+      throw new InputError(`${JSON.stringify(kind)} is not one of ${ofController.join(', ')}. ${ONLY_OPERATORS_KINDS}`);
   }
 
-  #check(method: Method, target: Target): void {
+  #aimOfCall(method: Method, target: Target): Aim {
     if (!METHODS.includes(method))
       throw new InputError(`${JSON.stringify(method)} is not one of ${METHODS.join(', ')}.`);
-    if (method === 'POST' && (!this.#operator || target instanceof TestNode)) throw new InputError(ONLY_OPERATORS_POST);
+    const aim = aimAt(target, this.runtime);
+    this.#checkKind(aim.kind, ['pods', 'nodes']);
+    if (method === 'POST' && (!this.#operator || (aim.isForEviction && aim.kind === 'nodes')))
+      throw new InputError(ONLY_OPERATORS_POST);
+    return aim;
   }
 
   #onCall(
@@ -261,39 +265,13 @@ export class Faults {
     duration: string | undefined,
     treat: (fault: Fault) => Treatment,
   ): Fault {
-    const relay = this.#relay();
-    this.#check(method, target);
-    const fault = this.#arm(kind, { ...aimAt(target), method }, this.#length(duration));
+    const [{ relay }, aim] = [this.#program(), this.#aimOfCall(method, target)];
+    const fault = this.#arm(kind, { resource: aim.kind, name: aim.name, namespace: aim.namespace, method }, duration);
     fault.onRelease = relay.intercept((call) => {
-      if (!this.#matches(call, method, target)) return undefined;
+      if (!meets(aim, method, call) || !this.#isInScope(call)) return undefined;
       this.#operator?.blockage.begin(fault, kind === 'fail' ? 'refused' : 'held', call);
       return treat(fault);
     });
     return fault;
   }
-}
-
-function resourceOf(target: Target): Subject['resource'] {
-  return target instanceof TestNode ? 'nodes' : 'pods';
-}
-
-function aimAt(target: Target): FaultAim {
-  return {
-    resource: resourceOf(target),
-    name: target.name,
-    ...(!(target instanceof TestNode) && { namespace: target.namespace }),
-  };
-}
-
-function describe(target: Target): string {
-  return `${target instanceof TestNode ? 'node' : 'pod'} ${target.name}`;
-}
-
-const restarts = new WeakMap<object, Promise<void>>();
-
-/** The histories of a hunt that ask at the same time share one restart. Otherwise each would start a controller manager. */
-function restartOnce(controller: { restart: () => Promise<void> }): Promise<void> {
-  const restart = restarts.get(controller) ?? controller.restart().finally(() => restarts.delete(controller));
-  restarts.set(controller, restart);
-  return restart;
 }

@@ -1,11 +1,13 @@
 import type { Controller } from '../../cluster/cluster.js';
 import type { RunningOperator } from '../../cluster/operators/running-operator.js';
+import type { Subject } from '../../cluster/relay/held-watches.js';
 import type { Call, Treatment } from '../../cluster/relay/relay.js';
 import { isWrite } from '../../cluster/relay/request.js';
 import { isScenarioNamespace } from '../../kube/marks.js';
 import { isEvictingController, operatorOf } from '../../model/history/callers.js';
-import { isAboutPodsOrNodes } from '../../model/history/deleting-calls.js';
+import { nameOfPoint } from '../../model/faults/single-fault.js';
 import type { Fault } from './fault.js';
+import type { Observer } from './observer.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 
 export interface CallScope {
@@ -25,6 +27,8 @@ const ROUTINE = new Set(['coordination.k8s.io/leases', '/events', 'events.k8s.io
 export class RelayedCalls {
   /** Those that no `untilCall` has taken yet. */
   readonly unclaimed: Call[] = [];
+  /** It names the points among the calls. */
+  observer?: Observer;
 
   constructor(
     private readonly runtime: ScenarioRuntime,
@@ -50,40 +54,49 @@ export class RelayedCalls {
     };
   }
 
+  /** Whether the scenario may record and disturb what this program does to an object, or is told of it. */
+  isInScope(subject: Subject, isOperator: boolean): boolean {
+    const [{ namespace, name = '' }, own] = [subject, this.runtime.namespaces];
+    if (namespace ? own.includes(namespace) : own.includes(name) || this.scope.nodes.includes(name)) return true;
+    return isOperator && this.scope.isAlone && isNoScenarios(subject);
+  }
+
+  /** The same for what the program is told. A list of the whole cluster has the scenario's objects too. */
+  isNews(subject: Subject, isOperator: boolean): boolean {
+    return !isRoutine(subject) && ((!subject.namespace && !subject.name) || this.isInScope(subject, isOperator));
+  }
+
   #saw(call: Call): Treatment | undefined {
-    const { namespace, recording } = this.runtime;
-    const isOwn = this.#isOwn(call);
-    if (isOwn && this.mayBeAwaited && isAboutPodsOrNodes(call)) {
+    const [{ runtime, observer }, { recording }] = [this, this.runtime];
+    if (!this.isInScope(call, operatorOf(call.by) !== undefined)) return undefined;
+    if (this.mayBeAwaited) {
       this.unclaimed.push(call);
       recording.changes.notify();
     }
-    if (!(isOwn || (this.scope.isAlone && isNoScenarios(call))) || !isWorthRecording(call)) return undefined;
-    const id = this.runtime.nextId();
-    recording.record({
-      type: 'call',
-      id,
-      ...call,
-      namespace: call.namespace === namespace ? undefined : call.namespace,
-    });
-    return { onReply: (reply) => void recording.record({ type: 'reply', id, ...reply }) };
-  }
-
-  /** In one of its namespaces, or a cluster-wide object with the name of one of its namespaces or nodes. */
-  #isOwn({ namespace, name }: Call): boolean {
-    const own = this.runtime.namespaces;
-    return namespace ? own.includes(namespace) : own.includes(name) || this.scope.nodes.includes(name);
+    if (!isWorthRecording(call)) return undefined;
+    const [id, point] = [runtime.nextId(), observer?.pointOf(call)];
+    const { namespace } = runtime.unlessOwn(call.namespace);
+    recording.record({ type: 'call', id, ...call, namespace, point: point && nameOfPoint(point) });
+    return {
+      ...(point && observer?.listener?.atWrite(point, call, id)),
+      onReply: (reply) => void recording.record({ type: 'reply', id, ...reply }),
+    };
   }
 }
 
-/** An operator's call about an object that belongs to no scenario. The histories of a hunt can be alone together. */
-function isNoScenarios({ by, group, resource, namespace, name }: Call): boolean {
-  const isNode = !group && resource === 'nodes';
-  return operatorOf(by) !== undefined && !isNode && !isScenarioNamespace(namespace ?? name);
+/** The histories of a hunt can be alone together. */
+function isNoScenarios({ group, resource, namespace, name = '' }: Subject): boolean {
+  const isNode = !group && resource === 'nodes' && name !== '';
+  return !isNode && !isScenarioNamespace(namespace ?? name);
+}
+
+function isRoutine({ group = '', resource }: Subject): boolean {
+  return ROUTINE.has(`${group}/${resource}`);
 }
 
 function isWorthRecording(call: Call): boolean {
-  const { by, method, group = '', resource, subresource } = call;
-  if (operatorOf(by) !== undefined) return isWrite(call) && !ROUTINE.has(`${group}/${resource}`);
+  const { by, method, resource, subresource } = call;
+  if (operatorOf(by) !== undefined) return isWrite(call) && !isRoutine(call);
   // An eviction begins with a GET of the pod and a PATCH of its status. A PUT there is about its readiness.
   if (isEvictingController(by) && resource === 'pods' && method !== 'PUT') return true;
   return isWrite(call) && (!subresource || subresource === 'eviction');

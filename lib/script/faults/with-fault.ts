@@ -1,3 +1,5 @@
+import { operatorNamed } from '../../cluster/operators/operator.js';
+import { InputError } from '../../support/input-error.js';
 import { isFeltByAll, type SingleFault } from '../../model/faults/single-fault.js';
 import { mayDisturb } from '../needs.js';
 import type { Scenario } from '../scenario.js';
@@ -18,4 +20,13 @@ export function observing(scenario: Scenario, operator?: string): Scenario {
 export function withFault(scenario: Scenario, fault: SingleFault): Scenario {
   const { needs, ...observed } = observing(scenario, fault.of);
   return { ...observed, fault, needs: { ...needs, ...(isFeltByAll(fault) && { alone: true }) } };
+}
+
+/** The same for a name that a person has typed. Throws if its operator is not at work in the scenario. */
+export function withCheckedFault(scenario: Scenario, fault: SingleFault, operators: readonly { name: string }[]): Scenario {
+  const [{ of }, { id, needs }] = [fault, scenario];
+  if (of !== undefined) operatorNamed(of, operators);
+  if (of !== undefined && needs.operators?.includes(of) === false)
+    throw new InputError(`"${of}" is not among the operators that ${id} needs. Correct it, or add it there.`);
+  return withFault(scenario, fault);
 }

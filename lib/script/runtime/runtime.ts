@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { Pace } from '../../cluster/simulated/pace.js';
 import type { Api } from '../../kube/client/api.js';
 import { ApiError } from '../../kube/client/api-error.js';
@@ -48,6 +49,14 @@ type Parts = Pick<
   'api' | 'namespace' | 'further' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
 > & { coverage?: Coverage };
 
+/** Whoever calls the verbs: the script, or a fault that makes a change beside it. */
+interface Actor {
+  signal: AbortSignal;
+  verbs: PendingVerbs;
+}
+
+const besideScript = new AsyncLocalStorage<Actor & { runtime: object }>();
+
 const WATCH_LAG_MS = 30_000;
 const SCHEDULER_LAG_MS = 150;
 
@@ -70,18 +79,16 @@ export class ScenarioRuntime {
   isPaused = false;
   /** The paths of the objects that it made with finalizers. */
   readonly finalized: string[] = [];
-  readonly verbs = new PendingVerbs();
   readonly ending = new Ending();
   readonly reach: Reach;
   readonly pace: Pace;
   readonly #writes = new Set<Promise<unknown>>();
+  readonly #script: Actor;
   #serial = 0;
 
   /** `signal` fires when the script has ended or must stop. */
-  constructor(
-    parts: Parts,
-    readonly signal: AbortSignal,
-  ) {
+  constructor(parts: Parts, signal: AbortSignal) {
+    this.#script = { signal, verbs: new PendingVerbs() };
     this.api = parts.api;
     this.namespace = parts.namespace;
     this.further = parts.further;
@@ -92,6 +99,24 @@ export class ScenarioRuntime {
     this.hasRealNodes = parts.hasRealNodes;
     this.pace = new Pace(parts.recording, (scaledMs, fixedMs = 0) => parts.timeScale.kubeletMs({ fixedMs, scaledMs }));
     this.reach = new Reach(parts.recording, parts.coverage);
+  }
+
+  get signal(): AbortSignal {
+    return this.#actor.signal;
+  }
+
+  get verbs(): PendingVerbs {
+    return this.#actor.verbs;
+  }
+
+  get #actor(): Actor {
+    const other = besideScript.getStore();
+    return other?.runtime === this ? other : this.#script;
+  }
+
+  /** The verbs that `work` calls are not the script's. They go on after its end, until this signal fires. */
+  beside<T>(signal: AbortSignal, work: () => T): T {
+    return besideScript.run({ runtime: this, signal, verbs: new PendingVerbs() }, work);
   }
 
   get timeline(): Timeline {
@@ -191,7 +216,7 @@ export class ScenarioRuntime {
   }
 
   async writesDone(): Promise<void> {
-    await Promise.allSettled(this.#writes);
+    while (this.#writes.size > 0) await Promise.allSettled(this.#writes);
   }
 
   /** True once `holds`, or false at `deadline`, which is a time of the history. */

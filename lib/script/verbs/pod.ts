@@ -28,6 +28,9 @@ interface Origin {
   placement: Destination;
 }
 
+/** How each bare pod of a scenario was made. */
+const origins = new WeakMap<PodLife, Origin>();
+
 export interface RecreateOptions {
   /** Another of the scenario's nodes. */
   on?: TestNode;
@@ -54,7 +57,6 @@ export class TestPod {
   constructor(
     /** @internal */ readonly runtime: ScenarioRuntime,
     /** @internal */ readonly life: PodLife,
-    /** @internal */ private readonly origin?: Origin,
   ) {
     [this.name, this.namespace, this.uid] = [life.name, life.namespace, life.uid];
   }
@@ -82,7 +84,8 @@ export class TestPod {
     const { uid } = (await onceNamespaceIsReady(send, runtime.signal)).result.metadata;
     if (bind) await claim?.reserveFor({ name: pod, uid });
     await runtime.untilSeen('pods', () => runtime.timeline.pods.has(uid), began);
-    const created = new TestPod(runtime, runtime.timeline.pods.get(uid) as PodLife, {
+    const created = new TestPod(runtime, runtime.timeline.pods.get(uid) as PodLife);
+    origins.set(created.life, {
       manifest: { ...manifest, metadata: { ...manifest.metadata, name: pod } },
       placement,
     });
@@ -208,10 +211,11 @@ export class TestPod {
   /** Creates a new pod of the same name, first removing this one at once if it is still there. */
   async recreate(options: RecreateOptions = {}): Promise<TestPod> {
     refuseUnknown('recreate()', options, ['on', 'tolerates', 'wait']);
-    const { runtime, origin } = this;
+    const [{ runtime }, origin] = [this, origins.get(this.life)];
     if (!origin)
       throw new InputError(`Pod ${this.name} belongs to a workload, which recreates it by itself once it is deleted.`);
-    if (!this.gone) await this.delete({ gracePeriodSeconds: 0 });
+    // It may go by itself at any moment.
+    if (!this.gone) await this.delete({ gracePeriodSeconds: 0 }).catch(ignoring(404));
     if (origin.manifest.metadata?.finalizers) {
       await runtime.write(() => runtime.api.patch(this.#path, { metadata: { finalizers: null } }).catch(ignoring(404)));
     }

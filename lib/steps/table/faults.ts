@@ -4,8 +4,10 @@ import { parseDuration } from '../../support/duration.js';
 import type { TestClaim } from '../../script/verbs/devices/claim.js';
 import type { TestDevice } from '../../script/verbs/devices/device.js';
 import type { Fault } from '../../script/faults/fault.js';
-import { type Faults, METHODS, ONLY_OPERATORS_POST, type Target } from '../../script/faults/faults.js';
+import { type Faults, ONLY_OPERATORS_KINDS, ONLY_OPERATORS_POST } from '../../script/faults/faults.js';
+import { METHODS, OBJECT_NAME, type Target } from '../../script/faults/targets.js';
 import type { Watched } from '../../script/verbs/devices/watched.js';
+import { TestPod } from '../../script/verbs/pod.js';
 import { defineStep, noAim, type StepDefinition } from '../define-step.js';
 import { nodeChoice, oneOf, pod, text, withRole } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
@@ -30,42 +32,72 @@ const length = withRole('length', text('a duration with its unit, such as 400ms'
 const of = text('the name of an operator in the settings file, such as store')
   .optional()
   .describe('Which operator it is aimed at. The controller manager by default.');
-const onCall = { pod, node, of, for: length };
+const AN_OBJECT = 'a kind and a name such as store/main, or a kind alone';
+const object = text(AN_OBJECT)
+  .regex(OBJECT_NAME, { error: AN_OBJECT })
+  .optional()
+  .describe('Aims it at an object of any kind, which need not exist yet: store/main, or stores for all. It needs "of".');
+const subresource = text('a subresource such as status')
+  .optional()
+  .describe('Only the requests to this subresource of the object. By default, those to any, and to the object itself.');
+const call = { pod, node, object, subresource, of };
+const onCall = { ...call, for: length };
+const WATCHED = ['pod', 'node', 'object', 'slice', 'rule', 'claim'] as const;
+const onWatch = { pod, node, object, of, for: length, device };
 
-/** The fields that say which program, and which pod or node, a step is about. */
+/** The fields that say which program, and which object, a step is about. */
 interface Aimed {
   of?: string;
   pod?: string;
   node?: NodeChoice;
   device?: string | string[];
-  holdWatch?: 'pod' | 'node' | 'slice' | 'rule' | 'claim';
+  object?: string;
+  subresource?: string;
+  namespace?: string;
+  holdWatch?: (typeof WATCHED)[number];
+  missEvents?: (typeof WATCHED)[number];
 }
 
 /** The steps that arm a fault, which later steps can wait for and release. */
 const ARMING_STEPS = {
   holdRequest: defineStep(
     { holdRequest: method.describe("Keeps the controller's request from the API server."), ...onCall },
-    arming('holdRequest', (step, faults, runtime) =>
-      faults.holdRequest(step.holdRequest, targetOf(step, runtime), step.for),
+    arming('holdRequest', (step, faults, target) =>
+      faults.holdRequest(step.holdRequest, target as Target, step.for),
     ),
   ),
   holdReply: defineStep(
     { holdReply: method.describe('Lets a request take effect, and keeps the reply from the controller.'), ...onCall },
-    arming('holdReply', (step, faults, runtime) => faults.holdReply(step.holdReply, targetOf(step, runtime), step.for)),
+    arming('holdReply', (step, faults, target) => faults.holdReply(step.holdReply, target as Target, step.for)),
+  ),
+  loseReply: defineStep(
+    { loseReply: method.describe('Lets a request take effect, and breaks the connection in place of the reply.'), ...onCall },
+    arming('loseReply', (step, faults, target) => faults.loseReply(step.loseReply, target as Target, step.for)),
   ),
   failRequest: defineStep(
     { failRequest: method.describe("Answers the controller's request with 503."), ...onCall },
-    arming('failRequest', (step, faults, runtime) => faults.fail(step.failRequest, targetOf(step, runtime), step.for)),
+    arming('failRequest', (step, faults, target) => faults.fail(step.failRequest, target as Target, step.for)),
   ),
   holdWatch: defineStep(
     {
-      holdWatch: oneOf('pod', 'node', 'slice', 'rule', 'claim').describe(
-        "Keeps every change from the controller: to a pod, a node, a device's slice or rules, or a pod's claim.",
+      holdWatch: oneOf(...WATCHED).describe(
+        "Keeps every change from the controller: to a pod, a node, an object, a device's slice or rules, or a pod's claim.",
       ),
-      ...onCall,
-      device,
+      ...onWatch,
     },
-    arming('holdWatch', (step, faults, runtime) => faults.holdWatch(watchedBy(step, runtime), step.for)),
+    arming('holdWatch', (step, faults, target) => faults.holdWatch(target, step.for)),
+  ),
+  missEvents: defineStep(
+    {
+      missEvents: oneOf(...WATCHED).describe(
+        'As holdWatch, but then the watch breaks. The controller lists again, and sees only how the changes have ended.',
+      ),
+      ...onWatch,
+    },
+    {
+      ...arming('missEvents', (step, faults, target) => faults.missEvents(target, step.for)),
+      traits: () => ({ isFeltByAll: true }),
+    },
   ),
 };
 
@@ -76,10 +108,8 @@ export const FAULT_VERBS = Object.keys(ARMING_STEPS) as FaultVerb[];
 export const FAULT_STEPS = {
   waitForCall: defineStep(
     {
-      waitForCall: method.describe('Waits until the controller has made this call about a pod or a node.'),
-      pod,
-      node,
-      of,
+      waitForCall: method.describe('Waits until the controller has made this call about a pod, a node or another object.'),
+      ...call,
     },
     {
       kind: 'action',
@@ -92,7 +122,8 @@ export const FAULT_STEPS = {
         if (target?.kind === 'Pod' && plan.forecast.dueOf(target)) target.isUncertain = true;
       },
       aim: aimOf,
-      run: (step, runtime) => faultsFor(step, runtime).untilCall(step.waitForCall, targetOf(step, runtime)),
+      run: async (step, runtime) =>
+        faultsFor(step, runtime).untilCall(step.waitForCall, (await targetOf(step, runtime)) as Target),
     },
   ),
 
@@ -119,7 +150,12 @@ export const FAULT_STEPS = {
   ),
 
   cutWatch: defineStep(
-    { cutWatch: oneOf(...RESOURCES).describe("Hangs up the controller's watch, and waits for a new one."), of },
+    {
+      cutWatch: text('a kind such as nodes').describe(
+        `Hangs up the controller's watch, and waits for a new one: ${RESOURCES.join(', ')}, or with "of" any kind.`,
+      ),
+      of,
+    },
     {
       kind: 'action',
       logged: 'nothing',
@@ -129,7 +165,10 @@ export const FAULT_STEPS = {
       aim: noAim,
       validate(step, plan) {
         planForAll(step, plan);
-        if (step.cutWatch !== 'pods' && step.cutWatch !== 'nodes') plan.needs.devices = true;
+        const kind = RESOURCES.find((one) => one === step.cutWatch);
+        if (!kind && step.of === undefined)
+          throw new FieldError(['cutWatch'], `cutWatch must be one of ${RESOURCES.join(', ')}. ${ONLY_OPERATORS_KINDS}`);
+        if (kind && kind !== 'pods' && kind !== 'nodes') plan.needs.devices = true;
       },
       run: (step, runtime) => faultsFor(step, runtime).cutWatch(step.cutWatch),
     },
@@ -162,21 +201,22 @@ export const FAULT_STEPS = {
 
 function arming<Written extends Aimed & { for?: string }>(
   verb: string,
-  arm: (step: Written, faults: Faults, runtime: StepRuntime) => Fault,
+  arm: (step: Written, faults: Faults, target: Target | TestClaim | Watched) => Fault,
 ): StepDefinition<Written> {
   return {
     kind: 'fault',
     logged: 'nothing',
-    example: verb === 'holdWatch' ? 'pod' : 'DELETE',
+    example: verb === 'holdWatch' || verb === 'missEvents' ? 'pod' : 'DELETE',
     guide: 'steps.md#faults',
     validate(step, plan) {
       const lengthMs = plan.scale.ms(at(['for'], () => parseDuration(step.for ?? 0)));
+      if (step.missEvents) plan.needs.alone = true;
       plan.addFault({ verb, of: step.of, lengthMs, pod: planTarget(verb, step, plan) });
     },
     aim: aimOf,
-    run(step, runtime) {
-      runtime.faults.push({ verb, of: step.of, fault: arm(step, faultsFor(step, runtime), runtime) });
-      return undefined;
+    async run(step, runtime) {
+      const target = await targetOf(step, runtime);
+      runtime.faults.push({ verb, of: step.of, fault: arm(step, faultsFor(step, runtime), target) });
     },
   };
 }
@@ -201,45 +241,62 @@ function faultsFor({ of: name }: Aimed, { t }: StepRuntime): Faults {
 }
 
 function aimOf(step: Aimed): Aim {
-  const isAtPod = (step.holdWatch ?? 'pod') === 'pod' && !aimsAtNode(step);
-  return isAtPod ? { mentions: { pod: step.pod, how: 'fault' } } : {};
+  return sortOf(step) === 'pod' ? { mentions: { pod: podIn(step), how: 'fault' } } : {};
 }
 
-function aimsAtNode(step: Aimed): boolean {
-  return step.holdWatch ? step.holdWatch === 'node' : step.node !== undefined;
+function sortOf({ holdWatch, missEvents, object, node }: Aimed): (typeof WATCHED)[number] {
+  return holdWatch ?? missEvents ?? (object !== undefined ? 'object' : node !== undefined ? 'node' : 'pod');
+}
+
+function podIn({ pod: name }: Aimed): string | undefined {
+  return name?.replace(/^pod\/(?=.+-\d+$)/i, '');
 }
 
 /** Answers with the pod, if the step is about one. */
 function planTarget(verb: string, step: Aimed, plan: Plan): ForecastObject | undefined {
+  const sort = sortOf(step);
   planProgram(step, plan);
-  if (Reflect.get(step, verb) === 'POST' && (step.of === undefined || aimsAtNode(step)))
+  if (Reflect.get(step, verb) === 'POST' && sort !== 'object' && (step.of === undefined || sort === 'node'))
     throw new FieldError([verb], ONLY_OPERATORS_POST);
-  if (step.holdWatch === 'slice' || step.holdWatch === 'rule') {
+  if (sort !== 'object') refuseFields(step, ['object', 'subresource'], `a ${sort}`);
+  if (sort === 'slice' || sort === 'rule') {
     refuseFields(step, ['pod'], 'a device');
     if (planDevices(step, plan).length > 1)
       throw new FieldError([], 'this step is aimed at one device, and this names several. Write a step for each.');
     return undefined;
   }
-  refuseFields(step, ['device'], `a ${step.holdWatch ?? ''}`);
-  if (step.holdWatch === 'claim') planClaimOfPod(step.pod, plan);
-  const extra = aimsAtNode(step) ? 'pod' : 'node';
+  refuseFields(step, ['device'], `a ${sort}`);
+  if (sort === 'object') {
+    refuseFields(step, ['pod', 'node'], 'an object');
+    if (step.object === undefined) throw new FieldError([verb], 'this does not say which object. Add "object: KIND/NAME".');
+    if (step.of === undefined)
+      throw new FieldError(['object'], 'a fault on any object is for an operator. Add "of" with its name, or use "pod" or "node".');
+    return undefined;
+  }
+  if (sort === 'claim') planClaimOfPod(step.pod, plan);
+  const extra = sort === 'node' ? 'pod' : 'node';
   if (step[extra] !== undefined)
     throw new FieldError([extra], `this is aimed at a pod or at a node, not both. Remove "${extra}".`, 'key');
-  if (!aimsAtNode(step)) return plan.pod(step.pod);
+  if (sort !== 'node') return plan.forecast.objects.findMember(podIn(step)) ?? plan.pod(step.pod);
   const { length } = livingNodes(plan, step.node, 'node');
   if (length > 1)
     throw new FieldError(['node'], `this step is aimed at one node, and this names ${length}. Write a step for each.`);
   return undefined;
 }
 
-function watchedBy(step: Aimed, runtime: StepRuntime): Target | TestClaim | Watched {
-  const { devices, index } = runtime;
-  if (step.holdWatch === 'claim') return devices.claimOfStep(index) as TestClaim;
-  if (step.holdWatch !== 'slice' && step.holdWatch !== 'rule') return targetOf(step, runtime);
+async function targetOf(step: Aimed, runtime: StepRuntime): Promise<Target | TestClaim | Watched> {
+  const [{ devices, index }, sort] = [runtime, sortOf(step)];
+  if (sort === 'node') return runtime.nodes(step.node)[0] as Target;
+  if (sort === 'claim') return devices.claimOfStep(index) as TestClaim;
+  if (sort === 'object') return { object: step.object ?? '', namespace: step.namespace, subresource: step.subresource };
+  if (sort === 'pod') return podOf(step, runtime);
   const { slice, rules } = devices.ofStep(index)[0] as TestDevice;
-  return step.holdWatch === 'slice' ? slice : rules;
+  return sort === 'slice' ? slice : rules;
 }
 
-function targetOf(step: Aimed, runtime: StepRuntime): Target {
-  return aimsAtNode(step) ? (runtime.nodes(step.node)[0] as Target) : runtime.pod(step.pod);
+/** A fault follows the name, so a StatefulSet's pod may be being deleted at this moment. */
+function podOf(step: Aimed, runtime: StepRuntime): TestPod {
+  const name = podIn(step);
+  const last = runtime.objects.findMember(name) && runtime.subject(name).lives().at(-1);
+  return last ? new TestPod(runtime.t.runtime, last) : runtime.pod(name);
 }

@@ -55,7 +55,7 @@ export function operatorTarget(name: string, settings: Settings): HuntTarget {
     },
     on({ cluster, operators: running }) {
       const relay = running.get(name)?.relay;
-      const watches = (['pods', 'nodes'] as const).filter((resource) => relay?.watches[resource].count);
+      const watches = (['pods', 'nodes'] as const).filter((resource) => relay?.watches.of(resource).length);
       const offer = { nodes: cluster.workers?.length ?? Infinity, faults: relay !== undefined, watches };
       return stepSource(offer, (random, history) => operatorMoves(random, history, offer, { name, evicts }, timing));
     },

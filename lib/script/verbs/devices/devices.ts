@@ -48,6 +48,10 @@ export class Devices {
     private readonly scope: { driver?: SimulatedDriver; nodes: readonly TestNode[]; isAlone: boolean },
   ) {}
 
+  get all(): TestDevice[] {
+    return [...this.#pools.values()].flatMap(({ devices }) => [...devices.values()]);
+  }
+
   /** Those that the node does not have yet are published together. */
   async named(names: string[], options: DeviceOptions): Promise<TestDevice[]> {
     const [{ runtime }, driver] = [this, this.#driver];
@@ -100,8 +104,7 @@ export class Devices {
 
   /** For when a script has returned, as a pod may come after the taint of its device. */
   refuseUnused(): void {
-    const all = [...this.#pools.values()].flatMap(({ devices }) => [...devices.values()]);
-    const unused = all.find((device) => device.wasTainted && !this.#claimed.has(device));
+    const unused = this.all.find((device) => device.wasTainted && !this.#claimed.has(device));
     if (unused) throw new InputError(describeUnused(unused, [...this.#claimed]));
   }
 

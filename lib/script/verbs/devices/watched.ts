@@ -4,6 +4,6 @@ import type { Subject } from '../../../cluster/relay/held-watches.js';
 export interface Watched {
   resource: Subject['resource'];
   /** What the history calls them. */
-  name: string;
+  name?: string;
   covers: (subject: Subject) => boolean;
 }

@@ -24,7 +24,7 @@ function canDelay(fault: FaultLife, operator: string, work: Work, { name, namesp
   const { kind, aim } = fault;
   if (aim.operator !== operator) return false;
   // Most operators have one worker, which does nothing else until it has its reply.
-  if (kind === 'restart' || kind === 'hold-request' || kind === 'hold-reply') return true;
+  if (kind === 'restart' || kind === 'hold-request' || kind === 'hold-reply' || kind === 'lose-reply') return true;
   if (!isAimedAt(fault, 'pods', { name, namespace }, operator) && !isAimedAt(fault, 'nodes', node?.name, operator))
     return false;
   // A running timer needs no watch, and a refused deletion keeps nothing from being seen.
