@@ -16,7 +16,8 @@ import type { Settings } from './settings.js';
 export async function selectScenarios(names: readonly string[], settings: Settings): Promise<Scenario[]> {
   readSetup(settings.clusterOptions.setup);
   const { fault } = settings;
-  if (fault && names.length === 0) throw new InputError('--fault needs a scenario. Name the file that it was found in.');
+  if (fault && names.length === 0)
+    throw new InputError('--fault needs a scenario. Name the file that it was found in.');
   if (names.length === 0) return suiteNamed(settings.suite);
   // "evictest run *.yaml" names the settings file too.
   const given = names.filter((name) => !settings.file || resolve(name) !== resolve(settings.file.path));

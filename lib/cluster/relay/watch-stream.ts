@@ -38,7 +38,10 @@ const EXPIRED = JSON.stringify({
 export function parseEvent(line: string, { group, resource }: ApiRequest): WatchEvent {
   const event = { line, group, resource, onSent: [] };
   try {
-    const read = JSON.parse(line) as { type?: string; object?: WatchedObject & { rows?: { object?: WatchedObject }[] } };
+    const read = JSON.parse(line) as {
+      type?: string;
+      object?: WatchedObject & { rows?: { object?: WatchedObject }[] };
+    };
     const object = read.object?.rows?.[0]?.object ?? read.object ?? {};
     const { name, namespace, resourceVersion } = object.metadata ?? {};
     return { ...event, type: read.type, object, name, namespace, resourceVersion };

@@ -10,7 +10,11 @@ export const stepRule: Rule = ({ faults, misses, end, now }, earlier) => {
       const isChanged = !parseFault(name).meanwhile || meanwhile?.to !== undefined;
       const what = firedAt === undefined ? 'never fired' : 'was not carried out';
       if (firedAt === undefined || !isChanged)
-        checks.push({ status: 'unobserved', at: now, reason: `the fault ${what}: ${name}${failure ? `. ${failure}` : ''}` });
+        checks.push({
+          status: 'unobserved',
+          at: now,
+          reason: `the fault ${what}: ${name}${failure ? `. ${failure}` : ''}`,
+        });
       continue;
     }
     // A fault waits for a call, and a violation may be why that call never came.

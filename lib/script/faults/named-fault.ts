@@ -104,7 +104,10 @@ export class NamedFault implements PointListener {
     const { point, of } = this.single;
     const names = pointsOf(this.runtime.timeline, of)
       .filter((seen) => isEventPoint(seen.point) === isEventPoint(point))
-      .sort((a, b) => Number(isResource(point.resource, b.point.resource)) - Number(isResource(point.resource, a.point.resource)))
+      .sort(
+        (a, b) =>
+          Number(isResource(point.resource, b.point.resource)) - Number(isResource(point.resource, a.point.resource)),
+      )
       .map(({ name }) => name);
     const noun = isEventPoint(point) ? 'events' : 'writes';
     if (!this.#course) this.fault.failed(`The program's ${noun} were: ${firstFew(names, 8) || 'none'}`);
@@ -134,7 +137,8 @@ export class NamedFault implements PointListener {
     if (this.#course || this.fault.isOver || !isSamePoint(this.single.point, point)) return;
     const { program, isInScope } = this.parts;
     const covers = (one: Subject) => one.group === event.group && one.resource === event.resource && isInScope(one);
-    if (this.single.kind !== 'restart-after') this.fault.onRelease = program.relay.watches.hold(covers, () => undefined);
+    if (this.single.kind !== 'restart-after')
+      this.fault.onRelease = program.relay.watches.hold(covers, () => undefined);
     this.#fire({ ...event, name: event.name ?? '' }, { resource: event.resource });
   }
 

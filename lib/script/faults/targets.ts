@@ -37,7 +37,8 @@ export const OBJECT_NAME = /^([a-z][a-z0-9.-]*)(?:\/([^/\s]+))?$/i;
 
 export function aimAt(target: Target, { confinement, namespaces, timeline }: ScenarioRuntime): Aim {
   if (target instanceof TestNode) return { kind: 'nodes', name: target.name, isForEviction: true };
-  if (target instanceof TestPod) return { kind: 'pods', name: target.name, namespace: target.namespace, isForEviction: true };
+  if (target instanceof TestPod)
+    return { kind: 'pods', name: target.name, namespace: target.namespace, isForEviction: true };
   const given = typeof target === 'string' ? { object: target } : target;
   const [, typed, name] = OBJECT_NAME.exec(String(given?.object)) ?? [];
   if (!typed || typeof given.object !== 'string')

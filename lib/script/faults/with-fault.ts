@@ -23,7 +23,11 @@ export function withFault(scenario: Scenario, fault: SingleFault): Scenario {
 }
 
 /** The same for a name that a person has typed. Throws if its operator is not at work in the scenario. */
-export function withCheckedFault(scenario: Scenario, fault: SingleFault, operators: readonly { name: string }[]): Scenario {
+export function withCheckedFault(
+  scenario: Scenario,
+  fault: SingleFault,
+  operators: readonly { name: string }[],
+): Scenario {
   const [{ of }, { id, needs }] = [fault, scenario];
   if (of !== undefined) operatorNamed(of, operators);
   if (of !== undefined && needs.operators?.includes(of) === false)

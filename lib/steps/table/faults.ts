@@ -36,7 +36,9 @@ const AN_OBJECT = 'a kind and a name such as store/main, or a kind alone';
 const object = text(AN_OBJECT)
   .regex(OBJECT_NAME, { error: AN_OBJECT })
   .optional()
-  .describe('Aims it at an object of any kind, which need not exist yet: store/main, or stores for all. It needs "of".');
+  .describe(
+    'Aims it at an object of any kind, which need not exist yet: store/main, or stores for all. It needs "of".',
+  );
 const subresource = text('a subresource such as status')
   .optional()
   .describe('Only the requests to this subresource of the object. By default, those to any, and to the object itself.');
@@ -62,16 +64,17 @@ interface Aimed {
 const ARMING_STEPS = {
   holdRequest: defineStep(
     { holdRequest: method.describe("Keeps the controller's request from the API server."), ...onCall },
-    arming('holdRequest', (step, faults, target) =>
-      faults.holdRequest(step.holdRequest, target as Target, step.for),
-    ),
+    arming('holdRequest', (step, faults, target) => faults.holdRequest(step.holdRequest, target as Target, step.for)),
   ),
   holdReply: defineStep(
     { holdReply: method.describe('Lets a request take effect, and keeps the reply from the controller.'), ...onCall },
     arming('holdReply', (step, faults, target) => faults.holdReply(step.holdReply, target as Target, step.for)),
   ),
   loseReply: defineStep(
-    { loseReply: method.describe('Lets a request take effect, and breaks the connection in place of the reply.'), ...onCall },
+    {
+      loseReply: method.describe('Lets a request take effect, and breaks the connection in place of the reply.'),
+      ...onCall,
+    },
     arming('loseReply', (step, faults, target) => faults.loseReply(step.loseReply, target as Target, step.for)),
   ),
   failRequest: defineStep(
@@ -108,7 +111,9 @@ export const FAULT_VERBS = Object.keys(ARMING_STEPS) as FaultVerb[];
 export const FAULT_STEPS = {
   waitForCall: defineStep(
     {
-      waitForCall: method.describe('Waits until the controller has made this call about a pod, a node or another object.'),
+      waitForCall: method.describe(
+        'Waits until the controller has made this call about a pod, a node or another object.',
+      ),
       ...call,
     },
     {
@@ -167,7 +172,10 @@ export const FAULT_STEPS = {
         planForAll(step, plan);
         const kind = RESOURCES.find((one) => one === step.cutWatch);
         if (!kind && step.of === undefined)
-          throw new FieldError(['cutWatch'], `cutWatch must be one of ${RESOURCES.join(', ')}. ${ONLY_OPERATORS_KINDS}`);
+          throw new FieldError(
+            ['cutWatch'],
+            `cutWatch must be one of ${RESOURCES.join(', ')}. ${ONLY_OPERATORS_KINDS}`,
+          );
         if (kind && kind !== 'pods' && kind !== 'nodes') plan.needs.devices = true;
       },
       run: (step, runtime) => faultsFor(step, runtime).cutWatch(step.cutWatch),
@@ -268,9 +276,13 @@ function planTarget(verb: string, step: Aimed, plan: Plan): ForecastObject | und
   refuseFields(step, ['device'], `a ${sort}`);
   if (sort === 'object') {
     refuseFields(step, ['pod', 'node'], 'an object');
-    if (step.object === undefined) throw new FieldError([verb], 'this does not say which object. Add "object: KIND/NAME".');
+    if (step.object === undefined)
+      throw new FieldError([verb], 'this does not say which object. Add "object: KIND/NAME".');
     if (step.of === undefined)
-      throw new FieldError(['object'], 'a fault on any object is for an operator. Add "of" with its name, or use "pod" or "node".');
+      throw new FieldError(
+        ['object'],
+        'a fault on any object is for an operator. Add "of" with its name, or use "pod" or "node".',
+      );
     return undefined;
   }
   if (sort === 'claim') planClaimOfPod(step.pod, plan);
