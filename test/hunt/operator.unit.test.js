@@ -29,7 +29,7 @@ function settingsWith(evicts, flags = {}) {
 }
 
 /** With no `watches`, the operator is not behind the relay. */
-function listsOf(target, seed, count, { watches, workers } = { watches: { pods: { count: 1 }, nodes: { count: 1 } } }) {
+function listsOf(target, seed, count, { watches, workers } = { watches: { of: () => [{}] } }) {
   const source = target.on({ cluster: { workers }, operators: new Map(watches && [['mine', { relay: { watches } }]]) });
   return Array.from({ length: count }, (_, index) => source.generate(seed, index + 1));
 }
@@ -103,7 +103,9 @@ describe('the steps generated for an operator', () => {
     const target = operatorTarget('mine', settingsWith(ONE));
     const bare = JSON.stringify(listsOf(target, 1, 150, { workers: ['one'] }));
     expect(bare).to.not.match(/"of"|"node"/);
-    const nodesOnly = JSON.stringify(listsOf(target, 1, 150, { watches: { pods: { count: 0 }, nodes: { count: 1 } } }));
+    const nodesOnly = JSON.stringify(
+      listsOf(target, 1, 150, { watches: { of: (kind) => (kind === 'nodes' ? [{}] : []) } }),
+    );
     expect(nodesOnly).to.include('"holdWatch":"node"').and.not.include('"holdWatch":"pod"');
   });
 

@@ -15,7 +15,7 @@ const verbsOf = (steps) => steps.map((step) => Object.keys(step)[0]).join();
 /** The first history of seed 1 with these steps. */
 function historyOf(verbs) {
   const target = operatorTarget('store', readSettings({}, readSettingsFile(join(EXAMPLE, 'evictest.yaml'))));
-  const relay = { watches: { pods: { count: 1 }, nodes: { count: 1 } } };
+  const relay = { watches: { of: () => [{}] } };
   const source = target.on({ cluster: {}, operators: new Map([['store', { relay }]]) });
   for (let number = 1; ; number += 1) if (verbsOf(source.generate(1, number)) === verbs) return number;
 }
