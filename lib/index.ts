@@ -1,3 +1,4 @@
+import { CLIENT_CLASSES } from './kube/client/typed-client.js';
 import { describeScenario } from './mocha/plain-mocha.js';
 import './script/assertions/plugin.js';
 import { offer } from './script/loading/collection.js';
@@ -12,6 +13,25 @@ export function scenario(id: string, options: ScenarioOptions, script: Script): 
   if (!offer(defined)) describeScenario({ ...defined, isUsersCode: true });
 }
 
+/** For `t.client()`. A script may also import these, and all others, from `@kubernetes/client-node`. */
+export const {
+  AdmissionregistrationV1Api,
+  ApiextensionsV1Api,
+  AppsV1Api,
+  AutoscalingV2Api,
+  BatchV1Api,
+  CoordinationV1Api,
+  CoreV1Api,
+  CustomObjectsApi,
+  DiscoveryV1Api,
+  EventsV1Api,
+  NetworkingV1Api,
+  PolicyV1Api,
+  RbacAuthorizationV1Api,
+  SchedulingV1Api,
+  StorageV1Api,
+} = CLIENT_CLASSES;
+
 export { expect } from 'chai';
 export { describeSteps, describeSuite } from './mocha/plain-mocha.js';
 
@@ -19,6 +39,9 @@ export type { Toleration } from './model/kubernetes/toleration.js';
 export type { Context } from './script/context.js';
 export type { CreateOptions, PodOptions, WorkloadOptions } from './script/verbs/options.js';
 export type { DepartureOptions } from './script/assertions/departures.js';
+export type { PresenceOptions } from './script/assertions/presence.js';
+export type { PatchOptions } from './script/verbs/objects/changes.js';
+export type { TestObject } from './script/verbs/objects/object.js';
 export type { Timing } from './script/assertions/timing.js';
 export type { TestClaim } from './script/verbs/devices/claim.js';
 export type { DeviceTaintOptions, TestDevice } from './script/verbs/devices/device.js';

@@ -1,7 +1,9 @@
-import { ignoring } from '../kube/client/api-error.js';
+import { isA } from '../input/kinds.js';
+import type { KubeObject } from '../input/objects.js';
 import type { Api } from '../kube/client/api.js';
+import { removeObject, restoreObject } from '../kube/undo/restore-object.js';
 import { Changes } from '../support/changes.js';
-import { now, sleep } from '../support/clock.js';
+import { sleep } from '../support/clock.js';
 
 /** The cluster-wide names that a scenario creates, and those that it only refers to. */
 export interface Names {
@@ -11,7 +13,8 @@ export interface Names {
 
 /** A script does not say ahead what it will create. Only one at a time may ask as it goes, so none wait for each other. */
 const AS_IT_GOES = 'a script';
-const REMOVAL_MS = 60_000;
+/** How long an operator has to clean up after an object, before its finalizer is lifted. */
+const FINALIZER_MS = 5000;
 /** The API server reloads its admission policies once a second, and does not show when it has. */
 export const POLICY_RELOAD_MS = 1500;
 
@@ -43,14 +46,21 @@ export class NameLocks {
   }
 }
 
-/** The cluster-wide objects of one attempt, on a cluster that is the run's own. */
+/** What one attempt has or changes beyond its namespaces and nodes, on a cluster that is the run's own. */
 export class ClusterWideObjects {
-  /** In the order of their creation. */
+  /** Of the cluster-wide objects that it created, in that order. */
   readonly paths: string[] = [];
+  /** The paths of its custom resources that an operator may act on, in any namespace. */
+  readonly operated: string[] = [];
+  /** By their paths, the objects of others that it has patched or deleted, as they were before. */
+  readonly changed = new Map<string, KubeObject>();
+  /** For each name in its steps, the objects of others that had it before the first step, and that have it now. */
+  readonly watched: (() => Promise<Record<'before' | 'now', Map<string, KubeObject>>>)[] = [];
 
   constructor(
     private readonly api: Api,
     private readonly locks: NameLocks,
+    private readonly untilOperatorsQuiet: () => Promise<void>,
   ) {}
 
   /** For names that are known before the scenario starts, so that the wait does not count towards its timeout. */
@@ -69,29 +79,50 @@ export class ClusterWideObjects {
   /** Resolves once its admission policies no longer act. Until then, they could refuse the rest of the undo. */
   async liftPolicies(): Promise<void> {
     const bindings = this.paths.filter((path) => path.includes('admissionpolicybindings/'));
-    await Promise.all(bindings.map((path) => this.#remove(path)));
+    await Promise.all(bindings.map((path) => removeObject(this.api, path)));
     if (bindings.length > 0) await sleep(POLICY_RELOAD_MS);
+  }
+
+  /** Whether anything of the attempt is outside its namespaces and nodes, or in an operator's hands. */
+  get reachesOut(): boolean {
+    return this.paths.length + this.operated.length + this.changed.size + this.watched.length > 0;
+  }
+
+  /** Takes back what an operator acts on, while the nodes are still there for it to clean up. */
+  async withdraw(): Promise<void> {
+    await Promise.all(this.operated.map((path) => removeObject(this.api, path, FINALIZER_MS)));
+    await this.#restore(this.changed);
   }
 
   /** Resolves when all are gone and the rest of the undo is over, and only then frees their names. */
   async remove(rest?: Promise<unknown>): Promise<void> {
     try {
-      await Promise.all(this.paths.map((path) => this.#remove(path)));
+      await Promise.all(this.paths.map((path) => removeObject(this.api, path)));
+      await rest;
+      if (this.operated.length + this.changed.size + this.watched.length > 0) await this.#restoreWatched();
     } finally {
       await rest;
       this.locks.release(this);
     }
   }
 
-  async #remove(path: string): Promise<void> {
-    const { api } = this;
-    await api.delete(path, {}, { untimed: true });
-    for (const deadline = now() + REMOVAL_MS; await api.get(path, { untimed: true }).catch(ignoring(404));) {
-      if (now() > deadline) throw new Error(`${path} is still there ${REMOVAL_MS / 1000} s after its deletion.`);
-      // The finalizer of a definition is the API server's own, and removes its resources. No one may lift any other.
-      if (!path.includes('/customresourcedefinitions/'))
-        await api.patch(path, { metadata: { finalizers: null } }).catch(ignoring(404));
-      await sleep(100);
+  /** What an operator has left behind would meet the same expectations in the next attempt. */
+  async #restoreWatched(): Promise<void> {
+    await this.untilOperatorsQuiet();
+    for (const compare of this.watched) {
+      const { before, now } = await compare();
+      for (const path of now.keys())
+        if (!before.has(path) && !this.changed.has(path)) await removeObject(this.api, path, FINALIZER_MS);
+      const hasNoController = ({ metadata }: KubeObject) => !metadata?.ownerReferences?.some((one) => one.controller);
+      await this.#restore(
+        new Map([...before].filter(([path, one]) => !this.changed.has(path) && hasNoController(one))),
+      );
     }
+    // The attempt may have had an object of its own in the place of one that it deleted. A node has been given back.
+    await this.#restore(new Map([...this.changed].filter(([, object]) => !isA(object, 'Node'))));
+  }
+
+  async #restore(objects: ReadonlyMap<string, KubeObject>): Promise<void> {
+    for (const [path, object] of [...objects].reverse()) await restoreObject(this.api, path, object, FINALIZER_MS);
   }
 }

@@ -87,6 +87,25 @@ export class Confinement {
     if (this.bounds.shared) refuseHarm(manifest, this.bounds.shared.mayUseNode);
   }
 
+  /** Throws for a change that would undo what `confine` does. */
+  checkChange(before: KubeObject, after: KubeObject): void {
+    const ties = (object: KubeObject) => {
+      const { metadata: { labels = {}, annotations } = {} } = object;
+      const { nodeName, nodeSelector } = podSpecOf(object) ?? {};
+      const marks = Object.entries({ ...labels, ...(annotations as object), ...nodeSelector });
+      return JSON.stringify([nodeName, marks.filter(([key]) => key.startsWith('evictest/')).sort()]);
+    };
+    if (ties(before) !== ties(after))
+      throw new InputError(
+        `this would change a nodeName, or a label that begins with "evictest/", of ${titleOf(after)}. Those keep the pods to the scenario's nodes. Leave them as they are.`,
+      );
+    if (!this.bounds.shared) return;
+    this.check(after);
+    const [had, has] = [before, after].map((object) => keepInNamespace(structuredClone(object)));
+    const added = has?.find((remark) => !had?.includes(remark));
+    if (added) throw new InputError(added.replace('was created without', 'cannot be given'));
+  }
+
   /** A copy that can run only in the scenario's namespaces and on its nodes. */
   confine(manifest: KubeObject, placement: Destination): KubeObject {
     const { namespaceFor, podDefaults, shared, note } = this.bounds;

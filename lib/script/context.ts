@@ -1,6 +1,7 @@
 import type { CoreV1Api } from '@kubernetes/client-node';
 import pLimit from 'p-limit';
 import type { ClientClass, typedClients } from '../kube/client/typed-client.js';
+import { withNodeNames } from '../input/node-placeholders.js';
 import { type KubeObject, readManifests } from '../input/objects.js';
 import { withDefaultNamespace } from '../input/release-namespace.js';
 import { InputError } from '../support/input-error.js';
@@ -20,6 +21,7 @@ import { CREATE_AT_ONCE } from '../install/stages.js';
 import type { TestNode } from './verbs/node.js';
 import { checkNode, type NodeOptions, type NodePool, nodesOf, traitsOf } from './node-pools.js';
 import type { NodeTraits } from '../cluster/node-supply.js';
+import { TestObject } from './verbs/objects/object.js';
 import type { OperatorPods } from './verbs/operator-pods/operator-pods.js';
 import { EVERY_POD, parseReference, takeHoldOf } from './verbs/operator-pods/reference.js';
 import type { CreateOptions, NamespaceOption, PodOptions, WorkloadOptions } from './verbs/options.js';
@@ -176,21 +178,41 @@ export class Context {
 
   /**
    * Creates a manifest, a list of them, or all that a file or folder holds, such as the output of `helm template`. A
-   * path counts from the script's own folder. Each object keeps its namespace, and its pods use only the scenario's nodes. A remark
-   * names whatever is left out. Resolves with what was created, in the order given, once its pods run.
+   * path counts from the script's own folder. Each object keeps its namespace, and its pods use only the scenario's nodes. `${node.1}`
+   * becomes the name of the first node. A remark names whatever is left out. Resolves with what was created, in the order given, once its pods run.
    */
   async create(
     source: string | KubeObject | KubeObject[],
     options: CreateOptions = {},
   ): Promise<(TestPod | Workload)[]> {
-    const { heedsTaints, ...given } = options;
+    const { heedsTaints, leavesOperators, ...given } = options;
     refuseUnknown('t.create()', given, ['on', 'namespace', 'scheduled', 'wait', 'validate']);
     const { on = this.#nodes, scheduled = false, wait, validate = true } = given;
     const manifests = typeof source === 'string' ? readManifests(pathInScript(this.#parts.file, source)) : [];
     for (const warning of manifests.flatMap(({ warnings }) => warnings)) this.note(warning);
     const written = typeof source === 'string' ? objectsOf(manifests) : [source].flat();
-    const objects = written.map((object) => withDefaultNamespace(object, given.namespace));
-    return this.#parts.installer.install(objects, { nodes: [on].flat(), scheduled, wait, validate, heedsTaints });
+    const objects = written.map((object) => this.#withNodeNames(withDefaultNamespace(object, given.namespace)));
+    const placing = { nodes: [on].flat(), scheduled, wait, validate, heedsTaints, leavesOperators };
+    return this.#parts.installer.install(objects, placing);
+  }
+
+  /** Takes hold of any object by its kind and name, as kubectl spells them: `configmap/settings`. It need not exist yet. */
+  async object(kindAndName: string, options: NamespaceOption = {}): Promise<TestObject> {
+    refuseUnknown('t.object()', options, ['namespace']);
+    if (this.runtime.hasOperatorPods) await this.admitOperatorPods(options.namespace);
+    const object = await TestObject.named(this.runtime, this.#withNodeNames(kindAndName), options.namespace);
+    await object.follow();
+    return object;
+  }
+
+  #withNodeNames<T>(value: T): T {
+    return withNodeNames(value, (number) => {
+      const node = this.#nodes[number - 1];
+      if (node) return node.name;
+      throw new InputError(
+        `There is no \${node.${number}}: the scenario's nodes count from 1 to ${this.#nodes.length}.`,
+      );
+    });
   }
 
   /** Takes hold of a workload that an operator makes, such as `statefulset/db`. It need not exist yet. */

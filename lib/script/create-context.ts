@@ -20,6 +20,7 @@ import { OperatorPods } from './verbs/operator-pods/operator-pods.js';
 import { Webhooks } from './verbs/webhooks/webhooks.js';
 import type { Tester } from './verbs/pause.js';
 import type { PodDefaults } from '../install/idle-pod.js';
+import { NamedObjects } from './runtime/named-objects.js';
 import { FurtherNamespaces } from './runtime/namespaces.js';
 import { ScenarioRuntime } from './runtime/runtime.js';
 import { mayDisturb } from './needs.js';
@@ -85,6 +86,7 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal, ended
       hasRealNodes,
       coverage: env.coverage,
       further,
+      objects: new NamedObjects({ ...env, api, isAlone: needs.alone === true, ended }),
     },
     signal,
   );

@@ -59,6 +59,7 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
   };
   const onAssertionHeld = () => void (seen.assertionHeld = true);
   const run = async () => {
+    if (scenario.hasOperatorPods) await context.admitOperatorPods();
     await named?.prepare();
     await currentScript.run({ stop, onAssertionHeld }, () => scenario.script(context));
     // A callback that nobody awaits may be between two verbs, and a rejection that nobody handles is not yet reported.

@@ -4,12 +4,14 @@ import { goneAfter } from '../script/assertions/gone-after.js';
 import { keepItsPods } from '../script/assertions/keeping.js';
 import * as onNodes from '../script/assertions/on-nodes.js';
 import * as onPods from '../script/assertions/on-pods.js';
+import { absent, present, type PresenceOptions } from '../script/assertions/presence.js';
 import { nothingPending, pending, ready, running, runOnChosen } from '../script/assertions/states.js';
 import { status } from '../script/assertions/status.js';
 import { livePodsOf, type Subject } from '../script/assertions/subject.js';
 import type { Timing } from '../script/assertions/timing.js';
 import { haveToleration, lackToleration, tolerate } from '../script/assertions/tolerations.js';
 import type { TestNode } from '../script/verbs/node.js';
+import type { TestObject } from '../script/verbs/objects/object.js';
 import { TestPod } from '../script/verbs/pod.js';
 import type { Workload } from '../script/verbs/workload.js';
 import type { EvictionAssertions } from '../script/assertions/plugin.js';
@@ -18,6 +20,8 @@ import type { EvictionAssertions } from '../script/assertions/plugin.js';
 export interface Expected {
   subject: Subject;
   workload: () => Workload;
+  object: () => Promise<TestObject>;
+  matching: PresenceOptions['matching'];
   /** Those that the step names, if it names any. */
   nodes: () => TestNode[] | undefined;
   /** The same for a check that the pods come to run on them. */
@@ -32,7 +36,8 @@ export interface Expected {
   status: Record<string, number>;
 }
 
-export type Field = 'pod' | 'within' | 'for' | 'node' | 'after' | 'taints' | 'toleration' | 'status';
+export type Field =
+  'pod' | 'object' | 'matching' | 'within' | 'for' | 'node' | 'after' | 'taints' | 'toleration' | 'status';
 
 /** What may follow `expect:`. Each runs the same code as the assertion that a script has. */
 export interface Expectation {
@@ -41,7 +46,7 @@ export interface Expectation {
   /** The assertions of a script that run the same check. */
   assertions: [keyof EvictionAssertions, ...(keyof EvictionAssertions)[]];
   /** `anything` is the whole namespace where no `pod` is named. */
-  of: 'anything' | 'pods' | 'workload' | 'nodes';
+  of: 'anything' | 'pods' | 'workload' | 'nodes' | 'object';
   takes: Field[];
   needs?: Field;
   /** It says what state things are in, and so may follow any other at the end of the steps. */
@@ -54,9 +59,9 @@ export interface Expectation {
   waitsForEviction?: true;
   /**
    * What its `after` counts from. From the `taint`, that says when, and there is no `within`. From the `eviction`, it
-   * is a real kubelet's time, which the time scale does not change.
+   * is a real kubelet's time, which the time scale does not change. From the last `write`, it is an operator's time.
    */
-  afterCountsFrom?: 'taint' | 'eviction';
+  afterCountsFrom?: 'taint' | 'eviction' | 'write';
   check: (expected: Expected) => Promise<unknown>;
 }
 
@@ -91,6 +96,18 @@ function ofTolerations(check: typeof haveToleration): Checked {
     takes: [...TIMED, 'toleration'],
     needs: 'toleration',
     check: ({ subject, tolerations, timing }) => check(subject, tolerations, timing),
+  };
+}
+
+function ofObject(check: typeof present): Checked {
+  return {
+    of: 'object',
+    takes: ['object', 'matching', 'within', 'for', 'after'],
+    needs: 'object',
+    isState: true,
+    afterCountsFrom: 'write',
+    check: async ({ object, matching, after, timing }) =>
+      check(await object(), { within: timing.within, for: timing.for, matching, after }),
   };
 }
 
@@ -196,6 +213,16 @@ export const EXPECTATIONS = {
     async check({ workload, status: counters, timing }) {
       for (const [field, value] of Object.entries(counters)) await status(workload(), field, value, timing.within);
     },
+  },
+  exists: {
+    holds: 'there is such an object, with the fields of `matching`',
+    assertions: ['present'],
+    ...ofObject(present),
+  },
+  absent: {
+    holds: 'there is no such object, or none with the fields of `matching`',
+    assertions: ['absent'],
+    ...ofObject(absent),
   },
   tainted: {
     holds: 'the nodes have these taints',

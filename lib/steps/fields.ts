@@ -5,7 +5,7 @@ import { MOST } from './limits.js';
 // The fields that several steps share. Each error text completes "<field> must be …".
 
 /** What a field means, whichever step has it. An operation takes its references and its durations from this. */
-export type FieldRole = 'pods' | 'nodes' | 'devices' | 'patience' | 'length' | 'detail';
+export type FieldRole = 'pods' | 'object' | 'nodes' | 'devices' | 'patience' | 'length' | 'detail';
 
 const ROLES = z.registry<{ role: FieldRole }>();
 
@@ -27,9 +27,10 @@ export const whole = (error: string, least: number, most: number) =>
   z.int({ error }).min(least, { error }).max(most, { error });
 
 export const yesOrNo = z.boolean({ error: 'true or false' });
-export const objectName = text('a name such as web or statefulset/db, or a label such as app=store');
+const anyName = text('a name such as web or statefulset/db, or a label such as app=store');
 
-export const podName = withRole('pods', objectName);
+export const podName = withRole('pods', anyName);
+export const objectName = withRole('object', anyName);
 
 export const namespace = z
   .string({ error: 'the name of a namespace, such as shop' })

@@ -9,12 +9,12 @@ export class LastDisruption {
 
   constructor(private readonly runtime: ScenarioRuntime) {}
 
-  /** Takes a step that is not an expectation. What it writes tells whether it is a disruption. */
-  async during(take: () => Promise<unknown> | undefined): Promise<void> {
+  /** Takes a step that is not an expectation. What it writes tells whether it is a disruption, unless an operator carries that out. */
+  async during(take: () => Promise<unknown> | undefined, byOperator = false): Promise<void> {
     const { actionEntries } = this.runtime.timeline;
     const [written, continued] = [actionEntries.length, this.#expected?.size === 0 ? this.moment : undefined];
     await take();
-    const first = actionEntries.slice(written).find(isDisruption);
+    const first = actionEntries.slice(written).find((action) => byOperator || isDisruption(action));
     if (first) this.moment = { from: continued?.from ?? first.at, to: this.runtime.now() };
     this.#expected = first && new Set();
   }

@@ -16,7 +16,11 @@ export class ObjectRegistry<T extends KindAndName> {
   readonly #byName = new Map<string, Set<string>>();
 
   /** `hasPods` tells a pod or a workload from, say, the Service of the same name. */
-  constructor(private readonly hasPods: (object: T) => boolean) {}
+  constructor(
+    private readonly hasPods: (object: T) => boolean,
+    /** Turns a name as a step writes it into the object's own. */
+    private readonly spell = (name: string) => name,
+  ) {}
 
   get all(): T[] {
     return [...this.#objects.values()];
@@ -51,7 +55,8 @@ export class ObjectRegistry<T extends KindAndName> {
   }
 
   /** All that a name could mean. */
-  named(name: string): T[] {
+  named(written: string): T[] {
+    const name = this.spell(written);
     const keys = this.#byName.get(name.includes('/') ? name.toLowerCase() : name) ?? [];
     return [...keys].flatMap((key) => this.#objects.get(key) ?? []).filter((object) => this.#isInScope(object));
   }

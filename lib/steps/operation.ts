@@ -46,7 +46,7 @@ export function compile(written: Step): Operation {
     logged: definition.logged,
     ...referencesIn(verb, written),
     ...definition.traits?.(written),
-    aim: () => definition.aim(written),
+    aim: (manifests) => definition.aim(written, manifests?.get(written) ?? []),
     validate: (plan) => definition.validate(written, plan),
     run: (runtime) => definition.run(written, runtime),
   };
@@ -58,6 +58,7 @@ function referencesIn(verb: Verb, step: Record<string, unknown>): References {
   const [field] = given('nodes');
   return {
     pod: texts('pods')[0],
+    object: texts('object')[0],
     namespace: step.namespace as string | undefined,
     nodes: field === undefined ? undefined : { field, choice: step[field] as NodeChoice },
     devices: texts('devices'),

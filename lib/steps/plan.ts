@@ -7,7 +7,8 @@ import { formatTaint, type Taint } from '../model/kubernetes/taint.js';
 import { InputError } from '../support/input-error.js';
 import type { CheckedNeeds } from '../script/needs.js';
 import { type NodePool, nodesOf, traitsOf } from '../script/node-pools.js';
-import { isCustomResource } from '../script/verbs/operator-pods/custom-resource.js';
+import { nodeNumbersIn } from '../input/node-placeholders.js';
+import { parseObjectName } from '../script/verbs/objects/object.js';
 import { namespacesOf } from '../install/namespaces.js';
 import { didYouMean } from '../support/suggest.js';
 import { RoundedScale, TimeScale } from '../install/time-scale.js';
@@ -17,6 +18,7 @@ import { checkLimit, MOST } from './limits.js';
 import { itemsOf, type NodeChoice, nodeNumbersOf, type RunningItem, titleOfRunning } from '../script/node-choice.js';
 import { referenceIn } from './references.js';
 import { at, FieldError } from '../input/field-error.js';
+import { isCustomResource } from '../input/custom-resource.js';
 import { podSpecOf } from '../input/pod-spec.js';
 import { isSelectedBy } from '../model/kubernetes/selector.js';
 import { parseSelector } from '../model/kubernetes/parse-selector.js';
@@ -93,6 +95,8 @@ export class Plan {
   readonly hasCustomResource: boolean;
   /** Whether a step names pods that only an operator can make. */
   namesOperatorPods = false;
+  /** Whether a step names an object that the file does not create, and that other scenarios may share. */
+  namesOthersObjects = false;
   /** The indexes of the steps that work only if something happens which the forecast does not know of. */
   readonly unforeseen = new Set<number>();
   /** What may happen on the cluster that no step says. */
@@ -173,6 +177,51 @@ export class Plan {
     return [...new Set(numbers)];
   }
 
+  /** Notes the nodes that this field of a step names as `${node.1}`. */
+  nodesNamedIn(value: unknown, field: string): void {
+    for (const number of nodeNumbersIn(value)) {
+      if (number < 1 || number > MOST.nodes)
+        throw new FieldError([field], `there is no \${node.${number}}. A node's number is from 1 to ${MOST.nodes}.`);
+      this.nodes(number, field);
+    }
+  }
+
+  /** The object of any kind that this field of a step names. Nothing, if no step has created it. */
+  object(name: string, field: string): ForecastObject | undefined {
+    const { objects } = this.forecast;
+    this.nodesNamedIn(name, field);
+    if (objects.named(name).length > 0 || !name.includes('/')) return at([field], () => objects.find(name));
+    const { word, name: alone } = at([field], () => parseObjectName(name));
+    this.#refuseOthersNamespace();
+    const isOwnNode = /^(no|nodes?)$/i.test(word) && /^\$\{node\.\d+\}$/.test(alone);
+    this.namesOthersObjects ||= !isOwnNode;
+    return undefined;
+  }
+
+  /** The same for a step that changes it. */
+  objectToChange(name: string, field: string): ForecastObject | undefined {
+    const [{ objects }, { clusterOptions, operators }] = [this.forecast, this.timing];
+    const found = this.object(name, field);
+    if (found) return found;
+    const [word = '', alone = ''] = name.toLowerCase().split('/');
+    const hasSetup = !!clusterOptions?.setup?.length || !!this.needs.setup?.length;
+    const mayBeOthers = hasSetup || this.hasCustomResource || !!operators?.length || objects.namespace !== undefined;
+    // With nobody else to make it, this is a slip in the name of one that the file has.
+    if (!mayBeOthers && objects.withPods.some(({ kind }) => kind.toLowerCase() === word))
+      at([field], () => objects.find(name));
+    // It may be one of the file's own, under another of kubectl's names for its kind.
+    for (const namesake of objects.named(alone)) namesake.isUncertain = true;
+    return undefined;
+  }
+
+  #refuseOthersNamespace(): void {
+    if (this.timing.cluster === 'existing' && this.#isInOthersNamespace)
+      throw new FieldError(
+        ['namespace'],
+        `no step creates anything in the namespace ${this.forecast.objects.namespace ?? ''}, and on an existing cluster a file stays inside its own namespaces. Use the embedded cluster or kind.`,
+      );
+  }
+
   /** For people. */
   titleOf(number: number): string {
     const running = this.#running[number - MOST.nodes - 1];
@@ -210,7 +259,7 @@ export class Plan {
   referenced(name: string | undefined, field: string): ForecastObject | undefined {
     const hasOperator =
       this.hasCustomResource ||
-      (!!this.timing.operators?.length && (!!name?.includes('/') || this.#isInOthersNamespace));
+      (!!this.timing.operators?.length && (name?.includes('/') !== false || this.#isInOthersNamespace));
     const reference = at([field], () => referenceIn(this.forecast.objects, name, hasOperator));
     if (!reference) return undefined;
     const { namespace } = this.forecast.objects;
@@ -220,6 +269,7 @@ export class Plan {
         [field],
         `no step creates anything in the namespace ${namespace ?? ''}.${didYouMean(namespace ?? '', [...this.#namespaces])}`,
       );
+    this.#refuseOthersNamespace();
     if (this.hasCustomResource || !isLabel || this.#isInOthersNamespace) this.namesOperatorPods = true;
     const named = 'selection' in reference ? { kind: SELECTION, name: reference.title } : reference;
     const { now } = this.forecast;

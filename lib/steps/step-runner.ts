@@ -14,8 +14,6 @@ export interface StepList {
   head: Head;
   operations: readonly Operation[];
   manifests?: Manifests;
-  /** The steps are about pods that an operator makes. */
-  hasOperatorPods?: boolean;
   devices?: DevicePlan;
   /** The indexes of the steps that work only if something happens which the forecast does not know of. */
   unforeseen?: ReadonlySet<number>;
@@ -54,8 +52,8 @@ export async function runSteps(t: Context, list: StepList): Promise<void> {
     pools: list.head.pools,
     devices: list.devices,
   });
+  await runtime.named.refuseOutside(placeOf);
   await runtime.devices.publish();
-  if (list.hasOperatorPods) await t.admitOperatorPods();
   const lastChange = operations.findLastIndex(({ isState }) => !isState);
   for (const [index, operation] of operations.entries()) {
     await list.beforeStep?.(index);
@@ -77,6 +75,7 @@ async function take(operation: Operation, runtime: StepRuntime): Promise<void> {
   const { kind, pod, namespace } = operation;
   runtime.objects.namespace = namespace;
   if (runtime.t.runtime.hasOperatorPods) await runtime.t.admitOperatorPods(namespace);
+  if (!operation.expectsObject) await runtime.untilOperatorsRest();
   const run = () => operation.run(runtime);
   if (kind !== 'expectation') {
     runtime.t.runtime.ending.tookStep();
@@ -84,6 +83,8 @@ async function take(operation: Operation, runtime: StepRuntime): Promise<void> {
     const group = pod === undefined ? undefined : runtime.referenced(pod);
     if (group && !(kind === 'wait' && group.lives.length > 0)) await group.untilPods();
   }
-  if (await runtime.placing.prepare(runtime.index))
-    await (kind === 'expectation' ? run() : runtime.lastDisruption.during(run));
+  if (!(await runtime.placing.prepare(runtime.index))) return;
+  if (kind === 'expectation') return void (await run());
+  if (kind === 'action') await runtime.named.followAfter(runtime.index);
+  await runtime.lastDisruption.during(run, operation.aim(runtime.manifests).disturbs?.byOperator);
 }

@@ -1,9 +1,11 @@
+import { withNodeNames } from '../input/node-placeholders.js';
 import { podSpecOf } from '../input/pod-spec.js';
 import { InputError } from '../support/input-error.js';
 import { livePodsOf, memberOf, type Subject, subjectOf } from '../script/assertions/subject.js';
 import type { Context } from '../script/context.js';
 import type { Fault } from '../script/faults/fault.js';
 import type { TestNode } from '../script/verbs/node.js';
+import { untilOperatorRests } from '../script/verbs/operator-pods/reaction.js';
 import { EVERY_POD, takeHoldOf } from '../script/verbs/operator-pods/reference.js';
 import { TestPod } from '../script/verbs/pod.js';
 import type { Selection } from '../script/verbs/selection.js';
@@ -18,6 +20,7 @@ import { Placing } from './placing/placing.js';
 import type { Manifests } from './plan.js';
 import { referenceIn } from './references.js';
 import { StepDevices } from './step-devices.js';
+import { StepObjects } from './step-objects.js';
 import type { StepFacts } from './traits.js';
 import { convergeMs, timeToConverge } from '../script/runtime/conclude.js';
 import { nextDueAt } from '../model/waits.js';
@@ -38,7 +41,11 @@ interface Parts {
 
 /** What the steps so far have made in the cluster. Each step's `run` reads it and adds to it. */
 export class StepRuntime {
-  readonly objects = new ObjectRegistry<CreatedObject>(({ hasPods }) => hasPods);
+  readonly objects = new ObjectRegistry<CreatedObject>(
+    ({ hasPods }) => hasPods,
+    (name) => this.filled(name),
+  );
+  readonly named: StepObjects;
   readonly faults: { verb: string; of?: string; fault: Fault }[] = [];
   readonly lastDisruption: LastDisruption;
   readonly devices: StepDevices;
@@ -50,6 +57,8 @@ export class StepRuntime {
   readonly awaited = { evicted: new Set<string>(), gone: new Set<string>() };
   /** Nothing is left but expectations of the state that the steps end in. */
   isAtEnd = false;
+  /** The operators may still be acting on the writes since this time. No step has waited for that. */
+  #unrestedSince?: number;
   readonly #steps: readonly StepFacts[];
   readonly #unforeseen: ReadonlySet<number>;
 
@@ -59,11 +68,12 @@ export class StepRuntime {
     { manifests = new Map(), steps, unforeseen = new Set(), pools = [], devices }: Parts,
   ) {
     [this.manifests, this.#steps, this.#unforeseen] = [manifests, steps, unforeseen];
-    const aims = steps.map((step) => inNamespace(step.aim(), step.namespace));
+    const aims = steps.map((step) => inNamespace(step.aim(manifests), step.namespace));
     const subject = ({ pod, namespace }: Pods) =>
       this.objects.within(namespace, () => (pod === undefined ? this.everything() : this.subject(pod)));
     this.placing = new Placing(t.runtime, nodes, { aims, pools, subject });
     this.devices = new StepDevices(t, (number) => this.nodes(number)[0], devices);
+    this.named = new StepObjects(t.runtime, this, steps);
     this.lastDisruption = new LastDisruption(t.runtime);
   }
 
@@ -78,6 +88,26 @@ export class StepRuntime {
 
   nodes(choice?: NodeChoice): TestNode[] {
     return this.placing.nodes(choice);
+  }
+
+  /** With the name of each node that it has as `${node.1}`. */
+  filled<T>(value: T): T {
+    return withNodeNames(value, (number) => this.nodes(number)[0]?.name ?? '');
+  }
+
+  /**
+   * For a step that is about to write what an operator acts on. If the next expects something of an object, its time
+   * counts from the write, so the wait for the operator is put off. It answers whether that is so.
+   */
+  putsOffWait(): boolean {
+    const { runtime } = this.t;
+    if (runtime.hasOperatorPods && this.nextStep?.expectsObject) this.#unrestedSince = runtime.now();
+    return this.#unrestedSince !== undefined;
+  }
+
+  async untilOperatorsRest(): Promise<void> {
+    if (this.#unrestedSince !== undefined) await untilOperatorRests(this.t.runtime, this.#unrestedSince);
+    this.#unrestedSince = undefined;
   }
 
   /** What a label or an operator's workload means. Nothing, for what a step created. */

@@ -51,11 +51,15 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
         `this wait ends ${beyond(forecast.now)}. Shorten the waits${longer(forecast.now)}.`,
       );
   }
-  const hasOperatorPods = validator.namesOperatorPods || (validator.hasCustomResource && !!timing.operators?.length);
-  if (!hasOperatorPods && !forecast.objects.all.some(({ tolerations }) => tolerations))
+  const { namesOthersObjects } = validator;
+  const hasOperator = !!timing.operators?.length;
+  const hasOperatorPods =
+    validator.namesOperatorPods || (hasOperator && (validator.hasCustomResource || namesOthersObjects));
+  const hasExpectation = operations.some(({ kind }) => kind === 'expectation');
+  if (!hasOperatorPods && !hasExpectation && !forecast.objects.all.some(({ tolerations }) => tolerations))
     throw new FieldError(
       ['steps'],
-      'no step creates a pod, so nothing would be tested. Add "- create: FILE" or "- run: NAME".',
+      'no step creates a pod or expects anything, so nothing would be tested. Add "- create: FILE", "- run: NAME" or an "expect".',
     );
   if (!list.mayTaintUnusedDevices) devices.refuseUnused();
   let endsAt = Math.max(forecast.now, forecast.latestDeadline);
@@ -64,7 +68,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
     if (!taint || pod.isFinished) continue;
     if (due <= forecast.horizon) endsAt = Math.max(endsAt, due);
     // An expectation gives the file something to check, whether or not the eviction is ever seen.
-    if (due <= forecast.horizon || operations.some(({ kind }) => kind === 'expectation')) continue;
+    if (due <= forecast.horizon || hasExpectation) continue;
     const cause = `${pod.kind} ${pod.name} is due under ${formatTaint(taint)} ${beyond(due)}`;
     throw new FieldError(
       ['steps', pod.step],
@@ -81,7 +85,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
   const definitions = objects.filter((one) => isA(one, 'CustomResourceDefinition'));
   if (intrudes(false) || definitions.length > LIGHT_DEFINITIONS) needs.alone = true;
   // An operator sees every node, and its pods may tolerate every taint.
-  if (hasOperatorPods) needs.alone = true;
+  if (hasOperatorPods || namesOthersObjects) needs.alone = true;
   const options = {
     title: head.title,
     provokes: head.provokes,
@@ -91,7 +95,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
     evictions: podCount(validator.created, nodes),
   };
   const scenario = at(['provokes'], () =>
-    defineScenario(id, options, (t) => runSteps(t, { ...list, hasOperatorPods, devices, unforeseen })),
+    defineScenario(id, options, (t) => runSteps(t, { ...list, devices, unforeseen })),
   );
   if (named || validator.faultsOf.size > 0) scenario.needs.faultsOf = [...validator.faultsOf];
   const clusterWide = clusterWideNamesOf(objects);
@@ -106,7 +110,8 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
         ...validator.created.flatMap(({ namespace = 'default' }) => (namespace === 'default' ? [] : namespace)),
       ]),
     ],
-    mayKnowNames: objects.some((one) => isA(one, 'ValidatingAdmissionPolicy', 'MutatingAdmissionPolicy')),
+    mayKnowNames:
+      namesOthersObjects || objects.some((one) => isA(one, 'ValidatingAdmissionPolicy', 'MutatingAdmissionPolicy')),
     hasOperatorPods,
     isAloneOnRealNodes: intrudes(true),
   };

@@ -1,3 +1,5 @@
+import type { JsonObject } from '../input/json.js';
+import type { KubeObject } from '../input/objects.js';
 import type { OwnTime, PodTime } from '../input/own-times.js';
 import type { NodeChoice } from '../script/node-choice.js';
 import type { KubectlOptions } from './pasted/kubectl-options.js';
@@ -37,12 +39,18 @@ export interface Traits {
   isState?: boolean;
   /** It says that pods cannot start. */
   expectsPending?: boolean;
+  /** It says whether its object is there, with these fields. */
+  expectsObject?: { matching?: JsonObject };
+  /** It patches or deletes its object. */
+  changesObject?: boolean;
 }
 
 /** What a step names. It follows from the types of its fields. */
 export interface References {
   /** Pods, by a name or a label. */
   pod?: string;
+  /** An object of any kind. */
+  object?: string;
   /** The namespace of what it names or creates, as the manifests spell it. */
   namespace?: string;
   nodes?: { field: string; choice: NodeChoice };
@@ -58,5 +66,5 @@ export interface References {
 /** All that is known of a step before it is validated. */
 export interface StepFacts extends Basics, Traits, References {
   /** Which nodes it disturbs, and which pods it is about. Only for a step that has been validated. */
-  aim(): Aim;
+  aim(manifests?: ReadonlyMap<object, KubeObject[]>): Aim;
 }

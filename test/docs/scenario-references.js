@@ -11,6 +11,7 @@ const CLASSES = {
   'A pod': 'TestPod',
   'A workload': 'Workload',
   'A selection': 'Selection',
+  'An object': 'TestObject',
   'A device': 'TestDevice',
   'A claim': 'TestClaim',
   't.faults': 'Faults',
@@ -20,6 +21,7 @@ const OPTIONS = [
   'PodOptions',
   'WorkloadOptions',
   'CreateOptions',
+  'PatchOptions',
   'DrainOptions',
   'FinishOptions',
   'DeviceOptions',
@@ -87,7 +89,7 @@ function expectations() {
     'A field in bold is required. [The step `expect`](steps.md#expect) explains the fields.',
     table(['`expect:`', 'other fields', 'in a script', 'holds if'], rows),
     ...section('## In a script', 'EvictionAssertions', 'script/assertions/plugin'),
-    ...['Timing', 'DepartureOptions'].flatMap((name) => section(`### ${name}`, name)),
+    ...['Timing', 'DepartureOptions', 'PresenceOptions'].flatMap((name) => section(`### ${name}`, name)),
   );
 }
 

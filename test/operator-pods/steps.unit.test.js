@@ -35,7 +35,6 @@ describe("steps about an operator's pods", () => {
     ['{ patch: main, spec: {} }', /"patch" has no field "spec". It takes namespace, with/],
     ['{ patch: main, with: {} }', /a patch is a mapping/],
     ['{ patch: main, with: { metadata: { finalizers: [a] } } }', /only the labels and the annotations/],
-    ['create: deployment.yaml\n  - { patch: web, with: { spec: {} } }', /only a custom resource can be patched/],
     ['create: kit.json', /Delete it first, or use patch/],
     ['taint: a:NoSchedule', /no step creates a pod/],
   ])

@@ -1,9 +1,13 @@
 import { isStartedBy, type RecordedOperator } from '../../model/history/operators.js';
 import type { Taint } from '../../model/kubernetes/taint.js';
+import { now, sleep } from '../../support/clock.js';
 import type { InputError } from '../../support/input-error.js';
 import type { Cluster } from '../cluster.js';
 import { type Operator, operatorNamed, whyAbsent } from './operator.js';
 import { type OperatorPlace, RunningOperator } from './running-operator.js';
+
+/** An operator may write for ever. */
+const LONGEST_BUSY_MS = 5000;
 
 /** The user's operators on one cluster: those that we run, and those that are in it already. */
 export class Operators {
@@ -75,6 +79,13 @@ export class Operators {
       );
     }
     await this.#unlessFailed(this.running.map((one) => one.start()));
+  }
+
+  /** Resolves when none has written for a moment, or when that has taken too long. */
+  async untilQuiet(signal: AbortSignal): Promise<void> {
+    const began = now();
+    const quietAt = () => Math.max(...this.running.map((one) => one.quietAt(began)));
+    while (!signal.aborted && now() < Math.min(quietAt(), began + LONGEST_BUSY_MS)) await sleep(50);
   }
 
   /** Restarts those that a cut watch has left blind. */

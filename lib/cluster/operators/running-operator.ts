@@ -21,6 +21,9 @@ const KUBECONFIG_IN_HOME = '.kube/config';
 /** client-go waits this long at most before it tries a broken watch again. */
 const REOPEN_MS = 30_000;
 
+/** Many operators make their first objects just after they have begun to watch. */
+const QUIET_MS = { afterStart: 1000, afterWrite: 250 };
+
 export interface OperatorPlace {
   api: Api;
   host: OperatorHost;
@@ -46,6 +49,8 @@ export class RunningOperator {
   readonly #underWay = new Map<string, Promise<void>>();
   #process?: OperatorProcess;
   #startUp?: StartUp;
+  #startedAt = -Infinity;
+  #wroteAt = -Infinity;
 
   private constructor(
     private readonly operator: Operator & { run: Command },
@@ -61,7 +66,16 @@ export class RunningOperator {
     this.blockage = new Blockage(relay);
     onBacklog(relay, place.onHeldUp);
     relay.onHeldUp = place.onHeldUp;
-    relay.onAnswered = (request, status) => this.#startUp?.saw(request, status);
+    relay.onAnswered = (request, status) => {
+      this.#startUp?.saw(request, status);
+      const isWrite = request && request.method !== 'GET' && !['leases', 'events'].includes(request.resource);
+      if (isWrite && status < 300) this.#wroteAt = now();
+    };
+  }
+
+  /** By when it has done all that it had to do at this time, as far as its writes tell. */
+  quietAt(since: number): number {
+    return Math.max(this.#startedAt + QUIET_MS.afterStart, Math.max(since, this.#wroteAt) + QUIET_MS.afterWrite);
   }
 
   /** Gives it an identity and a relay. */
@@ -97,6 +111,7 @@ export class RunningOperator {
     if (missing) this.#fail(missing, startedAt);
     signal.throwIfAborted();
     this.hasLostWatch = false;
+    this.#startedAt = now();
   }
 
   /** Kills it with no warning, and resolves when a new process is at work. Callers at the same time share one restart. */

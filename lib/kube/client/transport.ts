@@ -18,6 +18,8 @@ export interface ApiRequest {
   accept?: string;
   /** For the whole exchange, body included. */
   timeoutMs: number;
+  /** It stays open, and there may be so many like it that they would take all the shared connections. */
+  hasOwnConnection?: boolean;
   /** Called if it has to open a connection first. */
   onConnect?: () => void;
 }
@@ -34,10 +36,12 @@ export class Transport {
   #loggingIn?: Promise<Identity>;
   readonly #closed = new AbortController();
   readonly #agent: Agent;
+  readonly #unpooled: Agent;
   readonly #usedSockets = new WeakSet<Socket>();
 
   constructor(private readonly credentials: Credentials) {
     this.#agent = agentFor(credentials.server, { keepAlive: true, maxSockets: 48 }, credentials.proxy);
+    this.#unpooled = agentFor(credentials.server, {}, credentials.proxy);
     setMaxListeners(0, this.closed);
   }
 
@@ -83,6 +87,7 @@ export class Transport {
   close(): void {
     this.#closed.abort(new ApiError(`gave up waiting for ${this.credentials.server.origin}`, 0));
     this.#agent.destroy();
+    this.#unpooled.destroy();
   }
 
   /** Requests that need a login at the same time share one. Only a login that succeeded is remembered. */
@@ -105,7 +110,7 @@ export class Transport {
   }
 
   async #send(
-    { method, path, body, contentType, accept, timeoutMs, onConnect }: ApiRequest,
+    { method, path, body, contentType, accept, timeoutMs, onConnect, hasOwnConnection }: ApiRequest,
     { options }: Identity,
   ): Promise<IncomingMessage> {
     this.closed.throwIfAborted();
@@ -122,7 +127,7 @@ export class Transport {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const request = (server.protocol === 'http:' ? http : https).request(
         url,
-        { ...options, agent: this.#agent, method, headers },
+        { ...options, agent: hasOwnConnection ? this.#unpooled : this.#agent, method, headers },
         resolve,
       );
       const timer = setTimeout(() => {

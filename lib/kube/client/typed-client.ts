@@ -1,8 +1,22 @@
-import type { Configuration } from '@kubernetes/client-node';
+import type * as ClientNode from '@kubernetes/client-node';
+import { createRequire } from 'node:module';
 import { hasStatus } from './api-error.js';
 import type { Api } from './api.js';
 
-export type ClientClass<Client> = new (configuration: Configuration) => Client;
+export type ClientClass<Client> = new (configuration: ClientNode.Configuration) => Client;
+
+/** Loading it takes most of a second, which a command that only lists scenarios is spared. */
+export function clientNode(): typeof ClientNode {
+  return createRequire(import.meta.url)('@kubernetes/client-node') as typeof ClientNode;
+}
+
+/** Stands for each of client-node's typed clients, and loads the real one when it is used. */
+export const CLIENT_CLASSES = new Proxy({} as typeof ClientNode, {
+  get: (_, name: 'CoreV1Api') =>
+    function (configuration: ClientNode.Configuration) {
+      return new (clientNode()[name])(configuration);
+    },
+});
 
 /** Makes client-node's typed clients, on the harness's connection. They can only read, as nothing would undo a write. */
 export async function typedClients(api: Api, signal: AbortSignal) {

@@ -1,7 +1,8 @@
 import type { V1ObjectMeta } from '@kubernetes/client-node';
 import { createHmac, randomBytes } from 'node:crypto';
-import { valueAt } from '../../input/json.js';
-import { groupOf } from '../../input/kinds.js';
+import { type JsonObject, valueAt } from '../../input/json.js';
+import { groupOf, isKubernetesOwn } from '../../input/kinds.js';
+import { fits, shownPartOf, wantedFieldsOf } from '../../input/matching.js';
 import type { ObjectEntry } from '../../model/history/object-entries.js';
 
 /** Any object as the server has it. */
@@ -25,6 +26,11 @@ export interface Observation {
   field?: string;
 }
 
+/** What an expectation asks of the objects of one kind and name. */
+export interface Asked extends Pick<ObjectEntry, 'group' | 'kind' | 'name'> {
+  matching?: JsonObject;
+}
+
 /** It is never stored, so that nobody can try passwords against a digest. */
 const DIGEST_KEY = randomBytes(32);
 
@@ -36,6 +42,8 @@ export function digestOf(value: unknown): string {
 export class ObjectLog {
   /** By UID. The texts are the parts of its last entries. */
   readonly #last = new Map<string, { version: number; paths: Set<string>; identity?: string; content?: string }>();
+  /** By their ids. */
+  readonly asked = new Map<string, Asked>();
 
   entryFor(object: ServedObject, { gone, metadataOnly, field }: Observation): Omit<ObjectEntry, 'at'> | undefined {
     const { apiVersion = '', kind = '', metadata = {}, ...body } = object;
@@ -61,13 +69,29 @@ export class ObjectLog {
       deleting: deletionTimestamp ? (true as const) : undefined,
       gone: gone === true || undefined,
     };
-    const isShown = !metadataOnly && !(group === '' && kind === 'Secret');
-    const content = isShown && {
-      fields:
-        last.paths.size > 0
-          ? Object.fromEntries([...last.paths].map((path) => [path, valueAt(body, path.split('.'))]))
-          : undefined,
-      digests: Object.fromEntries(Object.entries(body).map(([part, value]) => [part, digestOf(value)])),
+    const asked = [...this.asked].flatMap(([id, { matching, ...about }]) =>
+      matching && about.group === group && about.kind === kind && about.name === name
+        ? { id, wanted: wantedFieldsOf(matching) }
+        : [],
+    );
+    const omitsZero = isKubernetesOwn({ apiVersion, kind });
+    const differences = asked.map(({ id, wanted }) => {
+      const differing = wanted.filter(({ path, value }) => !fits(valueAt(object, path), value, omitsZero));
+      return [id, differing.map((one) => one.name)] as const;
+    });
+    const fields = [
+      ...[...last.paths].map((path) => [path, valueAt(body, path.split('.'))] as const),
+      ...asked
+        .flatMap(({ wanted }) => wanted)
+        .map(({ name, path, value }) => [name, shownPartOf(valueAt(object, path), value)] as const),
+    ];
+    const isSecret = group === '' && kind === 'Secret';
+    const content = !metadataOnly && {
+      ...(!isSecret && {
+        fields: fields.length > 0 ? Object.fromEntries(fields) : undefined,
+        digests: Object.fromEntries(Object.entries(body).map(([part, value]) => [part, digestOf(value)])),
+      }),
+      ...(asked.length > 0 && { differences: Object.fromEntries(differences) }),
     };
     const texts = { identity: JSON.stringify(identity), content: content ? JSON.stringify(content) : last.content };
     const isEdited = texts.content !== last.content;

@@ -7,7 +7,7 @@ import { Timeline } from '../../model/history/timeline.js';
 import { Changes } from '../../support/changes.js';
 import { now } from '../../support/clock.js';
 import type { NodeState, Pod } from '../objects.js';
-import { ObjectLog, type Observation, type ServedObject } from './object-log.js';
+import { type Asked, ObjectLog, type Observation, type ServedObject } from './object-log.js';
 import { type PodState, stateOfPod } from './pod-state.js';
 import { stateOfObject } from './workload-states.js';
 
@@ -36,6 +36,7 @@ export class Recording {
   /** Their UIDs. */
   readonly followed = new Set<string>();
   readonly #log = new ObjectLog();
+  readonly #asked = new Map<string, { id: string; from: number }>();
   readonly #origin = now();
   readonly #pods = new Map<string, LastPod>();
   /** The traits that were last recorded of each node. */
@@ -111,11 +112,24 @@ export class Recording {
     if (!isKubernetesOwn({ apiVersion, kind })) this.follow({ apiVersion, kind, uid });
   }
 
-  /** Records what a watch has shown of an object of any kind but a pod or a node. */
+  /** Records what a watch has shown of an object of any kind. */
   sawObject(object: ServedObject, observation: Observation): void {
     // A history of other people's work has nothing of their objects' content.
     this.#sawAnyObject(object, { ...observation, ...(isPassive(this.timeline.start) && { metadataOnly: true }) });
     if (observation.isWorkload) this.#sawWorkload(object, observation.gone === true);
+  }
+
+  /** Records from now on how objects compare with a `matching`. Answers with its id, and since when it has done so. */
+  ask({ group, kind, name, matching }: Asked, present: readonly ServedObject[]): { id: string; from: number } {
+    const key = JSON.stringify([group, kind, name, matching]);
+    const known = this.#asked.get(key);
+    if (known) return known;
+    const id = `${this.#asked.size + 1}`;
+    this.#log.asked.set(id, { group, kind, name, matching });
+    for (const object of present) this.#sawAnyObject(object, {});
+    const asked = { id, from: this.now() };
+    this.#asked.set(key, asked);
+    return asked;
   }
 
   /** Has the object's kind watched from now on. */

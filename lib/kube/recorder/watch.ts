@@ -7,6 +7,7 @@ export interface Follower<T> {
   /** The watch ends quietly if the server forbids it from the start, or does not serve its kind. */
   isOptional?: true;
   metadataOnly?: boolean;
+  hasOwnConnection?: boolean;
   onChange: (object: T, gone: boolean) => void;
   /** Changes from `from` until now are about to arrive late. */
   onResumed: (from: number) => void;
@@ -98,6 +99,7 @@ export class Watch<T> {
       method: 'GET',
       path: withQuery(this.path, query),
       accept: this.follower.metadataOnly ? METADATA_ONLY : undefined,
+      hasOwnConnection: this.follower.hasOwnConnection,
       timeoutMs: (WATCH_SECONDS + 15) * 1000,
     });
     this.#wasAccepted = true;

@@ -157,7 +157,7 @@ export const VOLUME_FREED = entry('volume-freed', {
 });
 export type VolumeFreedEntry = z.infer<typeof VOLUME_FREED>;
 
-/** An object of any kind but a pod or a node, whenever one of these fields changed. */
+/** An object of any kind, whenever one of these fields changed. A pod or a node has one only if a step names it as an object. */
 export const OBJECT = entry('object', {
   uid: text,
   /** Empty for the core group. */
@@ -172,6 +172,8 @@ export const OBJECT = entry('object', {
   fields: z.record(text, z.unknown()).optional(),
   /** A digest of each part but the metadata, such as `spec`. It can be compared only with others of the same run. */
   digests: z.record(text, text).optional(),
+  /** For each `matching` of the steps, by its number: the fields in which the object differs. Given as those two are. */
+  differences: z.record(text, z.array(text)).optional(),
   deleting: flag,
   gone: flag,
 });

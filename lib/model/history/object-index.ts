@@ -4,14 +4,23 @@ import type { ObjectEntry } from './object-entries.js';
 export class ObjectIndex {
   /** Each version of an object, by its UID. */
   readonly #versions = new Map<string, ObjectEntry[]>();
+  readonly #namesakes = new Map<string, ObjectEntry[][]>();
   readonly #uids = new Map<string, string>();
 
   saw(entry: ObjectEntry): void {
     const versions = this.#versions.get(entry.uid) ?? [];
     const last = versions.at(-1);
-    versions.push({ ...entry, fields: entry.fields ?? last?.fields, digests: entry.digests ?? last?.digests });
+    const { fields = last?.fields, digests = last?.digests, differences = last?.differences } = entry;
+    versions.push({ ...entry, fields, digests, differences });
     this.#versions.set(entry.uid, versions);
-    if (!last) this.#uids.set(`${entry.namespace ?? ''}/${entry.kind}/${entry.name}`, entry.uid);
+    if (last) return;
+    this.#uids.set(`${entry.namespace ?? ''}/${entry.kind}/${entry.name}`, entry.uid);
+    this.#namesakes.set(`${entry.group}/${entry.kind}/${entry.name}`, [...this.named(entry, entry.name), versions]);
+  }
+
+  /** The versions of each object that has had this kind and name, in any namespace. */
+  named({ group, kind }: Pick<ObjectEntry, 'group' | 'kind'>, name: string): readonly ObjectEntry[][] {
+    return this.#namesakes.get(`${group}/${kind}/${name}`) ?? [];
   }
 
   /** What an object was at a time, or else at the end. Nothing, if it had not been seen by then. */

@@ -154,7 +154,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
     const undo = async () => {
       const undoing = giveBack(hasObjects, restMs);
       // What it had to be alone for must be gone before the next scenario is let in.
-      if (scenario.needs.alone && clusterWide?.paths.length && !signal.aborted) await undoing;
+      if (scenario.needs.alone && clusterWide?.reachesOut && !signal.aborted) await undoing;
     };
     await (job.undoWith ? job.undoWith(undo, lookCommand) : undo());
   }

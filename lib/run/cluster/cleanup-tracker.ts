@@ -59,7 +59,7 @@ export class CleanupTracker {
   giveBack(namespaces: ScenarioNamespaces, { hasObjects, restMs, clusterWide }: Used): Promise<void> {
     const [{ api, disposable }, namespace] = [this.cluster, namespaces.own];
     const undo = async () => {
-      const lifted = await Promise.allSettled([clusterWide?.liftPolicies()]);
+      const lifted = await Promise.allSettled([clusterWide?.liftPolicies().then(() => clusterWide.withdraw())]);
       const released = Promise.resolve(this.#held.get(namespaces)?.release(restMs));
       const own = Promise.allSettled([
         disposable && !hasObjects ? removePods(api, namespace) : removeNamespace(api, namespace),

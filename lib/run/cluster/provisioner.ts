@@ -35,6 +35,7 @@ interface Parts {
   heartbeat?: Heartbeat;
   /** A setup, an operator or a flag of the API server may act on a namespace by its name. */
   mayKnowNames: boolean;
+  untilOperatorsQuiet: () => Promise<void>;
   signal: AbortSignal;
   onUndoFailed: (error: unknown) => void;
 }
@@ -62,7 +63,7 @@ export class Provisioner {
     const { needs, podSecurity, evictions = 2, bulk, clusterWide: names } = scenario;
     // A script does not say ahead what it will create.
     const { hasOperatorPods = !!needs.operators?.length } = scenario;
-    const { cluster, run, supply, cleanup, pacer, heartbeat, signal, onUndoFailed } = this.parts;
+    const { cluster, run, supply, cleanup, pacer, heartbeat, signal, onUndoFailed, untilOperatorsQuiet } = this.parts;
     const { nodes = 1, maxNodes = nodes, pools, nodeFailure = false, spareNodes: spares } = needs;
     const namespace = `${markerOf(run)}-${(this.#namespaces += 1)}`;
     const keepsName = this.#whichNamesAreKept(scenario);
@@ -75,7 +76,8 @@ export class Provisioner {
     });
     const kept = (scenario.namespaces ?? []).filter((name) => namespaces.nameOf(name) === name);
     for (const name of kept) this.#usedNames.add(name);
-    const clusterWide = cluster.kind === 'existing' ? undefined : new ClusterWideObjects(cluster.api, this.#locks);
+    const clusterWide =
+      cluster.kind === 'existing' ? undefined : new ClusterWideObjects(cluster.api, this.#locks, untilOperatorsQuiet);
     const giveBack = (hasObjects: boolean, restMs: number) =>
       cleanup.giveBack(namespaces, { hasObjects, restMs, clusterWide }).catch(onUndoFailed);
     const admit = () => pacer.admit(bulk ? 1 : evictions, signal);
@@ -90,6 +92,7 @@ export class Provisioner {
       wanted.push(...Array.from({ length: unused }, () => ({ labels: {}, taints: [UNUSED] })));
       // The nodes of the scenarios before it may still be on their way out.
       if (needsWholeCluster(needs) || (hasOperatorPods && needs.alone)) await cleanup.untilIdle();
+      if (hasOperatorPods && needs.alone) await untilOperatorsQuiet();
       const grant = await supply.reserve({ nodes: wanted, label: namespace, willFail: nodeFailure, spares, signal });
       cleanup.hold(namespaces, grant);
       // After the nodes, as a script does. In the other order, two scenarios could each hold what the other waits for.

@@ -96,6 +96,7 @@ export class TestCluster {
       pacer,
       heartbeat,
       mayKnowNames,
+      untilOperatorsQuiet: () => operators.untilQuiet(this.signal),
       signal: this.signal,
       onUndoFailed: fail,
     });
@@ -181,10 +182,18 @@ export class TestCluster {
   }
 
   /** A held or refused call can keep an operator from the work of every other scenario. */
-  runsAlone({ scenario: { needs, isAloneOnRealNodes }, together }: Pick<Job, 'scenario' | 'together'>): boolean {
-    const { kind, workers } = this.cluster;
+  runsAlone({ scenario, together }: Pick<Job, 'scenario' | 'together'>): boolean {
+    const [{ kind, workers }, { needs, isAloneOnRealNodes }] = [this.cluster, scenario];
     if (needs.alone || (isAloneOnRealNodes && workers && kind !== 'existing')) return true;
-    return !together && mayDisturb(needs).some((name) => this.operators.get(name));
+    return (
+      !together && (this.#meetsAnyOperator(scenario) || mayDisturb(needs).some((name) => this.operators.get(name)))
+    );
+  }
+
+  /** An operator with no `evicts` may count every node and put its pods on any, so a user's file must have it to itself. */
+  #meetsAnyOperator({ file, isUsersCode }: Scenario): boolean {
+    const isUnknown = this.operators.recorded.some(({ evicts }) => evicts.length === 0);
+    return isUnknown && this.cluster.kind !== 'existing' && !!(file ?? isUsersCode);
   }
 
   #canRun({ needs }: Scenario): boolean {
@@ -193,9 +202,11 @@ export class TestCluster {
 
   #attemptInTurn(job: Job): Promise<Result> {
     const [{ scenario }, alone] = [job, this.runsAlone(job)];
-    return this.#inTurn(alone, () =>
-      attempt(this.#attemptEnv, { ...job, scenario: { ...scenario, needs: { ...scenario.needs, alone } } }),
-    );
+    const changes = {
+      needs: { ...scenario.needs, alone },
+      ...(alone && this.#meetsAnyOperator(scenario) && { hasOperatorPods: true }),
+    };
+    return this.#inTurn(alone, () => attempt(this.#attemptEnv, { ...job, scenario: { ...scenario, ...changes } }));
   }
 
   async #inTurn<T>(alone: boolean, work: () => Promise<T>): Promise<T> {

@@ -2,6 +2,7 @@ import { Assertion, util } from 'chai';
 import { InputError } from '../../support/input-error.js';
 import { Context } from '../context.js';
 import { TestNode } from '../verbs/node.js';
+import { TestObject } from '../verbs/objects/object.js';
 import { TestPod } from '../verbs/pod.js';
 import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
 import { Selection } from '../verbs/selection.js';
@@ -13,6 +14,7 @@ import { goneAfter } from './gone-after.js';
 import { keepItsPods, keepReady } from './keeping.js';
 import * as onNodes from './on-nodes.js';
 import * as onPods from './on-pods.js';
+import { absent, present, type PresenceOptions } from './presence.js';
 import { nothingPending, pending, ready, running, runOn } from './states.js';
 import { status } from './status.js';
 import { type Subject, subjectOf } from './subject.js';
@@ -59,6 +61,10 @@ export interface EvictionAssertions {
   tolerate(...taints: (string | string[])[]): Promise<void>;
   /** A counter in the workload's status comes to have this value. */
   reportStatus(field: string, value: number, within?: string): Promise<void>;
+  /** There is such an object, with the fields of `matching`. `t.object()` takes hold of one. */
+  present(options?: PresenceOptions | string): Promise<void>;
+  /** There is no such object, or none with the fields of `matching`. */
+  absent(options?: PresenceOptions | string): Promise<void>;
   /** The node comes to have this taint. */
   taint(taint: string, within?: string): Promise<void>;
   /** The node has this taint for this long from now. */
@@ -77,6 +83,7 @@ type Check = (subject: never, ...args: never[]) => Promise<void>;
 
 const POD = { classes: [TestPod], noun: 'a pod' };
 const NODE = { classes: [TestNode], noun: 'a node' };
+const OBJECT = { classes: [TestObject], noun: 'what t.object() gives' };
 const WORKLOAD = { classes: [Workload], noun: 'a workload' };
 const REPLICAS = { classes: [Workload, Selection], noun: 'a workload' };
 const PODS = { classes: [TestPod, Workload, Selection], noun: 'a pod or a workload' };
@@ -111,6 +118,8 @@ const CHECKS: Record<
   keepItsPods: [GROUP, ofSubject(keepItsPods)],
   tolerate: [GROUP, ofSubject((subject, ...taints: (string | string[])[]) => tolerate(subject, taints.flat()))],
   reportStatus: [WORKLOAD, status],
+  present: [OBJECT, present],
+  absent: [OBJECT, absent],
   taint: [NODE, onNodes.taint],
   keepTaint: [NODE, onNodes.keepTaint],
 };
@@ -123,7 +132,8 @@ for (const [name, [{ classes, noun }, check]] of Object.entries(CHECKS)) {
     // "Not evicted after 8 s" would hold of a pod evicted after 1 s.
     if (util.flag(this, 'negate')) throw new InputError(`${name}() cannot be negated. Say what should happen instead.`);
     const { verbs, reach } = (subject as { runtime: ScenarioRuntime }).runtime;
-    if (!(subject instanceof TestNode)) reach.expectedOf(subjectOf(subject as Grouped).lives);
+    if (!(subject instanceof TestNode || subject instanceof TestObject))
+      reach.expectedOf(subjectOf(subject as Grouped).lives);
     return verbs.trackAssertion(`The assertion ${name}()`, () => check(subject as never, ...(args as never[])));
   });
 }

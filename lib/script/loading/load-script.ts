@@ -2,6 +2,7 @@ import { createJiti } from 'jiti';
 import Mocha from 'mocha';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { clientNode } from '../../kube/client/typed-client.js';
 import { unlessAborted } from '../../support/clock.js';
 import { InputError, messageOf } from '../../support/input-error.js';
 import { startCollecting } from './collection.js';
@@ -25,10 +26,15 @@ async function unlessStuck(loading: Promise<unknown>, limitMs: number): Promise<
   });
 }
 
-/** Loads a user's TypeScript or JavaScript from any folder. Its `evictest` is this one, installed there or not. */
+/** Loads a user's TypeScript or JavaScript from any folder. Its `evictest` and its client-node are ours, installed there or not. */
 export async function loadScript(file: string, timeoutMs: number): Promise<Scenario[]> {
   const entryPoint = 'evictest';
-  const virtualModules = { evictest: (await import(entryPoint)) as unknown };
+  const virtualModules = {
+    evictest: (await import(entryPoint)) as unknown,
+    get '@kubernetes/client-node'() {
+      return clientNode();
+    },
+  };
   const jiti = createJiti(import.meta.url, {
     virtualModules,
     fsCache: false,

@@ -16,6 +16,7 @@ import type { Timeline } from '../../model/history/timeline.js';
 import type { Confinement } from '../../install/confinement.js';
 import type { Coverage } from './coverage.js';
 import { Ending } from './ending.js';
+import type { NamedObjects } from './named-objects.js';
 import type { FurtherNamespaces } from './namespaces.js';
 import { PendingVerbs } from './pending-verbs.js';
 import { Reach } from './reach.js';
@@ -46,7 +47,7 @@ type Watches = Pick<
 >;
 type Parts = Pick<
   ScenarioRuntime,
-  'api' | 'namespace' | 'further' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
+  'api' | 'namespace' | 'further' | 'objects' | 'recorder' | 'recording' | 'confinement' | 'timeScale' | 'hasRealNodes'
 > & { coverage?: Coverage };
 
 /** Whoever calls the verbs: the script, or a fault that makes a change beside it. */
@@ -66,6 +67,7 @@ export class ScenarioRuntime {
   /** The scenario's own, which an object gets if its manifest names none. */
   readonly namespace: string;
   readonly further: FurtherNamespaces;
+  readonly objects: NamedObjects;
   readonly recorder: Watches;
   readonly recording: Recording;
   readonly confinement: Confinement;
@@ -75,6 +77,8 @@ export class ScenarioRuntime {
   hasObjects = false;
   /** Set once an operator may make pods in its namespace, at any time. */
   hasOperatorPods = false;
+  /** The last of its writes that the server has taken. */
+  lastWrite?: { action: Action; moment: Moment };
   /** While a step waits for a person. */
   isPaused = false;
   /** The paths of the objects that it made with finalizers. */
@@ -92,6 +96,7 @@ export class ScenarioRuntime {
     this.api = parts.api;
     this.namespace = parts.namespace;
     this.further = parts.further;
+    this.objects = parts.objects;
     this.recorder = parts.recorder;
     this.recording = parts.recording;
     this.confinement = parts.confinement;
@@ -181,10 +186,11 @@ export class ScenarioRuntime {
     const [{ recording }, id] = [this, this.nextId()];
     const from = recording.record({ type: 'action', id, ...action });
     this.ending.tookStep();
-    return (refused, status) => ({
-      from,
-      to: recording.record({ type: 'ack', id, ...(refused && { refused, status }) }),
-    });
+    return (refused, status) => {
+      const moment = { from, to: recording.record({ type: 'ack', id, ...(refused && { refused, status }) }) };
+      if (!refused) this.lastWrite = { action, moment };
+      return moment;
+    };
   }
 
   /** One recorded write. */

@@ -4,6 +4,7 @@ import type { ServedObject } from '../../kube/recorder/object-log.js';
 import { noteFinalized } from '../../kube/undo/namespaces.js';
 import { titleOf } from '../../input/kinds.js';
 import type { KubeObject } from '../../input/objects.js';
+import { isCustomResource } from '../../input/custom-resource.js';
 import type { TestNode } from './node.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
 import { Workload } from './workload.js';
@@ -41,6 +42,7 @@ export async function createObject(
     try {
       const result = await api.create<KubeObject>(collectionIn(namespace), body, writing);
       if (!namespaced) clusterWide?.paths.push(path);
+      if (runtime.hasOperatorPods && isCustomResource(body)) clusterWide?.operated.push(path);
       borrowed?.add(path);
       return result;
     } catch (error) {

@@ -4,13 +4,13 @@ import { hookOf } from '../../input/hooks.js';
 import { groupOf, isA, listOf, titleOf } from '../../input/kinds.js';
 import type { KubeObject } from '../../input/objects.js';
 import { ownTimesOf, podTimesOf } from '../../input/own-times.js';
+import { isCustomResource } from '../../input/custom-resource.js';
 import { type PodSpec, podSpecOf } from '../../input/pod-spec.js';
 import { CORDON, sameTaint, type Taint } from '../../model/kubernetes/taint.js';
 import { blockingTaints } from '../../model/kubernetes/toleration.js';
 import { InputError } from '../../support/input-error.js';
 import { nodesMatching } from '../../install/node-demands.js';
 import type { TestNode } from './node.js';
-import { isCustomResource } from './operator-pods/custom-resource.js';
 import type { OperatorPods } from './operator-pods/operator-pods.js';
 import { TestPod } from './pod.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
@@ -42,6 +42,8 @@ interface Placing {
   validate?: boolean;
   /** Bind a bare pod only where the scheduler could put it. If there is no such node, leave it to the scheduler. */
   heedsTaints?: boolean;
+  /** The caller waits for the operators itself. */
+  leavesOperators?: boolean;
 }
 
 /** Creates a scenario's manifests, whatever their order, as an install of a chart would. */
@@ -108,7 +110,7 @@ export class Installer {
       untilStarted: (some) => this.#untilStarted(some, placing, since),
       waits: placing.wait ?? true,
     }).run();
-    if (operated.length > 0 && (placing.wait ?? true))
+    if (operated.length > 0 && (placing.wait ?? true) && !placing.leavesOperators)
       await operatorPods.untilMade(listOf(operated.map(({ object }) => object)), since);
     return wanted.flatMap((one) => created.get(one) ?? []);
   }

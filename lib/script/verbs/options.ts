@@ -47,6 +47,8 @@ export interface CreateOptions {
   validate?: boolean;
   /** @internal For a pasted line. */
   heedsTaints?: boolean;
+  /** @internal For a step that waits for the operators itself. */
+  leavesOperators?: boolean;
 }
 
 export interface WorkloadOptions extends Pick<

@@ -1,16 +1,13 @@
-import type { ServedObject } from '../../kube/recorder/object-log.js';
+import type { JsonObject } from '../../input/json.js';
 import type { KubeObject } from '../../input/objects.js';
 import { podSpecPathOf } from '../../input/pod-spec.js';
 import { InputError } from '../../support/input-error.js';
 import type { PodLife } from '../../model/history/lives.js';
-import { checkFields, OR_SKIP_VALIDATION } from '../../install/check-fields.js';
-import { checkPatch } from './operator-pods/custom-resource.js';
-import { untilOperatorRests } from './operator-pods/reaction.js';
+import { deleteObject, patchObject, type PatchOptions, sendPatch, type Target } from './objects/changes.js';
 import { onlyNamespace, PodGroup } from './pod-group.js';
 import { readTolerations, type TolerationSpec } from '../../install/idle-pod.js';
 import { trackMethods } from '../runtime/pending-verbs.js';
 import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
-import { refuseUnknown } from '../../input/unknown-options.js';
 
 /** Any object but a bare pod: a Deployment, a disruption budget, a custom resource, or a workload that an operator makes. */
 export class Workload extends PodGroup {
@@ -47,9 +44,10 @@ export class Workload extends PodGroup {
     return `${this.collectionIn(this.namespace)}/${encodeURIComponent(this.name)}`;
   }
 
-  /** As an action names it. */
-  get #object(): { object: string; namespace?: string } {
-    return { object: `${this.kind}/${this.name}`, ...this.runtime.unlessOwn(this.namespace) };
+  get #target(): Target {
+    const { runtime, created, name } = this;
+    const namespace = this.#path.includes('/namespaces/') ? this.namespace : undefined;
+    return { runtime, path: this.#path, object: { ...created, metadata: { name, namespace } } };
   }
 
   /** @internal */
@@ -66,42 +64,25 @@ export class Workload extends PodGroup {
   setTolerations(tolerates: TolerationSpec[]): Promise<Moment> {
     const path = podSpecPathOf(this.created);
     if (!path) throw new InputError(`A ${this.kind} has no pod template.`);
-    const spec: object = { tolerations: this.runtime.confinement.withNodeTolerations(readTolerations(tolerates)) };
-    return this.#patch(path.reduceRight((inner, field) => ({ [field]: inner }), spec));
+    const spec: JsonObject = { tolerations: this.runtime.confinement.withNodeTolerations(readTolerations(tolerates)) };
+    return sendPatch(
+      this.#target,
+      path.reduceRight((inner, field) => ({ [field]: inner }), spec),
+    );
   }
 
   /** Changes an annotation and nothing else, so that its controller looks at it again. */
   touch(): Promise<Moment> {
-    return this.#patch({ metadata: { annotations: { 'evictest/touched': `${this.runtime.nextId()}` } } });
+    return sendPatch(this.#target, { metadata: { annotations: { 'evictest/touched': `${this.runtime.nextId()}` } } });
   }
 
-  /** Changes a custom resource by a JSON merge patch, and waits until its operator has acted on that. */
-  async patch(patch: object, options: { wait?: boolean; validate?: boolean } = {}): Promise<Moment> {
-    refuseUnknown('patch()', options, ['wait', 'validate']);
-    checkPatch(this.created, patch);
-    const { apiVersion, kind } = this.created;
-    const metadata = { name: this.name };
-    if (options.validate ?? true)
-      await checkFields(this.runtime.api, [{ ...patch, apiVersion, kind, metadata }], { wayOut: OR_SKIP_VALIDATION });
-    const moment = await this.#patch(patch);
-    if (options.wait ?? this.runtime.hasOperatorPods) await untilOperatorRests(this.runtime, moment.from);
-    return moment;
+  /** Changes it by a JSON merge patch, and waits until its operator has acted on that. */
+  patch(patch: object, options: PatchOptions = {}): Promise<Moment> {
+    return patchObject(this.#target, patch, options);
   }
 
   /** Deletes it with its pods. */
-  async delete(): Promise<Moment> {
-    const { runtime } = this;
-    const remove = () => runtime.api.delete(this.#path, { propagationPolicy: 'Background' }, runtime.writing);
-    return (await runtime.act({ verb: 'remove', ...this.#object }, remove)).moment;
-  }
-
-  async #patch(patch: object): Promise<Moment> {
-    const { runtime } = this;
-    await runtime.untilSchedulerKnows();
-    const { result, moment } = await runtime.act({ verb: 'update', ...this.#object }, () =>
-      runtime.api.patch<ServedObject>(this.#path, patch, runtime.writing),
-    );
-    runtime.recording.sawAnswer(result);
-    return moment;
+  delete(): Promise<Moment> {
+    return deleteObject(this.#target);
   }
 }

@@ -1,3 +1,4 @@
+import { nodeNumbersIn } from '../../input/node-placeholders.js';
 import { isEvicting, type RecordedOperator } from '../../model/history/operators.js';
 import type { Taint } from '../../model/kubernetes/taint.js';
 import type { NodeChoice } from '../../script/node-choice.js';
@@ -8,6 +9,8 @@ export interface Disturbance {
   nodes?: NodeChoice;
   /** Given if it only applies taints or a cordon, which may leave running pods alone. */
   taints?: Taint[];
+  /** Its own writes do not touch the nodes. */
+  byOperator?: boolean;
   /** The pods that decide its outcome, if those are not the ones that the expectations speak of. */
   of?: 'all' | 'guarded' | Pods;
 }
@@ -34,6 +37,12 @@ export interface Aim {
   mentions?: Mention;
   /** The node that it adds. */
   adds?: NodeOptions;
+}
+
+/** A step that hands a node's name to an operator may have it do anything to the pods there. */
+export function aimAtNodesIn(value: unknown): Aim {
+  const nodes = nodeNumbersIn(value);
+  return nodes.length > 0 ? { disturbs: { nodes, byOperator: true } } : {};
 }
 
 /** The aim of a step that names a namespace beside its pods. */

@@ -79,6 +79,11 @@ export class Placing {
     return true;
   }
 
+  /** Whether a number has its node yet. */
+  isBound(number: number): boolean {
+    return this.#numbering.has(number);
+  }
+
   add(node: TestNode): void {
     this.#nodes.set(node.life, node);
     this.#numbering = this.#numbering.withAdded(node.life);

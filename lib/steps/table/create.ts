@@ -4,12 +4,14 @@ import { scaled, scalingOf } from '../../input/autoscalers.js';
 import { finishesAtInstall, hookOf } from '../../input/hooks.js';
 import { isA, isKnownClusterWide, titleOf } from '../../input/kinds.js';
 import { groupBy } from '../../support/group-by.js';
+import { isCustomResource } from '../../input/custom-resource.js';
 import { podLabelsOf, type PodSpec, podSpecOf, replicasOf } from '../../input/pod-spec.js';
 import { storedToleration } from '../../input/tolerations.js';
 import { blockingTaints, type Toleration } from '../../model/kubernetes/toleration.js';
 import { nodesMatching } from '../../install/node-demands.js';
 import { nodesOf } from '../../script/node-pools.js';
-import { defineStep, noAim } from '../define-step.js';
+import { aimAtNodesIn } from '../placing/aims.js';
+import { defineStep } from '../define-step.js';
 import { namespace, nodes, text, withRole, yesOrNo } from '../fields.js';
 import type { NodeChoice } from '../../script/node-choice.js';
 import type { Plan } from '../plan.js';
@@ -31,7 +33,7 @@ export const CREATE_STEP = {
       create: z
         .union([text("a file's name"), z.record(z.string(), z.unknown())], { error: "a file's name or a manifest" })
         .describe(
-          'Creates all that a file, a folder or a rendered chart holds, or an inline manifest, and waits until its pods run. A path counts from the step file.',
+          'Creates all that a file, a folder or a rendered chart holds, or an inline manifest, and waits until its pods run. A path counts from the step file. ${node.1} in it becomes the name of node 1.',
         ),
       node: nodes.describe(
         'Where its pods may run: on every node by default. A bare pod is bound to the first that it selects.',
@@ -49,8 +51,9 @@ export const CREATE_STEP = {
       traits: ({ create, validate, kubectl }) => ({
         manifest: { source: create, files: kubectl?.files, isValidated: validate !== false },
       }),
-      aim: noAim,
+      aim: (_, created) => aimAtNodesIn(created.filter((one) => !podSpecOf(one) && !isA(one, 'PersistentVolume'))),
       validate(step, plan) {
+        plan.nodesNamedIn(plan.manifests.get(step), 'create');
         plan.nodes(step.node);
         const scalings = groupBy(
           [...plan.manifests.values()].flat().flatMap((object) => scalingOf(object) ?? []),
@@ -89,7 +92,7 @@ export const CREATE_STEP = {
         }
       },
       async run(step, runtime) {
-        const manifests = runtime.manifests.get(step) ?? [];
+        const manifests = (runtime.manifests.get(step) ?? []).map((object) => runtime.filled(object));
         for (const { kind, metadata: { name = '', namespace } = {} } of manifests)
           await runtime.untilNameIsFree({ kind, name, namespace });
         const options = {
@@ -97,6 +100,7 @@ export const CREATE_STEP = {
           wait: (step.noWait ?? runtime.nextStep?.expectsPending) ? false : undefined,
           validate: step.validate,
           heedsTaints: !!step.kubectl,
+          leavesOperators: !step.noWait && manifests.some(isCustomResource) && runtime.putsOffWait(),
         };
         await runtime.placing.creating(step.node, async (on) => {
           for (const object of await runtime.t.create(manifests, { ...options, on })) runtime.add(object);

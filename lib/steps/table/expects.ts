@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { checkMatching } from '../../input/matching.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
 import { parseToleration } from '../../model/kubernetes/toleration.js';
 import { nextDueAt } from '../../model/waits.js';
@@ -11,7 +12,7 @@ import { untilSettled } from '../../script/runtime/settle.js';
 import type { Workload } from '../../script/verbs/workload.js';
 import { defineStep } from '../define-step.js';
 import { type Expectation, EXPECTATIONS, type Field } from '../expectations.js';
-import { nodes, oneOf, pod, text, texts, whole, withRole } from '../fields.js';
+import { nodes, objectName, oneOf, pod, text, texts, whole, withRole } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
 import { type Plan, SELECTION } from '../plan.js';
 import { at, eachAt, FieldError } from '../../input/field-error.js';
@@ -22,9 +23,16 @@ const duration = text('a duration with its unit, such as 10s').optional();
 const FIELDS = {
   expect: oneOf(...(Object.keys(EXPECTATIONS) as (keyof typeof EXPECTATIONS)[])).describe('Says what should be true.'),
   pod: pod.describe('Which pods: web, statefulset/db or app=store. By default, the only one, or everything.'),
+  object: objectName.optional().describe('For exists and absent: any object as kind/name, such as configmap/settings.'),
+  matching: z
+    .record(z.string(), z.unknown(), { error: 'a mapping of fields, such as { status: { phase: Done } }' })
+    .optional()
+    .describe('For exists and absent: the fields that the object has. Others may be anything.'),
   within: withRole('patience', duration).describe('How long it has to come true.'),
   for: withRole('length', duration).describe('How long it must then stay true.'),
-  after: duration.describe('For evicted: how long after the taint. For gone: how long after the eviction.'),
+  after: duration.describe(
+    'For evicted: how long after the taint. For gone: how long after the eviction. For exists and absent: how long after the last change.',
+  ),
   node: nodes.describe('For runsOn and tainted: which nodes. For evicted and gone: only the pods on these.'),
   taints: texts('a taint such as key=value:NoExecute, or a list of them')
     .optional()
@@ -49,11 +57,12 @@ export const EXPECT_STEPS = {
     logged: 'nothing',
     example: 'ready',
     guide: 'reference/expectations.md',
-    traits: ({ expect, after, toleration }) => {
-      const { isState, expectsPending, afterCountsFrom }: Expectation = EXPECTATIONS[expect];
+    traits: ({ expect, after, toleration, matching }) => {
+      const { of, isState, expectsPending, afterCountsFrom }: Expectation = EXPECTATIONS[expect];
       return {
         isState,
         expectsPending,
+        expectsObject: of === 'object' ? { matching } : undefined,
         tolerations: toleration,
         dueAfter: afterCountsFrom === 'taint' ? after : undefined,
       };
@@ -64,6 +73,9 @@ export const EXPECT_STEPS = {
       eachAt('taints', step.taints, parseTaint);
       eachAt('toleration', step.toleration, parseToleration);
       if (step.node !== undefined) plan.nodes(step.node);
+      if (step.object !== undefined) plan.object(step.object, 'object');
+      if (step.matching) at(['matching'], () => checkMatching(step.matching));
+      plan.nodesNamedIn(step.matching, 'matching');
       const targets = planTargets(step, expectation, plan);
       if (step.status && targets[0]?.kind === SELECTION)
         throw new FieldError(['pod'], 'a status belongs to one workload. Name its kind too, as in statefulset/db.');
@@ -73,25 +85,31 @@ export const EXPECT_STEPS = {
     },
     aim({ expect, pod }) {
       const { of, isEffect }: Expectation = EXPECTATIONS[expect];
-      return of === 'nodes' ? {} : { mentions: { pod, how: isEffect && 'leaves' } };
+      return of === 'nodes' || of === 'object' ? {} : { mentions: { pod, how: isEffect && 'leaves' } };
     },
     async run(step, runtime) {
       const { t, lastDisruption } = runtime;
       const { of, isState, check }: Expectation = EXPECTATIONS[step.expect];
       const subject =
-        of === 'nodes' ? subjectOf(t) : of === 'anything' ? oneOrAll(runtime, step.pod) : runtime.subject(step.pod);
+        of === 'nodes' || of === 'object'
+          ? subjectOf(t)
+          : of === 'anything'
+            ? oneOrAll(runtime, step.pod)
+            : runtime.subject(step.pod);
       await runtime.untilEvictionIsNear(step.pod);
       const since = lastDisruption.moment;
       const timing = {
         within: step.within,
         for: step.for,
-        since: lastDisruption.isFirstAbout(subject.label) ? since : undefined,
+        since: of !== 'object' && lastDisruption.isFirstAbout(subject.label) ? since : undefined,
       };
       // "Taint, and expect it to be ready" at the end of a file asks how things end up, and not how they are for now.
       const isAboutEnd = isState && runtime.isAtEnd && timing.since && (step.within ?? step.for) === undefined;
       if (isAboutEnd && hasPodsToMove(subject)) await untilSettled(t.runtime, t.runtime.signal);
       return check({
         subject,
+        object: () => runtime.named.object(step.object ?? ''),
+        matching: runtime.filled(step.matching),
         workload: () => runtime.find(step.pod) as Workload,
         nodes: () => (step.node === undefined && of !== 'nodes' ? undefined : runtime.nodes(step.node)),
         following: (ofNodes) => runtime.placing.following(step.node ?? 1, subject, ofNodes),
@@ -142,10 +160,13 @@ function hasPodsToMove(subject: Subject): boolean {
   return livePodsOf(subject).some((life) => life.owner && nextDueAt(life, subject.runtime.timeline) !== Infinity);
 }
 
+const NAMES: Field[] = ['pod', 'object'];
+
 function checkFields(step: ExpectStep, { takes, needs, afterCountsFrom }: Expectation): void {
   const what = `"expect: ${step.expect}"`;
   const extra = Object.keys(step).find(
-    (field) => field !== 'expect' && !takes.includes((field === 'namespace' ? 'pod' : field) as Field),
+    (field) =>
+      field !== 'expect' && !(field === 'namespace' ? NAMES : [field as Field]).some((one) => takes.includes(one)),
   );
   if (extra) throw new FieldError([extra], `${what} has no field "${extra}". It takes ${takes.join(', ')}.`, 'key');
   if (needs && step[needs] === undefined)
@@ -156,14 +177,14 @@ function checkFields(step: ExpectStep, { takes, needs, afterCountsFrom }: Expect
   if (empty) throw new FieldError([empty], 'this is empty, so nothing would be checked. Name at least one.');
   const clash =
     step.after &&
-    (['for', ...(afterCountsFrom === 'taint' ? ['within'] : [])] as Field[]).find((field) => field in step);
+    (['for', ...(afterCountsFrom === 'eviction' ? [] : ['within'])] as Field[]).find((field) => field in step);
   if (clash) throw new FieldError([clash], `"after" already says when. Remove "${clash}".`, 'key');
 }
 
 /** The pods and workloads that the step is about. */
 function planTargets(step: ExpectStep, { of }: Expectation, plan: Plan): ForecastObject[] {
   const { objects } = plan.forecast;
-  if (of === 'nodes') return [];
+  if (of === 'nodes' || of === 'object') return [];
   const all = objects.withPods;
   if (of === 'anything' && step.pod === undefined && all.length > 0) return all;
 
@@ -210,5 +231,6 @@ function planTime(
     const due = limit === Infinity ? plan.evictedAt(target) : (target.deletedAt ?? forecast.dueAt(target));
     if (due !== Infinity) forecast.advanceTo(Math.min(due, limit));
   }
-  forecast.advanceTo(forecast.now + (forMs ?? 0));
+  const operatorMs = afterCountsFrom === 'write' && step.after !== undefined ? parseDuration(step.after) : 0;
+  forecast.advanceTo(forecast.now + (forMs ?? operatorMs));
 }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { FAILURE_KEYS } from '../../model/kubernetes/default-tolerations.js';
 import { parseToleration, type Toleration } from '../../model/kubernetes/toleration.js';
-import { checkPatch } from '../../script/verbs/operator-pods/custom-resource.js';
+import { checkPatch } from '../../script/verbs/objects/changes.js';
 import { ONLY_OWN_NAMESPACE } from '../../script/verbs/idle-pods.js';
+import { isSelector } from '../../script/verbs/operator-pods/reference.js';
 import { TestPod } from '../../script/verbs/pod.js';
 import { Selection } from '../../script/verbs/selection.js';
 import { Workload } from '../../script/verbs/workload.js';
@@ -10,6 +11,7 @@ import { defineStep, noAim } from '../define-step.js';
 import { labels, namespace, nodes, objectName, pod, podName, text, tolerations, whole, withRole } from '../fields.js';
 import { checkLimit } from '../limits.js';
 import { checkLabels } from '../../script/node-pools.js';
+import { aimAtNodesIn } from '../placing/aims.js';
 import { deletePods } from '../pasted/delete-pods.js';
 import { SELECTION } from '../plan.js';
 import { at, eachAt, FieldError } from '../../input/field-error.js';
@@ -30,6 +32,11 @@ function tolerationsAt(field: string, given?: string | string[]): Toleration[] {
 
 function podNameIn(reference: string): string {
   return reference.replace(/^pod\//i, '');
+}
+
+/** By a label, by a name alone or as `pod/NAME`. A name alone may also be that of another of the file's objects. */
+function namesPods(name: string): boolean {
+  return isSelector(name) || !name.includes('/') || /^(po|pods?)\//i.test(name);
 }
 
 function podOptions(step: { tolerates?: string | string[]; noWait?: boolean }) {
@@ -117,7 +124,7 @@ export const OBJECT_STEPS = {
   delete: defineStep(
     {
       delete: objectName.describe(
-        'Deletes a pod or another object. One pod of a StatefulSet has its own name, such as db-0.',
+        'Deletes a pod, or any other object as kind/name. One pod of a StatefulSet has its own name, such as db-0.',
       ),
       namespace,
       gracePeriodSeconds: gracePeriodSeconds.describe("In place of the pod's own grace period."),
@@ -126,9 +133,11 @@ export const OBJECT_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'web-0',
+      traits: (step) => ({ changesObject: !namesPods(step.delete) }),
       aim: noAim,
       validate({ delete: name }, plan) {
         const { forecast } = plan;
+        if (!namesPods(name) && !plan.objectToChange(name, 'delete')) return;
         if (forecast.objects.findMember(podNameIn(name))) return;
         if (forecast.objects.named(name).length > 0 || !plan.referenced(name, 'delete'))
           forecast.delete(at(['delete'], () => forecast.objects.find(name)));
@@ -146,6 +155,8 @@ export const OBJECT_STEPS = {
           else await runtime.pod(podNameIn(name)).delete({ gracePeriodSeconds });
           return;
         }
+        if (!namesPods(name) && runtime.objects.named(name).length === 0)
+          return void (await (await runtime.named.object(name)).delete());
         const referenced = runtime.objects.named(name).length > 0 ? undefined : runtime.referenced(name);
         const pods = (await referenced?.untilPods()) ?? [];
         const object = referenced ?? runtime.objects.find(name).object;
@@ -158,7 +169,7 @@ export const OBJECT_STEPS = {
 
   patch: defineStep(
     {
-      patch: objectName.describe('Changes a custom resource that an earlier step created.'),
+      patch: objectName.describe('Changes any object, as kind/name: also one that a setup or an operator made.'),
       namespace,
       with: z
         .record(z.string(), z.unknown(), { error: 'a merge patch, such as { spec: { replicas: 2 } }' })
@@ -170,22 +181,23 @@ export const OBJECT_STEPS = {
       kind: 'action',
       logged: 'unknown',
       example: 'store/main',
-      guide: 'steps.md#an-operators-pods',
-      aim: noAim,
+      guide: 'steps.md#any-object',
+      traits: () => ({ changesObject: true }),
+      aim: (step) => aimAtNodesIn([step.patch, step.with]),
       validate(step, plan) {
-        const { forecast, manifests } = plan;
-        const target = at(['patch'], () => forecast.objects.find(step.patch));
-        const { kind, name, deletedAt } = target;
-        if (deletedAt !== undefined && !plan.allowsFor(target))
-          throw new FieldError(['patch'], `${kind} ${name} is gone by this step.`);
-        const written = [...manifests.values()].flat().find((one) => one.kind === kind && one.metadata?.name === name);
-        at(['with'], () => checkPatch(written ?? { apiVersion: 'v1', kind, metadata: { name } }, step.with));
+        const target = plan.objectToChange(step.patch, 'patch');
+        if (target?.deletedAt !== undefined && !plan.allowsFor(target))
+          throw new FieldError(['patch'], `${target.kind} ${target.name} is gone by this step.`);
+        if (target?.written) target.isUncertain = true;
+        plan.nodesNamedIn(step.with, 'with');
+        const kind = target?.kind ?? (/^(no|nodes?)\//i.test(step.patch) ? 'Node' : '');
+        at(['with'], () => checkPatch(step.with, { apiVersion: 'v1', kind }));
       },
-      run: (step, { objects }) =>
-        (objects.find(step.patch).object as Workload).patch(step.with, {
-          wait: step.noWait ? false : undefined,
-          validate: step.validate,
-        }),
+      async run(step, runtime) {
+        const object = await runtime.named.object(step.patch);
+        const wait = step.noWait || runtime.putsOffWait() ? false : undefined;
+        await object.patch(runtime.filled(step.with), { wait, validate: step.validate });
+      },
     },
   ),
 

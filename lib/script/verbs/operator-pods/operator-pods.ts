@@ -8,7 +8,7 @@ import { blockingTaints } from '../../../model/kubernetes/toleration.js';
 import { now } from '../../../support/clock.js';
 import { messageOf } from '../../../support/input-error.js';
 import type { ScenarioRuntime } from '../../runtime/runtime.js';
-import { untilOperatorRests } from './reaction.js';
+import { untilOperatorRests, untilStandingPodsRun } from './reaction.js';
 
 /** The name by which scenarios take turns at having nodes with no fence. */
 export const UNFENCED_NODES = 'the nodes with no fence';
@@ -69,6 +69,7 @@ export class OperatorPods {
     await runtime.further.followOperators();
     if (parts.clusterWide) await this.#liftFence(parts.nodes);
     for (const pod of await recorder.readPods(runtime.namespaces, { signal })) this.#saw(pod);
+    if (parts.clusterWide) await untilStandingPodsRun(runtime);
   }
 
   /** The pods stay exactly as the operator made them, and its DaemonSets get pods too. */

@@ -1,5 +1,9 @@
 import type { Timeline } from '../../../model/history/timeline.js';
 import { Delays } from '../../../model/history/delays.js';
+import type { WorkloadLife } from '../../../model/history/lives.js';
+import { availabilityOf, livePodsOf } from '../../../model/workloads/availability.js';
+import { untilPaced } from '../../runtime/paced.js';
+import { afterDelays } from '../../../model/waits.js';
 import { pendingCauseFinder } from '../../../model/workloads/pending.js';
 import { sleep } from '../../../support/clock.js';
 import { convergeMs } from '../../runtime/conclude.js';
@@ -15,13 +19,23 @@ const LOOK_MS = 100;
  */
 export async function untilOperatorRests(runtime: ScenarioRuntime, since: number): Promise<boolean> {
   const { timeline, budgetMs } = runtime;
+  const writtenAt = Math.max(since, runtime.lastWrite?.moment.to ?? since);
   const hasBegun = () => lastChangeIn(timeline) > since;
-  if (!(await runtime.until(hasBegun, runtime.allow(BUDGETS_TO_BEGIN * budgetMs)))) return false;
+  if (!(await runtime.until(hasBegun, () => afterDelays(timeline, writtenAt, BUDGETS_TO_BEGIN * budgetMs))))
+    return false;
   const limit = runtime.allow(convergeMs(runtime));
   const quietAt = () => Delays.ofStalls(timeline).after(lastChangeIn(timeline), budgetMs);
   while (runtime.now() < limit() && (runtime.now() < quietAt() || hasStartingPod(timeline)))
     await sleep(LOOK_MS, runtime.signal);
   return true;
+}
+
+/** An operator may have workloads from the start, whose pods come when the scenario's nodes are open to them. */
+export async function untilStandingPodsRun(runtime: ScenarioRuntime): Promise<void> {
+  const { timeline } = runtime;
+  const hasAllPods = (one: WorkloadLife) => livePodsOf(one).length >= (availabilityOf(one, timeline).wanted ?? 0);
+  const haveStarted = () => timeline.workloads.all.every(hasAllPods) && !hasStartingPod(timeline);
+  await untilPaced(runtime, haveStarted, runtime.allowForPods(convergeMs(runtime)));
 }
 
 function lastChangeIn({ pods, workloads }: Timeline): number {
