@@ -16,7 +16,7 @@ import type { StepFacts } from './traits.js';
 interface Steps {
   objects: ObjectRegistry<KindAndName & { object: TestPod | Workload; hasPods: boolean }>;
   manifests: Manifests;
-  placing: Pick<Placing, 'isBound'>;
+  placing: Pick<Placing, 'isBound' | 'nodes'>;
   filled: <T>(value: T) => T;
 }
 
@@ -45,11 +45,13 @@ export class StepObjects {
 
   /** Before a step that acts: has the history follow what later steps expect, so that it shows when that came true. */
   async followAfter(index: number): Promise<void> {
-    const { objects, placing } = this.steps;
-    for (const step of this.all.slice(index + 1)) {
+    const { objects, placing, manifests } = this.steps;
+    const [later, { disturbs } = {}] = [this.all.slice(index + 1), this.all[index]?.aim(manifests)];
+    if (disturbs && later.some(({ expectsObject }) => expectsObject)) placing.nodes(disturbs.nodes);
+    for (const step of later) {
       const { object: name = '', namespace, expectsObject } = step;
-      // A step cannot have acted on a node that has no number yet.
       if (!expectsObject || this.#followed.has(step)) continue;
+      // A step cannot have acted on a node that has no number yet.
       if (!nodeNumbersIn([name, expectsObject]).every((number) => placing.isBound(number))) continue;
       try {
         const object = await objects.within(namespace, () => this.object(name, false));
@@ -64,14 +66,15 @@ export class StepObjects {
 
   /** On an existing cluster, refuses before the first step whatever a later one would change beyond the scenario. */
   async refuseOutside(placeOf: (index: number) => string): Promise<void> {
-    const { api, objects } = this.runtime;
+    const { api, objects, hasRealNodes } = this.runtime;
     for (const [index, { changesObject, object = '', written = {} }] of objects.isShared ? this.all.entries() : []) {
-      const refuse = (title: string) => new InputError(`${placeOf(index)}: ${outsideScenario(title).message}`);
+      const refuse = (title: string, isOwnNode = false) =>
+        new InputError(`${placeOf(index)}: ${outsideScenario(title, isOwnNode).message}`);
       if (changesObject && object.includes('/')) {
         const { word, name } = parseObjectName(object);
         const kind = await objects.kindNamed(word, name);
         const isOwnNode = kind && isA(kind, 'Node') && nodeNumbersIn(name).length > 0;
-        if (kind && !kind.namespaced && !isOwnNode) throw refuse(`${kind.kind} ${name}`);
+        if (kind && !kind.namespaced && (!isOwnNode || hasRealNodes)) throw refuse(`${kind.kind} ${name}`, isOwnNode);
       }
       // A chart goes on without its cluster-wide objects. Steps cannot, if such an object is what they are about.
       const created = this.steps.manifests.get(written) ?? [];

@@ -59,22 +59,27 @@ async function holdPresence(check: 'present' | 'absent', object: TestObject, giv
     objection: () => (question.holdsAt() ? undefined : question),
     confirmedAt: () => reactedAt(subject),
   };
-  const cause = since ?? runtime.lastWrite?.moment;
+  const times = () => (since ? question.changesFrom(since.from) : sinceLastWrite(object, question));
   const byNow = {
     ...state,
     limit: limitOf(everyPod, timing.within),
-    confirmedAt: () => (isAnswerToLastWrite(object, question) ? () => 0 : reactedAt(subject)),
-    ...(timing.for !== undefined && timing.within === undefined && staying(question, cause)),
+    // What has been true all along may only be waiting for an operator to change it.
+    confirmedAt: () => (times().every((at) => question.holdsAt(at)) ? reactedAt(subject) : () => 0),
+    ...(timing.for !== undefined && timing.within === undefined && staying(question, times())),
   };
   const holding = (one: State, { within, for: length }: Timing, from: number) =>
     hold(subject, one, { within, for: length }).finally(() => object.confirm(from, one.again));
   await holding(after === undefined ? byNow : timed(runtime, state, question, after, since), timing, began);
   await refuseMissingNamespace(object);
 
+  const { namespace } = object.versions.at(-1) ?? {};
+  if (namespace && !object.namespaces && !runtime.namespaces.includes(namespace))
+    runtime.note(`${object.title} was taken to be the one in the namespace ${namespace}.`);
+
   const place = currentPlace.getStore();
   runtime.ending.expected({
     check: 'presence',
-    subject: `${object.title} ${object.namespaces?.join() ?? ''}`,
+    subject: `${object.title} ${namespace ?? object.namespaces?.[0] ?? ''}`,
     holdAgain: async (_, again) => {
       const inTheEnd = { ...state, expected: `${state.expected} in the end`, again };
       if (timing.for === undefined) await currentPlace.run(place, () => holding(inTheEnd, {}, now()));
@@ -127,20 +132,18 @@ function expectedOf({ type }: TestObject, check: string, matching: JsonObject = 
   return `${check === 'present' ? 'to exist with' : 'not to have'} ${fields.join(' and ')}`;
 }
 
-/** What was true before the last write, or through that write itself, may only be waiting for an operator to change it. */
-function isAnswerToLastWrite({ runtime: { lastWrite }, kind, name }: TestObject, question: Question): boolean {
-  if (!lastWrite) return false;
+/** The times since the last write at which the answer may have changed. A write to the object itself begins them. */
+function sinceLastWrite({ runtime: { lastWrite }, kind, name }: TestObject, question: Question): number[] {
+  if (!lastWrite) return [];
   const { action, moment } = lastWrite;
-  const isOwnWrite = 'object' in action && action.object === `${kind}/${name}`;
-  return question.changesFrom(moment.from).some((at, index) => index >= Number(isOwnWrite) && !question.holdsAt(at));
+  return question.changesFrom(moment.from).slice(Number('object' in action && action.object === `${kind}/${name}`));
 }
 
 /** With `for` alone, what was true at the last write has to stay true. It may have ended before that step was over. */
-function staying({ holdsAt, changesFrom, observed }: Question, cause?: Moment): Partial<State> {
-  const times = changesFrom(cause?.to ?? Infinity);
-  const endedAt = holdsAt(times[0]) && !holdsAt(cause?.from) ? undefined : times.find((at) => !holdsAt(at));
-  if (!holdsAt(times[0]) || endedAt === undefined) return { immediate: holdsAt() };
-  const objection = { observed: () => `it had not been so at ${inSeconds(endedAt)}. Now ${observed()}` };
+function staying({ holdsAt, observed }: Question, times: number[]): Partial<State> {
+  const endedAt = holdsAt(times[0]) ? times.find((at) => !holdsAt(at)) : undefined;
+  if (endedAt === undefined) return { immediate: holdsAt() };
+  const objection = { observed: () => (holdsAt() ? `it had not been so at ${inSeconds(endedAt)}` : observed()) };
   return { immediate: true, objection: () => objection };
 }
 

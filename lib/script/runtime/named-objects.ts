@@ -27,7 +27,11 @@ interface Parts {
 const withoutVersion = (path: string) => path.replace(/^(\/apis\/[^/]+)\/[^/]+/, '$1');
 
 /** The refusal of a change to something that is not the scenario's. */
-export function outsideScenario(title: string): InputError {
+export function outsideScenario(title: string, isOwnNode = false): InputError {
+  if (isOwnNode)
+    return new InputError(
+      `${title} is a real node of an existing cluster, so it is not patched. Give it labels in a pool, or use --simulated-nodes.`,
+    );
   return new InputError(
     `${title} is outside the scenario's own namespaces and nodes, so it is not changed on an existing cluster. Use the embedded cluster or kind.`,
   );
@@ -88,7 +92,7 @@ export class NamedObjects {
   async beforeChange(path: string, object: KubeObject, read: () => Promise<KubeObject>): Promise<void> {
     const { clusterWide, isAlone } = this.parts;
     if (this.#isOwn(path, object)) return;
-    if (!clusterWide) throw outsideScenario(titleOf(object));
+    if (!clusterWide) throw outsideScenario(titleOf(object), isA(object, 'Node'));
     if (!isAlone)
       throw new InputError(
         `${titleOf(object)} is not the scenario's own, so a change to it would affect the scenarios that run beside this one. Declare needs: { alone: true }.`,
