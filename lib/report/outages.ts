@@ -22,8 +22,10 @@ export function roughly(seconds: number): string {
 }
 
 /** `down for 12 s`. Nothing, if it never was, or if its result is from before that was measured. */
-export function describeDowntime({ downSeconds, stillDown }: WorkloadSummary): string | undefined {
-  return downSeconds ? `down for ${roughly(downSeconds)}${stillDown ? ' and still down at the end' : ''}` : undefined;
+export function describeDowntime({ downSeconds, stillDown }: WorkloadSummary, verb = ''): string | undefined {
+  return downSeconds
+    ? `down for ${roughly(downSeconds)}${stillDown ? ` and ${verb}still down at the end` : ''}`
+    : undefined;
 }
 
 /** Nothing replaces a bare pod, so its eviction is no outage of anything. */
@@ -49,7 +51,7 @@ export function describeOutages(results: readonly Result[], most: number): strin
     })
     .sort((a, b) => byDowntime(a.workload, b.workload));
   const clauses = [...groupBy(outages, ({ name }) => name)].map(
-    ([name, [{ workload }]]) => `${name} was ${describeDowntime(workload) ?? ''}`,
+    ([name, [{ workload }]]) => `${name} was ${describeDowntime(workload, 'was ') ?? ''}`,
   );
   const more = clauses.length - most;
   const rest = more > 0 ? [`${counted(more, 'more workload')} ${more === 1 ? 'was' : 'were'} down`] : [];

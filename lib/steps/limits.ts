@@ -1,7 +1,7 @@
 import { InputError } from '../support/input-error.js';
 
 /** Of one step file. Together they bound the time that it takes to check. */
-export const MOST = { steps: 500, nodes: 100, objects: 1000, taints: 100, tolerations: 100, deviceTaints: 4 };
+export const MOST = { steps: 500, nodes: 100, objects: 5000, taints: 100, tolerations: 100, deviceTaints: 4 };
 
 const RULES = {
   steps: `a file may have ${MOST.steps} steps. Split it.`,

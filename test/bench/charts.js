@@ -1,12 +1,13 @@
 import { folderWith } from '../support/cli.js';
 import { profiled, seconds } from './measure.js';
 
-// Every node is drained, so one attempt meets every workload.
-const STEPS = `nodes: 3
+// One attempt meets every workload if every node is drained. With one node, further attempts meet the rest.
+const DRAINS = ['drain: all', 'drain: 1'];
+const steps = (drain) => `nodes: 3
 steps:
   - create: chart.json
   - keepReady: 1
-  - drain: all
+  - ${drain}
   - expect: ready
 `;
 
@@ -31,16 +32,25 @@ function service(name) {
   ];
 }
 
-function chartFolder(workloads) {
+function chartFolder(workloads, drain) {
   const items = Array.from({ length: workloads }, (_, index) => service(`part-${index}`)).flat();
-  return folderWith({ 'chart.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }), 'chart.yaml': STEPS });
+  return folderWith({
+    'chart.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+    'chart.yaml': steps(drain),
+  });
 }
 
 export async function benchCharts() {
+  const rows = [];
+  for (const drain of DRAINS) rows.push(...(await rowsOf(drain)));
+  return rows;
+}
+
+async function rowsOf(drain) {
   const runs = [];
   for (const workloads of [30, 300]) {
     const began = performance.now();
-    const { results, megabytes, cpuMs } = await profiled(['run', `${chartFolder(workloads)}/chart.yaml`]);
+    const { results, megabytes, cpuMs } = await profiled(['run', `${chartFolder(workloads, drain)}/chart.yaml`]);
     runs.push({ workloads, verdict: results.chart.verdict, megabytes, cpuMs, ms: performance.now() - began });
   }
   const growth = (what, field) => {
@@ -50,7 +60,7 @@ export async function benchCharts() {
   };
   return [
     ...runs.map(({ workloads, verdict, megabytes }) => ({
-      what: `a chart of ${workloads} workloads, drained`,
+      what: `a chart of ${workloads} workloads, with "${drain}"`,
       target: 'pass, in 400 MB',
       measured: `${verdict}, ${megabytes} MB`,
       met: verdict === 'pass' && megabytes <= 400,

@@ -34,7 +34,7 @@ export const PAST_A_LIMIT = {
     () => `a0: &a0 [x]\n${times(40, (n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`)}`,
     /aliases/,
   ],
-  '1,001 pods': ['run', () => `steps:\n${createPods(1001)}`, /1000 objects/],
+  '5,001 pods': ['run', () => `steps:\n${createPods(5001)}`, /5000 objects/],
   '150,000 steps': ['run', () => `steps:\n${'- wait: 1s\n'.repeat(150_000)}`, /500 steps/],
   'a million steps': ['run', () => `steps:\n${'- wait: 1s\n'.repeat(1e6)}`, /keys and values/],
 };

@@ -49,7 +49,7 @@ describe('an outage in a pass', () => {
     const workloads = [...'abcd'].map((name, index) => named(name, { downSeconds: index + 1 }));
     workloads.push(named('stuck', { downSeconds: 0.5, stillDown: true }));
     expect(headingOf(scratch(), runOf([calm, { ...result, repetition: 2, workloads }]))[1]).to.match(
-      /but stuck was down for 0.5 s and still down at the end; d was down for 4 s; c .*; 2 more workloads were down$/,
+      /but stuck was down for 0.5 s and was still down at the end; d was down for 4 s; c .*; 2 more workloads were down$/,
     );
   });
 

@@ -101,8 +101,8 @@ describe('a step file that cannot work', () => {
     [afterPod('failNode: silent'), /^steps.yaml:2:5: Pod p is due under node.kubernetes.io\/unreachable.* 300s/],
     [afterPod('wait: 3m', 'wait: 3m'), /^steps.yaml:4:5: this wait ends 360s .*timeout of 300s/],
     [afterPod(...Array(500).fill('wait: 0s')), /^steps.yaml:502:5: a file may have 500 steps/],
-    [stepFile(createPods(1000), 'run: p'), /^steps.yaml:3:10: a file may create 1000 objects/],
-    [stepFile(createPods(1000), 'create: pod.yaml'), /^steps.yaml:3:13: .*1000 objects/],
+    [stepFile(createPods(5000), 'run: p'), /^steps.yaml:3:10: a file may create 5000 objects/],
+    [stepFile(createPods(5000), 'create: pod.yaml'), /^steps.yaml:3:13: .*5000 objects/],
     [afterPod(`taint: [${numbered(20_001, (n) => `k${n}:NoSchedule`).join(', ')}]`), /^steps.yaml:3:\d+: .*100 taints/],
     [afterPod(...numbered(101, (n) => `taint: k${n}:NoSchedule`)), /^steps.yaml:103:12: .*100 taints at a time/],
     [

@@ -194,6 +194,11 @@ export function hasEnded({ phase }: PodLife): boolean {
   return phase === 'Succeeded' || phase === 'Failed';
 }
 
+/** It runs, and something keeps it from being ready. */
+export function isCrashing({ phase, ready, trouble }: PodLife): boolean {
+  return phase === 'Running' && !ready && !!trouble;
+}
+
 /** Whether pods of one workload were made from different templates. */
 export function areOfSeveralRevisions(pods: readonly PodLife[]): boolean {
   const revisionOf = ({ owner, traits }: PodLife) =>

@@ -1,4 +1,4 @@
-import { type NodeLife, type PodLife, tolerationsOf } from '../history/lives.js';
+import { isCrashing, type NodeLife, type PodLife, tolerationsOf } from '../history/lives.js';
 import { shownName } from '../history/namespace-index.js';
 import type { Timeline } from '../history/timeline.js';
 import { formatTaint, type Taint } from '../kubernetes/taint.js';
@@ -45,7 +45,7 @@ export function neverReady({ timeline }: { timeline: Timeline }): Remark[] {
     }),
   );
   return timeline.workloads.all.flatMap((workload) => {
-    const pod = livePodsOf(workload).find(({ phase, ready, trouble }) => phase === 'Running' && !ready && trouble);
+    const pod = livePodsOf(workload).find(isCrashing);
     if (!pod || crashed.has(workload)) return [];
     const title = `${workload.kind} ${shownName(workload)}`;
     return { text: `${title} cannot become ready: ${pod.trouble ?? ''}.`, topic: `${title} is never ready` };

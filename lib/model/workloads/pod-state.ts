@@ -1,9 +1,11 @@
 import { formatDuration, inSeconds } from '../../support/duration.js';
 import { isAbout, shownName } from '../history/namespace-index.js';
 import { operatorThatDeleted } from '../history/deleting-calls.js';
-import { type PodLife, wasEvictedByKubelet } from '../history/lives.js';
+import { type NodeLife, type PodLife, tolerationsOf, wasEvictedByKubelet } from '../history/lives.js';
 import { LEAST_START_MS } from '../history/kubelet-waits.js';
 import type { Timeline } from '../history/timeline.js';
+import { formatTaint } from '../kubernetes/taint.js';
+import { secondsUnder } from '../kubernetes/toleration.js';
 import { evictingTaintsOf } from '../rules/deadlines/evictors.js';
 import { whyPending } from './pending-words.js';
 
@@ -48,9 +50,16 @@ export function describePod(pod: PodLife, timeline: Timeline): string {
   if (phase !== 'Running') return `has ended as ${phase}`;
   const running = `is Running on ${node.name}`;
   if (node.gone) return `${running}, which has been deleted`;
-  if (node.ready !== 'True') return `${running}, which is not ready`;
+  if (node.ready !== 'True') return `${running}, which is not ready${whyItStays(pod, node)}`;
   const cause = trouble ?? whyStarting(pod, timeline);
   return ready ? running : `${running}, but is not ready${cause ? ` (${cause})` : ''}`;
+}
+
+function whyItStays(pod: PodLife, { standing }: NodeLife): string {
+  const taints = standing.map(({ taint }) => taint).filter(({ effect }) => effect === 'NoExecute');
+  const staysForEver =
+    taints.length > 0 && taints.every((taint) => secondsUnder(tolerationsOf(pod), taint) === Infinity);
+  return staysForEver ? ` (it tolerates ${taints.map(formatTaint).join(' and ')} with no time limit)` : '';
 }
 
 function whyStarting({ start }: PodLife, { now }: Timeline): string | undefined {

@@ -1,4 +1,4 @@
-import { hasEnded, type NodeLife, type PodLife, type WorkloadLife } from '../../model/history/lives.js';
+import { hasEnded, isCrashing, type NodeLife, type PodLife, type WorkloadLife } from '../../model/history/lives.js';
 import { shownName } from '../../model/history/namespace-index.js';
 import type { Timeline } from '../../model/history/timeline.js';
 import { podFinder, requiredBy, scaleAt, specAt } from '../../model/rules/budgets/budget.js';
@@ -13,7 +13,7 @@ export class Target {
   constructor(
     readonly label: string,
     readonly pods: readonly PodLife[],
-    /** Finished pods that break its disruption budget. A drain that takes them all away mends the budget. */
+    /** Finished or crashing pods that break its disruption budget. A drain that takes them all away mends the budget. */
     private readonly breakers: readonly PodLife[] = [],
   ) {
     for (const pod of pods) if (pod.node) this.#byNode.set(pod.node, [...(this.#byNode.get(pod.node) ?? []), pod]);
@@ -67,37 +67,49 @@ export function targetsOf(
   });
 }
 
-/** For each workload whose disruption budget they break, the finished pods that chance could have put elsewhere. */
+/** For each workload whose disruption budget they break, the pods that chance could have put elsewhere. */
 export type Breakers = ReadonlyMap<WorkloadLife, PodLife[]>;
 
-/** A budget that needs the number of replicas cannot be worked out while it selects a Job's pod, even a finished one. */
+/**
+ * A budget that needs the number of replicas cannot be worked out while it selects a Job's pod, even a finished one.
+ * And a pod that crashes beside healthy ones may use up all that their budget allows.
+ */
 export function breakersOf(timeline: Timeline): Breakers {
   const { workloads, nodes, now } = timeline;
-  const [podsOf, breakers] = [podFinder(timeline), new Map<WorkloadLife, PodLife[]>()];
+  const breakers = new Map<WorkloadLife, PodLife[]>();
   const isFree = (pod: PodLife) => [...nodes.values()].some((node) => node !== pod.node && couldHaveBeenOn(pod, node));
-  for (const spec of workloads.budgets.flatMap(({ specs }) => specAt(specs, now) ?? [])) {
-    const pods = podsOf(spec).filter(({ deletedAt }) => deletedAt === undefined);
+  for (const { spec, pods, placed, hasRoom } of budgetsOf(timeline)) {
     const breaks = (pod: PodLife) => requiredBy(spec, [scaleAt(workloads.of(pod), now)]) === undefined;
-    const [finished, placed] = [pods.filter((pod) => hasEnded(pod) && breaks(pod)), placedAt(pods, now)];
-    if (finished.length === 0 || ![...finished, ...placed].some(isFree)) continue;
-    for (const pod of placed) breakers.set(workloads.of(pod), finished);
+    const finished = pods.filter((pod) => hasEnded(pod) && breaks(pod));
+    const crashing = hasRoom || !placed.some(({ ready }) => ready) ? [] : placed.filter(isCrashing);
+    const found = finished.length > 0 ? finished : crashing;
+    if (found.length === 0 || ![...found, ...placed].some(isFree)) continue;
+    for (const pod of placed) breakers.set(workloads.of(pod), found);
   }
   return breakers;
 }
 
 /** The pods that the Eviction API would refuse now, because their disruption budget has no room or they have two. */
 export function guardedPods(timeline: Timeline): PodLife[] {
-  const { workloads, now } = timeline;
-  const podsOf = podFinder(timeline);
   const seen = new Set<PodLife>();
-  return workloads.budgets.flatMap(({ specs }) => {
-    const spec = specAt(specs, now);
-    const pods = spec ? placedAt(podsOf(spec), now) : [];
-    const counted = spec ? podsOf(spec).filter(({ deletedAt }) => deletedAt === undefined) : [];
-    const scales = [...new Set(counted.map((pod) => workloads.of(pod)))].map((workload) => scaleAt(workload, now));
-    const hasRoom = pods.filter(({ ready }) => ready).length > ((spec && requiredBy(spec, scales)) ?? Infinity);
-    const guarded = pods.filter((pod) => !hasRoom || seen.has(pod));
-    for (const pod of pods) seen.add(pod);
+  return budgetsOf(timeline).flatMap(({ placed, hasRoom }) => {
+    const guarded = placed.filter((pod) => !hasRoom || seen.has(pod));
+    for (const pod of placed) seen.add(pod);
     return guarded;
   });
+}
+
+/** Each disruption budget as it is now, with the pods that it counts. */
+function budgetsOf(timeline: Timeline) {
+  const { workloads, now } = timeline;
+  const podsOf = podFinder(timeline);
+  return workloads.budgets
+    .flatMap(({ specs }) => specAt(specs, now) ?? [])
+    .map((spec) => {
+      const pods = podsOf(spec).filter(({ deletedAt }) => deletedAt === undefined);
+      const placed = placedAt(pods, now);
+      const scales = [...new Set(pods.map((pod) => workloads.of(pod)))].map((workload) => scaleAt(workload, now));
+      const hasRoom = placed.filter(({ ready }) => ready).length > (requiredBy(spec, scales) ?? Infinity);
+      return { spec, pods, placed, hasRoom };
+    });
 }
