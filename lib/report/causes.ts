@@ -9,7 +9,7 @@ export interface Cause {
   cause: string;
   title: string;
   isKnown: boolean;
-  /** Those with fewer other causes come first. */
+  /** The one that its finding names comes first, and then those with fewer other causes. */
   results: Result[];
   steps?: string;
   reproduced?: HuntFinding['reproduced'];
@@ -24,9 +24,10 @@ export function causesOf(result: Result): string[] {
 export function causesIn(results: readonly Result[], findings: readonly HuntFinding[] = []): Cause[] {
   const met = results.flatMap((result) => causesOf(result).map((cause) => ({ cause, result })));
   const causes = [...groupBy(met, ({ cause }) => cause)].map(([cause, alike]): Cause => {
-    const own = alike.map(({ result }) => result).sort((a, b) => causesOf(a).length - causesOf(b).length);
     const { kubernetes, violations } = alike[0].result;
     const finding = findings.find((one) => one.cause === cause && one.kubernetes === kubernetes);
+    const rankOf = (result: Result) => (result.history === finding?.history ? 0 : causesOf(result).length);
+    const own = alike.map(({ result }) => result).sort((a, b) => rankOf(a) - rankOf(b));
     const unexplained = violations.find((one) => !one.knownIssue && causeOf(one) === cause);
     return {
       cause,

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import type { HuntFinding, Result } from '../../history/results.js';
+import { causeOf, type HuntFinding, type Result } from '../../history/results.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { claimLinesOf } from '../accepted.js';
 import { type Cause, causesIn, histories } from '../causes.js';
@@ -8,6 +8,7 @@ import type { Report } from '../changes.js';
 import { type Cell, cellKeyOf, type Grid, gridOf, huntsWithFindings } from '../grid.js';
 import { Markup, markup } from '../markup.js';
 import { shortened } from '../printable.js';
+import { withShortNames } from '../short-names.js';
 import { counted, troublesOf } from '../wording.js';
 import { badge } from './badges.js';
 import { cellViews, resultViews } from './cell-views.js';
@@ -58,9 +59,12 @@ function causeView(cell: Cell, { cause, title, isKnown, results, steps, reproduc
     steps && fileLink(steps, 'shrunk steps'),
     drawn && linkTo(cell, 'timeline', cell.results.indexOf(drawn)),
     markup`<a href="#${rateAnchorOf(cell)}">in ${results.length} of ${histories(cell.results.length)}</a>`,
-    reproduced && `the steps showed it in ${reproduced.shown} of ${counted(reproduced.runs, 'run')}`,
+    reproduced && `the ${steps ? 'steps' : 'same fault'} showed it in ${reproduced.shown} of ${counted(reproduced.runs, 'run')}`,
   ].filter(Boolean);
+  const [trial, violation] = [results[0]?.trial, results[0]?.violations.find((one) => causeOf(one) === cause)];
+  const story = trial && violation && `When ${trial.done}: ${violation.message}.`;
   return markup`<li>${badge(isKnown ? 'known' : 'fail')} <b>${title}</b>${issue && `, ${describeFix(issue)}`}
+    ${story && markup`<p>${shortened(withShortNames(story), 800)}</p>`}
     <small>${links.map((link, index) => [index > 0 && ' · ', link])}</small></li>`;
 }
 
