@@ -51,10 +51,9 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
         `this wait ends ${beyond(forecast.now)}. Shorten the waits${longer(forecast.now)}.`,
       );
   }
-  const { namesOthersObjects } = validator;
-  const hasOperator = !!timing.operators?.length;
+  const { namesOthersObjects, namesOperatorPods, hasCustomResource, others } = validator;
   const hasOperatorPods =
-    validator.namesOperatorPods || (hasOperator && (validator.hasCustomResource || namesOthersObjects));
+    namesOperatorPods || (namesOthersObjects ? !!others.mayChangeObjects : hasCustomResource && operators.length > 0);
   const hasExpectation = operations.some(({ kind }) => kind === 'expectation');
   if (!hasOperatorPods && !hasExpectation && !forecast.objects.all.some(({ tolerations }) => tolerations))
     throw new FieldError(

@@ -1,3 +1,4 @@
+import { restoreObject } from '#lib/kube/undo/restore-object.js';
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -80,5 +81,20 @@ describe('objects of any kind on an existing cluster', () => {
     expect(await historyOf('secret'))
       .not.to.include(PASSWORD)
       .and.not.include(encoded);
+  });
+});
+
+describe('a real node that an operator has left cordoned, tainted and labelled', () => {
+  it('is restored', async () => {
+    const [{ api, addNode }, path] = [await sharedControlPlane(), '/api/v1/nodes/left-behind'];
+    const taints = [{ key: 'theirs', effect: 'NoSchedule' }];
+    await addNode('left-behind', { labels: { a: 'b' }, taints });
+    const former = await api.get(path);
+    const spec = { unschedulable: true, taints: [...taints, { key: 'drain', effect: 'NoSchedule' }] };
+    await api.patch(path, { metadata: { labels: { a: 'c', drained: 'true' } }, spec });
+    await restoreObject(api, path, former, 0);
+    const node = await api.get(path).finally(() => api.delete(path));
+    const left = node.spec.taints.filter(({ key }) => key !== 'node.kubernetes.io/unschedulable');
+    expect([node.metadata.labels, node.spec.unschedulable, left]).to.eql([former.metadata.labels, undefined, taints]);
   });
 });

@@ -220,7 +220,12 @@ export class Recorder {
     return this.#scopes.ofNamespace(namespace);
   }
 
-  /** The same for a node that does not exist yet. */
+  /** Whether a namespace is no scenario's, and was none's. */
+  isUnclaimed(namespace: string): boolean {
+    return !isScenarioNamespace(namespace) && this.#scopes.isUnclaimed(namespace);
+  }
+
+  /** Also shows a recording a node that does not exist yet. */
   addNode(recording: Recording, node: string): void {
     this.#scopes.addNode(recording, node);
   }
@@ -301,9 +306,9 @@ export class Recorder {
 
   #offer(object: ServedObject): void {
     const { metadata: { namespace = '', deletionTimestamp } = {} } = object;
-    if (this.#scopes.onOtherNamespace.size === 0 || deletionTimestamp || !this.#scopes.isUnclaimed(namespace)) return;
+    if (this.#scopes.onOtherNamespace.size === 0 || deletionTimestamp || !this.isUnclaimed(namespace)) return;
     const spec = podSpecOf({ apiVersion: 'v1', kind: 'Pod', ...object });
-    if (!spec || isScenarioNamespace(namespace) || toleratesFence(spec) || this.isBackground(object)) return;
+    if (!spec || toleratesFence(spec) || this.isBackground(object)) return;
     for (const listener of this.#scopes.onOtherNamespace.values())
       if (this.#scopes.isUnclaimed(namespace)) listener(namespace);
   }

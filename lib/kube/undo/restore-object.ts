@@ -2,9 +2,12 @@ import { isKubernetesOwn, isA } from '../../input/kinds.js';
 import type { JsonObject } from '../../input/json.js';
 import { patchBetween } from '../../input/merge-patch.js';
 import type { KubeObject } from '../../input/objects.js';
+import { isNodeConditionKey, sameTaint } from '../../model/kubernetes/taint.js';
 import { now, sleep } from '../../support/clock.js';
 import { ignoring } from '../client/api-error.js';
-import type { Api } from '../client/api.js';
+import { type Api, retryOnConflict } from '../client/api.js';
+import { type Node, nodePath, taintsOf } from '../objects.js';
+import { isCordonedByOwner, taintsWithout, undoRecordOf } from './undo-record.js';
 
 const REMOVAL_MS = 60_000;
 const LOOK_MS = 50;
@@ -33,6 +36,7 @@ export async function restoreObject(api: Api, path: string, former: KubeObject, 
   let present = await read();
   // Their controllers make new pods, and a simulated node goes with its scenario.
   if (isA(former, 'Pod', 'Node') && present?.metadata?.uid !== former.metadata?.uid) return;
+  if (isA(former, 'Node')) await liftOthersTaints(api, former as object as Node);
   if (present?.metadata?.deletionTimestamp && !isA(former, 'Pod')) {
     await removeObject(api, path, patienceMs);
     present = await read();
@@ -46,6 +50,22 @@ export async function restoreObject(api: Api, path: string, former: KubeObject, 
   if (status !== undefined || Object.keys(rest).length > 0)
     await api.patch(path, { ...rest, status }, UNTIMED).catch(mayFail);
   if (status !== undefined) await api.patch(`${path}/status`, { status }, UNTIMED).catch(mayFail);
+}
+
+/** Lifts the taints and the cordon that an operator has left on a node. The run's own are in the node's undo record. */
+function liftOthersTaints(api: Api, former: Node): Promise<void> {
+  const path = nodePath(former.metadata.name);
+  return retryOnConflict(async () => {
+    const node = await api.get<Node>(path, UNTIMED);
+    const known = [...taintsOf(former), ...(undoRecordOf(node)?.taints ?? [])];
+    const left = taintsOf(node).filter(
+      (one) => !isNodeConditionKey(one.key) && !known.some((other) => sameTaint(one, other)),
+    );
+    const isCordoned = isCordonedByOwner(node) && !isCordonedByOwner(former);
+    const spec = { taints: taintsWithout(node, left), ...(isCordoned && { unschedulable: null }) };
+    if (left.length > 0 || isCordoned)
+      await api.patch(path, { metadata: { resourceVersion: node.metadata.resourceVersion }, spec });
+  });
 }
 
 /** Without what Kubernetes writes by itself, and without what a node's undo record covers. */

@@ -6,7 +6,6 @@ import { isBackground } from '../../install/background.js';
 import { markerOf, UNUSED } from '../../kube/marks.js';
 import type { Heartbeat } from '../../kube/undo/heartbeat.js';
 import { DEVICE_CLASSES } from '../../install/clashes.js';
-import { needsWholeCluster } from '../../script/needs.js';
 import { nodesOf } from '../../script/node-pools.js';
 import type { Scenario } from '../../script/scenario.js';
 import type { Pacer } from '../scheduling/pacer.js';
@@ -90,8 +89,8 @@ export class Provisioner {
       // An operator's pod would go to any worker that is left open.
       const unused = hasOperatorPods && cluster.workers ? supply.capacity - count : 0;
       wanted.push(...Array.from({ length: unused }, () => ({ labels: {}, taints: [UNUSED] })));
-      // The nodes of the scenarios before it may still be on their way out.
-      if (needsWholeCluster(needs) || (hasOperatorPods && needs.alone)) await cleanup.untilIdle();
+      // The nodes and the cluster-wide objects of the scenarios before it may still be on their way out.
+      if (needs.alone && (hasOperatorPods || cluster.kind !== 'existing')) await cleanup.untilIdle();
       if (hasOperatorPods && needs.alone) await untilOperatorsQuiet();
       const grant = await supply.reserve({ nodes: wanted, label: namespace, willFail: nodeFailure, spares, signal });
       cleanup.hold(namespaces, grant);

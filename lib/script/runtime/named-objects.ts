@@ -4,7 +4,6 @@ import { isA, titleOf } from '../../input/kinds.js';
 import type { KubeObject } from '../../input/objects.js';
 import type { Api } from '../../kube/client/api.js';
 import { kindsNamed, type NamedKind } from '../../kube/client/discovery.js';
-import { isScenarioNamespace } from '../../kube/marks.js';
 import { ObjectWatch } from '../../kube/recorder/object-watch.js';
 import type { Recorder } from '../../kube/recorder/recorder.js';
 import type { Recording } from '../../kube/recorder/recording.js';
@@ -12,7 +11,7 @@ import { InputError } from '../../support/input-error.js';
 
 interface Parts {
   api: Api;
-  recorder: Pick<Recorder, 'recordingOf'>;
+  recorder: Pick<Recorder, 'isUnclaimed'>;
   recording: Recording;
   namespaces: ScenarioNamespaces;
   /** Absent on a cluster that other people use. */
@@ -66,7 +65,7 @@ export class NamedObjects {
   watches(kind: NamedKind, name: string): Promise<ObjectWatch[]> {
     const { api, recorder, recording, clusterWide, isAlone, ended } = this.parts;
     const { namespaces } = recording.timeline;
-    const isShown = (one: string) => namespaces.has(one) || !(isScenarioNamespace(one) || recorder.recordingOf(one));
+    const isShown = (one: string) => namespaces.has(one) || recorder.isUnclaimed(one);
     const start = async (namespace?: string) => {
       const watch = await ObjectWatch.start({ api, recording, kind, name, namespace, isShown }, ended);
       if (isAlone && !isA(kind, 'Pod', 'Node', 'Namespace', 'CustomResourceDefinition'))

@@ -1,7 +1,7 @@
 import type { ClusterWideObjects } from '../../../cluster/cluster-wide.js';
 import { ignoring } from '../../../kube/client/api-error.js';
 import { FENCE } from '../../../kube/marks.js';
-import { type Pod, podsPath } from '../../../kube/objects.js';
+import { nodePath, type Pod, podsPath } from '../../../kube/objects.js';
 import type { NodeReservation } from '../../../kube/undo/node-reservation.js';
 import { selectsNode } from '../../../model/kubernetes/placement.js';
 import { blockingTaints } from '../../../model/kubernetes/toleration.js';
@@ -67,6 +67,10 @@ export class OperatorPods {
     };
     recorder.listeners.pods.add(listener);
     await runtime.further.followOperators();
+    // A real node outlives the scenario, and so would an operator's cordon.
+    for (const path of runtime.hasRealNodes ? parts.nodes.map(({ name }) => nodePath(name)) : [])
+      if (parts.clusterWide?.changed.has(path) === false)
+        parts.clusterWide.changed.set(path, await runtime.api.get(path, { signal }));
     if (parts.clusterWide) await this.#liftFence(parts.nodes);
     for (const pod of await recorder.readPods(runtime.namespaces, { signal })) this.#saw(pod);
     if (parts.clusterWide) await untilStandingPodsRun(runtime);
