@@ -4,8 +4,7 @@ import { isRed } from '../../model/verdict.js';
 import { counted } from '../../report/wording.js';
 import type { Scenario } from '../../script/scenario.js';
 import { type Job, withoutCluster } from '../attempt/attempt.js';
-import { FurtherAttempts } from '../attempt/further-attempts.js';
-import { retryInconclusive } from '../attempt/retry.js';
+import { untilVerdict } from '../attempt/until-verdict.js';
 import { roundsOf } from '../cluster/groups.js';
 import type { RunEnv } from '../cluster/open-cluster.js';
 import { fetchAhead } from '../cluster/releases.js';
@@ -164,33 +163,23 @@ export class Runner {
 
   async #runOne(testCluster: RunnersCluster, scenario: Scenario, repetition: number): Promise<Result> {
     const [{ session }, { version }] = [this, testCluster.cluster.api];
-    const stem = this.#stemOf(scenario, version, repetition);
-    const history = this.#names.next(stem);
-    const place = { folder: session.folder, signal: testCluster.signal };
-    const further = new FurtherAttempts({ ...place, keepAs: (count) => this.#names.next(`${stem}.part${count}`) });
-    const { coverage } = further;
-    const attempt = async () => {
-      let current: Recording | undefined;
-      const onStart = (recording: Recording) => this.running.add((current = recording));
-      const start = this.#startOf(scenario, version, repetition);
-      return testCluster
-        .attempt({ scenario, history, start, coverage, onStart, skipped: this.#skipped.get(scenario) })
-        .finally(() => current && this.running.delete(current));
-    };
-    const once = () => further.run(attempt);
-
-    const last = await retryInconclusive(await once(), {
-      ...place,
-      keepAs: (count) => this.#names.next(`${stem}.attempt${count}`),
-      again: ({ reason }) => {
+    const result = await untilVerdict(testCluster, {
+      folder: session.folder,
+      names: this.#names,
+      stem: this.#stemOf(scenario, version, repetition),
+      attempt: (place) => {
+        let current: Recording | undefined;
+        const onStart = (recording: Recording) => this.running.add((current = recording));
+        const start = this.#startOf(scenario, version, repetition);
+        return testCluster
+          .attempt({ scenario, ...place, start, onStart, skipped: this.#skipped.get(scenario) })
+          .finally(() => current && this.running.delete(current));
+      },
+      mayRetry: ({ reason }) => {
         session.say(`${scenario.id} was inconclusive, and is run again: ${reason ?? ''}`);
-        return once().catch((error: unknown) => {
-          testCluster.fail(error);
-          return undefined;
-        });
+        return true;
       },
     });
-    const result = further.resultWith(last);
     this.#conclude(scenario, result);
     return result;
   }
