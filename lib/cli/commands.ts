@@ -51,8 +51,13 @@ export const COMMANDS: { [Command in Name]: CommandEntry<Command> } = {
     load: async () => (await import('../commands/list/command.js')).listCommand,
   },
   hunt: {
-    description: 'run generated scenarios, and shrink each distinct finding to a step file',
+    summary: 'hunt for races around a file that passes, or in generated scenarios',
+    description:
+      'Tries a file that passes under every single fault. With no file, runs generated scenarios and shrinks each finding to a step file.',
+    args: ['[scenario...]', 'step files, scripts, folders of those, or ids from "evictest list"'],
     examples: [
+      'evictest hunt steps.yaml --time-scale auto --kubernetes 1.32.3',
+      'evictest hunt failover.yaml --operator store --for 5m',
       'evictest hunt --seed 1 --for 60s --kubernetes 1.32.3',
       'evictest hunt --for 10m --binaries ~/kubernetes/_output/bin',
       'evictest hunt --operator store',
@@ -60,6 +65,7 @@ export const COMMANDS: { [Command in Name]: CommandEntry<Command> } = {
       'evictest hunt --seed 1 --history 212',
       'evictest hunt --seed 1 --for 10m --shard 2/4',
     ],
+    loadsScripts: true,
     load: async () => (await import('../commands/hunt/command.js')).huntCommand,
   },
   audit: {

@@ -64,12 +64,34 @@ const HUNT_FINDING = stored({
   /** A known issue's id, or `unexplained-<kind of violation>`. */
   cause: text,
   kubernetes: textOrEmpty,
-  /** Its step file, from the run's folder. */
-  steps: text,
-  /** How often those steps showed it when they were run again. */
+  /** Of generated histories: its step file, from the run's folder. */
+  steps: text.optional(),
+  /** The command that shows it again. It works where a result's does. */
+  replay: text.optional(),
+  /** Around a file: the fault of that command, and the history of its trial. */
+  fault: text.optional(),
+  history: text.optional(),
+  /** How many histories showed it. */
+  count: number.optional(),
+  /** How often that command showed it when it was run again. */
   reproduced: stored({ shown: numberOrZero, runs: numberOrZero }).optional(),
 });
 export type HuntFinding = z.infer<typeof HUNT_FINDING>;
+
+/** What the hunt around one scenario covered. */
+const COVERED = stored({
+  id: text,
+  kubernetes: textOrEmpty,
+  /** The program under test. Without this, it is Kubernetes' eviction controllers. */
+  operator: text.optional(),
+  /** Each point, with how many faults fit it in this shard, and how many of those have a verdict. */
+  points: listOf(stored({ name: text, trials: numberOrZero, tried: numberOrZero })),
+  /** The faults that did not take place as their names say. They do not count as tried. */
+  neverFired: listOf(text),
+  /** The points that only one clean run had. No fault was aimed at them. */
+  irregular: listOf(text),
+});
+export type Covered = z.infer<typeof COVERED>;
 
 export function causeOf({ knownIssue, kind, about }: Violation): HuntFinding['cause'] {
   return knownIssue ?? `unexplained-${kind}${about ? `-${about.replaceAll(/\W+/g, '-')}` : ''}`;
@@ -107,6 +129,7 @@ export const RUN_RESULTS = stored({
   /** The copies of those in the run's folder, if they were asked for. */
   inputs: z.array(text).optional(),
   findings: z.array(HUNT_FINDING).optional(),
+  covered: z.array(COVERED).optional(),
   results: z.array(RESULT),
 });
 export type RunResults = z.infer<typeof RUN_RESULTS>;

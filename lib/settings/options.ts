@@ -33,7 +33,7 @@ export const OPTIONS = rows({
   },
   operator: {
     value: values.text('<name>'),
-    help: 'hunt in this operator of the settings file, not in the taint controller',
+    help: "hunt in this operator of the settings file, not in Kubernetes' controllers",
     commands: { hunt: {} },
     givesWayTo: ['devices'],
     replay: true,
@@ -230,7 +230,10 @@ export const OPTIONS = rows({
     value: values.TIME_SCALE,
     help: "multiply a scenario's durations, as by 15 or 0.1; auto shortens a step file as far as is safe",
     default: '1',
-    commands: { ...ON_A_CLUSTER, hunt: { help: "make each history's durations longer, as by 2" } },
+    commands: {
+      ...ON_A_CLUSTER,
+      hunt: { help: "as for run; with no file, it can only make each history's durations longer" },
+    },
     replay: true,
   },
   lagBudget: {
@@ -299,18 +302,27 @@ export const OPTIONS = rows({
   for: {
     value: values.LENGTH,
     field: 'forMs',
-    help: 'how long to start new histories; those under way are then finished',
-    default: '60s',
+    help: 'how long to start new histories or trials; those under way are then finished',
+    defaultInWords: '60s; with a file, until every trial is done',
     // A hunt replays one history, and a watch the whole time.
-    commands: { hunt: {}, watch: { help: 'how long to watch', default: '10m', replay: true } },
+    commands: { hunt: {}, watch: { help: 'how long to watch', default: '10m', defaultInWords: '10m', replay: true } },
     replay: false,
   },
   shrinkFor: {
     value: values.LENGTH_OR_ZERO,
     field: 'shrinkForMs',
-    help: 'the longest to go on shrinking afterwards; 0 for not at all',
+    help: 'the longest to go on shrinking or repeating the findings afterwards; 0 for not at all',
     default: '3m',
     commands: { hunt: {} },
+    replay: false,
+  },
+  controlPlanes: {
+    value: values.countUpTo(64),
+    help: 'with a file: how many control planes to run, for the trials that need one to themselves',
+    defaultInWords: "up to 3 for each core, by the machine's free memory",
+    commands: { hunt: {} },
+    clusters: ['embedded'],
+    describesMachine: true,
     replay: false,
   },
   repeat: {
@@ -325,7 +337,10 @@ export const OPTIONS = rows({
     help: 'run one of n parts of equal length',
     commands: {
       ...RUN,
-      hunt: { help: "run every nth of the seed's histories, from number i; it needs --seed", replay: false },
+      hunt: {
+        help: "run one of n parts of a file's trials, or with --seed, every nth history from number i",
+        replay: false,
+      },
     },
     replay: { undo: '1/1' },
   },

@@ -10,20 +10,29 @@ import { type Settings, settingsOf } from '../../settings/settings.js';
 import { releasesOf } from '../../run/cluster/releases.js';
 import { TestCluster } from '../../run/cluster/test-cluster.js';
 import { defineScenario } from '../../script/scenario.js';
+import { huntAround } from './around/command.js';
 import { CONTROLLER } from './controller/target.js';
 import { DEVICES } from './devices/target.js';
 import { Findings } from './findings.js';
 import { Hunt, type HuntPlan } from './hunt.js';
 import { operatorTarget } from './operator/target.js';
+import { showing } from './pace.js';
 import { ResultSpool } from './result-spool.js';
-import { accountOf, tallyOf } from './wording.js';
+import { accountOf, headed, tallyOf } from './wording.js';
 
 /** Its controller has no rate limit, and the hunt paces itself by how fast it answers. */
 const ON_EMBEDDED = { places: 250, evictionsPerSecond: 1000 };
 
-/** Runs generated scenarios, and shrinks each distinct finding to a step file. */
-export async function huntCommand(options: Options<'hunt'>): Promise<number> {
-  const { operator, devices, seed, history, shard, choices } = options;
+const SEARCH_MS = 60_000;
+
+/** Hunts around the scenarios that are named. With none, it generates them, and shrinks each finding to a step file. */
+export async function huntCommand(options: Options<'hunt'>, names: string[]): Promise<number> {
+  const { operator, devices, seed, history, shard, choices, versions } = options;
+  if (versions.length > 1)
+    throw new InputError('A hunt runs on one version. Give --kubernetes one, and hunt again for the next.');
+  if (names.length > 0) return huntAround(names, options);
+  if (choices.controlPlanes?.source === 'flag')
+    throw new InputError('--control-planes is for the hunt around a file. Name a file, or leave it out.');
   if (devices && operator !== undefined)
     throw new InputError('--devices and --operator each choose what to hunt in. Give only one of them.');
   const canShard = seed !== undefined && history === undefined;
@@ -37,7 +46,7 @@ export async function huntCommand(options: Options<'hunt'>): Promise<number> {
   const plan = {
     target: operator !== undefined ? operatorTarget(operator, settings) : devices ? DEVICES : CONTROLLER,
     seed: seed ?? randomInt(1, 1_000_000),
-    searchMs: options.forMs,
+    searchMs: options.forMs ?? SEARCH_MS,
     shrinkMs: options.shrinkForMs,
     only: history,
   };
@@ -45,8 +54,6 @@ export async function huntCommand(options: Options<'hunt'>): Promise<number> {
 }
 
 async function runHunt(plan: HuntPlan, settings: Settings): Promise<number> {
-  if (settings.versions.length > 1)
-    throw new InputError('A hunt runs on one version. Give --kubernetes one, and hunt again for the next.');
   const { timeScale } = settings;
   if (timeScale === 'auto' || timeScale < 1)
     throw new InputError("A hunt's histories are as short as is safe already. Leave out --time-scale, or make it 1.");
@@ -91,9 +98,9 @@ async function huntOn(testCluster: TestCluster, plan: HuntPlan, session: Session
   const seconds = () => Math.round((now() - began) / 1000);
   const pace = () =>
     `${histories(spool.total)} in ${seconds()} s, ${Math.round((60_000 * spool.total) / (now() - began))} a minute`;
-  await showing(() => status(`${pace()}; ${tallyOf(findings.all)}`), hunt.search());
+  await showing(() => status(`${pace()}; ${tallyOf(findings.all.map(headed))}`), hunt.search());
   progress.clear();
-  say(`Judged ${pace()}; ${tallyOf(findings.all)}`);
+  say(`Judged ${pace()}; ${tallyOf(findings.all.map(headed))}`);
 
   const left = () => findings.all.filter(({ rate }) => !rate).length;
   if (plan.shrinkMs > 0)
@@ -101,8 +108,8 @@ async function huntOn(testCluster: TestCluster, plan: HuntPlan, session: Session
   progress.clear();
 
   const results = (session.run.results = spool.close());
-  session.run.findings = findings.all.map(({ cause, file, rate }) => {
-    return { cause, kubernetes: api.version, steps: file, reproduced: rate };
+  session.run.findings = findings.all.map(({ cause, file, count, rate }) => {
+    return { cause, kubernetes: api.version, steps: file, replay: hunt.replayInReport(file), count, reproduced: rate };
   });
   const unexplained = findings.all.filter(({ known }) => !known).map(({ first }) => first.id);
   const troubled = (['error', 'inconclusive'] as const).map((bad) => results.find(({ verdict }) => verdict === bad));
@@ -110,9 +117,4 @@ async function huntOn(testCluster: TestCluster, plan: HuntPlan, session: Session
     if (result) progress.print(`\n${session.explain(hunt.asSeenHere(result))}`);
   for (const finding of findings.all)
     progress.print(`\n${accountOf(finding, hunt.replayOf(finding), progress.colours)}`);
-}
-
-async function showing(show: () => void, work: Promise<void>): Promise<void> {
-  const timer = setInterval(show, 1000);
-  await work.finally(() => clearInterval(timer));
 }

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import type { Result } from '../../history/results.js';
 import { now } from '../../support/clock.js';
 import { commandLine } from '../../support/command-line.js';
-import { InputError } from '../../support/input-error.js';
 import { type PathOf, type Replay, replayCommand } from '../../settings/replay.js';
 import { retryInconclusive } from '../../run/attempt/retry.js';
 import { recordInputs } from '../../run/inputs/record-inputs.js';
@@ -13,12 +12,13 @@ import type { TestCluster } from '../../run/cluster/test-cluster.js';
 import type { Step } from '../../steps/schema.js';
 import { causesOf } from '../../report/causes.js';
 import { fileOf, type Finding, type Findings } from './findings.js';
+import { refusingErrors, RUNS_FOR_A_RATE } from './pace.js';
 import type { ResultSpool } from './result-spool.js';
 import { MOST_IN_A_GROUP } from './shared-faults.js';
 import { shrink } from './shrink.js';
 import type { HuntTarget, StepSource } from './target.js';
 import { type TrialRun, Trials } from './trials.js';
-import { newsOf } from './wording.js';
+import { headed, newsOf } from './wording.js';
 
 export interface HuntPlan {
   target: HuntTarget;
@@ -30,10 +30,6 @@ export interface HuntPlan {
   only?: number;
 }
 
-const RUNS_FOR_A_RATE = 5;
-/** With so many in a row, the fault is the cluster's or the flags', and the next would fare no better. */
-const MOST_ERRORS_IN_A_ROW = 20;
-
 type Start = Awaited<ReturnType<Trials['turn']>>;
 
 /** One hunt on one cluster: the search, and then the shrinking. What goes wrong stops all of it. */
@@ -44,7 +40,7 @@ export class Hunt {
   readonly #trials: Trials;
   readonly #pathInReport: PathOf;
   readonly #inconclusive: { trial: TrialRun; result: Result }[] = [];
-  #errorsInARow = 0;
+  readonly #refuseErrors = refusingErrors();
 
   constructor(
     private readonly plan: HuntPlan,
@@ -171,18 +167,15 @@ export class Hunt {
 
   #conclude(result: Result, steps: Step[]): void {
     this.#record(result, steps);
-    this.#errorsInARow = result.verdict === 'error' ? this.#errorsInARow + 1 : 0;
-    if (this.#errorsInARow >= MOST_ERRORS_IN_A_ROW)
-      throw new InputError(
-        `${MOST_ERRORS_IN_A_ROW} histories in a row ended in an error. The last: ${result.reason ?? ''}`,
-      );
+    this.#refuseErrors(result);
   }
 
   #record(result: Result, steps: Step[]): void {
     const { session, spool, findings } = this;
     const news = findings.add(result, steps);
     spool.add({ ...result, steps: findings.get(causesOf(result)[0] ?? '')?.file ?? null });
-    for (const finding of news) session.progress.print(newsOf(finding, session.progress.colours));
+    for (const finding of news)
+      session.progress.print(newsOf(headed(finding), finding.first.id, session.progress.colours));
   }
 
   #discard({ history }: Result): void {
@@ -220,13 +213,13 @@ export class Hunt {
     const causes = causesOf(result);
     const fresh = causes.find((cause) => !findings.get(cause));
     if (fresh === undefined) this.#discard(result);
-    else this.#record({ ...result, replay: this.#replayInReport(fileOf(fresh)) }, steps);
+    else this.#record({ ...result, replay: this.replayInReport(fileOf(fresh)) }, steps);
     testCluster.signal.throwIfAborted();
     return causes;
   }
 
   /** A report that has no copy of the settings file cannot be the folder to replay from. */
-  #replayInReport(file: string): string {
+  replayInReport(file: string): string {
     const { sources, inputs } = this.session.run;
     return sources && !inputs ? this.replayOf({ file }) : this.#replay({ command: 'run', args: [file] });
   }

@@ -1,19 +1,13 @@
 import type { Result } from '../../history/results.js';
 import type { Job } from '../../run/attempt/attempt.js';
 import type { TestCluster } from '../../run/cluster/test-cluster.js';
-import { Gate } from '../../run/scheduling/gate.js';
 import type { Step } from '../../steps/schema.js';
 import type { StepList } from '../../steps/step-runner.js';
 import { scenarioOf } from '../../steps/to-scenario.js';
+import { StartTurns } from './pace.js';
 import { isFeltByAll, SharedFaults } from './shared-faults.js';
 import type { HuntTarget } from './target.js';
 import { compile } from '../../steps/operation.js';
-
-/**
- * A history is started only when another has got its nodes and its namespace. That takes a few round trips through
- * the API server and the controller, so a slow or busy cluster slows the hunt down instead of falling behind.
- */
-const SETTING_UP_AT_ONCE = 2;
 
 export interface TrialRun {
   id: string;
@@ -24,14 +18,14 @@ export interface TrialRun {
 
 /** Runs lists of steps on one cluster, as many at once as it keeps up with. */
 export class Trials {
-  readonly #lanes: Gate;
+  readonly #turns: StartTurns;
   readonly #sharedFaults: SharedFaults;
 
   constructor(
     private readonly testCluster: TestCluster,
     private readonly target: Pick<HuntTarget, 'needs'>,
   ) {
-    this.#lanes = new Gate(testCluster.cluster.workers ? 1 : SETTING_UP_AT_ONCE);
+    this.#turns = new StartTurns(testCluster);
     this.#sharedFaults = new SharedFaults(testCluster);
   }
 
@@ -47,12 +41,7 @@ export class Trials {
       testCluster.signal.throwIfAborted();
       return async (trial) => trial && this.#sharedFaults.attempt(steps, (hook) => this.#jobOf(trial, hook));
     }
-    const leave = await this.#lanes.enter(false, testCluster.signal);
-    let left = false;
-    const onStart = () => {
-      if (!left) leave();
-      left = true;
-    };
+    const onStart = await this.#turns.next();
     return async (trial) => {
       try {
         return trial && (await testCluster.attempt({ ...this.#jobOf(trial), onStart }));

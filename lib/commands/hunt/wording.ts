@@ -1,21 +1,38 @@
-import { histories } from '../../report/causes.js';
+import type { Result } from '../../history/results.js';
+import { type Cause, histories } from '../../report/causes.js';
+import { printable } from '../../report/printable.js';
 import type { Colours } from '../../report/terminal.js';
 import { paint } from '../../report/terminal/paint.js';
 import { counted, MARKS, nameOfIssue } from '../../report/wording.js';
 import { type Finding, titleOf } from './findings.js';
 
-function headline(finding: Finding, colours: Colours): string {
-  const verdict = finding.known ? 'known' : 'fail';
-  return paint(verdict, `${MARKS[verdict]} ${finding.known ? nameOfIssue(finding.cause) : titleOf(finding)}`, colours);
+type Headed = Pick<Cause, 'cause' | 'title' | 'isKnown'>;
+
+export function headed(finding: Finding): Headed {
+  return { cause: finding.cause, title: titleOf(finding), isKnown: finding.known };
 }
 
-export function newsOf(finding: Finding, colours: Colours): string {
-  return `${headline(finding, colours)}  ${colours.dim(`first in ${finding.first.id}`)}`;
+function headline({ cause, title, isKnown }: Headed, colours: Colours): string {
+  const verdict = isKnown ? 'known' : 'fail';
+  return paint(verdict, printable(`${MARKS[verdict]} ${isKnown ? nameOfIssue(cause) : title}`), colours);
 }
 
-export function tallyOf(findings: readonly Finding[]): string {
-  const known = findings.filter((finding) => finding.known).length;
-  return `${counted(known, 'known bug')}, ${findings.length - known} unexplained`;
+export function newsOf(cause: Headed, firstId: string, colours: Colours): string {
+  return `${headline(cause, colours)}  ${colours.dim(printable(`first in ${firstId}`))}`;
+}
+
+export function tallyOf(causes: readonly Headed[]): string {
+  const known = causes.filter(({ isKnown }) => isKnown).length;
+  return `${counted(known, 'known bug')}, ${causes.length - known} unexplained`;
+}
+
+function rateOf(rate: Cause['reproduced']): string[] {
+  return rate ? [`reproduced in ${rate.shown} of ${counted(rate.runs, 'run')}`] : [];
+}
+
+function account(cause: Headed, lines: string[], replay: string, colours: Colours): string {
+  const rest = [...lines.map(printable), colours.dim(printable(replay))];
+  return [headline(cause, colours), ...rest].join('\n  ');
 }
 
 export function accountOf(finding: Finding, replay: string, colours: Colours): string {
@@ -25,7 +42,13 @@ export function accountOf(finding: Finding, replay: string, colours: Colours): s
   const facts = [
     `in ${histories(count)}`,
     `${minimal ? 'shrunk to ' : ''}${counted(steps.length, 'step')}${minimal ? '' : ', not fully shrunk'}`,
-    ...(rate ? [`reproduced in ${rate.shown} of ${counted(rate.runs, 'run')}`] : []),
+    ...rateOf(rate),
   ];
-  return [headline(finding, colours), `  ${facts.join('; ')}`, `  ${colours.dim(replay)}`].join('\n');
+  return account(headed(finding), [facts.join('; ')], replay, colours);
+}
+
+/** The same for a finding around a file. `example` is the trial that its command runs again. */
+export function accountAround(cause: Cause, example: Result, colours: Colours): string {
+  const facts = [`in ${counted(cause.results.length, 'trial')}`, ...rateOf(cause.reproduced)];
+  return account(cause, [facts.join('; ')], example.replay, colours);
 }

@@ -14,8 +14,8 @@ const KUBELET_MS = 30_000;
 /** Until when the harness goes on watching, as things stand, so that the result shows what became of the workloads. */
 export function replacementsSettleAt(timeline: Timeline): number {
   const { cutoffAt = timeline.now, start, nodes, workloads } = timeline;
-  // A hunt has only bare pods, which nothing replaces.
-  if (start.mode === 'hunt') return -Infinity;
+  // A generated history has only bare pods, which nothing replaces.
+  if (start.mode === 'hunt' && !start.trial) return -Infinity;
   const hasRealNodes = [...nodes.values()].some(({ simulated }) => !simulated);
   // Probes and hooks may take minutes, which is not worth it once an expectation has failed.
   const clock = Delays.NONE.with(hasFailed(timeline) ? [] : timeline.kubelets.spans);

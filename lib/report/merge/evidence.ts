@@ -43,15 +43,21 @@ export function copyEvidence(folder: string, run: StoredRun | undefined, out: st
   const inputs = run?.inputs?.flatMap((path) => copy(path) ?? []) ?? [];
   const needsItsFolder = (replay: string) =>
     run?.command === 'report' ? replay.startsWith('cd runs/') : inputs.length > 0 || run?.replaysFromItsFolder;
+  const fromHere = (replay: string) => (needsItsFolder(replay) ? `cd ${place} && ${replay}` : replay);
   const results = (run?.results ?? []).map((result) => ({
     ...result,
-    replay: needsItsFolder(result.replay) ? `cd ${place} && ${result.replay}` : result.replay,
+    replay: fromHere(result.replay),
     history: copy(result.history) ?? '',
     attempts: result.attempts.map((attempt) => ({ ...attempt, history: copy(attempt.history) ?? '' })),
     steps: result.steps && (copy(result.steps) ?? result.steps),
     dump: result.dump && copy(result.dump),
     operatorLogs: result.operatorLogs?.map((log) => ({ ...log, file: posix.join(place, log.file) })),
   }));
-  const findings = run?.findings?.map((one) => ({ ...one, steps: copy(one.steps) ?? one.steps })) ?? [];
+  const findings = (run?.findings ?? []).map((one) => ({
+    ...one,
+    ...(one.steps && { steps: copy(one.steps) ?? one.steps }),
+    ...(one.history && { history: copy(one.history) }),
+    ...(one.replay && { replay: fromHere(one.replay) }),
+  }));
   return { results, inputs, findings };
 }

@@ -86,6 +86,7 @@ export function mergeRuns(
     sources: [...new Map(sources.map((source) => [JSON.stringify(source), source])).values()],
     inputs: copied.flatMap(({ inputs }) => inputs),
     findings: copied.flatMap(({ findings }) => findings),
+    ...(runs.some(({ covered }) => covered) && { covered: runs.flatMap(({ covered = [] }) => covered) }),
     ...claimsAt(today, claimsOfAll(runs), claims),
     changes: changesIn(
       results,

@@ -1,12 +1,17 @@
 import type { Result } from '../../history/results.js';
 import type { Recording } from '../../kube/recorder/recording.js';
+import type { Trial } from '../../model/history/trial-entries.js';
 import { isRed } from '../../model/verdict.js';
 import { counted } from '../../report/wording.js';
+import { observing } from '../../script/faults/with-fault.js';
 import type { Scenario } from '../../script/scenario.js';
+import { InputError } from '../../support/input-error.js';
 import { type Job, withoutCluster } from '../attempt/attempt.js';
+import { learn } from '../attempt/learn.js';
 import { untilVerdict } from '../attempt/until-verdict.js';
 import { roundsOf } from '../cluster/groups.js';
 import type { RunEnv } from '../cluster/open-cluster.js';
+import { ClusterPool } from '../cluster/pool.js';
 import { fetchAhead } from '../cluster/releases.js';
 import { skippedOnKind } from '../cluster/suite-on-kind.js';
 import { recordInputs } from '../inputs/record-inputs.js';
@@ -29,6 +34,10 @@ interface Owner {
   onResult: (scenario: Scenario, result: Result) => void;
   /** Unless given, each group of scenarios gets a new cluster. */
   open?: (group: Scenario[], version: string, runEnv: RunEnv) => Promise<RunnersCluster>;
+}
+
+function openFor(group: Scenario[], version: string, runEnv: RunEnv): Promise<RunnersCluster> {
+  return (group.some(({ fault }) => fault) ? ClusterPool : TestCluster).open(group, version, runEnv);
 }
 
 /** Runs scenarios side by side, on each version in turn. */
@@ -113,7 +122,7 @@ export class Runner {
     const { session } = this;
     // Every cluster is up before any scenario starts, because a starting control plane takes all the CPU it can.
     const testClusters: RunnersCluster[] = [];
-    const { open = TestCluster.open.bind(TestCluster) } = this.owner;
+    const { open = openFor } = this.owner;
     try {
       for (let next = 0; next < groups.length; next = testClusters.length) {
         const opened = await Promise.allSettled(
@@ -142,14 +151,22 @@ export class Runner {
     // Those that need the controller to themselves go last, so that they hold nobody up.
     const rankOf = (scenario: Scenario) => Number(testCluster.runsAlone({ scenario }));
     const ordered = scenarios.toSorted((a, b) => rankOf(a) - rankOf(b));
-    const inTurn = withinRetryLimit(testCluster.cluster.api.version);
+    const { version } = testCluster.cluster.api;
+    const inTurn = withinRetryLimit(version);
+    const learned = new Map(ordered.map((one) => [one, one.fault && this.#learn(testCluster, one)]));
+    const runOne = async (scenario: Scenario, repetition: number) => {
+      const learning = learned.get(scenario);
+      const trial = learning && (await learning);
+      if (trial === false) return undefined;
+      const stem = this.#stemOf(scenario, version, repetition);
+      const start = { ...this.#startOf(scenario, version, repetition), trial };
+      const result = await inTurn(scenario.needs, () => this.#untilVerdict(testCluster, { scenario, start }, stem));
+      this.#conclude(scenario, result);
+      return result;
+    };
     const results = await Promise.all(
       repetitions.flatMap((repetition) =>
-        ordered.map((scenario) =>
-          inTurn(scenario.needs, () => this.#runOne(testCluster, scenario, repetition)).catch((error: unknown) =>
-            testCluster.fail(error),
-          ),
-        ),
+        ordered.map((scenario) => runOne(scenario, repetition).catch((error: unknown) => testCluster.fail(error))),
       ),
     );
     if (testCluster.signal.aborted) session.error(testCluster.signal.reason);
@@ -161,27 +178,47 @@ export class Runner {
     await testCluster.close(wentWrong).catch((error: unknown) => session.error(error));
   }
 
-  async #runOne(testCluster: RunnersCluster, scenario: Scenario, repetition: number): Promise<Result> {
+  /** A scenario with a named fault is compared with its own runs without it. False if one of those is its result. */
+  async #learn(testCluster: RunnersCluster, faulty: Scenario): Promise<Trial | false> {
     const [{ session }, { version }] = [this, testCluster.cluster.api];
-    const result = await untilVerdict(testCluster, {
+    const scenario = observing(faulty, faulty.fault?.of);
+    const learned = await learn({
+      folder: session.folder,
+      isAlone: testCluster.runsAlone({ scenario }),
+      run: (count) => {
+        const stem = `${this.#stemOf(scenario, version, 1)}.clean${count}`;
+        return this.#untilVerdict(testCluster, { scenario, start: this.#startOf(faulty, version, 1) }, stem);
+      },
+    });
+    if (!learned.notGreen) return learned.trial;
+    if (learned.notGreen.verdict === 'skipped') return {};
+    this.#conclude(faulty, learned.notGreen);
+    if (!testCluster.signal.aborted)
+      session.error(new InputError(`${scenario.id} is not green even without its fault, so the fault was not tried.`));
+    return false;
+  }
+
+  #untilVerdict(testCluster: RunnersCluster, job: Pick<Job, 'scenario' | 'start'>, stem: string): Promise<Result> {
+    const { session } = this;
+    return untilVerdict(testCluster, {
       folder: session.folder,
       names: this.#names,
-      stem: this.#stemOf(scenario, version, repetition),
+      stem,
       attempt: (place) => {
-        let current: Recording | undefined;
-        const onStart = (recording: Recording) => this.running.add((current = recording));
-        const start = this.#startOf(scenario, version, repetition);
+        const begun: Recording[] = [];
+        const onStart = (recording: Recording) => {
+          begun.push(recording);
+          this.running.add(recording);
+        };
         return testCluster
-          .attempt({ scenario, ...place, start, onStart, skipped: this.#skipped.get(scenario) })
-          .finally(() => current && this.running.delete(current));
+          .attempt({ ...job, ...place, onStart, skipped: this.#skipped.get(job.scenario) })
+          .finally(() => begun.forEach((recording) => this.running.delete(recording)));
       },
       mayRetry: ({ reason }) => {
-        session.say(`${scenario.id} was inconclusive, and is run again: ${reason ?? ''}`);
+        session.say(`${job.scenario.id} was inconclusive, and is run again: ${reason ?? ''}`);
         return true;
       },
     });
-    this.#conclude(scenario, result);
-    return result;
   }
 
   #stemOf({ id }: Scenario, version: string, repetition: number): string {
