@@ -10,6 +10,11 @@ describe('evictest hunt', () => {
       [['--history', '3'], /--history needs the --seed/],
       [['--kubernetes', '1.32.3,1.34.3'], /one version/],
       [['--timeout', '5s'], /--timeout is too short/],
+      [['--control-planes', '2'], /--control-planes is for the hunt around a file/],
+      [['missing.yaml'], /There is no file missing.yaml/],
+      [['retaint', '--seed', '1'], /--seed is for generated histories/],
+      [['retaint', '--kubernetes', '1.32.3,1.34.3'], /one version/],
+      [['retaint', '--operator', 'store'], /--operator: the settings have no operator "store"/],
     ];
     for (const [args, message] of calls) {
       const { exitCode, stderr, out } = await evictest(['hunt', ...args]);
