@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { evictest, folderWith, start, until } from '../support/cli.js';
 import { percentile, seconds } from './measure.js';
 
-const SLOW_RETAINT = `steps:
+export const SLOW_RETAINT = `steps:
   - run: web
     tolerates: ['a:NoExecute for 120s']
   - taint: a:NoExecute

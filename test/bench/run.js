@@ -1,6 +1,7 @@
 // Measures the figures of docs/performance.md, and prints each beside the limit that it should keep. Name parts to measure only those.
 // Run it on an otherwise idle machine.
 import { availableParallelism } from 'node:os';
+import { benchAroundOperator, benchAroundRetaint } from './around.js';
 import { benchAudit } from './audit.js';
 import { benchCharts } from './charts.js';
 import { benchExplain } from './explain.js';
@@ -33,6 +34,8 @@ const PARTS = {
   alarms: benchFalseAlarms,
   'alarms-busy': benchFalseAlarmsBusy,
   hunts: benchHunts,
+  'around-retaint': benchAroundRetaint,
+  'around-operator': benchAroundOperator,
   planted: benchPlanted,
   'planted-busy': benchPlantedBusy,
   'kind-core': benchCoreOnKind,
