@@ -49,6 +49,7 @@ export function copyEvidence(folder: string, run: StoredRun | undefined, out: st
     replay: fromHere(result.replay),
     history: copy(result.history) ?? '',
     attempts: result.attempts.map((attempt) => ({ ...attempt, history: copy(attempt.history) ?? '' })),
+    ...(result.trial?.cleanHistory && { trial: { ...result.trial, cleanHistory: copy(result.trial.cleanHistory) } }),
     steps: result.steps && (copy(result.steps) ?? result.steps),
     dump: result.dump && copy(result.dump),
     operatorLogs: result.operatorLogs?.map((log) => ({ ...log, file: posix.join(place, log.file) })),
