@@ -1,7 +1,9 @@
 // A small storage operator. It makes the Deployments of each Store, and moves store pods off a node whose disks failed.
 import { AppsV1Api, CoreV1Api, CustomObjectsApi, KubeConfig, makeInformer } from '@kubernetes/client-node';
+import { parseArgs } from 'node:util';
 import { failOver } from './failover.mjs';
 import { deployStores } from './stores.mjs';
+import { serveWebhook } from './webhook.mjs';
 
 if (!process.env.KUBECONFIG) throw new Error('Set KUBECONFIG to the cluster that this operator should manage.');
 const config = new KubeConfig();
@@ -23,6 +25,9 @@ const pods = informer('/api/v1/pods', (query) => core.listPodForAllNamespaces(qu
 const stores = informer('/apis/storage.example.com/v1/stores', () =>
   custom.listClusterCustomObject({ group: 'storage.example.com', version: 'v1', plural: 'stores' }),
 );
+
+const { values: flags } = parseArgs({ options: { 'webhook-address': { type: 'string' }, certs: { type: 'string' } } });
+if (flags.certs) serveWebhook(flags['webhook-address'], flags.certs);
 
 failOver(core, nodes, pods);
 deployStores(apps, stores);

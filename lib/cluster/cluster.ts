@@ -4,7 +4,7 @@ import type { NodeHealth } from '../model/history/entry.js';
 import type { ClusterOptions } from './flags/options.js';
 import type { NodeSize } from '../model/kubernetes/resources.js';
 import type { Relay, RelaySettings } from './relay/relay.js';
-import type { WebhookServer } from './webhooks/webhook-server.js';
+import type { HostAddress, WebhookServer } from './webhooks/webhook-server.js';
 import type { WorkFolder } from './work-folder.js';
 
 export const CLUSTER_KINDS = ['embedded', 'kind', 'existing'] as const;
@@ -38,6 +38,8 @@ export interface OperatorHost {
   folder: WorkFolder;
   /** For a relay on loopback. */
   relaySettings: () => Promise<RelaySettings>;
+  /** Where the API server can call its webhooks. */
+  findAddress: () => Promise<HostAddress>;
 }
 
 export interface Sizing {

@@ -52,8 +52,10 @@ export const RESULT = stored({
   steps: textOrNull,
   /** Unless it passed: what the controller manager logged about its pods. */
   controllerLog: z.array(text).optional(),
-  /** Unless it passed: each operator's log, and the lines of it that are about this scenario's objects. */
-  operatorLogs: z.array(stored({ name: text, file: text, lines: z.array(text) })).optional(),
+  /** Unless it passed: each operator's log, and the lines of it about this scenario's objects, and its panics and repeated errors. */
+  operatorLogs: z
+    .array(stored({ name: text, file: text, lines: z.array(text), troubles: z.array(text).optional() }))
+    .optional(),
   /** Unless it passed: its nodes and pods as they were at the end. */
   dump: text.optional(),
 });

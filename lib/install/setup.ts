@@ -1,10 +1,10 @@
 import { POLICY_RELOAD_MS } from '../cluster/cluster-wide.js';
 import type { Cluster } from '../cluster/cluster.js';
-import { ApiError, hasStatus } from '../kube/client/api-error.js';
-import { valueAt } from '../input/json.js';
+import { ApiError, hasStatus, ignoring } from '../kube/client/api-error.js';
+import { isObject, valueAt } from '../input/json.js';
 import { isA, listOf, titleOf } from '../input/kinds.js';
 import { type KubeObject, readManifests } from '../input/objects.js';
-import { podSpecOf } from '../input/pod-spec.js';
+import { isBuiltInWorkload, podSpecOf } from '../input/pod-spec.js';
 import { now, sleep } from '../support/clock.js';
 import { InputError } from '../support/input-error.js';
 import { markAsSetup } from './background.js';
@@ -15,7 +15,7 @@ import { keepFromWorkers, untilAvailable } from './setup-pods.js';
 import { sortOut } from './sort-out.js';
 import { createInStages } from './stages.js';
 
-interface Target extends Pick<Cluster, 'api' | 'kind'> {
+export interface SetupTarget extends Pick<Cluster, 'api' | 'kind'> {
   signal: AbortSignal;
   say: (message: string) => void;
 }
@@ -35,7 +35,7 @@ export function readSetup(paths: readonly string[] = []): KubeObject[] {
  * Applies objects that belong to no scenario, and so keep their own namespaces. It resolves once every new kind is
  * served, and on kind once its workloads are ready. Nothing undoes it: the cluster is the run's own.
  */
-export async function applySetup(objects: readonly KubeObject[], target: Target): Promise<void> {
+export async function applySetup(objects: readonly KubeObject[], target: SetupTarget): Promise<void> {
   const { api, signal, say } = target;
   const hasRealNodes = target.kind === 'kind';
   const definitions = objects.filter((object) => isA(object, 'CustomResourceDefinition'));
@@ -65,13 +65,26 @@ export async function applySetup(objects: readonly KubeObject[], target: Target)
     if (isA(object, 'Deployment', 'StatefulSet', 'DaemonSet')) await untilAvailable(api, titleOf(object), path, signal);
 }
 
-function served(object: KubeObject, target: Target): ReturnType<typeof onceServed> {
+function served(object: KubeObject, target: SetupTarget): ReturnType<typeof onceServed> {
   const deadline = now() + SERVED_MS;
   return onceServed(target, object, () => now() < deadline);
 }
 
+/** Kubernetes works out the status of the others itself. A generator or a dump leaves an empty or an old one there. */
+function keepsStatus(object: KubeObject): boolean {
+  if (!isObject(object.status) || Object.keys(object.status).length === 0 || isBuiltInWorkload(object)) return false;
+  return !isA(
+    object,
+    'CustomResourceDefinition',
+    'Namespace',
+    'PodDisruptionBudget',
+    'PersistentVolumeClaim',
+    'PersistentVolume',
+  );
+}
+
 /** An object that the cluster came with, such as the namespace kube-system, is changed. Answers with its path. */
-async function apply(object: KubeObject, target: Target): Promise<string> {
+export async function apply(object: KubeObject, target: SetupTarget): Promise<string> {
   const { api, signal, say } = target;
   const { name = '', namespace = 'default' } = object.metadata ?? {};
   const collection = (await served(object, target)).collectionIn(encodeURIComponent(namespace));
@@ -82,6 +95,8 @@ async function apply(object: KubeObject, target: Target): Promise<string> {
       if (!hasStatus(error, 409)) throw error;
       return api.patch(path, object, writing);
     });
+    // The API server drops the status of a new object, where the kind has a subresource for it.
+    if (keepsStatus(object)) await api.patch(`${path}/status`, { status: object.status }, writing).catch(ignoring(404));
     return path;
   } catch (error) {
     throw error instanceof ApiError

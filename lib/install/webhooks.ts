@@ -33,7 +33,7 @@ export function serviceOf(webhook: JsonObject): ServiceName | undefined {
 }
 
 /** Sends a webhook's requests to this endpoint, and nowhere else. */
-export function pointedAt(webhook: JsonObject, endpoint: Endpoint): JsonObject {
+export function pointedAt(webhook: JsonObject, endpoint: Endpoint | { service: object; caBundle: string }): JsonObject {
   return { ...webhook, clientConfig: { ...endpoint }, timeoutSeconds: TIMEOUT_SECONDS };
 }
 

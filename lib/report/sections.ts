@@ -117,6 +117,20 @@ const SECTIONS: Declaration[] = [
   },
   {
     part: 'logs',
+    room: { terminal: 5, page: 5, markdown: 0 },
+    of: ({ operatorLogs = [] }, room) =>
+      operatorLogs.flatMap(({ name, troubles = [] }) =>
+        troubles.length === 0
+          ? []
+          : {
+              title: `Panics and repeated errors of operator ${name}`,
+              label: 'errors',
+              ...endOfLog(`${name} logged these panics or repeated errors`, troubles, room),
+            },
+      ),
+  },
+  {
+    part: 'logs',
     room: { terminal: 10, page: 100, markdown: 0 },
     of: ({ operatorLogs = [], violations }, room) => {
       const concerned = operatorLogs.filter(

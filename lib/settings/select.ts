@@ -6,6 +6,7 @@ import { InputError, messageOf } from '../support/input-error.js';
 import { didYouMean } from '../support/suggest.js';
 import { withCheckedFault } from '../script/faults/with-fault.js';
 import { catalogue, SUITES, suiteNamed } from '../script/loading/catalogue.js';
+import { readInstall } from '../install/operator/manifests.js';
 import { readSetup } from '../install/setup.js';
 import type { Scenario } from '../script/scenario.js';
 import { SCRIPT } from '../script/script-inputs.js';
@@ -18,6 +19,7 @@ export async function selectScenarios(names: readonly string[], settings: Settin
   const { fault } = settings;
   if (fault && names.length === 0)
     throw new InputError('--fault needs a scenario. Name the file that it was found in.');
+  settings.operators.forEach(readInstall);
   if (names.length === 0) return suiteNamed(settings.suite);
   // "evictest run *.yaml" names the settings file too.
   const given = names.filter((name) => !settings.file || resolve(name) !== resolve(settings.file.path));

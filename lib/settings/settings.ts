@@ -69,7 +69,9 @@ function fromFile({ command, choices, file }: Origin, cluster: ClusterKind): Fro
   if (cluster !== 'kind' && file.images.length > 0) ignored.push('images');
   const unused = ignored.length > 0 && `Not used from ${file.path} in this run on ${cluster}: ${ignored.join(', ')}.`;
   const unapplied = cluster === 'existing' ? unappliedOnExisting(file) : undefined;
-  const unstarted = file.operators.filter(({ run }) => run && cluster === 'existing').map(({ name }) => name);
+  const unstarted = file.operators
+    .filter(({ run, install }) => (run ?? install) && cluster === 'existing')
+    .map(({ name }) => name);
   const assumed =
     unstarted.length > 0 &&
     `Not started: ${unstarted.join(', ')}. On an existing cluster, an operator must be running already.`;
@@ -77,7 +79,9 @@ function fromFile({ command, choices, file }: Origin, cluster: ClusterKind): Fro
     notices: [unused, unapplied, assumed].filter((notice) => typeof notice === 'string'),
     clusterOptions: cluster === 'existing' ? {} : file.clusterOptions,
     unapplied,
-    operators: file.operators.map((one) => (cluster === 'existing' ? { ...one, run: undefined } : one)),
+    operators: file.operators.map((one) =>
+      cluster === 'existing' ? { ...one, run: undefined, install: undefined } : one,
+    ),
     images: file.images,
   };
 }

@@ -1,7 +1,6 @@
-import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { access, readFile } from 'node:fs/promises';
-import { connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Api } from '../../kube/client/api.js';
 import { following } from '../../support/signals.js';
@@ -9,6 +8,7 @@ import { InputError } from '../../support/input-error.js';
 import type { Cluster, Startup } from '../cluster.js';
 import { heartbeatFor, limitsTheRate } from '../flags/consequences.js';
 import { withOwnKubeconfig } from '../flags/scheduler-config.js';
+import { freePort } from '../free-port.js';
 import { untilReady } from '../readiness.js';
 import { Relay } from '../relay/relay.js';
 import { saveLog } from '../save-log.js';
@@ -112,7 +112,8 @@ async function startOnce(
       admin.get('/api/v1/namespaces/default/serviceaccounts/default', { patienceMs: 0 }),
     );
 
-    webhookServer = new WebhookServer(kubeconfig, () => Promise.resolve({ host: '127.0.0.1' }));
+    const findAddress = () => Promise.resolve({ host: '127.0.0.1' });
+    webhookServer = new WebhookServer(kubeconfig, findAddress);
     return {
       kind: 'embedded',
       api: admin,
@@ -122,7 +123,7 @@ async function startOnce(
       throttled: throttled || limitsTheRate(wiring),
       heartbeatMs: heartbeatFor(wiring, wiring.quickNodeFailure ? QUICK_HEARTBEAT_MS : undefined),
       controller: relay && { relay, restart: () => programs.kill(CONTROLLER).then(startController) },
-      operatorHost: { folder, relaySettings },
+      operatorHost: { folder, relaySettings, findAddress },
       webhookServer,
       failed: programs.failed,
       controllerLog: () => programs.tail(CONTROLLER, LOG_BYTES),
@@ -140,18 +141,4 @@ async function startOnce(
 async function accepts(port: number): Promise<void> {
   const socket = connect(port, '127.0.0.1');
   await once(socket, 'connect').finally(() => socket.destroy());
-}
-
-const handedOut = new Set<number>();
-
-/** From below the ephemeral range, where no outgoing connection can take it before its program does. */
-async function freePort(): Promise<number> {
-  for (;;) {
-    const port = randomInt(15_000, 32_000);
-    const free = await new Promise((resolve) => {
-      const server = createServer().on('error', () => resolve(false));
-      server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
-    });
-    if (free && !handedOut.has(port)) return (handedOut.add(port), port);
-  }
 }

@@ -30,7 +30,9 @@ export class Programs {
     // etcd takes every ETCD_ variable for a flag, even one such as ETCD_VERSION that was set for something else.
     const inherited = Object.entries(process.env).filter(([variable]) => !variable.startsWith('ETCD_'));
     // Their heaps are small, so at Go's default they spend much of their time collecting garbage.
-    const env = { GOGC: '300', ...Object.fromEntries(inherited) };
+    const usual = { GOGC: '300', ...Object.fromEntries(inherited) };
+    // The API server would otherwise send the calls to an operator's webhooks to the user's proxy.
+    const env = { ...usual, NO_PROXY: [process.env.NO_PROXY ?? process.env.no_proxy, '.svc'].filter(Boolean).join() };
     const subprocess = tethered(file, args, {
       stdout: log,
       stderr: log,

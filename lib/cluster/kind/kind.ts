@@ -52,7 +52,8 @@ export async function startKind(
   const folder = await WorkFolder.create(run, { kindCluster: name, engine });
   const kubeconfig = join(folder.path, 'kubeconfig');
   const health = new Map<string, NodeHealth>();
-  const webhookServer = new WebhookServer(kubeconfig, () => hostAddressFor(engine, controlPlane));
+  const findAddress = () => hostAddressFor(engine, controlPlane);
+  const webhookServer = new WebhookServer(kubeconfig, findAddress);
   let api: Api | undefined;
   let controller: Awaited<ReturnType<typeof wireRelay>> | undefined;
 
@@ -157,7 +158,11 @@ export async function startKind(
       heartbeatMs: heartbeatOnKind(wiring) ?? USUAL_HEARTBEAT_MS,
       controller,
       whyNoRelay,
-      operatorHost: { folder, relaySettings: () => relaySettingsOf(engine, controlPlane, new URL(admin.server)) },
+      operatorHost: {
+        folder,
+        findAddress,
+        relaySettings: () => relaySettingsOf(engine, controlPlane, new URL(admin.server)),
+      },
       webhookServer,
       setHealth,
       sizing: simulatedNodes ? undefined : await sizingOf(engine, admin, workers, signal),

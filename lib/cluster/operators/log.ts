@@ -18,6 +18,8 @@ const cleaned = (printed: string) => masked(stripVTControlCharacters(printed)).r
 
 /** What an operator prints, with its secrets masked: the start and the end in a file, and the latest lines in memory. */
 export class OperatorLog {
+  /** Told of each line. */
+  readonly listeners = new Set<(line: string) => void>();
   readonly #output: WriteStream;
   #recent: { at: number; line: string }[] = [];
   #written = 0;
@@ -62,8 +64,8 @@ export class OperatorLog {
     this.#store(cleaned(lines));
   }
 
-  linesSince(clockMs: number): string[] {
-    return this.#recent.filter(({ at }) => at >= clockMs).map(({ line }) => line);
+  linesSince(clockMs: number, untilClockMs = Infinity): string[] {
+    return this.#recent.filter(({ at }) => at >= clockMs && at < untilClockMs).map(({ line }) => line);
   }
 
   close(): Promise<void> {
@@ -76,8 +78,11 @@ export class OperatorLog {
   #store(lines: string): void {
     const [at, block] = [now(), Buffer.from(`${lines}\n`)];
     // A slice of a long line would keep the whole line in memory, so it is copied.
-    for (const line of lines.split('\n').slice(-MOST_LINES_KEPT))
-      this.#recent.push({ at, line: line.length > LONGEST_LINE_KEPT ? startOf(line) : line });
+    for (const line of lines.split('\n').slice(-MOST_LINES_KEPT)) {
+      const kept = line.length > LONGEST_LINE_KEPT ? startOf(line) : line;
+      this.#recent.push({ at, line: kept });
+      for (const listener of this.listeners) listener(kept);
+    }
     if (this.#recent.length > 2 * MOST_LINES_KEPT) this.#recent = this.#recent.slice(-MOST_LINES_KEPT);
 
     if (this.#written < FILE_END_BYTES) this.#write(block);

@@ -2,12 +2,15 @@ import type { OperatorTimer } from '../../model/history/operators.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import type { ClusterKind } from '../cluster.js';
+import { whyNoSandbox } from './sandbox.js';
 
 /** An item of `operators` in the settings file. */
 export interface Operator {
   name: string;
   /** How to start it. Without this, it is in the cluster already. */
   run?: Command;
+  /** The manifests that it ships, and the name of its Deployment among them. */
+  install?: { paths: string[]; deployment?: string };
   /** As written: no time scale changes the operator's own timers. */
   evicts: OperatorTimer[];
 }
@@ -19,6 +22,8 @@ export interface Command {
   env: Record<string, string>;
   /** Where it is started: the folder of the settings file. */
   folder: string;
+  /** It gets a network and mounts of its own, where the system allows that. */
+  isolate?: boolean;
 }
 
 /** Those that a scenario names, or all if it has no list. One that is in the cluster already cannot be left out. */
@@ -27,6 +32,11 @@ export function operatorsAtWork<One extends Pick<Operator, 'name' | 'run'>>(
   named?: readonly string[],
 ): One[] {
   return all.filter(({ name, run }) => !run || !named || named.includes(name));
+}
+
+/** Whether several copies of these can run at once. On the machine's network, two may want the same port. */
+export function canRunSideBySide(operators: readonly Operator[]): boolean {
+  return operators.every(({ run }) => !run || (run.isolate === true && !whyNoSandbox()));
 }
 
 /** Throws unless the settings have an operator of this name. */

@@ -3,6 +3,7 @@ import type { Taint } from '../../model/kubernetes/taint.js';
 import { now, sleep } from '../../support/clock.js';
 import type { InputError } from '../../support/input-error.js';
 import type { Cluster } from '../cluster.js';
+import type { Container } from './container.js';
 import { type Operator, operatorNamed, whyAbsent } from './operator.js';
 import { type OperatorPlace, RunningOperator } from './running-operator.js';
 
@@ -65,18 +66,19 @@ export class Operators {
 
   /** Resolves when all are at work, or `failed` has fired. */
   async start(
-    place: Pick<OperatorPlace, 'folder' | 'label' | 'signal' | 'onHeldUp'>,
+    place: Pick<OperatorPlace, 'folder' | 'label' | 'signal' | 'onHeldUp' | 'say'>,
     status: (text: string) => void,
+    containers: ReadonlyMap<string, Container> = new Map(),
   ): Promise<void> {
     const { api, operatorHost: host } = this.cluster;
     const fail = (error: InputError) => this.#failed.abort(error);
     for (const { run, ...operator } of this.#atWork) {
       if (!run || !host) continue;
       status(`Starting the operator ${operator.name}, and waiting until it watches the cluster`);
-      this.#running.set(
-        operator.name,
-        await RunningOperator.prepare({ ...operator, run }, { ...place, api, host, fail }),
-      );
+      const container = containers.get(operator.name);
+      const one = await RunningOperator.create({ ...operator, run }, { ...place, api, host, fail }, container);
+      this.#running.set(operator.name, one);
+      await one.program.prepare();
     }
     await this.#unlessFailed(this.running.map((one) => one.start()));
   }

@@ -14,6 +14,16 @@ export interface OperatorProcess {
   kill: () => void;
 }
 
+/** A way to run an operator. */
+export interface Program {
+  /** Called once, before the first `launch`. */
+  prepare: () => Promise<void>;
+  launch: (log: OperatorLog) => Promise<OperatorProcess>;
+  /** What it lacks before it is at work, besides its watches. The answer continues the words "the operator". */
+  whyNotReady: () => Promise<string | undefined>;
+  close: () => void;
+}
+
 export function startProcess({ program, args, folder, env }: Command, log: OperatorLog): OperatorProcess {
   const subprocess = tethered(program, args, { cwd: folder, env, extendEnv: false, buffer: false, reject: false });
   const pipes = [subprocess.stdout, subprocess.stderr];

@@ -9,14 +9,15 @@ import { describeExit, lastWordsOf } from '../last-words.js';
 import { Relay } from '../relay/relay.js';
 import { onBacklog } from './backlog.js';
 import { Blockage } from './blockage.js';
-import { completeCommand } from './environment.js';
-import { createIdentity, kubeconfigOf } from './identity.js';
+import type { Container } from './container.js';
+import { ForbiddenCalls } from './forbidden.js';
+import { createIdentity } from './identity.js';
+import { LeaderLease } from './leader-lease.js';
+import { LocalProgram } from './local-program.js';
 import { OperatorLog } from './log.js';
 import type { Command, Operator } from './operator.js';
-import { type OperatorProcess, startProcess } from './process.js';
+import type { OperatorProcess, Program } from './process.js';
 import { StartUp } from './start-up.js';
-
-const KUBECONFIG_IN_HOME = '.kube/config';
 
 /** client-go waits this long at most before it tries a broken watch again. */
 const REOPEN_MS = 30_000;
@@ -34,6 +35,7 @@ export interface OperatorPlace {
   signal: AbortSignal;
   /** Told since when it has been kept from its work, by the relay or by the pods of other scenarios. */
   onHeldUp: (fromClockMs: number) => void;
+  say: (message: string) => void;
   /** Told if it dies, or does not get to work. */
   fail: (error: InputError) => void;
 }
@@ -45,7 +47,11 @@ export class RunningOperator {
   readonly blockage: Blockage;
   /** It did not open a watch again that was cut, and so is of no use to the next scenario. */
   hasLostWatch = false;
+  readonly program: Program;
+  /** When its first process was at work. */
+  firstAtWorkAt = Infinity;
   readonly #stop: AbortController;
+  readonly #lease: LeaderLease;
   readonly #underWay = new Map<string, Promise<void>>();
   #process?: OperatorProcess;
   #startUp?: StartUp;
@@ -55,11 +61,14 @@ export class RunningOperator {
   private constructor(
     private readonly operator: Operator & { run: Command },
     readonly relay: Relay,
-    private readonly home: string,
+    readonly forbidden: ForbiddenCalls,
     private readonly place: OperatorPlace,
+    programFor: (stopped: AbortSignal) => Program,
   ) {
     const name = (this.name = operator.name);
     this.#stop = following(place.signal);
+    this.#lease = new LeaderLease(forbidden.account.namespace);
+    this.program = programFor(this.#stop.signal);
     this.log = new OperatorLog(place.folder, `logs/operator-${name}-${place.label}.log`, ({ message }) =>
       place.fail(new InputError(`Cannot write the log of the operator ${name}: ${message}. Make room, or use --out.`)),
     );
@@ -68,6 +77,8 @@ export class RunningOperator {
     relay.onHeldUp = place.onHeldUp;
     relay.onAnswered = (request, status) => {
       this.#startUp?.saw(request, status);
+      this.#lease.saw(request, status, this.firstAtWorkAt === Infinity);
+      void forbidden.saw(request, status);
       const isWrite = request && request.method !== 'GET' && !['leases', 'events'].includes(request.resource);
       if (isWrite && status < 300) this.#wroteAt = now();
     };
@@ -78,46 +89,48 @@ export class RunningOperator {
     return Math.max(this.#startedAt + QUIET_MS.afterStart, Math.max(since, this.#wroteAt) + QUIET_MS.afterWrite);
   }
 
-  /** Gives it an identity and a relay. */
-  static async prepare(operator: Operator & { run: Command }, place: OperatorPlace): Promise<RunningOperator> {
-    const [{ name }, { api, host, signal }] = [operator, place];
-    const [token, settings] = await Promise.all([createIdentity(api, name, signal), host.relaySettings()]);
+  /** Gives it an identity and a relay. `container` is the one that it stands in for. */
+  static async create(
+    operator: Operator & { run: Command },
+    place: OperatorPlace,
+    container?: Container,
+  ): Promise<RunningOperator> {
+    const [{ name, run }, { api, host, say }] = [operator, place];
+    const [{ account, token }, settings] = await Promise.all([
+      createIdentity(api, name, container?.account, place.signal),
+      host.relaySettings(),
+    ]);
     const relay = await Relay.start({ ...settings, operator: name });
-    try {
-      const content = kubeconfigOf(name, relay.url, settings.upstream.ca, token);
-      // A program that ignores KUBECONFIG looks in its home, and must not find the user's own cluster there.
-      const home = `operator-${name}`;
-      await host.folder.write(join(home, KUBECONFIG_IN_HOME), content);
-      return new RunningOperator(operator, relay, join(host.folder.path, home), place);
-    } catch (error) {
-      relay.close();
-      throw error;
-    }
+    const login = { server: relay.url, ca: settings.upstream.ca, token, namespace: account.namespace };
+    const folder = join(host.folder.path, `operator-${name}`);
+    const programFor = (signal: AbortSignal) => new LocalProgram({ name, run, container, login, folder, signal, say });
+    return new RunningOperator(operator, relay, new ForbiddenCalls(api, account), place, programFor);
   }
 
   /** Resolves when it is at work. */
   async start(): Promise<void> {
-    const { operator, home, log } = this;
+    const { operator, program, log } = this;
     const { signal } = this.#stop;
     signal.throwIfAborted();
     const [startedAt, startUp] = [now(), new StartUp(operator.evicts.length > 0, this.#startUp)];
-    const variables = { HOME: home, KUBECONFIG: join(home, KUBECONFIG_IN_HOME) };
-    const started = startProcess(completeCommand(operator.name, operator.run, variables), log);
+    const started = await program.launch(log);
     [this.#process, this.#startUp] = [started, startUp];
     void started.ended.then((exitCode) => {
       if (this.#process === started) this.#fail(describeExit(exitCode), startedAt, this.#adviceOn(exitCode));
     });
-    const missing = await startUp.untilAtWork(signal);
+    const missing = await startUp.untilAtWork(signal, () => program.whyNotReady());
     if (missing) this.#fail(missing, startedAt);
     signal.throwIfAborted();
     this.hasLostWatch = false;
     this.#startedAt = now();
+    this.firstAtWorkAt = Math.min(this.firstAtWorkAt, now());
   }
 
   /** Kills it with no warning, and resolves when a new process is at work. Callers at the same time share one restart. */
   restart(): Promise<void> {
     return this.#shared('restart', async () => {
       await this.#kill();
+      await this.#lease.free(this.place.api);
       this.log.add('evictest: killed the operator, and starts it again.');
       await this.start();
     });
@@ -135,6 +148,7 @@ export class RunningOperator {
   async stop(): Promise<void> {
     this.#stop.abort(new InputError('The run has ended.'));
     await this.#kill();
+    this.program.close();
     this.relay.close();
     await this.log.close();
   }
@@ -173,7 +187,8 @@ export class RunningOperator {
           `Its log is ${join(this.place.folder, this.log.file)}`,
         ]
       : [`The operator ${this.name} ${what}. It printed nothing.`];
-    const error = new InputError([...log, advice].filter(Boolean).join('\n'));
+    const forbidden = new Set(this.forbidden.since(since).map((call) => `It ${this.forbidden.describe(call)}.`));
+    const error = new InputError([...log, ...forbidden, advice].filter(Boolean).join('\n'));
     this.place.fail(error);
     this.#stop.abort(error);
   }

@@ -4,6 +4,7 @@ import type { ApiRequest } from '../relay/request.js';
 const START_UP_MS = 60_000;
 /** How long it must have asked for nothing new. The less it has shown that it will see a taint, the longer. */
 const QUIET_MS = { asBefore: 0, watchesAll: 300, likely: 1000, unclear: 10_000 };
+const NEEDS_CRD = '. If it needs a CRD, add that to "setup"';
 /** A leader renews its Lease every few seconds. */
 const LEADS = 'renew a Lease';
 
@@ -32,17 +33,27 @@ export class StartUp {
     if (resource === 'leases' && namespace !== 'kube-node-lease' && !isWatch) {
       if (status < 300) this.#waitsForLease = method === 'GET' && name !== undefined && !this.#seen.has(LEADS);
       if (status < 300 && method !== 'GET') this.#add(LEADS);
-    } else if (status >= 400) this.#refusal = `${method} of ${resource} was answered with ${status}`;
+    } else if (status >= 400)
+      this.#refusal = `${method} of ${resource} was answered with ${status}${status === 403 ? '' : NEEDS_CRD}`;
     else if (isWatch) this.#add(`watch ${resource}`);
     else if (method === 'GET') this.#add(`${this.#seen.has(`read ${resource}`) ? 'poll' : 'read'} ${resource}`);
   }
 
   /** Answers with what is missing, if it is not at work in time. That continues the words "the operator". */
-  async untilAtWork(signal: AbortSignal): Promise<string | undefined> {
+  async untilAtWork(signal: AbortSignal, whyNotReady?: () => Promise<string | undefined>): Promise<string | undefined> {
     const deadline = now() + START_UP_MS;
-    while (now() < this.#newsAt + this.#quietMs()) {
-      if (now() > deadline) return this.#missing();
-      await sleep(20, signal);
+    const isQuiet = () => now() >= this.#newsAt + this.#quietMs();
+    for (;;) {
+      while (!isQuiet()) {
+        if (now() > deadline) return this.#missing();
+        await sleep(20, signal);
+      }
+      const lack = await whyNotReady?.();
+      if (!lack && isQuiet()) break;
+      if (lack && now() > deadline) return `${lack}. It had ${START_UP_MS / 1000} s`;
+      // Its controllers may start only with its webhooks.
+      if (lack) this.#newsAt = now() - Math.max(0, this.#quietMs() - QUIET_MS.likely);
+      await sleep(50, signal);
     }
     this.#routine = [...this.#seen].filter((what) => what === LEADS || /^(watch .*|read (nodes|pods))$/.test(what));
     return undefined;
@@ -70,8 +81,7 @@ export class StartUp {
   #missing(): string {
     const time = `in ${START_UP_MS / 1000} s`;
     if (this.#waitsForLease) return `did not become the leader ${time}. Turn its leader election off`;
-    if (this.#refusal)
-      return `read nothing from the cluster ${time}: its ${this.#refusal}. If it needs a CRD, add that to "setup"`;
+    if (this.#refusal) return `read nothing from the cluster ${time}: its ${this.#refusal}`;
     return `read nothing from the cluster ${time}. It must use the kubeconfig that the variable KUBECONFIG names`;
   }
 }

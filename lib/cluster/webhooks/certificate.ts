@@ -29,8 +29,8 @@ const id = (hex: string) => der(TAG.id, Buffer.from(hex, 'hex'));
 const time = (ms: number) =>
   der(TAG.time, Buffer.from(`${new Date(ms).toISOString().replace(/\D/g, '').slice(2, 14)}Z`));
 
-/** For a server at this IPv4 address. Node can read and sign a certificate, but has no call that writes one. */
-export function selfSignedFor(address: string): ServingCertificate {
+/** For a server at this IPv4 address, and with these DNS names. Node can read and sign a certificate, but has no call that writes one. */
+export function selfSignedFor(address: string, hosts: readonly string[] = []): ServingCertificate {
   const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const algorithm = sequence(id(ID.ecdsaWithSha256));
   const name = sequence(der(TAG.set, sequence(id(ID.commonName), der(TAG.text, Buffer.from('evictest')))));
@@ -38,7 +38,10 @@ export function selfSignedFor(address: string): ServingCertificate {
   const ipAddress = der(0x87, Buffer.from(address.split('.').map(Number)));
   const extensions = sequence(
     sequence(id(ID.basicConstraints), yes, der(TAG.bytes, sequence(yes))),
-    sequence(id(ID.alternativeNames), der(TAG.bytes, sequence(ipAddress))),
+    sequence(
+      id(ID.alternativeNames),
+      der(TAG.bytes, sequence(ipAddress, ...hosts.map((host) => der(0x82, Buffer.from(host))))),
+    ),
   );
   const content = sequence(
     // Version 3.

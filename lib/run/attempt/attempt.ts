@@ -22,7 +22,7 @@ import type { ControllerId } from '../../model/rules/deadlines/evictors.js';
 import { runScript } from '../../script/run-script.js';
 import type { Scenario } from '../../script/scenario.js';
 import { gatherEvidence } from './evidence.js';
-import { operatorLogsOf } from './operator-logs.js';
+import { noteTroubles, operatorLogsOf } from './operator-logs.js';
 import { replayOf } from '../../settings/replay.js';
 import { remarkOnScale, timeScaleOf } from '../../settings/time-scale.js';
 import type { RunEnv } from '../cluster/open-cluster.js';
@@ -126,7 +126,10 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
       inputs: settings.inputs,
       tester: { say: env.say, lookCommand },
     };
-    ({ hasObjects } = await runScript(scenarioEnv, job.signal ? [signal, job.signal] : [signal]).finally(detach));
+    const stopNoting = noteTroubles(operators.running, recording);
+    ({ hasObjects } = await runScript(scenarioEnv, job.signal ? [signal, job.signal] : [signal])
+      .finally(detach)
+      .finally(stopNoting));
 
     const evicts = (taint: Taint) => isEvicting(taint, recording.timeline.start.operators);
     const tainted = [...recording.timeline.nodes.values()].some(({ taintIntervals }) =>

@@ -2,7 +2,7 @@ import type { Wiring } from '../../cluster/cluster.js';
 import { defaultSecondsOf, flagsForDefaults } from '../../cluster/flags/consequences.js';
 import { mergeOptions } from '../../cluster/flags/merge.js';
 import type { ClusterOptions } from '../../cluster/flags/options.js';
-import { type Operator, operatorsAtWork } from '../../cluster/operators/operator.js';
+import { canRunSideBySide, type Operator, operatorsAtWork } from '../../cluster/operators/operator.js';
 import type { Scenario } from '../../script/scenario.js';
 import { groupBy } from '../../support/group-by.js';
 import type { Settings } from '../../settings/settings.js';
@@ -44,11 +44,11 @@ function groupsOf(scenarios: readonly Scenario[], settings: Settings): Scenario[
 
 /**
  * The groups whose clusters are up together. A kind cluster is sized to fill the machine, so those take turns. So do
- * clusters with operators, because two copies of one may want the same port or file.
+ * clusters with operators on the machine's network, because two copies of one may want the same port.
  */
 export function roundsOf(scenarios: readonly Scenario[], settings: Settings): Scenario[][][] {
   const groups = groupsOf(scenarios, settings);
-  const runsOperators = groups.filter((group) => operatorsFor(group, settings).some(({ run }) => run)).length > 1;
+  const runsOperators = groups.filter((group) => !canRunSideBySide(operatorsFor(group, settings))).length > 1;
   return settings.cluster === 'kind' || runsOperators ? groups.map((group) => [group]) : [groups];
 }
 

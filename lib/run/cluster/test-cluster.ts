@@ -2,6 +2,7 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import type { Cluster } from '../../cluster/cluster.js';
 import { SimulatedDriver } from '../../cluster/devices/driver.js';
+import { whyAbsent } from '../../cluster/operators/operator.js';
 import { Operators } from '../../cluster/operators/operators.js';
 import { RealNodes } from '../../cluster/real-nodes.js';
 import { SimulatedNodes } from '../../cluster/simulated/simulated-nodes.js';
@@ -15,9 +16,9 @@ import { NeighbourBacklog } from '../../kube/recorder/neighbour-backlog.js';
 import { Recorder } from '../../kube/recorder/recorder.js';
 import { following } from '../../support/signals.js';
 import { InputError, messageOf } from '../../support/input-error.js';
-import type { KubeObject } from '../../input/objects.js';
 import { isBackground } from '../../install/background.js';
-import { applySetup, readSetup } from '../../install/setup.js';
+import { Installation } from '../../install/operator/installation.js';
+import { readSetup } from '../../install/setup.js';
 import type { ControllerId } from '../../model/rules/deadlines/evictors.js';
 import { mayDisturb } from '../../script/needs.js';
 import type { Scenario } from '../../script/scenario.js';
@@ -136,18 +137,22 @@ export class TestCluster {
     };
     const options = optionsFor(scenarios, runEnv.settings);
     const setup = readSetup(options.setup);
+    const wanted = operatorsFor(scenarios, runEnv.settings);
+    const installation = new Installation(
+      wanted.filter((one) => !whyAbsent(one, runEnv.settings.cluster)),
+      setup,
+    );
     const opening = openCluster(scenarios, version, run, runEnv).catch(rethrow);
     const cluster = await unlessAborted(opening, signal).catch((error: unknown) => {
       if (signal.aborted) runEnv.afterReports(opening.then((unused) => unused.stop()));
       throw error;
     });
-    const wanted = operatorsFor(scenarios, runEnv.settings);
     const mayKnowNames = setup.length + wanted.length + (options.apiServerFlags?.length ?? 0) > 0;
     const testCluster = new TestCluster(cluster, new Operators(wanted, cluster), run, runEnv, limits, mayKnowNames);
     try {
-      await testCluster.#prepare(scenarios, setup);
+      await testCluster.#prepare(scenarios, installation);
       await testCluster.#testTaintController(scenarios);
-      await testCluster.#startOperators(scenarios);
+      await testCluster.#startOperators(scenarios, installation);
       return testCluster;
     } catch (error) {
       await testCluster.close(true);
@@ -263,15 +268,15 @@ export class TestCluster {
     this.cluster.api.giveUpIn(this.cluster.disposable ? 0 : UNDO_MS);
   };
 
-  async #prepare(scenarios: readonly Scenario[], setup: readonly KubeObject[]): Promise<void> {
-    const { api, kind, workers } = this.cluster;
+  async #prepare(scenarios: readonly Scenario[], installation: Installation): Promise<void> {
+    const { api, workers } = this.cluster;
     this.signal.throwIfAborted();
     await this.#heartbeat?.start(this.#alive.signal);
     if (scenarios.some(({ isUsersCode }) => isUsersCode))
       startWatchdog(this.cluster, this.run, this.runEnv.settings, this.#alive.signal);
-    if (setup.length > 0) {
+    if (!installation.isEmpty) {
       this.runEnv.status('Applying the setup');
-      await applySetup(setup, { api, kind, signal: this.signal, say: this.runEnv.say });
+      await installation.begin({ ...this.cluster, signal: this.signal, say: this.runEnv.say });
     }
     await this.#recorder.start();
     const { driver } = this.#attemptEnv;
@@ -309,12 +314,14 @@ export class TestCluster {
     return (this.#deviceCanary ??= attempt(this.#attemptEnv, job).finally(() => (this.#deviceCanary = undefined)));
   }
 
-  async #startOperators(scenarios: readonly Scenario[]): Promise<void> {
+  async #startOperators(scenarios: readonly Scenario[], installation: Installation): Promise<void> {
     const { cluster, operators, run, runEnv, signal } = this;
     if (!scenarios.some((scenario) => this.#canRun(scenario))) return;
     const label = `${cluster.api.version}-${run}`;
     const onHeldUp = (from: number) => this.#recorder.stalled('operator', from);
-    await operators.start({ folder: runEnv.folder, label, signal, onHeldUp }, runEnv.status);
+    const { folder, say, status } = runEnv;
+    await operators.start({ folder, label, signal, onHeldUp, say }, status, installation.containers);
+    if (!operators.failed.aborted) await installation.finish({ ...cluster, signal, say });
   }
 
   /** Holds scenarios back from an outage until the controller is seen to work again. */

@@ -15,9 +15,10 @@ export function inputsOf(scenarios: readonly Scenario[], settings: Settings): st
   const programs = operators.flatMap(({ run }) =>
     run ? [run.program, ...run.args].filter((word) => SCRIPT.test(word)).map((word) => resolve(run.folder, word)) : [],
   );
+  const shipped = pathsIn({ setup: operators.flatMap(({ install }) => install?.paths ?? []) });
   const named = [
     ...scenarios.flatMap((one) => [one.file ?? [], one.inputs ?? [], pathsIn(one.needs)].flat()),
-    ...[file?.path ?? [], pathsIn(clusterOptions), inputs.manifests, programs].flat(),
+    ...[file?.path ?? [], pathsIn(clusterOptions), inputs.manifests, programs, shipped].flat(),
   ].filter((path) => existsSync(path));
   const files = named.flatMap((path) => (isFolder(path) ? manifestFilesIn(path) : [path]));
   const withImports = files.flatMap((path) => (SCRIPT.test(path) ? [path, ...inputsOfScript(path)] : [path]));

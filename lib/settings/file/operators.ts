@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { REFERENCE } from '../../cluster/operators/environment.js';
 import type { Command, Operator } from '../../cluster/operators/operator.js';
 import type { JsonObject } from '../../input/json.js';
-import { text } from '../../steps/fields.js';
+import { text, texts, yesOrNo } from '../../steps/fields.js';
 import { parseFields, quote } from '../../input/parse-fields.js';
 import { at, FieldError } from '../../input/field-error.js';
 import { pathFrom } from '../../support/path-from.js';
@@ -23,6 +23,19 @@ const operatorWith = <Timer extends z.ZodType>(timer: Timer) =>
     name: text(NAME)
       .regex(/^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$/, { error: NAME })
       .describe('What scenarios and reports call it.'),
+    install: texts('a file or a folder of manifests, or a list of them')
+      .optional()
+      .describe(
+        'What it ships: its CRDs, roles, webhooks and Deployment, or an OLM bundle. "run" stands in for the container of that Deployment, with its arguments, variables, volumes and service account.',
+      ),
+    deployment: text('the name of a Deployment')
+      .optional()
+      .describe('Which Deployment is the operator, if "install" has several.'),
+    isolate: yesOrNo
+      .optional()
+      .describe(
+        'Whether "run" gets a network of its own, from which it reaches only the cluster. By default it does if there is an "install".',
+      ),
     run: z
       .array(z.string({ error: 'a list of texts, with a number or true in quotes' }), { error: COMMAND })
       .min(1, { error: COMMAND })
@@ -62,16 +75,25 @@ export const WHOLE_OPERATORS_FIELD = listOf(operatorWith(TIMER));
 export function operatorsOf(file: string, written: readonly JsonObject[] = []): Operator[] {
   return written.map((entry, index) =>
     at(['operators', index], () => {
-      const { name, run, env, evicts = [] } = parseFields(OPERATOR, entry, 'an operator');
-      if (env && !run)
-        throw new FieldError(['env'], 'env is for the program in "run". Add that, or remove env.', 'key');
+      const { name, run, env, install, deployment, isolate, evicts = [] } = parseFields(OPERATOR, entry, 'an operator');
+      for (const [key, value] of Object.entries({ env, isolate }))
+        if (value !== undefined && !run)
+          throw new FieldError([key], `${key} is for the program in "run". Add that, or remove ${key}.`, 'key');
+      if (deployment && !install)
+        throw new FieldError(['deployment'], 'deployment names one in "install". Add that, or remove it.', 'key');
+      const paths = [install ?? []].flat().map((path) => pathFrom(file, path));
       if (written.slice(0, index).some((earlier) => earlier.name === name))
         throw new FieldError(['name'], `two operators have the name ${quote(name)}. Rename one.`);
       return {
         name,
         ...(run && {
-          run: { ...at(['run'], () => commandOf(file, run)), env: at(['env'], () => checkVariables(env)) },
+          run: {
+            ...at(['run'], () => commandOf(file, run)),
+            env: at(['env'], () => checkVariables(env)),
+            ...((isolate ?? !!install) && { isolate: true }),
+          },
         }),
+        ...(install && { install: { paths, deployment } }),
         evicts: evicts.map((timer, place) => at(['evicts', place], () => timerOf(timer))),
       };
     }),
