@@ -39,19 +39,17 @@ const CHANGED = {
     object('v1', 'Service', { type: 'LoadBalancer', externalIPs: ['192.0.2.1'], ports: [{ port: 80 }] }),
     'externalIPs',
   ],
-  affinity: [
-    workload('Deployment', {
-      affinity: {
-        podAntiAffinity: {
-          requiredDuringSchedulingIgnoredDuringExecution: [
-            { topologyKey: 'zone', labelSelector: {}, namespaceSelector: {} },
-          ],
-        },
-      },
-    }),
-    'namespaceSelector',
-  ],
 };
+
+const SHUNNING_EVERY_NAMESPACE = workload('Deployment', {
+  affinity: {
+    podAntiAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: [
+        { topologyKey: 'zone', labelSelector: {}, namespaceSelector: {} },
+      ],
+    },
+  },
+});
 
 const creating = (id, manifest, then = '', options = {}) =>
   `scenario('${id}', ${JSON.stringify(options)}, async (t) => { const [made] = await t.create(${JSON.stringify(manifest)}, { wait: false }); ${then} });`;
@@ -73,6 +71,13 @@ describe('a manifest on an existing cluster', () => {
         "await t.wait('2s'); expect(made.pods.map(({ node }) => node)).to.deep.equal([undefined]);",
       ),
       creating('allowed', REFUSED['host-path'][0], 'await made.untilRunning();', { podSecurity: 'privileged' }),
+      creating(
+        'shuns',
+        SHUNNING_EVERY_NAMESPACE,
+        `const { metadata, spec } = await made.read();
+        const [term] = spec.template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution;
+        expect(term.namespaceSelector.matchLabels).to.deep.equal({ 'evictest/scenario': metadata.namespace });`,
+      ),
       ...Object.entries(REFUSED).map(([id, [manifest]]) => creating(id, manifest)),
       ...Object.entries(CHANGED).map(([id, [manifest, field]]) =>
         creating(
@@ -120,6 +125,9 @@ describe('a manifest on an existing cluster', () => {
       expect(results[id].remarks.join()).to.match(new RegExp(`created without .*${field}`));
     });
   }
+
+  it("shuns only the pods of the scenario's own namespaces", () =>
+    expect(results.shuns.verdict, results.shuns.reason).to.equal('pass'));
 
   it('may use its node if the scenario is privileged', () => expect(results.allowed.verdict).to.equal('pass'));
 
