@@ -5,9 +5,10 @@ import { failOver } from './failover.mjs';
 import { deployStores } from './stores.mjs';
 import { serveWebhook } from './webhook.mjs';
 
-if (!process.env.KUBECONFIG) throw new Error('Set KUBECONFIG to the cluster that this operator should manage.');
 const config = new KubeConfig();
-config.loadFromFile(process.env.KUBECONFIG);
+if (process.env.KUBECONFIG) config.loadFromFile(process.env.KUBECONFIG);
+else if (process.env.KUBERNETES_SERVICE_HOST) config.loadFromCluster();
+else throw new Error('Set KUBECONFIG to the cluster that this operator should manage.');
 const [core, apps, custom] = [CoreV1Api, AppsV1Api, CustomObjectsApi].map((api) => config.makeApiClient(api));
 
 /** client-node's informer does not connect again by itself after its watch breaks. */

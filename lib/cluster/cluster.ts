@@ -40,6 +40,17 @@ export interface OperatorHost {
   relaySettings: () => Promise<RelaySettings>;
   /** Where the API server can call its webhooks. */
   findAddress: () => Promise<HostAddress>;
+  /** Only where containers run, and can reach this machine. */
+  pods?: PodHost;
+}
+
+/** What it takes to put an operator that runs in a pod behind a relay of its own. */
+export interface PodHost {
+  /** For a relay that the nodes can reach. */
+  relaySettings: () => Promise<RelaySettings>;
+  sendSignal: (node: string, containerId: string, name: 'SIGSTOP' | 'SIGKILL') => Promise<void>;
+  /** From where the API server is. */
+  canConnect: (address: string, port: number) => Promise<boolean>;
 }
 
 export interface Sizing {

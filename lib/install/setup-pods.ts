@@ -41,8 +41,17 @@ export async function keepFromWorkers(api: Api, objects: readonly KubeObject[]):
   });
 }
 
-/** Resolves when a workload has all its pods ready. Throws, with the cause, if it cannot. `path` is the workload's. */
-export async function untilAvailable(api: Api, title: string, path: string, signal: AbortSignal): Promise<void> {
+/**
+ * Resolves when a workload has all its pods ready, or else with its first pod that `suffices`. Throws, with the cause,
+ * if it cannot. `path` is the workload's.
+ */
+export async function untilAvailable(
+  api: Api,
+  title: string,
+  path: string,
+  signal: AbortSignal,
+  suffices?: (pod: Pod) => boolean,
+): Promise<Pod | undefined> {
   let [deadline, hadTrouble] = [now() + READY_MS, false];
   for (;;) {
     await sleep(LOOK_MS, signal);
@@ -52,19 +61,22 @@ export async function untilAvailable(api: Api, title: string, path: string, sign
       status?.readyReplicas ?? status?.numberReady ?? 0,
       spec?.replicas ?? status?.desiredNumberScheduled,
     ];
-    if ((status?.observedGeneration ?? 0) >= (metadata?.generation ?? 1) && ready >= (wanted ?? 0)) return;
+    const isCurrent = (status?.observedGeneration ?? 0) >= (metadata?.generation ?? 1);
+    if (!suffices && isCurrent && ready >= (wanted ?? 0)) return undefined;
 
     const labelSelector = requirementsOf(spec?.selector ?? {})
       .map(formatRequirement)
       .join();
     const { items } = await api.list<Pod>(podsPath(metadata?.namespace ?? ''), { labelSelector }, { signal });
+    const found = suffices && items.find(suffices);
+    if (found) return found;
     const troubled = items.find((pod) => stateOfPod(pod).trouble);
     const refusal = status?.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message;
     if ((troubled ?? refusal) && !hadTrouble) [deadline, hadTrouble] = [Math.min(deadline, now() + TROUBLE_MS), true];
     if (now() < deadline) continue;
     const pod = troubled ?? items.find((one) => !stateOfPod(one).ready);
     const cause = pod ? await describe(api, pod) : (refusal ?? 'it has made too few pods');
-    throw new InputError(`${title} of the setup has ${ready} of ${wanted ?? 0} pods ready: ${cause}`);
+    throw new InputError(`${title} has ${ready} of ${wanted ?? 0} pods ready: ${cause}`);
   }
 }
 

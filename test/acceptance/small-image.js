@@ -16,6 +16,11 @@ export async function buildSmallImage() {
   mkdirSync(join(root, 'bin'));
   copyFileSync(busybox, join(root, 'bin/busybox'));
   for (const name of ['sh', 'sleep', 'true', 'false']) symlinkSync('busybox', join(root, 'bin', name));
-  const settings = ['--change', 'ENV PATH=/bin', '--change', `CMD ${JSON.stringify(IDLE)}`];
-  await execa('tar', ['-C', root, '-c', '.']).pipe('docker', ['import', ...settings, '-', SMALL_IMAGE]);
+  await importImage(SMALL_IMAGE, root, ['ENV PATH=/bin', `CMD ${JSON.stringify(IDLE)}`]);
+}
+
+/** Makes an image of a folder. `instructions` are lines of a Dockerfile. */
+export async function importImage(image, root, instructions) {
+  const settings = instructions.flatMap((line) => ['--change', line]);
+  await execa('tar', ['-C', root, '-c', '.']).pipe('docker', ['import', ...settings, '-', image]);
 }

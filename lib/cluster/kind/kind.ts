@@ -16,6 +16,7 @@ import { WorkFolder } from '../work-folder.js';
 import { heartbeatOnKind, kindConfig } from './config.js';
 import { untilCrashLoop } from './crash-loop.js';
 import { checkImages, loadImages } from './images.js';
+import { podHostOf } from './pod-host.js';
 import { preflight, versionOfImage } from './preflight.js';
 import { sizingOf } from './sizing.js';
 import { deleteHalfMadeCluster, deleteKindCluster, tool } from './tools.js';
@@ -162,6 +163,7 @@ export async function startKind(
         folder,
         findAddress,
         relaySettings: () => relaySettingsOf(engine, controlPlane, new URL(admin.server)),
+        pods: await podHostOf(engine, controlPlane, workers, new URL(admin.server)),
       },
       webhookServer,
       setHealth,

@@ -1,17 +1,19 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { dirname, join } from 'node:path';
+import type { Api } from '../../kube/client/api.js';
 import { InputError } from '../../support/input-error.js';
+import type { OperatorHost } from '../cluster.js';
 import { isFree } from '../free-port.js';
 import type { HostAddress } from '../webhooks/webhook-server.js';
 import { ACCOUNT_FOLDER, type Container, type Files } from './container.js';
 import { completeCommand } from './environment.js';
-import { kubeconfigOf, type Login } from './identity.js';
+import { createIdentity, kubeconfigOf, type Login } from './identity.js';
 import type { OperatorLog } from './log.js';
 import { onHost } from './on-host.js';
 import type { Command } from './operator.js';
 import { connectOnLoopback, forward, listenFor } from './ports.js';
-import { type OperatorProcess, type Program, startProcess } from './process.js';
+import { type Launcher, type OperatorProcess, type Program, startProcess } from './process.js';
 import { Sandbox, whyNoSandbox } from './sandbox.js';
 
 interface Parts {
@@ -26,8 +28,25 @@ interface Parts {
   say: (message: string) => void;
 }
 
+/** Gives an operator's `run` an identity. `container` is the one that it stands in for. */
+export async function localLauncher(
+  { name, run, container }: Pick<Parts, 'name' | 'run' | 'container'>,
+  { api, host, say, signal: starting }: { api: Api; host: OperatorHost } & Pick<Parts, 'say' | 'signal'>,
+): Promise<Launcher> {
+  const [{ account, token }, relaySettings] = await Promise.all([
+    createIdentity(api, name, container?.account, starting),
+    host.relaySettings(),
+  ]);
+  const folder = join(host.folder.path, `operator-${name}`);
+  const programFor = (server: string, signal: AbortSignal) => {
+    const login = { server, ca: relaySettings.upstream.ca, token, namespace: account.namespace };
+    return new LocalProgram({ name, run, container, login, folder, signal, say });
+  };
+  return { account, relaySettings, programFor };
+}
+
 /** An operator's `run` on this machine, with as much of its pod around it as the system allows. */
-export class LocalProgram implements Program {
+class LocalProgram implements Program {
   readonly #root: string;
   readonly #kubeconfig: string;
   readonly #written = new Map<string, Buffer>();
@@ -63,6 +82,13 @@ export class LocalProgram implements Program {
   async whyNotReady(): Promise<string | undefined> {
     await this.#mount();
     return this.parts.container?.whyNotServing((port) => this.#connect(port));
+  }
+
+  adviceOn(exitCode: number): string | undefined {
+    const { program, folder } = this.parts.run;
+    if (exitCode === 127) return `Check that ${program} exists. It is started in ${folder}.`;
+    if (exitCode === 126) return `Make ${program} executable, or put its interpreter before it in "run".`;
+    return exitCode === 0 ? 'An operator must keep running, in the foreground.' : undefined;
   }
 
   close(): void {

@@ -4,11 +4,21 @@ import { now, sleep } from '../../support/clock.js';
 import type { InputError } from '../../support/input-error.js';
 import type { Cluster } from '../cluster.js';
 import type { Container } from './container.js';
+import { localLauncher } from './local-program.js';
 import { type Operator, operatorNamed, whyAbsent } from './operator.js';
+import type { Launcher } from './process.js';
 import { type OperatorPlace, RunningOperator } from './running-operator.js';
 
 /** An operator may write for ever. */
 const LONGEST_BUSY_MS = 5000;
+
+/** What their `install` gives the operators, by their names. */
+export interface Installed {
+  /** Of those that have a `run`. */
+  containers: ReadonlyMap<string, Container>;
+  /** Of those that run from their image. */
+  deployed: ReadonlyMap<string, Launcher>;
+}
 
 /** The user's operators on one cluster: those that we run, and those that are in it already. */
 export class Operators {
@@ -51,8 +61,10 @@ export class Operators {
     const operator = operatorNamed(name, this.wanted);
     const absence = whyAbsent(operator, this.cluster.kind);
     if (absence) return `it needs the operator ${name}, which ${absence}`;
-    if (need === 'at-work' || (operator.run && this.cluster.operatorHost)) return undefined;
-    const advice = this.cluster.operatorHost ? 'Give it a "run" in the settings' : 'Use an embedded or kind cluster';
+    const host = this.cluster.operatorHost;
+    if (need === 'at-work' || (operator.run ? host : operator.install && host?.pods)) return undefined;
+    const remedy = `Give it a "run" in the settings${host?.pods ? ', or name its manifests under "install"' : ''}`;
+    const advice = host ? remedy : 'Use an embedded or kind cluster';
     return `it aims a fault at the operator ${name}, which runs in the cluster and not behind the fault relay. ${advice}`;
   }
 
@@ -68,16 +80,20 @@ export class Operators {
   async start(
     place: Pick<OperatorPlace, 'folder' | 'label' | 'signal' | 'onHeldUp' | 'say'>,
     status: (text: string) => void,
-    containers: ReadonlyMap<string, Container> = new Map(),
+    { containers, deployed }: Installed,
   ): Promise<void> {
     const { api, operatorHost: host } = this.cluster;
     const fail = (error: InputError) => this.#failed.abort(error);
-    for (const { run, ...operator } of this.#atWork) {
-      if (!run || !host) continue;
-      status(`Starting the operator ${operator.name}, and waiting until it watches the cluster`);
-      const container = containers.get(operator.name);
-      const one = await RunningOperator.create({ ...operator, run }, { ...place, api, host, fail }, container);
-      this.#running.set(operator.name, one);
+    for (const operator of this.#atWork) {
+      const { name, run } = operator;
+      const launcher =
+        run && host
+          ? await localLauncher({ name, run, container: containers.get(name) }, { ...place, api, host })
+          : deployed.get(name);
+      if (!launcher) continue;
+      status(`Starting the operator ${name}, and waiting until it watches the cluster`);
+      const one = await RunningOperator.create(operator, { ...place, api, fail }, launcher);
+      this.#running.set(name, one);
       await one.program.prepare();
     }
     await this.#unlessFailed(this.running.map((one) => one.start()));

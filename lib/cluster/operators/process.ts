@@ -1,6 +1,8 @@
 import { constants } from 'node:os';
 import { sleep } from '../../support/clock.js';
+import type { RelaySettings } from '../relay/relay.js';
 import { tethered } from '../tether.js';
+import type { Account } from './container.js';
 import type { OperatorLog } from './log.js';
 import type { Command } from './operator.js';
 
@@ -21,7 +23,17 @@ export interface Program {
   launch: (log: OperatorLog) => Promise<OperatorProcess>;
   /** What it lacks before it is at work, besides its watches. The answer continues the words "the operator". */
   whyNotReady: () => Promise<string | undefined>;
+  /** What to do about an exit with this status. */
+  adviceOn?: (exitCode: number) => string | undefined;
   close: () => void;
+}
+
+/** What it takes to start an operator behind a relay. */
+export interface Launcher {
+  account: Account;
+  relaySettings: RelaySettings;
+  /** `stopped` fires when the operator is stopped for good. */
+  programFor: (relayUrl: string, stopped: AbortSignal) => Program;
 }
 
 export function startProcess({ program, args, folder, env }: Command, log: OperatorLog): OperatorProcess {

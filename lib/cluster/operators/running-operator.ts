@@ -4,19 +4,15 @@ import type { Api } from '../../kube/client/api.js';
 import { now } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
 import { following } from '../../support/signals.js';
-import type { OperatorHost } from '../cluster.js';
 import { describeExit, lastWordsOf } from '../last-words.js';
 import { Relay } from '../relay/relay.js';
 import { onBacklog } from './backlog.js';
 import { Blockage } from './blockage.js';
-import type { Container } from './container.js';
 import { ForbiddenCalls } from './forbidden.js';
-import { createIdentity } from './identity.js';
 import { LeaderLease } from './leader-lease.js';
-import { LocalProgram } from './local-program.js';
 import { OperatorLog } from './log.js';
-import type { Command, Operator } from './operator.js';
-import type { OperatorProcess, Program } from './process.js';
+import type { Operator } from './operator.js';
+import type { Launcher, OperatorProcess, Program } from './process.js';
 import { StartUp } from './start-up.js';
 
 /** client-go waits this long at most before it tries a broken watch again. */
@@ -27,7 +23,6 @@ const QUIET_MS = { afterStart: 1000, afterWrite: 250 };
 
 export interface OperatorPlace {
   api: Api;
-  host: OperatorHost;
   /** The run's output folder. */
   folder: string;
   /** Tells its log from that on the run's other clusters. */
@@ -40,7 +35,7 @@ export interface OperatorPlace {
   fail: (error: InputError) => void;
 }
 
-/** A user's operator on this machine. It has a relay of its own, so whatever comes through that relay is its doing. */
+/** A user's operator at work. It has a relay of its own, so whatever comes through that relay is its doing. */
 export class RunningOperator {
   readonly name: string;
   readonly log: OperatorLog;
@@ -59,7 +54,7 @@ export class RunningOperator {
   #wroteAt = -Infinity;
 
   private constructor(
-    private readonly operator: Operator & { run: Command },
+    private readonly operator: Operator,
     readonly relay: Relay,
     readonly forbidden: ForbiddenCalls,
     private readonly place: OperatorPlace,
@@ -89,22 +84,11 @@ export class RunningOperator {
     return Math.max(this.#startedAt + QUIET_MS.afterStart, Math.max(since, this.#wroteAt) + QUIET_MS.afterWrite);
   }
 
-  /** Gives it an identity and a relay. `container` is the one that it stands in for. */
-  static async create(
-    operator: Operator & { run: Command },
-    place: OperatorPlace,
-    container?: Container,
-  ): Promise<RunningOperator> {
-    const [{ name, run }, { api, host, say }] = [operator, place];
-    const [{ account, token }, settings] = await Promise.all([
-      createIdentity(api, name, container?.account, place.signal),
-      host.relaySettings(),
-    ]);
-    const relay = await Relay.start({ ...settings, operator: name });
-    const login = { server: relay.url, ca: settings.upstream.ca, token, namespace: account.namespace };
-    const folder = join(host.folder.path, `operator-${name}`);
-    const programFor = (signal: AbortSignal) => new LocalProgram({ name, run, container, login, folder, signal, say });
-    return new RunningOperator(operator, relay, new ForbiddenCalls(api, account), place, programFor);
+  /** Gives it a relay. */
+  static async create(operator: Operator, place: OperatorPlace, launcher: Launcher): Promise<RunningOperator> {
+    const relay = await Relay.start({ ...launcher.relaySettings, operator: operator.name });
+    const programFor = (signal: AbortSignal) => launcher.programFor(relay.url, signal);
+    return new RunningOperator(operator, relay, new ForbiddenCalls(place.api, launcher.account), place, programFor);
   }
 
   /** Resolves when it is at work. */
@@ -116,7 +100,7 @@ export class RunningOperator {
     const started = await program.launch(log);
     [this.#process, this.#startUp] = [started, startUp];
     void started.ended.then((exitCode) => {
-      if (this.#process === started) this.#fail(describeExit(exitCode), startedAt, this.#adviceOn(exitCode));
+      if (this.#process === started) this.#fail(describeExit(exitCode), startedAt, program.adviceOn?.(exitCode));
     });
     const missing = await startUp.untilAtWork(signal, () => program.whyNotReady());
     if (missing) this.#fail(missing, startedAt);
@@ -169,13 +153,6 @@ export class RunningOperator {
     running?.kill();
     await running?.ended;
     this.relay.hangUp();
-  }
-
-  #adviceOn(exitCode: number): string | undefined {
-    const { program, folder } = this.operator.run;
-    if (exitCode === 127) return `Check that ${program} exists. It is started in ${folder}.`;
-    if (exitCode === 126) return `Make ${program} executable, or put its interpreter before it in "run".`;
-    return exitCode === 0 ? 'An operator must keep running, in the foreground.' : undefined;
   }
 
   #fail(what: string, since: number, advice?: string): void {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Result } from '../../history/results.js';
 import { now } from '../../support/clock.js';
 import { commandLine } from '../../support/command-line.js';
+import { InputError } from '../../support/input-error.js';
 import { type PathOf, type Replay, replayCommand } from '../../settings/replay.js';
 import { retryInconclusive } from '../../run/attempt/retry.js';
 import { recordInputs } from '../../run/inputs/record-inputs.js';

@@ -2,6 +2,8 @@ import type { V1Container, V1Deployment, V1Volume } from '@kubernetes/client-nod
 import type { Cluster } from '../../cluster/cluster.js';
 import { type Container, SERVING_CERTS } from '../../cluster/operators/container.js';
 import type { Command, Operator } from '../../cluster/operators/operator.js';
+import type { Installed } from '../../cluster/operators/operators.js';
+import type { Launcher } from '../../cluster/operators/process.js';
 import { titleOf } from '../../input/kinds.js';
 import type { KubeObject } from '../../input/objects.js';
 import { podSpecOf } from '../../input/pod-spec.js';
@@ -9,9 +11,11 @@ import { type Pod, podsPath } from '../../kube/objects.js';
 import { now, sleep } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
 import { markAsSetup } from '../background.js';
+import { untilAvailable } from '../setup-pods.js';
 import { apply, applySetup, type SetupTarget } from '../setup.js';
 import { startsShell } from './arguments.js';
-import { keyOf, lastOfEach, namespaceOf, readInstall, type Shipped } from './manifests.js';
+import { deploy, deployedLauncher, type ShippedOperator } from './deployed.js';
+import { accountOf, keyOf, lastOfEach, namespaceOf, readInstall } from './manifests.js';
 import { PodInputs } from './pod-inputs.js';
 import { OperatorWebhooks } from './webhooks.js';
 
@@ -21,33 +25,29 @@ const POD_MS = 60_000;
 
 type Target = SetupTarget & Pick<Cluster, 'operatorHost'>;
 
-interface StandIn extends Shipped {
-  name: string;
-  run: Command;
-  webhooks: OperatorWebhooks;
-}
+type StandIn = ShippedOperator & { run: Command };
 
 /** What the operators of one cluster ship, and its `setup`. Reading them needs no cluster. */
-export class Installation {
-  /** By the name of each operator that has both `install` and `run`. */
+export class Installation implements Installed {
   readonly containers = new Map<string, Container>();
-  readonly #standIns: StandIn[] = [];
+  readonly deployed = new Map<string, Launcher>();
+  readonly #operators: (ShippedOperator & { run?: Command })[] = [];
   readonly #objects: KubeObject[];
 
   constructor(operators: readonly Operator[], setup: readonly KubeObject[]) {
     const shipped = operators.flatMap(({ name, run, install }) => {
       const one = readInstall({ name, install });
-      if (one && run) this.#standIns.push({ ...one, name, run, webhooks: new OperatorWebhooks(one) });
+      if (one) this.#operators.push({ ...one, name, run, webhooks: new OperatorWebhooks(one) });
       return one?.objects ?? [];
     });
-    const own = new Set(this.#standIns.flatMap((one) => [one.deployment, ...one.webhooks.objects]).map(keyOf));
+    const own = new Set(this.#operators.flatMap((one) => [one.deployment, ...one.webhooks.objects]).map(keyOf));
     const replaced = new Set(setup.map(keyOf));
     const kept = lastOfEach(shipped).filter((object) => !own.has(keyOf(object)) && !replaced.has(keyOf(object)));
     this.#objects = [...kept, ...setup];
   }
 
   get isEmpty(): boolean {
-    return this.#objects.length + this.#standIns.length === 0;
+    return this.#objects.length + this.#operators.length === 0;
   }
 
   /** All that needs no operator at work. */
@@ -56,7 +56,15 @@ export class Installation {
       this.#objects.filter((object) => !this.#isGuarded(object)),
       target,
     );
-    for (const one of this.#standIns) this.containers.set(one.name, await containerOf(one, target));
+    const [{ say }, pods] = [target, target.operatorHost?.pods];
+    for (const { run, ...one } of this.#operators) {
+      const { name, webhooks } = one;
+      if (webhooks.others.length > 0)
+        say(`Left out, as the operator ${name} does not serve them: the webhooks ${webhooks.others.join(', ')}.`);
+      if (run) this.containers.set(name, await containerOf({ ...one, run }, target));
+      else if (pods) this.deployed.set(name, await deployedLauncher(one, target, pods));
+      else await untilAvailable(target.api, titleOf(one.deployment), await deploy(one, target), target.signal);
+    }
   }
 
   /** The custom resources that the operators' webhooks check or complete. */
@@ -66,7 +74,7 @@ export class Installation {
   }
 
   #isGuarded(object: KubeObject): boolean {
-    return this.#standIns.some(({ webhooks }) => webhooks.guards(object));
+    return this.#operators.some(({ webhooks }) => webhooks.guards(object));
   }
 }
 
@@ -75,8 +83,6 @@ async function containerOf(standIn: StandIn, target: Target): Promise<Container>
   if (!operatorHost) throw new Error("An operator is installed only on a cluster that is the run's own.");
   if (startsShell(container))
     say(`${titleOf(deployment)} starts a shell, so the operator ${name} gets only the arguments in its "run".`);
-  if (webhooks.others.length > 0)
-    say(`Left out, as the operator ${name} does not serve them: the webhooks ${webhooks.others.join(', ')}.`);
   const pod = await pendingPodOf(standIn, target);
   const { certificate } = webhooks;
   const volumes = (podSpecOf(deployment)?.volumes ?? []) as V1Volume[];
@@ -92,7 +98,7 @@ async function containerOf(standIn: StandIn, target: Target): Promise<Container>
     ([file, content]) => (webhooks.objects.length > 0 ? [[`/tmp/${SERVING_CERTS}/${file}`, content] as const] : []),
   );
   return {
-    account: { namespace: namespaceOf(deployment), name: pod.spec?.serviceAccountName ?? 'default' },
+    account: accountOf(standIn),
     ...(await inputs.command(run)),
     mountPaths: inputs.mountPaths,
     readFiles: async () => new Map([...usual, ...(await inputs.files())]),

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { Account } from '../../cluster/operators/container.js';
 import type { Operator } from '../../cluster/operators/operator.js';
 import { chartOf } from '../../input/chart.js';
 import { type JsonObject, objectsIn, valueAt } from '../../input/json.js';
@@ -23,6 +24,11 @@ export interface Shipped {
 
 export function namespaceOf({ metadata }: KubeObject): string {
   return metadata?.namespace || 'default';
+}
+
+export function accountOf({ deployment }: Shipped): Account {
+  const { serviceAccountName, serviceAccount } = podSpecOf(deployment) ?? {};
+  return { namespace: namespaceOf(deployment), name: (serviceAccountName ?? serviceAccount ?? 'default') as string };
 }
 
 /** Equal for two manifests of one object. */

@@ -2,6 +2,7 @@ import type { V1Service } from '@kubernetes/client-node';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { connect as secure } from 'node:tls';
+import type { PodHost } from '../../cluster/cluster.js';
 import type { Expose } from '../../cluster/operators/container.js';
 import { selfSignedFor, type ServingCertificate } from '../../cluster/webhooks/certificate.js';
 import type { HostAddress } from '../../cluster/webhooks/webhook-server.js';
@@ -9,6 +10,7 @@ import { isObject, type JsonObject, objectsIn, removeFields, valueAt } from '../
 import { defines, isA } from '../../input/kinds.js';
 import type { KubeObject } from '../../input/objects.js';
 import { podLabelsOf, podSpecOf } from '../../input/pod-spec.js';
+import { NAMESPACES } from '../../kube/objects.js';
 import { isSelectedBy } from '../../model/kubernetes/selector.js';
 import { InputError, messageOf } from '../../support/input-error.js';
 import { apply, type SetupTarget } from '../setup.js';
@@ -30,13 +32,11 @@ interface Served {
 
 const hooksOf = (object: object) => [...webhooksOf(object as KubeObject), valueAt(object, CONVERSION)].filter(isObject);
 const hostOf = (service: KubeObject) => `${service.metadata?.name ?? ''}.${namespaceOf(service)}.svc`;
+const calledPortOf = (webhook: JsonObject) => Number(valueAt(webhook, ['clientConfig', 'service', 'port']) ?? 443);
 const authoritiesOf = (webhook: unknown) =>
   Buffer.from((valueAt(webhook, ['clientConfig', 'caBundle']) as string | null) ?? '', 'base64').toString();
 
-/**
- * The admission and conversion webhooks of an operator that runs on this machine. They keep their Service, which
- * becomes an ExternalName, so that a certificate which the operator makes for that Service is accepted too.
- */
+/** An operator's admission and conversion webhooks. */
 export class OperatorWebhooks {
   readonly certificate: ServingCertificate;
   readonly #served: Served[];
@@ -76,15 +76,40 @@ export class OperatorWebhooks {
     return isBehind(object, false, owners) || owners.some((owner) => defines(owner, object));
   }
 
+  /**
+   * For an operator on this machine. Its Service becomes an ExternalName, so that a certificate which the operator
+   * makes for that Service is accepted too.
+   */
   async connect(expose: Expose, findAddress: () => Promise<HostAddress>, target: SetupTarget): Promise<void> {
     if (this.#served.length === 0) return;
     const [address, exposed] = [await findAddress(), new Map<number, number>()];
     for (const port of new Set(this.#served.map((one) => one.port))) exposed.set(port, await expose(port, address));
-    for (const service of new Set(this.#served.map((one) => one.service)))
-      await apply({ ...service, spec: { type: 'ExternalName', externalName: address.host } }, target);
+    const spec = { type: 'ExternalName', externalName: address.host };
+    await this.#register({ spec }, ({ port }) => exposed.get(port), target);
+  }
 
-    const clientConfigOf = ({ webhook, port }: Served) => ({
-      service: { ...(valueAt(webhook, ['clientConfig', 'service']) as object), port: exposed.get(port) },
+  /** For an operator in a pod. */
+  connectInCluster(target: SetupTarget): Promise<void> {
+    return this.#register({}, ({ webhook }) => calledPortOf(webhook), target);
+  }
+
+  /** For an operator in a pod. The answer continues the words "the operator". */
+  async whyNotReached(canConnect: PodHost['canConnect'], { api }: SetupTarget): Promise<string | undefined> {
+    for (const { webhook, service, port } of this.#paths.values()) {
+      const path = `${NAMESPACES}/${namespaceOf(service)}/services/${service.metadata?.name ?? ''}`;
+      const { spec } = await api.get<V1Service>(path, { untimed: true });
+      if (spec?.clusterIP !== 'None' && !(await canConnect(spec?.clusterIP ?? '', calledPortOf(webhook))))
+        return `cannot be reached at ${hostOf(service)}: its pod must be ready, and listen on port ${port}`;
+    }
+    return undefined;
+  }
+
+  async #register(ofService: object, portOf: (one: Served) => number | undefined, target: SetupTarget): Promise<void> {
+    for (const service of new Set(this.#served.map((one) => one.service)))
+      await apply({ ...service, ...ofService }, target);
+
+    const clientConfigOf = ({ webhook, ...one }: Served) => ({
+      service: { ...(valueAt(webhook, ['clientConfig', 'service']) as object), port: portOf({ webhook, ...one }) },
       caBundle: Buffer.from(`${this.certificate.cert}\n${authoritiesOf(webhook)}`).toString('base64'),
     });
     for (const owner of new Set(this.#served.map((one) => one.owner))) {
@@ -132,13 +157,13 @@ function selects(object: KubeObject, deployment: KubeObject): boolean {
 }
 
 function targetPortOf(webhook: JsonObject, service: KubeObject, deployment: KubeObject): number {
-  const called = valueAt(webhook, ['clientConfig', 'service', 'port']) ?? 443;
+  const called = calledPortOf(webhook);
   const entry = (service as V1Service).spec?.ports?.find(({ port }) => port === called);
   const target = entry?.targetPort ?? entry?.port;
   const named = objectsIn(podSpecOf(deployment)?.containers).flatMap(({ ports }) => objectsIn(ports));
   const port = typeof target === 'string' ? named.find(({ name }) => name === target)?.containerPort : target;
   if (typeof port === 'number') return port;
   throw new InputError(
-    `A webhook calls port ${JSON.stringify(called)} of ${hostOf(service)}, which leads to no port of the operator. Correct the "ports" of that Service.`,
+    `A webhook calls port ${called} of ${hostOf(service)}, which leads to no port of the operator. Correct the "ports" of that Service.`,
   );
 }

@@ -320,7 +320,7 @@ export class TestCluster {
     const label = `${cluster.api.version}-${run}`;
     const onHeldUp = (from: number) => this.#recorder.stalled('operator', from);
     const { folder, say, status } = runEnv;
-    await operators.start({ folder, label, signal, onHeldUp, say }, status, installation.containers);
+    await operators.start({ folder, label, signal, onHeldUp, say }, status, installation);
     if (!operators.failed.aborted) await installation.finish({ ...cluster, signal, say });
   }
 
