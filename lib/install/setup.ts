@@ -62,7 +62,8 @@ export async function applySetup(objects: readonly KubeObject[], target: SetupTa
     for (const apiVersion of servedVersionsOf(definition)) await served({ apiVersion, kind }, target);
   }
   for (const [{ object }, path] of hasRealNodes ? paths : [])
-    if (isA(object, 'Deployment', 'StatefulSet', 'DaemonSet')) await untilAvailable(api, `${titleOf(object)} of the setup`, path, signal);
+    if (isA(object, 'Deployment', 'StatefulSet', 'DaemonSet'))
+      await untilAvailable(api, `${titleOf(object)} of the setup`, path, signal);
 }
 
 function served(object: KubeObject, target: SetupTarget): ReturnType<typeof onceServed> {

@@ -26,7 +26,7 @@ async function findsBug(bug) {
 }
 
 async function raisesNoAlarm() {
-  for (let count = 0; count < TRIALS; ) {
+  for (let count = 0; count < TRIALS;) {
     const { trials, exitCode, all, out } = await huntAround(withoutEvicts());
     if (exitCode !== 0) keepAsEvidence(out);
     expect(exitCode, all).to.equal(0);

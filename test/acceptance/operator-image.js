@@ -52,7 +52,8 @@ function runOnKind(files, edits) {
   const { operators } = load(readFileSync(join(cwd, 'evictest.yaml'), 'utf8'));
   const settings = { images: [IMAGE], operators: [{ ...operators[0], run: undefined }] };
   writeFileSync(join(cwd, 'evictest.yaml'), dump(settings));
-  for (const [id, steps] of Object.entries(STEPS)) writeFileSync(join(cwd, `${id}.yaml`), dump({ steps }, { noRefs: true }));
+  for (const [id, steps] of Object.entries(STEPS))
+    writeFileSync(join(cwd, `${id}.yaml`), dump({ steps }, { noRefs: true }));
   return evictest(['run', '--cluster', 'kind', '--workers', '2', ...files], { cwd });
 }
 
@@ -92,7 +93,9 @@ describe('an operator that is deployed from its image on kind', function () {
   });
 
   it('has only the roles of its own service account', async () => {
-    const { results, all } = await runOnKind(['steps/failover.yaml'], { 'deploy.yaml': [['watch, delete]', 'watch]']] });
+    const { results, all } = await runOnKind(['steps/failover.yaml'], {
+      'deploy.yaml': [['watch, delete]', 'watch]']],
+    });
     expect(results.failover.verdict, all).to.equal('fail');
     expect(all).to.include('forbidden to delete pods').and.include('store-system/store-operator');
   });

@@ -52,11 +52,16 @@ export async function deploy({ deployment, webhooks }: ShippedOperator, target: 
   return apply({ ...deployment, spec: { ...(deployment.spec as object), replicas: 1 } }, target);
 }
 
-export async function deployedLauncher(shipped: ShippedOperator, target: SetupTarget, host: PodHost): Promise<Launcher> {
+export async function deployedLauncher(
+  shipped: ShippedOperator,
+  target: SetupTarget,
+  host: PodHost,
+): Promise<Launcher> {
   return {
     account: accountOf(shipped),
     relaySettings: await host.relaySettings(),
-    programFor: (relayUrl, signal) => new DeployedProgram(shipped, { ...target, podHost: host, signal }, new URL(relayUrl)),
+    programFor: (relayUrl, signal) =>
+      new DeployedProgram(shipped, { ...target, podHost: host, signal }, new URL(relayUrl)),
   };
 }
 
@@ -109,7 +114,8 @@ class DeployedProgram implements Program {
     const lack = await this.shipped.webhooks.whyNotReached(podHost.canConnect, this.target);
     // It may wait for a certificate that it has put into a Secret. A changed pod gets its volumes anew at once.
     const metadata = { annotations: { 'evictest/waited-for': new Date().toISOString().slice(0, 19) } };
-    if (lack && this.#pod) await api.patch(pathOf(this.#pod), { metadata }, { signal, untimed: true }).catch(ignoring(404));
+    if (lack && this.#pod)
+      await api.patch(pathOf(this.#pod), { metadata }, { signal, untimed: true }).catch(ignoring(404));
     return lack;
   }
 

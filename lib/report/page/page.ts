@@ -59,7 +59,8 @@ function causeView(cell: Cell, { cause, title, isKnown, results, steps, reproduc
     steps && fileLink(steps, 'shrunk steps'),
     drawn && linkTo(cell, 'timeline', cell.results.indexOf(drawn)),
     markup`<a href="#${rateAnchorOf(cell)}">in ${results.length} of ${histories(cell.results.length)}</a>`,
-    reproduced && `the ${steps ? 'steps' : 'same fault'} showed it in ${reproduced.shown} of ${counted(reproduced.runs, 'run')}`,
+    reproduced &&
+      `the ${steps ? 'steps' : 'same fault'} showed it in ${reproduced.shown} of ${counted(reproduced.runs, 'run')}`,
   ].filter(Boolean);
   const [trial, violation] = [results[0]?.trial, results[0]?.violations.find((one) => causeOf(one) === cause)];
   const story = trial && violation && `When ${trial.done}: ${violation.message}.`;
