@@ -1,6 +1,7 @@
 import { onHost } from '#lib/cluster/operators/on-host.js';
 import { troublesIn } from '#lib/cluster/operators/troubles.js';
 import { argumentsOf, expanded } from '#lib/install/operator/arguments.js';
+import { unbundled } from '#lib/install/operator/bundle.js';
 import { readInstall } from '#lib/install/operator/manifests.js';
 import { readSettingsFile } from '#lib/settings/file/read.js';
 import { readSettings } from '#lib/settings/settings.js';
@@ -46,6 +47,14 @@ describe("an operator's install", () => {
       ['ClusterRole', undefined],
       ['Role', 'gauges'],
     ]);
+  });
+
+  it('lets a bundle that watches all namespaces list them, as OLM does', () => {
+    const version = JSON.parse(BUNDLE['bundle/manifests/version.json']);
+    version.spec.installModes = [{ type: 'AllNamespaces', supported: true }];
+    const roles = unbundled([version]).filter(({ kind }) => kind.endsWith('Role'));
+    expect(roles.map(({ kind }) => kind)).to.eql(['ClusterRole', 'ClusterRole']);
+    expect(roles[1].rules.at(-1)).to.deep.include({ resources: ['namespaces'], verbs: ['get', 'list', 'watch'] });
   });
 
   it('is not applied to an existing cluster, and the run says so', () => {

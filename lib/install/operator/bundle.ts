@@ -6,6 +6,7 @@ import { withDefaultNamespace } from '../../input/release-namespace.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const SUGGESTED_NAMESPACE = 'operatorframework.io/suggested-namespace';
+const VIEW_NAMESPACES = { apiGroups: [''], resources: ['namespaces'], verbs: ['get', 'list', 'watch'] };
 const OF_OLM = [
   'type',
   'generateName',
@@ -30,14 +31,15 @@ export function unbundled(objects: readonly KubeObject[]): KubeObject[] {
   const watchesAll = listed('installModes').some(({ type, supported }) => type === 'AllNamespaces' && supported);
   const webhooks = listed('webhookdefinitions');
 
-  const rolesOf = (field: string, kind: string) =>
-    listed('install', 'spec', field).flatMap((permission, index) =>
-      rolesFor(permission, kind, `${version.metadata?.name ?? ''}-${field.toLowerCase()}-${index}`, namespace),
-    );
+  const rolesOf = (field: string, kind: string, ...further: object[]) =>
+    listed('install', 'spec', field).flatMap(({ serviceAccountName, rules }, index) => {
+      const name = `${version.metadata?.name ?? ''}-${field.toLowerCase()}-${index}`;
+      return rolesFor({ serviceAccountName, rules: [...objectsIn(rules), ...further] }, kind, name, namespace);
+    });
   const made = [
     ...rolesOf('clusterPermissions', 'ClusterRole'),
-    // OLM gives an operator its roles in each namespace that it watches.
-    ...rolesOf('permissions', watchesAll ? 'ClusterRole' : 'Role'),
+    // OLM gives an operator its roles in each namespace that it watches. One that watches all may also see which there are.
+    ...(watchesAll ? rolesOf('permissions', 'ClusterRole', VIEW_NAMESPACES) : rolesOf('permissions', 'Role')),
     ...listed('install', 'spec', 'deployments').flatMap((entry) => {
       const own = webhooks.filter(({ deploymentName }) => deploymentName === entry.name);
       const annotations = { 'olm.operatorNamespace': namespace, 'olm.targetNamespaces': watchesAll ? '' : namespace };

@@ -10,7 +10,7 @@ import { inSeconds, inWords, parseDuration } from '../../support/duration.js';
 import { InputError } from '../../support/input-error.js';
 import { currentPlace } from '../runtime/conclude.js';
 import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
-import type { TestObject } from '../verbs/objects/object.js';
+import { confirm, type TestObject } from '../verbs/objects/object.js';
 import { hold, type State } from './hold.js';
 import type { Subject } from './subject.js';
 import { limitOf, reactedAt, readTiming, type Timing } from './timing.js';
@@ -68,7 +68,7 @@ async function holdPresence(check: 'present' | 'absent', object: TestObject, giv
     ...(timing.for !== undefined && timing.within === undefined && staying(question, times())),
   };
   const holding = (one: State, { within, for: length }: Timing, from: number) =>
-    hold(subject, one, { within, for: length }).finally(() => object.confirm(from, one.again));
+    hold(subject, one, { within, for: length }).finally(() => confirm(object, from, one.again));
   await holding(after === undefined ? byNow : timed(runtime, state, question, after, since), timing, began);
   await refuseMissingNamespace(object);
 
@@ -92,7 +92,7 @@ async function ask(object: TestObject, isWanted: boolean, matching?: JsonObject)
   const { id, from } = await object.follow(matching);
   // A misspelt field would never match, so `absent` would always hold.
   if (matching) await checkFields(runtime.api, [{ metadata: { name }, ...matching, ...typeOf(type) }]);
-  await object.confirm();
+  await confirm(object);
   const differences = (time?: number) => object.at(time)?.differences?.[id] ?? [];
   // A watch of metadata may show a new object a moment before the one that reads its fields.
   const isUnread = (time?: number) => !!matching && !!object.at(time) && !object.at(time)?.differences?.[id];

@@ -96,16 +96,6 @@ export class TestObject {
     );
   }
 
-  /** @internal A watch can go dead without closing, so it must show all that a fresh read finds. */
-  async confirm(since = now(), signal = this.runtime.signal): Promise<void> {
-    const { runtime, type, name } = this;
-    for (const watch of await runtime.objects.watches(type, name)) {
-      const fresh = await watch.read(signal);
-      if (!(await runtime.until(() => watch.hasShown(fresh), runtime.allow(WATCH_LAG_MS), signal)))
-        throw runtime.recording.doubt('gap', since, watch.gap);
-    }
-  }
-
   /** The object as the server has it now. */
   async read<T = KubeObject>(): Promise<T> {
     return this.runtime.api.get((await this.#found()).path, { signal: this.runtime.signal });
@@ -124,7 +114,7 @@ export class TestObject {
   /** An operator may have yet to make it. */
   async #found(): Promise<Target> {
     const { runtime, type, name } = this;
-    await this.confirm();
+    await confirm(this);
     await runtime.until(() => !!this.at(), timeToConverge(runtime));
     const found = this.at();
     const where =
@@ -136,5 +126,17 @@ export class TestObject {
     const { namespace } = found;
     const object = { apiVersion: type.apiVersion, kind: type.kind, metadata: { name, namespace } };
     return { runtime, path: type.pathOf(name, namespace), object };
+  }
+}
+
+/**
+ * A watch can go dead without closing, so it must show all that a fresh read finds. This is no method, because it is also
+ * needed after the script has returned.
+ */
+export async function confirm({ runtime, type, name }: TestObject, since = now(), signal = runtime.signal) {
+  for (const watch of await runtime.objects.watches(type, name)) {
+    const fresh = await watch.read(signal);
+    if (!(await runtime.until(() => watch.hasShown(fresh), runtime.allow(WATCH_LAG_MS), signal)))
+      throw runtime.recording.doubt('gap', since, watch.gap);
   }
 }
