@@ -126,7 +126,7 @@ describe('a run with a misspelt field', () => {
     'patch.yaml': steps('create: definition.yaml', 'create: store.yaml', '{ patch: it, with: { spec: { sise: 2 } } }'),
     'unchecked.yaml': steps(
       '{ create: chart.yaml, validate: false }',
-      '{ patch: store/it, with: { spec: { sizes: 2 } }, validate: false }',
+      '{ patch: store/it, with: { spec: { size: 2, sizes: 2 } } }',
       '{ expect: running, pod: p }',
     ),
     'script.ts': `import { scenario } from 'evictest';
@@ -134,7 +134,7 @@ describe('a run with a misspelt field', () => {
     'setup.yaml': `needs: { setup: [chart.yaml] }\n${steps()}`,
   });
 
-  it('ends as an error in a step, a patch and a script, unless validation is off', async () => {
+  it('ends as an error in a step, a script and a patch that changes nothing, unless validation is off', async () => {
     const files = ['late.yaml', 'patch.yaml', 'unchecked.yaml', 'script.ts'];
     const { results, exitCode, all, out } = await evictest(['run', ...files], { cwd });
     expect(exitCode, all).to.equal(2);

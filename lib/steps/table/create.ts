@@ -23,7 +23,7 @@ export const scheduled = withRole('detail', yesOrNo)
   .optional()
   .describe('Have the scheduler place a bare pod, so that NoSchedule counts.');
 export const noWait = yesOrNo.optional().describe('Go on without waiting until it runs.');
-export const validate = yesOrNo
+const validate = yesOrNo
   .optional()
   .describe('With false, a field that the cluster does not know is sent, as with kubectl --validate=false.');
 

@@ -15,7 +15,7 @@ import { aimAtNodesIn } from '../placing/aims.js';
 import { deletePods } from '../pasted/delete-pods.js';
 import { SELECTION } from '../plan.js';
 import { at, eachAt, FieldError } from '../../input/field-error.js';
-import { CREATE_STEP, noWait, scheduled, validate } from './create.js';
+import { CREATE_STEP, noWait, scheduled } from './create.js';
 import { CLAIM_FIELDS, planClaim } from './devices.js';
 
 const POD_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
@@ -175,7 +175,6 @@ export const OBJECT_STEPS = {
         .record(z.string(), z.unknown(), { error: 'a merge patch, such as { spec: { replicas: 2 } }' })
         .describe('The fields to change, as for "kubectl patch --type merge". A list takes the place of the old one.'),
       noWait: noWait.describe('Go on without waiting until its operator has acted.'),
-      validate,
     },
     {
       kind: 'action',
@@ -196,7 +195,7 @@ export const OBJECT_STEPS = {
       async run(step, runtime) {
         const object = await runtime.named.object(step.patch);
         const wait = step.noWait || runtime.putsOffWait() ? false : undefined;
-        await object.patch(runtime.filled(step.with), { wait, validate: step.validate });
+        await object.patch(runtime.filled(step.with), { wait });
       },
     },
   ),

@@ -5,7 +5,7 @@ import { withPatch } from '../../../input/merge-patch.js';
 import type { KubeObject } from '../../../input/objects.js';
 import { podSpecPathOf } from '../../../input/pod-spec.js';
 import { refuseUnknown } from '../../../input/unknown-options.js';
-import { checkFields, OR_SKIP_VALIDATION } from '../../../install/check-fields.js';
+import { checkFields } from '../../../install/check-fields.js';
 import { ignoring } from '../../../kube/client/api-error.js';
 import { toleratesFence } from '../../../kube/marks.js';
 import type { Toleration } from '../../../model/kubernetes/toleration.js';
@@ -16,8 +16,6 @@ import { untilOperatorRests } from '../operator-pods/reaction.js';
 export interface PatchOptions {
   /** False not to wait until its operator has acted. */
   wait?: boolean;
-  /** False to send a field that the cluster does not know, as `kubectl --validate=false` does. The server drops it. */
-  validate?: boolean;
 }
 
 /** An object to change. `object` has at least its kind, its name and its namespace in the cluster. */
@@ -44,17 +42,20 @@ export function checkPatch(patch: unknown, object?: Pick<KubeObject, 'apiVersion
     throw new InputError('the tolerations of a pod cannot be patched. Use tolerate.');
 }
 
-/** Changes an object by a JSON merge patch, and waits until its operator has acted on that. */
+/**
+ * Changes an object by a JSON merge patch, and waits until its operator has acted on that. As with `kubectl patch`, the
+ * server drops a field that it does not know, and warns of it. If the patch then changes nothing, that is an error.
+ */
 export async function patchObject(target: Target, patch: object, options: PatchOptions = {}): Promise<Moment> {
   const { runtime, object } = target;
-  refuseUnknown('patch()', options, ['wait', 'validate']);
+  refuseUnknown('patch()', options, ['wait']);
   checkPatch(patch, object);
-  const { apiVersion, kind, metadata } = object;
-  if (options.validate ?? true)
-    await checkFields(runtime.api, [{ ...patch, apiVersion, kind, metadata: { name: metadata?.name } }], {
-      wayOut: OR_SKIP_VALIDATION,
-    });
-  const moment = await sendPatch(target, confined(runtime, await read(target), patch as JsonObject));
+  const before = await read(target);
+  const moment = await sendPatch(target, confined(runtime, before, patch as JsonObject));
+  if (isUnchanged(before, await read(target).catch(ignoring(404)))) {
+    const { apiVersion, kind, metadata } = object;
+    await checkFields(runtime.api, [{ ...patch, apiVersion, kind, metadata: { name: metadata?.name } }]);
+  }
   if (options.wait ?? runtime.hasOperatorPods) await untilOperatorRests(runtime, moment.from);
   return moment;
 }
@@ -86,6 +87,12 @@ export async function deleteObject(target: Target): Promise<Moment> {
   });
   const remove = () => runtime.api.delete(path, { propagationPolicy: 'Background' }, runtime.writing);
   return (await runtime.act({ verb: 'remove', ...namedInAction(target) }, remove)).moment;
+}
+
+/** A status may change at any time by itself. */
+function isUnchanged(before: KubeObject, after?: KubeObject): boolean {
+  const restOf = (one?: KubeObject) => ({ ...one, metadata: undefined, status: undefined });
+  return isDeepStrictEqual(restOf(before), restOf(after));
 }
 
 function read({ runtime, path }: Target): Promise<KubeObject> {
