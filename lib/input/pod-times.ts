@@ -92,7 +92,7 @@ export function whyNeverReady(spec?: Spec): string | undefined {
 }
 
 function whyNeverPasses({ httpGet, tcpSocket, exec }: V1Probe, { ports }: V1Container): string | undefined {
-  const port = (httpGet ?? tcpSocket)?.port;
+  const port = httpGet?.port ?? tcpSocket?.port;
   if (typeof port === 'string' && !itemsOf(ports).some(({ name }) => name === port))
     return `uses the port "${port}", and that container has no port of this name`;
   return alwaysFails(wordsOf(exec?.command)) ? 'runs a command that always fails' : undefined;

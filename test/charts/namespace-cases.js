@@ -23,7 +23,7 @@ export const db = (namespace, podSpec) =>
     workload('StatefulSet', 'db', podSpec, { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claim }] }),
   );
 export const labelled = (name, labels) => object('v1', 'Namespace', name, { metadata: { labels } });
-export const quota = (namespace, pods) =>
+const quota = (namespace, pods) =>
   inNamespace(namespace, object('v1', 'ResourceQuota', 'few', { spec: { hard: { pods } } }));
 
 const TOLERANT = { tolerations: [{ key: 'a', operator: 'Exists' }] };

@@ -174,14 +174,20 @@ export class SimulatedKubelet {
       return;
     }
     const crashes = this.pace?.crashes(pod) === true;
-    if (crashes && !isPending) return this.#report(pod, crashingStatus(pod));
+    if (crashes && !isPending) {
+      this.#report(pod, crashingStatus(pod));
+      return;
+    }
 
     const run = runsOf(pod);
     if (worker.start?.run !== run)
       worker.start = { run, times: ((isPending || hasExited(pod)) && this.pace?.start(pod)) || startAtOnce(pod) };
     const { runningAt, readyAt } = worker.start.times();
     if (isPending && this.#waitsUntil(runningAt, worker)) return;
-    if (crashes) return this.#report(pod, crashingStatus(pod));
+    if (crashes) {
+      this.#report(pod, crashingStatus(pod));
+      return;
+    }
     const isReady = !this.#waitsUntil(readyAt, worker);
     // A stall that is measured later must not take that back.
     if (isReady) worker.start.times = startAtOnce(pod);
