@@ -21,15 +21,16 @@ describe('a cluster that is slow and shared', () => {
 
   /** Each disturbance gets a run, a node and a network of its own, so that they all go side by side. */
   const DISTURBANCES = {
-    /** The pod's eviction is the first change that the cut loses. Each watch is then refused once. */
+    /** The pod's eviction is the first change that the cut loses. Each watch is then refused three times, which is a stall. */
     async cut({ run, proxy }) {
-      const refused = new Set();
+      const refused = [];
       let wasCut = false;
       const cut = () => {
         wasCut = true;
         proxy.meddle = (request, response) => {
           const [path] = request.url.split('?');
-          return isWatch(request) && !refused.has(path) && refused.add(path) && answer(response, 503, 'away');
+          const isDue = isWatch(request) && refused.filter((one) => one === path).length < 3;
+          return isDue && refused.push(path) && answer(response, 503, 'away');
         };
         proxy.cutWatches();
       };

@@ -2,9 +2,12 @@ import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StorageClass } from
 import { ignoring } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
 import { SIMULATED_LABEL } from '../../kube/marks.js';
+import type { PodLife } from '../../model/history/lives.js';
+import type { Timeline } from '../../model/history/timeline.js';
 import { parseQuantity } from '../../model/kubernetes/resources.js';
 import { type Labels, matchesTerm, type NodeSelectorTerm } from '../../model/kubernetes/selector.js';
 import { zoneLabelsOf } from '../../model/kubernetes/zones.js';
+import { availabilityOf } from '../../model/workloads/availability.js';
 import { HOSTNAME, isForManyNodes, simulatedDriverOf, VOLUME_KINDS, volumeKindOf } from './volume-kinds.js';
 
 export const VOLUMES = '/api/v1/persistentvolumes';
@@ -29,6 +32,16 @@ export function classNameOf({ metadata, spec }: V1PersistentVolumeClaim): string
 
 export function madeVolumeName({ metadata }: Claim): string {
   return `pvc-${metadata.uid}`;
+}
+
+/** Whether it is for one node at a time, and in the template of a workload that wants several pods. */
+export function isShared({ metadata: { name, namespace }, spec }: Claim, timeline: Timeline): boolean {
+  const isSharer = (pod: PodLife) =>
+    pod.namespace === namespace &&
+    !!pod.traits.claims?.includes(name) &&
+    !name.includes(pod.name) &&
+    (availabilityOf(timeline.workloads.of(pod), timeline).wanted ?? 0) > 1;
+  return !isForManyNodes(spec?.accessModes) && [...timeline.pods.values()].some(isSharer);
 }
 
 /** The node affinity of a volume that stays on this node, or in its zone. None, where nodes have no zone. */

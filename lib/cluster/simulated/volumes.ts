@@ -6,6 +6,7 @@ import type { Recorder } from '../../kube/recorder/recorder.js';
 import type { Recording } from '../../kube/recorder/recording.js';
 import { Watch } from '../../kube/recorder/watch.js';
 import { matchesTerm } from '../../model/kubernetes/selector.js';
+import { sleep } from '../../support/clock.js';
 import { splitFlag } from '../flags/flag.js';
 import type { SimulatedKubelet } from './kubelet.js';
 import { isForManyNodes } from './volume-kinds.js';
@@ -13,6 +14,7 @@ import { FORCE_DETACH_MS, VolumeMounts } from './volume-mounts.js';
 import {
   affinityFor,
   type Claim,
+  isShared,
   madeVolumeName,
   provision,
   SELECTED_NODE,
@@ -162,9 +164,17 @@ export class SimulatedVolumes {
 
   #provision(claim: Claim, node = claim.metadata.annotations?.[SELECTED_NODE]): void {
     const { uid, namespace } = claim.metadata;
-    const nodes = () => [...(this.recorder.recordingOf(namespace)?.timeline.nodes.values() ?? [])];
+    const make = async () => {
+      const timeline = this.recorder.recordingOf(namespace)?.timeline;
+      if (node && timeline && isShared(claim, timeline)) {
+        // The scheduler keeps the pods of a claim together until it is bound, and a real disk takes seconds to make.
+        await sleep(timeline.start.lagBudgetMs, this.recorder.stopped).catch(() => undefined);
+        if (this.recorder.stopped.aborted) return false;
+      }
+      return provision(this.api, this.run, claim, [...(timeline?.nodes.values() ?? [])], node);
+    };
     const made = (this.#made.get(uid) ?? Promise.resolve(false))
-      .then((isMade) => isMade || provision(this.api, this.run, claim, nodes(), node))
+      .then((isMade) => isMade || make())
       .catch((error: unknown) => (this.onError(error), false));
     this.#made.set(uid, made);
   }
