@@ -41,9 +41,15 @@ const passes = (timing) => ({ exec: { command: ['true'] }, ...timing });
 const sleepsToStop = (seconds) =>
   web(1, withContainer({ lifecycle: { preStop: { exec: { command: ['sh', '-c', `sleep ${seconds}`] } } } }));
 
-/** Its pod has the label that the budget of `web` selects. */
+/** Its pod has the label that the budget of `web` selects. It runs on node 2, as a drain would take it from node 1. */
 function installHook(annotations) {
-  const job = workload('Job', 'batch', {}, { restartPolicy: 'Never', ...withContainer({ command: ['true'] }) });
+  const elsewhere = { ...apart('web'), tolerations: [{ key: 'busy', operator: 'Exists' }] };
+  const job = workload(
+    'Job',
+    'batch',
+    {},
+    { restartPolicy: 'Never', ...elsewhere, ...withContainer({ command: ['true'] }) },
+  );
   job.spec.template.metadata.labels = { app: 'web' };
   return withMetadata({ create: job }, { annotations: { 'helm.sh/hook': 'post-install', ...annotations } });
 }
@@ -62,6 +68,7 @@ function crashing(verdict, policy) {
   const drain = { drain: 1, timeout: '15s' };
   return {
     verdict,
+    onlyVerdict: true,
     steps: [...onFirst(web(2)), budgeted, { crashLoop: 'web' }, drain],
     onKind: [
       { taint: 'busy:NoSchedule', node: 2 },
@@ -169,7 +176,12 @@ export const ALIKE = {
       { ...READY, within: '40s' },
     ],
   },
-  'hook-outlasts-drain': { verdict: 'fail', steps: [...onFirst(sleepsToStop(25)), { drain: 1, timeout: '12s' }] },
+  // On real nodes the history goes on until the pod is gone, so the last line differs.
+  'hook-outlasts-drain': {
+    verdict: 'fail',
+    onlyVerdict: true,
+    steps: [...onFirst(sleepsToStop(25)), { drain: 1, timeout: '12s' }],
+  },
   'hook-ends-in-time': { verdict: 'pass', steps: [...onFirst(sleepsToStop(5)), { drain: 1, timeout: '25s' }, READY] },
   'crash-loop-blocks': crashing('fail', 'IfHealthyBudget'),
   'crash-loop-evicted': crashing('pass', 'AlwaysAllow'),

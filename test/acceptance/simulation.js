@@ -33,7 +33,7 @@ async function runOn(cluster, ...flags) {
 
 /** The verdict and the workload lines, without the times and the generated names, which differ in every run. */
 function answerOf(result) {
-  if (files[result.id]?.onKind) return [result.verdict];
+  if (files[result.id]?.onlyVerdict) return [result.verdict];
   const lines = workloadLinesOf(result, Infinity).map(({ text }) =>
     text.replace(/ for [\d.]+ s/g, '').replace(/\b(web|batch|agent)(-[a-z0-9]{5,10})+/g, '$1-…'),
   );

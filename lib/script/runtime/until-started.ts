@@ -73,8 +73,10 @@ export async function untilWorkloadsStart(
     };
   });
   await untilAllStart(runtime, starting);
-  // After a disturbance, a simulated kubelet waits for their probes too.
-  const probed = workloads.flatMap(({ lives }) => lives.filter((pod) => pod.start && pod.created.to >= since));
+  // A real kubelet waits for their probes too, and after a disturbance so does a simulated one.
+  const isProbed = ({ start, node, traits }: PodLife) =>
+    !!start || (!!node && !node.simulated && !!traits.longestStartMs);
+  const probed = workloads.flatMap(({ lives }) => lives.filter((pod) => isProbed(pod) && pod.created.to >= since));
   const isDone = (pod: PodLife) =>
     pod.readiness.length > 0 || (pod.trouble ?? pod.deletedAt ?? pod.endedAt) !== undefined;
   await untilPaced(runtime, () => probed.every(isDone), runtime.allowForPods(runtime.budgetMs));
