@@ -32,7 +32,7 @@ const CHANGES_ALL = file([
   { patch: 'configmap/settings', namespace: 'ops', with: { data: { mode: 'fast', more: '${node.1}' } }, noWait: true },
   { patch: 'daemonset.apps/agent', with: { metadata: { labels: { seen: 'yes' } } }, noWait: true },
   { delete: 'configmap/plain' },
-  { create: repair() },
+  { create: repair({ reports: true }) },
   { expect: 'exists', object: 'configmap/report', namespace: 'ops' },
 ]);
 
@@ -59,7 +59,7 @@ const FILES = {
   'not-for-long': [
     file([{ create: repair({ delayMs: 300 }) }, { ...isDone, expect: 'absent', for: '20s' }]),
     'fail',
-    /Repair r not to have status.phase "Done" for 20 s/,
+    /Repair r not to have status.phase "Done" for 20.00 s.*it is there, with those fields/,
   ],
   ...(NIGHTLY && {
     'on-time': [file([{ create: repair({ delayMs: 3000 }) }, { ...isDone, after: '3s' }]), 'pass'],

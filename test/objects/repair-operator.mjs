@@ -24,7 +24,8 @@ async function begin(repair) {
   for (const pod of items.filter(({ metadata }) => metadata.namespace !== 'agents'))
     await api.delete({ ...pod, apiVersion: 'v1', kind: 'Pod' });
   await patch(repair, { status: { phase: 'Done', conditions: [{ type: 'Drained', status: 'True', reason: node }] } });
-  await api.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'report', namespace: 'ops' } });
+  if (repair.spec.reports)
+    await api.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'report', namespace: 'ops' } });
 }
 
 async function end(repair) {

@@ -42,8 +42,8 @@ describe("the relay, with real clients' watches", () => {
     [cluster, kubectl] = await Promise.all([startCluster({ apiServerFlags: STREAMED_LISTS }), installKubectl(this)]);
     const settings = await cluster.relaySettings();
     [relay, ca] = [await Relay.start(settings), settings.upstream.ca];
-    token = await createIdentity(cluster.api, 'store', new AbortController().signal);
-    kubeconfig = join(folderWith({ kubeconfig: kubeconfigOf('store', relay.url, ca, token) }), 'kubeconfig');
+    ({ token } = await createIdentity(cluster.api, 'store', undefined, new AbortController().signal));
+    kubeconfig = join(folderWith({ kubeconfig: kubeconfigOf('store', { server: relay.url, ca, token }) }), 'kubeconfig');
     await cluster.api.create('/api/v1/namespaces', { metadata: { name: 'other' } });
     await until(() => cluster.api.get('/api/v1/namespaces/other/serviceaccounts/default').catch(() => undefined));
   });

@@ -3,10 +3,12 @@ import { maskValue, neverMask } from '../../support/masking.js';
 
 /** What identifies an object or decides where its pods run. Reports show it. Any other value may be a secret. */
 const SHOWN =
-  /^(apiVersion|apiGroup|kind|name|namespace|labels|selector|affinity|tolerations|taints|topologySpreadConstraints|image|finalizers|ownerReferences|\w+(Name|Selector))$/;
+  /^(apiVersion|apiGroup|kind|name|namespace|labels|selector|affinity|tolerations|taints|topologySpreadConstraints|image|finalizers|ownerReferences|\w+(Name|Selector|KeyRef))$/;
 /** The API's own words and numbers. */
 const OF_THE_API =
   /^(uid|resourceVersion|limits|requests|hard|accessModes|protocol|fieldPath|(restart|dns|imagePull)Policy)$/;
+/** An argument with no value. A program that refuses it should be able to say which it is. */
+const FLAG = /^--[a-z]+(-[a-z]+)*$/;
 /** The keys of these are the user's own, so a key such as `name` means nothing there. */
 const FREE_FORM = /^(data|stringData|binaryData|annotations)$/;
 /** These hold states, rules and schemas, whose words the API server's messages use too. */
@@ -16,7 +18,7 @@ const WITHOUT_SECRETS =
 /** Has the values of a request's body masked wherever another program quotes them later. */
 export function noteSentValues(path: string, body: unknown): void {
   path.split('/').forEach(neverMask);
-  if (!WITHOUT_SECRETS.test(path)) visit(body, maskValue);
+  if (!WITHOUT_SECRETS.test(path)) visit(body, (text) => FLAG.test(text) || maskValue(text));
 }
 
 function visit(value: unknown, onText: (text: string) => void, isFreeForm = false): void {

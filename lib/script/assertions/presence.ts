@@ -106,7 +106,7 @@ async function ask(object: TestObject, isWanted: boolean, matching?: JsonObject)
         : `${field} is different`,
     );
     const where = runtime.unlessOwn(namespace).namespace;
-    const there = `it is there${where ? ` in the namespace ${runtime.timeline.namespaces.written(where)}` : ''}`;
+    const there = `it is there${where ? ` in the namespace ${runtime.timeline.namespaces.written(where)}` : ''}${matching ? ', with those fields' : ''}`;
     return (
       said.join(', and ') || `${there}${deleting ? ', and a finalizer or its grace period holds up its deletion' : ''}`
     );
