@@ -36,6 +36,7 @@ describe("a fault's name", () => {
     'hold delete pods/a#0': '"pods/a#0" is not an object',
     'hold tainted nodes/1': '"tainted" is an event, and "hold" does not fit it',
     'miss-event delete pods/a': '"delete" is a write',
+    'deny delete pods/a': '"deny" does not fit it. Use refuse, hold,',
     'hold evict pods/a': 'never evict. Add "of"',
     'hold delete pods/a of': 'Nothing follows "of"',
     'hold delete pods/a for 3': '"3" has no unit',

@@ -40,6 +40,19 @@ export const TIMER_BUGS = {
   },
 };
 
+/** It asks the Eviction API until that lets the pod go, as `kubectl drain` does, and does not look at the taint again. */
+export const DRAIN_LOOP = {
+  'deploy.yaml': [['[pods], verbs: [list, watch, delete]', '[pods, pods/eviction], verbs: [list, watch, create]']],
+  ...inFailover(
+    ['AFTER_MS = 3000', 'AFTER_MS = 300'],
+    [
+      'deleteNamespacedPod({ namespace, name, body: { preconditions: { uid } } })',
+      'createNamespacedPodEviction({ namespace, name, body: { metadata: { name }, deleteOptions: { preconditions: { uid } } } })',
+    ],
+    ['// The pod is gone,', 'if (error.code === 429) return void setTimeout(() => evict(pod, timer), 5000);\n// The pod is gone,'],
+  ),
+};
+
 /** A copy of the example operator with these edits, by file. It throws if an edit no longer fits the example. */
 export function operatorWith(editsByFile = {}) {
   const folder = folderWith();

@@ -40,7 +40,8 @@ export type Reply = Omit<ReplyEntry, 'type' | 'at' | 'id'>;
 export interface Treatment {
   beforeSending?: () => Promise<void>;
   beforeReplying?: () => Promise<void>;
-  fail?: boolean;
+  /** It is answered with this status, and never reaches the API server. */
+  failWith?: keyof typeof REFUSALS;
   /** The connection breaks in place of the reply. */
   loseReply?: boolean;
   /** Told as the reply goes to the caller. */
@@ -52,14 +53,8 @@ export interface Treatment {
 export type Interceptor = (call: Call) => Treatment | undefined;
 
 const CONTROLLER_START_MS = 120_000;
-const UNAVAILABLE = JSON.stringify({
-  kind: 'Status',
-  apiVersion: 'v1',
-  status: 'Failure',
-  reason: 'ServiceUnavailable',
-  code: 503,
-  message: 'failed by evictest',
-});
+/** Neither has a Retry-After, so the program decides whether to try again, and not its client library. */
+const REFUSALS = { 429: 'TooManyRequests', 503: 'ServiceUnavailable' };
 
 /**
  * Sits between the API server and one program: the controller manager or an operator. It does only what a slow
@@ -195,10 +190,14 @@ export class Relay {
     if (this.outage) await this.outage;
     // A caller that has died or given up takes its request with it.
     if (incoming.socket.destroyed) return;
-    if (treatments.some(({ fail }) => fail)) {
+    const code = treatments.find(({ failWith }) => failWith)?.failWith;
+    if (code) {
       incoming.resume();
-      for (const { onReply } of treatments) onReply?.({ status: 503 });
-      response.writeHead(503, { 'Content-Type': 'application/json' }).end(UNAVAILABLE);
+      for (const { onReply } of treatments) onReply?.({ status: code });
+      const failure = { status: 'Failure', reason: REFUSALS[code], code, message: 'failed by evictest' };
+      response
+        .writeHead(code, { 'Content-Type': 'application/json' })
+        .end(JSON.stringify({ kind: 'Status', apiVersion: 'v1', ...failure }));
       return;
     }
 

@@ -2,15 +2,7 @@ import type { CallEntry, ToldEntry } from '../history/call-entries.js';
 import { operatorOf } from '../history/callers.js';
 import type { Timeline } from '../history/timeline.js';
 import { changesAt } from './changes.js';
-import {
-  type Change,
-  EVENT_FAULTS,
-  isEventPoint,
-  parsePoint,
-  type Point,
-  type SingleFault,
-  WRITE_FAULTS,
-} from './single-fault.js';
+import { type Change, kindsAt, parsePoint, type Point, type SingleFault } from './single-fault.js';
 
 export interface SeenPoint {
   point: Point;
@@ -37,7 +29,7 @@ export function pointsOf(timeline: Timeline, operator?: string): SeenPoint[] {
 /** Each kind of fault that fits the point: alone, and with each change during it and just after it. */
 export function faultsAt({ point, changes }: Pick<SeenPoint, 'point' | 'changes'>, operator?: string): SingleFault[] {
   const meanwhiles = changes.flatMap((change) => (['during', 'after'] as const).map((when) => ({ change, when })));
-  return (isEventPoint(point) ? EVENT_FAULTS : WRITE_FAULTS).flatMap((kind) => {
+  return kindsAt(point).flatMap((kind) => {
     const alone = { kind, point, ...(operator !== undefined && { of: operator }) };
     // A write that was made from an old copy of the node can erase a taint.
     const mayErase = kind === 'hold' && point.resource === 'nodes' && !point.subresource && point.verb !== 'delete';

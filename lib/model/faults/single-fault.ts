@@ -10,8 +10,8 @@ export const EVENT_VERBS = ['added', 'tainted', 'untainted', 'modified', 'status
 export type WriteVerb = (typeof WRITE_VERBS)[number];
 export type EventVerb = (typeof EVENT_VERBS)[number];
 
-export const WRITE_FAULTS = ['refuse', 'hold', 'hold-reply', 'lose-reply', 'restart-after'] as const;
-export const EVENT_FAULTS = ['hold-event', 'miss-event', 'restart-after'] as const;
+const WRITE_FAULTS = ['refuse', 'deny', 'hold', 'hold-reply', 'lose-reply', 'restart-after'] as const;
+const EVENT_FAULTS = ['hold-event', 'miss-event', 'restart-after'] as const;
 export type SingleFaultKind = (typeof WRITE_FAULTS | typeof EVENT_FAULTS)[number];
 
 export const CHANGES = ['undo', 'replace', 'move', 'taint'] as const;
@@ -46,6 +46,11 @@ const RANDOM = /(?<=^|[-.])([bcdfghjklmnpqrstvwxz24-9]{5,10}|(?=[a-f]*\d)[0-9a-f
 
 export function isEventPoint({ verb }: Pick<Point, 'verb'>): boolean {
   return isOneOf(EVENT_VERBS, verb);
+}
+
+/** The kinds of fault that fit a point. Only the Eviction API can deny, and callers wait for that in a loop of its own. */
+export function kindsAt(point: Pick<Point, 'verb'>): readonly SingleFaultKind[] {
+  return isEventPoint(point) ? EVENT_FAULTS : WRITE_FAULTS.filter((kind) => kind !== 'deny' || point.verb === 'evict');
 }
 
 /** Whether every scenario that shares the program would feel it. */
@@ -87,7 +92,7 @@ export function parseFault(text: string): SingleFault {
   const kind = wordOf([...new Set([...WRITE_FAULTS, ...EVENT_FAULTS])], first, 'a kind of fault');
   const { in: namespace, of, for: length, meanwhile, then } = clausesOf(rest);
   const point = pointOf(verb, object, namespace);
-  const [fitting, noun] = isEventPoint(point) ? [EVENT_FAULTS, 'an event'] : [WRITE_FAULTS, 'a write'];
+  const [fitting, noun] = [kindsAt(point), isEventPoint(point) ? 'an event' : 'a write'];
   if (!isOneOf(fitting, kind))
     throw new InputError(`"${point.verb}" is ${noun}, and "${kind}" does not fit it. Use ${fitting.join(', ')}.`);
   if (of === undefined && (point.verb === 'evict' || point.verb === 'create'))
@@ -174,6 +179,7 @@ export function describeSingleFault({ kind, point, of, meanwhile }: SingleFault)
   const at = describePoint(point, of);
   const faults: Record<SingleFaultKind, string> = {
     refuse: `${at} was refused for a while`,
+    deny: `${at} was denied for a while, as by a disruption budget`,
     hold: `${at} was held`,
     'hold-reply': `the reply to ${at} was held`,
     'lose-reply': `the reply to ${at} was lost`,

@@ -108,7 +108,7 @@ export class Faults {
 
   /** Answers the request with 503, for a time from its first try, or until released. */
   fail(method: Method, target: Target, duration?: string): Fault {
-    return this.#onCall('fail', method, target, duration, (fault) => (fault.fire(), { fail: true }));
+    return this.#onCall('fail', method, target, duration, (fault) => (fault.fire(), { failWith: 503 }));
   }
 
   /**

@@ -28,8 +28,9 @@ import type { Program } from './program.js';
  * What each is in a history, and how many lag budgets it lasts unless its name says. A refusal outlasts the budget, so that
  * a try after it shows a program that has not noticed a change.
  */
-const KINDS: Record<SingleFaultKind, { recorded: FaultKind; budgets: number }> = {
-  refuse: { recorded: 'fail', budgets: 1.5 },
+const KINDS: Record<SingleFaultKind, { recorded: FaultKind; budgets: number } & Pick<Treatment, 'failWith'>> = {
+  refuse: { recorded: 'fail', budgets: 1.5, failWith: 503 },
+  deny: { recorded: 'fail', budgets: 1.5, failWith: 429 },
   hold: { recorded: 'hold-request', budgets: 0.5 },
   'hold-reply': { recorded: 'hold-reply', budgets: 0.5 },
   'lose-reply': { recorded: 'lose-reply', budgets: 0 },
@@ -116,16 +117,17 @@ export class NamedFault implements PointListener {
 
   atWrite(point: Point, call: Call, id: number): Treatment | undefined {
     const [{ fault }, { kind }, { operator }] = [this, this.single, this.parts.program];
-    if (this.#call) return kind === 'refuse' && !fault.isOver && isAlike(this.#call, call) ? { fail: true } : undefined;
+    const { failWith } = KINDS[kind];
+    if (this.#call) return failWith && !fault.isOver && isAlike(this.#call, call) ? { failWith } : undefined;
     if (fault.isOver || !isSamePoint(this.single.point, point)) return undefined;
     this.#call = call;
     const { method, resource, namespace, name } = call;
     const fire = () => {
-      operator?.blockage.begin(fault, kind === 'refuse' ? 'refused' : 'held', call);
+      operator?.blockage.begin(fault, failWith ? 'refused' : 'held', call);
       this.#fire(call, { resource, namespace, name, method }, id);
       return fault.released;
     };
-    if (kind === 'refuse') return (void fire(), { fail: true });
+    if (failWith) return (void fire(), { failWith });
     if (kind === 'hold') return { beforeSending: fire };
     // The program that is killed sends nothing more, so it does not matter that its connection breaks first.
     if (kind === 'restart-after') return { beforeReplying: () => Promise.resolve(void fire()), loseReply: true };

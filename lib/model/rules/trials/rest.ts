@@ -44,12 +44,15 @@ export function mustRestAt(timeline: Timeline): number {
   return Math.max(own, ...backOffsOf(timeline).map(({ to }) => to));
 }
 
-/** A disruption budget may refuse an eviction for as long as it likes. */
+/** A disruption budget may refuse an eviction for as long as it likes. A fault that does so in its place comes to an end. */
 function unusualWritesOf(timeline: Timeline): CallLife[] {
   const { periodic = [] } = timeline.start.trial?.clean ?? {};
-  return writesOf(timeline).filter(
-    (call) => !periodic.includes(stableWriteOf(call, timeline)) && !(verbOf(call) === 'evict' && call.status === 429),
-  );
+  const refusals = firedFaultsOf(timeline).filter(({ kind }) => kind === 'fail');
+  const isByBudget = (call: CallLife) =>
+    verbOf(call) === 'evict' &&
+    call.status === 429 &&
+    !refusals.some(({ firedAt, endedAt = Infinity }) => firedAt <= (call.repliedAt ?? call.at) && call.at <= endedAt);
+  return writesOf(timeline).filter((call) => !periodic.includes(stableWriteOf(call, timeline)) && !isByBudget(call));
 }
 
 /** When the program will have been silent for long enough, if it sends nothing more. */
