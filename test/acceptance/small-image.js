@@ -22,5 +22,5 @@ export async function buildSmallImage() {
 /** Makes an image of a folder. `instructions` are lines of a Dockerfile. */
 export async function importImage(image, root, instructions) {
   const settings = instructions.flatMap((line) => ['--change', line]);
-  await execa('tar', ['-C', root, '-c', '.']).pipe('docker', ['import', ...settings, '-', image]);
+  await execa('tar', ['-C', root, '-c', '.'], { buffer: false }).pipe('docker', ['import', ...settings, '-', image]);
 }

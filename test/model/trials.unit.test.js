@@ -59,6 +59,15 @@ describe('the rules for a trial', () => {
       ]);
     });
 
+    it('takes a missing condition for a false one, but not for a true one', () => {
+      const verdictWithout = (status) => {
+        const condition = { 'status.conditions[Busy].status': status, 'status.conditions[Busy].type': 'Busy' };
+        const agreed = learn(withStatus(run(), condition), withStatus(run(), condition));
+        return judge(withStatus(faulted(run(agreed)), {})).verdict;
+      };
+      expect(['False', 'True'].map(verdictWithout)).to.eql(['pass', 'fail']);
+    });
+
     it('finds a finalizer or an object that the clean runs do not have', () => {
       const held = withStatus(faulted(run(clean)), { 'status.phase': 'Done', 'finalizer a/b': 'yes' });
       expect(causesOf(held)).to.eql(['unexplained-different-end-maintenances-finalizer-after-a-failed-request']);

@@ -19,6 +19,9 @@ export function startAtOnce({ spec }: Pod): Start {
 const LOOK_MS = 50;
 const MOST_BUDGETS = 5;
 
+/** A real pod is Terminating for at least this long. An operator that reads its cache would miss one that went at once. */
+const LEAST_STOP_MS = 500;
+
 interface Paced {
   pace?: Pace;
   sync: () => void;
@@ -95,7 +98,10 @@ export class Pace {
     const realMs = stopMsOf(spec, metadata.deletionGracePeriodSeconds);
     if (life && realMs < (life.stop?.realMs ?? Infinity) && (realMs > 0 || life.stop))
       recording.record({ type: 'kubelet', uid: life.uid, work: 'stop', ms: this.scaled(realMs), realMs });
-    return life?.stop ? recording.clockAt(life.stop.to) : -Infinity;
+    if (life?.stop) return recording.clockAt(life.stop.to);
+    const { operators = [], lagBudgetMs } = recording.timeline.start;
+    if (life?.deletedAt === undefined || operators.length === 0 || !metadata.deletionGracePeriodSeconds) return -Infinity;
+    return recording.clockAt(life.deletedAt + Math.min(LEAST_STOP_MS, lagBudgetMs / 4));
   }
 
   crashes({ metadata }: Pod): boolean {

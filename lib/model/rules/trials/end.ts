@@ -115,6 +115,7 @@ export function differencesOf(timeline: Timeline, clean: CleanOutcome): Differen
     return [...new Set(compared)].flatMap((fact) => {
       const [expected, seen] = [agreed[fact], facts[fact]];
       if (expected === null || expected === seen) return [];
+      if (seen === undefined && isOfFalseCondition(fact, agreed)) return [];
       // No pod was in that place. And a program that gets two changes at once may replace a pod only once.
       if (fact.startsWith(DELETED) && (seen === undefined || expected === 'some')) return [];
       if (fact === DELETED_AGAIN && expected === 'some') return [];
@@ -130,6 +131,12 @@ export function differencesOf(timeline: Timeline, clean: CleanOutcome): Differen
     return object in clean.end || seen === '0' ? [] : { object, fact: COUNT, clean: '0', seen };
   });
   return [...known, ...extra];
+}
+
+/** Many programs add a condition only when it first becomes true, and a fault may let them pass over that state. */
+function isOfFalseCondition(fact: string, facts: CleanOutcome['end'][string]): boolean {
+  const [condition] = /^status\..*conditions\[[^\]]+\]/.exec(fact) ?? [];
+  return condition !== undefined && facts[`${condition}.status`] === 'False';
 }
 
 /** How the object is with this value of the fact: `nodes/node-1 has the taint k:NoSchedule`. */
