@@ -16,6 +16,8 @@ const DB = `{ apiVersion: apps/v1, kind: StatefulSet, metadata: { name: db }, sp
 const FAILOVER = `nodes: 2\nsteps: [create: ${DB}, taint: 'storage/failed:NoSchedule', expect: evicted]`;
 const EVICTION = `needs: { operators: [] }\nsteps: [run: web, taint: 'key:NoExecute', expect: evicted]`;
 
+const TIMED = `needs: { operators: [] }\nsteps: [{ run: web, tolerates: 'key:NoExecute for 3s' }, taint: 'key:NoExecute']`;
+
 const FILES = {
   replace: `fault: hold delete pods/db-0 of store for 100ms meanwhile replace\n${FAILOVER}`,
   undo: `fault: refuse delete pods/db-0 of store for 600ms meanwhile undo\n${FAILOVER}`,
@@ -35,6 +37,8 @@ steps:
   - release: missEvents`,
   member: `nodes: 2\nsteps: [create: ${DB}, { holdReply: DELETE, pod: db-0, of: store, for: 100ms }, taint: 'storage/failed:NoSchedule']`,
   controller: `fault: hold-event tainted nodes/1 for 500ms\n${EVICTION}`,
+  retried: `fault: lose-reply delete pods/web meanwhile replace\n${TIMED}`,
+  killed: `fault: restart-after patch pods/web/status for 2500ms\n${TIMED}`,
   never: `fault: hold delete pods/web#2\n${EVICTION}`,
 };
 
@@ -108,6 +112,14 @@ describe('faults on a real control plane', () => {
     const { fault, told, calls } = await resultOf('controller');
     expect(told.find(({ change }) => change === 'tainted').at).to.be.at.least(fault.firedAt + 499);
     expect(calls.find(({ point }) => point === 'delete pods/web').at).to.be.above(fault.endedAt);
+  });
+
+  it("knows the controller's bug where a DELETE that is sent again takes the next pod", async () => {
+    expect((await resultOf('retried', 'known')).result.knownIssue).to.equal('evictest/stale-pod-watch');
+  });
+
+  it("knows the controller's bug where it is killed between its PATCH and its DELETE", async () => {
+    expect((await resultOf('killed', 'known')).result.knownIssue).to.equal('kubernetes/kubernetes#108268');
   });
 
   it('is inconclusive if the fault never fires, and says which writes there were', async () => {

@@ -64,16 +64,20 @@ export class ClusterPool {
     return this.#members[0].testCluster.runsAlone(job) || !!job.scenario.clusterWide?.creates.length;
   }
 
-  /** If a further one does not start, as when the operator's port is taken, it goes on with those that it has. */
-  async grow(size: number): Promise<void> {
+  /**
+   * Starts one after another for as long as more are wanted. Attempts go on meanwhile. If one does not start, as when the
+   * operator's port is taken, it goes on with those that it has.
+   */
+  async grow(wantsMore: () => boolean, onGrown: () => void): Promise<void> {
     if (this.cluster.kind !== 'embedded') return;
     try {
-      while (this.size < size) {
-        this.#runEnv.status(`Starting control plane ${this.size + 1} of ${size}`);
+      while (!this.signal.aborted && wantsMore()) {
         this.#members.push({ testCluster: await this.#openAnother(), attempts: 0, isUsed: false });
+        this.#changes.notify();
+        onGrown();
       }
     } catch (error) {
-      this.signal.throwIfAborted();
+      if (this.signal.aborted) return;
       this.#runEnv.say(`Control plane ${this.size + 1} did not start, so the trials take longer: ${messageOf(error)}`);
     }
   }

@@ -24,10 +24,10 @@ export interface Limits {
   shard: Settings['shard'];
 }
 
-/** With fewer trials than this for each, a further control plane costs more than it saves. */
-const TRIALS_FOR_A_CONTROL_PLANE = 4;
-/** A trial mostly waits. */
-const CONTROL_PLANES_FOR_A_CORE = 3;
+/** With less work than this for each, a further control plane costs more than it saves. */
+const SECONDS_FOR_A_CONTROL_PLANE = 30;
+/** A trial mostly waits, and a long one all the more. */
+const CONTROL_PLANES_FOR_A_CORE = { least: 3, most: 6, secondsForEach: 3.5 };
 const MOST_CONTROL_PLANES = 16;
 /** With its operator, and with room to spare. */
 const BYTES_OF_A_CONTROL_PLANE = 2 ** 30;
@@ -36,6 +36,8 @@ const MOST_EXAMPLES = 3;
 
 interface Planned extends PlannedTrial {
   covered: Covered;
+  /** How long its clean runs took. */
+  seconds: number;
 }
 
 /** The hunt around the scenarios that can share a cluster: it learns, tries each fault, and repeats what it finds. */
@@ -64,9 +66,9 @@ export class HuntAround {
       .sort((a, b) => a.index - b.index)
       .map(({ trial }) => trial);
     if (trials.length === 0) return;
-    await pool.grow(controlPlanesFor(trials.filter((trial) => pool.runsAlone(trial)).length, limits));
+    const alone = trials.filter((trial) => pool.runsAlone(trial));
     try {
-      await this.#search(trials);
+      await Promise.all([this.#search(trials), this.#trials.grow(controlPlanesFor(alone, limits))]);
       await this.#repeatAll();
     } finally {
       for (const { cause } of this.#causes) this.#findingOf(cause);
@@ -101,7 +103,8 @@ export class HuntAround {
     session.say(
       `${id} is green with no fault. It has ${counted(points.length, 'point')}, and ${counted(own.length, 'trial')} to run.`,
     );
-    return own.map((one) => ({ ...one, scenario: withFault(scenario, one.fault), learned: learned.trial, covered }));
+    const shared = { learned: learned.trial, covered, seconds: learned.results[0]?.seconds ?? 0 };
+    return own.map((one) => ({ ...one, ...shared, scenario: withFault(scenario, one.fault) }));
   }
 
   async #search(trials: readonly Planned[]): Promise<void> {
@@ -211,11 +214,14 @@ function shownBy({ replay, history }: Result, { name }: Planned): Partial<HuntFi
   return { replay, history, fault: name };
 }
 
-function controlPlanesFor(trials: number, { controlPlanes }: Limits): number {
+function controlPlanesFor(trials: readonly Planned[], { controlPlanes }: Limits): number {
+  const { least, most, secondsForEach } = CONTROL_PLANES_FOR_A_CORE;
+  const seconds = trials.reduce((sum, trial) => sum + trial.seconds, 0);
+  const forACore = Math.max(least, Math.min(most, seconds / Math.max(1, trials.length) / secondsForEach));
   const fitting = Math.min(
     MOST_CONTROL_PLANES,
-    CONTROL_PLANES_FOR_A_CORE * availableParallelism(),
+    forACore * availableParallelism(),
     process.availableMemory() / BYTES_OF_A_CONTROL_PLANE,
   );
-  return Math.floor(Math.min(controlPlanes ?? fitting, trials / TRIALS_FOR_A_CONTROL_PLANE));
+  return Math.floor(Math.min(controlPlanes ?? fitting, seconds / SECONDS_FOR_A_CONTROL_PLANE));
 }

@@ -63,14 +63,18 @@ export class FileTrials {
   async run(trial: PlannedTrial, endsAt: () => number): Promise<Result | 'never fired' | undefined> {
     const { pool } = this;
     const isTooLate = () => pool.signal.aborted || now() >= endsAt();
-    if (pool.runsAlone(trial)) {
-      this.#alone.concurrency = pool.size;
-      return this.#alone(() => (isTooLate() ? undefined : this.#untilVerdict(trial)));
-    }
+    if (pool.runsAlone(trial)) return this.#alone(() => (isTooLate() ? undefined : this.#untilVerdict(trial)));
     return this.#withinRetryLimit(trial.scenario.needs, async () => {
       const onStart = await this.#turns.next();
       return Promise.resolve(isTooLate() ? undefined : this.#untilVerdict(trial, onStart)).finally(onStart);
     });
+  }
+
+  /** Adds control planes, up to this many, for as long as trials wait for one. */
+  grow(most: number): Promise<void> {
+    const { pool } = this;
+    const wantsMore = () => pool.size < most && this.#alone.pendingCount > 0;
+    return pool.grow(wantsMore, () => (this.#alone.concurrency = pool.size));
   }
 
   discard({ history, attempts }: Result): void {

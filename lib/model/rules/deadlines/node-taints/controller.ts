@@ -35,6 +35,7 @@ interface Timer {
   immediate: boolean;
   /** Set once it has fired. */
   result?: Deletion['result'];
+  replyLost?: boolean;
   bugs: ControllerBug[];
 }
 
@@ -199,7 +200,7 @@ function* fire(replay: Replay, state: ControllerState, timer: Timer): Generator<
   const { pod, tolerance } = replay;
   // An eviction may take the whole budget. A DELETE that left no trace, or that outlived its pod, has to be prompt.
   const promptBy = timer.when.to - tolerance.timeline.start.lagBudgetMs + tolerance.raceMs;
-  for (const [index, { at, returns, result, evicts, certain, byPatch }] of replay.deletions.entries()) {
+  for (const [index, { at, returns, result, evicts, certain, byPatch, replyLost }] of replay.deletions.entries()) {
     const ofAnotherPod = evicts !== undefined && evicts.uid !== timer.uid;
     const mustBePrompt = (result === 'nothing' && !returns) || (ofAnotherPod && timer.immediate);
     if (at.to < state.now || at.from > (mustBePrompt ? promptBy : timer.when.to)) continue;
@@ -212,7 +213,7 @@ function* fire(replay: Replay, state: ControllerState, timer: Timer): Generator<
     const when = returns ?? { from: at.from, to: Math.max(promptBy, at.from + tolerance.raceMs) };
     yield {
       ...state,
-      timers: state.timers.map((other) => (other === timer ? { ...timer, when, result, bugs: [] } : other)),
+      timers: state.timers.map((other) => (other === timer ? { ...timer, when, result, replyLost, bugs: [] } : other)),
       made: evicts || certain ? [...new Set([...state.made, index])].sort() : state.made,
       bugs: union(state.bugs, bugs),
     };
@@ -221,6 +222,11 @@ function* fire(replay: Replay, state: ControllerState, timer: Timer): Generator<
 
 /** When a DELETE returns, the controller clears the entry of its name, whatever that entry lists by now. */
 function* finish(replay: Replay, state: ControllerState, timer: Timer): Generator<ControllerState> {
+  if (timer.replyLost) {
+    const when = { from: timer.when.from, to: timer.when.to + replay.tolerance.timeline.start.lagBudgetMs };
+    const again = { ...timer, when, immediate: true, result: undefined, replyLost: undefined };
+    yield { ...state, timers: state.timers.map((other) => (other === timer ? again : other)) };
+  }
   const orphan = (other: Timer): Timer =>
     other.listed
       ? { ...other, listed: false, bugs: union(other.bugs, other.immediate || other.result ? [] : ['orphanedTimer']) }

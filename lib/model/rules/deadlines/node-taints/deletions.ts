@@ -21,6 +21,8 @@ export interface Deletion {
   certain?: boolean;
   /** The pod went by the PATCH that comes before a DELETE. */
   byPatch?: boolean;
+  /** The controller never learned that it had worked, and so tries again. */
+  replyLost?: boolean;
 }
 
 interface Evidence extends Tolerance {
@@ -72,6 +74,7 @@ export function deletionsOf(pods: readonly PodLife[], until: number, tolerance: 
       evicts: pod,
       certain: deleter === 'evictor',
       byPatch: call?.method === 'PATCH',
+      replyLost: call?.replyLost,
     });
   }
 
@@ -142,7 +145,13 @@ function timesOfEviction(deletedAt: number, evidence: Evidence): Pick<Deletion, 
 function seenDeletions(spare: Set<CallLife>, harmless: Span[], evidence: Evidence): Deletion[] | undefined {
   const { timeline, calls, held, until } = evidence;
   const last = calls.at(-1);
-  if (last && !endsTry(last) && held.after(repliedAt(last), timeline.start.lagBudgetMs) < until) return undefined;
+  if (last && !endsTry(last)) {
+    const nextBy = held.after(repliedAt(last), timeline.start.lagBudgetMs);
+    const wasKilled = [...timeline.faults.values()].some(
+      ({ kind, aim, firedAt = Infinity }) => kind === 'restart' && !aim.operator && last.at <= firedAt && firedAt <= nextBy,
+    );
+    if (nextBy < until && !wasKilled) return undefined;
+  }
 
   const deletions: Deletion[] = [];
   let failures = 0;

@@ -67,7 +67,7 @@ export const CONTROLLER_BUGS = {
     id: 'evictest/stale-pod-watch',
     title: 'eviction by the timer of an earlier pod with the same name',
     cause:
-      "Timers are kept by name and the DELETE names no UID, so an old pod's timer evicts a new pod of the same name. That happens if the pod watch is slow, or if the controller sees the deletion together with a new pod on another node, and so ignores the deletion.",
+      "Timers are kept by name and the DELETE names no UID, so an old pod's timer evicts a new pod of the same name. That happens if the pod watch is slow, if the reply to a DELETE is lost and the controller tries again, or if it sees the deletion together with a new pod on another node, and so ignores the deletion.",
     links: [upstreamPull(141568)],
     fixedIn: [],
     basis: 'Measured on 1.25.3 and 1.34.3; a change that would name the UID was not merged when checked.',
