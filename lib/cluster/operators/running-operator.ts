@@ -49,7 +49,8 @@ export class RunningOperator {
   readonly #lease: LeaderLease;
   readonly #underWay = new Map<string, Promise<void>>();
   #process?: OperatorProcess;
-  #startUp?: StartUp;
+  /** It is there before the process is: a pod may be at work before its kubelet says that it runs. */
+  #startUp: StartUp;
   #startedAt = -Infinity;
   #wroteAt = -Infinity;
 
@@ -62,6 +63,7 @@ export class RunningOperator {
   ) {
     const name = (this.name = operator.name);
     this.#stop = following(place.signal);
+    this.#startUp = new StartUp(operator.evicts.length > 0);
     this.#lease = new LeaderLease(forbidden.account.namespace);
     this.program = programFor(this.#stop.signal);
     this.log = new OperatorLog(place.folder, `logs/operator-${name}-${place.label}.log`, ({ message }) =>
@@ -71,7 +73,7 @@ export class RunningOperator {
     onBacklog(relay, place.onHeldUp);
     relay.onHeldUp = place.onHeldUp;
     relay.onAnswered = (request, status) => {
-      this.#startUp?.saw(request, status);
+      this.#startUp.saw(request, status);
       this.#lease.saw(request, status, this.firstAtWorkAt === Infinity);
       void forbidden.saw(request, status);
       const isWrite = request && request.method !== 'GET' && !['leases', 'events'].includes(request.resource);
@@ -93,16 +95,15 @@ export class RunningOperator {
 
   /** Resolves when it is at work. */
   async start(): Promise<void> {
-    const { operator, program, log } = this;
+    const { program, log } = this;
     const { signal } = this.#stop;
     signal.throwIfAborted();
-    const [startedAt, startUp] = [now(), new StartUp(operator.evicts.length > 0, this.#startUp)];
-    const started = await program.launch(log);
-    [this.#process, this.#startUp] = [started, startUp];
+    const startedAt = now();
+    const started = (this.#process = await program.launch(log));
     void started.ended.then((exitCode) => {
       if (this.#process === started) this.#fail(describeExit(exitCode), startedAt, program.adviceOn?.(exitCode));
     });
-    const missing = await startUp.untilAtWork(signal, () => program.whyNotReady());
+    const missing = await this.#startUp.untilAtWork(signal, () => program.whyNotReady());
     if (missing) this.#fail(missing, startedAt);
     signal.throwIfAborted();
     this.hasLostWatch = false;
@@ -114,6 +115,7 @@ export class RunningOperator {
   restart(): Promise<void> {
     return this.#shared('restart', async () => {
       await this.#kill();
+      this.#startUp = new StartUp(this.operator.evicts.length > 0, this.#startUp);
       await this.#lease.free(this.place.api);
       this.log.add('evictest: killed the operator, and starts it again.');
       await this.start();
