@@ -25,7 +25,7 @@ export function podsPath(namespace: string, name?: string): string {
   return `${NAMESPACES}/${encodeURIComponent(namespace)}/pods${name ? `/${encodeURIComponent(name)}` : ''}`;
 }
 
-export function taintsOf(node: V1Node): Taint[] {
+export function taintsOf(node: Pick<V1Node, 'spec'>): Taint[] {
   return (node.spec?.taints ?? []).map(({ key, value, effect }) => ({ key, ...(value && { value }), effect }) as Taint);
 }
 

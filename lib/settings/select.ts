@@ -4,7 +4,7 @@ import { operatorNamed } from '../cluster/operators/operator.js';
 import { firstFew } from '../support/first-few.js';
 import { InputError, messageOf } from '../support/input-error.js';
 import { didYouMean } from '../support/suggest.js';
-import { withCheckedFault } from '../script/faults/with-fault.js';
+import { withCheckedFault } from '../script/with-fault.js';
 import { catalogue, SUITES, suiteNamed } from '../script/loading/catalogue.js';
 import { readInstall } from '../install/operator/manifests.js';
 import { readSetup } from '../install/setup.js';

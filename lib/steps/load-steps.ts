@@ -13,7 +13,7 @@ import { InputError } from '../support/input-error.js';
 import { pathFrom } from '../support/path-from.js';
 import { withPathsFrom } from '../cluster/flags/check-options.js';
 import { checkTolerationFields, objectsOf, OR_SKIP_VALIDATION } from '../install/check-fields.js';
-import { withCheckedFault } from '../script/faults/with-fault.js';
+import { withCheckedFault } from '../script/with-fault.js';
 import type { Scenario } from '../script/scenario.js';
 import { checkLimit } from './limits.js';
 import { readAsKubectl } from './pasted/read-files.js';

@@ -84,7 +84,10 @@ async function take(operation: Operation, runtime: StepRuntime): Promise<void> {
     if (group && !(kind === 'wait' && group.lives.length > 0)) await group.untilPods();
   }
   if (!(await runtime.placing.prepare(runtime.index))) return;
-  if (kind === 'expectation') return void (await run());
+  if (kind === 'expectation') {
+    await run();
+    return;
+  }
   if (kind === 'action') await runtime.named.followAfter(runtime.index);
   await runtime.lastDisruption.during(run, operation.aim(runtime.manifests).disturbs?.byOperator);
 }

@@ -28,6 +28,9 @@ describe('the hunt around a file', () => {
   it('sees an eviction that is asked for again after a denial, though the taint is gone', async () => {
     const args = ['run', 'leaves.yaml', '--fault', 'deny evict pods/store-0 of store meanwhile undo'];
     const { results, all } = await evictest(args, { cwd: withoutEvicts(DRAIN_LOOP) });
-    expect(results.leaves.violations.map(({ kind }) => kind), all).to.eql(['cancelled']);
+    expect(
+      results.leaves.violations.map(({ kind }) => kind),
+      all,
+    ).to.eql(['cancelled']);
   });
 });

@@ -43,7 +43,10 @@ describe("the relay, with real clients' watches", () => {
     const settings = await cluster.relaySettings();
     [relay, ca] = [await Relay.start(settings), settings.upstream.ca];
     ({ token } = await createIdentity(cluster.api, 'store', undefined, new AbortController().signal));
-    kubeconfig = join(folderWith({ kubeconfig: kubeconfigOf('store', { server: relay.url, ca, token }) }), 'kubeconfig');
+    kubeconfig = join(
+      folderWith({ kubeconfig: kubeconfigOf('store', { server: relay.url, ca, token }) }),
+      'kubeconfig',
+    );
     await cluster.api.create('/api/v1/namespaces', { metadata: { name: 'other' } });
     await until(() => cluster.api.get('/api/v1/namespaces/other/serviceaccounts/default').catch(() => undefined));
   });

@@ -49,7 +49,10 @@ export const DRAIN_LOOP = {
       'deleteNamespacedPod({ namespace, name, body: { preconditions: { uid } } })',
       'createNamespacedPodEviction({ namespace, name, body: { metadata: { name }, deleteOptions: { preconditions: { uid } } } })',
     ],
-    ['// The pod is gone,', 'if (error.code === 429) return void setTimeout(() => evict(pod, timer), 5000);\n// The pod is gone,'],
+    [
+      '// The pod is gone,',
+      'if (error.code === 429) return void setTimeout(() => evict(pod, timer), 5000);\n// The pod is gone,',
+    ],
   ),
 };
 

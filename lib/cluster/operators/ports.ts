@@ -38,9 +38,10 @@ export async function listenFor(
   const server = createServer();
   forward(server, async (caller) => {
     if (callers && !callers.includes(caller.remoteAddress ?? '')) throw new Error('it is not the API server');
-    for (const deadline = now() + PATIENCE_MS; now() < deadline && !caller.destroyed; await sleep(50, signal)) {
+    for (const deadline = now() + PATIENCE_MS; now() < deadline && !caller.destroyed;) {
       const socket = await open().catch(() => undefined);
       if (socket) return socket;
+      await sleep(50, signal);
     }
     throw new Error('the operator does not listen');
   });

@@ -8,7 +8,7 @@ import { parseEvent, type WatchEvent, WatchStream } from './watch-stream.js';
 
 /** Those that the controller manager's evictions depend on. An operator's watches of any kind can be disturbed. */
 export const RESOURCES = ['pods', 'nodes', 'resourceslices', 'devicetaintrules', 'resourceclaims'] as const;
-export type Resource = (typeof RESOURCES)[number];
+type Resource = (typeof RESOURCES)[number];
 
 export interface Subject {
   group?: string;
@@ -128,8 +128,12 @@ export class HeldWatches {
   /** A streamed list is never held: the client would take an object that is missing from it for deleted. */
   #pass(line: string, stream: WatchStream): void {
     if (!this.#streams.has(stream)) return;
-    if (stream.isListing) return this.#passListed(line, stream);
-    if (this.#holds.size + this.listeners.size === 0) return stream.send(line);
+    if (stream.isListing) this.#passListed(line, stream);
+    else if (this.#holds.size + this.listeners.size === 0) stream.send(line);
+    else this.#passEvent(line, stream);
+  }
+
+  #passEvent(line: string, stream: WatchStream): void {
     const event = parseEvent(line, stream.request);
     // A bookmark or an error names no object.
     if (event.name) event.onSent = [...this.listeners].flatMap(({ onEvent }) => onEvent(event) ?? []);

@@ -4,7 +4,7 @@ import type { ApiRequest } from './request.js';
 
 export interface WatchedObject {
   kind?: string;
-  metadata?: V1ObjectMeta;
+  metadata?: Partial<V1ObjectMeta>;
   spec?: unknown;
   status?: unknown;
 }

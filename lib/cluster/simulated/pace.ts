@@ -100,7 +100,8 @@ export class Pace {
       recording.record({ type: 'kubelet', uid: life.uid, work: 'stop', ms: this.scaled(realMs), realMs });
     if (life?.stop) return recording.clockAt(life.stop.to);
     const { operators = [], lagBudgetMs } = recording.timeline.start;
-    if (life?.deletedAt === undefined || operators.length === 0 || !metadata.deletionGracePeriodSeconds) return -Infinity;
+    if (life?.deletedAt === undefined || operators.length === 0 || !metadata.deletionGracePeriodSeconds)
+      return -Infinity;
     return recording.clockAt(life.deletedAt + Math.min(LEAST_STOP_MS, lagBudgetMs / 4));
   }
 

@@ -100,7 +100,7 @@ class DeployedProgram implements Program {
     if (output) log.follow(output);
     else log.add(`evictest: cannot read the log of pod ${pod.metadata.name}.`);
 
-    let kill = () => undefined as void;
+    let kill: () => void = () => undefined;
     const killed = new Promise<void>((resolve) => (kill = resolve)).then(() => this.#crash(pod));
     const ended = Promise.race([killed, this.#untilExit(pod)]).then(async (exitCode) => {
       if (output) await finished(output, { signal: AbortSignal.timeout(LAST_LINES_MS) }).catch(() => output.destroy());

@@ -1,4 +1,4 @@
-import type { V1Container, V1Deployment, V1Volume } from '@kubernetes/client-node';
+import type { V1Container, V1Deployment, V1DeploymentSpec, V1Volume } from '@kubernetes/client-node';
 import type { Cluster } from '../../cluster/cluster.js';
 import { type Container, SERVING_CERTS } from '../../cluster/operators/container.js';
 import type { Command, Operator } from '../../cluster/operators/operator.js';
@@ -110,7 +110,7 @@ async function containerOf(standIn: StandIn, target: Target): Promise<Container>
 /** An operator may look for its own pod, and for the Deployment above it. So both exist, and the pod never runs. */
 async function pendingPodOf({ deployment, container }: StandIn, target: Target): Promise<Pod> {
   const { api, signal } = target;
-  const { selector, template } = (deployment as V1Deployment).spec ?? {};
+  const { selector, template } = (deployment.spec ?? {}) as Partial<V1DeploymentSpec>;
   const { serviceAccountName, serviceAccount } = template?.spec ?? {};
   const { name, image, args, env, ports } = container;
   const containers = [{ name, image, args, env, ports }];
@@ -118,7 +118,7 @@ async function pendingPodOf({ deployment, container }: StandIn, target: Target):
   const pending = { ...deployment, spec: { replicas: 1, selector, template: { metadata: template?.metadata, spec } } };
   markAsSetup(pending);
   const path = await apply(pending, target);
-  for (const deadline = now() + POD_MS; now() < deadline; await sleep(50, signal)) {
+  for (const deadline = now() + POD_MS; now() < deadline;) {
     const { items } = await api.list<Pod>(podsPath(namespaceOf(deployment)), {}, { signal });
     const prefix = `${deployment.metadata?.name ?? ''}-`.slice(0, 50);
     const pod = items.find((one) => one.spec?.schedulerName === NO_SCHEDULER && one.metadata.name.startsWith(prefix));
@@ -128,6 +128,7 @@ async function pendingPodOf({ deployment, container }: StandIn, target: Target):
     // The account "default" comes a moment after its namespace.
     if (refusal && !refusal.includes('serviceaccount "default"'))
       throw new InputError(`${titleOf(deployment)} cannot make its pod: ${refusal}. Add what it lacks to "install".`);
+    await sleep(50, signal);
   }
   throw new InputError(
     `${titleOf(deployment)} has made no pod in ${POD_MS / 1000} s. Is the controller manager at work?`,

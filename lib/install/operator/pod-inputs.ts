@@ -1,4 +1,10 @@
-import type { V1Container, V1EnvVarSource, V1Volume, V1VolumeProjection } from '@kubernetes/client-node';
+import type {
+  V1Container,
+  V1DownwardAPIProjection,
+  V1EnvVarSource,
+  V1KeyToPath,
+  V1Volume,
+} from '@kubernetes/client-node';
 import { join } from 'node:path';
 import type { Container, Files } from '../../cluster/operators/container.js';
 import type { Command } from '../../cluster/operators/operator.js';
@@ -12,6 +18,21 @@ import { argumentsOf, expanded } from './arguments.js';
 
 type Kind = 'ConfigMap' | 'Secret';
 type Data = Map<string, string | Buffer>;
+
+/** A ConfigMap or a Secret, as a pod names it. */
+interface Reference {
+  name?: string;
+  optional?: boolean;
+  key?: string;
+  items?: V1KeyToPath[];
+}
+
+/** A volume, or one of the sources of a projected one. */
+interface Source {
+  configMap?: Reference;
+  secret?: Reference;
+  downwardAPI?: Partial<V1DownwardAPIProjection>;
+}
 
 /** The fields that a pod gets when it runs. */
 const OF_A_RUNNING_POD = /^status\.(pod|host)IPs?$/;
@@ -35,7 +56,7 @@ export class PodInputs {
     const { operator, container } = this.parts;
     const [env, secret] = [new Map<string, string>(), new Set<string>()];
     for (const { prefix = '', configMapRef, secretRef } of container.envFrom ?? []) {
-      const { name, optional } = secretRef ?? configMapRef ?? {};
+      const { name, optional }: Reference = [secretRef, configMapRef].find(Boolean) ?? {};
       for (const [key, value] of await this.#needed(secretRef ? 'Secret' : 'ConfigMap', name, optional)) {
         env.set(prefix + key, value.toString());
         if (secretRef) secret.add(prefix + key);
@@ -56,7 +77,9 @@ export class PodInputs {
       );
     };
     return {
-      args: argumentsOf({ ...container }, run).map((word) => expanded(word, inArgument)),
+      args: argumentsOf({ command: container.command, args: container.args }, run).map((word) =>
+        expanded(word, inArgument),
+      ),
       env: Object.fromEntries(env),
     };
   }
@@ -77,15 +100,17 @@ export class PodInputs {
 
   #mounts() {
     const { container, volumes } = this.parts;
-    return (container.volumeMounts ?? []).flatMap((mount) => {
-      const { configMap, secret, downwardAPI, projected } = volumes.find(({ name }) => name === mount.name) ?? {};
-      if (!(configMap ?? secret ?? downwardAPI ?? projected)) return [];
-      const only = { configMap, downwardAPI, secret: secret && { ...secret, name: secret.secretName } };
-      return { ...mount, sources: projected?.sources ?? [only] };
+    return (container.volumeMounts ?? []).flatMap(({ name, mountPath, subPath }) => {
+      const { configMap, secret, downwardAPI, projected }: Partial<V1Volume> =
+        volumes.find((one) => one.name === name) ?? {};
+      if (![configMap, secret, downwardAPI, projected].some(Boolean)) return [];
+      const ofSecret = secret && { name: secret.secretName, optional: secret.optional, items: secret.items };
+      const sources: Source[] = projected?.sources ?? [{ configMap, downwardAPI, secret: ofSecret }];
+      return { mountPath, subPath, sources };
     });
   }
 
-  async #filesOf({ configMap, secret, downwardAPI }: V1VolumeProjection): Promise<Data> {
+  async #filesOf({ configMap, secret, downwardAPI }: Source): Promise<Data> {
     if (downwardAPI)
       return new Map(downwardAPI.items?.map(({ path, fieldRef }) => [path, this.#field(fieldRef?.fieldPath ?? '')]));
     const source = secret ?? configMap;
@@ -97,7 +122,7 @@ export class PodInputs {
     return new Map(source.items.flatMap(({ key, path }) => (data.has(key) ? [[path, data.get(key) ?? '']] : [])));
   }
 
-  async #secretOrCertificate({ name, optional }: { name?: string; optional?: boolean }): Promise<Data> {
+  async #secretOrCertificate({ name, optional }: Reference): Promise<Data> {
     const data = await this.#read('Secret', name);
     if (!data && optional) return new Map();
     if (data && [...data.values()].some(({ length }) => length > 0)) return data;
@@ -108,9 +133,9 @@ export class PodInputs {
   /** The limits of a container do not apply on this machine, so a variable that has one is left out. */
   async #valueFrom({ fieldRef, configMapKeyRef, secretKeyRef }: V1EnvVarSource): Promise<string | undefined> {
     if (fieldRef) return this.#field(fieldRef.fieldPath);
-    const reference = secretKeyRef ?? configMapKeyRef;
+    const reference: Reference | undefined = [secretKeyRef, configMapKeyRef].find(Boolean);
     if (!reference) return undefined;
-    const [{ name, key, optional }, kind] = [reference, secretKeyRef ? 'Secret' : 'ConfigMap'] as const;
+    const [{ name, key = '', optional }, kind] = [reference, secretKeyRef ? 'Secret' : 'ConfigMap'] as const;
     const value = (await this.#needed(kind, name, optional)).get(key);
     if (value === undefined && !optional) throw this.#missing(`the key ${key} of ${kind} ${name ?? ''}`);
     return value?.toString();
@@ -135,7 +160,7 @@ export class PodInputs {
 
   async #read(kind: Kind, name = ''): Promise<Data | undefined> {
     const { api, pod } = this.parts;
-    const path = `/api/v1/namespaces/${pod.metadata.namespace ?? ''}/${kind.toLowerCase()}s/${encodeURIComponent(name)}`;
+    const path = `/api/v1/namespaces/${pod.metadata.namespace}/${kind.toLowerCase()}s/${encodeURIComponent(name)}`;
     const found = await api
       .get<Partial<Record<'data' | 'binaryData', Record<string, string>>>>(path, { untimed: true })
       .catch(ignoring(404));
@@ -148,7 +173,7 @@ export class PodInputs {
   #missing(what: string): InputError {
     const { operator, pod } = this.parts;
     return new InputError(
-      `The Deployment of the operator ${operator} needs ${what} in the namespace ${pod.metadata.namespace ?? ''}, and the cluster does not have it. Add it to "install" or "setup".`,
+      `The Deployment of the operator ${operator} needs ${what} in the namespace ${pod.metadata.namespace}, and the cluster does not have it. Add it to "install" or "setup".`,
     );
   }
 }

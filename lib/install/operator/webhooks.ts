@@ -1,4 +1,4 @@
-import type { V1Service } from '@kubernetes/client-node';
+import type { V1Service, V1ServiceSpec } from '@kubernetes/client-node';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { connect as secure } from 'node:tls';
@@ -32,6 +32,7 @@ interface Served {
 
 const hooksOf = (object: object) => [...webhooksOf(object as KubeObject), valueAt(object, CONVERSION)].filter(isObject);
 const hostOf = (service: KubeObject) => `${service.metadata?.name ?? ''}.${namespaceOf(service)}.svc`;
+const specOf = (service: KubeObject) => service.spec as Partial<V1ServiceSpec> | undefined;
 const calledPortOf = (webhook: JsonObject) => Number(valueAt(webhook, ['clientConfig', 'service', 'port']) ?? 443);
 const authoritiesOf = (webhook: unknown) =>
   Buffer.from((valueAt(webhook, ['clientConfig', 'caBundle']) as string | null) ?? '', 'base64').toString();
@@ -151,14 +152,14 @@ export class OperatorWebhooks {
 }
 
 function selects(object: KubeObject, deployment: KubeObject): boolean {
-  const matchLabels = isA(object, 'Service') && (object as V1Service).spec?.selector;
+  const matchLabels = isA(object, 'Service') && specOf(object)?.selector;
   if (!matchLabels || namespaceOf(object) !== namespaceOf(deployment)) return false;
   return isSelectedBy({ matchLabels }, podLabelsOf(deployment) ?? {});
 }
 
 function targetPortOf(webhook: JsonObject, service: KubeObject, deployment: KubeObject): number {
   const called = calledPortOf(webhook);
-  const entry = (service as V1Service).spec?.ports?.find(({ port }) => port === called);
+  const entry = specOf(service)?.ports?.find(({ port }) => port === called);
   const target = entry?.targetPort ?? entry?.port;
   const named = objectsIn(podSpecOf(deployment)?.containers).flatMap(({ ports }) => objectsIn(ports));
   const port = typeof target === 'string' ? named.find(({ name }) => name === target)?.containerPort : target;

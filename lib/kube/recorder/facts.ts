@@ -15,7 +15,7 @@ const ADDRESS = /^(\d+\.){3}\d+$/;
 const PLAIN_STATUS = /^([A-Z][a-z]+){1,3}$|^(true|false|\d{1,4})$/;
 const MOST_FIELDS = 400;
 
-export type ReadObject = JsonObject & { metadata?: V1ObjectMeta };
+export type ReadObject = JsonObject & { metadata?: Partial<V1ObjectMeta> };
 
 /** What can be compared of an object at the end of two runs. `stable` takes a run's own names out of a text. */
 export function factsOf(
@@ -26,7 +26,7 @@ export function factsOf(
   const { metadata: { labels = {}, annotations = {}, finalizers = [], ownerReferences = [], ...metadata } = {} } =
     object;
   const isNode = group === '' && resource === 'nodes';
-  const node: V1Node = isNode ? object : {};
+  const node = (isNode ? object : {}) as Partial<V1Node>;
   const marks = [
     ...(metadata.deletionTimestamp ? ['deleting'] : []),
     ...(node.spec?.unschedulable ? ['cordon'] : []),

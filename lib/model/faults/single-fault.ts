@@ -93,7 +93,7 @@ export function parseFault(text: string): SingleFault {
   const { in: namespace, of, for: length, meanwhile, then } = clausesOf(rest);
   const point = pointOf(verb, object, namespace);
   const [fitting, noun] = [kindsAt(point), isEventPoint(point) ? 'an event' : 'a write'];
-  if (!isOneOf(fitting, kind))
+  if (!fitting.includes(kind))
     throw new InputError(`"${point.verb}" is ${noun}, and "${kind}" does not fit it. Use ${fitting.join(', ')}.`);
   if (of === undefined && (point.verb === 'evict' || point.verb === 'create'))
     throw new InputError(`Kubernetes' eviction controllers never ${point.verb}. Add "of" with an operator's name.`);
@@ -163,7 +163,7 @@ function isOneOf<Word extends string>(words: readonly Word[], typed: string): ty
 }
 
 /** For people: `the eviction of pods/db-0 by operator store`, or `the event that nodes/node-1 was tainted`. */
-export function describePoint(point: Point, operator?: string): string {
+function describePoint(point: Point, operator?: string): string {
   const { verb, resource, name, subresource, namespace, occurrence } = point;
   const object = `${[resource, name, subresource].filter(Boolean).join('/')}${namespace ? ` in ${namespace}` : ''}`;
   const [program, count] = [operator ? `operator ${operator}` : 'the controller', ` (number ${occurrence})`];

@@ -6,7 +6,7 @@ import type { Trial } from '../../model/history/trial-entries.js';
 import { cleanOutcomeOf } from '../../model/rules/trials/clean-outcome.js';
 import { isRed } from '../../model/verdict.js';
 
-export const CLEAN_RUNS = 3;
+const CLEAN_RUNS = 3;
 
 /** What the runs of a scenario with no fault have shown. */
 export type Learned = { results: Result[] } & (

@@ -24,11 +24,14 @@ export async function untilVerdict(
   const [history, place] = [names.next(stem), { folder, signal: testCluster.signal }];
   const further = new FurtherAttempts({ ...place, keepAs: (count) => names.next(`${stem}.part${count}`) });
   const once = () => further.run(() => attempt({ history, coverage: further.coverage }));
+  const giveUp = (error: unknown) => {
+    testCluster.fail(error);
+    return undefined;
+  };
   const last = await retryInconclusive(await once(), {
     ...place,
     keepAs: (count) => names.next(`${stem}.attempt${count}`),
-    again: async (result) =>
-      mayRetry(result) ? once().catch((error: unknown) => void testCluster.fail(error)) : undefined,
+    again: async (result) => (mayRetry(result) ? once().catch(giveUp) : undefined),
   });
   return further.resultWith(last);
 }

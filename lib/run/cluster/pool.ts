@@ -1,6 +1,6 @@
 import { devNull } from 'node:os';
 import type { Result } from '../../history/results.js';
-import { observing } from '../../script/faults/with-fault.js';
+import { observing } from '../../script/with-fault.js';
 import type { Scenario } from '../../script/scenario.js';
 import { Changes } from '../../support/changes.js';
 import { messageOf } from '../../support/input-error.js';

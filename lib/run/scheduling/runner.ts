@@ -3,7 +3,7 @@ import type { Recording } from '../../kube/recorder/recording.js';
 import type { Trial } from '../../model/history/trial-entries.js';
 import { isRed } from '../../model/verdict.js';
 import { counted } from '../../report/wording.js';
-import { observing } from '../../script/faults/with-fault.js';
+import { observing } from '../../script/with-fault.js';
 import type { Scenario } from '../../script/scenario.js';
 import { InputError } from '../../support/input-error.js';
 import { type Job, withoutCluster } from '../attempt/attempt.js';

@@ -49,7 +49,7 @@ export class EventChanges {
 }
 
 function taintsOf(spec: unknown): Taint[] {
-  const { taints = [] } = (spec ?? {}) as V1NodeSpec;
+  const { taints = [] } = (spec ?? {}) as Partial<V1NodeSpec>;
   return taints.map(({ key, value, effect }) => ({ key, value, effect: effect as Taint['effect'] }));
 }
 

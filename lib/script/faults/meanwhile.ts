@@ -34,7 +34,10 @@ export class Meanwhile {
   /** Throws an `InputError` if there is nothing to change. `place` is where the fault fired. */
   async make(change: Change, place: Place): Promise<void> {
     const { timeline } = this.runtime;
-    if (change === 'taint') return void (await this.#node(place.name).taint(OTHERS_TAINT));
+    if (change === 'taint') {
+      await this.#node(place.name).taint(OTHERS_TAINT);
+      return;
+    }
     if (change === 'undo') {
       const triggers = triggersAt(timeline, Infinity);
       if (triggers.length === 0)

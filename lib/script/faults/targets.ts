@@ -1,5 +1,6 @@
 import { isOfKind, type Subject } from '../../cluster/relay/held-watches.js';
 import type { Call } from '../../cluster/relay/relay.js';
+import { valueAt } from '../../input/json.js';
 import { refuseUnknown } from '../../input/unknown-options.js';
 import { asksToDelete } from '../../model/history/deleting-calls.js';
 import { InputError } from '../../support/input-error.js';
@@ -40,9 +41,10 @@ export function aimAt(target: Target, { confinement, namespaces, timeline }: Sce
   if (target instanceof TestPod)
     return { kind: 'pods', name: target.name, namespace: target.namespace, isForEviction: true };
   const given = typeof target === 'string' ? { object: target } : target;
-  const [, typed, name] = OBJECT_NAME.exec(String(given?.object)) ?? [];
-  if (!typed || typeof given.object !== 'string')
-    throw new InputError("A fault is aimed at a pod, at a node, or at an object such as 'store/main'.");
+  // A script in JavaScript may give anything.
+  const object: unknown = valueAt(given, ['object']);
+  const [, typed, name] = (typeof object === 'string' && OBJECT_NAME.exec(object)) || [];
+  if (!typed) throw new InputError("A fault is aimed at a pod, at a node, or at an object such as 'store/main'.");
   refuseUnknown("A fault's target", given, ['object', 'namespace', 'subresource']);
   const { namespace: written, subresource } = given;
   const kind = ['pods', 'nodes'].find((resource) => isOfKind(typed, { resource })) ?? typed;

@@ -89,6 +89,7 @@ export class ScenarioRuntime {
   readonly #writes = new Set<Promise<unknown>>();
   readonly #script: Actor;
   #serial = 0;
+  #named = 0;
 
   /** `signal` fires when the script has ended or must stop. */
   constructor(parts: Parts, signal: AbortSignal) {
@@ -135,6 +136,11 @@ export class ScenarioRuntime {
 
   get budgetMs(): number {
     return this.timeline.start.lagBudgetMs;
+  }
+
+  /** For an object that the script has given no name. No fault takes one, so the names are the same in every run. */
+  nextNumber(): number {
+    return (this.#named += 1);
   }
 
   nextId(): number {

@@ -21,7 +21,7 @@ export async function createObject(
   clusterWide?: ClusterWideObjects,
 ): Promise<Workload | undefined> {
   const { api, confinement, writing } = runtime;
-  const name = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'object-'}${runtime.nextId()}`;
+  const name = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'object-'}${runtime.nextNumber()}`;
   const body = confinement.confine({ ...manifest, metadata: { ...manifest.metadata, name } }, { nodes, bind: false });
   const owners = manifest.metadata?.ownerReferences?.filter(({ uid = '' }) => runtime.timeline.objects.at(uid));
   if (owners?.length) body.metadata = { ...body.metadata, ownerReferences: owners };

@@ -31,8 +31,6 @@ const DEVICE_OPTIONS = ['device', 'deviceTolerates', 'claim'];
 export class IdlePods {
   readonly #standIns = new Set<string>();
   #pods = 0;
-  /** How many other objects it has named. A fault must not change a name. */
-  #named = 0;
 
   constructor(
     private readonly runtime: ScenarioRuntime,
@@ -71,7 +69,7 @@ export class IdlePods {
     refuseUnknown(`A ${kind}`, options, [...COMMON_OPTIONS, 'replicas', 'spec']);
     const {
       on = this.nodes,
-      name = `${kind.toLowerCase()}${(this.#named += 1)}`,
+      name = `${kind.toLowerCase()}${this.runtime.nextNumber()}`,
       replicas = 1,
       spec,
       wait,
@@ -97,7 +95,7 @@ export class IdlePods {
       .replace(/[^a-z0-9]+/g, '-')
       .slice(0, 45)
       .replace(/-$/, '');
-    const unique = this.#standIns.has(label) ? `${label}-${(this.#named += 1)}` : label;
+    const unique = this.#standIns.has(label) ? `${label}-${this.runtime.nextNumber()}` : label;
     this.#standIns.add(unique);
     return this.workload(like, { name: unique, tolerates });
   }

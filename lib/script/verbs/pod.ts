@@ -73,7 +73,7 @@ export class TestPod {
     const { claim, nodes, bind } = placement;
     if (claim && !nodes.some(({ name }) => name === claim.node))
       throw new InputError(`A pod runs on the node of its devices, which is ${claim.node}. Leave out "on".`);
-    const pod = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'pod-'}${runtime.nextId()}`;
+    const pod = manifest.metadata?.name ?? `${manifest.metadata?.generateName ?? 'pod-'}${runtime.nextNumber()}`;
     const body = confinement.confine({ ...manifest, metadata: { ...manifest.metadata, name: pod } }, placement);
     if (!bind) await runtime.untilSchedulerKnows();
     const began = now();

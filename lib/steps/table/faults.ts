@@ -128,7 +128,7 @@ export const FAULT_STEPS = {
       },
       aim: aimOf,
       run: async (step, runtime) =>
-        faultsFor(step, runtime).untilCall(step.waitForCall, (await targetOf(step, runtime)) as Target),
+        faultsFor(step, runtime).untilCall(step.waitForCall, targetOf(step, runtime) as Target),
     },
   ),
 
@@ -222,9 +222,10 @@ function arming<Written extends Aimed & { for?: string }>(
       plan.addFault({ verb, of: step.of, lengthMs, pod: planTarget(verb, step, plan) });
     },
     aim: aimOf,
-    async run(step, runtime) {
-      const target = await targetOf(step, runtime);
+    run(step, runtime) {
+      const target = targetOf(step, runtime);
       runtime.faults.push({ verb, of: step.of, fault: arm(step, faultsFor(step, runtime), target) });
+      return undefined;
     },
   };
 }
@@ -296,7 +297,7 @@ function planTarget(verb: string, step: Aimed, plan: Plan): ForecastObject | und
   return undefined;
 }
 
-async function targetOf(step: Aimed, runtime: StepRuntime): Promise<Target | TestClaim | Watched> {
+function targetOf(step: Aimed, runtime: StepRuntime): Target | TestClaim | Watched {
   const [{ devices, index }, sort] = [runtime, sortOf(step)];
   if (sort === 'node') return runtime.nodes(step.node)[0] as Target;
   if (sort === 'claim') return devices.claimOfStep(index) as TestClaim;

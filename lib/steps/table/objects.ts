@@ -155,8 +155,10 @@ export const OBJECT_STEPS = {
           else await runtime.pod(podNameIn(name)).delete({ gracePeriodSeconds });
           return;
         }
-        if (!namesPods(name) && runtime.objects.named(name).length === 0)
-          return void (await (await runtime.named.object(name)).delete());
+        if (!namesPods(name) && runtime.objects.named(name).length === 0) {
+          await (await runtime.named.object(name)).delete();
+          return;
+        }
         const referenced = runtime.objects.named(name).length > 0 ? undefined : runtime.referenced(name);
         const pods = (await referenced?.untilPods()) ?? [];
         const object = referenced ?? runtime.objects.find(name).object;

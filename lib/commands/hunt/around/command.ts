@@ -10,7 +10,7 @@ import { inputsOf } from '../../../run/inputs/inputs.js';
 import { recordInputs } from '../../../run/inputs/record-inputs.js';
 import { HistoryNames } from '../../../run/output-folder.js';
 import { Session } from '../../../run/session.js';
-import { observing } from '../../../script/faults/with-fault.js';
+import { observing } from '../../../script/with-fault.js';
 import type { Scenario } from '../../../script/scenario.js';
 import { flagOf } from '../../../settings/option.js';
 import type { Options } from '../../../settings/precedence.js';

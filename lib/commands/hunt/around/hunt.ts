@@ -4,7 +4,7 @@ import { causesIn, causesOf } from '../../../report/causes.js';
 import { counted } from '../../../report/wording.js';
 import type { ClusterPool } from '../../../run/cluster/pool.js';
 import type { Session } from '../../../run/session.js';
-import { withFault } from '../../../script/faults/with-fault.js';
+import { withFault } from '../../../script/with-fault.js';
 import type { Scenario } from '../../../script/scenario.js';
 import type { Settings } from '../../../settings/settings.js';
 import { now } from '../../../support/clock.js';
@@ -182,10 +182,13 @@ export class HuntAround {
     return seen;
   }
 
-  /** The simplest first: with no other cause, and with nothing changed meanwhile. */
+  /** The simplest first: with no other cause, with nothing changed meanwhile, and at an object whose name is certain. */
   #examplesOf(cause: string): [Result, Planned][] {
     const weightOf = ([result, trial]: [Result, Planned]) =>
-      4 * causesOf(result).length + 2 * Number(!!trial.fault.meanwhile) + Number(this.pool.runsAlone(trial));
+      4 * causesOf(result).length +
+      2 * Number(!!trial.fault.meanwhile) +
+      Number(this.pool.runsAlone(trial)) +
+      Number(trial.point.includes('*')) / 2;
     return [...this.#struck]
       .filter(([result]) => causesOf(result).includes(cause))
       .sort((a, b) => weightOf(a) - weightOf(b) || a[1].rank - b[1].rank);

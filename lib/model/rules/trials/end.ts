@@ -14,7 +14,7 @@ export const DELETED = 'deleted';
 export const DELETED_AGAIN = 'replacements deleted';
 
 /** If an object has none of these facts, that is a fact too. Any other may only record how the run went. */
-export function isMark(fact: string): boolean {
+function isMark(fact: string): boolean {
   return /^(taint|finalizer|label) |^(cordon|deleting)$/.test(fact);
 }
 

@@ -94,7 +94,7 @@ export class Devices {
     checkTolerations(tolerations);
 
     let name = wanted;
-    while (this.#claimNames.has(name)) name = `${wanted}-${runtime.nextId()}`;
+    while (this.#claimNames.has(name)) name = `${wanted}-${runtime.nextNumber()}`;
     this.#claimNames.add(name);
     for (const one of given) this.#claimed.add(one);
     const claim = new TestClaim(runtime, driver, name, { driver: driver.name, node, devices, tolerations });

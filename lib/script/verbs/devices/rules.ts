@@ -62,7 +62,7 @@ export class DeviceRules {
 
   async #apply(taint: Taint): Promise<Moment | undefined> {
     const { runtime, driver, node, device } = this;
-    const [name = `${this.#prefix}${runtime.nextId()}`, former] =
+    const [name = `${this.#prefix}${runtime.nextNumber()}`, former] =
       [...this.#taints].find(([, other]) => selects(taint, other)) ?? [];
     if (former && sameTaint(former, taint)) return undefined;
     const spec = ruleSpec({ driver: driver.name, node }, device, taint);

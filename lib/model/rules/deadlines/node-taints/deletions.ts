@@ -148,7 +148,8 @@ function seenDeletions(spare: Set<CallLife>, harmless: Span[], evidence: Evidenc
   if (last && !endsTry(last)) {
     const nextBy = held.after(repliedAt(last), timeline.start.lagBudgetMs);
     const wasKilled = [...timeline.faults.values()].some(
-      ({ kind, aim, firedAt = Infinity }) => kind === 'restart' && !aim.operator && last.at <= firedAt && firedAt <= nextBy,
+      ({ kind, aim, firedAt = Infinity }) =>
+        kind === 'restart' && !aim.operator && last.at <= firedAt && firedAt <= nextBy,
     );
     if (nextBy < until && !wasKilled) return undefined;
   }

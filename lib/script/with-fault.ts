@@ -1,8 +1,8 @@
-import { operatorNamed } from '../../cluster/operators/operator.js';
-import { InputError } from '../../support/input-error.js';
-import { isFeltByAll, type SingleFault } from '../../model/faults/single-fault.js';
-import { mayDisturb } from '../needs.js';
-import type { Scenario } from '../scenario.js';
+import { operatorNamed } from '../cluster/operators/operator.js';
+import { InputError } from '../support/input-error.js';
+import { isFeltByAll, type SingleFault } from '../model/faults/single-fault.js';
+import { mayDisturb } from './needs.js';
+import type { Scenario } from './scenario.js';
 
 /** The same scenario with its program behind a relay, with that program's points in its history, and with no named fault. */
 export function observing(scenario: Scenario, operator?: string): Scenario {
