@@ -80,6 +80,11 @@ describe('faults on a real control plane', () => {
     expect(calls[0]).to.include({ status: 200, replyLost: true, repliedUid: pods[0].uid });
   });
 
+  it('keeps a pod Terminating for long enough that an operator can see it', async () => {
+    const [{ deletedAt, goneAt }] = (await resultOf('lose')).pods;
+    expect(goneAt - deletedAt).to.be.at.least(490);
+  });
+
   it('restarts the operator after an event, and the new one lists and evicts', async () => {
     const { fault, told, calls } = await resultOf('restart');
     const listed = told.find(({ change, resource }) => change === 'listed' && resource === 'pods');

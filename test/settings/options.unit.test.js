@@ -18,6 +18,7 @@ const WORDS = ['y', 'n', 'yes', 'No', 'ON', 'off', 'true', 'false', 'maybe'];
 const TEXTS = [
   ...['3', '7', '0', '-1', '0.5', '1000000', 'auto', '5s', '7m', '0s', '25h', '2/4', '3/4', 'kind', 'existing'],
   ...['1.32.3', '1.29.4', '1.30', 'a=b:NoExecute c:NoSchedule', 'd:NoExecute,e:NoExecute', 'shop/web', 'Shop'],
+  ...['hold delete pods/a', 'refuse delete pods/b'],
 ];
 const REFUSED = Symbol('refused');
 const SOURCES = ['flag', 'variable', 'file'];
@@ -134,7 +135,7 @@ describe('an option', () => {
       expect(shown, command).to.eql([...optionsOf(command).map(([name]) => flagOf(name)), '--help']);
       flags.push(...shown);
     }
-    const typedOnly = ['--config', '--kept', '--pod', '--steps', '--help'];
+    const typedOnly = ['--config', '--fault', '--kept', '--pod', '--steps', '--help'];
     expect([...new Set(flags)]).to.have.members([...KEYS.map(([name]) => flagOf(name)), ...typedOnly]);
   });
 });
