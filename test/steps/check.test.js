@@ -240,7 +240,12 @@ describe('the description of step files', () => {
   it('shows only step files that can work', () => {
     const files = blocks('yaml').filter((text) => /^steps:/m.test(text));
     expect(files).to.have.length.above(5);
-    const beside = { 'chart.yaml': DEPLOYMENT, 'store.yaml': read('examples/operator/store.yaml') };
+    const beside = {
+      'chart.yaml': DEPLOYMENT,
+      'store.yaml': read('examples/operator/store.yaml'),
+      'maintenance.yaml':
+        "{ apiVersion: example.com/v1, kind: Maintenance, metadata: { name: m }, spec: { nodeName: '${node.1}' } }",
+    };
     const { operators } = readSettingsFile(join(ROOT, 'examples/operator/evictest.yaml'));
     for (const text of files) expect(() => load(text, beside, { operators }), text).not.to.throw();
   });

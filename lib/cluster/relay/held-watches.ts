@@ -8,7 +8,6 @@ import { parseEvent, type WatchEvent, WatchStream } from './watch-stream.js';
 
 /** Those that the controller manager's evictions depend on. An operator's watches of any kind can be disturbed. */
 export const RESOURCES = ['pods', 'nodes', 'resourceslices', 'devicetaintrules', 'resourceclaims'] as const;
-type Resource = (typeof RESOURCES)[number];
 
 export interface Subject {
   group?: string;
