@@ -96,7 +96,8 @@ scenario('left', { needs: { alone: true } }, async (t) => {
   it("lets the setup's budget guard a scenario's pods, and leaves the setup's own pods out", async () => {
     (await verdictsOf('visit-1', 'visit-2')).to.eql(['pass', 'pass']);
     const { workloads, checked, remarks } = (await run()).results['visit-1'];
-    expect(workloads.map(({ name }) => name)).to.have.members(['web', 'db']);
+    // The operator's DaemonSet has pods on the scenario's nodes.
+    expect(workloads.map(({ name }) => name)).to.have.members(['web', 'db', 'resolver']);
     expect(checked.budget).to.be.above(0);
     expect(remarks.join()).to.include('ConfigMap settings is in the cluster already');
   });
@@ -107,8 +108,8 @@ scenario('left', { needs: { alone: true } }, async (t) => {
 
   it('gives scenarios the real name in turn, with nothing left from the one before', async () => {
     (await verdictsOf('new-1', 'new-2')).to.eql(['pass', 'fail']);
-    for (const id of ['new-1', 'new-2'])
-      expect((await run()).history(id).find(({ type }) => type === 'pod').namespace).to.equal('blog');
+    const isWeb = ({ type, pod }) => type === 'pod' && pod.startsWith('web-');
+    for (const id of ['new-1', 'new-2']) expect((await run()).history(id).find(isWeb).namespace).to.equal('blog');
   });
 
   it("runs and judges the pods in an operator's own namespace", async () => {
