@@ -68,6 +68,19 @@ export const COMMANDS: { [Command in Name]: CommandEntry<Command> } = {
     loadsScripts: true,
     load: async () => (await import('../commands/hunt/command.js')).huntCommand,
   },
+  rehearse: {
+    summary: 'try an upgrade and the loss of a node or a zone on a copy of your workloads',
+    description:
+      'Copies manifests, a dump or a cluster to a throwaway cluster, and tries an upgrade, the loss of a node and the loss of a zone. Changes nothing of yours.',
+    args: ['[path...]', 'manifests, dumps, must-gathers, folders or archives of them, or - for standard input'],
+    examples: [
+      'helm template shop ./shop | evictest rehearse -',
+      'evictest rehearse --kubeconfig prod.yaml -n shop',
+      'evictest rehearse must-gather.tar.gz --taint infra=reserved:NoExecute --node-selector pool=infra',
+    ],
+    note: 'Exit status: 0 if there is no problem, 1 if one is not accepted, 2 for bad input, 3 if something is unknown.',
+    load: async () => (await import('../commands/rehearse/command.js')).rehearseCommand,
+  },
   audit: {
     summary: 'say what a taint would do to each workload',
     description: 'Says what a taint would do to each workload, and which tolerations are missing. Changes nothing.',

@@ -12,6 +12,7 @@ import {
   VERDICT,
   type Violation,
 } from '../model/judgement.js';
+import { REHEARSAL } from './rehearsal.js';
 
 export const RESULTS_FORMAT = 1;
 
@@ -112,7 +113,7 @@ export type Source = z.infer<typeof SOURCE>;
 /** The content of results.json. */
 export const RUN_RESULTS = stored({
   format: z.literal(RESULTS_FORMAT),
-  command: z.enum(['run', 'hunt', 'watch', 'judge', 'explain', 'report']).default('run'),
+  command: z.enum(['run', 'hunt', 'watch', 'judge', 'explain', 'report', 'rehearse']).default('run'),
   /** By the wall clock. */
   startedAt: z.iso.datetime({ offset: true }),
   seconds: numberOrZero,
@@ -132,6 +133,7 @@ export const RUN_RESULTS = stored({
   inputs: z.array(text).optional(),
   findings: z.array(HUNT_FINDING).optional(),
   covered: z.array(COVERED).optional(),
+  ...REHEARSAL,
   results: z.array(RESULT),
 });
 export type RunResults = z.infer<typeof RUN_RESULTS>;

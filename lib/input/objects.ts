@@ -58,7 +58,8 @@ export function readManifests(pathOrFolder: string, { skipped, budget }: ReadOpt
     });
 }
 
-function isMeantForCluster(value: unknown): boolean {
+/** False for a chart's values, a kustomization and the like. */
+export function isMeantForCluster(value: unknown): boolean {
   if (!isObject(value)) return false;
   if (value.kind === 'Kustomization' || value.kind === 'Component') return 'spec' in value;
   return ['kind', 'metadata', 'spec'].some((field) => field in value);

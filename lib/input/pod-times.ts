@@ -103,12 +103,12 @@ function periodOf({ periodSeconds = 0 }: V1Probe): number {
   return periodSeconds > 0 ? periodSeconds : DEFAULT.periodSeconds;
 }
 
-function hookMs(hook: V1LifecycleHandler | undefined, container: V1Container): number {
+export function hookMs(hook: V1LifecycleHandler | undefined, container: V1Container): number {
   return hook?.sleep ? 1000 * hook.sleep.seconds || 0 : sleepMsOf(wordsOf(hook?.exec?.command), variablesOf(container));
 }
 
 /** A kubelet expands `$(NAME)` in a container's command, but not in a hook's. */
-function initMs(container: V1Container): number {
+export function initMs(container: V1Container): number {
   const variables = variablesOf(container);
   const words = [...wordsOf(container.command), ...wordsOf(container.args)].map((word) =>
     word.replace(/\$\((\w+)\)/g, (whole, name: string) => variables.get(name) ?? whole),

@@ -43,13 +43,11 @@ export function readText(path: string, budget = new Budget()): string {
 }
 
 export async function readStream(stream: AsyncIterable<Uint8Array>, label: string): Promise<string> {
-  const budget = new Budget();
-  const buffer = Buffer.allocUnsafe(budget.bytes);
+  const [budget, chunks] = [new Budget(), [] as Uint8Array[]];
   let total = 0;
   for await (const chunk of stream) {
-    checkSize(label, total + chunk.length, budget);
-    buffer.set(chunk, total);
-    total += chunk.length;
+    checkSize(label, (total += chunk.length), budget);
+    chunks.push(chunk);
   }
-  return legacyHookDecode(buffer.subarray(0, total));
+  return legacyHookDecode(Buffer.concat(chunks));
 }

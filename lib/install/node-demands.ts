@@ -17,7 +17,7 @@ const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 
 const requirementsIn = (list: unknown) => objectsIn(list) as unknown as Requirement[];
 
-function demandsOf(spec: PodSpec): Placement {
+export function demandsOf(spec: PodSpec): Placement {
   const required = valueAt(spec, ['affinity', 'nodeAffinity', REQUIRED]);
   const terms = objectsIn(valueAt(required, ['nodeSelectorTerms'])).map(({ matchExpressions, matchFields }) => ({
     matchExpressions: requirementsIn(matchExpressions).map((one) => ({ ...one, values: [one.values ?? []].flat() })),

@@ -1,6 +1,8 @@
-/** A known bug that leaves a run green for a time. */
+/** Something that leaves a run green for a time: a known bug, or the problems of a workload in a rehearsal. */
 export interface Acceptance {
-  issue: string;
+  issue?: string;
+  /** As in `shop/Deployment/web`. */
+  workload?: string;
   reason: string;
   /** Its last day, in UTC: `2027-03-01`. */
   until: string;
@@ -18,10 +20,16 @@ export interface VendorClaims {
 /** The claims as they stand at a time in ISO 8601. A list in `newer` takes the place of the stored one. */
 export function claimsAt(time: string, stored: VendorClaims, newer: VendorClaims = {}): VendorClaims {
   const [accept, backported] = [newer.accept ?? stored.accept, newer.backported ?? stored.backported];
-  const dated = accept?.map(({ issue, reason, until }): Acceptance => {
-    return { issue, reason, until, ...(until < time.slice(0, 10) && { expired: true }) };
+  const dated = accept?.map((written): Acceptance => {
+    const acceptance = { ...written };
+    delete acceptance.expired;
+    return { ...acceptance, ...(written.until < time.slice(0, 10) && { expired: true }) };
   });
   return { ...(dated && { accept: dated }), ...(backported && { backported }) };
+}
+
+export function subjectOf({ issue, workload }: Acceptance): string {
+  return issue ?? workload ?? '';
 }
 
 export function isAccepted(issue: string | null, acceptances: readonly Acceptance[] = []): boolean {
@@ -33,13 +41,13 @@ export function acceptancesFor(
   violations: readonly { knownIssue?: string }[],
   { accept = [] }: VendorClaims,
 ): Acceptance[] {
-  return accept.filter(({ issue }) => violations.some(({ knownIssue }) => knownIssue === issue));
+  return accept.filter(({ issue }) => issue && violations.some(({ knownIssue }) => knownIssue === issue));
 }
 
 /** For a list of all that was claimed in several runs. */
 export function claimsOfAll(all: readonly VendorClaims[]): VendorClaims {
   const distinct = new Map(
-    all.flatMap(({ accept = [] }) => accept).map((one) => [`${one.issue} ${one.until} ${one.reason}`, one]),
+    all.flatMap(({ accept = [] }) => accept).map((one) => [`${subjectOf(one)} ${one.until} ${one.reason}`, one]),
   );
   const backported = [...new Set(all.flatMap((claims) => claims.backported ?? []))];
   return { ...(distinct.size > 0 && { accept: [...distinct.values()] }), ...(backported.length > 0 && { backported }) };

@@ -1,5 +1,5 @@
 import type { Result, RunResults } from '../history/results.js';
-import type { Acceptance } from '../model/claims.js';
+import { type Acceptance, subjectOf } from '../model/claims.js';
 import { isFromLogs } from '../model/history/modes.js';
 import { isRed } from '../model/verdict.js';
 import { firstFew } from '../support/first-few.js';
@@ -8,8 +8,9 @@ import { caseNameOf } from './grid.js';
 import { shortened } from './printable.js';
 
 /** `kubernetes/kubernetes#108982 is accepted until 2027-03-01: TICKET-123` */
-export function describeAcceptance({ issue, reason, until, expired }: Acceptance): string {
-  return `${issue} ${expired ? 'was accepted only' : 'is accepted'} until ${until}: ${reason}`;
+export function describeAcceptance(acceptance: Acceptance): string {
+  const { reason, until, expired } = acceptance;
+  return `${subjectOf(acceptance)} ${expired ? 'was accepted only' : 'is accepted'} until ${until}: ${reason}`;
 }
 
 /** What a reader of one result must know about why its known bug is green or red. */
@@ -26,9 +27,14 @@ export function standingOf(result: Result): string[] {
 }
 
 /** A line for each acceptance, with the scenarios in which its bug showed, and one for the backported fixes. */
-export function claimLinesOf({ accept = [], backported = [], results }: RunResults): string[] {
+export function claimLinesOf(run: RunResults): string[] {
+  const { accept = [], backported = [], results, problems = [], unknown = [], rehearsed, command } = run;
+  const isForThisRun = ({ workload }: Acceptance) => (workload ? !!rehearsed : command !== 'rehearse');
   const mentions = [
-    ...accept.map((acceptance) => ({ acceptance, names: [] })),
+    ...accept.filter(isForThisRun).map((acceptance) => ({ acceptance, names: [] })),
+    ...[...problems, ...unknown].flatMap(({ accepted, disruption }) =>
+      accepted ? { acceptance: accepted, names: [disruption ?? 'all trials'] } : [],
+    ),
     ...results.flatMap((result) =>
       (result.accepted ?? []).map((acceptance) => ({ acceptance, names: [caseNameOf(result)] })),
     ),

@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import { isOpen, keyOf } from '../history/rehearsal.js';
 import type { Result, RunResults } from '../history/results.js';
 import { isRed } from '../model/verdict.js';
 import { groupBy } from '../support/group-by.js';
@@ -8,6 +9,15 @@ import { historyOf } from './histories.js';
 import { markup } from './markup.js';
 import { describeOutages } from './outages.js';
 import { printable, printableLines } from './printable.js';
+import {
+  describeFix,
+  describeProblems,
+  describeUnknown,
+  isOnlyAboutProblems,
+  patchText,
+  placeOf,
+  titleOf,
+} from './problems/wording.js';
 import { linesOfPass, remarksOfPass } from './sections.js';
 import { explanation } from './terminal/explanation.js';
 import { countsOf, describeIssue, headlineOf, rateOf, troublesOf } from './wording.js';
@@ -50,6 +60,24 @@ function outcomeOf(cell: Cell, strict: boolean): Case['outcome'] {
   return { element: isRed(worst, strict) ? 'failure' : green ? 'skipped' : 'error', type: verdict, message };
 }
 
+/** A rehearsal has a case for each workload, which keeps its name from night to night as a trial does not. */
+function workloadCases({ problems = [], unknown = [], rehearsed }: RunResults): Case[] {
+  const [harms, doubts] = [groupBy(problems, keyOf), groupBy(unknown, keyOf)];
+  return [...groupBy([...problems, ...unknown, ...(rehearsed?.workloads ?? [])], keyOf).keys()].map((name) => {
+    const [own, unsure] = [harms.get(name) ?? [], doubts.get(name) ?? []];
+    const lines = [
+      ...own.map((one) => `${titleOf(one)} ${describeProblems([one])}: ${one.cause}`),
+      ...unsure.map(describeUnknown),
+    ];
+    const [first] = [...own, ...unsure];
+    const element = first && !isOpen(first) ? 'skipped' : own[0] ? 'failure' : 'error';
+    const message = [lines[0], ...(first?.accepted ? [describeAcceptance(first.accepted)] : [])].join('; ');
+    const fix = own[0]?.fix && [describeFix(own) ?? '', ...printableLines(patchText(own[0].fix))];
+    const details = [placeOf(first ?? {}), ...lines, ...(fix ?? [])].filter(Boolean).map(printable).join('\n');
+    return { name, seconds: 0, details, outcome: first && { element, type: own[0]?.outcome ?? 'unknown', message } };
+  });
+}
+
 function caseXml(suite: string, { name, seconds, outcome, details }: Case) {
   const message = printable(outcome?.message ?? '');
   const body =
@@ -75,7 +103,10 @@ function suiteXml(suite: string, cases: Case[], run: RunResults): string {
 export function junitFiles(folder: string, run: RunResults): Map<string, string> {
   const suites = new Map<string, Case[]>();
   const fileSafe = ({ suite }: Result) => suite.replace(/[^\w.-]/g, '_').slice(0, 100);
-  for (const [suite, results] of groupBy(run.results, fileSafe)) {
+  for (const [suite, results] of groupBy(
+    run.results.filter((one) => !run.rehearsed || !isOnlyAboutProblems(one)),
+    fileSafe,
+  )) {
     const cases = gridOf({ results, strict: run.strict }).cells.map((cell) => ({
       name: `${cell.name} [${cell.column.cluster} ${cell.column.kubernetes}]`,
       seconds: cell.results.reduce((sum, { seconds }) => sum + seconds, 0),
@@ -84,6 +115,7 @@ export function junitFiles(folder: string, run: RunResults): Map<string, string>
     }));
     suites.set(suite, cases);
   }
+  if (run.rehearsed) suites.set('rehearsal', [...workloadCases(run), ...(suites.get('rehearsal') ?? [])]);
 
   const troubles = troublesOf(run).flatMap(printableLines);
   if (troubles.length > 0 || suites.size === 0) {

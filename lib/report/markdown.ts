@@ -1,9 +1,19 @@
 import { exitStatusOfRun } from '../history/exit-status.js';
+import { isOpen } from '../history/rehearsal.js';
 import { claimLinesOf } from './accepted.js';
 import type { Report } from './changes.js';
 import { type Cell, type Grid, gridOf, isHunt, needsAttention } from './grid.js';
 import { describeOutages } from './outages.js';
 import { printable, shortened } from './printable.js';
+import {
+  byCause,
+  describeFix,
+  describeProblems,
+  describeUnknown,
+  isOnlyAboutProblems,
+  standingOf,
+  titleOf,
+} from './problems/wording.js';
 import { remarksOfPass, type Section, sectionsOf, textOf } from './sections.js';
 import { counted, countsOf, describeIssue, headlineOf, MARKS, rateOf, troublesOf } from './wording.js';
 import { hasUncheckedHarm, workloadLinesOf } from './workload-lines.js';
@@ -85,6 +95,17 @@ function warningsOf({ name, column, results, worst }: Cell): string[] {
     .map((line) => `- ${text(name)} on ${text(column.label)}: ${text(line)}`);
 }
 
+function problemsOf({ problems = [], unknown = [] }: Report): string[] {
+  const lines = byCause(problems.filter(isOpen)).flatMap(([, workloads]) =>
+    workloads.map((own) =>
+      [`${titleOf(own[0])} ${describeProblems(own)}: ${own[0].cause}`, describeFix(own) ?? []].flat().join('; '),
+    ),
+  );
+  return [...lines, ...unknown.filter(isOpen).map((one) => `${titleOf(one)}: ${describeUnknown(one)}`)].map(
+    (line) => `- ${text(line, 800)}`,
+  );
+}
+
 function listed(items: string[], noun: string, separator: string): string {
   const more = items.length - MOST_LISTED;
   const rest = more > 0 ? [`\nAnd ${counted(more, `more ${noun}`)} in index.html.`] : [];
@@ -93,7 +114,7 @@ function listed(items: string[], noun: string, separator: string): string {
 
 /** For `$GITHUB_STEP_SUMMARY`. */
 export function markdownSummary(run: Report): string {
-  const grid = gridOf(run);
+  const grid = gridOf({ ...run, results: run.results.filter((one) => !run.rehearsed || !isOnlyAboutProblems(one)) });
   const mark = exitStatusOfRun(run) === 0 ? MARKS.pass : MARKS.fail;
   const issues = new Set(run.results.flatMap(({ knownIssue }) => knownIssue ?? []));
   const changes = (run.changes ?? []).map(
@@ -102,13 +123,14 @@ export function markdownSummary(run: Report): string {
   const outages = describeOutages(run.results, OUTAGES_IN_HEADING);
   const green = grid.cells.filter(({ worst }) => !needsAttention(worst, run.strict));
   const blocks = [
-    `## ${mark} evictest ${run.command}: ${countsOf(run.results)}${outages && `; ${text(outages)}`}`,
+    `## ${mark} evictest ${run.command}: ${run.command === 'rehearse' ? standingOf(run) : `${countsOf(run.results)}${outages && `; ${text(outages)}`}`}`,
     listed(
       troublesOf(run).map((trouble) => `> **Error:** ${text(trouble, 1000)}`),
       'error',
       '\n\n',
     ),
     listed(changes, 'change', '\n'),
+    listed(problemsOf(run), 'problem', '\n'),
     listed(grid.cells.filter(({ worst }) => needsAttention(worst, run.strict)).map(finding), 'finding', '\n\n'),
     listed([...grid.cells.flatMap(uncheckedWorkloads), ...green.flatMap(warningsOf)], 'line', '\n'),
     [...issues].map((id) => `${MARKS.known} **Known:** ${text(describeIssue(id))}`).join('\n\n'),

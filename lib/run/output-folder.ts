@@ -21,7 +21,7 @@ import { USUAL_NAMES } from '../settings/file/find.js';
 
 type Command = RunResults['command'];
 
-const SUITES = 'core|races|devices|nightly|scale|custom|scenario|hunt|watch|explain|harness';
+const SUITES = 'core|races|devices|nightly|scale|custom|scenario|hunt|watch|explain|rehearsal|harness';
 const OF_EVERY_COMMAND = new RegExp(`^(results\\.json|index\\.html|junit_(${SUITES})\\.xml)(\\.part)?$`);
 /** The other names that a command writes to without looking. For the rest of its files it finds a free name. */
 const OF_ONE_COMMAND: Partial<Record<Command, RegExp>> = {

@@ -5,6 +5,7 @@ import { type Result, RESULTS_FORMAT, type RunResults } from '../history/results
 import type { VendorClaims } from '../model/claims.js';
 import { now } from '../support/clock.js';
 import { InputError, messageOf } from '../support/input-error.js';
+import { rehearsalSummary } from '../report/problems/terminal.js';
 import { Progress } from '../report/progress.js';
 import { explanation, resultLine, summary } from '../report/terminal.js';
 import { writeReports } from '../report/write-reports.js';
@@ -100,7 +101,10 @@ export class Session {
       () => true,
       (error: unknown) => (this.error(error), false),
     );
-    if (run.results.length > 0) progress.print(`\n${summary({ ...run, errors: [] }, progress.colours)}`);
+    const ending = run.rehearsed
+      ? rehearsalSummary(run, progress.colours)
+      : summary({ ...run, errors: [] }, progress.colours);
+    if (run.results.length > 0) progress.print(`\n${ending}`);
     if (run.results.length > 0 && written) progress.say(`Report: ${join(this.folder, 'index.html')}`);
     if (run.results.length > 0) for (const message of run.errors) progress.warn(`evictest: ${message}`);
   }

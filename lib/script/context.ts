@@ -33,6 +33,7 @@ import { untilSettled } from './runtime/settle.js';
 import { trackMethods, withTrackedMethods } from './runtime/pending-verbs.js';
 import type { Moment, ScenarioRuntime } from './runtime/runtime.js';
 import { pathInScript } from './script-inputs.js';
+import { recreatePodsOn } from './verbs/recreate-pods.js';
 import { Selection } from './verbs/selection.js';
 import { type Inputs, type StandIn, usersWorkloads } from './verbs/stand-ins.js';
 import { nodeNumbersOf } from './node-choice.js';
@@ -123,6 +124,14 @@ export class Context {
   }
 
   /**
+   * Deletes each pod of these nodes that has an owner, so that the scheduler must place a new one. Resolves when every
+   * workload is whole again, or can get no further.
+   */
+  recreatePods(nodes: TestNode | TestNode[] = this.#nodes): Promise<void> {
+    return recreatePodsOn(this.runtime, [nodes].flat());
+  }
+
+  /**
    * The simulated device of this name on a node, which gets it if it has none. It is `gpu-0` on the first node by
    * default. The scenario needs `devices`.
    */
@@ -185,14 +194,14 @@ export class Context {
     source: string | KubeObject | KubeObject[],
     options: CreateOptions = {},
   ): Promise<(TestPod | Workload)[]> {
-    const { heedsTaints, leavesOperators, ...given } = options;
+    const { heedsTaints, leavesOperators, onRefused, ...given } = options;
     refuseUnknown('t.create()', given, ['on', 'namespace', 'scheduled', 'wait', 'validate']);
     const { on = this.#nodes, scheduled = false, wait, validate = true } = given;
     const manifests = typeof source === 'string' ? readManifests(pathInScript(this.#parts.file, source)) : [];
     for (const warning of manifests.flatMap(({ warnings }) => warnings)) this.note(warning);
     const written = typeof source === 'string' ? objectsOf(manifests) : [source].flat();
     const objects = written.map((object) => this.#withNodeNames(withDefaultNamespace(object, given.namespace)));
-    const placing = { nodes: [on].flat(), scheduled, wait, validate, heedsTaints, leavesOperators };
+    const placing = { nodes: [on].flat(), scheduled, wait, validate, heedsTaints, leavesOperators, onRefused };
     return this.#parts.installer.install(objects, placing);
   }
 

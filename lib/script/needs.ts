@@ -100,6 +100,7 @@ export function checkNeeds(id: string, needs: Needs): CheckedNeeds {
   if (taints) checked.taints = [...new Set([...taints, ...members.flatMap((node) => node.taints.map(formatTaint))])];
   // Before a real node gets a label, other people's DaemonSets are read.
   if (members.some(({ labels }) => Object.keys(labels).length > 0)) checked.workloads = true;
+  if (pools?.some(({ resources }) => resources)) checked.kubelet = 'simulated';
   if (needsWholeCluster(needs)) checked.alone = true;
   return checked;
 }

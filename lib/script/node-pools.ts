@@ -26,6 +26,8 @@ export interface NodeOptions {
   memory?: number | string;
   /** How many pods fit on it. */
   pods?: number | string;
+  /** Its other resources, such as `{ 'nvidia.com/gpu': 2 }`. Only a simulated node can have them. */
+  resources?: Record<string, number | string>;
 }
 
 /** Nodes that are alike. */
@@ -41,6 +43,7 @@ const SIZES = {
   pods: { least: 1, most: 100_000, wanted: 'a whole number from 1, such as 110' },
 };
 const RESOURCES = ['cpu', 'memory', 'pods'] as const;
+const OTHER_RESOURCE = /^(ephemeral-storage|hugepages-\w+|[a-z\d.-]+\/[\w.-]+)$/;
 const QUANTITY = /^(\d+\.?\d*|\.\d+)([mkMGTP]|[KMGTP]i|e\d+)?$/;
 
 /** Refuses a pool that no cluster could give. */
@@ -55,7 +58,7 @@ export function checkPool(pool: NodePool): void {
 
 /** The same for one node. `what` begins the message. */
 export function checkNode(what: string, node: NodeOptions, further: string[] = []): void {
-  refuseUnknown(what, node, [...further, 'labels', 'taints', ...RESOURCES]);
+  refuseUnknown(what, node, [...further, 'labels', 'taints', 'resources', ...RESOURCES]);
   const { labels = {} } = node;
   if (!isObject(labels) || Object.values<unknown>(labels).some((value) => typeof value !== 'string'))
     throw new InputError(`${what}'s labels are written as { pool: 'web' }, with each value in quotes.`);
@@ -110,5 +113,15 @@ export function sizeOf(node: NodeOptions): NodeSize | undefined {
       return [resource, amount] as const;
     throw new FieldError([resource], `"${resource}" must be ${wanted}, not ${quote(text)}.`);
   });
-  return amounts.length > 0 ? Object.fromEntries(amounts) : undefined;
+  const others = Object.entries(node.resources ?? {}).map(([resource, amount]) => {
+    if (!OTHER_RESOURCE.test(resource))
+      throw new FieldError(
+        ['resources', resource],
+        `${quote(resource)} is not a resource such as nvidia.com/gpu.`,
+        'key',
+      );
+    if (QUANTITY.test(String(amount))) return [resource, parseQuantity(String(amount))] as const;
+    throw new FieldError(['resources', resource], `${quote(String(amount))} is not an amount such as 2 or 100Gi.`);
+  });
+  return amounts.length + others.length > 0 ? Object.fromEntries([...amounts, ...others]) : undefined;
 }

@@ -3,7 +3,18 @@ import type { ValueType } from './values.js';
 
 /** What takes options: each command, and plain Mocha, which has only variables and the settings file. */
 export type CommandName =
-  'run' | 'mocha' | 'dev' | 'list' | 'hunt' | 'audit' | 'watch' | 'explain' | 'judge' | 'report' | 'cleanup';
+  | 'run'
+  | 'mocha'
+  | 'dev'
+  | 'list'
+  | 'hunt'
+  | 'rehearse'
+  | 'audit'
+  | 'watch'
+  | 'explain'
+  | 'judge'
+  | 'report'
+  | 'cleanup';
 
 export type Source = 'flag' | 'variable' | 'file';
 

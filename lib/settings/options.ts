@@ -6,6 +6,7 @@ import { DEFAULT_VERSION } from './versions.js';
 
 const RUN = { run: {}, mocha: {} };
 const ON_A_CLUSTER = { ...RUN, dev: {}, hunt: {} };
+const ON_ITS_OWN_CLUSTER = { ...ON_A_CLUSTER, rehearse: {} };
 const WITH_A_REPORT = { ...ON_A_CLUSTER, watch: {}, explain: {}, judge: {}, report: {} };
 const REACTION = { help: "the cluster's time to react" };
 const NO_SKIPS = { help: 'known turns the run red, even if it is accepted' };
@@ -80,6 +81,7 @@ export const OPTIONS = rows({
     sources: ['flag', 'variable'],
     commands: {
       ...WITH_A_REPORT,
+      rehearse: {},
       list: { help: 'the settings file that your scenarios are checked with' },
       audit: {},
       cleanup: {},
@@ -104,6 +106,10 @@ export const OPTIONS = rows({
       ...RUN,
       dev: { help: 'one version, such as 1.32 or 1.32.3' },
       hunt: { help: 'one version' },
+      rehearse: {
+        help: 'one version',
+        defaultInWords: `the cluster's own or the nearest, and else ${DEFAULT_VERSION}`,
+      },
       explain: {
         value: values.RELEASE,
         field: 'kubernetes',
@@ -128,6 +134,7 @@ export const OPTIONS = rows({
     help: 'the existing cluster; $KUBECONFIG is never read',
     commands: {
       ...ON_A_CLUSTER,
+      rehearse: { help: 'the cluster to copy; it is only read' },
       audit: { help: "read a cluster: its workloads if no path is named, its nodes' taints if no --taint" },
       watch: { help: 'the cluster; read access is enough' },
       cleanup: { help: 'the cluster to clean; without it, this machine' },
@@ -139,7 +146,7 @@ export const OPTIONS = rows({
   context: {
     value: values.text('<name>'),
     help: "one of the kubeconfig's contexts",
-    commands: { ...ON_A_CLUSTER, audit: {}, watch: {}, cleanup: {} },
+    commands: { ...ON_ITS_OWN_CLUSTER, audit: {}, watch: {}, cleanup: {} },
     clusters: ['existing'],
     replay: true,
   },
@@ -155,7 +162,7 @@ export const OPTIONS = rows({
   nodeSelector: {
     value: values.text('<selector>'),
     help: 'the nodes that may be tainted, by label',
-    commands: ON_A_CLUSTER,
+    commands: { ...ON_A_CLUSTER, rehearse: { help: 'disturb only the nodes with these labels', sources: ['flag'] } },
     clusters: ['existing'],
     givesWayTo: ['node', 'simulatedNodes'],
     replay: true,
@@ -213,7 +220,7 @@ export const OPTIONS = rows({
   binaries: {
     value: values.path('<folder>'),
     help: 'your own build of the control plane, for the embedded cluster',
-    commands: ON_A_CLUSTER,
+    commands: ON_ITS_OWN_CLUSTER,
     clusters: ['embedded'],
     describesMachine: true,
     givesWayTo: ['kubernetes'],
@@ -222,7 +229,7 @@ export const OPTIONS = rows({
   mirror: {
     value: values.text('<url>'),
     help: "a mirror of the Kubernetes and etcd projects' downloads",
-    commands: ON_A_CLUSTER,
+    commands: ON_ITS_OWN_CLUSTER,
     // The URL may hold a password.
     replay: false,
   },
@@ -241,7 +248,7 @@ export const OPTIONS = rows({
     field: 'lagBudgetMs',
     help: 'how long after its deadline a pod may be evicted',
     default: '2s',
-    commands: { ...ON_A_CLUSTER, watch: REACTION, explain: REACTION },
+    commands: { ...ON_A_CLUSTER, rehearse: REACTION, watch: REACTION, explain: REACTION },
     replay: true,
   },
   clockSkew: {
@@ -273,6 +280,7 @@ export const OPTIONS = rows({
     help: 'for toleration-propagation: your own workloads, from the cluster',
     commands: {
       ...RUN,
+      rehearse: { help: 'answer only for the workloads of one namespace', sources: ['flag'] },
       audit: { help: 'the namespace to read, or that of manifests which name none' },
       watch: { help: 'only the pods of one namespace' },
     },
@@ -290,8 +298,21 @@ export const OPTIONS = rows({
     value: values.TAINTS,
     field: 'taints',
     help: 'for toleration-propagation: the taints that they must tolerate',
-    commands: { ...RUN, audit: { help: 'key=value:Effect; repeat it for several' } },
+    commands: {
+      ...RUN,
+      rehearse: {
+        help: 'try this taint, in place of the upgrade and the losses; repeat it for several',
+        sources: ['flag'],
+      },
+      audit: { help: 'key=value:Effect; repeat it for several' },
+    },
     replay: true,
+  },
+  skipFixes: {
+    value: values.SWITCH,
+    help: 'look for no fixes, and so save the time to prove them',
+    commands: { rehearse: {} },
+    replay: false,
   },
   tolerationsFrom: {
     value: values.paths('<file>'),
@@ -384,7 +405,7 @@ export const OPTIONS = rows({
     value: values.path('<folder>'),
     help: 'where reports go',
     defaultInWords: '$ARTIFACTS, $ARTIFACT_DIR, or a new folder in reports/',
-    commands: WITH_A_REPORT,
+    commands: { ...WITH_A_REPORT, rehearse: {} },
     replay: false,
   },
   json: {

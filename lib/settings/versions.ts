@@ -40,6 +40,12 @@ export function usualReleaseOf(minor: string): string | undefined {
   return USUAL_RELEASES.find((release) => release.startsWith(`${minor}.`));
 }
 
+/** The usual releases, from the nearest minor version to the farthest. Of two as near, the newer comes first. */
+export function releasesNear(version: string): string[] {
+  const distanceOf = (release: string) => Math.abs(parseVersion(release)[1] - parseVersion(version)[1]);
+  return USUAL_RELEASES.toReversed().sort((a, b) => distanceOf(a) - distanceOf(b));
+}
+
 /** kind publishes node images for a few releases only, and the newest release is seldom one of them. */
 export function releaseOnKind(minor: string): string {
   return usualReleaseOf(minor) ?? LATER_NODE_IMAGES.find((release) => release.startsWith(`${minor}.`)) ?? `${minor}.0`;

@@ -83,4 +83,10 @@ export const NODE_TRAITS = {
   cpu: quantity('a quantity such as 4 or 3500m').describe('How much CPU the pods of each node may request in all.'),
   memory: quantity('a quantity such as 16Gi').describe('How much memory the pods of each node may request in all.'),
   pods: quantity('a number such as 110').describe('How many pods fit on each node.'),
+  resources: z
+    .record(z.string(), z.union([z.string(), z.number()], { error: 'an amount such as 2' }), {
+      error: 'a mapping, such as { nvidia.com/gpu: 2 }',
+    })
+    .optional()
+    .describe('The other resources of each simulated node, such as nvidia.com/gpu or ephemeral-storage.'),
 };

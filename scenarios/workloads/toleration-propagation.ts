@@ -22,10 +22,8 @@ scenario(
       wanted.map(({ kind, name, tolerates }) => t.standIn({ kind, name, tolerates })),
     );
 
-    // A pod placed before the taint keeps running, so a missing toleration hides until the pod is recreated.
     await node.taint(taints);
-    await t.waitBudget();
-    await Promise.all(workloads.map((workload) => workload.recreatePods()));
+    await t.recreatePods();
 
     await expect(t).to.tolerate(taints);
     for (const workload of workloads) await expect(workload).to.runOn(node);

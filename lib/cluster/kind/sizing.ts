@@ -12,7 +12,7 @@ const CONFIG = '/var/lib/kubelet/config.yaml';
 const RESTART = `printf %s "$1" >${CONFIG} && systemctl reset-failed kubelet && systemctl restart kubelet`;
 const LIVE = 'status.phase!=Succeeded,status.phase!=Failed';
 
-type Amounts = Required<NodeSize>;
+type Amounts = Record<'cpu' | 'memory' | 'pods', number>;
 
 /** Makes a worker smaller as an administrator would: its kubelet reserves the rest for the system. */
 export async function sizingOf(engine: string, api: Api, workers: string[], signal: AbortSignal): Promise<Sizing> {

@@ -83,7 +83,7 @@ export class Pace {
     return () => {
       const [present, mostMs] = [recording.now(), MOST_BUDGETS * timeline.start.lagBudgetMs];
       // A stall holds up the next eviction too, and must not let the pod overtake that.
-      const earliest = Delays.ofStalls(timeline).after(from, leastMs);
+      const earliest = Delays.ofStalls(timeline).after(from, scaled(0, leastMs));
       const heldUntil = this.#isStepUnderWay() ? present + LOOK_MS : -Infinity;
       const at = (ms = 0) => recording.clockAt(Math.max(earliest, from + ms, Math.min(heldUntil, from + ms + mostMs)));
       return { runningAt: isRestart ? -Infinity : at(toRunMs), readyAt: at(toBeReadyMs) };

@@ -4,6 +4,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
+import type { V1ObjectMeta } from '@kubernetes/client-node';
 import { Api } from '../../kube/client/api.js';
 import { selfSignedFor } from './certificate.js';
 
@@ -28,11 +29,12 @@ export interface AdmissionRequest {
   subResource?: string;
   namespace?: string;
   name?: string;
+  object?: { metadata?: V1ObjectMeta } | null;
   oldObject?: { metadata?: { deletionTimestamp?: string } } | null;
 }
 
-/** Answers why the webhook cannot be reached for this request. With nothing, the request is admitted. */
-export type Gate = (request: AdmissionRequest, api: Api) => Promise<string | undefined>;
+/** Answers why the webhook cannot be reached for this request. With nothing, or with a JSON patch, it is admitted. */
+export type Gate = (request: AdmissionRequest, api: Api) => Promise<string | object[] | undefined>;
 
 interface Running {
   server: Server;
@@ -97,9 +99,10 @@ export class WebhookServer {
   async #answer(message: IncomingMessage, api: Api): Promise<[number, object]> {
     const { apiVersion, request } = (await json(message)) as { apiVersion: string; request: AdmissionRequest };
     const [path = ''] = (message.url ?? '').split('?');
-    const cause = await this.#gates.get(path)?.(request, api);
-    return cause
-      ? [503, { apiVersion: 'v1', kind: 'Status', status: 'Failure', code: 503, message: cause }]
-      : [200, { apiVersion, kind: 'AdmissionReview', response: { uid: request.uid, allowed: true } }];
+    const answer = await this.#gates.get(path)?.(request, api);
+    if (typeof answer === 'string')
+      return [503, { apiVersion: 'v1', kind: 'Status', status: 'Failure', code: 503, message: answer }];
+    const change = answer && { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(answer)).toString('base64') };
+    return [200, { apiVersion, kind: 'AdmissionReview', response: { uid: request.uid, allowed: true, ...change } }];
   }
 }

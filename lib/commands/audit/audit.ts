@@ -1,12 +1,12 @@
 import { isBuiltInWorkload } from '../../input/pod-spec.js';
 import { formatTaint, type Taint } from '../../model/kubernetes/taint.js';
-import { firstMatch, formatToleration, tolerationOf, type Toleration } from '../../model/kubernetes/toleration.js';
+import { firstMatch, formatToleration, type Toleration } from '../../model/kubernetes/toleration.js';
 import type { Due } from '../../model/rules/deadlines/due.js';
 import type { Nodes } from './nodes.js';
 import { impactOn, impactUnder, type TaintImpact } from './taint-impact.js';
 import { foldIntoOwners } from './owners.js';
 import { describeClosed, explainPending, NO_NODE, type PendingPod } from './pending.js';
-import { covers, dueUnder, taintsBehind } from './tolerated.js';
+import { covers, dueUnder, isMeantToKeepPodsOff, taintsBehind, tolerationsFor } from './tolerated.js';
 import { driftWarnings, tolerationWarnings, loopWarnings, whenEvicted } from './warnings.js';
 import { tolerationsPath, type AuditedWorkload } from './workload.js';
 
@@ -49,6 +49,9 @@ export interface Audit {
 const OPERATOR_MAY_ADD =
   'this is a custom resource, and its operator may add more tolerations to the pods that it makes';
 
+const NOT_TO_BE_TOLERATED =
+  'do not tolerate a taint that marks a node as cordoned, unhealthy or leaving. To see whether the pods can go elsewhere, use "evictest rehearse"';
+
 export function audit(all: readonly AuditedWorkload[], { taints, nodes, required }: Question): Audit {
   // With nothing else to go by, the taints are those that the required tolerations are meant for.
   const isImplied = !nodes && taints.length === 0;
@@ -60,10 +63,10 @@ export function audit(all: readonly AuditedWorkload[], { taints, nodes, required
     const impact = nodes ? impactOn(workload, nodes) : impactUnder(workload, supposed);
     const blockers = isImplied ? [] : impact.blockers;
     const lacking = required.filter((wanted) => !covers(tolerations, wanted));
-    const missing = [...lacking, ...blockers.filter((taint) => !firstMatch(lacking, taint)).map(tolerationOf)];
+    const missing = [...lacking, ...tolerationsFor(blockers.filter((taint) => !firstMatch(lacking, taint)))];
     warnings.push(...tolerationWarnings(workload, impact), ...driftWarnings(workload, supposed));
     if (!isImplied) warnings.push(...loopWarnings(workload, impact));
-    const ok = missing.length === 0 && (isImplied || !impact.eviction);
+    const ok = lacking.length + blockers.length === 0 && (isImplied || !impact.eviction);
     return {
       kind,
       namespace,
@@ -73,6 +76,7 @@ export function audit(all: readonly AuditedWorkload[], { taints, nodes, required
       ok,
       reasons: [
         ...(isImplied ? [] : reasonsFor(workload, impact)),
+        ...(blockers.some(isMeantToKeepPodsOff) ? [NOT_TO_BE_TOLERATED] : []),
         ...lacking.map((wanted) => `lacks the required ${formatToleration(wanted)}`),
         ...(ok || isBuiltInWorkload(found.object) ? [] : [OPERATOR_MAY_ADD]),
       ],

@@ -1,5 +1,6 @@
 import { hasStatus, ignoring } from '../../kube/client/api-error.js';
 import type { Api } from '../../kube/client/api.js';
+import { listKind } from '../../kube/client/list-kind.js';
 import type { KubeObject } from '../../input/objects.js';
 import { InputError } from '../../support/input-error.js';
 import { atLeast } from '../../model/kubernetes/version.js';
@@ -53,10 +54,6 @@ export async function listRuntimeClasses(api: Api): Promise<KubeObject[]> {
   return (await list(api, ['node.k8s.io/v1', 'RuntimeClass']).catch(ignoring(403, 404))) ?? [];
 }
 
-async function list(api: Api, [apiVersion, kind]: Resource, namespace?: string): Promise<KubeObject[]> {
-  const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
-  const within = namespace === undefined ? '' : `/namespaces/${encodeURIComponent(namespace)}`;
-  const plural = kind.toLowerCase() + (kind.endsWith('s') ? 'es' : 's');
-  const { items } = await api.list<object>(`${root}${within}/${plural}`);
-  return items.map((item) => ({ ...item, apiVersion, kind }));
+function list(api: Api, [apiVersion, kind]: Resource, namespace?: string): Promise<KubeObject[]> {
+  return listKind(api, { apiVersion, kind }, namespace);
 }

@@ -1,8 +1,9 @@
 import { isObject } from '../../input/json.js';
 import { formatTaint } from '../../model/kubernetes/taint.js';
-import { tolerationOf, type Toleration } from '../../model/kubernetes/toleration.js';
+import type { Toleration } from '../../model/kubernetes/toleration.js';
 import { nameNodes, type Nodes, type Pool } from './nodes.js';
 import { impactOn } from './taint-impact.js';
+import { tolerationsFor } from './tolerated.js';
 import { statusOf, type AuditedWorkload } from './workload.js';
 
 export interface PendingPod {
@@ -38,7 +39,7 @@ function explain(pod: AuditedWorkload, nodes: Nodes): Pick<PendingPod, 'cause' |
   const { schedulable, blockers, closed } = impactOn(pod, nodes);
   if (blockers.length > 0) {
     const explanation = `it does not tolerate ${describeClosed(closed)}`;
-    return { cause: 'taints', explanation, missing: blockers.map(tolerationOf) };
+    return { cause: 'taints', explanation, missing: tolerationsFor(blockers) };
   }
   if (!schedulable) return { cause: 'selector', explanation: NO_NODE };
 

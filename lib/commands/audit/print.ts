@@ -4,6 +4,7 @@ import { printable } from '../../report/printable.js';
 import type { Colours } from '../../report/terminal/paint.js';
 import type { Audit, WorkloadResult, Question } from './audit.js';
 import type { PassedOver } from './passed-over.js';
+import { NO_NODE } from './pending.js';
 import { whenEvicted } from './warnings.js';
 import { labelOf } from './workload.js';
 
@@ -38,13 +39,13 @@ function heading({ taints, nodes, required }: Question): string[] {
 
 function table(results: WorkloadResult[], colours: Colours): string[] {
   const header = ['KIND', 'NAMESPACE', 'NAME', 'A NEW POD', 'A RUNNING POD'];
-  const rows = results.map(({ kind, namespace, name, schedulable, evictedAfterSeconds: seconds, missing, ...list }) => [
+  const rows = results.map(({ kind, namespace, name, schedulable, evictedAfterSeconds: seconds, reasons, ...list }) => [
     ...[
       kind,
       namespace,
       list.hasSeveralLists ? `${name} (${list.field.replace(/^spec\.|\.tolerations$/g, '')})` : name,
     ].map(printable),
-    schedulable ? 'schedulable' : missing.length > 0 ? 'blocked' : 'has no node',
+    schedulable ? 'schedulable' : reasons.includes(NO_NODE) ? 'has no node' : 'blocked',
     seconds === null ? 'stays' : `is evicted ${whenEvicted(seconds)}`,
   ]);
   const widths = header.map((title, column) =>

@@ -1,10 +1,23 @@
-import { type Effect, isEffect, type Taint } from '../../model/kubernetes/taint.js';
-import { firstMatch, type Toleration } from '../../model/kubernetes/toleration.js';
+import { type Effect, isEffect, isNodeConditionKey, type Taint } from '../../model/kubernetes/taint.js';
+import { firstMatch, type Toleration, tolerationOf } from '../../model/kubernetes/toleration.js';
 import { type Due, firstDue } from '../../model/rules/deadlines/due.js';
 import { nodeTaints } from '../../model/rules/deadlines/node-taints/evictor.js';
 
 /** No real key or value is this, so only a toleration of any key, or any value, matches it. */
 const ANY = '*';
+
+/** Besides Kubernetes' own: those of a cloud's controller, the cluster autoscaler and Karpenter. */
+const OF_A_PASSING_STATE = /^(node\.cloudprovider\.kubernetes\.io\/|ToBeDeletedByClusterAutoscaler$|karpenter\.sh\/)/;
+
+/** Whether it marks a node as cordoned, unhealthy or leaving. A pod that tolerates it goes to such a node, or stays there. */
+export function isMeantToKeepPodsOff({ key }: Taint): boolean {
+  return isNodeConditionKey(key) || OF_A_PASSING_STATE.test(key);
+}
+
+/** The tolerations to advise for these taints. */
+export function tolerationsFor(taints: readonly Taint[]): Toleration[] {
+  return taints.filter((taint) => !isMeantToKeepPodsOff(taint)).map(tolerationOf);
+}
 
 /** When a pod is evicted if these taints all arrive now. */
 export function dueUnder(tolerations: readonly Toleration[], taints: readonly Taint[]): Due | undefined {

@@ -56,6 +56,12 @@ export const PLACEMENT = z.toZod<Placement>()(
 );
 
 export const ACCEPTANCE = z.toZod<Acceptance>()(
-  z.object({ issue: text, reason: text.default(''), until: z.iso.date(), expired: flag }),
+  z.object({
+    issue: text.optional(),
+    workload: text.optional(),
+    reason: text.default(''),
+    until: z.iso.date(),
+    expired: flag,
+  }),
 );
 export const VENDOR_CLAIMS = { accept: z.array(ACCEPTANCE).optional(), backported: z.array(text).optional() };

@@ -1,8 +1,8 @@
 /** Amounts by the resource's name: CPU in cores, and memory in bytes. */
 export type Resources = Record<string, number>;
 
-/** What a node's pods may take in all: CPU in cores, and memory in bytes. */
-export type NodeSize = Partial<Record<'cpu' | 'memory' | 'pods', number>>;
+/** What a node's pods may take in all. */
+export type NodeSize = Resources;
 
 const DECIMAL = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];

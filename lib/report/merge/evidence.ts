@@ -1,13 +1,14 @@
 import { cpSync, existsSync, lstatSync, realpathSync } from 'node:fs';
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import type { StoredRun } from '../../history/read-results.js';
+import type { Rehearsal } from '../../history/rehearsal.js';
 import { InputError, messageOf } from '../../support/input-error.js';
 import { listedFilesIn } from '../own-files.js';
 
 /** Besides the files that results name: the cluster's logs, and manifests beside a finding's step file. */
 const FOLDERS = ['logs', 'findings'];
 
-type Evidence = Required<Pick<StoredRun, 'results' | 'inputs' | 'findings'>>;
+type Evidence = Required<Pick<StoredRun, 'results' | 'inputs' | 'findings'>> & Rehearsal;
 
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
@@ -60,5 +61,6 @@ export function copyEvidence(folder: string, run: StoredRun | undefined, out: st
     ...(one.history && { history: copy(one.history) }),
     ...(one.replay && { replay: fromHere(one.replay) }),
   }));
-  return { results, inputs, findings };
+  const problems = run?.problems?.map((one) => ({ ...one, steps: one.steps && copy(one.steps) }));
+  return { results, inputs, findings, problems, unknown: run?.unknown, rehearsed: run?.rehearsed };
 }

@@ -12,6 +12,7 @@ import { changesIn, type Report } from '../changes.js';
 import { historyOf } from '../histories.js';
 import { counted } from '../wording.js';
 import { copyEvidence, isInside } from './evidence.js';
+import { mergeRehearsals } from './rehearsals.js';
 
 export interface MergeOptions {
   out: string;
@@ -87,6 +88,7 @@ export function mergeRuns(
     inputs: copied.flatMap(({ inputs }) => inputs),
     findings: copied.flatMap(({ findings }) => findings),
     ...(runs.some(({ covered }) => covered) && { covered: runs.flatMap(({ covered = [] }) => covered) }),
+    ...mergeRehearsals(copied, today, claims),
     ...claimsAt(today, claimsOfAll(runs), claims),
     changes: changesIn(
       results,
@@ -99,7 +101,7 @@ export function mergeRuns(
 /** CI servers unpack each job's artifact into a folder of its own, sometimes inside another. */
 const MOST_DEPTH = 3;
 /** A later command of a job that has one folder for its artifacts. */
-const LATER_RUN = /^(run|hunt|watch|judge|explain)-\d+$/;
+const LATER_RUN = /^(run|hunt|watch|judge|explain|rehearse)-\d+$/;
 
 interface Part {
   /** As the user would spell it. */

@@ -7,6 +7,7 @@ import { type Grid, isHunt, needsAttention, tally } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
 import { describeOutages, wasDown } from '../outages.js';
 import { shortened } from '../printable.js';
+import { standingOf as standingOfRehearsal } from '../problems/wording.js';
 import { counted, describeSimulation, issuesOf, troublesOf } from '../wording.js';
 import { badge, inUtc } from './badges.js';
 import { NOT_PLAIN, tagOf } from './grid-view.js';
@@ -33,6 +34,7 @@ function huntHeadline({ results }: Report): string {
 }
 
 export function headlineOf(run: Report, grid: Grid): string {
+  if (run.command === 'rehearse' && run.rehearsed) return standingOfRehearsal(run);
   const outages = shortened(describeOutages(run.results, MOST_OUTAGES), 300);
   return `${standingOf(run, grid)}${outages && `${exitStatusOfRun(run) === 0 ? ', but' : ';'} ${outages}`}`;
 }

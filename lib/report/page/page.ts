@@ -16,6 +16,7 @@ import { gridView } from './grid-view.js';
 import { header, headlineOf, meanings } from './header.js';
 import { fileLink, linkTo, rateAnchorOf } from './links.js';
 import { plots } from './plots.js';
+import { problemsView } from './problems-view.js';
 import { DRAWINGS } from './style/drawings.js';
 import { GRID } from './style/grid.js';
 import { TEXT } from './style/text.js';
@@ -45,7 +46,7 @@ export function pageOf(folder: string, run: Report): string {
     <p id="missing" class="trouble" role="alert" hidden></p>
     ${troublesOf(run).map((trouble) => markup`<pre class="trouble">${shortened(trouble, 4000)}</pre>`)}
     ${claimLinesOf(run).map((line) => markup`<p class="issue">${line}</p>`)}
-    ${meanings(run)}${grid.rows.length > 0 && gridView(grid, changeOf)}${huntViews(grid, views, run.findings)}
+    ${problemsView(run, grid)}${meanings(run)}${grid.rows.length > 0 && gridView(grid, changeOf)}${huntViews(grid, views, run.findings)}
     ${sections.map(({ view }) => view)}</div>${cellViews(grid, views, changeOf)}</main>
     <div id="tip" role="tooltip" hidden></div>
     <script type="module">${new Markup(SCRIPT)}</script></body></html>\n`.source;

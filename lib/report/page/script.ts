@@ -86,7 +86,7 @@ function navigate(missing: HTMLElement): void {
 /** Shows the rows that have every typed word, and the verdict whose count is pressed. */
 function filterRows(input: HTMLInputElement, found: HTMLElement): void {
   const plain = (text: string) => text.toLowerCase().replace(/[‘’`´]/g, "'");
-  const rows = [...document.querySelectorAll<HTMLElement>('tbody tr')].map((row) => ({
+  const rows = [...document.querySelectorAll<HTMLElement>('tbody tr[data-tags]')].map((row) => ({
     row,
     text: plain(`${row.textContent} ${row.getAttribute('data-search') ?? ''}`),
     tags: row.getAttribute('data-tags')?.split(' ') ?? [],

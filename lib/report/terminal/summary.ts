@@ -5,6 +5,7 @@ import type { Report } from '../changes.js';
 import { type Cell, type Grid, gridOf, isHunt, needsAttention, type Row, tally } from '../grid.js';
 import { describeOutages } from '../outages.js';
 import { printable, printableLines, shortened } from '../printable.js';
+import { problemLines } from '../problems/terminal.js';
 import { withShortNames } from '../short-names.js';
 import { counted, countsOf, describeIssue, describeSimulation, MARKS, rateOf, troublesOf } from '../wording.js';
 import { type Colours, paint } from './paint.js';
@@ -81,6 +82,7 @@ export function summary(run: Report, colours: Colours): string {
   return [
     [...remarks(grid, colours), ...(simulation ? [colours.dim(`  ${simulation}`)] : [])],
     ...(grid.columns.length > 1 || repeated ? [table(grid, colours), mixtures(grid)] : []),
+    problemLines(run, colours),
     versionChangesOf(grid).map((line) => printable(`  ${line}`)),
     changes.map(({ change, id, cluster, kubernetes }) => printable(`  ${change}: ${id} on ${cluster} ${kubernetes}`)),
     [...knownIssues(results, colours), ...claimLinesOf(run).map((line) => printable(`  ${line}`))],

@@ -147,7 +147,8 @@ export class TestCluster {
       if (signal.aborted) runEnv.afterReports(opening.then((unused) => unused.stop()));
       throw error;
     });
-    const mayKnowNames = setup.length + wanted.length + (options.apiServerFlags?.length ?? 0) > 0;
+    const flags = options.apiServerFlags?.filter((flag) => !/^--default-[a-z-]+-toleration-seconds=/.test(flag)) ?? [];
+    const mayKnowNames = setup.length + wanted.length + flags.length > 0;
     const testCluster = new TestCluster(cluster, new Operators(wanted, cluster), run, runEnv, limits, mayKnowNames);
     try {
       await testCluster.#prepare(scenarios, installation);

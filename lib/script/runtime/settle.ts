@@ -6,6 +6,7 @@ import { outcomesOf } from '../../model/checks.js';
 import { keptReadyUntil } from '../../model/rules/expectations/keep-ready.js';
 import { unsettledUntil } from '../../model/settling.js';
 import { kubeletsSettleAt, replacementsSettleAt } from '../../model/workloads/replacements.js';
+import { restsAt } from '../../model/workloads/rest.js';
 import { RecordedFailure } from './conclude.js';
 import { untilAtRest } from './end-state.js';
 import type { ScenarioRuntime } from './runtime.js';
@@ -30,6 +31,11 @@ export async function untilSettled(
     // Working that out takes longer with more pods. Spacing it in step keeps its share of the time fixed.
     await sleep(Math.min(until - began, Math.max(LOOK_EVERY_MS, 20 * costMs)), signal);
   }
+}
+
+/** Waits until every workload is whole, or can get no further. */
+export function untilWorkloadsRest(runtime: ScenarioRuntime): Promise<void> {
+  return untilSettled(runtime, runtime.signal, restsAt);
 }
 
 /** Settles, checks the end, then has a fresh read confirm what the watch says is left. */

@@ -6,6 +6,7 @@ import type { KubeObject } from '../../input/objects.js';
 import { ownTimesOf, podTimesOf } from '../../input/own-times.js';
 import { isCustomResource } from '../../input/custom-resource.js';
 import { type PodSpec, podSpecOf } from '../../input/pod-spec.js';
+import { ApiError } from '../../kube/client/api-error.js';
 import { CORDON, sameTaint, type Taint } from '../../model/kubernetes/taint.js';
 import { blockingTaints } from '../../model/kubernetes/toleration.js';
 import { InputError } from '../../support/input-error.js';
@@ -44,6 +45,8 @@ interface Placing {
   heedsTaints?: boolean;
   /** The caller waits for the operators itself. */
   leavesOperators?: boolean;
+  /** Is told of each object that the API server refuses, and the install goes on without it. */
+  onRefused?: (object: KubeObject, error: Error) => void;
 }
 
 /** Creates a scenario's manifests, whatever their order, as an install of a chart would. */
@@ -101,7 +104,12 @@ export class Installer {
     const inStages = (some: readonly Wanted[]) =>
       createInStages(
         some,
-        ({ object }) => this.#create(object, placing),
+        ({ object }) =>
+          this.#create(object, placing).catch((error: unknown) => {
+            const isRefusal = error instanceof InputError || (error instanceof ApiError && !error.unclear);
+            if (!placing.onRefused || !isRefusal) throw error;
+            return void placing.onRefused(object, error);
+          }),
         () => runtime.sleepUntil(runtime.now() + POLICY_RELOAD_MS),
       );
     const created = await new Installation(runtime, wanted, {

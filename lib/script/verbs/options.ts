@@ -1,3 +1,4 @@
+import type { KubeObject } from '../../input/objects.js';
 import type { TestClaim } from './devices/claim.js';
 import type { TestDevice } from './devices/device.js';
 import type { TestNode } from './node.js';
@@ -49,6 +50,8 @@ export interface CreateOptions {
   heedsTaints?: boolean;
   /** @internal For a step that waits for the operators itself. */
   leavesOperators?: boolean;
+  /** @internal Is told of each object that the API server refuses, and the rest are still created. */
+  onRefused?: (object: KubeObject, error: Error) => void;
 }
 
 export interface WorkloadOptions extends Pick<

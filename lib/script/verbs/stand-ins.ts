@@ -1,4 +1,5 @@
 import type { Api } from '../../kube/client/api.js';
+import { listKind } from '../../kube/client/list-kind.js';
 import type { KubeObject } from '../../input/objects.js';
 import { readManifests } from '../../input/objects.js';
 import { isBuiltInWorkload, podSpecOf } from '../../input/pod-spec.js';
@@ -38,11 +39,8 @@ export async function usersWorkloads(
   if (manifests.length === 0 && !namespace) return undefined;
   const objects = objectsOf(manifests.flatMap((path) => readManifests(path)));
   checkTolerationFields(objects);
-  for (const [apiVersion, kind] of namespace ? LIVE_KINDS : []) {
-    const path = `/api${apiVersion === 'v1' ? '' : 's'}/${apiVersion}/namespaces/${encodeURIComponent(namespace ?? '')}/${kind.toLowerCase()}s`;
-    const { items } = await api.list<KubeObject>(path, {}, { signal });
-    objects.push(...items.map((item) => ({ ...item, apiVersion, kind })));
-  }
+  for (const [apiVersion, kind] of namespace ? LIVE_KINDS : [])
+    objects.push(...(await listKind(api, { apiVersion, kind }, namespace, signal)));
   const madeByAnother = ({ metadata }: KubeObject) =>
     metadata?.ownerReferences?.some(({ kind }) => kind !== 'CronJob' && isBuiltInWorkload({ kind }));
   const workloads = objects.filter((object) => podSpecOf(object) && !madeByAnother(object));

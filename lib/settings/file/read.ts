@@ -7,6 +7,8 @@ import type { VendorClaims } from '../../model/claims.js';
 import { checkClusterOptions, withPathsFrom } from '../../cluster/flags/check-options.js';
 import { parseFields } from '../../input/parse-fields.js';
 import { at, FieldError } from '../../input/field-error.js';
+import { checkPool, type NodePool } from '../../script/node-pools.js';
+import { headOf } from '../../steps/head.js';
 import { InputError, messageOf } from '../../support/input-error.js';
 import type { OptionName } from '../options.js';
 import type { ValueType } from '../values.js';
@@ -22,6 +24,8 @@ export interface SettingsFile {
   clusterOptions: ClusterOptions;
   images: string[];
   operators: Operator[];
+  /** For a rehearsal whose input has no nodes. */
+  nodes?: NodePool[];
   /** Not yet held against today's date. */
   claims: VendorClaims;
 }
@@ -49,6 +53,7 @@ export function readSettingsFile(path: string): SettingsFile {
       clusterOptions: withPathsFrom(path, checkClusterOptions(options)),
       images: [...new Set(written.images)],
       operators: operatorsOf(path, written.operators),
+      nodes: poolsOf(written.nodes),
       claims: claimsOf(written),
     };
   } catch (error) {
@@ -56,6 +61,12 @@ export function readSettingsFile(path: string): SettingsFile {
       ? new InputError(`${placeIn(source, error.path, error.part)}: ${error.message}`)
       : error;
   }
+}
+
+function poolsOf(nodes: Parameters<typeof headOf>[0]['nodes']): NodePool[] | undefined {
+  const { pools, nodes: count } = headOf({ nodes });
+  pools?.forEach((pool, index) => at(['nodes', index], () => checkPool(pool)));
+  return pools ?? (count ? [{ count }] : undefined);
 }
 
 function mappingOf(source: Source): JsonObject {

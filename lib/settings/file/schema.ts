@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { KNOWN_ISSUES } from '../../model/known-issues.js';
 import { CLUSTER_FIELDS } from '../../steps/cluster-fields.js';
 import { oneOf, text, yesOrNo } from '../../steps/fields.js';
+import { HEAD, WHOLE_HEAD } from '../../steps/head.js';
 import { groupBy } from '../../support/group-by.js';
 import { canBeSetBy, helpOf, type Row } from '../option.js';
 import { type OptionName, ROWS } from '../options.js';
@@ -33,12 +34,18 @@ function descriptionOf(row: Row): string {
     .join('\n');
 }
 
+const FOR_REHEARSE = 'rehearse: how many nodes, or a list of pools, for input that has no nodes.';
 const IMAGE = "an image's name, such as operator:dev";
 const DATE = 'a date, such as 2027-03-01';
+const WORKLOAD = 'a namespace, a kind and a name, such as shop/Deployment/web';
 const ISSUE = 'the id of a known bug, such as kubernetes/kubernetes#108982';
 
 export const ACCEPTANCE = z.strictObject({
-  issue: text(ISSUE).describe('The known bug.'),
+  issue: text(ISSUE).optional().describe('A known bug.'),
+  workload: text(WORKLOAD)
+    .regex(/^[^/\s]+\/[A-Z]\w*\/[^/\s]+$/, { error: WORKLOAD })
+    .optional()
+    .describe('For rehearse: a workload whose problems are accepted, as namespace/Kind/name.'),
   reason: z
     .union([text('text, such as a ticket').trim().min(1).max(400), z.int()], {
       error: 'text of up to 400 characters, such as a ticket',
@@ -51,7 +58,7 @@ const vendorFields = <Acceptance extends z.ZodType, Issue extends z.ZodType>(acc
   accept: z
     .array(acceptance, { error: 'a list, with "- " before each { issue, reason, until }' })
     .optional()
-    .describe('Known bugs that leave the run green for a time.'),
+    .describe('Known bugs, and the problems of workloads, that leave the run green for a time.'),
   backported: z
     .array(issue, { error: 'a list of ids of known bugs' })
     .optional()
@@ -69,6 +76,7 @@ export const SETTINGS = z.strictObject({
     .array(text(IMAGE).regex(/^\w[\w.:/@-]*$/, { error: IMAGE }), { error: 'a list, such as [operator:dev]' })
     .optional()
     .describe("Images that this machine's container engine has. They are loaded into kind's nodes."),
+  nodes: HEAD.shape.nodes.describe(FOR_REHEARSE),
   operators: OPERATORS_FIELD,
   ...vendorFields(
     z.record(z.string(), z.unknown(), { error: 'a list of mappings with issue, reason and until' }),
@@ -80,8 +88,9 @@ export const SETTINGS = z.strictObject({
 export function settingsJsonSchema(): object {
   const issue = z.enum(KNOWN_ISSUES.map(({ id }) => id));
   const whole = SETTINGS.extend({
+    nodes: WHOLE_HEAD.shape.nodes.describe(FOR_REHEARSE),
     operators: WHOLE_OPERATORS_FIELD,
-    ...vendorFields(ACCEPTANCE.extend({ issue }), issue),
+    ...vendorFields(ACCEPTANCE.extend({ issue: issue.optional() }), issue),
   });
   return z.toJSONSchema(whole.meta({ title: 'evictest settings file' }), { target: 'draft-7' });
 }

@@ -13,13 +13,15 @@ export function claimsOf(written: { accept?: JsonObject[]; backported?: string[]
   backported?.forEach((issue, index) => at(['backported', index], () => checkIssue(issue)));
   const accept = written.accept?.map((entry, index) =>
     at(['accept', index], () => {
-      const { issue, reason, until } = parseFields(ACCEPTANCE, entry, 'an acceptance');
-      at(['issue'], () => checkIssue(issue));
-      if (backported?.includes(issue))
-        throw new FieldError(['issue'], `${issue} is also under "backported", which says that it is fixed. Keep one.`);
-      if (written.accept?.slice(0, index).some((earlier) => earlier.issue === issue))
-        throw new FieldError(['issue'], `${issue} is accepted twice. Keep one.`);
-      return { issue, reason: String(reason), until };
+      const { reason, until, ...about } = parseFields(ACCEPTANCE, entry, 'an acceptance');
+      const [[field, subject] = [], other] = Object.entries(about);
+      if (!field || other) throw new FieldError([], 'an acceptance is of one thing. Give it "issue" or "workload".');
+      if (about.issue) at(['issue'], () => checkIssue(about.issue ?? ''));
+      if (backported?.includes(about.issue ?? ''))
+        throw new FieldError([field], `${subject} is also under "backported", which says that it is fixed. Keep one.`);
+      if (written.accept?.slice(0, index).some((earlier) => earlier[field] === subject))
+        throw new FieldError([field], `${subject} is accepted twice. Keep one.`);
+      return { ...about, reason: String(reason), until };
     }),
   );
   return { ...(accept && { accept }), ...(backported && { backported }) };

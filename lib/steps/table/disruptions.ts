@@ -64,7 +64,7 @@ export const DISRUPTION_STEPS = {
       },
       aim: ({ drain, blocked }) => ({ disturbs: { nodes: drain, of: blocked ? 'guarded' : 'all' } }),
       run: ({ drain, timeout, blocked, kubectl }, runtime) =>
-        drainNodes(runtime.t.runtime, runtime.nodes(drain), { timeout, blocked }, kubectl?.lacks),
+        drainNodes(runtime.t.runtime, runtime.nodes(drain), { timeout, blocked }, { lacks: kubectl?.lacks }),
     },
   ),
 
@@ -96,6 +96,22 @@ export const DISRUPTION_STEPS = {
           { timeout, blocked },
         );
       },
+    },
+  ),
+
+  recreatePods: defineStep(
+    {
+      recreatePods: nodeChoice.describe(
+        'Deletes each pod of these nodes that has an owner, and waits until every workload is whole again or can get no further. After a taint, this shows a missing toleration.',
+      ),
+    },
+    {
+      kind: 'action',
+      logged: 'nothing',
+      example: 'all',
+      validate: (step, plan) => void livingNodes(plan, step.recreatePods, 'recreatePods'),
+      aim: ({ recreatePods }) => ({ disturbs: { nodes: recreatePods } }),
+      run: ({ recreatePods }, runtime) => runtime.t.recreatePods(runtime.nodes(recreatePods)),
     },
   ),
 

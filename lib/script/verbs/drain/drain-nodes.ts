@@ -12,6 +12,7 @@ import { checkDrainOptions, concludeEviction, type DrainOptions, evictAll } from
 import { type Holdup, someOf } from './holdups.js';
 import { controllerOf, type DrainFlag, isDrained, whyRefused } from './pod-filters.js';
 import { ReadyAgain } from './ready-again.js';
+import type { Witness } from './witness.js';
 
 interface DrainableNode {
   name: string;
@@ -20,15 +21,18 @@ interface DrainableNode {
   uncordon: () => Promise<unknown>;
 }
 
-/**
- * One node stays cordoned, as after kubectl drain. Several are a rolling upgrade: each is given back before the next.
- * It acts as kubectl does with all of `DRAIN_FLAGS`, but for those that it `lacks`.
- */
+interface Manner {
+  /** It acts as kubectl does with all of `DRAIN_FLAGS`, but for these. */
+  lacks?: readonly DrainFlag[];
+  witness?: Witness;
+}
+
+/** One node stays cordoned, as after kubectl drain. Several are a rolling upgrade: each is given back before the next. */
 export async function drainNodes(
   runtime: ScenarioRuntime,
   nodes: readonly DrainableNode[],
   options: DrainOptions,
-  lacks: readonly DrainFlag[] = [],
+  { lacks = [], witness }: Manner = {},
 ): Promise<Moment> {
   checkDrainOptions('drain()', options);
   if (nodes.length === 0) throw new InputError('Name at least one node to drain.');
@@ -37,11 +41,12 @@ export async function drainNodes(
     concludeEviction(runtime, { check: 'drain', subject: `the drain of ${someOf(names)}`, began, holdups }, blocked);
 
   const from = runtime.now();
-  const workloads = nodes.length > 1 ? new ReadyAgain(runtime, timeout) : undefined;
+  const workloads = nodes.length > 1 || witness ? new ReadyAgain(runtime, timeout, witness) : undefined;
   for (const node of nodes) {
     const began = runtime.now();
-    const holdups = await drainOne(runtime, node, lacks, timeout);
-    if (holdups.length > 0) return { from, to: end([node.name], began, holdups).to };
+    const holdups = await drainOne(runtime, node, { lacks, witness }, timeout);
+    if (witness) witness.blocked(node.name, holdups);
+    else if (holdups.length > 0) return { from, to: end([node.name], began, holdups).to };
     await workloads?.around(node.name, () => setCordon(runtime, node, false));
   }
   return end(
@@ -54,7 +59,7 @@ export async function drainNodes(
 async function drainOne(
   runtime: ScenarioRuntime,
   node: DrainableNode,
-  lacks: readonly DrainFlag[],
+  { lacks = [], witness }: Manner,
   timeout?: string,
 ): Promise<Holdup[]> {
   const answer = runtime.announce({ verb: 'drain', node: node.name });
@@ -62,7 +67,8 @@ async function drainOne(
     await setCordon(runtime, node, true);
     return ownPodsToEvict(runtime, node.name, lacks);
   });
-  const holdups = refusal ? [] : await evictAll(runtime, pods, timeout);
+  const wanted = pods.filter((pod) => !witness?.leaves(pod));
+  const holdups = refusal ? [] : await evictAll(runtime, wanted, timeout, witness?.isHopeless);
   answer(refusal !== undefined || holdups.length > 0);
   if (refusal)
     conclude(runtime, {

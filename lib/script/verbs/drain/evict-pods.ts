@@ -42,17 +42,21 @@ export function stoppingMs({ node, traits }: PodLife, gracePeriodSeconds = trait
   return node?.simulated ? 0 : 1000 * gracePeriodSeconds;
 }
 
-/** Evicts all of these pods at once, as kubectl does, and waits until they are gone. Answers with those that stay. */
+/**
+ * Evicts all of these pods at once, as kubectl does, and waits until they are gone. Answers with those that stay.
+ * `isHopeless` is asked about a pod that has been refused for a while, and ends its wait early.
+ */
 export async function evictAll(
   runtime: ScenarioRuntime,
   pods: readonly PodLife[],
   timeout?: string,
+  isHopeless?: (pod: PodLife, refusal: Refusal) => boolean,
 ): Promise<Holdup[]> {
   const progressOf = (pod: PodLife) =>
     pod.goneAt ?? (pod.deletedAt === undefined ? 0 : pod.deletedAt + stoppingMs(pod));
   const [began, deadline] = [runtime.now(), deadlineOf(runtime, timeout, () => pods.map(progressOf))];
   const evictOne = async (pod: PodLife) => {
-    const refusal = await askUntil(runtime, pod, deadline);
+    const refusal = await askUntil(runtime, pod, deadline, isHopeless);
     if (!refusal && (await runtime.untilGone([pod], deadline))) return [];
     return { pod, refusal };
   };
@@ -63,7 +67,12 @@ export async function evictAll(
 }
 
 /** Answers with the last refusal, unless the pod is on its way out. */
-async function askUntil(runtime: ScenarioRuntime, pod: PodLife, deadline: () => number): Promise<Refusal | undefined> {
+async function askUntil(
+  runtime: ScenarioRuntime,
+  pod: PodLife,
+  deadline: () => number,
+  isHopeless?: (pod: PodLife, refusal: Refusal) => boolean,
+): Promise<Refusal | undefined> {
   const isLeaving = () => pod.deletedAt !== undefined;
   const { readyCounts } = runtime.timeline.workloads.of(pod);
   for (let pauseMs = PAUSE_MS.first; !isLeaving(); pauseMs = Math.min(2 * pauseMs, PAUSE_MS.longest)) {
@@ -73,6 +82,7 @@ async function askUntil(runtime: ScenarioRuntime, pod: PodLife, deadline: () => 
       () => pod.evictionRequests.every(({ refused }) => !refused),
     );
     if (!refusal || refusal.kind === 'never' || runtime.now() >= deadline()) return refusal;
+    if (pauseMs > 2 * PAUSE_MS.first && isHopeless?.(pod, refusal)) return refusal;
     const [againAt, changes] = [runtime.now() + pauseMs, readyCounts.length];
     // Once a replacement is ready, the budget needs only a moment to count it.
     const hasGained = () =>

@@ -4,11 +4,14 @@ import { availabilityOf } from '../../../model/workloads/availability.js';
 import { whyPending } from '../../../model/workloads/pending-words.js';
 import { pendingCauseOf } from '../../../model/workloads/pending.js';
 import { whyRefused } from '../../../model/workloads/refusals.js';
+import { restsAt } from '../../../model/workloads/rest.js';
 import { inWords } from '../../../support/duration.js';
 import { conclude } from '../../runtime/conclude.js';
 import { untilPaced } from '../../runtime/paced.js';
 import type { ScenarioRuntime } from '../../runtime/runtime.js';
+import { untilSettled } from '../../runtime/settle.js';
 import { deadlineOf } from './evict-pods.js';
+import type { Witness } from './witness.js';
 
 /** Between the nodes of a rolling upgrade: waits until each workload has as many ready pods as it had before. */
 export class ReadyAgain {
@@ -17,6 +20,7 @@ export class ReadyAgain {
   constructor(
     private readonly runtime: ScenarioRuntime,
     private readonly timeout?: string,
+    private readonly witness?: Witness,
   ) {
     const { timeline } = runtime;
     // Nothing replaces a bare pod, and a Job serves no one.
@@ -26,15 +30,21 @@ export class ReadyAgain {
 
   /** The node is given back once they are ready, or sooner if the pods that are missing have no other node to go to. */
   async around(node: string, uncordon: () => Promise<unknown>): Promise<void> {
-    const { runtime } = this;
+    const { runtime, witness } = this;
     const began = runtime.now();
     if (await this.#until(() => this.#short().every((workload) => this.#isOutOfRoom(workload)))) {
-      for (const workload of this.#short())
+      for (const workload of this.#short().filter((one) => this.#isOutOfRoom(one))) {
+        witness?.waited(node, workload);
         runtime.note(
           `${workload.kind} ${shownName(workload)} had no other node for its pods, so they waited until the drained node was uncordoned.`,
         );
+      }
       await uncordon();
-      if (await this.#until(() => this.#short().length === 0)) return;
+      if (await this.#until(() => this.#short().length === 0)) {
+        // No later node is held up by a workload that has got as far as it can.
+        for (const workload of this.#short()) this.#before.delete(workload);
+        return;
+      }
     }
 
     if (this.timeout) runtime.ranOut(this.timeout, began);
@@ -54,7 +64,12 @@ export class ReadyAgain {
     });
   }
 
-  #until(holds: () => boolean): Promise<boolean> {
+  /** With a witness, it is enough that nothing more can happen. */
+  async #until(holds: () => boolean): Promise<boolean> {
+    if (this.witness) {
+      await untilSettled(this.runtime, this.runtime.signal, (timeline) => (holds() ? -Infinity : restsAt(timeline)));
+      return true;
+    }
     const progress = () => [...this.#before.keys()].map(({ readyCounts }) => readyCounts.at(-1)?.at ?? 0);
     return untilPaced(this.runtime, holds, deadlineOf(this.runtime, this.timeout, progress));
   }

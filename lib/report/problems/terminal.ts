@@ -1,0 +1,82 @@
+import { exitStatusOfRun } from '../../history/exit-status.js';
+import { isOpen, keyOf, type Problem } from '../../history/rehearsal.js';
+import type { RunResults } from '../../history/results.js';
+import { firstFew } from '../../support/first-few.js';
+import { groupBy } from '../../support/group-by.js';
+import { claimLinesOf } from '../accepted.js';
+import { printable, printableLines, shortened } from '../printable.js';
+import type { Colours } from '../terminal/paint.js';
+import { counted, describeSimulation, MARKS } from '../wording.js';
+import {
+  byCause,
+  describeFix,
+  describeProblems,
+  describeUnknown,
+  patchText,
+  placeOf,
+  standingOf,
+  titleOf,
+} from './wording.js';
+
+const MOST = { causes: 25, workloads: 8, patches: 5, unknown: 10, remarks: 10 };
+
+function atMost<Item>(items: readonly Item[], most: number, noun: string, linesOf: (item: Item) => string[]): string[] {
+  const more = items.length - most;
+  return [
+    ...items.slice(0, most).flatMap(linesOf),
+    ...(more > 0 ? [`  and ${counted(more, `more ${noun}`)} in the report`] : []),
+  ];
+}
+
+/** Each cause once, with its workloads and their fixes. A healthy workload gets no line. */
+export function problemLines({ problems = [], unknown = [] }: RunResults, colours: Colours): string[] {
+  const patched = new Set<string>();
+  const workloadLines = (own: [Problem, ...Problem[]]) => {
+    const [[first], fix] = [own, describeFix(own)];
+    const showsPatch =
+      first.fix && own.some((one) => one.fix?.proved) && !patched.has(keyOf(first)) && patched.size < MOST.patches;
+    if (showsPatch) patched.add(keyOf(first));
+    return [
+      `${printable(`  ${titleOf(first)} ${describeProblems(own)}`)}  ${colours.dim(printable(placeOf(first)))}`.trimEnd(),
+      ...(fix ? [printable(`    ${fix}`)] : []),
+      ...(showsPatch && first.fix
+        ? printableLines(patchText(first.fix)).map((line) => colours.dim(`      ${line}`))
+        : []),
+    ];
+  };
+  const doubts = [...groupBy(unknown.filter(isOpen), describeUnknown)];
+  return [
+    ...atMost(byCause(problems.filter(isOpen)), MOST.causes, 'cause', ([cause, workloads]) => [
+      colours.red(printable(`${MARKS.fail} ${shortened(cause, 600)}`)),
+      ...atMost(workloads, MOST.workloads, 'workload', workloadLines),
+      '',
+    ]),
+    ...atMost(doubts, MOST.unknown, 'unknown', ([words, own]) => [
+      colours.yellow(
+        printable(
+          `${MARKS.inconclusive} ${firstFew(
+            own.map((one) => `${titleOf(one)} ${placeOf(one)}`.trim()),
+            3,
+          )}: ${shortened(words, 600)}`,
+        ),
+      ),
+    ]),
+  ];
+}
+
+/** The end of a rehearsal's output. */
+export function rehearsalSummary(run: RunResults, colours: Colours): string {
+  const { rehearsed, results, seconds } = run;
+  const remarks = [...(rehearsed?.remarks ?? []), ...[describeSimulation(results) ?? []].flat()];
+  const paint = exitStatusOfRun(run) === 0 ? colours.green : colours.red;
+  return [
+    problemLines(run, colours).join('\n').trimEnd(),
+    atMost(remarks, MOST.remarks, 'remark', (text) => [colours.dim(printable(`  ${text}`))]).join('\n'),
+    claimLinesOf(run)
+      .map((line) => printable(`  ${line}`))
+      .join('\n'),
+    `${paint(standingOf(run))} ${colours.dim(`in ${counted(results.length, 'trial')} and ${seconds.toFixed(1)} s`)}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
