@@ -47,8 +47,10 @@ describe("the relay, with an operator's writes", () => {
     [cluster, run] = await Promise.all([startCluster(), installKubectl(this)]);
     const settings = await cluster.relaySettings();
     [relay, ca] = [await Relay.start({ ...settings, operator: 'writer' }), settings.upstream.ca];
-    token = await createIdentity(cluster.api, 'writer', new AbortController().signal);
-    const folder = folderWith({ kubeconfig: kubeconfigOf('writer', relay.url, ca, token) });
+    ({ token } = await createIdentity(cluster.api, 'writer', undefined, new AbortController().signal));
+    const folder = folderWith({
+      kubeconfig: kubeconfigOf('writer', { server: relay.url, ca, token, namespace: 'default' }),
+    });
     kubectl = (...args) => run(join(folder, 'kubeconfig'), '-n', 'default', ...args);
     relay.intercept((call) => ({ onReply: (reply) => call.method !== 'GET' && writes.push({ ...call, reply }) }));
     await until(() => cluster.api.get('/api/v1/namespaces/default/serviceaccounts/default').catch(() => undefined));
@@ -188,7 +190,13 @@ describe("an operator's writes in a history", () => {
   async function runWriter(suite, needs) {
     const steps = stepFile('run: last', 'taint: write:NoSchedule', '{ expect: gone, pod: last, within: 60s }');
     const files = { 'writer.sh': writerWith((await installKubectl(suite)).file) };
-    return runWith({ name: 'writer', run: ['./writer.sh'] }, `needs: ${JSON.stringify(needs)}\n${steps}`, files);
+    // Without `evicts`, every file would be alone with it.
+    const evicts = [{ taint: 'write:NoSchedule', after: 0, pollsEvery: '50s' }];
+    return runWith(
+      { name: 'writer', run: ['./writer.sh'], evicts },
+      `needs: ${JSON.stringify(needs)}\n${steps}`,
+      files,
+    );
   }
 
   const OWN = [

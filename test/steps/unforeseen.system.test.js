@@ -9,8 +9,8 @@ const core = config.makeApiClient(CoreV1Api);
 const list = () => core.listPodForAllNamespaces({ labelSelector: 'asks' });
 const pods = makeInformer(config, '/api/v1/pods', list, 'asks');
 pods.on('add', ({ spec }) => {
-  const value = { key: 'theirs', effect: 'NoExecute' };
-  core.patchNode({ name: spec.nodeName, body: [{ op: 'add', path: '/spec/taints/-', value }] });
+  const value = [{ key: 'theirs', effect: 'NoExecute' }];
+  core.patchNode({ name: spec.nodeName, body: [{ op: 'add', path: '/spec/taints', value }] });
 });
 await pods.start();
 `;

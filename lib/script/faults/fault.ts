@@ -121,6 +121,13 @@ export class Fault {
     if (!(await runtime.until(fired, () => Math.max(soon(), settled)))) throw new FaultNeverFired();
   }
 
+  /** @internal The answer to a write can come before its event, which a fault on a watch is there to catch. */
+  async untilEventArrives(): Promise<void> {
+    const [{ runtime }, life] = [this, this.#life];
+    if (life.kind === 'hold-watch' || life.kind === 'cut-watch')
+      await runtime.until(() => life.firedAt !== undefined, runtime.allow(runtime.budgetMs));
+  }
+
   /** Resolves once it has fired and run its length. */
   async untilOver(): Promise<void> {
     await this.untilFired();

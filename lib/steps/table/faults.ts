@@ -146,8 +146,9 @@ export const FAULT_STEPS = {
       guide: 'steps.md#faults',
       aim: noAim,
       validate: (step, plan) => void at(['release'], () => plan.lastFault(step.release, step.of)),
-      run(step, runtime) {
+      async run(step, runtime) {
         const fault = runtime.lastFault(step.release, step.of);
+        await fault.untilEventArrives();
         fault.release();
         return fault.released;
       },

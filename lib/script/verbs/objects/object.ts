@@ -130,7 +130,7 @@ export class TestObject {
 }
 
 /**
- * A watch can go dead without closing, so it must show all that a fresh read finds. This is no method, because it is also
+ * @internal A watch can go dead without closing, so it must show all that a fresh read finds. This is no method, because it is also
  * needed after the script has returned.
  */
 export async function confirm({ runtime, type, name }: TestObject, since = now(), signal = runtime.signal) {
