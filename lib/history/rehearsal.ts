@@ -23,6 +23,8 @@ const FIX = stored({
   advice: textOrEmpty,
   /** A merge patch with the kind and name of its object, or a whole new object, or a List of those. */
   patch: z.record(z.string(), z.unknown()),
+  /** The same as YAML, from the run's folder. */
+  file: text.optional(),
   /** The trials were run again with it, and the problem was gone. */
   proved: z.boolean(),
 });

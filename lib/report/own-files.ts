@@ -27,10 +27,10 @@ const STORED_LIST = z.object({
 });
 type Unfinished = z.infer<typeof STORED_LIST>['unfinished'];
 
-/** How the step file of a problem begins. */
+/** How the step file of a problem begins, and the patch for it. */
 export const FOUND_BY_A_REHEARSAL = '# Found by a rehearsal:';
 
-const FOLDERS = ['histories', 'dumps', 'logs', 'findings', 'replays', 'runs'];
+const FOLDERS = ['histories', 'dumps', 'logs', 'findings', 'fixes', 'replays', 'runs'];
 const REPORT = /^(results\.json|index\.html|junit_[^/]+\.xml)$/;
 const LOG = /^(runs\/[^/]+\/)*logs\/(operator-[^/]+-[0-9a-f]{8}\.log$|(embedded|kind)-\d+\.\d+\.\d+[^/]*\/)/;
 const MERGED = /^runs\/\d+-[^/]*\//;
@@ -42,7 +42,7 @@ const KINDS: [name: RegExp, start?: RegExp][] = [
   [/^results\.partial\.jsonl$|^(results\.json|index\.html|junit_[^/]+\.xml)\.part$/],
   [/^histories\/[^/]+\.jsonl$/, /^$|"type":\s*"start"/],
   [/^dumps\/[^/]+\.json$/, /^\{\s*"apiVersion": "v1",\s*"kind": "List"/],
-  [/^findings\/[^/]+\.yaml$/, /^# Found by a (hunt|rehearsal:) /],
+  [/^(findings|fixes)\/[^/]+\.yaml$/, /^# Found by a (hunt|rehearsal:) /],
   [/^replays\/[^/]+\.yaml$/, /^# What was done to the pod /],
   [LOG],
   [MERGED],

@@ -102,7 +102,7 @@ export class Session {
       (error: unknown) => (this.error(error), false),
     );
     const ending = run.rehearsed
-      ? rehearsalSummary(run, progress.colours)
+      ? rehearsalSummary(run, progress.colours, this.folder)
       : summary({ ...run, errors: [] }, progress.colours);
     if (run.results.length > 0) progress.print(`\n${ending}`);
     if (run.results.length > 0 && written) progress.say(`Report: ${join(this.folder, 'index.html')}`);

@@ -12,6 +12,7 @@ import { benchDev, benchTimeScale } from './iterate.js';
 import { benchJudge } from './judge.js';
 import { benchCoreOnKind, benchFalseAlarmsOnKind, benchNightlyOnKind } from './kind.js';
 import { benchLagError, benchRelay } from './precision.js';
+import { benchRehearse } from './rehearse.js';
 import { benchReport } from './report.js';
 import { benchMassEviction } from './scale.js';
 import { benchAgainstKubectl, benchHelp, benchSuites } from './speed.js';
@@ -26,6 +27,7 @@ const PARTS = {
   relay: benchRelay,
   mass: benchMassEviction,
   charts: benchCharts,
+  rehearse: benchRehearse,
   judge: benchJudge,
   audit: benchAudit,
   explain: benchExplain,

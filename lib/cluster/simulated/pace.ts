@@ -31,6 +31,7 @@ interface Paced {
 export class Pace {
   readonly #kubelets: Paced[] = [];
   readonly #underWay = new Set<{ counts: () => boolean }>();
+  readonly #held = new Set<string>();
   readonly #crashing: ((pod: PodLife) => boolean)[] = [];
 
   constructor(
@@ -56,6 +57,12 @@ export class Pace {
     } finally {
       this.#underWay.delete(part);
     }
+  }
+
+  /** The pod of this UID stays Terminating until `work` is done. */
+  async keeping<T>(uid: string, work: () => Promise<T>): Promise<T> {
+    this.#held.add(uid);
+    return work().finally(() => this.#held.delete(uid));
   }
 
   /** From now on, the containers of the pods that this picks crash whenever they start. */
@@ -98,6 +105,7 @@ export class Pace {
     const realMs = stopMsOf(spec, metadata.deletionGracePeriodSeconds);
     if (life && realMs < (life.stop?.realMs ?? Infinity) && (realMs > 0 || life.stop))
       recording.record({ type: 'kubelet', uid: life.uid, work: 'stop', ms: this.scaled(realMs), realMs });
+    if (this.#held.has(metadata.uid)) return recording.clockAt(recording.now() + LOOK_MS / 2);
     if (life?.stop) return recording.clockAt(life.stop.to);
     const { operators = [], lagBudgetMs } = recording.timeline.start;
     if (life?.deletedAt === undefined || operators.length === 0 || !metadata.deletionGracePeriodSeconds)

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { dump } from 'js-yaml';
-import { DISRUPTIONS, type Fix, isOpen, keyOf, type Problem } from '../../history/rehearsal.js';
+import { DISRUPTIONS, isOpen, keyOf, type Problem } from '../../history/rehearsal.js';
 import { isA } from '../../input/kinds.js';
 import { checkFields } from '../../install/check-fields.js';
 import { parseSelector } from '../../model/kubernetes/parse-selector.js';
 import { isSelectedBy } from '../../model/kubernetes/selector.js';
 import { parseTaint } from '../../model/kubernetes/taint.js';
-import { isOnlyAboutProblems } from '../../report/problems/wording.js';
+import { isOnlyAboutProblems, patchText } from '../../report/problems/wording.js';
 import { counted } from '../../report/wording.js';
 import type { RunEnv } from '../../run/cluster/open-cluster.js';
 import { Session } from '../../run/session.js';
@@ -18,6 +18,7 @@ import { settingsOf } from '../../settings/settings.js';
 import { firstFew } from '../../support/first-few.js';
 import { InputError } from '../../support/input-error.js';
 import { fixesFor } from './answer/fixes.js';
+import { save } from './answer/save.js';
 import { writeStepFiles } from './answer/step-files.js';
 import { type Copy, type Member, serves } from './copy/copy.js';
 import { copyOf } from './copy/make-copy.js';
@@ -46,7 +47,7 @@ export async function rehearseCommand(options: Options<'rehearse'>, paths: strin
   const { folder, signal, say, status, afterReports } = session;
   const runEnv: RunEnv = { settings, folder, signal, say, status, afterReports };
   if (chosen) {
-    const pools = dump({ nodes: chosen }, { flowLevel: 2, lineWidth: -1 });
+    const pools = dump({ nodes: chosen }, { flowLevel: 2, lineWidth: -1, noRefs: true });
     say(`The input has no nodes, so these were chosen. To rehearse on others, put yours in evictest.yaml:\n\n${pools}`);
   }
   let bench: Bench | undefined;
@@ -72,9 +73,13 @@ export async function rehearseCommand(options: Options<'rehearse'>, paths: strin
         patched.map(({ disruption }) => disruption),
       );
       for (const { result } of again.tried) bench.discard(result);
+      const files = new Map(
+        [...patches].map(([key, fix]) => [key, save(folder, 'fixes', key, `${fix.advice}.`, patchText(fix))]),
+      );
       for (const [index, finding] of answer.findings.entries()) {
-        const [problem, patch] = [session.run.problems?.[index], patches.get(keyOf(finding.member))];
-        if (problem && patch) problem.fix = { ...patch, proved: isGone(finding, again) } satisfies Fix;
+        const [problem, key] = [session.run.problems?.[index], keyOf(finding.member)];
+        const fix = patches.get(key);
+        if (problem && fix) problem.fix = { ...fix, file: files.get(key), proved: isGone(finding, again) };
       }
     }
   } catch (error) {

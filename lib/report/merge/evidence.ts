@@ -61,6 +61,10 @@ export function copyEvidence(folder: string, run: StoredRun | undefined, out: st
     ...(one.history && { history: copy(one.history) }),
     ...(one.replay && { replay: fromHere(one.replay) }),
   }));
-  const problems = run?.problems?.map((one) => ({ ...one, steps: one.steps && copy(one.steps) }));
+  const problems = run?.problems?.map((one) => ({
+    ...one,
+    steps: one.steps && copy(one.steps),
+    fix: one.fix && { ...one.fix, file: one.fix.file && copy(one.fix.file) },
+  }));
   return { results, inputs, findings, problems, unknown: run?.unknown, rehearsed: run?.rehearsed };
 }

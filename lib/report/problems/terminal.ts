@@ -1,24 +1,16 @@
+import { join } from 'node:path';
 import { exitStatusOfRun } from '../../history/exit-status.js';
-import { isOpen, keyOf, type Problem } from '../../history/rehearsal.js';
+import { isOpen, type Problem } from '../../history/rehearsal.js';
 import type { RunResults } from '../../history/results.js';
 import { firstFew } from '../../support/first-few.js';
 import { groupBy } from '../../support/group-by.js';
 import { claimLinesOf } from '../accepted.js';
-import { printable, printableLines, shortened } from '../printable.js';
+import { printable, shortened } from '../printable.js';
 import type { Colours } from '../terminal/paint.js';
 import { counted, describeSimulation, MARKS } from '../wording.js';
-import {
-  byCause,
-  describeFix,
-  describeProblems,
-  describeUnknown,
-  patchText,
-  placeOf,
-  standingOf,
-  titleOf,
-} from './wording.js';
+import { byCause, describeFix, describeProblems, describeUnknown, placeOf, standingOf, titleOf } from './wording.js';
 
-const MOST = { causes: 25, workloads: 8, patches: 5, unknown: 10, remarks: 10 };
+const MOST = { causes: 25, workloads: 8, unknown: 10, remarks: 10 };
 
 function atMost<Item>(items: readonly Item[], most: number, noun: string, linesOf: (item: Item) => string[]): string[] {
   const more = items.length - most;
@@ -29,19 +21,14 @@ function atMost<Item>(items: readonly Item[], most: number, noun: string, linesO
 }
 
 /** Each cause once, with its workloads and their fixes. A healthy workload gets no line. */
-export function problemLines({ problems = [], unknown = [] }: RunResults, colours: Colours): string[] {
-  const patched = new Set<string>();
+export function problemLines({ problems = [], unknown = [] }: RunResults, colours: Colours, folder = ''): string[] {
   const workloadLines = (own: [Problem, ...Problem[]]) => {
     const [[first], fix] = [own, describeFix(own)];
-    const showsPatch =
-      first.fix && own.some((one) => one.fix?.proved) && !patched.has(keyOf(first)) && patched.size < MOST.patches;
-    if (showsPatch) patched.add(keyOf(first));
+    const withPlace = (line: string, place = '') => `${printable(line)}  ${colours.dim(printable(place))}`.trimEnd();
+    const patch = first.fix?.file && join(folder, first.fix.file);
     return [
-      `${printable(`  ${titleOf(first)} ${describeProblems(own)}`)}  ${colours.dim(printable(placeOf(first)))}`.trimEnd(),
-      ...(fix ? [printable(`    ${fix}`)] : []),
-      ...(showsPatch && first.fix
-        ? printableLines(patchText(first.fix)).map((line) => colours.dim(`      ${line}`))
-        : []),
+      withPlace(`  ${titleOf(first)} ${describeProblems(own)}`, placeOf(first)),
+      ...(fix ? [withPlace(`    ${fix}`, patch)] : []),
     ];
   };
   const doubts = [...groupBy(unknown.filter(isOpen), describeUnknown)];
@@ -65,12 +52,12 @@ export function problemLines({ problems = [], unknown = [] }: RunResults, colour
 }
 
 /** The end of a rehearsal's output. */
-export function rehearsalSummary(run: RunResults, colours: Colours): string {
+export function rehearsalSummary(run: RunResults, colours: Colours, folder: string): string {
   const { rehearsed, results, seconds } = run;
   const remarks = [...(rehearsed?.remarks ?? []), ...[describeSimulation(results) ?? []].flat()];
   const paint = exitStatusOfRun(run) === 0 ? colours.green : colours.red;
   return [
-    problemLines(run, colours).join('\n').trimEnd(),
+    problemLines(run, colours, folder).join('\n').trimEnd(),
     atMost(remarks, MOST.remarks, 'remark', (text) => [colours.dim(printable(`  ${text}`))]).join('\n'),
     claimLinesOf(run)
       .map((line) => printable(`  ${line}`))

@@ -29,7 +29,7 @@ export function describeOutcome({
   downSeconds,
   stillDown,
 }: Pick<Problem, 'outcome' | 'downSeconds' | 'stillDown'>): string {
-  if (outcome === 'blocks') return 'blocks the drain';
+  if (outcome === 'blocks') return 'blocks a drain';
   if (stillDown) return 'stays down';
   const down = `is down for ${roughly(downSeconds)}`;
   return outcome === 'down' ? down : `${downSeconds > 0 ? `${down}, and ` : ''}stays short of pods`;
@@ -74,11 +74,11 @@ export function describeFix(problems: readonly Problem[]): string | undefined {
       ? 'fix, proved'
       : left.length < problems.length
         ? `fix, but not for ${anyOf(left)}`
-        : 'tried, and it did not help';
+        : 'fix, not proved';
   return fix && `${standing}: ${fix.advice}`;
 }
 
-export function patchText({ patch }: Fix): string {
+export function patchText({ patch }: Pick<Fix, 'patch'>): string {
   const items = Array.isArray(patch.items) ? (patch.items as unknown[]) : [patch];
   const flowLevelOf = (item: unknown) => (JSON.stringify(item).includes('"template"') ? 5 : 2);
   return items
@@ -118,7 +118,7 @@ export function standingOf({
 
 /** Whether it is a trial of a rehearsal, and the problems say all that went wrong in it. */
 export function isOnlyAboutProblems({ suite, verdict, violations }: Result): boolean {
-  const isProblem = ({ expected }: Result['violations'][number]) => expected.endsWith(STAY_UP);
+  const isProblem = ({ expected }: Result['violations'][number]) => expected.includes(` ${STAY_UP}`);
   return suite === 'rehearsal' && (verdict === 'pass' || (verdict === 'fail' && violations.every(isProblem)));
 }
 

@@ -14,7 +14,7 @@ import type { PathOf } from '../../settings/replay.js';
 const APART = 'evictest-inputs';
 /** What a run writes itself. */
 const TAKEN =
-  /^(results\.json|(histories|dumps|logs|findings|replays|runs|(run|hunt|watch|judge|explain|report|rehearse)-\d+)[\\/])/;
+  /^(results\.json|(histories|dumps|logs|findings|fixes|replays|runs|(run|hunt|watch|judge|explain|report|rehearse)-\d+)[\\/])/;
 
 /**
  * Records which of the user's files a run reads, and copies them into its report if asked to. What it returns gives

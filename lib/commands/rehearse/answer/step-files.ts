@@ -1,4 +1,3 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { dump } from 'js-yaml';
@@ -8,18 +7,16 @@ import { isA, isKnownClusterWide } from '../../../input/kinds.js';
 import type { KubeObject } from '../../../input/objects.js';
 import { podSpecOf } from '../../../input/pod-spec.js';
 import { formatTaint } from '../../../model/kubernetes/taint.js';
-import { FOUND_BY_A_REHEARSAL } from '../../../report/own-files.js';
-import { printable } from '../../../report/printable.js';
 import { DISRUPTION_WORDS } from '../../../report/problems/wording.js';
 import type { NodePool } from '../../../script/node-pools.js';
 import { MOST } from '../../../steps/limits.js';
 import { groupBy } from '../../../support/group-by.js';
-import { cannotWrite } from '../../../support/input-error.js';
 import { claimsSimulatedBy } from '../copy/claims.js';
 import { type CopiedNode, type Copy, type Member, nameOf } from '../copy/copy.js';
 import { membersUnder } from '../copy/make-copy.js';
 import { lessPods } from '../copy/nodes.js';
 import type { Finding } from '../trials/trial.js';
+import { save } from './save.js';
 
 const MOST_FILES = 200;
 
@@ -37,22 +34,10 @@ export function writeStepFiles(
   if (copy.nodes.length > MOST.nodes) return paths;
   for (const finding of findings.slice(0, MOST_FILES)) {
     const { member, disruption, reason } = finding;
-    const stem = `findings/${`${keyOf(member)}-${disruption}`
-      .toLowerCase()
-      .replace(/[^\w.-]+/g, '-')
-      .slice(-200)}`;
-    let path = `${stem}.yaml`;
-    for (let count = 2; existsSync(join(folder, path)); count += 1) path = `${stem}-${count}.yaml`;
     const own = files.map((file) => relative(join(folder, 'findings'), resolve(file)));
-    const comment = `${FOUND_BY_A_REHEARSAL} ${printable(reason.words)}.\n# Run it with --time-scale auto. It passes when the problem is gone.`;
-    const text = dump(documentOf(copy, finding, own), { flowLevel: 3, lineWidth: -1, noRefs: true, skipInvalid: true });
-    try {
-      mkdirSync(join(folder, 'findings'), { recursive: true });
-      writeFileSync(join(folder, path), `${comment}\n\n${text}`, { flag: 'wx' });
-    } catch (error) {
-      throw cannotWrite(join(folder, path), error);
-    }
-    paths.set(finding, path);
+    const comment = `${reason.words}. Run this with --time-scale auto. It passes when the problem is gone.`;
+    const yaml = dump(documentOf(copy, finding, own), { flowLevel: 3, lineWidth: -1, noRefs: true, skipInvalid: true });
+    paths.set(finding, save(folder, 'findings', `${keyOf(member)}-${disruption}`, comment, yaml));
   }
   return paths;
 }

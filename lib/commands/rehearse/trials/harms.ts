@@ -87,9 +87,11 @@ export class Harms implements Witness {
         ({ from, to }) =>
           nodes.length > 0 && from >= this.#began && (from < this.#outagesCountUntil || to === Infinity),
       );
-      const seen = outages.map(({ from, to }) => ({ from, to: Math.min(to, timeline.now) }));
-      const downSeconds =
-        seen.length > 0 ? Math.max(0.1, Math.round(realTime.lengthFor(workload.pods, seen) / 100) / 10) : 0;
+      // How often an upgrade moves a pod is a matter of luck, so only the longest outage counts.
+      const lengths = outages.map(({ from, to }) =>
+        realTime.lengthFor(workload.pods, [{ from, to: Math.min(to, timeline.now) }]),
+      );
+      const downSeconds = Math.ceil(Math.max(0, ...lengths) / 100) / 10;
       const harm = (outcome: Harm['outcome'], reason: Reason): Harm[] => {
         const words = this.stage.inUsersWords(reason.words);
         return [

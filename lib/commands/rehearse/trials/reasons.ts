@@ -10,6 +10,7 @@ import { livePodsOf } from '../../../model/workloads/availability.js';
 import { describePendingCause } from '../../../model/workloads/pending-words.js';
 import { type PendingCause, pendingCauseOf } from '../../../model/workloads/pending.js';
 import { whyRefused } from '../../../model/workloads/refusals.js';
+import { guardedPods } from '../../../steps/placing/targets.js';
 import type { Holdup } from '../../../script/verbs/drain/holdups.js';
 
 /** Why a workload came to harm. Its kind chooses the remedy. */
@@ -102,6 +103,7 @@ export function blockageOf({ pod, cause }: Holdup, timeline: Timeline): Reason {
   const [specs, workload] = [budgetsOver(pod, timeline), timeline.workloads.of(pod)];
   const [budgets, words] = [specs.map(({ name }) => name), `its eviction is ${cause}`];
   if (!cause.includes('disruption budget') || !specs[0]) return { kind: 'held', words };
+  if (!guardedPods(timeline).includes(pod)) return { kind: 'unclear', words };
   if (specs.length > 1) return { kind: 'two-budgets', words, budgets };
   if (cause.includes('no scale subresource'))
     return {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { V1ResourceQuota } from '@kubernetes/client-node';
 import { untilReady } from '../../../cluster/readiness.js';
 import type { WebhookServer } from '../../../cluster/webhooks/webhook-server.js';
@@ -14,6 +15,7 @@ import { crashPods } from '../../../script/verbs/crash-loop.js';
 import type { TestNode } from '../../../script/verbs/node.js';
 import { untilBudgetsCount } from '../../../script/verbs/steady-state/budgets.js';
 import { Workload } from '../../../script/verbs/workload.js';
+import { firstFew } from '../../../support/first-few.js';
 import { groupBy } from '../../../support/group-by.js';
 import { claimsSimulatedBy } from '../copy/claims.js';
 import { type CopiedNode, type Copy, type Member, nameOf, serves } from '../copy/copy.js';
@@ -23,6 +25,15 @@ import { seatsIn, withSeats } from './seating.js';
 
 const QUOTA_SECONDS = 60;
 
+/** What one scenario creates. Only an install has the user's own volumes. */
+export function objectsFor({ others, members, storage }: Copy, isInstall: boolean): KubeObject[] {
+  const given = [...others, ...members].map(({ object }) =>
+    // It is cluster-wide, and other trials have one too.
+    isWebhookConfiguration(object) ? { ...object, metadata: { name: `webhooks-${randomUUID()}` } } : object,
+  );
+  return isInstall ? [...storage, ...given] : given.map(claimsSimulatedBy(storage));
+}
+
 /** The copy in one scenario: its nodes and its workloads as they are here. */
 export class Stage {
   /** What this scenario could not set up as it was in the copy. */
@@ -30,19 +41,24 @@ export class Stage {
   readonly #nodes: Map<string, TestNode>;
   readonly #names: Map<string, string>;
 
-  /** `order` is that of the scenario's nodes. */
   constructor(
     readonly t: Context,
     readonly copy: Copy,
-    order: readonly CopiedNode[],
     nodes: readonly TestNode[],
   ) {
-    this.#nodes = new Map(order.map(({ name }, index) => [name, nodes[index] as TestNode]));
+    this.#nodes = new Map(copy.nodes.map(({ name }, index) => [name, nodes[index] as TestNode]));
     this.#names = new Map([...this.#nodes].map(([name, node]) => [node.name, name]));
   }
 
   nodesFor(copied: readonly CopiedNode[]): TestNode[] {
     return copied.flatMap(({ name }) => this.#nodes.get(name) ?? []);
+  }
+
+  /** A timeline has the names that the nodes have here. */
+  noteNamesOf(copied: readonly CopiedNode[]): void {
+    const renamed = copied.filter(({ name }) => !this.#nodes.get(name)?.name.endsWith(`-${name}`));
+    const pairs = renamed.map(({ name }) => `${this.#nodes.get(name)?.name ?? ''} stands for ${name}`);
+    if (pairs.length > 0) this.t.runtime.recording.record({ type: 'note', text: `${firstFew(pairs)}.`, isAside: true });
   }
 
   /** In the copy. */
@@ -74,15 +90,12 @@ export class Stage {
   }
 
   /**
-   * Creates the copy, and waits until it has come to rest. An `install` meets the user's own volumes and quotas, as a
-   * first install does. Otherwise the quotas come last, because they do not act on pods that are there already.
+   * Creates these objects of the copy, and waits until they have come to rest. Except in an install, the quotas come
+   * last, because they do not act on pods that are there already.
    */
-  async setUp(server: WebhookServer, isInstall: boolean): Promise<void> {
-    const [{ t, copy }, { runtime }] = [this, this.t];
-    const given = [...copy.others, ...copy.members].map(({ object }) => object);
-    const all = await this.#served(
-      isInstall ? [...copy.storage, ...given] : given.map(claimsSimulatedBy(copy.storage)),
-    );
+  async setUp(objects: readonly KubeObject[], server: WebhookServer, isInstall: boolean): Promise<void> {
+    const [{ copy }, { runtime }] = [this, this.t];
+    const all = await this.#served(objects);
     const isLate = (object: KubeObject) => !isInstall && isA(object, 'ResourceQuota');
     await Promise.all(this.nodesFor(copy.nodes.filter(({ isCordoned }) => isCordoned)).map((node) => node.cordon()));
     await withSeats(
@@ -103,14 +116,8 @@ export class Stage {
 
   async #create(objects: readonly KubeObject[]): Promise<Workload[]> {
     if (objects.length === 0) return [];
-    // It is cluster-wide, and other trials have one of the same name.
-    const own = objects.map((object) =>
-      isWebhookConfiguration(object)
-        ? { ...object, metadata: { name: `${this.t.namespace}.${nameOf(object).name}`.slice(0, 253) } }
-        : object,
-    );
     const onRefused = (object: KubeObject, { message }: Error) => this.#refused(object, message);
-    const made = await this.t.create(own, { wait: false, scheduled: true, validate: false, onRefused });
+    const made = await this.t.create([...objects], { wait: false, scheduled: true, validate: false, onRefused });
     return made.filter((one) => one instanceof Workload);
   }
 

@@ -1,5 +1,6 @@
 import type { WebhookServer } from '../../../cluster/webhooks/webhook-server.js';
 import { type Disruption, keyOf, type Unknown } from '../../../history/rehearsal.js';
+import { clusterWideNamesOf } from '../../../install/clashes.js';
 import { namespacesOf } from '../../../install/namespaces.js';
 import type { TimeScale } from '../../../install/time-scale.js';
 import { formatTaint, type Taint } from '../../../model/kubernetes/taint.js';
@@ -12,7 +13,7 @@ import type { TestNode } from '../../../script/verbs/node.js';
 import { breakersOf } from '../../../steps/placing/targets.js';
 import type { CopiedNode, Copy, Member } from '../copy/copy.js';
 import { type Harm, Harms } from './harms.js';
-import { Stage } from './stage.js';
+import { objectsFor, Stage } from './stage.js';
 
 /** One disruption of the copy, from its start. With no disruption, it is an install that shows where the pods go. */
 export interface Trial {
@@ -52,25 +53,31 @@ export interface Means {
 /** These are a matter of a workload's own pod and its node, whichever other nodes are lost. */
 const OF_ONE_NODE = ['one-replica', 'one-node', 'no-controller', 'awaits-node', 'tolerates-failure', 'volume-held'];
 
-export function isLoss({ disruptions }: Trial): boolean {
+/**
+ * Kubernetes stops evicting where most of a zone has failed, or the whole cluster has. Several nodes that stand for
+ * one another must not run into that.
+ */
+const FOR_A_LOSS = { nodeFailure: true, spareNodes: 1, controllerManagerFlags: ['--unhealthy-zone-threshold=1'] };
+
+function isLoss({ disruptions }: Trial): boolean {
   return disruptions.some((one) => one.endsWith('-loss'));
 }
 
 export function scenarioOf(copy: Copy, trial: Trial, means: Means): Scenario {
   const { id, title, nodes, disruptions } = trial;
-  // The spare nodes go to the zones of the first nodes.
-  const order = [...new Set([...(isLoss(trial) ? nodes : []), ...copy.nodes])];
+  const objects = objectsFor(copy, disruptions.length === 0);
   const needs = {
-    nodes: order.map(({ options }) => options),
-    ...(isLoss(trial) && { nodeFailure: true, spareNodes: nodes.length }),
+    nodes: copy.nodes.map(({ options }) => options),
+    ...(isLoss(trial) && FOR_A_LOSS),
     // An install has the user's own cluster-wide objects, and such a constraint counts the nodes of other trials.
     alone:
       disruptions.length === 0 ||
       copy.members.some(({ object }) => JSON.stringify(object).includes('"nodeAffinityPolicy":"Ignore"')),
   };
   const script = async (t: Context) => {
-    const stage = new Stage(t, copy, order, await t.nodes());
-    await stage.setUp(means.server() ?? t.skip('its cluster cannot call a webhook'), disruptions.length === 0);
+    const stage = new Stage(t, copy, await t.nodes());
+    if (isLoss(trial)) stage.noteNamesOf(nodes);
+    await stage.setUp(objects, means.server() ?? t.skip('its cluster cannot call a webhook'), disruptions.length === 0);
     const [members, harms] = [stage.seated(), new Harms(stage)];
     await disturb(t, trial, stage.nodesFor(nodes), harms);
     // The lengths of the outages depend on these, and would otherwise be recorded only at the end.
@@ -84,8 +91,8 @@ export function scenarioOf(copy: Copy, trial: Trial, means: Means): Scenario {
     );
     means.onOutcome({ findings, suspects, awaiting: harms.awaiting, unknown: stage.unknown, members });
   };
-  const namespaces = namespacesOf([...copy.others, ...copy.members].map(({ object }) => object));
-  return { ...defineScenario(id, { title, needs, bulk: true }, script), timeScale: means.timeScale, namespaces };
+  const known = { namespaces: namespacesOf(objects), clusterWide: clusterWideNamesOf(objects) };
+  return { ...defineScenario(id, { title, needs, bulk: true }, script), timeScale: means.timeScale, ...known };
 }
 
 async function disturb(t: Context, trial: Trial, nodes: TestNode[], harms: Harms): Promise<void> {

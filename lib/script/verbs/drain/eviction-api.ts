@@ -5,6 +5,8 @@ import { type Pod, podsPath } from '../../../kube/objects.js';
 import type { PodLife } from '../../../model/history/lives.js';
 import { isSelectedBy, requirementsOf } from '../../../model/kubernetes/selector.js';
 import { atLeast } from '../../../model/kubernetes/version.js';
+import { sleep } from '../../../support/clock.js';
+import { convergeMs } from '../../runtime/conclude.js';
 import type { ScenarioRuntime } from '../../runtime/runtime.js';
 
 /** Why the Eviction API did not take a pod. */
@@ -22,6 +24,8 @@ const EVICT_AT_ONCE = 16;
 /** The server may have charged the budget for a request that is broken off. That blocks the pod for two minutes. */
 const ANSWER_MS = 40_000;
 
+const READ_EVERY_MS = 25;
+
 const queues = new WeakMap<ScenarioRuntime, LimitFunction>();
 
 /** Evictions have been served as policy/v1 since 1.22, and policy/v1beta1 was the only version before that. */
@@ -33,7 +37,19 @@ function policyVersion({ api }: ScenarioRuntime): string {
 export function requestEviction(runtime: ScenarioRuntime, pod: PodLife): Promise<Refusal | undefined> {
   const inTurn = queues.get(runtime) ?? pLimit(EVICT_AT_ONCE);
   queues.set(runtime, inTurn);
-  return inTurn(() => sendEviction(runtime, pod));
+  const send = () => inTurn(() => sendEviction(runtime, pod));
+  if (!pod.node?.simulated || !pod.owner?.startsWith('StatefulSet/')) return send();
+  return runtime.pace.keeping(pod.uid, async () => (await send()) ?? void (await untilBudgetsSaw(runtime, pod)));
+}
+
+/**
+ * A budget notes an evicted pod by its name, until its controller sees that pod go. A simulated pod could be replaced
+ * before that, and its successor would then count as evicted for two minutes. A real pod takes longer to stop.
+ */
+async function untilBudgetsSaw(runtime: ScenarioRuntime, pod: PodLife): Promise<void> {
+  const deadline = runtime.allow(convergeMs(runtime));
+  const isNoted = async () => (await budgetsOf(runtime, pod)).some(({ status }) => status?.disruptedPods?.[pod.name]);
+  while ((await isNoted()) && runtime.now() < deadline()) await sleep(READ_EVERY_MS, runtime.signal);
 }
 
 function sendEviction(runtime: ScenarioRuntime, pod: PodLife): Promise<Refusal | undefined> {
