@@ -8,6 +8,7 @@ import type { CopiedNode, Copy, Member } from './copy/copy.js';
 import { unknownOf } from './copy/make-copy.js';
 import type { Bench, Tried } from './trials/bench.js';
 import { followUps, INSTALL, trialsFor } from './trials/plan.js';
+import { isUnclear } from './trials/reasons.js';
 import type { Finding, Trial } from './trials/trial.js';
 
 /** What the user has asked. */
@@ -62,7 +63,7 @@ export class Rehearsal {
     );
     tried.push(...(await this.#tryAll(copy, trials)));
 
-    const unclear = findingsIn(tried).filter(({ reason }) => ['unclear', 'waiting', 'starting'].includes(reason.kind));
+    const unclear = findingsIn(tried).filter(({ reason }) => isUnclear(reason));
     const all = [
       ...copy.unknown,
       ...tried.flatMap(({ outcome }) => outcome?.unknown ?? []),
@@ -107,7 +108,7 @@ export class Rehearsal {
     const fails = (finding: Finding, unknown: readonly Unknown[]) =>
       isAbout(finding.member) &&
       isOpen({ accepted: acceptanceOf(keyOf(finding.member)) }) &&
-      !['unclear', 'waiting', 'starting'].includes(finding.reason.kind) &&
+      !isUnclear(finding.reason) &&
       !isDoubted(finding) &&
       !doubtsOf(unknown)(finding);
     counts.all += trials.length;

@@ -20,7 +20,7 @@ export const DISRUPTION_WORDS: Record<Disruption, string> = {
   upgrade: 'an upgrade',
   'node-loss': 'the loss of a node',
   'zone-loss': 'the loss of a zone',
-  taint: 'the change of taints',
+  taint: 'the tainting of its nodes',
 };
 
 /** It follows the workload's name. */

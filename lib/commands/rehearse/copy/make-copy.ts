@@ -70,11 +70,9 @@ export function copyOf(source: Source, pools?: NodePool[]): Copy & { chosen?: No
   for (const member of members) dropMissingClasses(member, classes);
   const used = new Set(members.map(({ namespace }) => namespace));
   const isNeeded = ({ object, isStored }: Item) =>
-    isA(object, 'Namespace')
-      ? used.has(nameOf(object).name)
-      : isA(object, 'Secret', 'ConfigMap')
-        ? !isStored
-        : used.has(nameOf(object).namespace);
+    !isStored ||
+    (!isA(object, 'Secret', 'ConfigMap') &&
+      used.has(isA(object, 'Namespace') ? nameOf(object).name : nameOf(object).namespace));
   const kept = ofKinds(...Object.keys(KEPT)).filter(isNeeded);
   unknown.push(...kept.flatMap((item) => underOperatedBudget(item, members)), ...unreadIn(source, members));
   const others = [

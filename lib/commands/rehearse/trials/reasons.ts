@@ -27,6 +27,11 @@ export interface Reason {
   budgets?: string[];
 }
 
+/** Whether the trial ended before it showed what becomes of the workload. */
+export function isUnclear({ kind }: Reason): boolean {
+  return kind === 'unclear' || kind === 'waiting' || kind === 'starting';
+}
+
 /** Why a workload has fewer ready pods than it wants, as things stand. */
 export function shortfallOf(workload: WorkloadLife, timeline: Timeline): Reason {
   const { kind, pods, specs } = workload;

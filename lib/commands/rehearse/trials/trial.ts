@@ -10,9 +10,9 @@ import { untilWorkloadsRest } from '../../../script/runtime/settle.js';
 import { defineScenario, type Scenario } from '../../../script/scenario.js';
 import { drainNodes } from '../../../script/verbs/drain/drain-nodes.js';
 import type { TestNode } from '../../../script/verbs/node.js';
-import { breakersOf } from '../../../steps/placing/targets.js';
 import type { CopiedNode, Copy, Member } from '../copy/copy.js';
 import { type Harm, Harms } from './harms.js';
+import { budgetsOver } from './reasons.js';
 import { objectsFor, Stage } from './stage.js';
 
 /** One disruption of the copy, from its start. With no disruption, it is an install that shows where the pods go. */
@@ -98,8 +98,11 @@ export function scenarioOf(copy: Copy, trial: Trial, means: Means): Scenario {
 async function disturb(t: Context, trial: Trial, nodes: TestNode[], harms: Harms): Promise<void> {
   const { runtime } = t;
   if (trial.disruptions.includes('upgrade')) {
-    // The drain of a finished Job's pod mends the budget that it breaks, and a real upgrade may come to it last.
-    const late = new Set([...breakersOf(runtime.timeline).values()].flat().map(({ node }) => node));
+    // The drain of a finished or a crashing pod may mend the budget that it breaks, and a real upgrade may come to it last.
+    const breakers = [...runtime.timeline.pods.values()].filter((pod) => !pod.ready && pod.goneAt === undefined);
+    const late = new Set(
+      breakers.filter((pod) => budgetsOver(pod, runtime.timeline).length > 0).map(({ node }) => node),
+    );
     const inOrder = nodes.toSorted((a, b) => Number(late.has(a.life)) - Number(late.has(b.life)));
     await drainNodes(runtime, inOrder, {}, { witness: harms });
   }
