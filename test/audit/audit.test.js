@@ -27,6 +27,19 @@ describe('evictest audit', () => {
     return join(cwd, name);
   }
 
+  it('advises no toleration of a cordon or of a failed node, and still says who is blocked', async () => {
+    const taints = ['node.kubernetes.io/unschedulable:NoSchedule', `${NOT_READY}:NoSchedule`, 'own:NoSchedule'];
+    const { workloads } = await auditJson(
+      ['--taint', taints.join()],
+      [workload('Deployment', 'web'), workload('Deployment', 'own', ['own'])],
+    );
+    expect(workloads.map(({ ok, missing }) => [ok, missing.map(({ key }) => key)])).to.eql([
+      [false, ['own']],
+      [false, []],
+    ]);
+    expect(workloads[1].reasons.join()).to.include('evictest rehearse');
+  });
+
   it('says who is blocked, who stays and who goes when', async () => {
     const result = await auditJson(
       ['--taint', 'a=1:NoExecute', '--taint', 'b:NoSchedule,c:PreferNoSchedule'],

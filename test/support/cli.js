@@ -31,7 +31,8 @@ export function folderWith(files = {}) {
 export function start(args, { env, cwd = folderWith(), program = [MAIN], onePipe = false } = {}) {
   const [out, temp] = [folderWith(), env?.TMPDIR ?? folderWith()];
   const variables = { ARTIFACTS: out, TMPDIR: temp, GITHUB_STEP_SUMMARY: '', ...env };
-  const isHeavy = !program.includes(MAIN) || (['run', 'hunt', 'dev'].includes(args[0]) && !args.includes('--dry-run'));
+  const isHeavy =
+    !program.includes(MAIN) || (['run', 'hunt', 'dev', 'rehearse'].includes(args[0]) && !args.includes('--dry-run'));
   // The shell becomes the command, so the caller has its process from the beginning.
   const script = `${isHeavy ? 'read -r _ && ' : ''}exec "$@"${onePipe ? ' 2>&1' : ''}`;
   const child = execa('/bin/sh', ['-c', script, 'sh', process.execPath, ...program, ...args], {
@@ -66,7 +67,7 @@ export function start(args, { env, cwd = folderWith(), program = [MAIN], onePipe
 }
 
 function untilScenariosBegin({ all }) {
-  return new Promise((resolve) => all.on('data', (text) => /^(Running|Hunting) /m.test(text) && resolve()));
+  return new Promise((resolve) => all.on('data', (text) => /^(Running|Hunting|Trials:) /m.test(text) && resolve()));
 }
 
 export function evictest(args, options) {
