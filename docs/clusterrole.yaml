@@ -81,6 +81,40 @@ rules:
     resources: [resourceclaims/status, resourceclaims/binding]
     verbs: [patch]
 ---
+# For "evictest rehearse", by itself. It reads no Secret, and changes nothing.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evictest-rehearse
+rules:
+  - apiGroups: [""]
+    resources: [nodes, namespaces, pods, replicationcontrollers, services, persistentvolumeclaims, persistentvolumes, resourcequotas, limitranges]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list]
+---
 # For "evictest watch", by itself.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -12,6 +12,7 @@ const ROLE_PURPOSES = {
   evictest: 'The catalogue on real nodes. Your own manifests also need "create" on their kinds.',
   'evictest-simulated-nodes': 'With the role above, for --simulated-nodes.',
   'evictest-devices': 'With the two roles for --simulated-nodes, for scenarios that use devices.',
+  'evictest-rehearse': 'For "evictest rehearse", by itself. It reads no Secret, and changes nothing.',
   'evictest-watch': 'For "evictest watch", by itself.',
   'evictest-watch-devices': 'Optional, with evictest-watch: "evictest watch" then judges device taints too.',
   'evictest-watch-leader': 'Optional, with evictest-watch: "evictest watch" then sees how long a restart took.',

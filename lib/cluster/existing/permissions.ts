@@ -1,6 +1,9 @@
+import { groupOf } from '../../input/kinds.js';
 import type { Api } from '../../kube/client/api.js';
 import { DEVICE_RESOURCES } from '../../model/kubernetes/device.js';
+import { groupBy } from '../../support/group-by.js';
 import { InputError } from '../../support/input-error.js';
+import { COPIED_KINDS } from './copied-kinds.js';
 
 export interface PolicyRule {
   apiGroups: [string];
@@ -47,6 +50,9 @@ export const ROLES = {
     rule('resource.k8s.io', 'resourceclaims', 'get list watch create patch'),
     rule('resource.k8s.io', 'resourceclaims/status resourceclaims/binding', 'patch'),
   ],
+  'evictest-rehearse': [...groupBy(COPIED_KINDS, groupOf)].map(([group, kinds]) =>
+    rule(group, kinds.map(({ plural }) => plural).join(' '), 'list'),
+  ),
   'evictest-watch': [rule('', 'nodes pods events', 'list watch')],
   'evictest-watch-devices': [rule('resource.k8s.io', DEVICE_RESOURCES.join(' '), 'list watch')],
   'evictest-watch-leader': [

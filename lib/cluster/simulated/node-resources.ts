@@ -1,7 +1,7 @@
 import type { Pod } from '../../kube/objects.js';
 import { placementOf } from '../../kube/placement.js';
 import { EVICTED, type Pressure, PRESSURES } from '../../model/kubernetes/pressure.js';
-import { formatAmount, type NodeSize, quantitiesOf } from '../../model/kubernetes/resources.js';
+import { formatAmount, type NodeSize, quantitiesOf, type Resources } from '../../model/kubernetes/resources.js';
 import { blockingTaints } from '../../model/kubernetes/toleration.js';
 import type { Failure } from './pod-status.js';
 
@@ -11,8 +11,13 @@ const CAPACITY = { cpu: '256', memory: '1Ti', 'ephemeral-storage': '1Ti', pods: 
 const CRITICAL_PRIORITY = 2_000_000_000;
 
 const isCritical = ({ spec }: Pod) => (spec?.priority ?? 0) >= CRITICAL_PRIORITY;
-const requestOf = ({ spec }: Pod, resource: string) =>
-  resource === 'pods' ? 1 : (placementOf(spec).requests?.[resource] ?? 0);
+/** Each new pod of a node is weighed against all its others. */
+const requests = new WeakMap<Pod, Resources>();
+
+function requestOf(pod: Pod, resource: string): number {
+  if (!requests.has(pod)) requests.set(pod, { ...placementOf(pod.spec).requests, pods: 1 });
+  return requests.get(pod)?.[resource] ?? 0;
+}
 
 /** A simulated node's size and what it is short of, and what its kubelet does about both. */
 export class NodeResources {

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { dump } from 'js-yaml';
+import { COPIED_KINDS } from '../../cluster/existing/copied-kinds.js';
 import { DISRUPTIONS, isOpen, keyOf, type Problem } from '../../history/rehearsal.js';
 import { isA } from '../../input/kinds.js';
 import { checkFields } from '../../install/check-fields.js';
@@ -25,7 +26,6 @@ import { copyOf } from './copy/make-copy.js';
 import { type Answer, doubtsOf, isConclusive, type Question, Rehearsal } from './rehearsal.js';
 import { readCluster } from './source/from-cluster.js';
 import { readFiles } from './source/from-files.js';
-import { COPIED_KINDS } from './source/kinds.js';
 import type { Source } from './source/source.js';
 import { releaseFor } from './source/version.js';
 import { Bench } from './trials/bench.js';

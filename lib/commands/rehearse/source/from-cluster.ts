@@ -1,9 +1,9 @@
+import { COPIED_KINDS } from '../../../cluster/existing/copied-kinds.js';
 import { isKnownClusterWide } from '../../../input/kinds.js';
 import { ApiError, hasStatus } from '../../../kube/client/api-error.js';
 import { Api } from '../../../kube/client/api.js';
 import { listKind } from '../../../kube/client/list-kind.js';
 import { InputError } from '../../../support/input-error.js';
-import { COPIED_KINDS } from './kinds.js';
 import type { Item, Source } from './source.js';
 
 interface Access {

@@ -1,11 +1,11 @@
 import { basename, relative } from 'node:path';
+import { COPIED_KINDS } from '../../../cluster/existing/copied-kinds.js';
 import { parseDocuments } from '../../../input/documents.js';
 import { isMeantForCluster, type Manifest, manifestsIn } from '../../../input/objects.js';
 import { readStream } from '../../../input/read-text.js';
 import { checkTolerationFields, objectsOf } from '../../../install/check-fields.js';
 import { InputError } from '../../../support/input-error.js';
 import { visitFiles } from '../../explain/input/files.js';
-import { COPIED_KINDS } from './kinds.js';
 import type { Source } from './source.js';
 
 /** Where `oc adm must-gather` puts a resource. It has a file or a folder of its name. */

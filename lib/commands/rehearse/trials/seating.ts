@@ -11,6 +11,9 @@ import type { Member, Seat } from '../copy/copy.js';
 
 const CONFIGURATIONS = '/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations';
 const LOAD_SECONDS = 40;
+const MET = ['pods', 'deployments', 'replicasets', 'statefulsets', 'poddisruptionbudgets', 'endpoints'];
+/** The API server then does not work out who owns which field at each write, which nothing here needs. */
+const UNTRACKED = { op: 'add', path: '/metadata/managedFields', value: [] };
 
 /**
  * While `work` runs, the first pods that the real controllers make go to their seats, past the scheduler. `nodeFor`
@@ -37,12 +40,12 @@ export async function withSeats(
     wasCalled = true;
     const keys = request.kind.kind === 'Pod' ? keysOf(request, timeline) : [];
     const value = nodeFor(keys.flatMap((key) => free.get(key)?.shift() ?? [])[0] ?? '');
-    return Promise.resolve(value ? [{ op: 'add', path: '/spec/nodeName', value }] : undefined);
+    return Promise.resolve([UNTRACKED, ...(value ? [{ op: 'add', path: '/spec/nodeName', value }] : [])]);
   };
   const serving = following(signal);
   const webhook = {
     name: 'seats.evictest.invalid',
-    rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods', 'endpoints'] }],
+    rules: [{ apiGroups: ['', 'apps', 'policy'], apiVersions: ['v1'], operations: ['CREATE'], resources: MET }],
     namespaceSelector: confinement.namespaceSelectorFor(),
     sideEffects: 'None',
     admissionReviewVersions: ['v1'],

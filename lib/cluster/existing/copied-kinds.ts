@@ -1,4 +1,4 @@
-/** All that is copied. A Secret or a ConfigMap is never among it. */
+/** All that a rehearsal reads from a cluster. A Secret or a ConfigMap is never among it. */
 export const COPIED_KINDS = [
   ['v1', 'Node', 'nodes'],
   ['v1', 'Namespace', 'namespaces'],
