@@ -18,7 +18,7 @@ export type Spec = Partial<Pick<V1PodSpec, 'containers' | 'initContainers' | 'te
 
 const DEFAULT = { periodSeconds: 10, graceSeconds: 30 };
 
-const itemsOf = <T>(list?: T[]) => objectsIn(list) as T[];
+export const itemsOf = <T>(list?: T[]) => objectsIn(list) as T[];
 const wordsOf = (list?: unknown) => (Array.isArray(list) ? list.map(String) : []);
 
 export const isSidecar = ({ restartPolicy }: V1Container) => restartPolicy === 'Always';

@@ -69,12 +69,14 @@ function workloadCases({ problems = [], unknown = [], rehearsed }: RunResults): 
       ...own.map((one) => `${titleOf(one)} ${describeProblems([one])}: ${one.cause}`),
       ...unsure.map(describeUnknown),
     ];
-    const [first] = [...own, ...unsure];
-    const element = first && !isOpen(first) ? 'skipped' : own[0] ? 'failure' : 'error';
+    const first = [...own, ...unsure].at(0);
+    const element = first && !isOpen(first) ? 'skipped' : own.length > 0 ? 'failure' : 'error';
     const message = [lines[0], ...(first?.accepted ? [describeAcceptance(first.accepted)] : [])].join('; ');
-    const fix = own[0]?.fix && [describeFix(own) ?? '', ...printableLines(patchText(own[0].fix))];
-    const details = [placeOf(first ?? {}), ...lines, ...(fix ?? [])].filter(Boolean).map(printable).join('\n');
-    return { name, seconds: 0, details, outcome: first && { element, type: own[0]?.outcome ?? 'unknown', message } };
+    const fix = own
+      .slice(0, 1)
+      .flatMap((one) => (one.fix ? [describeFix(own) ?? '', ...printableLines(patchText(one.fix))] : []));
+    const details = [placeOf(first ?? {}), ...lines, ...fix].filter(Boolean).map(printable).join('\n');
+    return { name, seconds: 0, details, outcome: first && { element, type: own.at(0)?.outcome ?? 'unknown', message } };
   });
 }
 

@@ -1,3 +1,4 @@
+import { writeStepFiles } from '#lib/commands/rehearse/answer/step-files.js';
 import { claimsSimulatedBy } from '#lib/commands/rehearse/copy/claims.js';
 import { copyOf } from '#lib/commands/rehearse/copy/make-copy.js';
 import { readFiles } from '#lib/commands/rehearse/source/from-files.js';
@@ -6,7 +7,8 @@ import { startTimesOf, stopMsOf } from '#lib/input/pod-times.js';
 import { releasesNear } from '#lib/settings/versions.js';
 import { expect } from 'chai';
 import { execa } from 'execa';
-import { dump } from 'js-yaml';
+import { dump, load } from 'js-yaml';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderWith } from '../support/cli.js';
 import { rehearse } from './command.js';
@@ -107,6 +109,33 @@ describe('the copy of a dump', () => {
 
   it('takes the nearest version that there is', () => {
     expect(['1.32.9', '1.37.0'].map((version) => releasesNear(version)[0])).to.eql(['1.32.3', '1.34.3']);
+  });
+});
+
+describe('the step file of a problem in manifests that cannot be read again', () => {
+  it('has the workload and the Job under its budget, without their variables', async () => {
+    const web = app('web', 1, { container: { env: [{ name: 'TOKEN', value: 'SECRET' }] } });
+    const job = {
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      metadata: { name: 'migrate' },
+      spec: { template: web.spec.template },
+    };
+    const [copy, folder] = [await read(list(web, job, budget('web'))), folderWith()];
+    const finding = {
+      member: copy.members[0],
+      disruption: 'upgrade',
+      reason: { words: 'why' },
+      trial: { nodes: copy.nodes },
+    };
+    const text = readFileSync(join(folder, writeStepFiles(folder, copy, [finding], []).get(finding)), 'utf8');
+    expect(
+      load(text)
+        .steps.find(({ create }) => create)
+        .create.items.map(({ kind }) => kind),
+    ).to.eql(['PodDisruptionBudget', 'Deployment', 'Job']);
+    expect(text).to.not.include('SECRET');
+    expect(load(text).steps.map((step) => Object.keys(step)[0])).to.eql(['create', 'keepReady', 'drain', 'expect']);
   });
 });
 

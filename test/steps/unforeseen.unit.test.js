@@ -143,7 +143,15 @@ describe('a compiled step', () => {
       'tolerates',
       'scheduled',
     ]);
-    expect(NODE_FIELDS).to.have.members(['node', 'cordon', 'uncordon', 'drain', 'recoverNode', 'deleteNode']);
+    expect(NODE_FIELDS).to.have.members([
+      'node',
+      'cordon',
+      'uncordon',
+      'drain',
+      'recoverNode',
+      'deleteNode',
+      'recreatePods',
+    ]);
   });
 
   it('takes no field for a verb', () => expect(compile({ restart: true, finish: 'batch' }).verb).to.equal('finish'));

@@ -1,25 +1,14 @@
 import { type Disruption, DISRUPTIONS, isOpen, keyOf, OUTCOMES, type Unknown } from '../../history/rehearsal.js';
 import { replicasOf } from '../../input/pod-spec.js';
-import type { Acceptance } from '../../model/claims.js';
-import type { Taint } from '../../model/kubernetes/taint.js';
 import { groupBy } from '../../support/group-by.js';
 import { InputError } from '../../support/input-error.js';
-import type { CopiedNode, Copy, Member } from './copy/copy.js';
+import type { Copy, Member } from './copy/copy.js';
 import { unknownOf } from './copy/make-copy.js';
+import type { Question } from './question.js';
 import type { Bench, Tried } from './trials/bench.js';
 import { followUps, INSTALL, trialsFor } from './trials/plan.js';
 import { isUnclear } from './trials/reasons.js';
 import type { Finding, Trial } from './trials/trial.js';
-
-/** What the user has asked. */
-export interface Question {
-  /** Those that are disturbed. */
-  nodes: CopiedNode[];
-  taints: Taint[];
-  /** Whether the answer is to speak of this workload. */
-  isAbout: (member: Member) => boolean;
-  acceptanceOf: (key: string) => Acceptance | undefined;
-}
 
 export interface Answer {
   /** With a seat for every pod. */
@@ -92,8 +81,7 @@ export class Rehearsal {
   /** The scheduler places the pods of manifests once, so that every trial has the same start. */
   async #seated(copy: Copy): Promise<Copy> {
     const lacksSeats = ({ kind, seats, object, isStored }: Member) =>
-      kind !== 'DaemonSet' &&
-      (isStored ? seats.length === 0 && !copy.hasOwnPods : seats.length < Number(replicasOf(object)));
+      kind !== 'DaemonSet' && (isStored ? seats.length === 0 : seats.length < Number(replicasOf(object)));
     if (!copy.members.some(lacksSeats)) return copy;
     const [{ result, outcome }] = (await this.#tryAll(copy, [INSTALL])) as [Tried];
     if (!outcome)

@@ -108,7 +108,8 @@ export class Installer {
           this.#create(object, placing).catch((error: unknown) => {
             const isRefusal = error instanceof InputError || (error instanceof ApiError && !error.unclear);
             if (!placing.onRefused || !isRefusal) throw error;
-            return void placing.onRefused(object, error);
+            placing.onRefused(object, error);
+            return undefined;
           }),
         () => runtime.sleepUntil(runtime.now() + POLICY_RELOAD_MS),
       );

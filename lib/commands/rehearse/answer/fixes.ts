@@ -50,7 +50,7 @@ export function fixesFor(copy: Copy, findings: readonly Finding[], version: stri
     for (const object of draft.budgets)
       if (changed.has(nameOf(object).name)) others.add({ object, place: {}, isStored: false });
   }
-  return { copy: { ...copy, members: [...members.values()], others: [...others], hasOwnPods: false }, patches };
+  return { copy: { ...copy, members: [...members.values()], others: [...others] }, patches };
 }
 
 function headOf({ apiVersion, kind, metadata: { name, namespace } = {} }: KubeObject): KubeObject {

@@ -14,6 +14,7 @@ import { groupBy } from '../../../support/group-by.js';
 import { claimsSimulatedBy } from '../copy/claims.js';
 import { type CopiedNode, type Copy, type Member, nameOf } from '../copy/copy.js';
 import { membersUnder } from '../copy/make-copy.js';
+import { keptWorkload } from '../copy/members.js';
 import { lessPods } from '../copy/nodes.js';
 import type { Finding } from '../trials/trial.js';
 import { save } from './save.js';
@@ -59,7 +60,8 @@ function documentOf(copy: Copy, { member, disruption, trial }: Finding, files: r
   // Its first pods start on the nodes where they were, if the others are closed meanwhile.
   const closed = numbersOf(
     copy.nodes.filter(
-      (one) => isInline && kind !== 'DaemonSet' && !member.seats.some((seat) => seat.node === one.name),
+      (one) =>
+        isInline && member.isStored && kind !== 'DaemonSet' && !member.seats.some((seat) => seat.node === one.name),
     ),
   );
   const create = isInline
@@ -112,7 +114,10 @@ function objectsFor(member: Member, copy: Copy): KubeObject[] {
     .filter((one) => !isKnownClusterWide(one) && nameOf(one).namespace === member.namespace);
   const budgets = near.filter((one) => isA(one, 'PodDisruptionBudget') && membersUnder(one, [member]).length > 0);
   const members = new Map(
-    [member, ...budgets.flatMap((one) => membersUnder(one, copy.members))].map((one) => [keyOf(one), one.object]),
+    [member, ...budgets.flatMap((one) => membersUnder(one, copy.members))].map((one) => [
+      keyOf(one),
+      keptWorkload(one),
+    ]),
   );
   const specs = [...members.values()].map((object) => podSpecOf(object) ?? {});
   const claims = specs.flatMap(({ volumes }) =>

@@ -20,7 +20,7 @@ import { groupBy } from '../../../support/group-by.js';
  * that its own is, which stays in the zone or on the node where its pod starts. This answers with a copy.
  */
 export function claimsSimulatedBy(storage: readonly KubeObject[]): (object: KubeObject) => KubeObject {
-  const volumes = storage.filter((one) => isA(one, 'PersistentVolume')) as V1PersistentVolume[];
+  const volumes = storage.filter((one) => isA(one, 'PersistentVolume')) as unknown as V1PersistentVolume[];
   const classes = storage.filter((one) => isA(one, 'StorageClass'));
   const byName = new Map(volumes.map((volume) => [volume.metadata?.name, volume]));
   const byClass = groupBy(volumes, ({ spec }) => spec?.storageClassName ?? '');
@@ -52,8 +52,8 @@ export function claimsSimulatedBy(storage: readonly KubeObject[]): (object: Kube
 }
 
 /** Its node affinity says how far it can go. Where it has none, its driver says whether it must be attached. */
-function kindOfVolume({ spec = {}, metadata }: V1PersistentVolume): VolumeKind {
-  const terms = spec.nodeAffinity?.required?.nodeSelectorTerms ?? [];
+function kindOfVolume({ spec, metadata }: V1PersistentVolume): VolumeKind {
+  const terms = spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [];
   const requirements = terms.flatMap(({ matchExpressions = [], matchFields = [] }) => [
     ...matchExpressions,
     ...matchFields,
@@ -66,5 +66,5 @@ function kindOfVolume({ spec = {}, metadata }: V1PersistentVolume): VolumeKind {
   ];
   if (new Set(zones).size === 1) return 'zonal';
   const isFiles = ['nfs', 'azureFile', 'cephfs', 'glusterfs', 'hostPath'].some((type) => valueAt(spec, [type]));
-  return isFiles || volumeKindOf(spec.csi?.driver ?? '') === 'files' ? 'files' : 'replicated';
+  return isFiles || volumeKindOf(spec?.csi?.driver ?? '') === 'files' ? 'files' : 'replicated';
 }

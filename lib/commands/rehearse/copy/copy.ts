@@ -39,8 +39,8 @@ export interface Copy {
   classes: KubeObject[];
   /** The user's own volumes and storage classes. They decide where a pod starts, and which kind of volume it has. */
   storage: KubeObject[];
-  /** Its seats are those of a cluster, so a pod that has none was Pending there. */
-  hasOwnPods: boolean;
+  /** They are from manifests, so that claims have yet to be bound to them. */
+  isStorageNew: boolean;
   unknown: Unknown[];
   remarks: string[];
 }

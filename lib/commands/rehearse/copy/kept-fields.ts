@@ -2,7 +2,7 @@ import type { V1Container, V1LifecycleHandler, V1Pod, V1Probe } from '@kubernete
 import { isObject, type JsonObject, objectsIn, valueAt } from '../../../input/json.js';
 import type { KubeObject } from '../../../input/objects.js';
 import type { PodSpec } from '../../../input/pod-spec.js';
-import { hookMs, initMs } from '../../../input/pod-times.js';
+import { hookMs, initMs, itemsOf } from '../../../input/pod-times.js';
 import { FAILURE_KEYS } from '../../../model/kubernetes/default-tolerations.js';
 import type { Labels } from '../../../model/kubernetes/selector.js';
 
@@ -12,7 +12,7 @@ const IMAGE = 'registry.k8s.io/pause:3.10';
 const OF_A_POD = `affinity nodeSelector tolerations topologySpreadConstraints priorityClassName runtimeClassName
   schedulerName resourceClaims resources restartPolicy terminationGracePeriodSeconds hostNetwork hostPID hostIPC
   securityContext os`;
-const OF_A_CONTAINER = 'name resources ports restartPolicy securityContext';
+const OF_A_CONTAINER = 'name ports restartPolicy securityContext';
 const OF_A_PROBE = 'initialDelaySeconds periodSeconds successThreshold';
 
 /** The fields of these names, which are separated by white space. */
@@ -41,17 +41,20 @@ export function shellOf({ apiVersion, kind, metadata }: KubeObject, fields: Json
 /** `pod` is one that was made from it. That shows what admission adds, such as a sidecar. */
 export function keptPodSpec(spec: PodSpec, pod?: V1Pod): PodSpec {
   const containersIn = (field: 'containers' | 'initContainers') => {
-    const [own, admitted] = [objectsIn(spec[field]) as unknown as V1Container[], pod?.spec?.[field] ?? []];
+    const [own, admitted] = [itemsOf(spec[field] as V1Container[] | undefined), pod?.spec?.[field] ?? []];
     const added = admitted.filter(({ name }) => !own.some((one) => one.name === name));
     return [...own, ...added].map((container) => {
-      const { requests, limits } = admitted.find(({ name }) => name === container.name)?.resources ?? {};
-      const { resources } = container;
-      const all = { requests: { ...requests, ...resources?.requests }, limits: { ...limits, ...resources?.limits } };
-      return keptContainer({ ...container, resources: all }, field === 'initContainers');
+      const both = [admitted.find(({ name }) => name === container.name), container];
+      const amounts = (kind: 'requests' | 'limits') =>
+        Object.fromEntries(both.flatMap((one) => Object.entries(one?.resources?.[kind] ?? {})));
+      return {
+        ...keptContainer(container, field === 'initContainers'),
+        resources: { requests: amounts('requests'), limits: amounts('limits') },
+      };
     });
   };
   const [containers, initContainers] = [containersIn('containers'), containersIn('initContainers')];
-  const requested = containers.flatMap(({ resources }) => Object.keys(resources?.limits ?? {}));
+  const requested = containers.flatMap(({ resources }) => Object.keys(resources.limits));
   const written = (spec.tolerations ?? []).filter(({ key }) => !key?.startsWith('evictest/'));
   const added = (pod?.spec?.tolerations ?? []).filter(
     ({ key = '', tolerationSeconds }) =>
@@ -62,7 +65,7 @@ export function keptPodSpec(spec: PodSpec, pod?: V1Pod): PodSpec {
     ...pick(spec, OF_A_POD),
     nodeSelector: keptLabels(spec.nodeSelector),
     tolerations: [...written, ...added],
-    containers: containers as unknown as PodSpec['containers'],
+    containers,
     initContainers,
     volumes: objectsIn(spec.volumes).flatMap(keptVolume),
   };
@@ -81,14 +84,14 @@ export function keptClaimSpec(spec: unknown): JsonObject {
 }
 
 /** Of its probes and hooks, only the times are kept. */
-function keptContainer(container: V1Container, isInit: boolean): V1Container {
+function keptContainer(container: V1Container, isInit: boolean): JsonObject {
   const { readinessProbe, startupProbe, lifecycle } = container;
   const probe = (one?: V1Probe) => one && { ...pick(one, OF_A_PROBE), exec: { command: ['true'] } };
   const sleep = (ms: number) => (ms > 0 && ms < Infinity ? { command: ['sleep', String(ms / 1000)] } : undefined);
   const hook = (one?: V1LifecycleHandler) => [sleep(hookMs(one, container))].map((exec) => exec && { exec })[0];
   const [postStart, preStop] = [hook(lifecycle?.postStart), hook(lifecycle?.preStop)];
   return {
-    ...(pick(container, OF_A_CONTAINER) as Pick<V1Container, 'name'>),
+    ...pick(container, OF_A_CONTAINER),
     image: IMAGE,
     ...(isInit && !container.restartPolicy && sleep(initMs(container))),
     readinessProbe: probe(readinessProbe),

@@ -6,7 +6,7 @@ import { groupOf, isA, isKnownClusterWide } from '../../../input/kinds.js';
 import type { KubeObject } from '../../../input/objects.js';
 import { podLabelsOf, podSpecOf } from '../../../input/pod-spec.js';
 import { inReleaseNamespaces } from '../../../input/release-namespace.js';
-import { isSelectedBy, type LabelSelector } from '../../../model/kubernetes/selector.js';
+import { isSelectedBy } from '../../../model/kubernetes/selector.js';
 import type { NodePool } from '../../../script/node-pools.js';
 import { InputError } from '../../../support/input-error.js';
 import { tolerationListsOf } from '../../audit/custom-resources.js';
@@ -49,7 +49,8 @@ export function copyOf(source: Source, pools?: NodePool[]): Copy & { chosen?: No
       `There is no workload to rehearse${unknown.length > 0 ? ', but for those that an operator makes. Give a dump or the cluster, which has their pods' : '. Give Deployments, StatefulSets, DaemonSets or Pods'}.`,
     );
 
-  const storage = ofKinds('PersistentVolume', 'StorageClass', 'CSIDriver').map(({ object }) => object);
+  const ofStorage = ofKinds('PersistentVolume', 'StorageClass', 'CSIDriver');
+  const [storage, isStorageNew] = [ofStorage.map(({ object }) => object), items.every(({ isStored }) => !isStored)];
   const chosen = own.length > 0 || pools ? undefined : choosePools(members, storage);
   const nodes = own.length > 0 ? own : nodesOfPools(pools ?? chosen ?? []);
   if (nodes.length > MOST_NODES)
@@ -80,8 +81,7 @@ export function copyOf(source: Source, pools?: NodePool[]): Copy & { chosen?: No
     ...missingClaims(members, kept, unknown),
     ...webhooksAmong(items, members),
   ];
-  const hasOwnPods = members.some(({ seats }) => seats.length > 0);
-  return { nodes, members, others, classes, storage, hasOwnPods, unknown, remarks, chosen };
+  return { nodes, members, others, classes, storage, isStorageNew, unknown, remarks, chosen };
 }
 
 /** What is there some time after an install, each object once and in its namespace. */
@@ -120,7 +120,7 @@ function underOperatedBudget({ object }: Item, members: readonly Member[]): Unkn
 }
 
 export function membersUnder(budget: KubeObject, members: readonly Member[]): Member[] {
-  const selector = (valueAt(budget, ['spec', 'selector']) ?? undefined) as LabelSelector | undefined;
+  const selector = valueAt(budget, ['spec', 'selector']) ?? undefined;
   const { namespace } = nameOf(budget);
   return members.filter((one) => one.namespace === namespace && isSelectedBy(selector, podLabelsOf(one.object) ?? {}));
 }

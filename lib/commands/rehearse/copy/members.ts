@@ -118,6 +118,15 @@ function writtenWorkload(written: KubeObject): KubeObject {
   return isA(object, 'Job') && !finishesAtInstall(object) ? markedToFinish(object) : object;
 }
 
+/** A member's object as a report may have it. */
+export function keptWorkload({ object, isStored }: Member): KubeObject {
+  if (isStored) return object;
+  if (!isA(object, 'Job', 'CronJob')) return storedWorkload(object, []);
+  const spec = valueAt(object, isA(object, 'Job') ? ['spec'] : ['spec', 'jobTemplate', 'spec']);
+  const job = storedWorkload({ ...object, kind: 'Job', spec }, []);
+  return { ...job, spec: pick(job.spec, 'template') };
+}
+
 function storedWorkload(stored: KubeObject, pods: readonly Pod[]): KubeObject {
   const spec = podSpecOf(stored) ?? {};
   if (stored.kind === 'Pod') return shellOf(stored, { spec: keptPodSpec(spec) });

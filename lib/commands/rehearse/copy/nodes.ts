@@ -16,7 +16,7 @@ import { isStaticPod } from './members.js';
 
 /** The nodes of a cluster that are ready. The room that its static pods take is left out of their sizes. */
 export function copiedNodes(items: readonly Item[], remarks: string[]): CopiedNode[] {
-  const all = items.filter(({ object }) => isA(object, 'Node')).map(({ object }) => object as V1Node);
+  const all = items.filter(({ object }) => isA(object, 'Node')).map(({ object }) => object as unknown as V1Node);
   const hasFailed = ({ status }: V1Node) =>
     status?.conditions?.some((one) => one.type === 'Ready' && one.status !== 'True') === true;
   const failed = all.filter(hasFailed).map(({ metadata }) => metadata?.name ?? '');
@@ -40,9 +40,9 @@ export function copiedNodes(items: readonly Item[], remarks: string[]): CopiedNo
 }
 
 function sizeOfNode({ status }: V1Node): NodeOptions {
-  const quantities = Object.entries(status?.allocatable ?? status?.capacity ?? {});
+  const quantities = Object.entries<string | number>(status?.allocatable ?? status?.capacity ?? {});
   const { cpu, memory, pods, ...others } = amountsOf(
-    Object.fromEntries(quantities.map(([key, one]) => [key, `${one}`])),
+    Object.fromEntries(quantities.map(([key, one]) => [key, String(one)])),
   );
   const resources = Object.entries(others).filter(([key, amount]) => amount > 0 && !key.startsWith('attachable-'));
   return { cpu, memory, pods, ...(resources.length > 0 && { resources: Object.fromEntries(resources) }) };

@@ -75,8 +75,11 @@ function zonesFor(members: readonly Member[], storage: readonly KubeObject[]): s
     ...objectsIn(valueAt(object, ['spec', 'nodeAffinity', 'required', 'nodeSelectorTerms'])),
   ]);
   const ofStorage = terms.flatMap((term) => objectsIn(term.matchLabelExpressions ?? term.matchExpressions));
-  const named = [...members.flatMap(requirementsFor), ...(ofStorage as unknown as Requirement[])]
-    .filter(({ key, operator = 'In' }) => isZoneKey(key) && operator === 'In')
+  const named = [
+    ...members.flatMap(requirementsFor),
+    ...(ofStorage.map((one) => ({ operator: 'In', ...one })) as Requirement[]),
+  ]
+    .filter(({ key, operator }) => isZoneKey(key) && operator === 'In')
     .flatMap(({ values = [] }) => values);
   const zones = new Set(named);
   const isWide = (key: string) => key !== HOSTNAME;

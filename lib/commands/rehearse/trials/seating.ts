@@ -76,7 +76,7 @@ export async function withSeats(
 
 /** The pod itself, and the workloads that it may belong to. At most one of them has seats. */
 function keysOf({ namespace: here = '', object }: AdmissionRequest, { namespaces }: Timeline): string[] {
-  const { name = '', ownerReferences: [owner] = [] } = object?.metadata ?? {};
+  const [name = '', owner] = [object?.metadata?.name, object?.metadata?.ownerReferences?.[0]];
   const [namespace, maker] = [
     namespaces.written(here),
     { ReplicaSet: 'Deployment', Job: 'CronJob' }[owner?.kind ?? ''],

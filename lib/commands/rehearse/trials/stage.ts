@@ -25,13 +25,13 @@ import { seatsIn, withSeats } from './seating.js';
 
 const QUOTA_SECONDS = 60;
 
-/** What one scenario creates. Only an install has the user's own volumes. */
-export function objectsFor({ others, members, storage }: Copy, isInstall: boolean): KubeObject[] {
+/** What one scenario creates. Only an install of manifests has the user's own volumes. */
+export function objectsFor({ others, members, storage, isStorageNew }: Copy, isInstall: boolean): KubeObject[] {
   const given = [...others, ...members].map(({ object }) =>
     // It is cluster-wide, and other trials have one too.
     isWebhookConfiguration(object) ? { ...object, metadata: { name: `webhooks-${randomUUID()}` } } : object,
   );
-  return isInstall ? [...storage, ...given] : given.map(claimsSimulatedBy(storage));
+  return isInstall && isStorageNew ? [...storage, ...given] : given.map(claimsSimulatedBy(storage));
 }
 
 /** The copy in one scenario: its nodes and its workloads as they are here. */

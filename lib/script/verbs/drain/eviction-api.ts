@@ -39,7 +39,11 @@ export function requestEviction(runtime: ScenarioRuntime, pod: PodLife): Promise
   queues.set(runtime, inTurn);
   const send = () => inTurn(() => sendEviction(runtime, pod));
   if (!pod.node?.simulated || !pod.owner?.startsWith('StatefulSet/')) return send();
-  return runtime.pace.keeping(pod.uid, async () => (await send()) ?? void (await untilBudgetsSaw(runtime, pod)));
+  return runtime.pace.keeping(pod.uid, async () => {
+    const refusal = await send();
+    if (!refusal) await untilBudgetsSaw(runtime, pod);
+    return refusal;
+  });
 }
 
 /**
