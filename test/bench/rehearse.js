@@ -19,7 +19,16 @@ export async function benchRehearse() {
     await timed(largeCluster(10), '--skip-fixes'),
     await timed(largeCluster(100), '--skip-fixes'),
   ];
+  const wrong = [...large.run.problems, ...large.run.unknown].filter(
+    ({ name }) => ![0, 2].includes(name.slice('part-'.length) % 30),
+  );
   return [
+    {
+      what: 'healthy workloads of 280 that get a line',
+      target: '0',
+      measured: `${wrong.length}`,
+      met: wrong.length === 0,
+    },
     row('a chart of 12 workloads, all three disruptions', plain.ms, 45_000),
     row('the same, with the fixes proved', proved.ms, 75_000),
     row('100 nodes and 3,000 pods: the copy and the upgrade', 1000 * large.results.upgrade.seconds, 90_000),

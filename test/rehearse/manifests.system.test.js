@@ -224,3 +224,22 @@ describe('a rehearsal of a taint', () => {
     expect(await exitCode()).to.equal(0);
   });
 });
+
+describe('the step file of pods that came to share a node in an upgrade', () => {
+  it('brings them together first, and fails until they have a budget', async () => {
+    const files = { 'app.json': list(app('web', 2)), 'evictest.yaml': 'nodes: [{ count: 2 }]' };
+    const { problem, out, cwd, all } = await rehearse(files, 'app.json', '--skip-fixes');
+    expect(problem('web', 'upgrade'), all).to.include({ outcome: 'down' });
+    const file = join(out, problem('web', 'upgrade').steps);
+    expect(
+      load(readFileSync(file, 'utf8'))
+        .steps.map((step) => Object.keys(step)[0])
+        .join(),
+    ).to.equal('create,cordon,recreatePods,uncordon,expect,keepReady,drain,expect');
+    const exitCode = async () =>
+      (await evictest(['run', file, '--time-scale', 'auto'], { cwd: folderWith() })).exitCode;
+    expect(await exitCode()).to.equal(1);
+    writeFileSync(join(cwd, 'app.json'), list(app('web', 2), budget('web')));
+    expect(await exitCode()).to.equal(0);
+  });
+});

@@ -43,7 +43,7 @@ export function writeStepFiles(
   return paths;
 }
 
-function documentOf(copy: Copy, { member, disruption, trial }: Finding, files: readonly string[]): object {
+function documentOf(copy: Copy, { member, disruption, trial, sharedNode }: Finding, files: readonly string[]): object {
   const { kind, name, namespace } = member;
   const pod = { pod: `${kind.toLowerCase()}/${name}`, ...(namespace !== 'default' && { namespace }) };
   const numbersOf = (nodes: readonly CopiedNode[]) => nodes.map((node) => copy.nodes.indexOf(node) + 1);
@@ -64,6 +64,10 @@ function documentOf(copy: Copy, { member, disruption, trial }: Finding, files: r
         isInline && member.isStored && kind !== 'DaemonSet' && !member.seats.some((seat) => seat.node === one.name),
     ),
   );
+  // Where a drained pod lands may differ from run to run, so the pods are brought together first.
+  const others = sharedNode === undefined ? [] : numbersOf(copy.nodes.filter((one) => one.name !== sharedNode));
+  const gather = [{ cordon: others }, { recreatePods: others }, { uncordon: others }, { expect: 'ready', ...pod }];
+  const cordoned = numbersOf(copy.nodes.filter(({ isCordoned }) => isCordoned));
   const create = isInline
     ? [{ create: { apiVersion: 'v1', kind: 'List', items: objectsFor(member, copy) } }]
     : files.map((file) => ({ create: file }));
@@ -72,6 +76,8 @@ function documentOf(copy: Copy, { member, disruption, trial }: Finding, files: r
     nodes: poolsOf(isInline ? withRoomLeft(copy, member) : copy.nodes),
     steps: [
       ...(closed.length > 0 ? [{ cordon: closed }, ...create, { uncordon: closed }] : create),
+      ...(others.length > 0 ? gather : []),
+      ...(cordoned.length > 0 ? [{ cordon: cordoned }] : []),
       ...(disruption === 'taint' || kind === 'Job' ? [] : [{ keepReady: 1, ...pod }]),
       ...disturb,
       { expect: 'ready', ...pod },

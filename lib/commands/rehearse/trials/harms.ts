@@ -19,6 +19,8 @@ export interface Harm extends Pick<Problem, 'outcome' | 'downSeconds' | 'stillDo
   reason: Reason;
   /** The nodes that its ready pods were on when the trial began, by their names in the copy. */
   nodes: string[];
+  /** The node whose drain took several pods, which were all that it had. */
+  sharedNode?: string;
 }
 
 /** Reads from a trial's history what has become of each workload, from the moment when this is made. */
@@ -92,6 +94,8 @@ export class Harms implements Witness {
         realTime.lengthFor(workload.pods, [{ from, to: Math.min(to, timeline.now) }]),
       );
       const downSeconds = Math.ceil(Math.max(0, ...lengths) / 100) / 10;
+      const last = workload.pods.find(({ readiness }) => readiness.at(-1)?.at === outages[0]?.from)?.node;
+      const isShared = disruption === 'upgrade' && nodes.length > 1 && outages.length > 0;
       const harm = (outcome: Harm['outcome'], reason: Reason): Harm[] => {
         const words = this.stage.inUsersWords(reason.words);
         return [
@@ -101,6 +105,7 @@ export class Harms implements Witness {
             outcome,
             reason: { ...reason, words },
             downSeconds,
+            ...(isShared && outcome === 'down' && last && { sharedNode: this.stage.nameOf(last) }),
             ...(nodes.length > 0 && ready === 0 && { stillDown: true }),
           },
         ];
