@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { inChromium } from '../report/in-chromium.js';
-import { evictest, folderWith } from '../support/cli.js';
+import { evictest, folderWith, ROOT } from '../support/cli.js';
 import { lazily } from '../support/experiments.js';
 import { LOSSES, rehearse } from './command.js';
 import { app, budget, claim, HOST, inNamespace, list, SHOP, spread, ZONE } from './inputs.js';
@@ -241,5 +241,12 @@ describe('the step file of pods that came to share a node in an upgrade', () => 
     expect(await exitCode()).to.equal(1);
     writeFileSync(join(cwd, 'app.json'), list(app('web', 2), budget('web')));
     expect(await exitCode()).to.equal(0);
+  });
+});
+
+describe("the README's example", () => {
+  it('has its problems named, and its healthy workload gets no line', async () => {
+    const { answers, exitCode, all } = await rehearse({}, join(ROOT, 'examples/chart'), '--skip-fixes');
+    expect([exitCode, Object.keys(answers).sort()], all).to.eql([1, ['cart', 'sessions']]);
   });
 });

@@ -39,8 +39,12 @@ describe('bug reports as step files', () => {
 
   it('runs every example', () => {
     const ids = [...Object.keys({ ...UPSTREAM, ...EXAMPLES }), 'pasted'];
-    // test/operators/example.system.test.js runs the operator's step files.
-    expect(readdirSync(join(ROOT, 'examples'))).to.have.members([...ids.map((id) => `${id}.yaml`), 'operator']);
+    // test/operators/example.system.test.js runs the operator's step files, and test/rehearse the chart.
+    expect(readdirSync(join(ROOT, 'examples'))).to.have.members([
+      ...ids.map((id) => `${id}.yaml`),
+      'operator',
+      'chart',
+    ]);
   });
 
   it('pasted: passes, with its 120 s shortened to 12 s', async () => {

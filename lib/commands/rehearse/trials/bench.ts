@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { availableParallelism, loadavg } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { defaultSecondsOf } from '../../../cluster/flags/consequences.js';
@@ -45,7 +46,9 @@ export class Bench {
     const { nodes, members } = first;
     const size = members.reduce((sum, { object }) => sum + (Number(replicasOf(object)) || nodes.length), nodes.length);
     this.#isLarge = 2 * size > MOST_OBJECTS;
-    this.#inTurn = pLimit(Math.max(1, Math.floor(MOST_OBJECTS / size)));
+    // Other programs may have most of the CPU, and simulated kubelets that it starves look like lost nodes.
+    const share = Math.min(1, availableParallelism() / (loadavg()[0] ?? 0));
+    this.#inTurn = pLimit(Math.max(1, Math.floor((share * MOST_OBJECTS) / size)));
     this.#names = new HistoryNames(runEnv.folder);
   }
 
@@ -55,36 +58,43 @@ export class Bench {
     return (this.#shared ??= this.#open(this.#scenarioOf(this.first, loss, () => undefined)));
   }
 
-  run(copy: Copy, trial: Trial, counts: Means['counts']): Promise<Tried> {
-    return this.#inTurn(async () => {
-      const { folder, settings, signal } = this.runEnv;
+  async run(copy: Copy, trial: Trial, counts: Means['counts']): Promise<Tried> {
+    const { folder, settings, signal } = this.runEnv;
+    const tried: Partial<Tried> & { on?: TestCluster } = {};
+    const onOutcome = (outcome: Outcome) => (tried.outcome = outcome);
+    const timeoutMs = settings.timeoutMs + MS_FOR_A_NODE * copy.nodes.length;
+    const attempt = async ({ history }: Pick<Job, 'history'>) => {
       signal.throwIfAborted();
-      const tried: Partial<Tried> & { on?: TestCluster } = {};
-      const onOutcome = (outcome: Outcome) => (tried.outcome = outcome);
-      const timeoutMs = settings.timeoutMs + MS_FOR_A_NODE * copy.nodes.length;
-      const attempt = async ({ history }: Pick<Job, 'history'>) => {
-        const scenario = this.#scenarioOf(copy, trial, () => tried.on?.cluster.webhookServer, { counts, onOutcome });
-        const job = {
-          scenario,
-          history,
-          evidence: false,
-          start: { suite: 'rehearsal', replay: this.replay, timeoutMs },
-        };
-        tried.outcome = undefined;
-        if (!this.#isLarge) return (tried.on = await this.shared()).attempt(job);
-        await this.close();
-        const own = (tried.on = await this.#open(scenario));
-        return own.attempt({ ...job, undoWith: () => Promise.resolve() }).finally(() => own.close(false));
+      const scenario = this.#scenarioOf(copy, trial, () => tried.on?.cluster.webhookServer, { counts, onOutcome });
+      const job = {
+        scenario,
+        history,
+        evidence: false,
+        start: { suite: 'rehearsal', replay: this.replay, timeoutMs },
       };
-      const stop = { signal, fail: (error: unknown) => tried.on?.fail(error) };
-      const result = await untilVerdict(stop, {
-        folder,
-        names: this.#names,
-        stem: trial.id,
-        attempt,
-        mayRetry: () => true,
-      });
-      return { trial, result, outcome: tried.outcome };
+      tried.outcome = undefined;
+      if (!this.#isLarge) return (tried.on = await this.shared()).attempt(job);
+      await this.close();
+      const own = (tried.on = await this.#open(scenario));
+      return own.attempt({ ...job, undoWith: () => Promise.resolve() }).finally(() => own.close(false));
+    };
+    const stop = { signal, fail: (error: unknown) => tried.on?.fail(error) };
+    const result = await untilVerdict(stop, {
+      folder,
+      names: this.#names,
+      stem: trial.id,
+      attempt: (job) => this.#inItsTurn(() => attempt(job)),
+      mayRetry: () => true,
+    });
+    return { trial, result, outcome: tried.outcome };
+  }
+
+  /** An inconclusive attempt is most often a sign of too many at once, so fewer run side by side from then on. */
+  #inItsTurn(attempt: () => Promise<Result>): Promise<Result> {
+    return this.#inTurn(async () => {
+      const result = await attempt();
+      if (result.verdict === 'inconclusive') this.#inTurn.concurrency = Math.ceil(this.#inTurn.concurrency / 2);
+      return result;
     });
   }
 
