@@ -13,7 +13,7 @@ import {
   describeFix,
   describeProblems,
   describeUnknown,
-  isOnlyAboutProblems,
+  resultsBesideProblems,
   patchText,
   placeOf,
   titleOf,
@@ -105,10 +105,7 @@ function suiteXml(suite: string, cases: Case[], run: RunResults): string {
 export function junitFiles(folder: string, run: RunResults): Map<string, string> {
   const suites = new Map<string, Case[]>();
   const fileSafe = ({ suite }: Result) => suite.replace(/[^\w.-]/g, '_').slice(0, 100);
-  for (const [suite, results] of groupBy(
-    run.results.filter((one) => !run.rehearsed || !isOnlyAboutProblems(one)),
-    fileSafe,
-  )) {
+  for (const [suite, results] of groupBy(resultsBesideProblems(run), fileSafe)) {
     const cases = gridOf({ results, strict: run.strict }).cells.map((cell) => ({
       name: `${cell.name} [${cell.column.cluster} ${cell.column.kubernetes}]`,
       seconds: cell.results.reduce((sum, { seconds }) => sum + seconds, 0),

@@ -10,7 +10,7 @@ import {
   describeFix,
   describeProblems,
   describeUnknown,
-  isOnlyAboutProblems,
+  resultsBesideProblems,
   standingOf,
   titleOf,
 } from './problems/wording.js';
@@ -114,7 +114,7 @@ function listed(items: string[], noun: string, separator: string): string {
 
 /** For `$GITHUB_STEP_SUMMARY`. */
 export function markdownSummary(run: Report): string {
-  const grid = gridOf({ ...run, results: run.results.filter((one) => !run.rehearsed || !isOnlyAboutProblems(one)) });
+  const grid = gridOf({ ...run, results: resultsBesideProblems(run) });
   const mark = exitStatusOfRun(run) === 0 ? MARKS.pass : MARKS.fail;
   const issues = new Set(run.results.flatMap(({ knownIssue }) => knownIssue ?? []));
   const changes = (run.changes ?? []).map(

@@ -1,7 +1,7 @@
 import type { SeenNode } from '../../kube/recorder/seen-nodes.js';
 import type { Labels } from '../../model/kubernetes/selector.js';
+import { ZONE } from '../../model/kubernetes/zones.js';
 
-const ZONE = 'topology.kubernetes.io/zone';
 /** The node controller reads these two older labels first, and a zone is the pair of them. */
 const OLD_ZONE = 'failure-domain.beta.kubernetes.io/zone';
 const OLD_REGION = 'failure-domain.beta.kubernetes.io/region';

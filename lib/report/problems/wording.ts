@@ -122,5 +122,10 @@ export function isOnlyAboutProblems({ suite, verdict, violations }: Result): boo
   return suite === 'rehearsal' && (verdict === 'pass' || (verdict === 'fail' && violations.every(isProblem)));
 }
 
+/** The results to list beside the problems, which stand for the rest. */
+export function resultsBesideProblems({ results, rehearsed }: RunResults): Result[] {
+  return results.filter((one) => !rehearsed || !isOnlyAboutProblems(one));
+}
+
 /** What a trial expects of each workload. */
 export const STAY_UP = 'to stay up';

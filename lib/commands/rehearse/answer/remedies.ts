@@ -1,6 +1,6 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { HOSTNAME } from '../../../cluster/simulated/volume-kinds.js';
-import { type JsonObject, objectsIn, removeFields, valueAt } from '../../../input/json.js';
+import { type JsonObject, removeFields, valueAt } from '../../../input/json.js';
 import { isA } from '../../../input/kinds.js';
 import type { KubeObject } from '../../../input/objects.js';
 import { claimsOf, podSpecOf, replicasOf } from '../../../input/pod-spec.js';
@@ -8,7 +8,9 @@ import { DEFAULT_SECONDS, FAILURE_KEYS } from '../../../model/kubernetes/default
 import { formatTaint } from '../../../model/kubernetes/taint.js';
 import { tolerationOf } from '../../../model/kubernetes/toleration.js';
 import { atLeast } from '../../../model/kubernetes/version.js';
+import { ZONE } from '../../../model/kubernetes/zones.js';
 import { isMeantToKeepPodsOff } from '../../audit/tolerated.js';
+import { claimNamesOf } from '../copy/claims.js';
 import { type Copy, type Member, nameOf } from '../copy/copy.js';
 import { membersUnder } from '../copy/make-copy.js';
 import { hasZones } from '../trials/plan.js';
@@ -29,7 +31,6 @@ export interface Draft {
 /** Changes the draft, and says in words what it has done. Nothing, if it is no remedy for this workload. */
 type Remedy = (draft: Draft, reason: Reason) => string[] | undefined;
 
-const ZONE = 'topology.kubernetes.io/zone';
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
 const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
@@ -41,9 +42,7 @@ const heedsTaints = ({ version }: Draft) => atLeast(version, '1.26.0');
 
 /** Whether a pod of it could not start beside another, or could not leave its zone. */
 function hasOwnVolume({ copy, member, object }: Draft): boolean {
-  const named = objectsIn(podSpecOf(object)?.volumes).map((one) =>
-    valueAt(one, ['persistentVolumeClaim', 'claimName']),
-  );
+  const named = claimNamesOf(object);
   const claims = copy.others
     .map((item) => item.object)
     .filter(

@@ -2,7 +2,6 @@ import { join, relative, resolve } from 'node:path';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { dump } from 'js-yaml';
 import { keyOf } from '../../../history/rehearsal.js';
-import { objectsIn, valueAt } from '../../../input/json.js';
 import { isA, isKnownClusterWide } from '../../../input/kinds.js';
 import type { KubeObject } from '../../../input/objects.js';
 import { podSpecOf } from '../../../input/pod-spec.js';
@@ -11,7 +10,7 @@ import { DISRUPTION_WORDS } from '../../../report/problems/wording.js';
 import type { NodePool } from '../../../script/node-pools.js';
 import { MOST } from '../../../steps/limits.js';
 import { groupBy } from '../../../support/group-by.js';
-import { claimsSimulatedBy } from '../copy/claims.js';
+import { claimNamesOf, claimsSimulatedBy } from '../copy/claims.js';
 import { type CopiedNode, type Copy, type Member, nameOf } from '../copy/copy.js';
 import { membersUnder } from '../copy/make-copy.js';
 import { keptWorkload } from '../copy/members.js';
@@ -126,9 +125,7 @@ function objectsFor(member: Member, copy: Copy): KubeObject[] {
     ]),
   );
   const specs = [...members.values()].map((object) => podSpecOf(object) ?? {});
-  const claims = specs.flatMap(({ volumes }) =>
-    objectsIn(volumes).map((one) => valueAt(one, ['persistentVolumeClaim', 'claimName'])),
-  );
+  const claims = [...members.values()].flatMap(claimNamesOf);
   const classes = specs.flatMap(({ priorityClassName, runtimeClassName }) => [priorityClassName, runtimeClassName]);
   return [
     ...copy.classes.filter((one) => classes.includes(nameOf(one).name)),

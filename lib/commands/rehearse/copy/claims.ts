@@ -7,12 +7,13 @@ import {
   volumeKindOf,
 } from '../../../cluster/simulated/volume-kinds.js';
 import { classNameOf } from '../../../cluster/simulated/volume-provisioner.js';
-import { isObject, removeFields, valueAt } from '../../../input/json.js';
+import { isObject, objectsIn, removeFields, valueAt } from '../../../input/json.js';
 import { isA } from '../../../input/kinds.js';
 import type { KubeObject } from '../../../input/objects.js';
 import { claimsOf } from '../../../input/pod-spec.js';
 import { isDefaultClass } from '../../../install/clashes.js';
 import { isZoneKey } from '../../../model/kubernetes/zones.js';
+import { podSpecOf } from '../../../input/pod-spec.js';
 import { groupBy } from '../../../support/group-by.js';
 
 /**
@@ -49,6 +50,11 @@ export function claimsSimulatedBy(storage: readonly KubeObject[]): (object: Kube
     }
     return object;
   };
+}
+
+/** The claims that the pods of a workload name. */
+export function claimNamesOf(workload: KubeObject): unknown[] {
+  return objectsIn(podSpecOf(workload)?.volumes).map((one) => valueAt(one, ['persistentVolumeClaim', 'claimName']));
 }
 
 /** Its node affinity says how far it can go. Where it has none, its driver says whether it must be attached. */

@@ -9,14 +9,13 @@ import { builtInLabels } from '../../../cluster/simulated/simulated-nodes.js';
 import { isSelectedBy, type Labels, type Requirement, requirementsOf } from '../../../model/kubernetes/selector.js';
 import { formatTaint, isEffect, isNodeConditionKey, type Taint } from '../../../model/kubernetes/taint.js';
 import { blockingTaints } from '../../../model/kubernetes/toleration.js';
-import { isZoneKey } from '../../../model/kubernetes/zones.js';
+import { isZoneKey, ZONE } from '../../../model/kubernetes/zones.js';
 import type { NodePool } from '../../../script/node-pools.js';
 import { groupBy } from '../../../support/group-by.js';
 import type { Member } from './copy.js';
 
 // The nodes for manifests that come with none. They leave room, so that no problem is owed to this choice.
 
-const ZONE = 'topology.kubernetes.io/zone';
 const LEAST = { zones: 3, nodesInAZone: 2 };
 /** Of a resource such as a GPU, for each pod that asks for it. */
 const PLENTY = 64;
