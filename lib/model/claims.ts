@@ -1,8 +1,17 @@
-/** Something that leaves a run green for a time: a known bug, or the problems of a workload in a rehearsal. */
+import type { Violation } from './judgement.js';
+import { isAmong } from './kubernetes/version.js';
+
+/** What leaves a run green for a time: a known bug, a scenario's failure, or a workload's problems in a rehearsal. */
 export interface Acceptance {
   issue?: string;
   /** As in `shop/Deployment/web`. */
   workload?: string;
+  /** The id of a scenario that shows a bug of the user's own. */
+  scenario?: string;
+  /** Only on these versions, as in `1.32..1.33`. */
+  kubernetes?: string;
+  /** Only the violations whose message has this text. */
+  failure?: string;
   reason: string;
   /** Its last day, in UTC: `2027-03-01`. */
   until: string;
@@ -28,20 +37,49 @@ export function claimsAt(time: string, stored: VendorClaims, newer: VendorClaims
   return { ...(dated && { accept: dated }), ...(backported && { backported }) };
 }
 
-export function subjectOf({ issue, workload }: Acceptance): string {
-  return issue ?? workload ?? '';
+export function subjectOf({ issue, workload, scenario, kubernetes, failure }: Acceptance): string {
+  const parts = [failure ? `"${failure}"` : 'the failure', `of ${scenario ?? ''}`, kubernetes && `on ${kubernetes}`];
+  return issue ?? workload ?? parts.filter(Boolean).join(' ');
 }
 
+/** A `known` with no issue stands for a bug of the user's own. */
 export function isAccepted(issue: string | null, acceptances: readonly Acceptance[] = []): boolean {
-  return acceptances.some((acceptance) => acceptance.issue === issue && !acceptance.expired);
+  return acceptances.some((one) => (issue === null ? !!one.scenario : one.issue === issue) && !one.expired);
 }
 
-/** Those that are about a bug which explains one of these violations. */
-export function acceptancesFor(
-  violations: readonly { knownIssue?: string }[],
-  { accept = [] }: VendorClaims,
-): Acceptance[] {
-  return accept.filter(({ issue }) => issue && violations.some(({ knownIssue }) => knownIssue === issue));
+/** One run of a scenario. */
+export interface Occasion {
+  mode: string;
+  id: string;
+  kubernetes: string;
+  violations: readonly Violation[];
+}
+
+/** What a hunt finds is never the failure that was accepted. */
+export function isAbout({ scenario, kubernetes }: Acceptance, run: Occasion): boolean {
+  return run.mode === 'scenario' && scenario === run.id && (!kubernetes || isAmong(run.kubernetes, kubernetes));
+}
+
+/** With no `failure` to go by, that is the first thing that the user's side did wrong, and never Kubernetes' own. */
+function coveredBy(acceptance: Acceptance, run: Occasion): Violation[] {
+  const { issue, failure } = acceptance;
+  if (issue) return run.violations.filter(({ knownIssue }) => knownIssue === issue);
+  const unexplained = isAbout(acceptance, run) ? run.violations.filter(({ knownIssue }) => !knownIssue) : [];
+  if (failure) return unexplained.filter(({ message }) => message.includes(failure));
+  const first = unexplained.find(({ kind, operator }) => kind === 'assertion' || operator);
+  const causeOf = ({ kind, operator, expected }: Violation) => `${kind} ${operator ?? expected}`;
+  return unexplained.filter((one) => first && causeOf(one) === causeOf(first));
+}
+
+/** Those that cover one of its violations. */
+export function acceptancesFor(run: Occasion, { accept = [] }: VendorClaims): Acceptance[] {
+  return accept.filter((acceptance) => coveredBy(acceptance, run).length > 0);
+}
+
+/** The violations that no known bug explains, and no acceptance covers today. */
+export function openViolationsOf(run: Occasion, { accept = [] }: VendorClaims): Violation[] {
+  const covered = new Set(accept.flatMap((one) => (one.expired ? [] : coveredBy(one, run))));
+  return run.violations.filter((one) => !one.knownIssue && !covered.has(one));
 }
 
 /** For a list of all that was claimed in several runs. */

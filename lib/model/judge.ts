@@ -1,5 +1,5 @@
 import { checksOf, outcomesOf } from './checks.js';
-import { acceptancesFor, isAccepted } from './claims.js';
+import { acceptancesFor, isAccepted, type Occasion, openViolationsOf } from './claims.js';
 import type { Entry } from './history/entry.js';
 import { isPassive } from './history/modes.js';
 import { Timeline } from './history/timeline.js';
@@ -40,8 +40,9 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
   }
   violations.sort((a, b) => a.atMs - b.atMs);
 
-  const decision = decide(timeline, checks, violations, trouble);
-  const accepted = acceptancesFor(violations, timeline.start);
+  const run = { ...timeline.start, violations };
+  const decision = decide(timeline, checks, run, trouble);
+  const accepted = acceptancesFor(run, timeline.start);
   const closeCalls = closeCallsOf(outcomes);
   const deletions = isPassive(timeline.start) ? podDeletionsOf(timeline, outcomes) : undefined;
   const workloads = timeline.start.lacksReadiness ? undefined : summariesOf(timeline);
@@ -73,8 +74,8 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
 }
 
 /** Green needs a check, and none that is unobserved. Red needs only a violation that was seen. */
-function decide(timeline: Timeline, checks: Check[], violations: Violation[], trouble?: InconclusiveReason): Decision {
-  const { start, end } = timeline;
+function decide(timeline: Timeline, checks: Check[], run: Occasion, trouble?: InconclusiveReason): Decision {
+  const [{ start, end }, { violations }] = [timeline, run];
   const plain = (verdict: Decision['verdict'], reason: string | null = null): Decision => {
     return { verdict, reason, knownIssue: null, provoked: false };
   };
@@ -83,7 +84,7 @@ function decide(timeline: Timeline, checks: Check[], violations: Violation[], tr
   const unaccepted = unprovoked.find((id) => !isAccepted(id, start.accept));
   const unobserved = checks.find((check) => check.status === 'unobserved');
 
-  if (issues.length < violations.length) return plain('fail');
+  if (openViolationsOf(run, start).length > 0) return plain('fail');
   if (unaccepted) return { ...plain('known'), knownIssue: unaccepted };
   if (end?.outcome === 'skipped') return plain('skipped', end.reason ?? '');
   // Trouble with the cluster is the likelier cause of a script's error.
@@ -91,6 +92,7 @@ function decide(timeline: Timeline, checks: Check[], violations: Violation[], tr
     return trouble ? plain('inconclusive', trouble.reason) : plain('error', end.reason ?? '');
   if (end?.outcome === 'interrupted') return plain('inconclusive', trouble?.reason ?? 'interrupted');
   if (unobserved) return plain('inconclusive', (trouble ?? unobserved).reason);
+  if (issues.length < violations.length) return plain('known');
   if (issues[0])
     return { ...plain('known'), knownIssue: unprovoked[0] ?? issues[0], provoked: unprovoked.length === 0 };
   if (trouble) return plain('inconclusive', trouble.reason);

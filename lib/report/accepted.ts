@@ -1,5 +1,5 @@
 import type { Result, RunResults } from '../history/results.js';
-import { type Acceptance, subjectOf } from '../model/claims.js';
+import { type Acceptance, isAbout, subjectOf } from '../model/claims.js';
 import { isFromLogs } from '../model/history/modes.js';
 import { isRed } from '../model/verdict.js';
 import { firstFew } from '../support/first-few.js';
@@ -15,7 +15,7 @@ export function describeAcceptance(acceptance: Acceptance): string {
 
 /** What a reader of one result must know about why its known bug is green or red. */
 export function standingOf(result: Result): string[] {
-  const isUnforgiven = result.verdict === 'known' && isRed(result);
+  const isUnforgiven = result.knownIssue !== null && isRed(result);
   return [
     ...(result.accepted ?? []).map(describeAcceptance),
     ...(isUnforgiven && !isFromLogs(result)
@@ -29,7 +29,9 @@ export function standingOf(result: Result): string[] {
 /** A line for each acceptance, with the scenarios in which its bug showed, and one for the backported fixes. */
 export function claimLinesOf(run: RunResults): string[] {
   const { accept = [], backported = [], results, problems = [], unknown = [], rehearsed, command } = run;
-  const isForThisRun = ({ workload }: Acceptance) => (workload ? !!rehearsed : command !== 'rehearse');
+  const runsUnder = (acceptance: Acceptance) => results.filter((result) => isAbout(acceptance, result));
+  const isForThisRun = (one: Acceptance) =>
+    one.scenario ? runsUnder(one).length > 0 : one.workload ? !!rehearsed : command !== 'rehearse';
   const mentions = [
     ...accept.filter(isForThisRun).map((acceptance) => ({ acceptance, names: [] })),
     ...[...problems, ...unknown].flatMap(({ accepted, disruption }) =>
@@ -42,7 +44,11 @@ export function claimLinesOf(run: RunResults): string[] {
   const lines = [...groupBy(mentions, ({ acceptance }) => describeAcceptance(acceptance))].map(([text, alike]) => {
     const names = [...new Set(alike.flatMap((mention) => mention.names))];
     const seen = names.length > 0 ? `seen in ${firstFew(names)}` : 'not seen in this run';
-    return shortened(`${text} (${seen})`, 1000);
+    const passing = [...groupBy(runsUnder(alike[0].acceptance), ({ kubernetes }) => kubernetes)].flatMap(
+      ([version, own]) => (own.every(({ verdict }) => verdict === 'pass') ? version : []),
+    );
+    const advice = `. It passes now on ${passing.join(', ')}: ${names.length > 0 ? 'narrow' : 'remove'} this acceptance`;
+    return shortened(`${text} (${seen})${passing.length > 0 ? advice : ''}`, 1000);
   });
   return [...lines, ...(backported.length > 0 ? [`Backported to this build: ${backported.join(', ')}`] : [])];
 }

@@ -173,10 +173,8 @@ const SECTIONS: Declaration[] = [
     part: 'advice',
     room: { terminal: Infinity, page: Infinity, markdown: Infinity },
     of: (result) => {
-      const ids = issuesOf(result);
-      return (
-        ids.length > 0 && { title: 'Known bug', label: 'known', form: 'issues', ids, standing: standingOf(result) }
-      );
+      const [ids, standing] = [issuesOf(result), standingOf(result)];
+      return ids.length + standing.length > 0 && { title: 'Known bug', label: 'known', form: 'issues', ids, standing };
     },
   },
   {

@@ -20,7 +20,7 @@ const usualTimeout = (textOf: TextOf) =>
 export const OPTIONS = rows({
   suite: {
     value: values.text('<name>'),
-    help: 'core, races, devices, nightly or scale; used when no scenario is named',
+    help: 'core, races, devices, nightly or scale; as a flag, it runs beside the scenarios that are named',
     default: 'core',
     commands: { ...RUN, list: { help: 'only those of one suite', default: undefined, sources: ['flag'] } },
     replay: false,

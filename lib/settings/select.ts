@@ -18,7 +18,7 @@ export async function selectScenarios(names: readonly string[], settings: Settin
   readSetup(settings.clusterOptions.setup);
   const { fault } = settings;
   if (fault && names.length === 0)
-    throw new InputError('--fault needs a scenario. Name the file that it was found in.');
+    throw new InputError('--fault needs a scenario, and takes no suite. Name the file that it was found in.');
   settings.operators.forEach(readInstall);
   if (names.length === 0) return suiteNamed(settings.suite);
   // "evictest run *.yaml" names the settings file too.

@@ -2,6 +2,7 @@ import { exitStatusOfRun } from '#lib/history/exit-status.js';
 import { claimsAt } from '#lib/model/claims.js';
 import { judge } from '#lib/model/judge.js';
 import { exitStatusOf } from '#lib/model/verdict.js';
+import { claimLinesOf } from '#lib/report/accepted.js';
 import { mergeRuns } from '#lib/report/merge/merge-runs.js';
 import { expect } from 'chai';
 import { readFileSync, rmSync } from 'node:fs';
@@ -37,6 +38,61 @@ describe('an accepted bug', () => {
   it('covers no other bug, no other violation, and no script that stopped', () => {
     const histories = [whole(accepting('2999-01-01', OTHER)), struck(VALID).pod(0, 'q').end(60_000), cutShort(VALID)];
     expect(histories.map((entries) => standing(judge(entries)))).to.eql(['known 1', 'fail 1', 'error 2']);
+  });
+});
+
+describe('an accepted scenario', () => {
+  const own = (fields) => ({ accept: [{ scenario: 'mine', reason: 'TICKET-7', until: '2999-01-01', ...fields }] });
+  const unmet = (expected) => ({ check: 'ready', passed: false, subject: 'web', expected, observed: 'it is Pending' });
+  const begun = (start) => history({ id: 'mine', kubernetes: '1.33.4', ...start }).pod(0, 'p');
+  const failing = (start) => begun(start).add(5000, 'assertion', unmet('web to be ready'));
+  const verdictOf = (draft, strict) => standing(judge(draft.end(60_000)), strict);
+
+  it('is known and green until its day has passed, unless the run is strict', () => {
+    const ended = claimsAt('3000-01-01T00:00:00Z', own());
+    const verdicts = [verdictOf(failing(own())), verdictOf(failing(own()), true), verdictOf(failing(ended))];
+    expect(verdicts).to.eql(['known 0', 'known 1', 'fail 1']);
+  });
+
+  it('covers only its own versions', () => {
+    const lists = ['1.32..1.33', '1.33', 'v1.33.4', '1.25.3, 1.33', '1.32', '1.33.5..1.34', '1.30..1.33.3', '1.34'];
+    expect(lists.map((kubernetes) => verdictOf(failing(own({ kubernetes }))))).to.eql([
+      ...Array(4).fill('known 0'),
+      ...Array(4).fill('fail 1'),
+    ]);
+  });
+
+  it('covers no other scenario, no other failure, no wrong eviction and no finding of a hunt', () => {
+    const drafts = [
+      failing(own({ scenario: 'other' })),
+      failing(own({ failure: 'db to be ready' })),
+      failing(own()).add(6000, 'assertion', unmet('db to be ready')),
+      failing(own()).evicted(7000, 'p'),
+      begun(own()).evicted(7000, 'p'),
+      failing({ ...own(), mode: 'hunt' }),
+    ];
+    expect(drafts.map((draft) => verdictOf(draft))).to.eql(Array(6).fill('fail 1'));
+    expect(verdictOf(failing(own({ failure: 'web to be' })))).to.equal('known 0');
+  });
+
+  it('is red in a merge that no longer has it, also if the history is lost', () => {
+    const { folder } = storeRun([failing(own()).end(60_000)]);
+    const status = (claims) => exitStatusOfRun(mergeRuns([folder], { out: scratch(), claims }));
+    expect([status({}), status({ accept: [] })]).to.eql([0, 1]);
+    rmSync(join(folder, 'histories'), { recursive: true });
+    expect([status({}), status({ accept: [] })]).to.eql([0, 1]);
+  });
+
+  it('says when it passes, and nothing in a run without it', () => {
+    const linesOf = (claims, ...drafts) => {
+      const { folder } = storeRun(drafts.map((draft) => draft.end(60_000)));
+      return claimLinesOf(mergeRuns([folder], { out: scratch(), claims }));
+    };
+    expect(linesOf(own(), begun(own())).join()).to.include('It passes now on 1.33.4: remove this acceptance');
+    expect(linesOf(own(), failing(own()), begun({ ...own(), kubernetes: '1.34.3' })).join()).to.include(
+      'It passes now on 1.34.3: narrow this acceptance',
+    );
+    expect(linesOf(own(), begun({ ...own(), id: 'other' }))).to.eql([]);
   });
 });
 

@@ -8,17 +8,23 @@ import type { Options } from '../../settings/precedence.js';
 import { checkDistinct, selectScenarios } from '../../settings/select.js';
 import { settingsOf } from '../../settings/settings.js';
 
-/** Runs the scenarios that are named, or else a suite. */
+/** Runs the scenarios that are named, and a suite if there are none or `--suite` asks for it too. */
 export async function runCommand(options: Options<'run'>, names: string[]): Promise<number> {
   // Judging thousands of pods as they go makes garbage, and V8 would let the heap grow to four times what is in use.
   setFlagsFromString('--heap-growing-percent=75');
   const settings = settingsOf(options);
   if (settings.reporter !== undefined) divertScriptOutput();
-  const scenarios = await selectScenarios(names, settings);
-  checkDistinct(scenarios);
-  const suiteOf = ({ file, suite }: Scenario) =>
-    names.length === 0 ? settings.suite : file ? 'custom' : (suite ?? 'nightly');
-  const members = scenarios.map((scenario) => ({ scenario, suite: suiteOf(scenario) }));
+  const hasSuite = names.length === 0 || settings.choices.suite?.source === 'flag';
+  const named = names.length > 0 ? await selectScenarios(names, settings) : [];
+  const ofSuite = hasSuite ? await selectScenarios([], settings) : [];
+  const suiteOf = ({ file, suite }: Scenario) => (file ? 'custom' : (suite ?? 'nightly'));
+  const members = [
+    ...named
+      .filter(({ id, file }) => !!file || !ofSuite.some((one) => one.id === id))
+      .map((scenario) => ({ scenario, suite: suiteOf(scenario) })),
+    ...ofSuite.map((scenario) => ({ scenario, suite: settings.suite })),
+  ];
+  checkDistinct(members.map(({ scenario }) => scenario));
   const mocha = new MochaRun(members, settings);
   if (!settings.dryRun) return mocha.run();
 

@@ -59,6 +59,9 @@ export const ACCEPTANCE = z.toZod<Acceptance>()(
   z.object({
     issue: text.optional(),
     workload: text.optional(),
+    scenario: text.optional(),
+    kubernetes: text.optional(),
+    failure: text.optional(),
     reason: text.default(''),
     until: z.iso.date(),
     expired: flag,

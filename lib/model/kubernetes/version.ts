@@ -25,3 +25,17 @@ export function compareVersions(left: string, right: string): number {
 export function atLeast(version: string, minimum: string): boolean {
   return compareVersions(version, minimum) >= 0;
 }
+
+/** Whether it is one of these, as in `1.25.3, 1.32..1.33`. A minor version stands for all its releases. */
+export function isAmong(version: string, list: string): boolean {
+  if (!isVersion(version)) return false;
+  const own = parseVersion(version);
+  const against = (end: string) =>
+    (end.match(/\d+/g) ?? [])
+      .slice(0, 3)
+      .reduce((order, number, index) => order || (own[index] ?? 0) - Number(number), 0);
+  return list.split(',').some((range) => {
+    const [first = '', last = first] = range.split('..');
+    return against(first) >= 0 && against(last) <= 0;
+  });
+}

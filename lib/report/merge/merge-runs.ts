@@ -177,7 +177,7 @@ function missingShards(runs: readonly RunResults[]): string[] {
  */
 function underClaims<Stored extends Result>(result: Stored, folder: string, time: string, newer: VendorClaims): Stored {
   const claims = claimsAt(time, { accept: result.accepted }, newer);
-  const accepted = acceptancesFor(result.violations, claims);
+  const accepted = acceptancesFor(result, claims);
   const returned = claims.backported?.filter((id) => result.violations.some(({ knownIssue }) => knownIssue === id));
   if (!returned?.length && isDeepStrictEqual(accepted, result.accepted ?? [])) return result;
   if (result.verdict === 'fail') return { ...result, accepted };

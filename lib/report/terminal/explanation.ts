@@ -40,7 +40,7 @@ function linesOf(section: Section, colours: Colours): string[] {
           ...field(label, describeIssue(id), (line) => paint('known', line, colours)),
           ...field('', findIssue(id)?.cause ?? 'This evictest does not list it.'),
         ]),
-        ...section.standing.flatMap((line) => field('', line)),
+        ...section.standing.flatMap((line, index) => field(index + section.ids.length === 0 ? label : '', line)),
       ];
     case 'command':
       return field(label, section.command);

@@ -43,5 +43,5 @@ export async function learn({ folder, isAlone, run }: Learning): Promise<Learned
 }
 
 function isGreen(result: Result): boolean {
-  return (result.verdict === 'pass' || result.verdict === 'known') && !isRed(result);
+  return (result.verdict === 'pass' || result.knownIssue !== null) && !isRed(result);
 }

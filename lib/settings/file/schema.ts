@@ -46,6 +46,16 @@ export const ACCEPTANCE = z.strictObject({
     .regex(/^[^/\s]+\/[A-Z]\w*\/[^/\s]+$/, { error: WORKLOAD })
     .optional()
     .describe('For rehearse: a workload whose problems are accepted, as namespace/Kind/name.'),
+  scenario: text("a scenario's id").min(1).optional().describe('A scenario that fails for a bug of your own.'),
+  kubernetes: text("versions in quotes, such as '1.32..1.33'")
+    .optional()
+    .describe('With scenario: only on these versions.'),
+  failure: text('a part of the message of a violation')
+    .trim()
+    .min(1)
+    .max(400)
+    .optional()
+    .describe('With scenario: only the violations whose message has this text.'),
   reason: z
     .union([text('text, such as a ticket').trim().min(1).max(400), z.int()], {
       error: 'text of up to 400 characters, such as a ticket',
@@ -58,7 +68,7 @@ const vendorFields = <Acceptance extends z.ZodType, Issue extends z.ZodType>(acc
   accept: z
     .array(acceptance, { error: 'a list, with "- " before each { issue, reason, until }' })
     .optional()
-    .describe('Known bugs, and the problems of workloads, that leave the run green for a time.'),
+    .describe('Known bugs, failures of scenarios and problems of workloads that leave the run green for a time.'),
   backported: z
     .array(issue, { error: 'a list of ids of known bugs' })
     .optional()
