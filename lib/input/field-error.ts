@@ -28,3 +28,21 @@ export function eachAt<T>(field: string, given: string | string[] | undefined, r
     .flat()
     .map((text, index) => at(Array.isArray(given) ? [field, index] : [field], () => read(text)));
 }
+
+/** Several mistakes in one file, so that its author can mend them all at once. */
+export class FieldErrors extends FieldError {
+  constructor(readonly all: [FieldError, ...FieldError[]]) {
+    super(all[0].path, all[0].message, all[0].part);
+  }
+}
+
+/** As `at`, but a mistake is added to `errors`, and the answer is then empty. */
+export function gathering<T>(errors: FieldError[], path: Path, read: () => T[]): T[] {
+  try {
+    return at(path, read);
+  } catch (error) {
+    if (!(error instanceof FieldError)) throw error;
+    errors.push(error);
+    return [];
+  }
+}

@@ -55,6 +55,8 @@ export interface Scenario extends ScenarioOptions {
   isFromMocha?: boolean;
   /** A step file's has been checked against its steps. */
   timeScale?: TimeScale;
+  /** Of a step file that needs more than the usual timeout. */
+  timeoutMs?: number;
   /** It came with a suite, and was not asked for by its id. */
   isFromSuite?: boolean;
   /** Its script is the user's own, and so may do anything to the process. */

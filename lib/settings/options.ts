@@ -264,7 +264,7 @@ export const OPTIONS = rows({
     field: 'timeoutMs',
     help: 'the longest that one scenario may take',
     default: usualTimeout,
-    defaultInWords: '5m, times a time scale above 1',
+    defaultInWords: '5m, times a time scale above 1, or what the steps of a file need',
     commands: ON_A_CLUSTER,
     replay: true,
   },

@@ -29,6 +29,11 @@ export async function selectScenarios(names: readonly string[], settings: Settin
   const scenarios: Scenario[] = [];
   for (const name of wanted.values()) scenarios.push(...(await scenariosNamed(name, settings)));
   checkOperators(scenarios, settings);
+  for (const { id, timeoutMs, seconds = 0 } of scenarios)
+    if (timeoutMs && settings.timeScale !== 'auto')
+      console.error(
+        `The steps of ${id} take about ${Math.ceil(seconds / 60)} minutes. --time-scale auto shortens them.`,
+      );
   readSetup([...new Set(scenarios.flatMap(({ needs }) => needs.setup ?? []))]);
   if (!fault) return scenarios;
   try {

@@ -29,6 +29,7 @@ export interface Settings extends Options<'run'>, FromFile {
   /** The versions that only a range asks for. One that cannot be fetched is skipped. */
   versionsOfRange: string[];
   inputs: Inputs;
+  timeoutMayGrow: boolean;
 }
 
 /** The settings of `run` with these flags. */
@@ -46,6 +47,7 @@ export function settingsOf(given: Partial<Values<'run'>> & Origin): Settings {
     ...fromFile(options, options.cluster),
     versionsOfRange: itemsOf(choices.kubernetes?.texts ?? []).flatMap(versionsInside),
     inputs: { manifests, namespace, taints },
+    timeoutMayGrow: !isGiven(choices.timeout),
   };
   checkTogether(settings);
   // A command with no --cluster starts no operator.

@@ -5,7 +5,7 @@ import { checkLimit, MOST } from './limits.js';
 import { parseFields, quote } from '../input/parse-fields.js';
 import { PastedLines } from './pasted/lines.js';
 import { type Step, STEPS, VERBS } from './schema.js';
-import { at, FieldError } from '../input/field-error.js';
+import { at, FieldError, FieldErrors, gathering } from '../input/field-error.js';
 import { compile, NODE_FIELDS, type Operation, verbsIn } from './operation.js';
 
 /** What people write for a verb, where no spelling would lead to it. */
@@ -20,8 +20,11 @@ const OTHER_WORDS = new Map([
   ['verify', 'expect'],
 ]);
 
+/** `index` is where in the file's steps it was written. A pasted line may stand for none, or for several. */
+export type Placed = Operation & { index: number };
+
 /** Checks that a document has the form of a step file. What its steps mean is checked by `StepValidator`. */
-export function shapeOf(document: unknown): { head: Head; operations: Operation[]; remarks: string[] } {
+export function shapeOf(document: unknown): { head: Head; operations: Placed[]; remarks: string[] } {
   if (!isObject(document))
     throw new FieldError([], `a step file is a mapping, but this is ${describeType(document)}. Begin with "steps:".`);
   if ('kind' in document && !('steps' in document))
@@ -30,16 +33,20 @@ export function shapeOf(document: unknown): { head: Head; operations: Operation[
   at(['steps', MOST.steps], () => checkLimit('steps', written.length));
   const head = headOf(fields);
   const pasted = new PastedLines(head, written, NODE_FIELDS);
-  const steps = written.map((step, index) =>
-    at(['steps', index], (): Step => {
-      const { fields = step === 'pause' ? { pause: null } : step, kubectl } = pasted.stepAt(index) ?? {};
-      return { ...stepOf(fields), ...(kubectl && { kubectl }) };
-    }),
+  const { errors, podSecurity = head.podSecurity } = pasted;
+  const operations = written.flatMap((step, index) =>
+    gathering(errors, ['steps', index], () =>
+      pasted
+        .stepsAt(index, step === 'pause' ? { pause: null } : step)
+        .map(({ fields, kubectl }) => ({ ...compile({ ...stepOf(fields), ...(kubectl && { kubectl }) }), index })),
+    ),
   );
-  return { head, operations: steps.map(compile), remarks: pasted.remarks };
+  const [first, ...more] = errors.sort((a, b) => Number(a.path[1]) - Number(b.path[1]));
+  if (first) throw new FieldErrors([first, ...more]);
+  return { head: { ...head, podSecurity }, operations, remarks: pasted.remarks };
 }
 
-function stepOf(written: unknown): Step {
+export function stepOf(written: unknown): Step {
   if (!isObject(written) || Object.keys(written).length === 0) {
     const cause = `a step is a name, a colon, a space and a value, or a kubectl line, but this is ${isObject(written) ? 'empty' : describeType(written)}`;
     throw new FieldError([], `${cause}. Write it like "- wait: 5s".`);

@@ -17,6 +17,8 @@ import { validatorOf } from './step-validator.js';
 /** As the flags give it. */
 export interface AskedTiming extends Omit<Timing, 'timeScale'> {
   timeScale: number | 'auto';
+  /** Nobody has chosen the timeout, so it follows from the steps. */
+  timeoutMayGrow?: boolean;
 }
 
 /** Every pair of moments is compared at each scale, and this keeps that quick. */

@@ -1,5 +1,6 @@
 import { operatorNamed } from '../cluster/operators/operator.js';
 import { formatDuration } from '../support/duration.js';
+import type { Path } from '../input/json.js';
 import { isA } from '../input/kinds.js';
 import { formatTaint } from '../model/kubernetes/taint.js';
 import { affectsEveryScenario, clusterWideNamesOf, knownClusterWide } from '../install/clashes.js';
@@ -18,8 +19,33 @@ const PODS_IN_A_BURST = 10;
 /** An operator's many definitions keep the API server busy enough to make other scenarios' evictions late. */
 const LIGHT_DEFINITIONS = 5;
 
-/** Checks a whole list of steps, and works out what it needs. Throws a `FieldError`. */
+const MINUTE_MS = 60_000;
+const MOST_MINUTES = 1440;
+
+/** Steps that need a longer timeout. */
+class TooLong extends FieldError {
+  constructor(
+    path: Path,
+    message: string,
+    readonly minutes: number,
+  ) {
+    super(path, message);
+  }
+}
+
+/** Checks a whole list of steps, and works out what it needs, its timeout included. Throws a `FieldError`. */
 export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Scenario {
+  try {
+    return scenarioWithin(id, list, timing);
+  } catch (error) {
+    if (!(error instanceof TooLong) || !timing.timeoutMayGrow || error.minutes > MOST_MINUTES) throw error;
+    // At least twice as long, so that many waits do not take as many rounds.
+    const timeoutMs = Math.max(error.minutes * MINUTE_MS, Math.min(2 * timing.timeoutMs, MOST_MINUTES * MINUTE_MS));
+    return { timeoutMs, ...scenarioOf(id, list, { ...timing, timeoutMs }) };
+  }
+}
+
+function scenarioWithin(id: string, list: StepList, timing: AskedTiming): Scenario {
   const { head, operations, manifests } = list;
   const { lagBudgetMs, timeoutMs, operators = [] } = timing;
   const named = head.needs?.operators;
@@ -31,11 +57,14 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
   const { forecast, needs, devices, unforeseen } = validator;
   const beyond = (ms: number) =>
     `${formatDuration(Math.ceil(ms / 1000) * 1000)} into the scenario${timeScale !== 1 ? ` at --time-scale ${timeScale}` : ''}, too late for its timeout of ${formatDuration(timeoutMs)}`;
-  const longer = (ms: number) => {
-    const minutes = Math.ceil((ms + 3 * lagBudgetMs) / 60_000) + 1;
-    return minutes <= 1440
-      ? `, or run it with ${timeScale === 1 && timing.timeScale !== 'auto' ? '--time-scale auto or ' : ''}--timeout ${minutes}m`
-      : '';
+  const tooLong = (step: number, message: string, ms: number) => {
+    const minutes = Math.ceil((ms + 3 * lagBudgetMs) / MINUTE_MS) + 1;
+    const flags = `${timeScale === 1 && timing.timeScale !== 'auto' ? '--time-scale auto or ' : ''}--timeout ${minutes}m`;
+    return new TooLong(
+      ['steps', step],
+      `${message}${minutes <= MOST_MINUTES ? `, or run it with ${flags}` : ''}.`,
+      minutes,
+    );
   };
 
   for (const [index, operation] of operations.entries()) {
@@ -46,10 +75,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
         `this is on node ${needs.nodes}, but ${head.pools ? `the pools have ${head.nodes} in all. Raise a count` : `"nodes" is ${head.nodes}. Raise it`}.`,
       );
     if (forecast.now > timeoutMs)
-      throw new FieldError(
-        ['steps', index],
-        `this wait ends ${beyond(forecast.now)}. Shorten the waits${longer(forecast.now)}.`,
-      );
+      throw tooLong(index, `this wait ends ${beyond(forecast.now)}. Shorten the waits`, forecast.now);
   }
   const { namesOthersObjects, namesOperatorPods, hasCustomResource, others } = validator;
   const hasOperatorPods =
@@ -69,10 +95,7 @@ export function scenarioOf(id: string, list: StepList, timing: AskedTiming): Sce
     // An expectation gives the file something to check, whether or not the eviction is ever seen.
     if (due <= forecast.horizon || hasExpectation) continue;
     const cause = `${pod.kind} ${pod.name} is due under ${formatTaint(taint)} ${beyond(due)}`;
-    throw new FieldError(
-      ['steps', pod.step],
-      `${cause}. Give it a shorter toleration, end with an untaint${longer(due)}.`,
-    );
+    throw tooLong(pod.step, `${cause}. Give it a shorter toleration, end with an untaint`, due);
   }
 
   const { nodes } = needs;

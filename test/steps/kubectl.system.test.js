@@ -1,5 +1,6 @@
 import { Recorder } from '#lib/kube/recorder/recorder.js';
 import { formatTaint } from '#lib/model/kubernetes/taint.js';
+import { shapeOf } from '#lib/steps/shape.js';
 import { expect } from 'chai';
 import { execa } from 'execa';
 import { readFileSync } from 'node:fs';
@@ -78,12 +79,20 @@ describe('pasted lines, beside real kubectl on the same cluster', () => {
     const lists = ['statefulsets', 'daemonsets'].map((kind) => api.list(`/apis/apps/v1/namespaces/default/${kind}`));
     const owners = (await Promise.all(lists)).flatMap(({ items }) => items);
     const { items: pods } = await api.list(PODS);
+    const isOrphan = ({ metadata }) =>
+      metadata.ownerReferences?.some(({ uid }) => !owners.some((one) => one.metadata.uid === uid));
     const isDecided = ({ status }) => status.phase !== 'Pending' || status.conditions?.[0].reason === 'Unschedulable';
+    const isRolledOut = ({ metadata, spec: { replicas }, status }) =>
+      replicas === undefined ||
+      (status.observedGeneration === metadata.generation &&
+        status.replicas === replicas &&
+        status.updatedReplicas === replicas);
     const isSeen = ({ metadata: { uid, deletionTimestamp }, spec }) =>
       seen.has(uid) && seen.get(uid).node === spec.nodeName && (!deletionTimestamp || seen.get(uid).grace >= 0);
     return (
       owners.every(({ metadata }) => pods.some((pod) => pod.metadata.labels.app === metadata.name)) &&
-      pods.every((pod) => isDecided(pod) && isSeen(pod)) &&
+      owners.every(isRolledOut) &&
+      pods.every((pod) => isDecided(pod) && isSeen(pod) && !isOrphan(pod)) &&
       [...seen.values()].filter(({ namespace, gone }) => namespace === 'default' && !gone).length === pods.length &&
       (await readNodes()).every(isCordonShown)
     );
@@ -124,7 +133,10 @@ describe('pasted lines, beside real kubectl on the same cluster', () => {
       return (await isAtRest()) && (await api.list(PODS)).items.length === 0;
     });
     for (const { metadata } of await readNodes())
-      await api.patch(`/api/v1/nodes/${metadata.name}`, { spec: { taints: null, unschedulable: null } });
+      await api.patch(`/api/v1/nodes/${metadata.name}`, {
+        metadata: { labels: { disk: null } },
+        spec: { taints: null, unschedulable: null },
+      });
     await until(isAtRest);
     for (const [uid, { namespace }] of seen) if (namespace === 'default') seen.delete(uid);
   });
@@ -145,6 +157,22 @@ describe('pasted lines, beside real kubectl on the same cluster', () => {
     expect(ours.results.claim.remarks.join()).to.include('in place of each claim');
     expect(ourOutcome('claim').fates).to.deep.equal({ disk: 'a: 7 s' });
   });
+
+  for (const line of [
+    'run web --image=example.invalid/a:1 --restart=Never --port 80 --env A=b=c --command -- sh -c "sleep 5"',
+    'run web --image example.invalid/a --labels a=b,c=d -- sleep 5',
+    'create deployment web --image=example.invalid/my_app:1 --replicas=3 --port=80 -- sleep 5',
+    'create pdb web --selector=app=web --min-available=50%',
+    "create poddisruptionbudget web --selector 'app in (a,b)' --max-unavailable 1",
+  ])
+    it(`makes the manifest that kubectl makes for: ${line}`, async () => {
+      const command = `"$PROGRAM" ${line.replace(' web ', ' web --dry-run=client -o json ')}`;
+      const env = { KUBECONFIG: cluster.kubeconfig, HOME: dirname(cwd), PROGRAM: kubectl.file };
+      const theirs = JSON.parse((await execa('sh', ['-c', command], { env })).stdout, (key, value) =>
+        ['status', 'creationTimestamp', 'resources', 'strategy', 'dnsPolicy'].includes(key) ? undefined : value,
+      );
+      expect(shapeOf({ steps: [`kubectl ${line}`] }).operations[0].written.create).to.eql(theirs);
+    });
 
   for (const lines of REFUSED)
     it(`refuses, as kubectl does: ${lines.at(-1)}`, async () => {

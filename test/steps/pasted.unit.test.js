@@ -1,6 +1,10 @@
 import { expect } from 'chai';
 import { shapeOf } from '#lib/steps/shape.js';
-import { load, POD, stepFile } from './load.js';
+import { readSteps } from '#lib/steps/load-steps.js';
+import { formatToleration, parseToleration } from '#lib/model/kubernetes/toleration.js';
+import { join } from 'node:path';
+import { folderWith } from '../support/cli.js';
+import { DEPLOYMENT, load, POD, stepFile } from './load.js';
 
 const stepsOf = (lines, head) =>
   shapeOf({ ...head, steps: lines }).operations.map(({ written: step }) =>
@@ -23,6 +27,16 @@ describe('a pasted command', () => {
     ['kubectl delete pods -l app=web --force --grace-period=0', { delete: 'app=web', gracePeriodSeconds: 0 }],
     ['oc create -f pod.yaml', { create: 'pod.yaml' }],
     ['kubectl drain w --delete-local-data', { drain: [1] }],
+    ['oc scale deploy/web --replicas=3', { patch: 'deployment/web', with: { spec: { replicas: 3 } } }],
+    ['kubectl label no w a=1 b-', { patch: 'node/${node.1}', with: { metadata: { labels: { a: '1', b: null } } } }],
+    [
+      `kubectl patch pdb web --type=json -p '[{"op":"remove","path":"/spec/a~1b"},{"op":"add","path":"/spec/c","value":1}]'`,
+      { patch: 'poddisruptionbudget/web', with: { spec: { 'a/b': null, c: 1 } } },
+    ],
+    ['kubectl rollout status sts db --timeout=20s', { expect: 'ready', pod: 'statefulset/db', within: '20s' }],
+    ['kubectl delete cm settings --wait=false', { delete: 'cm/settings' }],
+    ['kubectl wait --for delete po -l a=b --timeout=9s', { expect: 'gone', pod: 'a=b', within: '9s' }],
+    ['kubectl delete node worker-1', { deleteNode: [1] }],
     ['sleep 60', { wait: '60s' }],
     ['sleep 1m 30', { wait: '1m 30s' }],
   ])
@@ -84,6 +98,50 @@ describe('a pasted command', () => {
       it(`refuses ${names} beside [${numbers}]`, () => expect(() => nodesOf(numbers, names)).to.throw(cause));
   });
 
+  it('leaves out the lines that only read, with one remark, and keeps the places of the others', () => {
+    const lines = [
+      'oc get pods -o wide | grep -v Running',
+      "kubectl -n <namespace> get nodes -o jsonpath='{.items[*].spec.taints}'",
+      '$ oc describe node <node name> | grep -i "taints|x" | head -3',
+    ];
+    const { operations, remarks } = shapeOf({ steps: [...lines, 'sleep 1'] });
+    expect([operations.length, remarks.length]).to.eql([1, 1]);
+    expect(() => load(stepFile('oc get pods', 'run: web', 'oc get pods', 'untaint: a'))).to.throw(/^steps.yaml:5:/);
+  });
+
+  it('creates in the project that a line has chosen, under its Pod Security level', () => {
+    const steps = [
+      'oc new-project test',
+      'oc label ns/test security.openshift.io/scc.podSecurityLabelSync=false pod-security.kubernetes.io/enforce=baseline --overwrite',
+      'oc create -f pod.yaml',
+      { run: 'db' },
+      'oc run web --image=a -n other',
+    ];
+    expect(shapeOf({ steps }).head.podSecurity).to.equal('baseline');
+    expect(stepsOf(steps).map(({ namespace }) => namespace)).to.eql(['test', 'test', 'other']);
+  });
+
+  it('turns a second apply into a patch, which also takes back what was scaled meanwhile', () => {
+    const withReplicas = (count) => DEPLOYMENT.replace('\nspec:', `\nspec:\n  replicas: ${count}`);
+    const patchesOf = (...lines) => {
+      const files = { 'one.yaml': withReplicas(1), 'two.yaml': withReplicas(2), 'none.yaml': DEPLOYMENT };
+      const folder = folderWith({ ...files, 'steps.yaml': stepFile(...lines.map((line) => `kubectl ${line}`)) });
+      return readSteps(join(folder, 'steps.yaml'), ({ operations }) =>
+        operations.map(({ verb, written }) => (written.with ? written.with.spec.replicas : verb)),
+      );
+    };
+    const [ONE, TWO, NONE] = ['one', 'two', 'none'].map((name) => `apply -f ${name}.yaml`);
+    expect(patchesOf(ONE, ONE, TWO, NONE)).to.eql(['create', 2, null]);
+    expect(patchesOf(ONE, 'scale deploy web --replicas 5', ONE)).to.eql(['create', 5, 1]);
+    expect(patchesOf(NONE, 'scale deploy web --replicas 5', NONE)).to.eql(['create', 5]);
+    expect(patchesOf(ONE, 'delete deploy web', TWO)).to.eql(['create', 'delete', 'expect', 'create']);
+  });
+
+  it('names each step that cannot be read, in one message', () =>
+    expect(() => load(stepFile('tiant: a', 'run: web', 'kubectl cordn w', 'kubectl scale deploy web'))).to.throw(
+      /^steps.yaml:2:.*\nsteps.yaml:4:.*\nsteps.yaml:5:.*$/,
+    ));
+
   it('refuses lines for two clusters', () =>
     expect(() => stepsOf(['kubectl --context a cordon w', 'kubectl cordon w --context=b'])).to.throw(
       'another --context',
@@ -103,7 +161,17 @@ describe('a pasted command', () => {
     ['kubectl taint nodes a=b:NoExecute', 'must name its node'],
     ['kubectl taint nodes --all a=b:NoExecute', 'Add "nodes: 3"'],
     ['kubectl taint node w a=b:NoExcute', 'no valid effect'],
-    ['kubectl get pods', 'use "expect"'],
+    ['kubectl wait --for=condition=Initialized pod/web', 'use "expect"'],
+    ['kubectl get pods -o name | xargs kubectl delete', 'never executed'],
+    ['kubectl get pods && kubectl cordon w', 'never executed'],
+    ['kubectl get pod $(kubectl delete pod web -o name)', 'never executed'],
+    [
+      `kubectl patch deploy web -p '{"spec":{"template":{"spec":{"containers":[]}}}}'`,
+      'strategic merge of "containers"',
+    ],
+    [`kubectl patch deploy web --type json -p '[{"op":"add","path":"/spec/x/-","value":1}]'`, 'of a JSON patch'],
+    ['kubectl label ns shop team=a', 'in its manifest'],
+    ['kubectl delete ns shop', 'deleted when it ends'],
     ['kubectl delete pod web', 'no earlier step created "pod/web"'],
     ['sleep 5 -m', 'only a time'],
     ['pause: 5s', 'write "wait: 5s"'],
@@ -113,6 +181,30 @@ describe('a pasted command', () => {
         .to.throw(/^steps.yaml:3:/)
         .with.property('message')
         .that.includes(cause));
+});
+
+describe('a toleration as kubectl describe prints it', () => {
+  for (const [printed, ours] of [
+    ['node.kubernetes.io/not-ready:NoExecute op=Exists for 300s', 'node.kubernetes.io/not-ready:NoExecute for 300s'],
+    ['CriticalAddonsOnly op=Exists', 'CriticalAddonsOnly'],
+    [':NoExecute op=Exists for 5s', '*:NoExecute for 5s'],
+    [':NoSchedule op=Exists', '*:NoSchedule'],
+    ['op=Exists', '*'],
+    ['key1=value1:NoExecute for 120s', 'key1=value1:NoExecute for 120s'],
+    ['op=Exists:NoSchedule', 'op=Exists:NoSchedule'],
+  ])
+    it(`reads ${printed}`, () => expect(formatToleration(parseToleration(printed))).to.equal(ours));
+});
+
+describe("a step file's timeout", () => {
+  const timeoutOf = (steps, timeoutMayGrow) => load(stepFile('run: web', ...steps), {}, { timeoutMayGrow }).timeoutMs;
+
+  it('follows from its waits, unless it was chosen or they take more than a day', () => {
+    expect(timeoutOf(['sleep 60'], true)).to.equal(undefined);
+    expect(timeoutOf(Array(100).fill('sleep 60'), true)).to.be.within(6_006_000, 12_200_000);
+    expect(() => timeoutOf(['sleep 600'], false)).to.throw('--timeout 12m');
+    expect(() => timeoutOf(['sleep 23h', 'sleep 2h'], true)).to.throw('Shorten the waits.');
+  });
 });
 
 describe('YAML with no-break spaces', () => {

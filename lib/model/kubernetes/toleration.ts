@@ -71,10 +71,13 @@ export function tolerationOf({ key, value, effect }: Taint): Toleration {
 
 /**
  * Reads `key[=value][:Effect][ for 8s]`. With no value it matches any value, with no effect any effect,
- * and the key `*` matches any key.
+ * and the key `*` matches any key. It also takes what `kubectl describe` prints, such as `:NoExecute op=Exists`.
  */
 export function parseToleration(text: string): Toleration {
-  const [subject = '', limit, ...more] = text.trim().split(' for ');
+  const plain = text
+    .trim()
+    .replace(/^(\S*?)(?:^| +)op=Exists(?= |$)/, (_, key: string) => (/^[^:]/.test(key) ? key : `*${key}`));
+  const [subject = '', limit, ...more] = plain.split(' for ');
   const anyKey = /^\*(:|$)/.test(subject);
   const { key, value, effect } = splitTaint(anyKey ? subject.replace('*', 'any') : subject, text);
   const toleration: Toleration = {

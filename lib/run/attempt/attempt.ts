@@ -200,7 +200,7 @@ function recordingOf(
       ...ofCluster,
       startedAt: new Date().toISOString(),
       lagBudgetMs: settings.lagBudgetMs,
-      timeoutMs: settings.timeoutMs,
+      timeoutMs: scenario.timeoutMs ?? settings.timeoutMs,
       provokes,
       ...settings.claims,
       replay: replayOf(scenario, settings, ofCluster.kubernetes),

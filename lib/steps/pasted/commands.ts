@@ -1,5 +1,3 @@
-import type { JsonObject } from '../../input/json.js';
-import { NAMESPACE_NAME } from '../../input/kinds.js';
 import { parseSelector } from '../../model/kubernetes/parse-selector.js';
 import { isRemoval, parseTaint, parseTaintSelector } from '../../model/kubernetes/taint.js';
 import { parseDuration } from '../../support/duration.js';
@@ -10,24 +8,11 @@ import type { Head } from '../head.js';
 import { nodeNumbersOf } from '../../script/node-choice.js';
 import { quote } from '../../input/parse-fields.js';
 import { FALSE, type Flags, TRUE } from './flags.js';
-import type { KubectlOptions } from './kubectl-options.js';
-
-const NODE_TYPE = /^(no|nodes?)$/i;
-const POD_TYPE = /^(po|pods?)$/i;
-
-/** What one line stands for. */
-export interface Reading {
-  /** The fields of its step, but for the nodes. */
-  step: JsonObject;
-  /** The field that takes its nodes, and their names, their numbers or their label. */
-  nodes?: { field: string; choice: { names: string[] } | number[] | string };
-  kubectl?: KubectlOptions;
-}
-
-interface Command {
-  flags: string[];
-  read: (flags: Flags, head: Head) => Reading;
-}
+import { CHANGES } from './changes.js';
+import { GENERATORS } from './generators.js';
+import { type Command, namespaceIn, type Reading, type Session } from './reading.js';
+import { kindNamed, objectsIn } from './targets.js';
+import { WAITS } from './waits.js';
 
 const CREATE_FLAGS = ['filename', 'recursive', 'validate'];
 
@@ -39,14 +24,28 @@ export const COMMANDS = new Map<string, Command>([
   ['delete', { flags: ['selector', 'grace-period', 'force', 'now', 'wait'], read: readDeletion }],
   ['create', { flags: CREATE_FLAGS, read: (flags) => readCreation(flags, false) }],
   ['apply', { flags: CREATE_FLAGS, read: (flags) => readCreation(flags, true) }],
+  ...GENERATORS,
+  ...CHANGES,
+  ...WAITS,
+  ['new-project', { flags: ['description', 'display-name', 'skip-config-write'], read: readProject }],
+  ['project', { flags: [], read: readProject }],
+  // A namespace is made when a step first creates something in it.
+  ['create namespace', { flags: [], read: () => [] }],
+  ['create ns', { flags: [], read: () => [] }],
 ]);
+
+function readProject(flags: Flags, _: Head, session: Session): Reading[] {
+  const [name] = flags.args;
+  if (name && !flags.isOn('skip-config-write')) session.namespace = namespaceIn(flags, name).namespace;
+  return [];
+}
 
 function readTaint(flags: Flags, head: Head): Reading {
   const isTaint = (word: string) => /[=:]|-$/.test(word);
   const first = flags.args.findIndex(isTaint);
   if (first < 0) throw new InputError('this line has no taint. End it with one, such as a=b:NoExecute.');
   const [[type = '', ...names], taint] = [flags.args.slice(0, first), flags.args.slice(first)];
-  if (!NODE_TYPE.test(type))
+  if (kindNamed(type) !== 'node')
     throw new InputError(
       'kubectl needs the word "node" by itself first. Write "kubectl taint node NAME a=b:NoExecute".',
     );
@@ -114,33 +113,31 @@ function poolLabelsIn(selector: string): string {
   return labels?.join() ?? '';
 }
 
-function readDeletion(flags: Flags): Reading {
-  const [first = '', ...rest] = flags.args;
-  const [type = '', ...attached] = first.split('/');
-  const [names, selector] = [[...attached, ...rest], flags.last('selector')];
-  if (!POD_TYPE.test(type))
-    throw new InputError('only "delete pod" is read. For another object, write the step "delete: Deployment/web".');
-  if (names.length !== (selector === undefined ? 1 : 0) || !names.every((name) => /^[a-z\d.-]+$/.test(name)))
-    throw new InputError('this line must name one pod, or have a label such as "-l app=web".');
+function readDeletion(flags: Flags): Reading[] {
+  const [[type = '', ...names], selector] = [flags.args, flags.last('selector')];
+  if (selector !== undefined && (names.length > 0 || kindNamed(type) !== 'pod'))
+    throw new InputError('a label is read only for pods, and in place of their names, as in "delete pod -l app=web".');
   if (selector !== undefined && !isSelector(selector))
     throw new InputError(
       `the label ${quote(selector)} has no value, and would be taken for a name. Write "-l app=web".`,
     );
   const seconds = gracePeriodIn(flags);
-  return {
-    step: {
-      delete: selector ?? `pod/${names.join()}`,
-      ...(seconds >= 0 && { gracePeriodSeconds: seconds }),
-      ...namespaceIn(flags),
-    },
+  const ofPods = (name: string): Reading => ({
+    step: { delete: name, ...(seconds >= 0 && { gracePeriodSeconds: seconds }), ...namespaceIn(flags) },
     kubectl: { wait: flags.isOn('wait', true) },
-  };
-}
-
-/** A placeholder, such as <namespace> or $NS, names none. */
-function namespaceIn(flags: Flags): JsonObject {
-  const namespace = flags.last('namespace') ?? '';
-  return NAMESPACE_NAME.test(namespace) ? { namespace } : {};
+  });
+  if (selector !== undefined) return [ofPods(selector)];
+  return objectsIn(flags.args).flatMap(({ kind, name }): Reading[] => {
+    if (kind === 'pod') return [ofPods(`pod/${name}`)];
+    if (kind === 'node') return [{ step: {}, nodes: { field: 'deleteNode', choice: { names: [nodeNameIn(name)] } } }];
+    if (kind === 'namespace')
+      throw new InputError(
+        "a scenario's namespaces are deleted when it ends. Remove this line, or delete single objects.",
+      );
+    const [object, where] = [`${kind}/${name}`, namespaceIn(flags)];
+    const absence = { step: { expect: 'absent', object, ...where }, kubectl: {} };
+    return [{ step: { delete: object, ...where }, kubectl: {} }, ...(flags.isOn('wait', true) ? [absence] : [])];
+  });
 }
 
 /** Negative for the pod's own. */

@@ -1,3 +1,4 @@
+import { JSON_SCHEMA, load } from 'js-yaml';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { quote } from '../../input/parse-fields.js';
@@ -5,9 +6,36 @@ import { quote } from '../../input/parse-fields.js';
 /** Every command has these. The scenario has a cluster of its own. */
 const GLOBAL_FLAGS = ['namespace', 'context', 'kubeconfig'];
 
-const LONG_NAMES: Partial<Record<string, string>> = { n: 'namespace', l: 'selector', f: 'filename', R: 'recursive' };
+const LONG_NAMES: Partial<Record<string, string>> = {
+  n: 'namespace',
+  l: 'selector',
+  f: 'filename',
+  R: 'recursive',
+  p: 'patch',
+  w: 'watch',
+};
 /** Any other flag takes a value only after "=". */
-const WITH_VALUE = [...GLOBAL_FLAGS, 'selector', 'filename', 'timeout', 'grace-period'];
+const WITH_VALUE = [
+  ...GLOBAL_FLAGS,
+  'selector',
+  'filename',
+  'timeout',
+  'grace-period',
+  'image',
+  'labels',
+  'restart',
+  'overrides',
+  'port',
+  'env',
+  'replicas',
+  'min-available',
+  'max-unavailable',
+  'patch',
+  'for',
+  'type',
+  'description',
+  'display-name',
+];
 export const TRUE = /^(1|t|T|true|True|TRUE)$/;
 export const FALSE = /^(0|f|F|false|False|FALSE)$/;
 
@@ -24,7 +52,7 @@ export class Flags {
       else {
         const [name, attached] = split(word, left);
         if (!known.includes(name) && !GLOBAL_FLAGS.includes(name)) {
-          const fix = didYouMean(name, known) || ` These are: --${known.join(', --')}.`;
+          const fix = didYouMean(name, known) || (known[0] ? ` These are: --${known.join(', --')}.` : ' Remove it.');
           throw new InputError(`the flag ${quote(name)} of "${command}" is not read.${fix}`);
         }
         const value = attached ?? (WITH_VALUE.includes(name) ? left.shift() : 'true');
@@ -41,6 +69,22 @@ export class Flags {
   /** Of a repeated flag, the last counts. */
   last(name: string): string | undefined {
     return this.all(name).at(-1);
+  }
+
+  whole(name: string): number | undefined {
+    const value = this.last(name);
+    if (value === undefined || /^(0|[1-9]\d*)$/.test(value)) return value === undefined ? undefined : Number(value);
+    throw new InputError(`--${name} is a whole number, and not ${quote(value)}.`);
+  }
+
+  /** Of a flag that takes JSON or YAML. */
+  yaml(name: string): unknown {
+    const value = this.last(name);
+    try {
+      return value === undefined ? undefined : load(value, { schema: JSON_SCHEMA });
+    } catch {
+      throw new InputError(`--${name} is not JSON. Check its quotes and braces, and put ' around it.`);
+    }
   }
 
   isOn(name: string, byDefault = false): boolean {

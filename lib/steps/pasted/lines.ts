@@ -1,13 +1,16 @@
 import { isObject, type JsonObject, valueAt } from '../../input/json.js';
+import { firstFew } from '../../support/first-few.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import type { Head } from '../head.js';
 import { quote } from '../../input/parse-fields.js';
-import { at } from '../../input/field-error.js';
-import { COMMANDS, type Reading } from './commands.js';
+import { type FieldError, gathering } from '../../input/field-error.js';
+import { COMMANDS } from './commands.js';
 import { Flags, indexOfCommand } from './flags.js';
 import type { KubectlOptions } from './kubectl-options.js';
 import { NodeNames } from './node-names.js';
+import { onlyReads } from './only-reads.js';
+import type { Reading, Session } from './reading.js';
 import { wordsOf } from './words.js';
 
 /** How a line begins that was pasted from a terminal or a bug report. */
@@ -15,41 +18,63 @@ export const PASTED_LINE = /^([$%>]\s+)?(kubectl|oc|sleep)\s/;
 
 /** Turns the kubectl and oc lines of one file into steps. */
 export class PastedLines {
-  readonly #readings: (Reading | undefined)[];
+  /** One for each line that cannot be read. Such a line stands for no step. */
+  readonly errors: FieldError[] = [];
+  readonly #session: Session = {};
+  readonly #lines: { readings?: Reading[]; namespace?: string }[];
   readonly #names: NodeNames;
   /** The first value of each flag that chooses a cluster. */
   readonly #cluster = new Map<string, string>();
+  readonly #ignored: string[] = [];
 
   /** `steps` are all those of the file, as they were written. `nodeFields` are those in which a step names nodes. */
   constructor(head: Head, steps: readonly unknown[], nodeFields: readonly string[]) {
-    this.#readings = steps.map((step, index) =>
-      typeof step === 'string' && PASTED_LINE.test(step)
-        ? at(['steps', index], () => this.#read(step, withAddedNodes(head, steps.slice(0, index))))
-        : undefined,
-    );
-    const names = this.#readings.flatMap((reading) => namesIn(reading) ?? []);
+    this.#lines = steps.map((step, index) => {
+      const { namespace } = this.#session;
+      if (typeof step !== 'string' || !PASTED_LINE.test(step)) return { namespace };
+      const read = () => [this.#read(step, withAddedNodes(head, steps.slice(0, index)))].flat();
+      return { namespace, readings: gathering(this.errors, ['steps', index], read) };
+    });
+    const names = this.#lines.flatMap(({ readings = [] }) => readings.flatMap((one) => namesIn(one) ?? []));
     this.#names = new NodeNames(names, steps, withAddedNodes(head, steps), nodeFields);
   }
 
+  get podSecurity(): Head['podSecurity'] {
+    return this.#session.podSecurity;
+  }
+
   get remarks(): string[] {
-    return this.#names.remarks;
+    const ignored = `These lines only read, so they are left out, and check nothing: ${firstFew(this.#ignored)}. To check something, use "expect".`;
+    return [...this.#names.remarks, ...(this.#ignored.length > 0 ? [ignored] : [])];
   }
 
-  /** Nothing, if the step at this index is not a pasted line. */
-  stepAt(index: number): { fields: JsonObject; kubectl?: KubectlOptions } | undefined {
-    const reading = this.#readings[index];
-    if (!reading) return undefined;
-    const { step, nodes, kubectl } = reading;
-    const numbers = namesIn(reading)?.map((name) => this.#names.numberOf(name));
-    return { fields: { ...step, ...(nodes && { [nodes.field]: numbers ?? nodes.choice }) }, kubectl };
+  /** What is written at this index, as steps. Each creates its objects in the project that a line before has chosen. */
+  stepsAt(index: number, written: unknown): { fields: unknown; kubectl?: KubectlOptions }[] {
+    const { readings, namespace } = this.#lines[index] ?? {};
+    const inProject = (step: unknown) =>
+      namespace && isObject(step) && ('create' in step || 'run' in step) ? { namespace, ...step } : step;
+    if (!readings) return [{ fields: inProject(written) }];
+    return readings.map((reading) => {
+      const { step, nodes, kubectl } = reading;
+      const numbers = namesIn(reading)?.map((name) => this.#names.numberOf(name));
+      const choice = nodes?.field === 'patch' ? `node/\${node.${numbers?.join() ?? ''}}` : (numbers ?? nodes?.choice);
+      return { fields: inProject({ ...step, ...(nodes && { [nodes.field]: choice }) }), kubectl };
+    });
   }
 
-  #read(line: string, head: Head): Reading {
+  #read(line: string, head: Head): Reading | Reading[] {
+    if (onlyReads(line)) {
+      this.#ignored.push(quote(line));
+      return [];
+    }
     const [program = '', ...words] = wordsOf(line);
     if (program === 'sleep') return readSleep(words);
     const takeCommand = () => words.splice(indexOfCommand(words), 1).join();
     const first = takeCommand();
-    const name = program === 'oc' && first === 'adm' ? takeCommand() : first;
+    const verb = program === 'oc' && first === 'adm' ? takeCommand() : first;
+    const hasParts =
+      words.some((word) => COMMANDS.has(`${verb} ${word}`)) && !words.some((word) => /^(-R?f|--filename)/.test(word));
+    const name = hasParts ? `${verb} ${takeCommand()}` : verb;
     const command = COMMANDS.get(name);
     if (!command) {
       const known = [...COMMANDS.keys()];
@@ -58,7 +83,7 @@ export class PastedLines {
     }
     const flags = new Flags(words, name, command.flags);
     this.#refuseSecondCluster(flags);
-    return command.read(flags, head);
+    return command.read(flags, head, this.#session);
   }
 
   #refuseSecondCluster(flags: Flags): void {

@@ -144,7 +144,7 @@ export const OBJECT_STEPS = {
         plan.loseTrackOf(name);
       },
       async run({ delete: name, gracePeriodSeconds, kubectl }, runtime) {
-        if (kubectl) {
+        if (kubectl && namesPods(name)) {
           await deletePods(runtime, name, { gracePeriodSeconds, wait: kubectl.wait });
           return;
         }
