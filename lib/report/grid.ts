@@ -19,6 +19,8 @@ export interface Cell {
   /** Gravest first. */
   results: Result[];
   worst: Result;
+  /** That of the worst. */
+  look: Verdict;
 }
 
 export interface Row {
@@ -55,6 +57,11 @@ const rowKeyOf = (result: Pick<Result, 'id' | 'mode'>) => `${result.mode} ${case
 const columnKeyOf = ({ cluster, kubernetes }: Omit<Column, 'label'>) => JSON.stringify([cluster, kubernetes]);
 
 const GRAVITY: Record<Verdict, number> = { fail: 7, error: 5, inconclusive: 4, known: 3, pass: 1, skipped: 0 };
+
+/** The verdict whose mark and colour a result has. A `known` that makes the run red looks like a `fail`. */
+export function lookOf(result: Result, strict = false): Verdict {
+  return result.verdict === 'known' && isRed(result, strict) ? 'fail' : result.verdict;
+}
 
 export function gravityOf(result: Result, strict: boolean): number {
   return Math.max(GRAVITY[result.verdict], isRed(result, strict) ? 6 : 0);
@@ -98,7 +105,7 @@ export function gridOf({ results, strict }: Pick<RunResults, 'results' | 'strict
     const byColumn = groupBy(own, columnKeyOf);
     const cells = columns.map((column) => {
       const repeats = byColumn.get(columnKeyOf(column));
-      return repeats && { name, mode, column, results: repeats, worst: repeats[0] };
+      return repeats && { name, mode, column, results: repeats, worst: repeats[0], look: lookOf(repeats[0], strict) };
     });
     return { name, mode, title: isHunt({ mode }) ? 'generated scenarios' : title, cells };
   });

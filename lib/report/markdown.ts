@@ -1,7 +1,7 @@
 import { exitStatusOfRun } from '../history/exit-status.js';
 import { isOpen } from '../history/rehearsal.js';
 import { claimLinesOf } from './accepted.js';
-import type { Report } from './changes.js';
+import { describeChange, missingLinesOf, type Report } from './changes.js';
 import { type Cell, type Grid, gridOf, isHunt, needsAttention } from './grid.js';
 import { describeOutages } from './outages.js';
 import { printable, shortened } from './printable.js';
@@ -32,7 +32,7 @@ function text(raw: string, length = 400): string {
 
 function table({ columns, rows }: Grid): string {
   const line = (cells: string[]) => `| ${cells.slice(0, MOST_COLUMNS + 1).join(' | ')} |`;
-  const verdictOf = (cell?: Cell) => (cell ? `${MARKS[cell.worst.verdict]} ${rateOf(cell)}` : '');
+  const verdictOf = (cell?: Cell) => (cell ? `${MARKS[cell.look]} ${rateOf(cell)}` : '');
   const whole = rows.length <= MOST_ROWS && columns.length <= MOST_COLUMNS;
   return [
     line(['scenario', ...columns.map(({ label }) => text(label, 60))]),
@@ -74,7 +74,7 @@ function finding(cell: Cell): string {
   const { name, column, worst } = cell;
   const { findings, remarks, evidence, advice } = sectionsOf(worst, 'markdown');
   return [
-    `### ${MARKS[worst.verdict]} ${text(name)} on ${text(column.label)}: ${rateOf(cell)}`,
+    `### ${MARKS[cell.look]} ${text(name)} on ${text(column.label)}: ${rateOf(cell)}`,
     '',
     `- ${text(headlineOf(worst))}`,
     ...[...findings, ...remarks, ...evidence, ...advice].flatMap(linesOf),
@@ -117,9 +117,10 @@ export function markdownSummary(run: Report): string {
   const grid = gridOf({ ...run, results: resultsBesideProblems(run) });
   const mark = exitStatusOfRun(run) === 0 ? MARKS.pass : MARKS.fail;
   const issues = new Set(run.results.flatMap(({ knownIssue }) => knownIssue ?? []));
-  const changes = (run.changes ?? []).map(
-    ({ change, id, cluster, kubernetes }) => `- **${change}**: ${text(`${id} on ${cluster} ${kubernetes}`)}`,
-  );
+  const changes = [
+    ...(run.changes ?? []).map((one) => `- **${one.change}**: ${text(describeChange(one))}`),
+    ...missingLinesOf(run).map((line) => `- ${text(line, 1000)}`),
+  ];
   const outages = describeOutages(run.results, OUTAGES_IN_HEADING);
   const green = grid.cells.filter(({ worst }) => !needsAttention(worst, run.strict));
   const blocks = [

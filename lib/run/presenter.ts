@@ -3,7 +3,9 @@ import type { Recording } from '../kube/recorder/recording.js';
 import { isRed } from '../model/verdict.js';
 import { nextDueAfter } from '../model/waits.js';
 import { resultLine } from '../report/terminal.js';
+import { headlineOf } from '../report/wording.js';
 import { now } from '../support/clock.js';
+import { commandLine } from '../support/command-line.js';
 import { firstFew } from '../support/first-few.js';
 import type { Runner } from './scheduling/runner.js';
 import type { Session } from './session.js';
@@ -31,7 +33,7 @@ export class Presenter {
   show(result: Result): void {
     const { progress } = this.session;
     if (this.runner.running.size === 0) progress.clear();
-    if (this.ownReporter) progress.print(resultLine(result, progress.colours));
+    if (this.ownReporter) progress.print(resultLine(result, progress.colours, this.session.run.strict));
   }
 
   stop(): void {
@@ -39,14 +41,14 @@ export class Presenter {
     this.session.progress.clear();
   }
 
-  /** Each kind of outcome of each scenario, once for each version. A known bug is the same on all. */
+  /** Each distinct outcome of each scenario, once. The summary's table says on which versions it was. */
   explainAll(): void {
     const { session, runner } = this;
     const { results, errors, strict } = session.run;
     const explained = new Set<string>();
     for (const result of results) {
-      const { id, kubernetes, verdict, reason } = result;
-      const key = [id, verdict, result.knownIssue ?? kubernetes].join();
+      const { id, verdict, reason } = result;
+      const key = [id, verdict, result.knownIssue ?? gistOf(result)].join();
       // A suite shows its known bugs every night. Whoever names such a scenario wants to see it.
       const isRoutine = verdict === 'known' && !isRed(result, strict) && runner.isFromSuite(id);
       // Mocha's reporter prints the failures itself, but would say nothing of a `known` that leaves the run green.
@@ -58,6 +60,11 @@ export class Presenter {
       explained.add(key);
       session.progress.print(`\n${session.explain(runner.asSeenHere(result))}`);
     }
+    const [{ file, isPasted } = {}, other] = runner.scenarios;
+    if (file && isPasted && !other && results.length > 0 && results.every(({ verdict }) => verdict === 'pass'))
+      session.progress.say(
+        `\nThese steps pass. If the report says "sometimes", look for a race: ${commandLine('evictest', 'hunt', file, '--time-scale', 'auto')}`,
+      );
   }
 
   #draw(): void {
@@ -74,6 +81,12 @@ export class Presenter {
         )}`,
       );
   }
+}
+
+/** The same for failures that differ only in their times and in generated names. An expectation keeps its line. */
+function gistOf(result: Result): string {
+  const places = result.violations.map(({ expected }) => /\(([^()]+:\d+):\d+\)$/.exec(expected)?.[1]);
+  return [headlineOf(result).replaceAll(/[\d.]+/g, ''), ...new Set(places)].join();
 }
 
 const seconds = (ms: number) => `${(ms / 1000).toFixed(0)} s`;

@@ -55,6 +55,8 @@ export interface Scenario extends ScenarioOptions {
   isFromMocha?: boolean;
   /** A step file's has been checked against its steps. */
   timeScale?: TimeScale;
+  /** It has lines from a bug report, and no fault. */
+  isPasted?: boolean;
   /** Of a step file that needs more than the usual timeout. */
   timeoutMs?: number;
   /** It came with a suite, and was not asked for by its id. */

@@ -32,7 +32,10 @@ export function loadSteps(file: string, timing: AskedTiming): Scenario {
     const mayTaintUnusedDevices = readText(file).startsWith(FOUND_BY_A_HUNT);
     const scenario = { ...scenarioOf(id, { ...list, mayTaintUnusedDevices }, timing), file, inputs: list.files };
     const { fault } = list.head;
-    return fault ? at(['fault'], () => withCheckedFault(scenario, fault, timing.operators ?? [])) : scenario;
+    const isPasted = list.operations.some(({ written }) => written.kubectl) && !scenario.needs.faults;
+    return fault
+      ? at(['fault'], () => withCheckedFault(scenario, fault, timing.operators ?? []))
+      : { ...scenario, isPasted };
   });
 }
 

@@ -1,3 +1,5 @@
+import { missingLinesOf } from '#lib/report/changes.js';
+import { shortened } from '#lib/report/printable.js';
 import { expect } from 'chai';
 import { execa } from 'execa';
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
@@ -105,6 +107,19 @@ describe('merging runs', () => {
     expect(results).to.have.length(2);
     expect(changes.map(({ id, runs }) => [id, runs.map(({ verdict }) => verdict)])).to.deep.equal([
       ['untolerated', ['fail', 'pass', 'fail']],
+    ]);
+  });
+
+  it('says why a scenario fails now, and what only the night before had', () => {
+    const earlier = [
+      night(1, passing({ id: 'long-gone' })),
+      night(2, passing(), passing({ id: 'b' }), passing({ kubernetes: '1.32.3' })),
+    ];
+    const report = merge([night(3, failing())], { earlier });
+    expect(report.changes[0].cause).to.equal(shortened(report.results[0].violations[0].message, 160));
+    expect(missingLinesOf(report).map((line) => line.replace(/.*: /, ''))).to.eql([
+      'b on embedded 1.34.3',
+      'every scenario on embedded 1.32.3',
     ]);
   });
 

@@ -8,7 +8,7 @@ import { judge } from '../../model/judge.js';
 import { returnOf } from '../../model/remarks.js';
 import { groupBy } from '../../support/group-by.js';
 import { InputError, messageOf } from '../../support/input-error.js';
-import { changesIn, type Report } from '../changes.js';
+import { changesIn, missingFrom, type Report } from '../changes.js';
 import { historyOf } from '../histories.js';
 import { counted } from '../wording.js';
 import { copyEvidence, isInside } from './evidence.js';
@@ -66,6 +66,8 @@ export function mergeRuns(
   });
   const results = copied.flatMap((run) => run.results).map((result) => underClaims(result, out, today, claims));
   const sources = runs.flatMap((run) => run.sources ?? []);
+  const before = past.flatMap(({ run }) => run?.results ?? []);
+  const missing = missingFrom(results, before);
   const tooFew =
     parts.length < expect
       ? [`Expected ${counted(expect, 'run')} and found ${parts.length}: a job left no results.`]
@@ -90,10 +92,8 @@ export function mergeRuns(
     ...(runs.some(({ covered }) => covered) && { covered: runs.flatMap(({ covered = [] }) => covered) }),
     ...mergeRehearsals(copied, today, claims),
     ...claimsAt(today, claimsOfAll(runs), claims),
-    changes: changesIn(
-      results,
-      past.flatMap(({ run }) => run?.results ?? []),
-    ),
+    changes: changesIn(results, before),
+    ...(missing.length > 0 && { missing }),
     results,
   };
 }

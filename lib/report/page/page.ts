@@ -4,7 +4,7 @@ import { causeOf, type HuntFinding, type Result } from '../../history/results.js
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { claimLinesOf } from '../accepted.js';
 import { type Cause, causesIn, histories } from '../causes.js';
-import type { Report } from '../changes.js';
+import { missingLinesOf, type Report } from '../changes.js';
 import { type Cell, cellKeyOf, type Grid, gridOf, huntsWithFindings } from '../grid.js';
 import { Markup, markup } from '../markup.js';
 import { shortened } from '../printable.js';
@@ -45,7 +45,7 @@ export function pageOf(folder: string, run: Report): string {
     <body>${header(run, headline, sections)}<main><div id="grid">
     <p id="missing" class="trouble" role="alert" hidden></p>
     ${troublesOf(run).map((trouble) => markup`<pre class="trouble">${shortened(trouble, 4000)}</pre>`)}
-    ${claimLinesOf(run).map((line) => markup`<p class="issue">${line}</p>`)}
+    ${[...missingLinesOf(run), ...claimLinesOf(run)].map((line) => markup`<p class="issue">${line}</p>`)}
     ${problemsView(run, grid)}${meanings(run)}${grid.rows.length > 0 && gridView(grid, changeOf)}${huntViews(grid, views, run.findings)}
     ${sections.map(({ view }) => view)}</div>${cellViews(grid, views, changeOf)}</main>
     <div id="tip" role="tooltip" hidden></div>

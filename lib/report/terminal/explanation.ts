@@ -2,6 +2,7 @@ import type { Result } from '../../history/results.js';
 import type { Entry } from '../../model/history/entry.js';
 import { findIssue } from '../../model/known-issues.js';
 import { momentOf } from '../happenings.js';
+import { lookOf } from '../grid.js';
 import { printable, printableLines, shortened } from '../printable.js';
 import { type Section, sectionsOf, textOf } from '../sections.js';
 import { withShortNames } from '../short-names.js';
@@ -64,11 +65,12 @@ function linesOf(section: Section, colours: Colours): string[] {
 /** All that is needed to understand a result that is not a pass. `entries` may be empty if its history is lost. */
 export function explanation(result: Result, entries: readonly Entry[], colours: Colours): string {
   const { id, verdict, reason, kubernetes } = result;
-  const headline = printable(`${MARKS[verdict]} ${id}   ${reason === null ? headlineOf(result) : verdict}`);
+  const look = lookOf(result);
+  const headline = printable(`${MARKS[look]} ${id}   ${reason === null ? headlineOf(result) : verdict}`);
   const { findings, timeline, logs, remarks, advice, evidence } = sectionsOf(result, 'terminal', { entries });
   const print = (sections: Section[]) => sections.flatMap((section) => linesOf(section, colours));
   return [
-    [`${paint(verdict, headline, colours)}   ${colours.dim(printable(kubernetes))}`, ...print(findings)],
+    [`${paint(look, headline, colours)}   ${colours.dim(printable(kubernetes))}`, ...print(findings)],
     print(timeline),
     print(logs),
     print([...remarks, ...evidence, ...advice]),

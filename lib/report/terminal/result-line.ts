@@ -1,4 +1,5 @@
 import type { Result } from '../../history/results.js';
+import { lookOf } from '../grid.js';
 import { describeOutages } from '../outages.js';
 import { printable, shortened } from '../printable.js';
 import { linesOfPass, remarksOfPass } from '../sections.js';
@@ -11,7 +12,8 @@ const MOST_OUTAGES = 10;
 const REMARKS_ON_LINE = 2;
 
 /** A pass gets no explanation later, so the lines about its workloads follow here. */
-export function resultLine(result: Result, colours: Colours): string {
+export function resultLine(result: Result, colours: Colours, strict = false): string {
+  const look = lookOf(result, strict);
   const { id, verdict, kubernetes, seconds, repetition, knownIssue, attempts } = result;
   const name = printable(repetition > 1 ? `${id} #${repetition}` : id);
   const further = attempts.filter(({ missedByChance }) => missedByChance).length;
@@ -27,10 +29,10 @@ export function resultLine(result: Result, colours: Colours): string {
   const [outages, remarks] = [describeOutages([result], MOST_OUTAGES), remarksOfPass(result)];
   const warn = (text: string) => colours.yellow(printable(shortened(withShortNames(text), 800)));
   const line = [
-    `${paint(verdict, MARKS[verdict], colours)} ${name.padEnd(30)}`,
-    paint(verdict, verdict.padEnd(5), colours),
+    `${paint(look, MARKS[look], colours)} ${name.padEnd(30)}`,
+    paint(look, verdict.padEnd(5), colours),
     colours.dim(figures.filter(Boolean).join('  ')),
-    ...(cause ? [paint(verdict, cause, colours)] : []),
+    ...(cause ? [paint(look, cause, colours)] : []),
     ...(outages ? [colours.bold(warn(`${outages}.`))] : []),
     ...remarks.slice(0, REMARKS_ON_LINE).map(warn),
   ].join('  ');

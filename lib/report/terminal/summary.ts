@@ -1,7 +1,7 @@
 import type { Result } from '../../history/results.js';
 import { groupBy } from '../../support/group-by.js';
 import { claimLinesOf } from '../accepted.js';
-import type { Report } from '../changes.js';
+import { describeChange, missingLinesOf, type Report } from '../changes.js';
 import { type Cell, type Grid, gridOf, isHunt, needsAttention, type Row, tally } from '../grid.js';
 import { describeOutages } from '../outages.js';
 import { printable, printableLines, shortened } from '../printable.js';
@@ -14,7 +14,7 @@ const MOST_REMARKS = 20;
 const MOST_OUTAGES = 5;
 
 function table({ columns, rows }: Grid, colours: Colours): string[] {
-  const textOf = (cell?: Cell) => (cell ? `${MARKS[cell.worst.verdict]} ${rateOf(cell)}` : '·');
+  const textOf = (cell?: Cell) => (cell ? `${MARKS[cell.look]} ${rateOf(cell)}` : '·');
   const widest = (texts: string[]) => texts.reduce((most, text) => Math.max(most, text.length), 0);
   const nameWidth = widest(rows.map(({ name }) => name));
   const widths = columns.map(({ label }, index) => widest([label, ...rows.map(({ cells }) => textOf(cells[index]))]));
@@ -28,7 +28,7 @@ function table({ columns, rows }: Grid, colours: Colours): string[] {
     ...rows.map(({ name, cells }) =>
       line(
         name,
-        cells.map((cell, index) => paint(cell?.worst.verdict ?? 'skipped', pad(textOf(cell), index), colours)),
+        cells.map((cell, index) => paint(cell?.look ?? 'skipped', pad(textOf(cell), index), colours)),
       ),
     ),
   ];
@@ -84,7 +84,9 @@ export function summary(run: Report, colours: Colours): string {
     ...(grid.columns.length > 1 || repeated ? [table(grid, colours), mixtures(grid)] : []),
     problemLines(run, colours),
     versionChangesOf(grid).map((line) => printable(`  ${line}`)),
-    changes.map(({ change, id, cluster, kubernetes }) => printable(`  ${change}: ${id} on ${cluster} ${kubernetes}`)),
+    [...changes.map((one) => `${one.change}: ${describeChange(one)}`), ...missingLinesOf(run)].map((line) =>
+      printable(`  ${line}`),
+    ),
     [...knownIssues(results, colours), ...claimLinesOf(run).map((line) => printable(`  ${line}`))],
     troublesOf(run).map((text) => colours.red(`${MARKS.error} ${printableLines(text).join('\n  ')}`)),
     [

@@ -52,7 +52,7 @@ export class Runner {
   #pathInReport: PathOf = String;
 
   constructor(
-    private readonly scenarios: readonly Scenario[],
+    readonly scenarios: readonly Scenario[],
     private readonly settings: Settings,
     private readonly session: Session,
     private readonly owner: Owner,
