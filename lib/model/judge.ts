@@ -66,6 +66,7 @@ export function judge(history: readonly Entry[] | Timeline, knownOutcomes?: PodO
     violations,
     evictions: outcomes.flatMap((outcome) => evictionOf(outcome) ?? []).sort((a, b) => a.atMs - b.atMs),
     closeCalls,
+    ...(timeline.stalls.length > 0 && { stalls: timeline.stalls.length }),
     ...(workloads && { workloads }),
     ...(deletions && { deletions }),
     ...(trial && { trial }),

@@ -153,6 +153,8 @@ export const JUDGEMENT = stored({
   violations: listOf(VIOLATION),
   evictions: listOf(EVICTION),
   closeCalls: listOf(CLOSE_CALL),
+  /** How often evictest, the API server or a watch was seen to be slow, if ever. */
+  stalls: number.optional(),
   /** Absent if the history lacks readiness. A watch lists only those that changed. */
   workloads: z.array(WORKLOAD_SUMMARY).optional(),
   /** Of a watch or an incident: every pod that was seen to be deleted. */

@@ -24,13 +24,15 @@ export interface Change {
 /** A run, or several merged. */
 export interface Report extends RunResults {
   changes?: Change[];
+  /** When each of the runs began that `changes` are about. Absent if there was only one. */
+  compared?: string[];
   /** What the last of the earlier runs had, and these lack. */
   missing?: Pick<Change, 'id' | 'cluster' | 'kubernetes'>[];
 }
 
 const ORDER: Change['change'][] = ['newly failing', 'flaky', 'still failing', 'newly fixed'];
 
-const isBad = (result: Result) => isRed(result) || result.verdict === 'error';
+export const isBad = (result: Result) => isRed(result) || result.verdict === 'error';
 
 function changeOver(runs: [Result, ...Result[]][]): Change['change'] | undefined {
   const bad = runs.map((results) => results.some(isBad));

@@ -17,7 +17,7 @@ export const MARKS: Record<Verdict, string> = {
   error: '!',
 };
 
-const KINDS: Record<Violation['kind'], string> = {
+export const KINDS: Record<Violation['kind'], string> = {
   early: 'evicted early',
   late: 'evicted late',
   never: 'never evicted',

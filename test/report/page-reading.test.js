@@ -25,7 +25,7 @@ describe('finding things in index.html', () => {
       ...Array.from({ length: 30 }, (_, index) => passing({ id: `plain-${index}` })),
       passing({ id: 'plain-0', kubernetes: '1.32.3' }),
       passing({ id: 'agent', title: "a DaemonSet's pod stays" }),
-      passing({ id: 'wobbly' }),
+      passing({ id: 'wobbly', title: 'a pod is never lost, and is evicted on time' }),
       lostEviction(),
       missed.add(1230, 'assertion', MISSED).end(1500),
       ...[1, 2].map((repetition) => failing({ id: 'on-kind', cluster: 'kind', repetition })),
@@ -43,7 +43,11 @@ describe('finding things in index.html', () => {
       kubernetes: '1.34.3',
       runs: [],
     };
-    ({ url } = await publish(histories, (run) => (run.changes = [flaky])));
+    const compared = ['2027-01-01T00:00:00Z', '2027-01-02T00:00:00Z'];
+    ({ url } = await publish(histories, (run) => {
+      Object.assign(run, { changes: [flaky], compared });
+      run.results.find(({ kubernetes }) => kubernetes === '1.32.3').stalls = 997;
+    }));
   });
 
   it('filters by each count, and by all that is not a plain pass', async () => {
@@ -69,12 +73,15 @@ describe('finding things in index.html', () => {
       ['DaemonSet’s', 'agent'],
       ['#107543', 'lost-eviction'],
       ['never evicted', 'lost-eviction'],
+      ['hunt-1-2', 'hunt'],
     ]) {
       await page.fill('#filter', text);
       expect(await rowsOf(page), text)
         .to.include(row)
         .and.not.include('plain-1');
     }
+    await page.fill('#filter', 'never evicted');
+    expect(await rowsOf(page)).to.not.include('wobbly');
     await page.fill('#filter', 'no such thing');
     expect(await page.innerText('#found')).to.include('No scenario matches');
   });
@@ -129,6 +136,34 @@ describe('finding things in index.html', () => {
     expect(await row.innerText()).not.to.include('not run');
   });
 
+  it('labels a red scenario that has no earlier run, and a plot whose runs stalled', async () => {
+    const page = await open(url);
+    const labelled = await page.locator('tr:has-text("no earlier run") th').allInnerTexts();
+    expect(labelled.join()).to.include('on-kind').and.not.include('plain');
+    expect(await page.locator('#lag figcaption:has-text("997 stalls") b').allInnerTexts()).to.eql(['1.32.3 embedded']);
+  });
+
+  it('opens a timeline on a phone at its violation, with the names of its lanes and a whole tip', async () => {
+    const page = await open(url, { viewport: { width: 390, height: 500 } });
+    await page.locator('tr:has(th:has-text("lost-eviction")) td a').first().click();
+    await page.waitForFunction(() => document.querySelector('article:target svg[style]'));
+    const mark = page.locator('article:target .chart .wrong').first();
+    for (const one of [mark, page.locator('article:target .chart .name').first()])
+      expect((await one.boundingBox()).x).to.be.within(0, 370);
+    await mark.evaluate((element) => element.scrollIntoView({ block: 'end' }));
+    await mark.focus();
+    const { y, height } = await page.locator('#tip').boundingBox();
+    expect(y + height).to.be.within(height, 500);
+  });
+
+  it('shows the filtered rows when a count is pressed from a result', async () => {
+    const page = await open(url, { viewport: { width: 1000, height: 500 } });
+    await page.locator('tr:has(th:has-text("plain-9")) td a').first().click();
+    await page.click('[data-show="fail"]');
+    await page.waitForSelector('#grid', { state: 'visible' });
+    expect((await page.locator('tbody tr:visible').first().boundingBox()).y).to.be.above(0);
+  });
+
   it('explains known, keeps the versions in view, and answers a link to a missing result', async () => {
     const page = await open(`${url}#gone/embedded/1.34.3`);
     expect(await page.innerText('#missing:visible')).to.include('no result at #gone/embedded/1.34.3');
@@ -159,7 +194,7 @@ describe('finding things in index.html', () => {
     const page = await open(hunt.url);
     expect(await page.innerText('h1')).to.equal('The hunt met 1 known bug in 3 histories');
     expect(await page.innerText('.findings')).to.include('in 4 of 5 runs');
-    expect(await page.getAttribute('a:text-is("shrunk steps")', 'href')).to.equal('./findings/a.yaml');
+    expect(await page.getAttribute('a:text-is("steps")', 'href')).to.equal('./findings/a.yaml');
     await page.click('a:text-is("in 1 of 3 histories")');
     expect(await page.textContent('figure:target')).to.include('33.3% lost eviction');
     await page.click('a:text-is("timeline")');

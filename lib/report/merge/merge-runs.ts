@@ -68,6 +68,7 @@ export function mergeRuns(
   const sources = runs.flatMap((run) => run.sources ?? []);
   const before = past.flatMap(({ run }) => run?.results ?? []);
   const missing = missingFrom(results, before);
+  const compared = [...new Set([...before, ...results].map(({ runStartedAt }) => runStartedAt))].sort();
   const tooFew =
     parts.length < expect
       ? [`Expected ${counted(expect, 'run')} and found ${parts.length}: a job left no results.`]
@@ -93,6 +94,7 @@ export function mergeRuns(
     ...mergeRehearsals(copied, today, claims),
     ...claimsAt(today, claimsOfAll(runs), claims),
     changes: changesIn(results, before),
+    ...(compared.length > 1 && { compared }),
     ...(missing.length > 0 && { missing }),
     results,
   };

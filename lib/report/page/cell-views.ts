@@ -64,7 +64,7 @@ export function resultViews(folder: string, cells: Cell[], strict: boolean): Map
 
 function cellView(cell: Cell, row: Row, views: Map<Result, Markup>, change?: Change): Markup {
   const versions = row.cells.map((other) => {
-    const content = other && badge(other.worst.verdict, `${other.column.label} ${rateOf(other)}`);
+    const content = other && badge(other.look, `${other.column.label} ${rateOf(other)}`);
     return other === cell ? markup`<span aria-current="true">${content}</span>` : other && linkTo(other, content);
   });
   const repeats = cell.results.flatMap((result, index) => {

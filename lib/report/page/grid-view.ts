@@ -2,14 +2,14 @@ import type { Result } from '../../history/results.js';
 import { isAccepted } from '../../model/claims.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { causesIn } from '../causes.js';
-import type { Change } from '../changes.js';
+import { type Change, isBad, type Report } from '../changes.js';
 import { type Cell, type Grid, isHunt, type Row } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
 import { describeOutages, wasDown } from '../outages.js';
 import { shortened } from '../printable.js';
 import { remarksOfPass } from '../sections.js';
 import { withShortNames } from '../short-names.js';
-import { counted, describeKind, headlineOf, issuesOf, rateOf, violationsOf } from '../wording.js';
+import { counted, describeKind, headlineOf, issuesOf, KINDS, rateOf, violationsOf } from '../wording.js';
 import { hasUncheckedHarm } from '../workload-lines.js';
 import { badge, changeBadge } from './badges.js';
 import { linkTo } from './links.js';
@@ -59,6 +59,7 @@ function causesOf(row: Row): Markup[] {
 /** What a reader may search for, and the row does not show. */
 function searchTextOf(row: Row): string {
   const words = resultsOf(row).flatMap((result) => [
+    result.id,
     result.verdict,
     ...result.violations.map(describeKind),
     ...issuesOf(result).flatMap((id) => [
@@ -77,11 +78,16 @@ function isPlainPass(result: Result): boolean {
   return verdict === 'pass' && attempts.every((one) => one.missedByChance) && !wasHarmed;
 }
 
-export function gridView({ columns, rows }: Grid, changeOf: (cell: Cell) => Change | undefined): Markup {
+export function gridView(
+  { columns, rows }: Grid,
+  changeOf: (cell: Cell) => Change | undefined,
+  { compared }: Report,
+): Markup {
   const cellOf = (cell?: Cell) => {
     if (!cell) return markup`<td class="faint absent">not run</td>`;
     const change = changeOf(cell);
-    return markup`<td data-version="${cell.column.label}">${linkTo(cell, badge(cell.worst.verdict, rateOf(cell)))}${change && changeBadge(change)}</td>`;
+    const isNew = !!compared && isBad(cell.worst);
+    return markup`<td data-version="${cell.column.label}">${linkTo(cell, badge(cell.look, rateOf(cell)))}${change ? changeBadge(change) : isNew && markup`<span class="change"><b>no earlier run</b></span>`}</td>`;
   };
   const tagsOf = (row: Row) => {
     const results = resultsOf(row);
@@ -92,7 +98,7 @@ export function gridView({ columns, rows }: Grid, changeOf: (cell: Cell) => Chan
   const rowOf = (row: Row) =>
     markup`<tr data-tags="${tagsOf(row).join(' ')}" data-search="${searchTextOf(row)}"><th scope="row">${row.name} <small>${shortened(row.title, 200)}</small></th>${row.cells.map(cellOf)}
     <td class="causes">${causesOf(row)}</td></tr>`;
-  return markup`<input type="search" id="filter" autocomplete="off" aria-label="Filter scenarios" placeholder="Filter by name, verdict or cause">
+  return markup`<input type="search" id="filter" data-phrases="${Object.values(KINDS).join('|')}" autocomplete="off" aria-label="Filter scenarios" placeholder="Filter by name, verdict or cause">
     <span id="found" role="status"></span>
     <div class="${columns.length > FEW_COLUMNS ? 'grid scroll' : 'grid'}"><table>
     <thead><tr><th scope="col">scenario</th>${columns.map(({ cluster, kubernetes }) => markup`<th scope="col">${kubernetes}<small>${cluster}</small></th>`)}<th scope="col">what went wrong</th></tr></thead>

@@ -17,7 +17,7 @@ const MOST_OUTAGES = 3;
 const MEANINGS: Record<Exclude<Verdict, 'pass'>, string> = {
   fail: 'A check was violated, and no known bug explains it.',
   known:
-    'A check was violated by a bug that this version of Kubernetes is known to have. The run stays green if the scenario is meant to show that bug, or if your settings accept it.',
+    'A check was violated by a bug that this version of Kubernetes is known to have, or by a bug of your own that you have accepted. The run stays green if the scenario is meant to show that bug, or if your settings accept it.',
   inconclusive: 'evictest could not see enough to judge. That is not a pass.',
   skipped: 'The scenario did not run, because the cluster lacks something that it needs.',
   error: 'The scenario could not run to its end, or checked nothing.',
@@ -58,7 +58,7 @@ function standingOf(run: Report, { rows }: Grid): string {
 
 /** `plots` are the sections below the grid. */
 export function header(run: Report, headline: string, plots: { id: string; title: string }[]): Markup {
-  const { command, startedAt, seconds, shard, strict, results, changes = [] } = run;
+  const { command, startedAt, seconds, shard, strict, results, changes = [], compared = [] } = run;
   const status = exitStatusOfRun(run);
   const facts = [
     `evictest ${command}`,
@@ -67,6 +67,8 @@ export function header(run: Report, headline: string, plots: { id: string; title
     shard && `shard ${shard.index}/${shard.count}`,
     strict && 'strict',
     `exit status ${status}`,
+    command === 'report' &&
+      (compared[0] ? `compares ${compared.length} runs since ${inUtc(compared[0])}` : 'compared with no earlier run'),
   ];
   const filter = (tag: string, content: Markup) =>
     markup`<button type="button" data-show="${tag}" aria-pressed="false">${content}</button>`;

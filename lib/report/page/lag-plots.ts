@@ -16,7 +16,11 @@ const MOST_GROUPS = 12;
 /** Plots that can be compared. */
 interface Group {
   title: string;
-  samples: { column: Column; lags: number[] }[];
+  samples: { column: Column; lags: number[]; stalls: number }[];
+}
+
+function sampleOf(column: Column, results: Result[]): Group['samples'][number] {
+  return { column, lags: lagsOf(results), stalls: results.reduce((sum, { stalls = 0 }) => sum + stalls, 0) };
 }
 
 /** Of each cluster: its ordinary scenarios, and each hunt or scenario with many pods by itself. */
@@ -33,7 +37,7 @@ function groupsOf({ cells }: Grid): Group[] {
     ...[...groupBy(ordinary, ({ column }) => column.cluster).values()].flatMap(sameScenarios),
     ...[...single].map(([title, own]) => ({
       title,
-      samples: own.map(({ column, results }) => ({ column, lags: lagsOf(results) })),
+      samples: own.map(({ column, results }) => sampleOf(column, results)),
     })),
   ];
 }
@@ -54,10 +58,12 @@ function sameScenarios(cells: Cell[]): Group[] {
         const count = Math.min(...timed.map(({ length }) => length));
         return own.map(({ column }, index) => ({ column, results: timed[index]?.slice(0, count) ?? [] }));
       });
-      const samples = [...groupBy(runs, ({ column }) => column.kubernetes).values()].map((own) => ({
-        column: own[0].column,
-        lags: lagsOf(own.flatMap(({ results }) => results)),
-      }));
+      const samples = [...groupBy(runs, ({ column }) => column.kubernetes).values()].map((own) =>
+        sampleOf(
+          own[0].column,
+          own.flatMap(({ results }) => results),
+        ),
+      );
       const [[{ name, column }]] = shared;
       return { title: `${shared.length > 1 ? `${shared.length} scenarios` : name} on ${column.cluster}`, samples };
     });
@@ -73,7 +79,7 @@ function binsOf(lags: number[]) {
   });
 }
 
-function plot({ column, lags }: Group['samples'][number], topPercent: number): Markup {
+function plot({ column, lags, stalls }: Group['samples'][number], topPercent: number): Markup {
   const step = (PLOT_WIDTH - LEFT) / (EDGES.length + 1);
   const y = linear(0, topPercent, BOTTOM, TOP);
   const bars = binsOf(lags).map(({ range, early, count, percent }, index) => {
@@ -92,7 +98,7 @@ function plot({ column, lags }: Group['samples'][number], topPercent: number): M
     (percent) => markup`<text class="share-tick" x="${LEFT - 3}" y="${y(percent) + 4}">${percent}%</text>`,
   );
   const quantile = (share: number) => inWords(lags[Math.ceil(share * lags.length) - 1] ?? 0);
-  return markup`<figure><figcaption><b>${column.label}</b> ${counted(lags.length, 'eviction')}<br>median ${quantile(0.5)}, 95% within ${quantile(0.95)}, longest ${quantile(1)}</figcaption>
+  return markup`<figure><figcaption><b>${column.label}</b> ${counted(lags.length, 'eviction')}<br>median ${quantile(0.5)}, 95% within ${quantile(0.95)}, longest ${quantile(1)}${stalls > 0 && markup`<br><span class="outage">These runs had ${counted(stalls, 'stall')}, so the times may be the machine’s and not the version’s.</span>`}</figcaption>
     <svg viewBox="0 0 ${PLOT_WIDTH} 136">${axis(ticks, BOTTOM)}${shares}${bars}
     <text class="title" x="${(LEFT + PLOT_WIDTH) / 2}" y="132">ms after the deadline; left of 0 is early</text>
     <text class="title" transform="rotate(-90)" x="${-(TOP + BOTTOM) / 2}" y="10">share of evictions</text></svg></figure>`;

@@ -46,7 +46,7 @@ export function pageOf(folder: string, run: Report): string {
     <p id="missing" class="trouble" role="alert" hidden></p>
     ${troublesOf(run).map((trouble) => markup`<pre class="trouble">${shortened(trouble, 4000)}</pre>`)}
     ${[...missingLinesOf(run), ...claimLinesOf(run)].map((line) => markup`<p class="issue">${line}</p>`)}
-    ${problemsView(run, grid)}${meanings(run)}${grid.rows.length > 0 && gridView(grid, changeOf)}${huntViews(grid, views, run.findings)}
+    ${problemsView(run, grid)}${meanings(run)}${grid.rows.length > 0 && gridView(grid, changeOf, run)}${huntViews(grid, views, run.findings)}
     ${sections.map(({ view }) => view)}</div>${cellViews(grid, views, changeOf)}</main>
     <div id="tip" role="tooltip" hidden></div>
     <script type="module">${new Markup(SCRIPT)}</script></body></html>\n`.source;
@@ -57,7 +57,7 @@ type Views = ReadonlyMap<Result, unknown>;
 function causeView(cell: Cell, { cause, title, isKnown, results, steps, reproduced }: Cause, views: Views): Markup {
   const [issue, drawn] = [findIssue(cause), results.find((result) => views.has(result))];
   const links = [
-    steps && fileLink(steps, 'shrunk steps'),
+    steps && fileLink(steps, 'steps'),
     drawn && linkTo(cell, 'timeline', cell.results.indexOf(drawn)),
     markup`<a href="#${rateAnchorOf(cell)}">in ${results.length} of ${histories(cell.results.length)}</a>`,
     reproduced &&

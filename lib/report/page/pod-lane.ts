@@ -21,7 +21,8 @@ const TIMERS: Record<TimerKind, string> = {
   restart: ', counted from the restart',
 };
 
-function windowsOf(deadline: Deadline, { evictor, lagBudget, deadline: decisive }: PodOutcome, clock: Clock): Mark[] {
+function windowsOf(deadline: Deadline, judged: PodOutcome, clock: Clock): Mark[] {
+  const { evictor, lagBudget, deadline: decisive, pod } = judged;
   const { windows, withdrawn, interval, seconds, tolerated } = deadline;
   const possible = permitted(deadline, lagBudget);
   const stay = tolerated ? `tolerated for ${seconds} s` : 'not tolerated';
@@ -33,7 +34,9 @@ function windowsOf(deadline: Deadline, { evictor, lagBudget, deadline: decisive 
     .map((allowed) => {
       const window = { from: Math.max(0, allowed.window.from), to: allowed.window.to };
       const timer = TIMERS[allowed.timer];
-      if (!possible.includes(allowed)) {
+      // An early eviction is shown beside the window that it missed.
+      const isMoot = !isWrong(judged) && judged.kind !== 'on-time' && (pod.deletedAt ?? Infinity) < window.from;
+      if (isMoot || !possible.includes(allowed)) {
         return {
           kind: 'withdrawn',
           ...window,

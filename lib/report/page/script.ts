@@ -17,11 +17,11 @@ function enhance(tip: HTMLElement): void {
     const mark = closest(event, 'svg [aria-label], .change [aria-label]');
     tip.hidden = !mark;
     if (!mark) return;
-    const { left, bottom } = mark.getBoundingClientRect();
+    const { left, top, bottom } = mark.getBoundingClientRect();
     const x = 'clientX' in event ? event.clientX : left;
     tip.textContent = mark.getAttribute('aria-label') ?? '';
     tip.style.left = `${Math.max(8, Math.min(x, innerWidth - tip.offsetWidth - 24))}px`;
-    tip.style.top = `${bottom + 8}px`;
+    tip.style.top = `${bottom + 8 + tip.offsetHeight > innerHeight ? Math.max(0, top - 8 - tip.offsetHeight) : bottom + 8}px`;
   };
   addEventListener('pointerover', showTip);
   addEventListener('focusin', showTip);
@@ -52,6 +52,7 @@ function enhance(tip: HTMLElement): void {
 function navigate(missing: HTMLElement): void {
   const reportTitle = document.title;
   let left: { link: HTMLElement; scrollY: number; hash: string } | undefined;
+  let wasOnResult = location.hash.includes('/');
 
   const show = () => {
     const title = openResult()?.getAttribute('data-title');
@@ -65,9 +66,10 @@ function navigate(missing: HTMLElement): void {
   addEventListener('click', (event) => {
     const link = closest(event, '#grid a');
     if (link) left = { link, scrollY, hash: location.hash };
+    // A count leads to the rows that it leaves, and not to where the reader was.
+    if (closest(event, '[data-show]')) wasOnResult = false;
   });
 
-  let wasOnResult = location.hash.includes('/');
   addEventListener('hashchange', ({ oldURL }) => {
     show();
     const isOnResult = !!openResult();
@@ -83,6 +85,26 @@ function navigate(missing: HTMLElement): void {
   });
 }
 
+/** On a narrow screen: opens a timeline at its violation, and keeps the names of its lanes in view. */
+function followTimelines(): void {
+  const showViolation = () => {
+    for (const chart of document.querySelectorAll('article:target .chart')) {
+      const [mark, frame] = [chart.querySelector('.wrong')?.getBoundingClientRect(), chart.getBoundingClientRect()];
+      if (mark) chart.scrollLeft += mark.left - frame.left - 0.75 * frame.width;
+    }
+  };
+  addEventListener('load', showViolation);
+  addEventListener('hashchange', showViolation);
+
+  const keepNames = (event: Event) => {
+    const chart = closest(event, '.chart');
+    const svg = chart?.querySelector('svg');
+    if (chart && svg)
+      svg.style.setProperty('--scrolled', `${(chart.scrollLeft * svg.viewBox.baseVal.width) / chart.scrollWidth}px`);
+  };
+  addEventListener('scroll', keepNames, { capture: true });
+}
+
 /** Shows the rows that have every typed word, and the verdict whose count is pressed. */
 function filterRows(input: HTMLInputElement, found: HTMLElement): void {
   const plain = (text: string) => text.toLowerCase().replace(/[‘’`´]/g, "'");
@@ -91,13 +113,15 @@ function filterRows(input: HTMLInputElement, found: HTMLElement): void {
     text: plain(`${row.textContent} ${row.getAttribute('data-search') ?? ''}`),
     tags: row.getAttribute('data-tags')?.split(' ') ?? [],
   }));
+  // The name of a violation must match as a whole.
+  const allPhrases = plain(input.getAttribute('data-phrases') ?? '').split('|');
   let tag = '';
 
   const apply = () => {
     // "DaemonSets" finds "DaemonSet", and "#107543" finds "107543".
-    const words = plain(input.value)
-      .split(/\s+/)
-      .map((word) => word.replace(/^#|(?<=\w{3})s$/g, ''));
+    const typed = plain(input.value).replace(/\s+/g, ' ');
+    const phrases = allPhrases.filter((phrase) => typed.includes(phrase));
+    const words = [...phrases, ...typed.split(' ').map((word) => word.replace(/^#|(?<=\w{3})s$/g, ''))];
     for (const { row, text, tags } of rows)
       row.hidden = !words.every((word) => text.includes(word)) || (tag !== '' && !tags.includes(tag));
     for (const button of document.querySelectorAll('[data-show]'))
@@ -129,5 +153,6 @@ function filterRows(input: HTMLInputElement, found: HTMLElement): void {
 const [tip, missing, input, found] = ['tip', 'missing', 'filter', 'found'].map((id) => document.getElementById(id));
 if (tip) enhance(tip);
 if (missing) navigate(missing);
+followTimelines();
 // A report in which nothing ran has no grid.
 if (input instanceof HTMLInputElement && found) filterRows(input, found);

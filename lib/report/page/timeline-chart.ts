@@ -80,8 +80,8 @@ function fitted(name: string): string {
 
 function laneOf({ kind, name, marks }: Lane, x: Scale, top: number): Markup {
   return markup`${(kind === 'node' || kind === 'device') && markup`<rect class="band" y="${top}" width="${WIDTH}" height="${LANE_HEIGHT}"/>`}
-    <text class="${kind}" x="${kind === 'pod' || kind === 'device' ? 20 : 6}" y="${top + MARK_Y + 4}">${fitted(withShortNames(name))}</text>
-    ${marks.map((mark) => shapeOf(mark, x, top + MARK_Y, tip(shortened(mark.detail, 400))))}${labelsOf(marks, x, top + LABEL_Y)}`;
+    ${marks.map((mark) => shapeOf(mark, x, top + MARK_Y, tip(shortened(mark.detail, 400))))}${labelsOf(marks, x, top + LABEL_Y)}
+    <text class="${kind} name" x="${kind === 'pod' || kind === 'device' ? 20 : 6}" y="${top + MARK_Y + 4}">${fitted(withShortNames(name))}</text>`;
 }
 
 /** Logs may cover days, so only the time from the pods' first taint to the last thing that became of them is drawn. */

@@ -11,6 +11,12 @@ export const DRAWINGS = css`
   .timeline {
     min-width: 720px;
   }
+  .timeline .name {
+    translate: var(--scrolled, 0);
+    stroke: var(--paper);
+    stroke-width: 5;
+    paint-order: stroke;
+  }
   svg text {
     pointer-events: none;
   }
