@@ -140,7 +140,7 @@ describe('finding things in index.html', () => {
     const page = await open(url);
     const labelled = await page.locator('tr:has-text("no earlier run") th').allInnerTexts();
     expect(labelled.join()).to.include('on-kind').and.not.include('plain');
-    expect(await page.locator('#lag figcaption:has-text("997 stalls") b').allInnerTexts()).to.eql(['1.32.3 embedded']);
+    expect(await page.locator('#lag figcaption:has-text("997 stalls") b').allInnerTexts()).to.eql(['embedded 1.32.3']);
   });
 
   it('opens a timeline on a phone at its violation, with the names of its lanes and a whole tip', async () => {
