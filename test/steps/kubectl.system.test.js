@@ -161,7 +161,7 @@ describe('pasted lines, beside real kubectl on the same cluster', () => {
   for (const line of [
     'run web --image=example.invalid/a:1 --restart=Never --port 80 --env A=b=c --command -- sh -c "sleep 5"',
     'run web --image example.invalid/a --labels a=b,c=d -- sleep 5',
-    'create deployment web --image=example.invalid/my_app:1 --replicas=3 --port=80 -- sleep 5',
+    'create deployment web --image=example.invalid/my-app:1 --replicas=3 --port=80 -- sleep 5',
     'create pdb web --selector=app=web --min-available=50%',
     "create poddisruptionbudget web --selector 'app in (a,b)' --max-unavailable 1",
   ])

@@ -166,7 +166,8 @@ function checkFields(step: ExpectStep, { takes, needs, afterCountsFrom }: Expect
   const what = `"expect: ${step.expect}"`;
   const extra = Object.keys(step).find(
     (field) =>
-      field !== 'expect' && !(field === 'namespace' ? NAMES : [field as Field]).some((one) => takes.includes(one)),
+      !['expect', 'kubectl'].includes(field) &&
+      !(field === 'namespace' ? NAMES : [field as Field]).some((one) => takes.includes(one)),
   );
   if (extra) throw new FieldError([extra], `${what} has no field "${extra}". It takes ${takes.join(', ')}.`, 'key');
   if (needs && step[needs] === undefined)
