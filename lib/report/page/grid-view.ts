@@ -2,7 +2,7 @@ import type { Result } from '../../history/results.js';
 import { isAccepted } from '../../model/claims.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { causesIn } from '../causes.js';
-import { type Change, isBad, type Report } from '../changes.js';
+import { type Change, isBad } from '../changes.js';
 import { type Cell, type Grid, isHunt, type Row } from '../grid.js';
 import { type Markup, markup } from '../markup.js';
 import { describeOutages, wasDown } from '../outages.js';
@@ -81,7 +81,7 @@ function isPlainPass(result: Result): boolean {
 export function gridView(
   { columns, rows }: Grid,
   changeOf: (cell: Cell) => Change | undefined,
-  { compared }: Report,
+  compared?: string[],
 ): Markup {
   const cellOf = (cell?: Cell) => {
     if (!cell) return markup`<td class="faint absent">not run</td>`;

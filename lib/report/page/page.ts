@@ -46,7 +46,7 @@ export function pageOf(folder: string, run: Report): string {
     <p id="missing" class="trouble" role="alert" hidden></p>
     ${troublesOf(run).map((trouble) => markup`<pre class="trouble">${shortened(trouble, 4000)}</pre>`)}
     ${[...missingLinesOf(run), ...claimLinesOf(run)].map((line) => markup`<p class="issue">${line}</p>`)}
-    ${problemsView(run, grid)}${meanings(run)}${grid.rows.length > 0 && gridView(grid, changeOf, run)}${huntViews(grid, views, run.findings)}
+    ${problemsView(run, grid)}${meanings(run)}${grid.rows.length > 0 && gridView(grid, changeOf, run.compared)}${huntViews(grid, views, run.findings)}
     ${sections.map(({ view }) => view)}</div>${cellViews(grid, views, changeOf)}</main>
     <div id="tip" role="tooltip" hidden></div>
     <script type="module">${new Markup(SCRIPT)}</script></body></html>\n`.source;
