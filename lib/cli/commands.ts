@@ -15,6 +15,7 @@ export interface CommandEntry<Command extends Name> {
   note?: string;
   /** It loads scripts, which need the public API. */
   loadsScripts?: true;
+  watchesManyPods?: true;
   /** Only the command that runs is loaded. Its function answers with the exit status. */
   load: () => Promise<(options: Options<Command>, args: string[]) => Promise<number>>;
 }
@@ -34,6 +35,7 @@ export const COMMANDS: { [Command in Name]: CommandEntry<Command> } = {
     ],
     note: 'Each flag can also be set as EVICTEST_<FLAG>, or in evictest.yaml.',
     loadsScripts: true,
+    watchesManyPods: true,
     load: async () => (await import('../commands/run/command.js')).runCommand,
   },
   dev: {
@@ -79,6 +81,7 @@ export const COMMANDS: { [Command in Name]: CommandEntry<Command> } = {
       'evictest rehearse must-gather.tar.gz --taint infra=reserved:NoExecute --node-selector pool=infra',
     ],
     note: 'Exit status: 0 if there is no problem, 1 if one is not accepted, 2 for bad input, 3 if something is unknown.',
+    watchesManyPods: true,
     load: async () => (await import('../commands/rehearse/command.js')).rehearseCommand,
   },
   audit: {

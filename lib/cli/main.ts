@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
 import { createRequire } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import { helpOf, usageOf } from '../settings/option.js';
 import { optionsOf } from '../settings/options.js';
 import { type Flags, readOptions, settingsFileOf } from '../settings/precedence.js';
@@ -30,7 +31,7 @@ const program = new Command('evictest')
 for (const name of Object.keys(COMMANDS) as Name[]) addCommand(name, COMMANDS[name] as CommandEntry<Name>);
 
 function addCommand<One extends Name>(name: One, entry: CommandEntry<One>): void {
-  const { description, summary, args, examples, note, loadsScripts, load } = entry;
+  const { description, summary, args, examples, note, loadsScripts, watchesManyPods, load } = entry;
   const command = program.command(name).description(description);
   if (summary) command.summary(summary);
   if (args) command.argument(...args);
@@ -49,6 +50,8 @@ function addCommand<One extends Name>(name: One, entry: CommandEntry<One>): void
     if (file) console.error(`Using the settings in ${file.path}`);
     const options = readOptions(name, flags, file);
     const [work] = await Promise.all([load(), loadsScripts && import('../index.js')]);
+    // Judging thousands of pods as they go makes garbage, and V8 would let the heap grow to four times what is in use.
+    if (watchesManyPods) setFlagsFromString('--heap-growing-percent=75');
     process.exitCode = await work(options, command.args);
   });
 }

@@ -67,6 +67,22 @@ describe('a rehearsal of a live cluster', () => {
       'web',
     ]);
   });
+
+  it('is not green for a user who cannot see what else takes room on the nodes', async () => {
+    const RBAC = '/apis/rbac.authorization.k8s.io/v1';
+    const { rules } = await cluster.api.get(`${RBAC}/clusterroles/evictest-rehearse`);
+    const noPods = rules.map((rule) => ({ ...rule, resources: rule.resources.filter((one) => one !== 'pods') }));
+    await cluster.api.create(`${RBAC}/clusterroles`, { metadata: { name: 'no-pods' }, rules: noPods });
+    await cluster.api.create(`${RBAC}/namespaces/default/rolebindings`, {
+      metadata: { name: 'tenant' },
+      subjects: [{ kind: 'ServiceAccount', namespace: 'default', name: 'tenant' }],
+      roleRef: { kind: 'ClusterRole', name: 'evictest-rehearse' },
+    });
+    const kubeconfig = await accountWith(cluster, 'tenant', 'no-pods');
+    const { answers, run, all } = await rehearse({}, '--kubeconfig', kubeconfig, '-n', 'default', '--skip-fixes');
+    expect([answers, run.unknown.map(({ name }) => name)], all).to.eql([{ together: ['node-loss down'] }, ['web']]);
+    expect(run.unknown[0].reason).to.include('more room');
+  });
 });
 
 describe('a rehearsal of a dump', () => {

@@ -107,6 +107,12 @@ describe('the copy of a dump', () => {
     expect(specs.map(classOf)).to.eql(['local', 'zonal', 'replicated', 'nfs']);
   });
 
+  it('proves nothing without the nodes that its pods are on', async () => {
+    const [objects, why] = [running(app('web', 2), ['a', 'a']), async (...all) => (await read(list(...all))).whyKinder];
+    expect(await why(objects)).to.include('the dump has no nodes');
+    expect([await why(node('a'), objects), await why(objects[0])]).to.eql([undefined, undefined]);
+  });
+
   it('takes the nearest version that there is', () => {
     expect(['1.32.9', '1.37.0'].map((version) => releasesNear(version)[0])).to.eql(['1.32.3', '1.34.3']);
   });
@@ -128,7 +134,10 @@ describe('the step file of a problem in manifests that cannot be read again', ()
       reason: { words: 'why' },
       trial: { nodes: copy.nodes },
     };
-    const text = readFileSync(join(folder, writeStepFiles(folder, copy, [finding], []).get(finding)), 'utf8');
+    const text = readFileSync(
+      join(folder, writeStepFiles(folder, copy, [finding], { files: [] }).get(finding)),
+      'utf8',
+    );
     expect(
       load(text)
         .steps.find(({ create }) => create)

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { dump } from 'js-yaml';
 import { COPIED_KINDS } from '../../cluster/existing/copied-kinds.js';
 import { isA } from '../../input/kinds.js';
@@ -33,8 +32,6 @@ const ON_THE_COPY = {
 
 /** Copies manifests, a dump or a cluster to a throwaway one, and says what each disruption does to its workloads. */
 export async function rehearseCommand(options: Options<'rehearse'>, paths: string[]): Promise<number> {
-  // As in `run`.
-  setFlagsFromString('--heap-growing-percent=75');
   if (options.versions.length > 1) throw new InputError('A rehearsal is on one version. Give --kubernetes only one.');
   const settings = { ...settingsOf({ ...options, ...ON_THE_COPY }), operators: [] };
   const source = await readSource(paths, options);
@@ -53,7 +50,7 @@ export async function rehearseCommand(options: Options<'rehearse'>, paths: strin
     const rehearsalOf = (asked: Question, what: string) =>
       new Rehearsal(bench, asked, ({ done, all }) => status(`${what}: ${done} of ${all} done`));
     const answer = await rehearsalOf(question, 'Trials').run(copy);
-    record(session, answer, question, isOwnFiles(paths, source) ? paths : []);
+    record(session, answer, question, { files: isOwnFiles(paths, source) ? paths : [], version });
     if (options.skipFixes) return;
     const fixes = await provedFixes(answer, question, {
       folder,

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { MochaRun } from '../../mocha/mocha-run.js';
 import { Progress } from '../../report/progress.js';
 import { shardOf } from '../../run/scheduling/shard.js';
@@ -10,8 +9,6 @@ import { settingsOf } from '../../settings/settings.js';
 
 /** Runs the scenarios that are named, and a suite if there are none or `--suite` asks for it too. */
 export async function runCommand(options: Options<'run'>, names: string[]): Promise<number> {
-  // Judging thousands of pods as they go makes garbage, and V8 would let the heap grow to four times what is in use.
-  setFlagsFromString('--heap-growing-percent=75');
   const settings = settingsOf(options);
   if (settings.reporter !== undefined) divertScriptOutput();
   const hasSuite = names.length === 0 || settings.choices.suite?.source === 'flag';

@@ -16,6 +16,7 @@ import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
 import { needsWholeCluster } from '../../script/needs.js';
 import { checkNode } from '../../script/node-pools.js';
+import { failNodes } from '../../script/verbs/fail-nodes.js';
 import { checkApplicable, type TestNode } from '../../script/verbs/node.js';
 import { defineStep, noAim } from '../define-step.js';
 import { NODE_TRAITS, nodeChoice, nodes, oneOf, taintsIn, texts } from '../fields.js';
@@ -121,7 +122,7 @@ export const NODE_STEPS = {
         else planHealth(plan, numbers, failNode === 'silent' ? UNREACHABLE : NOT_READY);
       },
       aim: ({ node }) => ({ disturbs: { nodes: node } }),
-      run: (step, runtime) => onEach(runtime, step.node, (node) => node.fail(step.failNode)),
+      run: (step, runtime) => failNodes(runtime.t.runtime, runtime.nodes(step.node), step.failNode),
     },
   ),
 

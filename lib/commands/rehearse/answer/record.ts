@@ -1,17 +1,18 @@
-import { DISRUPTIONS, keyOf, type Problem } from '../../../history/rehearsal.js';
+import { DISRUPTIONS, keyOf, type Problem, type Unknown } from '../../../history/rehearsal.js';
 import type { Session } from '../../../run/session.js';
 import { firstFew } from '../../../support/first-few.js';
 import { type Member, serves } from '../copy/copy.js';
+import { unknownOf } from '../copy/make-copy.js';
 import type { Question } from '../question.js';
 import type { Answer } from '../rehearsal.js';
 import { hasZones } from '../trials/plan.js';
-import { writeStepFiles } from './step-files.js';
+import { type Origin, writeStepFiles } from './step-files.js';
 
-/** Puts an answer into the run's results. `files` are the user's, if a step file can create them. */
-export function record({ run, folder }: Session, answer: Answer, question: Question, files: readonly string[]): void {
+/** Puts an answer into the run's results. */
+export function record({ run, folder }: Session, answer: Answer, question: Question, origin: Origin): void {
   const { copy, tried, findings } = answer;
   const { isAbout, acceptanceOf, taints } = question;
-  const steps = writeStepFiles(folder, copy, findings, files);
+  const steps = writeStepFiles(folder, copy, findings, origin);
   const elsewhere = new Set(copy.members.filter((member) => !isAbout(member)).map(keyOf));
   run.results.push(...tried.map(({ result }) => result));
   run.problems = findings.map((finding): Problem => {
@@ -24,7 +25,7 @@ export function record({ run, folder }: Session, answer: Answer, question: Quest
     disruption,
     trials: tried.flatMap(({ trial }) => (trial.disruptions.includes(disruption) ? trial.id : [])),
   })).filter(({ trials }) => trials.length > 0);
-  run.unknown = answer.unknown
+  run.unknown = [...answer.unknown, ...unproved(answer)]
     .filter(
       (one) =>
         !elsewhere.has(keyOf(one)) &&
@@ -49,4 +50,13 @@ export function record({ run, folder }: Session, answer: Answer, question: Quest
     .filter((one) => isAbout(one) && serves(one))
     .map(({ namespace, kind, name }) => ({ namespace, kind, name }));
   run.rehearsed = { workloads, disruptions, remarks: remarks.flatMap((text) => text || []) };
+}
+
+/** The workloads that would get no line, where the copy cannot show that they are healthy. */
+function unproved({ copy: { members, whyKinder }, findings, unknown }: Answer): Unknown[] {
+  if (!whyKinder) return [];
+  const named = new Set([...findings.map(({ member }) => member), ...unknown].map(keyOf));
+  return members
+    .filter((member) => serves(member) && member.kind !== 'DaemonSet' && !named.has(keyOf(member)))
+    .map((member) => unknownOf(member, whyKinder));
 }

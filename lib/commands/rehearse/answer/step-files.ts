@@ -20,22 +20,25 @@ import { save } from './save.js';
 
 const MOST_FILES = 200;
 
-/**
- * Writes a step file for each finding, and answers with their paths from the run's folder. It creates the user's own
- * `files` if the workload is from those. Otherwise it holds what was copied of that workload.
- */
+export interface Origin {
+  /** The user's own, if a step file can create them. Otherwise it holds what was copied of its workload. */
+  files: readonly string[];
+  version: string;
+}
+
+/** Writes a step file for each finding, and answers with their paths from the run's folder. */
 export function writeStepFiles(
   folder: string,
   copy: Copy,
   findings: readonly Finding[],
-  files: readonly string[],
+  { files, version }: Origin,
 ): Map<Finding, string> {
   const paths = new Map<Finding, string>();
   if (copy.nodes.length > MOST.nodes) return paths;
   for (const finding of findings.slice(0, MOST_FILES)) {
     const { member, disruption, reason } = finding;
     const own = files.map((file) => relative(join(folder, 'findings'), resolve(file)));
-    const comment = `${reason.words}. Run this with --time-scale auto. It passes when the problem is gone.`;
+    const comment = `${reason.words}. Run this with --time-scale auto --kubernetes ${version}. It passes when the problem is gone.`;
     const yaml = dump(documentOf(copy, finding, own), { flowLevel: 3, lineWidth: -1, noRefs: true, skipInvalid: true });
     paths.set(finding, save(folder, 'findings', `${keyOf(member)}-${disruption}`, comment, yaml));
   }

@@ -42,6 +42,8 @@ export interface Copy {
   /** They are from manifests, so that claims have yet to be bound to them. */
   isStorageNew: boolean;
   unknown: Unknown[];
+  /** Why the copy may be kinder than the cluster. A problem is then still real, but the lack of one proves nothing. */
+  whyKinder?: string;
   remarks: string[];
 }
 

@@ -58,8 +58,6 @@ export function copyOf(source: Source, pools?: NodePool[]): Copy & { chosen?: No
       `There are ${nodes.length} nodes, and a rehearsal may have ${MOST_NODES}. Give a dump of one pool.`,
     );
   if (own.length > 0 && pools) remarks.push('The nodes of the settings file are not used, as the input has nodes.');
-  if (own.length === 0 && members.some(({ isStored }) => isStored))
-    remarks.push('The dump has no nodes, so its pods do not start where they were. Add "kubectl get nodes -o yaml".');
   if (members.some(({ isStored }) => isStored) && !source.version && ofKinds('PodDisruptionBudget').length === 0)
     remarks.push('The dump has no disruption budget. If the cluster has some, add "kubectl get pdb -A -o yaml".');
 
@@ -81,7 +79,17 @@ export function copyOf(source: Source, pools?: NodePool[]): Copy & { chosen?: No
     ...missingClaims(members, kept, unknown),
     ...webhooksAmong(items, members),
   ];
-  return { nodes, members, others, classes, storage, isStorageNew, unknown, remarks, chosen };
+  const whyKinder = whyKinderThan(source, own.length > 0);
+  return { nodes, members, others, classes, storage, isStorageNew, unknown, whyKinder, remarks, chosen };
+}
+
+function whyKinderThan({ items, lacksOtherPods }: Source, hasNodes: boolean): string | undefined {
+  const isPlaced = ({ object, isStored }: Item) => isStored && isA(object, 'Pod') && !!podSpecOf(object)?.nodeName;
+  if (!hasNodes && items.some(isPlaced))
+    return 'the dump has no nodes, so its pods did not start where they were. Add "kubectl get nodes -o yaml"';
+  return lacksOtherPods
+    ? 'this user may not list the pods of other namespaces, so the nodes had more room here than they really have. Ask for the role evictest-rehearse'
+    : undefined;
 }
 
 /** What is there some time after an install, each object once and in its namespace. */

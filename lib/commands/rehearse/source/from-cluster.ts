@@ -38,10 +38,7 @@ export async function readCluster({ kubeconfig, context, namespace }: Access): P
   };
   try {
     const items = (await Promise.all(COPIED_KINDS.map(read))).flat();
-    const remarks = narrowed.has('Pod')
-      ? ['This user may not list the pods of other namespaces, so the nodes have more room here than they really do.']
-      : [];
-    return { items, unread, version: api.version, remarks };
+    return { items, unread, lacksOtherPods: narrowed.has('Pod'), version: api.version, remarks: [] };
   } finally {
     api.close();
   }

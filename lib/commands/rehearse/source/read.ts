@@ -19,7 +19,7 @@ export async function readSource(
   const files = await readFiles(paths);
   if (!readsCluster) return files;
   const cluster = await readCluster({ kubeconfig, context, namespace });
-  return { ...cluster, items: [...cluster.items, ...files.items], remarks: [...cluster.remarks, ...files.remarks] };
+  return { ...cluster, items: [...cluster.items, ...files.items], remarks: files.remarks };
 }
 
 /** Whether a step file can create the input as it is. */

@@ -14,6 +14,8 @@ export interface Source {
   items: Item[];
   /** The kinds that could not be read from a cluster, each with the cause. */
   unread: Map<string, string>;
+  /** Only the pods of one namespace could be read from a cluster. */
+  lacksOtherPods?: boolean;
   /** Of a cluster's API server. */
   version?: string;
   remarks: string[];

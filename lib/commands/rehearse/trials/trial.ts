@@ -9,6 +9,7 @@ import type { Context } from '../../../script/context.js';
 import { untilWorkloadsRest } from '../../../script/runtime/settle.js';
 import { defineScenario, type Scenario } from '../../../script/scenario.js';
 import { drainNodes } from '../../../script/verbs/drain/drain-nodes.js';
+import { failNodes } from '../../../script/verbs/fail-nodes.js';
 import type { TestNode } from '../../../script/verbs/node.js';
 import type { CopiedNode, Copy, Member } from '../copy/copy.js';
 import { type Harm, Harms } from './harms.js';
@@ -106,27 +107,12 @@ async function disturb(t: Context, trial: Trial, nodes: TestNode[], harms: Harms
     const inOrder = nodes.toSorted((a, b) => Number(late.has(a.life)) - Number(late.has(b.life)));
     await drainNodes(runtime, inOrder, {}, { witness: harms });
   }
-  if (isLoss(trial)) await lose(nodes);
+  if (isLoss(trial)) await failNodes(runtime, nodes);
   if (trial.taints) await Promise.all(nodes.map((node) => node.taint(trial.taints?.map(formatTaint) ?? [])));
   await untilWorkloadsRest(runtime);
   if (!trial.taints) return;
   harms.stopCountingOutages();
   await t.recreatePods(nodes);
-}
-
-/**
- * A real cluster notices all the lost nodes minutes before it evicts a pod. With shortened tolerations, a replacement
- * could land on one that it has not come to yet. So each is cordoned until it has its taints.
- */
-async function lose(nodes: readonly TestNode[]): Promise<void> {
-  const open = nodes.length > 1 ? nodes.filter(({ life }) => !life.cordons.at(-1)?.cordoned) : [];
-  await Promise.all(open.map((node) => node.cordon()));
-  await Promise.all(
-    nodes.map(async (node) => {
-      await node.fail();
-      if (open.includes(node)) await node.uncordon();
-    }),
-  );
 }
 
 /** The loss of fewer nodes does no more harm than the loss of many. So what came through that needs no trial of its own. */
