@@ -18,6 +18,14 @@ describe('my own', () => {
     await expect(pod).to.be.evictedAfter('1s', await node.taint('a:NoExecute'));
     // @ts-expect-error: a duration has a unit
     if (pod.name === '') await t.wait(5);
+    // @ts-expect-error: a node is never evicted
+    if (pod.name === '') await expect(node).to.be.evictedAfter('1s');
+    expect(pod).to.have.property('name').that.is.a('string');
+  });
+  scenario('red', { title: 'my pod is kept ready' }, async (t) => {
+    const node = await t.node();
+    await expect(await t.pod({ on: node })).to.keepReady(1);
+    await node.taint('a:NoExecute');
   });
   describeSuite('core');
 });`;
@@ -38,8 +46,10 @@ describe('the package, installed outside the checkout', () => {
     ];
     await $`npm install --prefer-offline ./${readdirSync(cwd).find((name) => name.endsWith('.tgz'))} ${tools}`;
 
-    await $`npx tsc`;
-    const { stdout } = await $`npx mocha mine.js --grep ${'ordinary|my pod|untolerated'}`;
-    expect(stdout).to.include('3 passing').and.include('mine: my pod goes');
+    await $`npx tsc --noEmit`;
+    const grep = 'ordinary|my pod|untolerated';
+    const { stdout, all } = await $({ reject: false })`npx mocha --require evictest/register mine.ts --grep ${grep}`;
+    expect(stdout, all).to.include('3 passing').and.include('mine: my pod goes').and.include('1 failing');
+    expect(stdout).to.include(`(mine.ts:${SPEC.split('\n').findIndex((line) => line.includes('keepReady')) + 1})`);
   });
 });

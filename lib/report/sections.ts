@@ -8,7 +8,7 @@ import type { Happening } from './disruptions.js';
 import { type Focus, focusOn } from './focus.js';
 import { happeningsOf } from './happenings.js';
 import { counted, describeChecks, issuesOf, violationsOf } from './wording.js';
-import { type WorkloadLine, workloadLinesOf } from './workload-lines.js';
+import { hasUncheckedHarm, type WorkloadLine, workloadLinesOf } from './workload-lines.js';
 
 /** A JUnit case holds the terminal's text. */
 type Medium = 'terminal' | 'page' | 'markdown';
@@ -240,6 +240,11 @@ export function sectionsOf(result: Result, medium: Medium, histories: Histories 
 /** On the terminal and in JUnit, a pass gets these lines in place of its sections. */
 export function linesOfPass(result: Result): WorkloadLine[] {
   return result.verdict === 'pass' ? workloadLinesOf(result, WORKLOADS_ON_TERMINAL) : [];
+}
+
+/** Those of them that need action. */
+export function uncheckedHarmOf(result: Result): WorkloadLine[] {
+  return hasUncheckedHarm(result) ? linesOfPass(result).filter(({ isAilingWorkload }) => isAilingWorkload) : [];
 }
 
 /** It also gets these remarks, which are about its workloads. */

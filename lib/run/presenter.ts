@@ -32,8 +32,11 @@ export class Presenter {
 
   show(result: Result): void {
     const { progress } = this.session;
-    if (this.runner.running.size === 0) progress.clear();
-    if (this.ownReporter) progress.print(resultLine(result, progress.colours, this.session.run.strict));
+    const { running, total, resultsEach } = this.runner;
+    if (running.size === 0) progress.clear();
+    // With several versions or repeats, a scenario's line is its row in the summary's table.
+    if (this.ownReporter && resultsEach === 1)
+      progress.print(resultLine(result, progress.colours, { strict: this.session.run.strict, isBrief: total > 1 }));
   }
 
   stop(): void {
@@ -85,7 +88,7 @@ export class Presenter {
 
 /** The same for failures that differ only in their times and in generated names. An expectation keeps its line. */
 function gistOf(result: Result): string {
-  const places = result.violations.map(({ expected }) => /\(([^()]+:\d+):\d+\)$/.exec(expected)?.[1]);
+  const places = result.violations.map(({ expected }) => /\(([^()]+:\d+)\)$/.exec(expected)?.[1]);
   return [headlineOf(result).replaceAll(/[\d.]+/g, ''), ...new Set(places)].join();
 }
 

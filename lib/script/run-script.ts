@@ -6,7 +6,7 @@ import { following } from '../support/signals.js';
 import { formatDuration } from '../support/duration.js';
 import type { EndEntry } from '../model/history/entry.js';
 import { messageOf } from '../support/input-error.js';
-import { RecordedFailure } from './runtime/conclude.js';
+import { placeIn, RecordedFailure } from './runtime/conclude.js';
 import { createContext, type ScenarioEnv } from './create-context.js';
 import { FaultNeverFired } from './faults/fault.js';
 import { type NamedFault, StepsCutShort } from './faults/named-fault.js';
@@ -61,7 +61,7 @@ export async function runScript(env: ScenarioEnv, stoppers: AbortSignal[]): Prom
   const run = async () => {
     if (scenario.hasOperatorPods) await context.admitOperatorPods();
     await named?.prepare();
-    await currentScript.run({ stop, onAssertionHeld }, () => scenario.script(context));
+    await currentScript.run({ stop, onAssertionHeld, file: scenario.file }, () => scenario.script(context));
     // A callback that nobody awaits may be between two verbs, and a rejection that nobody handles is not yet reported.
     await setImmediate();
     await runtime.verbs.close((error) => {
@@ -136,7 +136,8 @@ function endingOf(error: unknown, { recording, scenario }: ScenarioEnv): Ending 
   if (error instanceof Skip) return { outcome: 'skipped', reason: error.message };
   if ([Doubted, FaultNeverFired, StepsCutShort, RecordedFailure, Missed].some((Class) => error instanceof Class))
     return { outcome: 'completed' };
-  const place = placeOf(error, scenario.file);
+  const line = placeIn(scenario.file, error);
+  const place = line ? ` (${line})` : '';
   // The cluster would refuse the same write to anyone, so this is a finding and no slip in the scenario.
   const webhook = downWebhookIn(messageOf(error));
   if (webhook) {
@@ -156,13 +157,4 @@ function endingOf(error: unknown, { recording, scenario }: ScenarioEnv): Ending 
     observed: error.message,
   });
   return { outcome: 'completed' };
-}
-
-/** The line of the user's script, where the stack has it. */
-function placeOf(error: unknown, file?: string): string {
-  const name = file?.split('/').at(-1);
-  const frame =
-    name && error instanceof Error ? error.stack?.split('\n').find((line) => line.includes(`/${name}:`)) : undefined;
-  const line = /:(\d+):\d+\)?$/.exec(frame ?? '')?.[1];
-  return line ? ` (${file ?? ''}:${line})` : '';
 }

@@ -12,11 +12,13 @@ import { pathFrom } from '../support/path-from.js';
 import { checkLimit } from './limits.js';
 import { compile, type Operation } from './operation.js';
 import { AppliedObjects } from './pasted/apply-again.js';
+import { deletionOf } from './pasted/deletions.js';
 import { readAsKubectl } from './pasted/read-files.js';
+import type { Reading } from './pasted/reading.js';
 import type { Step } from './schema.js';
 import { type Placed, stepOf } from './shape.js';
 
-/** Reads the manifests that the steps name. An `apply` of an object that is there already gives way to a patch. */
+/** Reads the manifests that the steps name. An `apply` of an object that is there already gives way to a patch, and a `delete -f` to deletions. */
 export function readCreations(source: Source, shaped: readonly Placed[], budget: Budget) {
   const [manifests, files, applied] = [new Map<Step, KubeObject[]>(), new Set<string>(), new AppliedObjects()];
   const warnings: string[] = [];
@@ -26,6 +28,21 @@ export function readCreations(source: Source, shaped: readonly Placed[], budget:
     applied.follow(written);
     if (!manifest) return [operation];
     const found = manifestsAt(source, ['steps', index, verb], manifest, budget);
+    for (const one of found) files.add(one.file);
+    const stepFrom = ({ step, kubectl }: Reading): Placed => ({
+      ...compile({ ...stepOf(step), ...(kubectl && { kubectl }) }),
+      index: operation.index,
+    });
+    const { deleting } = manifest.files ?? {};
+    if (deleting) {
+      const deletions = found.flatMap(({ object }) => {
+        const { name = '', namespace: own } = withDefaultNamespace(object, namespace).metadata ?? {};
+        const where = own ? { namespace: own } : {};
+        return at(['steps', index], () => deletionOf(object.kind.toLowerCase(), name, where, deleting).map(stepFrom));
+      });
+      for (const one of deletions) applied.follow(one.written);
+      return deletions;
+    }
     // The plan would refuse them too, but only after every file had been read.
     at(['steps', index, verb], () => checkLimit('objects', (count += found.length)));
     const placeOfObject = (item: number) => {
@@ -36,12 +53,11 @@ export function readCreations(source: Source, shaped: readonly Placed[], budget:
       objectsOf(found).map((object) => withDefaultNamespace(object, namespace)),
       placeOfObject,
     );
-    for (const one of found) files.add(one.file);
     warnings.push(...chart.remarks);
     for (const warning of found.flatMap((one) => one.warnings)) warnings.push(warning);
 
     const { fresh, patches } = applied.create(chart.objects, !!manifest.files?.isApply);
-    const changes = patches.map((step) => ({ ...compile(stepOf(step)), index: operation.index }));
+    const changes = patches.map((step) => stepFrom({ step }));
     if (fresh.length === 0 && chart.objects.length > 0) return changes;
     manifests.set(written, fresh);
     return [...changes, operation];

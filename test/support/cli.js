@@ -9,6 +9,9 @@ import { inTurn, queuedMs } from './turns.js';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const MAIN = join(ROOT, 'dist/lib/cli/main.js');
 
+// The tests look for whole sentences, which the terminal's output would break at 120 columns.
+process.env.COLUMNS = '10000';
+
 const scratch = mkdtempSync(join(tmpdir(), 'et-test-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 

@@ -7,6 +7,7 @@ import { groupBy } from '../../support/group-by.js';
 import { claimLinesOf } from '../accepted.js';
 import { printable, shortened } from '../printable.js';
 import type { Colours } from '../terminal/paint.js';
+import { hanging } from '../terminal/wrapped.js';
 import { counted, describeSimulation, MARKS } from '../wording.js';
 import { byCause, describeFix, describeProblems, describeUnknown, placeOf, standingOf, titleOf } from './wording.js';
 
@@ -32,7 +33,7 @@ export function problemLines({ problems = [], unknown = [] }: RunResults, colour
     ];
   };
   const doubts = [...groupBy(unknown.filter(isOpen), describeUnknown)];
-  return [
+  const lines = [
     ...atMost(byCause(problems.filter(isOpen)), MOST.causes, 'cause', ([cause, workloads]) => [
       colours.red(printable(`${MARKS.fail} ${shortened(cause, 600)}`)),
       ...atMost(workloads, MOST.workloads, 'workload', workloadLines),
@@ -49,6 +50,8 @@ export function problemLines({ problems = [], unknown = [] }: RunResults, colour
       ),
     ]),
   ];
+  // An indented line ends in a path, and stays whole.
+  return lines.map((line) => (line.startsWith(' ') ? line : hanging(line)));
 }
 
 /** The end of a rehearsal's output. */
@@ -58,9 +61,9 @@ export function rehearsalSummary(run: RunResults, colours: Colours, folder: stri
   const paint = exitStatusOfRun(run) === 0 ? colours.green : colours.red;
   return [
     problemLines(run, colours, folder).join('\n').trimEnd(),
-    atMost(remarks, MOST.remarks, 'remark', (text) => [colours.dim(printable(`  ${text}`))]).join('\n'),
+    atMost(remarks, MOST.remarks, 'remark', (text) => [hanging(colours.dim(printable(text)), 2)]).join('\n'),
     claimLinesOf(run)
-      .map((line) => printable(`  ${line}`))
+      .map((line) => hanging(printable(line), 2))
       .join('\n'),
     `${paint(standingOf(run))} ${colours.dim(`in ${counted(results.length, 'trial')} and ${seconds.toFixed(1)} s`)}`,
   ]

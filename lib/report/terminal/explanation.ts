@@ -8,10 +8,21 @@ import { type Section, sectionsOf, textOf } from '../sections.js';
 import { withShortNames } from '../short-names.js';
 import { counted, describeIssue, headlineOf, MARKS } from '../wording.js';
 import { type Colours, paint } from './paint.js';
+import { hanging, wrapped } from './wrapped.js';
+
+const MARGIN = 12;
 
 /** A label and its text, which may have several lines. */
 export function field(label: string, text: string, style = (line: string) => line): string[] {
-  return printableLines(text).map((line, index) => `  ${style(`${(index === 0 ? label : '').padEnd(9)} ${line}`)}`);
+  return labelled(
+    label,
+    printableLines(text).flatMap((line) => wrapped(line, MARGIN)),
+    style,
+  );
+}
+
+function labelled(label: string, lines: string[], style = (line: string) => line): string[] {
+  return lines.map((line, index) => `  ${style(`${(index === 0 ? label : '').padEnd(MARGIN - 3)} ${line}`)}`);
 }
 
 const rest = (more?: string) => (more ? field('', `and ${more}`) : []);
@@ -44,12 +55,16 @@ function linesOf(section: Section, colours: Colours): string[] {
         ...section.standing.flatMap((line, index) => field(index + section.ids.length === 0 ? label : '', line)),
       ];
     case 'command':
-      return field(label, section.command);
+      // It is to be pasted, so it stays on one line.
+      return labelled(label, printableLines(section.command));
     case 'timeline': {
       const { timeline, hiddenPods } = section.focus;
       const lines = section.told.map(({ at, word, text, wrong }) => {
-        const line = printable(`${word.padEnd(8)} ${shortened(withShortNames(text), 200)}`);
-        return `${colours.dim(momentOf(at, timeline))}  ${wrong ? colours.bold(line) : line}`;
+        const moment = momentOf(at, timeline);
+        const margin = `${moment}  ${word.padEnd(8)} `.length;
+        const told = wrapped(printable(shortened(withShortNames(text), 200)), margin).join(`\n${' '.repeat(margin)}`);
+        const line = `${printable(word.padEnd(8))} ${told}`;
+        return `${colours.dim(moment)}  ${wrong ? colours.bold(line) : line}`;
       });
       const hidden = colours.dim(`         ${counted(hiddenPods, 'other pod')} not shown`);
       return hiddenPods > 0 && lines.length > 0 ? [...lines, hidden] : lines;
@@ -70,7 +85,7 @@ export function explanation(result: Result, entries: readonly Entry[], colours: 
   const { findings, timeline, logs, remarks, advice, evidence } = sectionsOf(result, 'terminal', { entries });
   const print = (sections: Section[]) => sections.flatMap((section) => linesOf(section, colours));
   return [
-    [`${paint(look, headline, colours)}   ${colours.dim(printable(kubernetes))}`, ...print(findings)],
+    [hanging(`${paint(look, headline, colours)}   ${colours.dim(printable(kubernetes))}`), ...print(findings)],
     print(timeline),
     print(logs),
     print([...remarks, ...evidence, ...advice]),

@@ -2,17 +2,24 @@ import type { Result } from '../../history/results.js';
 import { lookOf } from '../grid.js';
 import { describeOutages } from '../outages.js';
 import { printable, shortened } from '../printable.js';
-import { linesOfPass, remarksOfPass } from '../sections.js';
+import { linesOfPass, remarksOfPass, uncheckedHarmOf } from '../sections.js';
 import { withShortNames } from '../short-names.js';
 import { counted, describeChecks, describeLag, headlineOf, MARKS, nameOfIssue } from '../wording.js';
 import { type Colours, paint } from './paint.js';
+import { hanging } from './wrapped.js';
 
 const MOST_OUTAGES = 10;
 /** Further remarks on its workloads get lines of their own. */
 const REMARKS_ON_LINE = 2;
 
+interface Manner {
+  strict?: boolean;
+  /** It is one of many, so it leaves out what needs no action. */
+  isBrief?: boolean;
+}
+
 /** A pass gets no explanation later, so the lines about its workloads follow here. */
-export function resultLine(result: Result, colours: Colours, strict = false): string {
+export function resultLine(result: Result, colours: Colours, { strict = false, isBrief }: Manner = {}): string {
   const look = lookOf(result, strict);
   const { id, verdict, kubernetes, seconds, repetition, knownIssue, attempts } = result;
   const name = printable(repetition > 1 ? `${id} #${repetition}` : id);
@@ -20,8 +27,8 @@ export function resultLine(result: Result, colours: Colours, strict = false): st
   const figures = [
     printable(kubernetes),
     `${seconds.toFixed(1)} s`.padStart(7),
-    describeChecks(result),
-    describeLag(result),
+    isBrief && verdict !== 'pass' ? '' : describeChecks(result),
+    isBrief ? '' : describeLag(result),
     further > 0 ? `in ${further + 1} attempts, to meet every workload` : '',
     attempts.length > further ? `after ${counted(attempts.length - further, 'inconclusive attempt')}` : '',
   ];
@@ -36,9 +43,9 @@ export function resultLine(result: Result, colours: Colours, strict = false): st
     ...(outages ? [colours.bold(warn(`${outages}.`))] : []),
     ...remarks.slice(0, REMARKS_ON_LINE).map(warn),
   ].join('  ');
-  const workloads = linesOfPass(result).map(({ text, isAilingWorkload }) => {
-    const indented = `    ${printable(shortened(withShortNames(text), 400))}`;
-    return isAilingWorkload ? colours.yellow(indented) : colours.dim(indented);
-  });
-  return [line, ...workloads, ...remarks.slice(REMARKS_ON_LINE).map((text) => `    ${warn(text)}`)].join('\n');
+  const workloads = (isBrief ? uncheckedHarmOf : linesOfPass)(result).map(({ text, isAilingWorkload }) =>
+    colours[isAilingWorkload ? 'yellow' : 'dim'](printable(shortened(withShortNames(text), 400))),
+  );
+  const below = [...workloads, ...remarks.slice(REMARKS_ON_LINE).map(warn)];
+  return [hanging(line), ...below.map((one) => hanging(one, 4))].join('\n');
 }

@@ -1,4 +1,5 @@
 import type { Result } from '../../history/results.js';
+import { firstFew } from '../../support/first-few.js';
 import { groupBy } from '../../support/group-by.js';
 import { claimLinesOf } from '../accepted.js';
 import { describeChange, missingLinesOf, type Report } from '../changes.js';
@@ -6,9 +7,20 @@ import { type Cell, type Grid, gridOf, isHunt, needsAttention, type Row, tally }
 import { describeOutages } from '../outages.js';
 import { printable, printableLines, shortened } from '../printable.js';
 import { problemLines } from '../problems/terminal.js';
+import { remarksOfPass, uncheckedHarmOf } from '../sections.js';
 import { withShortNames } from '../short-names.js';
-import { counted, countsOf, describeIssue, describeSimulation, MARKS, rateOf, troublesOf } from '../wording.js';
+import {
+  counted,
+  countsOf,
+  describeIssue,
+  describeSimulation,
+  headlineOf,
+  MARKS,
+  rateOf,
+  troublesOf,
+} from '../wording.js';
 import { type Colours, paint } from './paint.js';
+import { hanging } from './wrapped.js';
 
 const MOST_REMARKS = 20;
 const MOST_OUTAGES = 5;
@@ -37,7 +49,32 @@ function table({ columns, rows }: Grid, colours: Colours): string[] {
 function mixtures({ cells }: Grid): string[] {
   return cells
     .filter(({ results }) => tally(results).length > 1)
-    .map(({ name, column, results }) => printable(`  ${name} on ${column.label}: ${countsOf(results)}`));
+    .map(({ name, column, results }) => printable(`${name} on ${column.label}: ${countsOf(results)}`));
+}
+
+/** What the lines of single results would say, and a table does not. */
+function besideTable({ rows }: Grid): string[] {
+  const told = rows
+    .filter((row) => !isHunt(row))
+    .flatMap(({ name, cells }) =>
+      cells
+        .flatMap((cell) => cell?.worst ?? [])
+        .flatMap((result) => [
+          ...(result.verdict === 'skipped' ? [`skipped: ${headlineOf(result)}`] : []),
+          ...uncheckedHarmOf(result).map(({ text }) => text),
+          ...remarksOfPass(result),
+        ])
+        .map((text) => ({ name, text: withShortNames(text) })),
+    );
+  const lines = [...groupBy(told, ({ text }) => text.replaceAll(/[\d.]+/g, '')).values()].map((alike) =>
+    printable(`${firstFew([...new Set(alike.map(({ name }) => name))])}: ${shortened(alike[0].text, 400)}`),
+  );
+  return atMost(lines);
+}
+
+function atMost(lines: string[]): string[] {
+  const more = lines.length - MOST_REMARKS;
+  return more > 0 ? [...lines.slice(0, MOST_REMARKS), `${counted(more, 'more remark')} in results.json`] : lines;
 }
 
 /** Repeats say the same with other UIDs and times, so remarks with one topic count as one. */
@@ -57,10 +94,9 @@ function remarks({ cells, columns }: Grid, colours: Colours): string[] {
     const others = new Set(alike.map((remark) => remark.cell.name)).size - 1;
     const oneVersion = columns.length > 1 && alike.every((remark) => remark.cell.column === cell.column);
     const who = `${cell.name}${others > 0 ? ` and ${counted(others, 'other')}` : ''}${oneVersion ? ` on ${cell.column.label}` : ''}`;
-    return colours.dim(printable(`  ${who}: ${shortened(withShortNames(text), 320)}`));
+    return colours.dim(printable(`${who}: ${shortened(withShortNames(text), 320)}`));
   });
-  const more = lines.length - MOST_REMARKS;
-  return more > 0 ? [...lines.slice(0, MOST_REMARKS), `  ${counted(more, 'more remark')} in results.json`] : lines;
+  return atMost(lines);
 }
 
 function knownIssues(results: Result[], colours: Colours): string[] {
@@ -79,21 +115,23 @@ export function summary(run: Report, colours: Colours): string {
   const counts = tally(results).map(([verdict, count]) => paint(verdict, `${count} ${verdict}`, colours));
   const culprits = new Set(grid.cells.filter(({ worst }) => needsAttention(worst, strict)).map(({ name }) => name));
   const [simulation, outages] = [describeSimulation(results), describeOutages(results, MOST_OUTAGES)];
+  const hasTable = grid.columns.length > 1 || repeated;
+  const worthTelling = grid.rows.filter(({ name }) => grid.rows.length === 1 || culprits.has(name));
+  const prose = (lines: string[], indent = 0) => lines.map((line) => hanging(line, indent));
+  const indented = (lines: string[]) => prose(lines.map(printable), 2);
   return [
-    [...remarks(grid, colours), ...(simulation ? [colours.dim(`  ${simulation}`)] : [])],
-    ...(grid.columns.length > 1 || repeated ? [table(grid, colours), mixtures(grid)] : []),
+    prose([...remarks(grid, colours), ...(simulation ? [colours.dim(simulation)] : [])], 2),
+    ...(hasTable ? [table(grid, colours), indented([...mixtures(grid), ...besideTable(grid)])] : []),
     problemLines(run, colours),
-    versionChangesOf(grid).map((line) => printable(`  ${line}`)),
-    [...changes.map((one) => `${one.change}: ${describeChange(one)}`), ...missingLinesOf(run)].map((line) =>
-      printable(`  ${line}`),
-    ),
-    [...knownIssues(results, colours), ...claimLinesOf(run).map((line) => printable(`  ${line}`))],
+    indented(versionChangesOf({ rows: worthTelling })),
+    indented([...changes.map((one) => `${one.change}: ${describeChange(one)}`), ...missingLinesOf(run)]),
+    [...prose(knownIssues(results, colours)), ...indented(claimLinesOf(run))],
     troublesOf(run).map((text) => colours.red(`${MARKS.error} ${printableLines(text).join('\n  ')}`)),
-    [
+    prose([
       `${counts.join(', ') || 'Nothing ran'} ${colours.dim(`in ${seconds.toFixed(1)} s`)}`,
       ...(outages ? [colours.yellow(printable(shortened(`Outages: ${outages}`, 600)))] : []),
       ...(culprits.size > 0 ? [colours.red(printable(shortened(`Not green: ${[...culprits].join(', ')}`, 400)))] : []),
-    ],
+    ]),
   ]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
@@ -101,7 +139,7 @@ export function summary(run: Report, colours: Colours): string {
 }
 
 /** A sentence for each scenario whose verdict depends on the version. */
-export function versionChangesOf({ rows }: Grid): string[] {
+export function versionChangesOf({ rows }: Pick<Grid, 'rows'>): string[] {
   return rows.filter((row) => !isHunt(row)).flatMap(changesIn);
 }
 

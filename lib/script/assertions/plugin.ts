@@ -4,6 +4,7 @@ import { Context } from '../context.js';
 import { TestNode } from '../verbs/node.js';
 import { TestObject } from '../verbs/objects/object.js';
 import { TestPod } from '../verbs/pod.js';
+import { currentPlace, placeIn } from '../runtime/conclude.js';
 import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
 import { Selection } from '../verbs/selection.js';
 import { currentScript } from '../runtime/stopping.js';
@@ -71,11 +72,25 @@ export interface EvictionAssertions {
   keepTaint(taint: string, duration: string): Promise<void>;
 }
 
+/** What each assertion can be about. */
+type Subjects = { [Name in keyof typeof CHECKS]: InstanceType<(typeof CHECKS)[Name][0]['classes'][number]> };
+type Word =
+  'to' | 'be' | 'been' | 'is' | 'that' | 'which' | 'and' | 'has' | 'have' | 'with' | 'at' | 'of' | 'but' | 'does';
+
+/** Chai's assertions, and only those of ours that fit the subject. */
+type About<Given> = { [One in Word]: About<Given> } & Omit<Chai.Assertion, Word | keyof Subjects> & {
+    [Name in keyof Subjects as [Given] extends [Subjects[Name]] ? Name : never]: EvictionAssertions[Name];
+  };
+
 declare global {
   // eslint-disable-next-line @typescript-eslint/no-namespace -- chai's types can be extended in no other way
   namespace Chai {
     // eslint-disable-next-line @typescript-eslint/no-empty-object-type -- it merges into chai's own
     interface Assertion extends EvictionAssertions {}
+    interface ExpectStatic {
+      // eslint-disable-next-line @typescript-eslint/prefer-function-type -- it merges into chai's own
+      <Given extends Subjects[keyof Subjects]>(subject: Given, message?: string): About<Given>;
+    }
   }
 }
 
@@ -95,10 +110,7 @@ function ofSubject(check: (subject: Subject, ...args: never[]) => Promise<void>)
   return (object: Grouped, ...args) => check(subjectOf(object), ...args);
 }
 
-const CHECKS: Record<
-  keyof EvictionAssertions,
-  [{ classes: (new (...args: never[]) => unknown)[]; noun: string }, Check]
-> = {
+const CHECKS = {
   running: [GROUP, ofSubject(running)],
   ready: [GROUP, ofSubject(ready)],
   pending: [PODS, ofSubject(pending)],
@@ -122,7 +134,7 @@ const CHECKS: Record<
   absent: [OBJECT, absent],
   taint: [NODE, onNodes.taint],
   keepTaint: [NODE, onNodes.keepTaint],
-};
+} satisfies Record<keyof EvictionAssertions, [{ classes: (new (...args: never[]) => unknown)[]; noun: string }, Check]>;
 
 for (const [name, [{ classes, noun }, check]] of Object.entries(CHECKS)) {
   Assertion.addMethod(name, function (this: object, ...args: unknown[]) {
@@ -134,7 +146,9 @@ for (const [name, [{ classes, noun }, check]] of Object.entries(CHECKS)) {
     const { verbs, reach } = (subject as { runtime: ScenarioRuntime }).runtime;
     if (!(subject instanceof TestNode || subject instanceof TestObject))
       reach.expectedOf(subjectOf(subject as Grouped).lives);
-    return verbs.trackAssertion(`The assertion ${name}()`, () => check(subject as never, ...(args as never[])));
+    const place = currentPlace.getStore() ?? placeIn(currentScript.getStore()?.file, new Error());
+    const start = () => (check as Check)(subject as never, ...(args as never[]));
+    return verbs.trackAssertion(`The assertion ${name}()`, () => currentPlace.run(place, start));
   });
 }
 

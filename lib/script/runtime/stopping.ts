@@ -12,6 +12,7 @@ export interface RunningScript {
   stop: (error: unknown) => boolean;
   /** One of chai's own assertions has held. */
   onAssertionHeld?: () => void;
+  file?: string;
 }
 
 /** The script that the current callback belongs to. */

@@ -4,10 +4,21 @@ import type { DrainFlag } from '../../script/verbs/drain/pod-filters.js';
 export interface KubectlOptions {
   /** `taint` may replace a taint of the same key and effect. */
   overwrite?: boolean;
-  /** `drain` was not given these flags. */
-  lacks?: DrainFlag[];
+  drain?: {
+    /** It was not given these flags. */
+    lacks: DrainFlag[];
+    podSelector?: string;
+    gracePeriodSeconds?: number;
+    skipWaitSeconds?: number;
+    disablesEviction: boolean;
+  };
   /** `delete` goes on only when the pods are gone. */
   wait?: boolean;
-  /** What `create` and `apply` read. */
-  files?: { names: string[]; recursive: boolean; isApply: boolean; namespace?: string };
+  /** What `-f` reads. With `deleting`, their objects are deleted and not created. */
+  files?: { names: string[]; recursive: boolean; isApply: boolean; namespace?: string; deleting?: Deleting };
+}
+
+export interface Deleting {
+  gracePeriodSeconds?: number;
+  wait: boolean;
 }

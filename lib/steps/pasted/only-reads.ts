@@ -7,11 +7,16 @@ const READS = [
 const READING = new RegExp(
   String.raw`^(?:[$%>]\s+)?(?:kubectl|oc)\s+(?:${GLOBAL_FLAG})*(?:${READS.join('|')})(?:\s|$)`,
 );
+const DRY_RUN = /\s--dry-run(=(client|server))?(\s|$)/;
 /** These programs only show what they are given. */
 const FILTER = /^\s*(e?grep|head|tail|wc|jq|yq|awk|sed|sort|uniq|cut|tr|column|less|more)(\s|$)/;
 
-/** Whether a line changes nothing: `kubectl get` and its like, piped at most into a filter. */
+/** Whether a line changes nothing: `kubectl get` and its like, or a dry run, piped at most into a filter. */
 export function onlyReads(line: string): boolean {
   const [first = '', ...piped] = line.replaceAll(/'[^']*'|"[^"`$]*"/g, 'x').split('|');
-  return READING.test(first) && piped.every((one) => FILTER.test(one)) && !/[;&`]|\$\(/.test([first, ...piped].join());
+  return (
+    (READING.test(first) || DRY_RUN.test(first.split(' -- ')[0] ?? '')) &&
+    piped.every((one) => FILTER.test(one)) &&
+    !/[;&`]|\$\(/.test([first, ...piped].join())
+  );
 }

@@ -38,3 +38,17 @@ export function objectsIn(words: readonly string[]): { kind: string; name: strin
     );
   });
 }
+
+export function nodeNameIn(word: string): string {
+  const name = word.replace(/^(no|nodes?)\//i, '');
+  // In capitals, NODE is a placeholder.
+  if (/^([Nn]o|[Nn]odes?)$/.test(word))
+    throw new InputError(
+      `kubectl would look for a node that is named ${quote(word)}. Remove this word, or write <node>.`,
+    );
+  if (/^$|[/,=:\s]|\[\d/.test(name.replace(/<[^<>]+>/g, 'x')))
+    throw new InputError(
+      `${quote(word)} is not the name of one node. Put spaces between names, and -l before a label.`,
+    );
+  return name;
+}

@@ -1,10 +1,11 @@
 import { parseDuration } from '../../support/duration.js';
 import { InputError } from '../../support/input-error.js';
+import type { PodLife } from '../../model/history/lives.js';
 import { CORDON } from '../../model/kubernetes/taint.js';
 import { drainNodes } from '../../script/verbs/drain/drain-nodes.js';
 import { checkDrainOptions, type DrainOptions, evictPods, PATIENCE_MS } from '../../script/verbs/drain/evict-pods.js';
 import { PodGroup } from '../../script/verbs/pod-group.js';
-import type { TestPod } from '../../script/verbs/pod.js';
+import { TestPod } from '../../script/verbs/pod.js';
 import { defineStep, noAim } from '../define-step.js';
 import { nodeChoice, nodes, podName, text, whole, withRole, yesOrNo } from '../fields.js';
 import type { ForecastObject } from '../forecast.js';
@@ -57,14 +58,24 @@ export const DISRUPTION_STEPS = {
         for (const number of numbers) {
           forecast.updateTaints(number, numbers.length > 1 ? { remove: [CORDON] } : { add: [CORDON] });
           loseTrackOfPodsOn(number, plan);
+          if (step.kubectl?.drain?.podSelector !== undefined) continue;
           // On a failed node the pods are evicted, and the drain is blocked only because they stay Terminating.
           if (!step.blocked || forecast.failedNodes.has(number)) forecast.drain(number);
         }
         planEviction(step, plan);
       },
       aim: ({ drain, blocked }) => ({ disturbs: { nodes: drain, of: blocked ? 'guarded' : 'all' } }),
-      run: ({ drain, timeout, blocked, kubectl }, runtime) =>
-        drainNodes(runtime.t.runtime, runtime.nodes(drain), { timeout, blocked }, { lacks: kubectl?.lacks }),
+      run({ drain, timeout, blocked, kubectl }, steps) {
+        const [{ runtime }, { disablesEviction, ...manner } = {}] = [steps.t, kubectl?.drain];
+        const { gracePeriodSeconds } = kubectl?.drain ?? {};
+        const remove = (life: PodLife) => new TestPod(runtime, life).delete({ gracePeriodSeconds });
+        return drainNodes(
+          runtime,
+          steps.nodes(drain),
+          { timeout, blocked },
+          { ...manner, ...(disablesEviction && { remove }) },
+        );
+      },
     },
   ),
 

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { objectsIn, valueAt } from '../../input/json.js';
+import { podSpecPathOf } from '../../input/pod-spec.js';
 import { FAILURE_KEYS } from '../../model/kubernetes/default-tolerations.js';
 import { parseToleration, type Toleration } from '../../model/kubernetes/toleration.js';
 import { checkPatch } from '../../script/verbs/objects/changes.js';
@@ -189,6 +191,10 @@ export const OBJECT_STEPS = {
         const target = plan.objectToChange(step.patch, 'patch');
         if (target?.deletedAt !== undefined && !plan.allowsFor(target))
           throw new FieldError(['patch'], `${target.kind} ${target.name} is gone by this step.`);
+        const template = target && podSpecPathOf({ apiVersion: 'apps/v1', kind: target.kind });
+        const given = template && target.kind !== 'Pod' ? valueAt(step.with, [...template, 'tolerations']) : undefined;
+        // A time scale shortens these too, so it must keep their deadlines in order.
+        if (target && given !== undefined) plan.replace({ ...target, written: objectsIn(given), isUncertain: true });
         if (target?.written) target.isUncertain = true;
         plan.nodesNamedIn(step.with, 'with');
         const kind = target?.kind ?? (/^(no|nodes?)\//i.test(step.patch) ? 'Node' : '');

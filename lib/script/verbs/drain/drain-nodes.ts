@@ -8,7 +8,7 @@ import { now } from '../../../support/clock.js';
 import { InputError } from '../../../support/input-error.js';
 import { conclude } from '../../runtime/conclude.js';
 import type { Moment, ScenarioRuntime } from '../../runtime/runtime.js';
-import { checkDrainOptions, concludeEviction, type DrainOptions, evictAll } from './evict-pods.js';
+import { type Asking, checkDrainOptions, concludeEviction, type DrainOptions, evictAll } from './evict-pods.js';
 import { type Holdup, someOf } from './holdups.js';
 import { controllerOf, type DrainFlag, isDrained, whyRefused } from './pod-filters.js';
 import { ReadyAgain } from './ready-again.js';
@@ -21,9 +21,11 @@ interface DrainableNode {
   uncordon: () => Promise<unknown>;
 }
 
-interface Manner {
+interface Manner extends Omit<Asking, 'isHopeless'> {
   /** It acts as kubectl does with all of `DRAIN_FLAGS`, but for these. */
   lacks?: readonly DrainFlag[];
+  /** It takes only the pods with these labels. */
+  podSelector?: string;
   witness?: Witness;
 }
 
@@ -32,11 +34,11 @@ export async function drainNodes(
   runtime: ScenarioRuntime,
   nodes: readonly DrainableNode[],
   options: DrainOptions,
-  { lacks = [], witness }: Manner = {},
+  manner: Manner = {},
 ): Promise<Moment> {
   checkDrainOptions('drain()', options);
   if (nodes.length === 0) throw new InputError('Name at least one node to drain.');
-  const { timeout, blocked } = options;
+  const [{ timeout, blocked }, { witness }] = [options, manner];
   const end = (names: string[], began: number, holdups: Holdup[]) =>
     concludeEviction(runtime, { check: 'drain', subject: `the drain of ${someOf(names)}`, began, holdups }, blocked);
 
@@ -44,7 +46,7 @@ export async function drainNodes(
   const workloads = nodes.length > 1 || witness ? new ReadyAgain(runtime, timeout, witness) : undefined;
   for (const node of nodes) {
     const began = runtime.now();
-    const holdups = await drainOne(runtime, node, { lacks, witness }, timeout);
+    const holdups = await drainOne(runtime, node, manner, timeout);
     if (witness) witness.blocked(node.name, holdups);
     else if (holdups.length > 0) return { from, to: end([node.name], began, holdups).to };
     await workloads?.around(node.name, () => setCordon(runtime, node, false));
@@ -59,16 +61,18 @@ export async function drainNodes(
 async function drainOne(
   runtime: ScenarioRuntime,
   node: DrainableNode,
-  { lacks = [], witness }: Manner,
+  { lacks = [], podSelector, witness, ...asking }: Manner,
   timeout?: string,
 ): Promise<Holdup[]> {
   const answer = runtime.announce({ verb: 'drain', node: node.name });
   const { pods, refusal } = await runtime.pace.inNoTime(async () => {
     await setCordon(runtime, node, true);
-    return ownPodsToEvict(runtime, node.name, lacks);
+    return ownPodsToEvict(runtime, node.name, lacks, podSelector);
   });
   const wanted = pods.filter((pod) => !witness?.leaves(pod));
-  const holdups = refusal ? [] : await evictAll(runtime, wanted, timeout, witness?.isHopeless);
+  const holdups = refusal
+    ? []
+    : await evictAll(runtime, wanted, timeout, { ...asking, isHopeless: witness?.isHopeless });
   answer(refusal !== undefined || holdups.length > 0);
   if (refusal)
     conclude(runtime, {
@@ -96,10 +100,11 @@ async function ownPodsToEvict(
   runtime: ScenarioRuntime,
   node: string,
   lacks: readonly DrainFlag[],
+  labelSelector?: string,
 ): Promise<{ pods: PodLife[]; refusal?: string }> {
   const { api, recorder, recording, signal, timeline } = runtime;
   const asked = now();
-  const { items } = await api.list<Pod>(PODS, { fieldSelector: `spec.nodeName=${node}` }, { signal });
+  const { items } = await api.list<Pod>(PODS, { fieldSelector: `spec.nodeName=${node}`, labelSelector }, { signal });
   const isOwn = (pod: Pod) => recorder.shows(recording, pod);
   const refusal = await whyRefused(runtime, items.filter(isOwn), lacks);
   if (refusal) return { pods: [], refusal };

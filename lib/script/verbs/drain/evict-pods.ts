@@ -42,22 +42,38 @@ export function stoppingMs({ node, traits }: PodLife, gracePeriodSeconds = trait
   return node?.simulated ? 0 : 1000 * gracePeriodSeconds;
 }
 
-/**
- * Evicts all of these pods at once, as kubectl does, and waits until they are gone. Answers with those that stay.
- * `isHopeless` is asked about a pod that has been refused for a while, and ends its wait early.
- */
+export interface Asking {
+  /** Is asked about a pod that has been refused for a while, and ends its wait early. */
+  isHopeless?: (pod: PodLife, refusal: Refusal) => boolean;
+  /** In place of each pod's own. */
+  gracePeriodSeconds?: number;
+  /** Takes a pod in place of the Eviction API. */
+  remove?: (pod: PodLife) => Promise<unknown>;
+  /** A pod that is still Terminating so long after its grace period is not waited for. */
+  skipWaitSeconds?: number;
+}
+
+/** Evicts all of these pods at once, as kubectl does, and waits until they are gone. Answers with those that stay. */
 export async function evictAll(
   runtime: ScenarioRuntime,
   pods: readonly PodLife[],
   timeout?: string,
-  isHopeless?: (pod: PodLife, refusal: Refusal) => boolean,
+  asking: Asking = {},
 ): Promise<Holdup[]> {
+  const { gracePeriodSeconds, skipWaitSeconds } = asking;
+  const skippedAt = ({ deletedAt, traits }: PodLife) => {
+    const seconds = (gracePeriodSeconds ?? traits.gracePeriodSeconds ?? 0) + (skipWaitSeconds ?? 0);
+    return skipWaitSeconds && deletedAt !== undefined ? deletedAt + runtime.timeScale.ms(1000 * seconds) : undefined;
+  };
   const progressOf = (pod: PodLife) =>
-    pod.goneAt ?? (pod.deletedAt === undefined ? 0 : pod.deletedAt + stoppingMs(pod));
+    pod.goneAt ??
+    skippedAt(pod) ??
+    (pod.deletedAt === undefined ? 0 : pod.deletedAt + stoppingMs(pod, gracePeriodSeconds));
   const [began, deadline] = [runtime.now(), deadlineOf(runtime, timeout, () => pods.map(progressOf))];
   const evictOne = async (pod: PodLife) => {
-    const refusal = await askUntil(runtime, pod, deadline, isHopeless);
-    if (!refusal && (await runtime.untilGone([pod], deadline))) return [];
+    const refusal = await askUntil(runtime, pod, deadline, asking);
+    const waitedUntil = () => Math.min(deadline(), skippedAt(pod) ?? Infinity);
+    if (!refusal && ((await runtime.untilGone([pod], waitedUntil)) || waitedUntil() < deadline())) return [];
     return { pod, refusal };
   };
   const left = (await Promise.all(pods.map(evictOne))).flat();
@@ -71,14 +87,15 @@ async function askUntil(
   runtime: ScenarioRuntime,
   pod: PodLife,
   deadline: () => number,
-  isHopeless?: (pod: PodLife, refusal: Refusal) => boolean,
+  { isHopeless, gracePeriodSeconds, remove }: Asking,
 ): Promise<Refusal | undefined> {
   const isLeaving = () => pod.deletedAt !== undefined;
+  if (!isLeaving()) await remove?.(pod);
   const { readyCounts } = runtime.timeline.workloads.of(pod);
   for (let pauseMs = PAUSE_MS.first; !isLeaving(); pauseMs = Math.min(2 * pauseMs, PAUSE_MS.longest)) {
     // A pod that a budget keeps may be waiting for a replacement, which the next requests must not hold back.
     const refusal = await runtime.pace.inNoTime(
-      () => requestEviction(runtime, pod),
+      () => requestEviction(runtime, pod, gracePeriodSeconds),
       () => pod.evictionRequests.every(({ refused }) => !refused),
     );
     if (!refusal || refusal.kind === 'never' || runtime.now() >= deadline()) return refusal;

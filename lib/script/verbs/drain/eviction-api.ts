@@ -34,10 +34,14 @@ function policyVersion({ api }: ScenarioRuntime): string {
 }
 
 /** Asks once for a pod's eviction, and records the request and its answer. */
-export function requestEviction(runtime: ScenarioRuntime, pod: PodLife): Promise<Refusal | undefined> {
+export function requestEviction(
+  runtime: ScenarioRuntime,
+  pod: PodLife,
+  gracePeriodSeconds?: number,
+): Promise<Refusal | undefined> {
   const inTurn = queues.get(runtime) ?? pLimit(EVICT_AT_ONCE);
   queues.set(runtime, inTurn);
-  const send = () => inTurn(() => sendEviction(runtime, pod));
+  const send = () => inTurn(() => sendEviction(runtime, pod, gracePeriodSeconds));
   if (!pod.node?.simulated || !pod.owner?.startsWith('StatefulSet/')) return send();
   return runtime.pace.keeping(pod.uid, async () => {
     const refusal = await send();
@@ -56,14 +60,18 @@ async function untilBudgetsSaw(runtime: ScenarioRuntime, pod: PodLife): Promise<
   while ((await isNoted()) && runtime.now() < deadline()) await sleep(READ_EVERY_MS, runtime.signal);
 }
 
-function sendEviction(runtime: ScenarioRuntime, pod: PodLife): Promise<Refusal | undefined> {
+function sendEviction(
+  runtime: ScenarioRuntime,
+  pod: PodLife,
+  gracePeriodSeconds?: number,
+): Promise<Refusal | undefined> {
   const { name, namespace, uid } = pod;
   const body = {
     apiVersion: policyVersion(runtime),
     kind: 'Eviction',
     metadata: { name, namespace },
     // kubectl names no UID, and so may evict the next pod of a StatefulSet too.
-    deleteOptions: { preconditions: { uid } },
+    deleteOptions: { preconditions: { uid }, gracePeriodSeconds },
   };
   // The server pauses for 500 ms whenever two evictions compete for one budget, which is no stall.
   const settings = { ...runtime.writing, body, patienceMs: 0, timeoutMs: ANSWER_MS, untimed: true };
