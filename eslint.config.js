@@ -30,7 +30,7 @@ const zonesOf = (paths) =>
   paths.slice(0, -1).map((target, index) => ({
     target,
     from: paths.slice(index + 1),
-    message: 'Import only from the layers before this one: see docs/architecture.md.',
+    message: 'Import only from the layers before this one: see docs/contributing/architecture.md.',
   }));
 const zones = [
   ...zonesOf(layers.map((layer) => `lib/${layer}{,/**}`)),

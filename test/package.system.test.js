@@ -46,6 +46,9 @@ describe('the package, installed outside the checkout', () => {
     ];
     await $`npm install --prefer-offline ./${readdirSync(cwd).find((name) => name.endsWith('.tgz'))} ${tools}`;
 
+    expect(readdirSync(join(cwd, 'node_modules/evictest/docs')))
+      .to.include('verdicts.md')
+      .and.not.include('contributing');
     await $`npx tsc --noEmit`;
     const grep = 'ordinary|my pod|untolerated';
     const { stdout, all } = await $({ reject: false })`npx mocha --require evictest/register mine.ts --grep ${grep}`;

@@ -1,6 +1,6 @@
 import { expect, scenario } from 'evictest';
 
-// With --time-scale 15 it has the 120 s and 60 s of its report in docs/field-reports.md.
+// With --time-scale 15 it has the 120 s and 60 s of its report in docs/bug-report.md.
 scenario(
   'retaint',
   { title: 'a reapplied taint starts a new timer', suite: 'core', seconds: 15, podSecurity: 'privileged' },

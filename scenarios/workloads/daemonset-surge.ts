@@ -2,7 +2,7 @@ import { expect, scenario } from 'evictest';
 
 const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: '10%', maxUnavailable: 0 } };
 
-// Its report in docs/field-reports.md has six nodes. Half of them stand for the control plane.
+// Its report in docs/bug-report.md has six nodes. Half of them stand for the control plane.
 scenario(
   'daemonset-surge',
   {

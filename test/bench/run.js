@@ -1,4 +1,4 @@
-// Measures the figures of docs/performance.md, and prints each beside the limit that it should keep. Name parts to measure only those.
+// Measures the figures of docs/contributing/performance.md, and prints each beside the limit that it should keep. Name parts to measure only those.
 // Run it on an otherwise idle machine.
 import { availableParallelism } from 'node:os';
 import { benchAroundOperator, benchAroundRetaint } from './around.js';

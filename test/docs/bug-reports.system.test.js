@@ -5,7 +5,7 @@ import { evictest, folderWith } from '../support/cli.js';
 import { NIGHTLY } from '../support/experiments.js';
 import { read } from './pages.js';
 
-const PAGE = read('docs/bug-reports.md');
+const PAGE = read('docs/contributing/bug-reports.md');
 /** Their texts say that one run may not show them. */
 const BY_CHANCE = ['evictest/namesake-during-delete', 'evictest/hidden-device-taint'];
 

@@ -30,7 +30,9 @@ describe('the manual', () => {
     const majors = new Map(
       [...own.matchAll(/(actions\/[\w-]+)@\w+ # (v\d+)/g)].map(([, name, major]) => [name, major]),
     );
-    const shown = [...read('docs/ci.md').matchAll(/(actions\/[\w-]+)@(v\d+)/g)].filter(([, name]) => majors.has(name));
+    const shown = [...read('docs/nightly.md').matchAll(/(actions\/[\w-]+)@(v\d+)/g)].filter(([, name]) =>
+      majors.has(name),
+    );
     expect(shown).to.have.length(3);
     for (const [text, name, major] of shown) expect(major, text).to.equal(majors.get(name));
   });

@@ -3,7 +3,7 @@ import { canBeSetBy, defaultInWords, flagOf, usageOf, variableOf } from '#lib/se
 import { optionsOf, ROWS } from '#lib/settings/options.js';
 import { groupBy } from '#lib/support/group-by.js';
 
-const RULES = `An option has a flag, a variable and a key of [the settings file](../settings.md). **A flag beats the variable, which beats the
+const RULES = `An option has a flag, a variable and a key of [the settings file](../getting-started.md#settings). **A flag beats the variable, which beats the
 key.** Plain Mocha takes variables and keys. For \`grep\`, \`invert\` and reporters it has flags of its own.
 
 - An empty variable counts as not set.

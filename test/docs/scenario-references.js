@@ -61,7 +61,7 @@ function steps() {
       rows.length > 0 && table(['field', 'meaning'], rows),
     ];
   });
-  const intro = 'Every step, with its other fields. [Step files](../steps.md) says how to name pods and nodes.';
+  const intro = 'Every step, with its other fields. [Step files](../step-files.md) says how to name pods and nodes.';
   return page('# Steps', NOTICE, intro, ...sections);
 }
 
@@ -84,7 +84,7 @@ function expectations() {
   return page(
     '# Expectations',
     NOTICE,
-    '[Expectations](../expectations.md) says which pods are checked, and when.',
+    '[Step files](../step-files.md#expectations) says which pods are checked, and when.',
     '## In a step file',
     'A field in bold is required. [The step `expect`](steps.md#expect) explains the fields.',
     table(['`expect:`', 'other fields', 'in a script', 'holds if'], rows),
@@ -97,7 +97,7 @@ function verbs() {
   return page(
     '# Verbs',
     NOTICE,
-    'All that a script can do. [Write a scenario](../scenarios.md) shows how, and [Expectations](expectations.md#in-a-script) lists the assertions.',
+    'All that a script can do. [Scripts](../scripts.md) shows how, and [Expectations](expectations.md#in-a-script) lists the assertions.',
     ...Object.entries(CLASSES).flatMap(([heading, name]) => section(`## ${heading}`, name)),
     '## Options',
     ...OPTIONS.flatMap((name) => section(`### ${name}`, name)),

@@ -31,10 +31,8 @@ const measured = KNOWN_ISSUES.flatMap((issue) =>
 const entries = KNOWN_ISSUES.map((issue) => {
   const { id, title, cause, links, since, basis } = issue;
   const related = links.map((link) => `[#${link.split('/').at(-1)}](${link})`);
-  const reports = [...related, ...(id.startsWith('evictest/') ? ['[a report to file](bug-reports.md)'] : [])].join(
-    ', ',
-  );
-  return `### ${title[0].toUpperCase()}${title.slice(1)}\n\n\`${id}\`: ${since ? `since ${since}, ` : ''}${describeFix(issue)}. See: ${reports}.\n\n${cause}\n\nHow the versions are known: ${basis}`;
+  const reports = related.length > 0 ? ` See: ${related.join(', ')}.` : '';
+  return `### ${title[0].toUpperCase()}${title.slice(1)}\n\n\`${id}\`: ${since ? `since ${since}, ` : ''}${describeFix(issue)}.${reports}\n\n${cause}\n\nHow the versions are known: ${basis}`;
 });
 
 const [introduction] = readFileSync(PAGE, 'utf8').split(MARK);

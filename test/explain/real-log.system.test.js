@@ -15,7 +15,7 @@ const LOST = join(ROOT, 'examples/lost-eviction.yaml');
  * stopped without waiting for it. So a step deletes the pod.
  */
 const LOST_THEN_DELETED = readFileSync(LOST, 'utf8').replace('- expect: evicted', '- wait: 10s\n  - delete: web-0');
-/** The first report in docs/field-reports.md, with shorter times. */
+/** The first report in docs/bug-report.md, with shorter times. */
 const RETAINT = `steps:
   - create:
       apiVersion: v1

@@ -174,7 +174,7 @@ export function without({ entries }, ...tests) {
 
 export const TAINT = 'key1=value1:NoExecute';
 
-/** The steps of the first report in docs/field-reports.md, up to the second taint. The pod is due at 195 s. */
+/** The steps of the first report in docs/bug-report.md, up to the second taint. The pod is due at 195 s. */
 export function retainted() {
   return new WrittenLog()
     .create(5, 'web', `${TAINT} for 120s`)

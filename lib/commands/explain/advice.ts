@@ -3,7 +3,7 @@
 export const GET_DUMP = 'Add a dump: kubectl get nodes,pods --all-namespaces -o json > dump.json';
 
 export const GET_AUDIT_LOG =
-  'Add the audit log of every API server. On OpenShift: oc adm must-gather -- /usr/bin/gather_audit_logs. For other clusters, see docs/explain.md';
+  'Add the audit log of every API server. On OpenShift: oc adm must-gather -- /usr/bin/gather_audit_logs. For other clusters, see docs/incident.md';
 
 export const GET_EARLIER_LOG = 'Add the older audit logs of every API server';
 

@@ -10,7 +10,7 @@ import { evictorBehind } from './actors.js';
 import { GET_AUDIT_LOG, GET_DEVICE_BODIES, GET_EARLIER_LOG } from './advice.js';
 import type { PodCase } from './case.js';
 
-// What the evidence proves about the device taints of one pod. docs/explain.md has the rules.
+// What the evidence proves about the device taints of one pod. docs/contributing/explain.md has the rules.
 
 /** Why the evidence does not prove what the device taint controller had to do with this pod, if it does not. */
 export function doubtAboutDevices(podCase: PodCase): string | undefined {

@@ -24,7 +24,7 @@ import { SECOND_MS } from './history/observations.js';
 import { unknownStart, unloggedAtTheStart } from './start-of-log.js';
 import { NEARBY_MS } from './unlogged-writes.js';
 
-// What the evidence proves about one pod. docs/explain.md has the rules.
+// What the evidence proves about one pod. docs/contributing/explain.md has the rules.
 
 /** A controller that sends this many requests in a second is near its default rate limit. */
 const BUSY_CALLS_PER_SECOND = 10;

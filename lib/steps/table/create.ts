@@ -47,7 +47,7 @@ export const CREATE_STEP = {
       kind: 'action',
       logged: 'pods',
       example: 'pod.yaml',
-      guide: 'charts.md',
+      guide: 'simulation.md#what-create-makes-of-a-chart',
       traits: ({ create, validate, kubectl }) => ({
         manifest: { source: create, files: kubectl?.files, isValidated: validate !== false },
       }),

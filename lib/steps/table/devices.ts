@@ -64,7 +64,7 @@ export const DEVICE_STEPS = {
       kind: 'action',
       logged: 'unknown',
       example: 'unhealthy:NoExecute',
-      guide: 'devices.md#steps',
+      guide: 'step-files.md#devices',
       traits: () => ({ startsTimers: true }),
       aim: noAim,
       validate(step, plan) {
@@ -97,7 +97,7 @@ export const DEVICE_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'rule',
-      guide: 'devices.md#steps',
+      guide: 'step-files.md#devices',
       traits: ({ touch }) => ({ isFeltByAll: touch === 'class' }),
       aim: noAim,
       validate(step, plan) {

@@ -51,7 +51,7 @@ export const DISRUPTION_STEPS = {
       kind: 'action',
       logged: 'unknown',
       example: '1',
-      guide: 'drains.md#what-a-drain-does',
+      guide: 'workload.md#write-your-own-test',
       validate(step, plan) {
         const { forecast } = plan;
         const numbers = livingNodes(plan, step.drain, 'drain');
@@ -91,7 +91,7 @@ export const DISRUPTION_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'web',
-      guide: 'drains.md',
+      guide: 'workload.md#write-your-own-test',
       validate(step, plan) {
         const target = planPods(step.evict, 'evict', step, plan);
         plan.loseTrackOf(step.evict);
@@ -137,7 +137,7 @@ export const DISRUPTION_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'batch',
-      guide: 'drains.md#finish',
+      guide: 'simulation.md',
       validate(step, plan) {
         planPods(step.finish, 'finish', step, plan);
         plan.needs.kubelet = 'simulated';
@@ -164,7 +164,7 @@ export const DISRUPTION_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'web',
-      guide: 'drains.md#crash-loops',
+      guide: 'simulation.md',
       aim: noAim,
       validate(step, plan) {
         planPods(step.crashLoop, 'crashLoop', step, plan);

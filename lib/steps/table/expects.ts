@@ -134,7 +134,7 @@ export const EXPECT_STEPS = {
       kind: 'expectation',
       logged: 'nothing',
       example: '2',
-      guide: 'expectations.md#keepready',
+      guide: 'step-files.md#expectations',
       traits: () => ({ isState: true }),
       validate(step, plan) {
         if (step.pod === undefined && plan.forecast.objects.withPods.length > 1) return;

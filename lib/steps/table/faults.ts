@@ -120,7 +120,7 @@ export const FAULT_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'DELETE',
-      guide: 'steps.md#faults',
+      guide: 'step-files.md#faults',
       validate(step, plan) {
         // The forecast does not know how long this waits, so the pod may be gone after it.
         const target = planTarget('waitForCall', step, plan);
@@ -143,7 +143,7 @@ export const FAULT_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'holdReply',
-      guide: 'steps.md#faults',
+      guide: 'step-files.md#faults',
       aim: noAim,
       validate: (step, plan) => void at(['release'], () => plan.lastFault(step.release, step.of)),
       async run(step, runtime) {
@@ -166,7 +166,7 @@ export const FAULT_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'nodes',
-      guide: 'steps.md#faults',
+      guide: 'step-files.md#faults',
       traits: () => ({ isFeltByAll: true }),
       aim: noAim,
       validate(step, plan) {
@@ -194,7 +194,7 @@ export const FAULT_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'controller',
-      guide: 'steps.md#faults',
+      guide: 'step-files.md#faults',
       traits: () => ({ isFeltByAll: true }),
       aim: noAim,
       validate(step, plan) {
@@ -216,7 +216,7 @@ function arming<Written extends Aimed & { for?: string }>(
     kind: 'fault',
     logged: 'nothing',
     example: verb === 'holdWatch' || verb === 'missEvents' ? 'pod' : 'DELETE',
-    guide: 'steps.md#faults',
+    guide: 'step-files.md#faults',
     validate(step, plan) {
       const lengthMs = plan.scale.ms(at(['for'], () => parseDuration(step.for ?? 0)));
       if (step.missEvents) plan.needs.alone = true;

@@ -154,7 +154,7 @@ export const NODE_STEPS = {
       kind: 'action',
       logged: 'unknown',
       example: "{ labels: { pool: web }, taints: ['agent-not-ready:NoSchedule'] }",
-      guide: 'drains.md#add-a-node',
+      guide: 'step-files.md#nodes',
       traits: ({ addNode }) => ({ startsTimers: addNode.taints !== undefined }),
       validate({ addNode }, plan) {
         at(['addNode'], () => checkNode('A new node', addNode));
@@ -172,7 +172,7 @@ export const NODE_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: '1',
-      guide: 'drains.md#delete-a-node',
+      guide: 'simulation.md#failed-nodes',
       traits: () => ({
         deletesNode: true,
         ownTime: { ms: ORPHANS_STAY_MS, what: 'the time that the pods of a deleted node stay' },

@@ -184,7 +184,7 @@ export const OBJECT_STEPS = {
       kind: 'action',
       logged: 'unknown',
       example: 'store/main',
-      guide: 'steps.md#any-object',
+      guide: 'step-files.md#any-object',
       traits: () => ({ changesObject: true }),
       aim: (step) => aimAtNodesIn([step.patch, step.with]),
       validate(step, plan) {

@@ -36,7 +36,7 @@ export const WAIT_STEPS = {
       kind: 'wait',
       logged: 'nothing',
       example: '5s',
-      guide: 'steps.md#waits',
+      guide: 'step-files.md#waits',
       traits: ({ wait }) => ({ sleeps: /^[\d.]/.test(wait.trim()) ? wait : undefined }),
       validate(step, plan) {
         const { forecast, timing } = plan;
@@ -87,7 +87,7 @@ export const WAIT_STEPS = {
       kind: 'action',
       logged: 'nothing',
       example: 'a message',
-      guide: 'reproduce.md#edit-and-run-again',
+      guide: 'getting-started.md#a-first-test',
       aim: noAim,
       validate({ pause }) {
         // In CI it would wait for nothing, and the file would test something else.
