@@ -1,6 +1,5 @@
 import { CLIENT_CLASSES } from './kube/client/typed-client.js';
 import { describeScenario } from './mocha/plain-mocha.js';
-import './script/assertions/plugin.js';
 import { offer } from './script/loading/collection.js';
 import { guardProcessExit } from './script/loading/exit-guard.js';
 import { defineScenario, type ScenarioOptions, type Script } from './script/scenario.js';
@@ -32,7 +31,7 @@ export const {
   StorageV1Api,
 } = CLIENT_CLASSES;
 
-export { expect } from 'chai';
+export { expect } from './script/assertions/plugin.js';
 export { describeSteps, describeSuite } from './mocha/plain-mocha.js';
 
 export type { Toleration } from './model/kubernetes/toleration.js';

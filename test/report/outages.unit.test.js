@@ -74,7 +74,7 @@ describe('an outage in a pass', () => {
 describe('what only real containers could show', () => {
   it('is said once for a run, and never for a healthy chart', () => {
     const traits = { probe: true, preStop: true, gracePeriodSeconds: 30 };
-    const { folder, run } = storeRun(['a', 'b'].map((id) => moved(chart(traits, { id })).end(20_000)));
+    const { folder, run } = storeRun(['a', 'b'].map((id) => moved(chart(traits, { id, suite: 'custom' })).end(20_000)));
     expect(run.results.flatMap(({ remarks }) => remarks)).to.eql([]);
     for (const text of [summary(run, plain), pageOf(folder, run)]) expect(text.split(SIMULATED)).to.have.length(2);
   });

@@ -24,6 +24,21 @@ describe('a result on the terminal', () => {
     expect(resultLine(judged(lostEviction()), plain)).to.match(/^▲ lost-eviction +known .*#107543 \(lost eviction\)$/);
   });
 
+  it('marks a known bug that makes the run red as red', () => {
+    const result = judged(lostEviction());
+    expect(resultLine({ ...result, provoked: false }, plain)).to.match(/^✗ lost-eviction +known/);
+    expect(resultLine(result, plain, { strict: true })).to.match(/^✗/);
+  });
+
+  it('breaks a long line between its words', () => {
+    const [{ COLUMNS }, result] = [process.env, { ...judged(passing()), reason: 'a long reason '.repeat(30) }];
+    process.env.COLUMNS = '';
+    const lines = explanation(result, [], plain).split('\n');
+    process.env.COLUMNS = COLUMNS;
+    expect(Math.max(...lines.map(({ length }) => length))).to.be.within(100, 120);
+    expect(lines.join(' ').match(/a +long +reason/g)).to.have.length(30);
+  });
+
   it('explains the lost eviction with nothing else open', () => {
     const [findings, account, advice] = explain(lostEviction()).split('\n\n');
     expect(findings.split('\n')).to.deep.equal([

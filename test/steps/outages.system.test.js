@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { evictest, folderWith } from '../support/cli.js';
+import { evictest, folderWith, start } from '../support/cli.js';
 import { stepFile } from './load.js';
 import { agent, budget, job, movable, tolerating, web } from './workloads.js';
 
@@ -138,5 +138,20 @@ describe('the times of a shortened run', () => {
 
   it("gives a drain's timeout as it was written", () => {
     expect(run.of('gives-up', 'fail').observed).to.match(/gave up after 10\d\.\d+ s/);
+  });
+});
+
+describe('a zone that fails in a shortened run', () => {
+  it('has its nodes cordoned until Kubernetes has noticed them, so that no replacement lands there', async () => {
+    const nodes = 'nodes: [{ count: 3, labels: { zone: lost } }, { count: 1 }]';
+    const text = `${nodes}\n${stepFile(web(4), '{ failNode: silent, node: zone=lost }', READY)}`;
+    const run = start(['run', 'zone.yaml', '--time-scale', 'auto'], { cwd: folderWith({ 'zone.yaml': text }) });
+    const { exitCode, all } = await run.done;
+    const entries = run.history('zone');
+    const failures = entries.filter(({ verb }) => verb === 'set-health');
+    const before = (type) => entries.slice(0, entries.indexOf(failures[0])).filter((one) => one.verb === type);
+    expect(exitCode, all).to.equal(0);
+    expect(before('cordon').map(({ node }) => node)).to.have.members(failures.map(({ node }) => node));
+    expect(entries.filter(({ verb }) => verb === 'uncordon')).to.have.length(3);
   });
 });

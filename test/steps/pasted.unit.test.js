@@ -154,7 +154,7 @@ describe('a pasted command', () => {
     ['kubectl delete pod web --grace-period=010', 'no leading zero'],
     ['kubectl taint node w a=b:NoExecute; touch x', 'never executed'],
     ['kubectl cordon $(cat name)', 'never executed'],
-    ['kubectl taint node w a=b:NoExecute --dry-run=server', 'the flag "dry-run"'],
+    ['kubectl taint node w a=b:NoExecute --field-manager=me', 'the flag "field-manager"'],
     ['kubectl drain w –ignore-daemonsets', 'long dash'],
     ['kubectl cordon w\u200B', 'invisible space'],
     ['kubectl drain a b', 'several nodes'],

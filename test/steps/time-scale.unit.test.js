@@ -21,6 +21,14 @@ describe('--time-scale below 1', () => {
     expect(at(0.1, ...RETAINT).timeScale.factor).to.equal(0.1);
   });
 
+  it('keeps the deadline of a toleration that a patch gives on its side of an untaint', () => {
+    const tolerations = [{ key: 'a', operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 100 }];
+    const patch = JSON.stringify({ patch: 'deployment/web', with: { spec: { template: { spec: { tolerations } } } } });
+    const { timeScale } = at('auto', web(1), patch, 'taint: a:NoExecute', 'wait: 90s', 'untaint: a');
+    expect(timeScale.factor).to.be.below(1);
+    expect(timeScale.ms(100_000) - timeScale.ms(90_000)).to.be.above(2000);
+  });
+
   it('leaves a race with the deadline at full length', () => {
     expect(at('auto', pod(60), 'taint: a:NoExecute', 'wait: 59980ms', 'untaint: a').timeScale.factor).to.equal(1);
   });

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { causeOf, type HuntFinding, type Result } from '../../history/results.js';
 import { describeFix, findIssue } from '../../model/known-issues.js';
 import { claimLinesOf } from '../accepted.js';
-import { type Cause, causesIn, histories } from '../causes.js';
+import { type Cause, causesIn, causesOf, histories } from '../causes.js';
 import { missingLinesOf, type Report } from '../changes.js';
 import { type Cell, cellKeyOf, type Grid, gridOf, huntsWithFindings } from '../grid.js';
 import { Markup, markup } from '../markup.js';
@@ -72,7 +72,9 @@ function causeView(cell: Cell, { cause, title, isKnown, results, steps, reproduc
 
 /** The causes that a hunt met on one version. */
 function causesView(cell: Cell, views: Views, findings?: HuntFinding[]): Markup {
-  return markup`<ul class="findings">${causesIn(cell.results, findings).map((cause) => causeView(cell, cause, views))}</ul>`;
+  const several = cell.results.filter((result) => causesOf(result).length > 1).length;
+  return markup`<ul class="findings">${causesIn(cell.results, findings).map((cause) => causeView(cell, cause, views))}</ul>
+    ${several > 0 && markup`<p class="faint">These counts do not add up: ${histories(several)} had several causes.</p>`}`;
 }
 
 function huntViews({ cells }: Grid, views: Views, findings?: HuntFinding[]): Markup | false {

@@ -33,7 +33,8 @@ export function resultLine(result: Result, colours: Colours, { strict = false, i
     attempts.length > further ? `after ${counted(attempts.length - further, 'inconclusive attempt')}` : '',
   ];
   const cause = printable(knownIssue ? nameOfIssue(knownIssue) : shortened(headlineOf(result), 120));
-  const [outages, remarks] = [describeOutages([result], MOST_OUTAGES), remarksOfPass(result)];
+  const told = isBrief && isRoutinePass(result) ? [] : [result];
+  const [outages, remarks] = [describeOutages(told, MOST_OUTAGES), told.flatMap(remarksOfPass)];
   const warn = (text: string) => colours.yellow(printable(shortened(withShortNames(text), 800)));
   const line = [
     `${paint(look, MARKS[look], colours)} ${name.padEnd(30)}`,
@@ -43,9 +44,16 @@ export function resultLine(result: Result, colours: Colours, { strict = false, i
     ...(outages ? [colours.bold(warn(`${outages}.`))] : []),
     ...remarks.slice(0, REMARKS_ON_LINE).map(warn),
   ].join('  ');
-  const workloads = (isBrief ? uncheckedHarmOf : linesOfPass)(result).map(({ text, isAilingWorkload }) =>
-    colours[isAilingWorkload ? 'yellow' : 'dim'](printable(shortened(withShortNames(text), 400))),
-  );
+  const workloads = told
+    .flatMap(isBrief ? uncheckedHarmOf : linesOfPass)
+    .map(({ text, isAilingWorkload }) =>
+      colours[isAilingWorkload ? 'yellow' : 'dim'](printable(shortened(withShortNames(text), 400))),
+    );
   const below = [...workloads, ...remarks.slice(REMARKS_ON_LINE).map(warn)];
   return [hanging(line), ...below.map((one) => hanging(one, 4))].join('\n');
+}
+
+/** What happens to the pods in one of evictest's own scenarios is meant to, and needs no action. */
+export function isRoutinePass({ verdict, mode, suite }: Result): boolean {
+  return verdict === 'pass' && mode === 'scenario' && suite !== 'custom' && suite !== mode;
 }

@@ -20,6 +20,7 @@ import {
   troublesOf,
 } from '../wording.js';
 import { type Colours, paint } from './paint.js';
+import { isRoutinePass } from './result-line.js';
 import { hanging } from './wrapped.js';
 
 const MOST_REMARKS = 20;
@@ -114,14 +115,16 @@ export function summary(run: Report, colours: Colours): string {
   const repeated = grid.cells.some((cell) => cell.results.length > 1 && !isHunt(cell));
   const counts = tally(results).map(([verdict, count]) => paint(verdict, `${count} ${verdict}`, colours));
   const culprits = new Set(grid.cells.filter(({ worst }) => needsAttention(worst, strict)).map(({ name }) => name));
-  const [simulation, outages] = [describeSimulation(results), describeOutages(results, MOST_OUTAGES)];
+  const told = grid.rows.length > 1 ? results.filter((one) => !isRoutinePass(one)) : results;
+  const [simulation, outages] = [describeSimulation(told), describeOutages(told, MOST_OUTAGES)];
+  const telling = gridOf({ ...run, results: told });
   const hasTable = grid.columns.length > 1 || repeated;
   const worthTelling = grid.rows.filter(({ name }) => grid.rows.length === 1 || culprits.has(name));
   const prose = (lines: string[], indent = 0) => lines.map((line) => hanging(line, indent));
   const indented = (lines: string[]) => prose(lines.map(printable), 2);
   return [
-    prose([...remarks(grid, colours), ...(simulation ? [colours.dim(simulation)] : [])], 2),
-    ...(hasTable ? [table(grid, colours), indented([...mixtures(grid), ...besideTable(grid)])] : []),
+    prose([...remarks(telling, colours), ...(simulation ? [colours.dim(simulation)] : [])], 2),
+    ...(hasTable ? [table(grid, colours), indented([...mixtures(grid), ...besideTable(telling)])] : []),
     problemLines(run, colours),
     indented(versionChangesOf({ rows: worthTelling })),
     indented([...changes.map((one) => `${one.change}: ${describeChange(one)}`), ...missingLinesOf(run)]),

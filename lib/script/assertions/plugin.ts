@@ -1,4 +1,4 @@
-import { Assertion, util } from 'chai';
+import { Assertion, expect as chaiExpect, util } from 'chai';
 import { InputError } from '../../support/input-error.js';
 import { Context } from '../context.js';
 import { TestNode } from '../verbs/node.js';
@@ -82,15 +82,16 @@ type About<Given> = { [One in Word]: About<Given> } & Omit<Chai.Assertion, Word 
     [Name in keyof Subjects as [Given] extends [Subjects[Name]] ? Name : never]: EvictionAssertions[Name];
   };
 
+type Expect = <Given extends Subjects[keyof Subjects]>(subject: Given, message?: string) => About<Given>;
+
+/** Chai's own, with types that know what each of our assertions is about. */
+export const expect = chaiExpect as unknown as Expect & typeof chaiExpect;
+
 declare global {
   // eslint-disable-next-line @typescript-eslint/no-namespace -- chai's types can be extended in no other way
   namespace Chai {
     // eslint-disable-next-line @typescript-eslint/no-empty-object-type -- it merges into chai's own
     interface Assertion extends EvictionAssertions {}
-    interface ExpectStatic {
-      // eslint-disable-next-line @typescript-eslint/prefer-function-type -- it merges into chai's own
-      <Given extends Subjects[keyof Subjects]>(subject: Given, message?: string): About<Given>;
-    }
   }
 }
 
