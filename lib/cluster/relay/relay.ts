@@ -5,7 +5,7 @@ import { Agent, createServer, request as send, type Server } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { TLSSocket } from 'node:tls';
+import { createSecureContext, TLSSocket } from 'node:tls';
 import type { CallEntry, ReplyEntry } from '../../model/history/call-entries.js';
 import { type Caller, idOfOperator } from '../../model/history/callers.js';
 import { isAboutPodsOrNodes } from '../../model/history/deleting-calls.js';
@@ -81,9 +81,12 @@ export class Relay {
       identity,
       callers,
     } = settings;
-    this.#anonymous = new Agent({ keepAlive: true, ca, servername });
+    // Each watch has a connection of its own, and would otherwise parse the certificates again.
+    const agentWith = (own?: RelaySettings['identity']) =>
+      new Agent({ keepAlive: true, servername, secureContext: createSecureContext({ ca, ...own }) });
+    this.#anonymous = agentWith();
     this.#lender = identity && {
-      agent: new Agent({ keepAlive: true, ca, servername, ...identity }),
+      agent: agentWith(identity),
       fingerprint: new X509Certificate(identity.cert).fingerprint256,
     };
     // Each controller has a token and no certificate, so a certificate is asked for but not demanded.

@@ -32,8 +32,9 @@ export function resultLine(result: Result, colours: Colours, { strict = false, i
     further > 0 ? `in ${further + 1} attempts, to meet every workload` : '',
     attempts.length > further ? `after ${counted(attempts.length - further, 'inconclusive attempt')}` : '',
   ];
-  const cause = printable(knownIssue ? nameOfIssue(knownIssue) : shortened(headlineOf(result), 120));
-  const told = isBrief && isRoutinePass(result) ? [] : [result];
+  const told = isBrief && isRoutine(result, strict) ? [] : [result];
+  const issue = knownIssue && (told.length > 0 ? nameOfIssue(knownIssue) : knownIssue);
+  const cause = printable(issue ?? shortened(headlineOf(result), 120));
   const [outages, remarks] = [describeOutages(told, MOST_OUTAGES), told.flatMap(remarksOfPass)];
   const warn = (text: string) => colours.yellow(printable(shortened(withShortNames(text), 800)));
   const line = [
@@ -54,6 +55,9 @@ export function resultLine(result: Result, colours: Colours, { strict = false, i
 }
 
 /** What happens to the pods in one of evictest's own scenarios is meant to, and needs no action. */
-export function isRoutinePass({ verdict, mode, suite }: Result): boolean {
-  return verdict === 'pass' && mode === 'scenario' && suite !== 'custom' && suite !== mode;
+export function isRoutine(result: Result, strict: boolean): boolean {
+  const { mode, suite } = result;
+  return (
+    ['pass', 'known'].includes(lookOf(result, strict)) && mode === 'scenario' && suite !== 'custom' && suite !== mode
+  );
 }

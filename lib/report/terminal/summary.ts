@@ -20,7 +20,7 @@ import {
   troublesOf,
 } from '../wording.js';
 import { type Colours, paint } from './paint.js';
-import { isRoutinePass } from './result-line.js';
+import { isRoutine } from './result-line.js';
 import { hanging } from './wrapped.js';
 
 const MOST_REMARKS = 20;
@@ -115,7 +115,7 @@ export function summary(run: Report, colours: Colours): string {
   const repeated = grid.cells.some((cell) => cell.results.length > 1 && !isHunt(cell));
   const counts = tally(results).map(([verdict, count]) => paint(verdict, `${count} ${verdict}`, colours));
   const culprits = new Set(grid.cells.filter(({ worst }) => needsAttention(worst, strict)).map(({ name }) => name));
-  const told = grid.rows.length > 1 ? results.filter((one) => !isRoutinePass(one)) : results;
+  const told = grid.rows.length > 1 ? results.filter((one) => !isRoutine(one, strict)) : results;
   const [simulation, outages] = [describeSimulation(told), describeOutages(told, MOST_OUTAGES)];
   const telling = gridOf({ ...run, results: told });
   const hasTable = grid.columns.length > 1 || repeated;
@@ -128,7 +128,7 @@ export function summary(run: Report, colours: Colours): string {
     problemLines(run, colours),
     indented(versionChangesOf({ rows: worthTelling })),
     indented([...changes.map((one) => `${one.change}: ${describeChange(one)}`), ...missingLinesOf(run)]),
-    [...prose(knownIssues(results, colours)), ...indented(claimLinesOf(run))],
+    [...prose(knownIssues(told, colours)), ...indented(claimLinesOf(run))],
     troublesOf(run).map((text) => colours.red(`${MARKS.error} ${printableLines(text).join('\n  ')}`)),
     prose([
       `${counts.join(', ') || 'Nothing ran'} ${colours.dim(`in ${seconds.toFixed(1)} s`)}`,

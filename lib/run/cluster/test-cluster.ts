@@ -1,4 +1,4 @@
-import { devNull } from 'node:os';
+import { availableParallelism, devNull } from 'node:os';
 import { join } from 'node:path';
 import type { Cluster } from '../../cluster/cluster.js';
 import { SimulatedDriver } from '../../cluster/devices/driver.js';
@@ -37,6 +37,8 @@ import { startWatchdog } from './watchdog.js';
 const UNDO_MS = 8500;
 const TERMINATION_MS = 60_000;
 const OUTAGE_MS = 180_000;
+/** In a second. With more, the processors are never idle, and every eviction waits for them. */
+const EVICTIONS_FOR_A_CORE = 4;
 
 export interface TestClusterLimits {
   /** How many scenarios may be under way at once. */
@@ -88,7 +90,9 @@ export class TestCluster {
       ? new RealNodes(cluster, workers, recorder, run, this.signal)
       : new SimulatedNodes(cluster, recorder, run, fail, this.#volumes);
     // At its default rate limit a controller evicts under 7 pods a second, and it has other people's work too.
-    const pacer = new Pacer(limits.evictionsPerSecond ?? (throttled ? 4 : 20), () => recorder.stalledAt);
+    const { evictionsPerSecond: rate } = limits;
+    const sustained = rate ?? EVICTIONS_FOR_A_CORE * availableParallelism();
+    const pacer = new Pacer(rate ?? (throttled ? 4 : 20), () => recorder.stalledAt, sustained);
     const provisioner = new Provisioner({
       cluster,
       run,
