@@ -17,9 +17,9 @@ function huntRow(name, { run, stdout, exitCode, megabytes }) {
   const limited = !name.startsWith('devices');
   return {
     what: `a hunt of one minute, ${name}`,
-    target: `none fail${limited ? '; 500 a minute' : ''}`,
+    target: `none fail${limited ? '; 1,500 a minute' : ''}`,
     measured: `${run.results.length} histories, ${perMinute} a minute, ${megabytes} MB: ${verdicts}`,
-    met: exitCode === 0 && (!limited || perMinute >= 500),
+    met: exitCode === 0 && (!limited || perMinute >= 1500),
   };
 }
 

@@ -34,7 +34,7 @@ export const benchCoreOnKind = onKind(async () => {
 });
 
 export const benchNightlyOnKind = onKind(async () => [
-  await timed('the nightly suite on kind', 420, '--suite', 'nightly'),
+  await timed('the nightly suite on kind', 300, '--suite', 'nightly'),
 ]);
 
 export const benchFalseAlarmsOnKind = onKind(async () => [

@@ -1,3 +1,4 @@
+import { lagsOf } from '#lib/report/wording.js';
 import { execa } from 'execa';
 import { setTimeout } from 'node:timers/promises';
 import { evictest, start } from '../support/cli.js';
@@ -13,8 +14,17 @@ async function timeSuite(suite) {
     exitCode,
     run: { results },
   } = await run.done;
-  const floorMs = readyMs + 1000 * Math.max(...results.map((result) => result.seconds));
-  return { durationMs, floorMs, green: exitCode === 0, count: results.length };
+  const longestMs = 1000 * Math.max(...results.map((result) => result.seconds));
+  // The pods of a scenario with many evictions wait for each other by design.
+  const lags = lagsOf(results.filter(({ evictions }) => evictions.length < 20));
+  return {
+    durationMs,
+    longestMs,
+    lagMs: percentile(lags, 0.5),
+    floorMs: readyMs + longestMs,
+    green: exitCode === 0,
+    count: results.length,
+  };
 }
 
 export async function benchSuites() {
@@ -25,7 +35,7 @@ export async function benchSuites() {
     ['devices', 45],
     ['nightly', 90],
   ]) {
-    const { durationMs, floorMs, green, count } = await timeSuite(suite);
+    const { durationMs, longestMs, lagMs, floorMs, green, count } = await timeSuite(suite);
     const measured = `${seconds(durationMs)}${green ? '' : ', not green'}`;
     rows.push({
       what: `the ${suite} suite (${count} scenarios), command to exit`,
@@ -33,6 +43,13 @@ export async function benchSuites() {
       measured,
       met: green && durationMs <= limit * 1000,
     });
+    if (suite === 'nightly')
+      rows.push({
+        what: 'the nightly suite against its longest scenario',
+        target: '1.7 times, with a median lag of 50 ms',
+        measured: `${(durationMs / longestMs).toFixed(2)} times ${seconds(longestMs)}, ${Math.round(lagMs)} ms`,
+        met: durationMs <= 1.7 * longestMs && lagMs <= 50,
+      });
     if (suite !== 'core') continue;
     const ratio = durationMs / floorMs;
     rows.push({
