@@ -1,5 +1,6 @@
 import type { Result, RunResults } from '../history/results.js';
-import { type Acceptance, isAbout, subjectOf } from '../model/claims.js';
+import type { Acceptance } from '../model/acceptance.js';
+import { isAbout, subjectOf } from '../model/claims.js';
 import { isFromLogs } from '../model/history/modes.js';
 import { isRed } from '../model/verdict.js';
 import { firstFew } from '../support/first-few.js';

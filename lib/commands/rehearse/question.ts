@@ -1,4 +1,4 @@
-import type { Acceptance } from '../../model/claims.js';
+import type { Acceptance } from '../../model/acceptance.js';
 import { parseSelector } from '../../model/kubernetes/parse-selector.js';
 import { isSelectedBy } from '../../model/kubernetes/selector.js';
 import { parseTaint, type Taint } from '../../model/kubernetes/taint.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Acceptance } from '../claims.js';
+import type { Acceptance } from '../acceptance.js';
 import type { Placement } from '../kubernetes/placement.js';
 import type { LabelSelector } from '../kubernetes/selector.js';
 import { EFFECTS, type Taint } from '../kubernetes/taint.js';

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, valueAt } from '../../input/json.js';
+import { isObject, valueAt } from '../../input/json.js';
 import { firstFew } from '../../support/first-few.js';
 import { InputError } from '../../support/input-error.js';
 import { didYouMean } from '../../support/suggest.js';
