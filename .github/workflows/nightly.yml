@@ -67,6 +67,7 @@ jobs:
         timeout-minutes: 165
         env:
           SCENARIOS: ${{ needs.plan.outputs.scenarios }}
+          EVICTEST_SUITE: nightly
           EVICTEST_CLUSTER: ${{ matrix.cluster }}
           EVICTEST_KUBERNETES: ${{ matrix.kubernetes }}
           EVICTEST_NODE_IMAGE: ${{ matrix.image }}
@@ -77,7 +78,7 @@ jobs:
         run: |
           unset GITHUB_STEP_SUMMARY
           read -ra scenarios <<< "$SCENARIOS"
-          exec node dist/lib/cli/main.js run --suite nightly --out reports/run -- "${scenarios[@]}"
+          exec node dist/lib/cli/main.js run --out reports/run -- "${scenarios[@]}"
       - if: always()
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:

@@ -28,7 +28,7 @@ describe('the catalogue, on real control planes', () => {
       listed = JSON.parse((await evictest(['list', '--json'])).stdout).filter(({ suites }) =>
         suites.includes('nightly'),
       );
-      nightly = await evictest(['run', '--suite', 'nightly', ...(NIGHTLY ? [] : SAMPLE)]);
+      nightly = await evictest(['run', ...(NIGHTLY ? ['--suite', 'nightly'] : SAMPLE)]);
     });
 
     it('passes, but for the bugs that this version has, and stays green', () => {

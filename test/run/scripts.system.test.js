@@ -94,7 +94,7 @@ const CASES = {
   'wrong-status': [
     "const web = await t.deployment(); await expect(web).to.reportStatus('replicas', 1); await expect(web).to.reportStatus('replicas', 2, '1s');",
     'fail',
-    'replicas 2; it is 1',
+    'replicas 2 .*mine.ts:\\d+.; it is 1',
   ],
   'no-taint': ["await expect(await t.node()).to.have.taint('a:NoSchedule', '1s');", 'fail', 'to have a:NoSchedule'],
 };

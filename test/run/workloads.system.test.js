@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { evictest, folderWith } from '../support/cli.js';
 import { binariesWithFault } from '../support/plant.js';
@@ -52,8 +53,9 @@ describe('workloads, on a control plane with a fault planted in its disruption c
   });
 
   it('watches on until the replacements are ready, and says for how long there was none', () => {
-    expect(stdout).to.match(
-      /✓ moved .*web was down for [\d.]+ s.*\n +web: down for [\d.]+ s, then 2 of 2 ready; below its disruption budget for [\d.]+ s\n/,
+    expect(stdout).to.match(/✓ moved .*web was down for [\d.]+ s/);
+    expect(readFileSync(join(out, 'junit_custom.xml'), 'utf8')).to.match(
+      /web: down for [\d.]+ s, then 2 of 2 ready; below its disruption budget for [\d.]+ s/,
     );
     expect(results.moved.remarks.join('\n')).not.to.include('expect:');
   });

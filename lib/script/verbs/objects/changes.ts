@@ -9,6 +9,7 @@ import { checkFields } from '../../../install/check-fields.js';
 import { ignoring } from '../../../kube/client/api-error.js';
 import { toleratesFence } from '../../../kube/marks.js';
 import type { Toleration } from '../../../model/kubernetes/toleration.js';
+import { now } from '../../../support/clock.js';
 import { InputError } from '../../../support/input-error.js';
 import type { Moment, ScenarioRuntime } from '../../runtime/runtime.js';
 import { untilOperatorRests } from '../operator-pods/reaction.js';
@@ -66,12 +67,18 @@ export async function sendPatch(target: Target, patch: JsonObject): Promise<Mome
   const { api, writing } = runtime;
   await runtime.objects.beforeChange(path, object, () => read(target));
   await runtime.untilSchedulerKnows();
+  const began = now();
   const { result, moment } = await runtime.act({ verb: 'update', ...namedInAction(target) }, async () => {
     const [patched, { status }] = [await api.patch<KubeObject>(path, patch, writing), patch];
     if (status === undefined) return patched;
     return (await api.patch<KubeObject>(`${path}/status`, { status }, writing).catch(ignoring(404))) ?? patched;
   });
   runtime.recording.sawAnswer(result as object);
+  // The next step may choose among the nodes by their labels.
+  const node = isA(object, 'Node') && runtime.timeline.nodes.get(object.metadata?.name ?? '');
+  const labels = Object.entries(valueAt(patch, ['metadata', 'labels']) ?? {});
+  if (node)
+    await runtime.untilSeen('nodes', () => labels.every(([key, value]) => (node.labels[key] ?? null) === value), began);
   return moment;
 }
 
