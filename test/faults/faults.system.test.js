@@ -39,6 +39,9 @@ steps:
   controller: `fault: hold-event tainted nodes/1 for 500ms\n${EVICTION}`,
   retried: `fault: lose-reply delete pods/web meanwhile replace\n${TIMED}`,
   killed: `fault: restart-after patch pods/web/status for 2500ms\n${TIMED}`,
+  polled: `fault: restart-after tainted nodes/1 for 10s
+needs: { operators: [] }
+steps: [create: ${DB}, taint: 'key:NoExecute', { expect: status, status: { readyReplicas: 0 } }]`,
   never: `fault: hold delete pods/web#2\n${EVICTION}`,
 };
 
@@ -125,6 +128,11 @@ describe('faults on a real control plane', () => {
 
   it("knows the controller's bug where it is killed between its PATCH and its DELETE", async () => {
     expect((await resultOf('killed', 'known')).result.knownIssue).to.equal('kubernetes/kubernetes#108268');
+  });
+
+  it('gives an expectation that reads the time for which the controller is away', async () => {
+    const { fault } = await resultOf('polled');
+    expect(fault.endedAt - fault.firedAt).to.be.above(10_000);
   });
 
   it('is inconclusive if the fault never fires, and says which writes there were', async () => {

@@ -27,12 +27,12 @@ export function operatorProgram(runtime: ScenarioRuntime, operator: RunningOpera
   };
 }
 
-/** `untilReady` is for a controller that needs more time than it takes to open its watches. */
+/** A new controller manager opens its watches before its controllers work, on a busy machine by seconds. `untilReady` waits for that. */
 export function controllerProgram(
   runtime: ScenarioRuntime,
   controller: Controller,
   signal: AbortSignal,
-  untilReady?: () => Promise<unknown>,
+  untilReady: () => Promise<unknown>,
 ): Program {
   const { relay } = controller;
   return {
@@ -41,7 +41,7 @@ export function controllerProgram(
       const connected = relay.expectNewWatches();
       await runtime.write(() => restartOnce(controller));
       await connected(signal);
-      if (untilReady) await unlessAborted(untilReady(), signal);
+      await unlessAborted(untilReady(), signal);
     },
     async breakWatch(kind, how) {
       await relay.watches.changes.until(relay.watches.break(kind, how), signal);

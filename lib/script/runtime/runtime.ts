@@ -235,7 +235,6 @@ export class ScenarioRuntime {
   async until(holds: () => boolean, deadline: Deadline, signal = this.signal): Promise<boolean> {
     const { recording } = this;
     const isSo = await recording.changes.until(holds, signal, () => {
-      // A fault that is still in force delays the controller up to now, not only up to the last entry.
       this.timeline.now = this.now();
       return recording.clockAt(deadline());
     });
@@ -243,16 +242,22 @@ export class ScenarioRuntime {
     return isSo;
   }
 
+  /** A fault that is still in force delays the controller up to now, not only up to the last entry. */
+  get #upToNow(): Timeline {
+    this.timeline.now = this.now();
+    return this.timeline;
+  }
+
   /** A deadline `ms` from now that stands still during faults and measured stalls. */
   allow(ms: number): Deadline {
     const from = this.now();
-    return () => afterDelays(this.timeline, from, ms + this.#kubeletMs);
+    return () => afterDelays(this.#upToNow, from, ms + this.#kubeletMs);
   }
 
   /** The same for pods to start or to go. It also stands still while a kubelet waits for probes or hooks. */
   allowForPods(ms: number): Deadline {
     const from = this.now();
-    return () => afterKubelets(this.timeline, from, ms + this.#kubeletMs);
+    return () => afterKubelets(this.#upToNow, from, ms + this.#kubeletMs);
   }
 
   /** The deadline of a `within` or a `timeout`. What comes in time only thanks to a stall may have been late without it too. */
