@@ -38,10 +38,11 @@ steps:
   member: `nodes: 2\nsteps: [create: ${DB}, { holdReply: DELETE, pod: db-0, of: store, for: 100ms }, taint: 'storage/failed:NoSchedule']`,
   controller: `fault: hold-event tainted nodes/1 for 500ms\n${EVICTION}`,
   retried: `fault: lose-reply delete pods/web meanwhile replace\n${TIMED}`,
-  killed: `fault: restart-after patch pods/web/status for 2500ms\n${TIMED}`,
+  killed: `fault: restart-after patch pods/web/status for 2500ms\n${TIMED.replace('3s', '6s')}`,
   polled: `fault: restart-after tainted nodes/1 for 10s
 needs: { operators: [] }
 steps: [create: ${DB}, taint: 'key:NoExecute', { expect: status, status: { readyReplicas: 0 } }]`,
+  overtaken: `fault: hold-event tainted nodes/1 meanwhile undo\n${EVICTION.replace('run: web,', 'run: web, { holdReply: DELETE, for: 100ms },')}`,
   never: `fault: hold delete pods/web#2\n${EVICTION}`,
 };
 
@@ -133,6 +134,11 @@ describe('faults on a real control plane', () => {
   it('gives an expectation that reads the time for which the controller is away', async () => {
     const { fault } = await resultOf('polled');
     expect(fault.endedAt - fault.firedAt).to.be.above(10_000);
+  });
+
+  it("does not wait for the file's own fault once the trial has undone its trigger", async () => {
+    const { faults } = await resultOf('overtaken');
+    expect(faults.map(({ kind }) => kind)).to.include('hold-reply');
   });
 
   it('is inconclusive if the fault never fires, and says which writes there were', async () => {

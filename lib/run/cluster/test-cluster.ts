@@ -318,7 +318,7 @@ export class TestCluster {
     if (this.cluster.workers) return;
     const scenario = forDevices
       ? deviceCanary(this.#noting('device-taint-controller'))
-      : evictionCanary(this.#noting('node-taint-controller'));
+      : evictionCanary(this.#noting('node-taint-controller'), { isAfterOutage: true });
     const { id } = scenario;
     const canary =
       this.#canaries.get(id) ??

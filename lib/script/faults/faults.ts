@@ -204,7 +204,7 @@ export class Faults {
       throw new InputError(
         `To ${affectingAll}, which every scenario would feel, declare needs: { faults: true, alone: true }.`,
       );
-    return controllerProgram(runtime, controller, ended, () => untilItEvicts(!!needs.devices));
+    return controllerProgram(runtime, controller, ended, untilItEvicts, needs.devices);
   }
 
   #arm(kind: FaultKind, aim: FaultAim, duration?: string): Fault {

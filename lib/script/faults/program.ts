@@ -27,12 +27,13 @@ export function operatorProgram(runtime: ScenarioRuntime, operator: RunningOpera
   };
 }
 
-/** A new controller manager opens its watches before its controllers work, on a busy machine by seconds. `untilReady` waits for that. */
+/** A new controller manager opens its watches before its controllers work, on a busy machine by seconds. So a restart lasts until it evicts. */
 export function controllerProgram(
   runtime: ScenarioRuntime,
   controller: Controller,
   signal: AbortSignal,
-  untilReady: () => Promise<unknown>,
+  untilItEvicts: (forDevices: boolean) => Promise<unknown>,
+  hasDevices = false,
 ): Program {
   const { relay } = controller;
   return {
@@ -40,8 +41,8 @@ export function controllerProgram(
     async restart() {
       const connected = relay.expectNewWatches();
       await runtime.write(() => restartOnce(controller));
-      await connected(signal);
-      await unlessAborted(untilReady(), signal);
+      await Promise.all([connected(signal), unlessAborted(untilItEvicts(false), signal)]);
+      if (hasDevices) await unlessAborted(untilItEvicts(true), signal);
     },
     async breakWatch(kind, how) {
       await relay.watches.changes.until(relay.watches.break(kind, how), signal);
