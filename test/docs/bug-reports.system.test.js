@@ -15,7 +15,7 @@ describe('the bugs that are ready to report', () => {
   });
 
   it('each show with the steps of their text', async () => {
-    const every = [...PAGE.matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, text]) => [load(text).provokes, text]);
+    const every = [...PAGE.split('\n## Not yet recognised')[0].matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, text]) => [load(text).provokes, text]);
     const texts = NIGHTLY ? every : every.filter(([id], index) => index < 2 || BY_CHANCE.includes(id));
     const nameOf = (id) => id.replace('evictest/', '');
     const files = Object.fromEntries(texts.map(([id, text]) => [`${nameOf(id)}.yaml`, text]));
