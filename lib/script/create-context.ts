@@ -40,7 +40,7 @@ export interface ScenarioEnv extends Pick<ScenarioRuntime, 'recording' | 'timeSc
   clusterWide?: ClusterWideObjects;
   /** Only on a cluster that has simulated devices. */
   driver?: SimulatedDriver;
-  untilItEvicts: (forDevices: boolean) => Promise<unknown>;
+  untilDevicesEvict: () => Promise<unknown>;
   /** What the attempts before this one have met. Without it, no other attempt follows. */
   coverage?: Coverage;
   podDefaults: PodDefaults;
@@ -133,7 +133,7 @@ export async function createContext(env: ScenarioEnv, signal: AbortSignal, ended
     faults: new Faults(runtime, {
       controller,
       operators: env.operators,
-      untilItEvicts: env.untilItEvicts,
+      untilDevicesEvict: env.untilDevicesEvict,
       needs,
       mayDisturb: mayDisturb(needs),
       nodes: nodeNames,

@@ -38,10 +38,10 @@ steps:
   member: `nodes: 2\nsteps: [create: ${DB}, { holdReply: DELETE, pod: db-0, of: store, for: 100ms }, taint: 'storage/failed:NoSchedule']`,
   controller: `fault: hold-event tainted nodes/1 for 500ms\n${EVICTION}`,
   retried: `fault: lose-reply delete pods/web meanwhile replace\n${TIMED}`,
-  killed: `fault: restart-after patch pods/web/status for 2500ms\n${TIMED.replace('3s', '6s')}`,
+  killed: `fault: restart-after patch pods/web/status for 2500ms\n${TIMED}`,
   polled: `fault: restart-after tainted nodes/1 for 10s
 needs: { operators: [] }
-steps: [create: ${DB}, taint: 'key:NoExecute', { expect: status, status: { readyReplicas: 0 } }]`,
+steps: [create: ${DB.replace('StatefulSet', 'Deployment').replace('serviceName: db, ', '')}, taint: 'key:NoExecute', { expect: status, status: { readyReplicas: 0 } }]`,
   overtaken: `fault: hold-event tainted nodes/1 meanwhile undo\n${EVICTION.replace('run: web,', 'run: web, { holdReply: DELETE, for: 100ms },')}`,
   never: `fault: hold delete pods/web#2\n${EVICTION}`,
 };

@@ -117,7 +117,7 @@ export class Relay {
     return () => this.#interceptors.delete(interceptor);
   }
 
-  /** What it returns resolves once the controller has opened both watches anew. */
+  /** What it returns resolves once the controller has opened both watches anew, which is the last thing that it does on starting. */
   expectNewWatches(): (signal: AbortSignal) => Promise<void> {
     const [{ watches }, kinds] = [this, ['pods', 'nodes']];
     const old = new Set(kinds.flatMap((kind) => watches.of(kind)));

@@ -57,8 +57,8 @@ export interface AttemptEnv extends Pick<RunEnv, 'settings' | 'folder' | 'say'> 
   operators: Operators;
   recorder: Recorder;
   driver?: SimulatedDriver;
-  /** Resolves once a new controller manager has evicted a test pod, or has had its time to. */
-  untilItEvicts: (forDevices: boolean) => Promise<unknown>;
+  /** Resolves once the controller for device taints has evicted a test pod, or has had its time to. */
+  untilDevicesEvict: () => Promise<unknown>;
   /** Those that did not evict a test pod. */
   idleControllers: Set<ControllerId>;
   podDefaults: PodDefaults;
@@ -119,7 +119,7 @@ export async function attempt(env: AttemptEnv, job: Job): Promise<Result> {
       addNode,
       clusterWide,
       driver: env.driver,
-      untilItEvicts: env.untilItEvicts,
+      untilDevicesEvict: env.untilDevicesEvict,
       timeScale,
       coverage: job.coverage,
       podDefaults,

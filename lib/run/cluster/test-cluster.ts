@@ -57,7 +57,7 @@ export class TestCluster {
   readonly #stop: AbortController;
   readonly #alive = new AbortController();
   #interruptedAt = Infinity;
-  readonly #canaries = new Map<string, Promise<unknown>>();
+  #deviceCanary?: Promise<unknown>;
   #recovery = { outages: 0, done: Promise.resolve() };
 
   private constructor(
@@ -112,7 +112,7 @@ export class TestCluster {
       operators,
       recorder,
       driver,
-      untilItEvicts: (forDevices) => this.#untilItEvicts(forDevices),
+      untilDevicesEvict: () => this.#untilDevicesEvict(),
       idleControllers: new Set(),
       podDefaults,
       allocate,
@@ -288,7 +288,7 @@ export class TestCluster {
     if (driver) {
       await driver.start(this.signal);
       await this.#recorder.watchDevices();
-      await this.#untilItEvicts(true);
+      await this.#untilDevicesEvict();
     }
     await this.#volumes?.start(optionsFor(scenarios, this.runEnv.settings).controllerManagerFlags);
     if (!workers || !scenarios.some((scenario) => this.#canRun(scenario))) return;
@@ -313,18 +313,10 @@ export class TestCluster {
     return (hasEvicted) => void this.#attemptEnv.idleControllers[hasEvicted ? 'delete' : 'add'](controller);
   }
 
-  /** The histories of a hunt that share a restart also share the test pod. Real nodes may all be taken, so they get none. */
-  async #untilItEvicts(forDevices: boolean): Promise<void> {
-    if (this.cluster.workers) return;
-    const scenario = forDevices
-      ? deviceCanary(this.#noting('device-taint-controller'))
-      : evictionCanary(this.#noting('node-taint-controller'), { isAfterOutage: true });
-    const { id } = scenario;
-    const canary =
-      this.#canaries.get(id) ??
-      attempt(this.#attemptEnv, { scenario, history: devNull }).finally(() => this.#canaries.delete(id));
-    this.#canaries.set(id, canary);
-    await canary;
+  /** The histories of a hunt that share a restart also share the test pod. */
+  #untilDevicesEvict(): Promise<unknown> {
+    const job = { scenario: deviceCanary(this.#noting('device-taint-controller')), history: devNull };
+    return (this.#deviceCanary ??= attempt(this.#attemptEnv, job).finally(() => (this.#deviceCanary = undefined)));
   }
 
   async #startOperators(scenarios: readonly Scenario[], installation: Installation): Promise<void> {

@@ -31,7 +31,7 @@ interface FaultScope {
   /** Only where it is ours to disturb. */
   controller?: Controller;
   operators: Operators;
-  untilItEvicts: (forDevices: boolean) => Promise<unknown>;
+  untilDevicesEvict: () => Promise<unknown>;
   needs: { faults?: boolean; alone?: boolean; devices?: boolean };
   /** The operators that it may aim faults at. */
   mayDisturb: string[];
@@ -197,14 +197,15 @@ export class Faults {
   }
 
   #program(affectingAll?: string): Program {
-    const [{ runtime }, { controller, needs, ended, untilItEvicts }] = [this, this.#scope];
+    const [{ runtime }, { controller, needs, ended, untilDevicesEvict }] = [this, this.#scope];
     if (this.#operator) return operatorProgram(runtime, this.#operator, ended);
     if (!controller || !needs.faults) throw new InputError('To inject faults, declare needs: { faults: true }.');
     if (affectingAll && !needs.alone)
       throw new InputError(
         `To ${affectingAll}, which every scenario would feel, declare needs: { faults: true, alone: true }.`,
       );
-    return controllerProgram(runtime, controller, ended, untilItEvicts, needs.devices);
+    // A device's deadline outlasts a restart, and the new controller may need seconds more before it can keep one.
+    return controllerProgram(runtime, controller, ended, needs.devices ? untilDevicesEvict : undefined);
   }
 
   #arm(kind: FaultKind, aim: FaultAim, duration?: string): Fault {

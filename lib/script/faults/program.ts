@@ -27,13 +27,12 @@ export function operatorProgram(runtime: ScenarioRuntime, operator: RunningOpera
   };
 }
 
-/** A new controller manager opens its watches before its controllers work, on a busy machine by seconds. So a restart lasts until it evicts. */
+/** `untilReady` is for a controller that needs more time than it takes to open its watches. */
 export function controllerProgram(
   runtime: ScenarioRuntime,
   controller: Controller,
   signal: AbortSignal,
-  untilItEvicts: (forDevices: boolean) => Promise<unknown>,
-  hasDevices = false,
+  untilReady?: () => Promise<unknown>,
 ): Program {
   const { relay } = controller;
   return {
@@ -41,8 +40,8 @@ export function controllerProgram(
     async restart() {
       const connected = relay.expectNewWatches();
       await runtime.write(() => restartOnce(controller));
-      await Promise.all([connected(signal), unlessAborted(untilItEvicts(false), signal)]);
-      if (hasDevices) await unlessAborted(untilItEvicts(true), signal);
+      await connected(signal);
+      if (untilReady) await unlessAborted(untilReady(), signal);
     },
     async breakWatch(kind, how) {
       await relay.watches.changes.until(relay.watches.break(kind, how), signal);
