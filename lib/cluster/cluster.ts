@@ -31,6 +31,8 @@ export interface Controller {
   relay: Relay;
   /** Kills it, and resolves when a new one is on its way. */
   restart: () => Promise<void>;
+  /** Whether it runs the node lifecycle controller. */
+  monitorsNodes: boolean;
 }
 
 /** What it takes to run an operator on this machine, behind a relay of its own. */

@@ -33,14 +33,14 @@ interface Case {
   details: string;
 }
 
-function detailsOf({ results, worst }: Cell, folder: string): string {
+function detailsOf({ results, worst }: Cell, folder: string, strict: boolean): string {
   const unlike = groupBy(
     results.filter(({ verdict }) => verdict !== 'pass'),
     (result) => `${result.verdict} ${result.knownIssue ?? ''} ${headlineOf(result)}`,
   );
   const blocks = [...unlike.values()]
     .slice(0, MOST_EXPLAINED)
-    .map(([result]) => explanation(result, historyOf(folder, result), PLAIN));
+    .map(([result]) => explanation(result, historyOf(folder, result), PLAIN, strict));
   const lines = [
     [countsOf(results), describeOutages(results, MOST_OUTAGES)].filter(Boolean).join(': '),
     ...linesOfPass(worst).map(({ text }) => text),
@@ -110,7 +110,7 @@ export function junitFiles(folder: string, run: RunResults): Map<string, string>
       name: `${cell.name} [${cell.column.cluster} ${cell.column.kubernetes}]`,
       seconds: cell.results.reduce((sum, { seconds }) => sum + seconds, 0),
       outcome: outcomeOf(cell, run.strict),
-      details: detailsOf(cell, folder),
+      details: detailsOf(cell, folder, run.strict),
     }));
     suites.set(suite, cases);
   }

@@ -53,13 +53,13 @@ export class Presenter {
       const { id, verdict, reason } = result;
       const key = [id, verdict, result.knownIssue ?? gistOf(result)].join();
       // A suite shows its known bugs every night. Whoever names such a scenario wants to see it.
-      const isRoutine = verdict === 'known' && !isRed(result, strict) && runner.isFromSuite(id);
+      const isEveryNight = verdict === 'known' && !isRed(result, strict) && runner.isFromSuite(id);
       // Mocha's reporter prints the failures itself, but would say nothing of a `known` that leaves the run green.
       const worthIt = this.ownReporter
         ? verdict !== 'pass' && verdict !== 'skipped'
         : verdict === 'known' && !isRed(result, strict);
       const isSaidOfRun = (verdict === 'inconclusive' && reason === 'interrupted') || errors.includes(reason ?? '');
-      if (!worthIt || isRoutine || isSaidOfRun || explained.has(key)) continue;
+      if (!worthIt || isEveryNight || isSaidOfRun || explained.has(key)) continue;
       explained.add(key);
       session.progress.print(`\n${session.explain(runner.asSeenHere(result))}`);
     }

@@ -85,7 +85,7 @@ export class Session {
 
   explain(result: Result, colours = this.progress.colours): string {
     try {
-      return explanation(result, readHistory(join(this.folder, result.history)), colours);
+      return explanation(result, readHistory(join(this.folder, result.history)), colours, this.run.strict);
     } catch (error) {
       return `${resultLine(result, colours)}\n  ${messageOf(error)}`;
     }

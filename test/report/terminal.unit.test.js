@@ -28,6 +28,7 @@ describe('a result on the terminal', () => {
     const result = judged(lostEviction());
     expect(resultLine({ ...result, provoked: false }, plain)).to.match(/^✗ lost-eviction +known/);
     expect(resultLine(result, plain, { strict: true })).to.match(/^✗/);
+    expect([false, true].map((strict) => explanation(result, [], plain, strict)[0])).to.eql(['▲', '✗']);
   });
 
   it('breaks a long line between its words', () => {

@@ -1,5 +1,5 @@
 import { apiServerFlags, controllerFlags, schedulerFlags } from '#lib/cluster/embedded/flags.js';
-import { limitsTheRate } from '#lib/cluster/flags/consequences.js';
+import { limitsTheRate, monitorsNodes } from '#lib/cluster/flags/consequences.js';
 import { mergeOptions } from '#lib/cluster/flags/merge.js';
 import { kindConfig } from '#lib/cluster/kind/config.js';
 import { lastWordsOf } from '#lib/cluster/last-words.js';
@@ -17,6 +17,12 @@ describe("a user's flags", () => {
     const ofController = controllerFlags(LAYOUT, { controllerManagerFlags: ['--kube_api_qps=20'] }, false);
     expect(named(ofController, 'kube').filter((flag) => flag.includes('qps'))).to.eql(['--kube_api_qps=20']);
     expect([limitsTheRate({ controllerManagerFlags: ['--kube_api_qps=20'] }), limitsTheRate({})]).to.eql([true, false]);
+  });
+
+  it('say whether the node lifecycle controller runs, under both of its names', () => {
+    const runs = (list) => monitorsNodes({ controllerManagerFlags: [`--controllers=${list}`] });
+    expect([monitorsNodes({}), ...['*,-job', 'job,nodelifecycle'].map(runs)]).to.eql([true, true, true]);
+    expect(['*,-node-lifecycle-controller', '-nodelifecycle,*', 'job'].map(runs)).to.eql([false, false, false]);
   });
 
   it("join their feature gates with ours, and a program's own flag has the last word", () => {

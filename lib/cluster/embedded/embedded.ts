@@ -6,7 +6,7 @@ import { Api } from '../../kube/client/api.js';
 import { following } from '../../support/signals.js';
 import { InputError } from '../../support/input-error.js';
 import type { Cluster, Startup } from '../cluster.js';
-import { heartbeatFor, limitsTheRate } from '../flags/consequences.js';
+import { heartbeatFor, limitsTheRate, monitorsNodes } from '../flags/consequences.js';
 import { withOwnKubeconfig } from '../flags/scheduler-config.js';
 import { freePort } from '../free-port.js';
 import { untilReady } from '../readiness.js';
@@ -122,7 +122,11 @@ async function startOnce(
       evictBystanders: true,
       throttled: throttled || limitsTheRate(wiring),
       heartbeatMs: heartbeatFor(wiring, wiring.quickNodeFailure ? QUICK_HEARTBEAT_MS : undefined),
-      controller: relay && { relay, restart: () => programs.kill(CONTROLLER).then(startController) },
+      controller: relay && {
+        relay,
+        restart: () => programs.kill(CONTROLLER).then(startController),
+        monitorsNodes: monitorsNodes(wiring),
+      },
       operatorHost: { folder, relaySettings, findAddress },
       webhookServer,
       failed: programs.failed,

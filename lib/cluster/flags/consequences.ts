@@ -28,6 +28,13 @@ export function limitsTheRate({ controllerManagerFlags }: ClusterOptions): boole
   return valueOfFlag(controllerManagerFlags, 'kube-api-qps') !== undefined;
 }
 
+/** Whether `--controllers` leaves the node lifecycle controller on. It has had two names. */
+export function monitorsNodes({ controllerManagerFlags }: ClusterOptions): boolean {
+  const listed = (valueOfFlag(controllerManagerFlags, 'controllers') ?? '*').split(',');
+  const own = listed.find((name) => /^-?(nodelifecycle|node-lifecycle-controller)$/.test(name));
+  return own === undefined ? listed.includes('*') : !own.startsWith('-');
+}
+
 const flagOfDefault = (key: string) => `default-${key.replace('node.kubernetes.io/', '')}-toleration-seconds`;
 
 export function defaultSecondsOf({ apiServerFlags }: ClusterOptions): DefaultSeconds {

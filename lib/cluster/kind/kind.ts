@@ -6,7 +6,7 @@ import type { NodeHealth } from '../../model/history/entry.js';
 import { isNodeConditionKey } from '../../model/kubernetes/taint.js';
 import { following } from '../../support/signals.js';
 import type { Cluster, Startup } from '../cluster.js';
-import { USUAL_HEARTBEAT_MS } from '../flags/consequences.js';
+import { monitorsNodes, USUAL_HEARTBEAT_MS } from '../flags/consequences.js';
 import { optionsSetIn } from '../flags/options.js';
 import { withOwnKubeconfig } from '../flags/scheduler-config.js';
 import { untilReady } from '../readiness.js';
@@ -157,7 +157,7 @@ export async function startKind(
       evictBystanders: true,
       throttled: true,
       heartbeatMs: heartbeatOnKind(wiring) ?? USUAL_HEARTBEAT_MS,
-      controller,
+      controller: controller && { ...controller, monitorsNodes: monitorsNodes(wiring) },
       whyNoRelay,
       operatorHost: {
         folder,

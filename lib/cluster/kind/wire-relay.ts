@@ -60,7 +60,7 @@ export async function wireRelay(
   node: string,
   apiServer: URL,
   signal: AbortSignal,
-): Promise<Controller & { unwire: () => Promise<void> }> {
+): Promise<Omit<Controller, 'monitorsNodes'> & { unwire: () => Promise<void> }> {
   const inNode = (...command: string[]) => tool(engine, ['exec', node, ...command]);
   const [settings, conf] = await Promise.all([relaySettingsOf(engine, node, apiServer), inNode('cat', KUBECONFIG)]);
   const {

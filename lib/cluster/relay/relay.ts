@@ -53,6 +53,8 @@ export interface Treatment {
 export type Interceptor = (call: Call) => Treatment | undefined;
 
 const CONTROLLER_START_MS = 120_000;
+/** A cluster with no node gets no such Event. */
+const NODE_EVENT_MS = 10_000;
 /** Neither has a Retry-After, so the program decides whether to try again, and not its client library. */
 const REFUSALS = { 429: 'TooManyRequests', 503: 'ServiceUnavailable' };
 
@@ -73,6 +75,7 @@ export class Relay {
   readonly #server: Server;
   readonly #anonymous: Agent;
   readonly #lender?: { agent: Agent; fingerprint: string };
+  #nodeEvents = 0;
 
   private constructor(private readonly settings: RelaySettings) {
     const {
@@ -117,7 +120,7 @@ export class Relay {
     return () => this.#interceptors.delete(interceptor);
   }
 
-  /** What it returns resolves once the controller has opened both watches anew, which is the last thing that it does on starting. */
+  /** What it returns resolves once the controller manager has opened both watches anew. */
   expectNewWatches(): (signal: AbortSignal) => Promise<void> {
     const [{ watches }, kinds] = [this, ['pods', 'nodes']];
     const old = new Set(kinds.flatMap((kind) => watches.of(kind)));
@@ -126,6 +129,19 @@ export class Relay {
       const deadline = now() + CONTROLLER_START_MS;
       if (!(await watches.changes.until(areNew, signal, () => deadline)))
         throw new Error(`the controller manager opened no watch in ${CONTROLLER_START_MS / 1000} s`);
+    };
+  }
+
+  /** What it returns resolves once the node lifecycle controller has written another Event, or has had its time to. */
+  expectNodeEvent(): (signal: AbortSignal) => Promise<unknown> {
+    const before = this.#nodeEvents;
+    return (signal) => {
+      const deadline = now() + NODE_EVENT_MS;
+      return this.watches.changes.until(
+        () => this.#nodeEvents > before,
+        signal,
+        () => deadline,
+      );
     };
   }
 
@@ -230,6 +246,10 @@ export class Relay {
       if (request?.isWatch) response.flushHeaders();
       reply.pipe(response);
     }
+    if (request?.resource === 'events' && nameIn(incoming.headers['user-agent']) === 'node-controller') {
+      this.#nodeEvents += 1;
+      this.watches.changes.notify();
+    }
     this.onAnswered?.(request, status);
   }
 
@@ -245,8 +265,12 @@ export class Relay {
 }
 
 /** A controller's user agent ends in its name, or in that of its account. */
-function controllerBehind(userAgent = ''): Caller {
-  const name = userAgent.split(/[/:]/).at(-1) ?? '';
+function nameIn(userAgent = ''): string {
+  return userAgent.split(/[/:]/).at(-1) ?? '';
+}
+
+function controllerBehind(userAgent?: string): Caller {
+  const name = nameIn(userAgent);
   return CONTROLLERS.find(({ userAgents }) => userAgents.includes(name))?.id ?? 'controller-manager';
 }
 

@@ -184,7 +184,7 @@ function report(incident: Incident, { problems }: Found, output: Output, setting
     `Times are in UTC, on ${timeline.start.startedAt.slice(0, 10)} unless they have a date.`,
     ...accountsOf({ incident, timeline, outcomes, result }, colours),
     firstLines(listed).map(printable).join('\n'),
-    result.verdict === 'pass' ? resultLine(result, colours) : explanation(brief, entries, colours),
+    result.verdict === 'pass' ? resultLine(result, colours) : explanation(brief, entries, colours, run.strict),
     firstLines(replays.map(({ command }) => printable(`To replay it: ${command}`))).join('\n'),
   ];
   for (const block of blocks.filter(Boolean)) progress.print(`\n${block}`);

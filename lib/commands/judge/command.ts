@@ -31,7 +31,9 @@ export async function judgeCommand(options: Options<'judge'>, paths: string[]): 
       keepAtHand(result, entries);
       const plain = result.verdict === 'pass' || result.verdict === 'skipped';
       progress.print(
-        plain ? resultLine(result, progress.colours) : `\n${explanation(result, entries, progress.colours)}\n`,
+        plain
+          ? resultLine(result, progress.colours)
+          : `\n${explanation(result, entries, progress.colours, run.strict)}\n`,
       );
     } catch (error) {
       session.error(error);

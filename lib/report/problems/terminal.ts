@@ -6,20 +6,13 @@ import { firstFew } from '../../support/first-few.js';
 import { groupBy } from '../../support/group-by.js';
 import { claimLinesOf } from '../accepted.js';
 import { printable, shortened } from '../printable.js';
+import { atMost } from '../terminal/at-most.js';
 import type { Colours } from '../terminal/paint.js';
 import { hanging } from '../terminal/wrapped.js';
 import { counted, describeSimulation, MARKS } from '../wording.js';
 import { byCause, describeFix, describeProblems, describeUnknown, placeOf, standingOf, titleOf } from './wording.js';
 
 const MOST = { causes: 25, workloads: 8, unknown: 10, remarks: 10 };
-
-function atMost<Item>(items: readonly Item[], most: number, noun: string, linesOf: (item: Item) => string[]): string[] {
-  const more = items.length - most;
-  return [
-    ...items.slice(0, most).flatMap(linesOf),
-    ...(more > 0 ? [`  and ${counted(more, `more ${noun}`)} in the report`] : []),
-  ];
-}
 
 /** Each cause once, with its workloads and their fixes. A healthy workload gets no line. */
 export function problemLines({ problems = [], unknown = [] }: RunResults, colours: Colours, folder = ''): string[] {

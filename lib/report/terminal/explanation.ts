@@ -78,9 +78,9 @@ function linesOf(section: Section, colours: Colours): string[] {
 }
 
 /** All that is needed to understand a result that is not a pass. `entries` may be empty if its history is lost. */
-export function explanation(result: Result, entries: readonly Entry[], colours: Colours): string {
+export function explanation(result: Result, entries: readonly Entry[], colours: Colours, strict = false): string {
   const { id, verdict, reason, kubernetes } = result;
-  const look = lookOf(result);
+  const look = lookOf(result, strict);
   const headline = printable(`${MARKS[look]} ${id}   ${reason === null ? headlineOf(result) : verdict}`);
   const { findings, timeline, logs, remarks, advice, evidence } = sectionsOf(result, 'terminal', { entries });
   const print = (sections: Section[]) => sections.flatMap((section) => linesOf(section, colours));

@@ -19,12 +19,14 @@ import {
   rateOf,
   troublesOf,
 } from '../wording.js';
+import { atMost } from './at-most.js';
 import { type Colours, paint } from './paint.js';
 import { isRoutine } from './result-line.js';
 import { hanging } from './wrapped.js';
 
 const MOST_REMARKS = 20;
 const MOST_OUTAGES = 5;
+const TIME_OR_VERSION = /[\d.]+ (ms|s|min)\b|\d+(\.\d+)+/g;
 
 function table({ columns, rows }: Grid, colours: Colours): string[] {
   const textOf = (cell?: Cell) => (cell ? `${MARKS[cell.look]} ${rateOf(cell)}` : '·');
@@ -67,15 +69,10 @@ function besideTable({ rows }: Grid): string[] {
         ])
         .map((text) => ({ name, text: withShortNames(text) })),
     );
-  const lines = [...groupBy(told, ({ text }) => text.replaceAll(/[\d.]+/g, '')).values()].map((alike) =>
+  const groups = groupBy(told, ({ text }) => text.replaceAll(TIME_OR_VERSION, ''));
+  return atMost([...groups.values()], MOST_REMARKS, 'remark', (alike) => [
     printable(`${firstFew([...new Set(alike.map(({ name }) => name))])}: ${shortened(alike[0].text, 400)}`),
-  );
-  return atMost(lines);
-}
-
-function atMost(lines: string[]): string[] {
-  const more = lines.length - MOST_REMARKS;
-  return more > 0 ? [...lines.slice(0, MOST_REMARKS), `${counted(more, 'more remark')} in results.json`] : lines;
+  ]);
 }
 
 /** Repeats say the same with other UIDs and times, so remarks with one topic count as one. */
@@ -90,14 +87,13 @@ function remarks({ cells, columns }: Grid, colours: Colours): string[] {
     .filter(({ topic }) => topic !== undefined);
   const gistOf = ({ cell, topic = '', measured }: (typeof all)[number]) =>
     measured ? `${cell.name} ${cell.column.label} ${topic}` : topic;
-  const lines = [...groupBy(all, gistOf).values()].map((alike) => {
+  return atMost([...groupBy(all, gistOf).values()], MOST_REMARKS, 'remark', (alike) => {
     const [{ cell, text }] = alike;
     const others = new Set(alike.map((remark) => remark.cell.name)).size - 1;
     const oneVersion = columns.length > 1 && alike.every((remark) => remark.cell.column === cell.column);
     const who = `${cell.name}${others > 0 ? ` and ${counted(others, 'other')}` : ''}${oneVersion ? ` on ${cell.column.label}` : ''}`;
-    return colours.dim(printable(`${who}: ${shortened(withShortNames(text), 320)}`));
+    return [colours.dim(printable(`${who}: ${shortened(withShortNames(text), 320)}`))];
   });
-  return atMost(lines);
 }
 
 function knownIssues(results: Result[], colours: Colours): string[] {
@@ -117,7 +113,7 @@ export function summary(run: Report, colours: Colours): string {
   const culprits = new Set(grid.cells.filter(({ worst }) => needsAttention(worst, strict)).map(({ name }) => name));
   const told = grid.rows.length > 1 ? results.filter((one) => !isRoutine(one, strict)) : results;
   const [simulation, outages] = [describeSimulation(told), describeOutages(told, MOST_OUTAGES)];
-  const telling = gridOf({ ...run, results: told });
+  const telling = told.length === results.length ? grid : gridOf({ ...run, results: told });
   const hasTable = grid.columns.length > 1 || repeated;
   const worthTelling = grid.rows.filter(({ name }) => grid.rows.length === 1 || culprits.has(name));
   const prose = (lines: string[], indent = 0) => lines.map((line) => hanging(line, indent));

@@ -12,7 +12,5 @@ export function skippedOnKind(
 ): Map<Scenario, string> {
   const apart = scenarios.filter(({ isFromSuite, needs }) => isFromSuite && optionsSetIn(needs).length > 0);
   if (cluster !== 'kind' || apart.length === scenarios.length) return new Map();
-  const reasonFor = ({ id }: Scenario) =>
-    `it needs a cluster with other flags, and a suite creates only one on kind. To run it, name it: evictest run ${id} --cluster kind`;
-  return new Map(apart.map((scenario) => [scenario, reasonFor(scenario)]));
+  return new Map(apart.map((scenario) => [scenario, 'it needs a cluster with other flags. Name it to run it']));
 }

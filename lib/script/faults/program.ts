@@ -27,7 +27,10 @@ export function operatorProgram(runtime: ScenarioRuntime, operator: RunningOpera
   };
 }
 
-/** `untilReady` is for a controller that needs more time than it takes to open its watches. */
+/**
+ * A new controller manager opens its watches before its controllers work, on a busy machine by seconds. The first sign
+ * of their work is the Event `RegisteredNode`. `untilReady` is for a controller that begins later than the others.
+ */
 export function controllerProgram(
   runtime: ScenarioRuntime,
   controller: Controller,
@@ -40,7 +43,9 @@ export function controllerProgram(
     async restart() {
       const connected = relay.expectNewWatches();
       await runtime.write(() => restartOnce(controller));
+      const working = relay.expectNodeEvent();
       await connected(signal);
+      if (controller.monitorsNodes) await working(signal);
       if (untilReady) await unlessAborted(untilReady(), signal);
     },
     async breakWatch(kind, how) {

@@ -235,7 +235,7 @@ export class ScenarioRuntime {
   async until(holds: () => boolean, deadline: Deadline, signal = this.signal): Promise<boolean> {
     const { recording } = this;
     const isSo = await recording.changes.until(holds, signal, () => {
-      this.timeline.now = this.now();
+      this.#catchUp();
       return recording.clockAt(deadline());
     });
     if (isSo) deadline.checkInTime?.();
@@ -243,7 +243,7 @@ export class ScenarioRuntime {
   }
 
   /** A fault that is still in force delays the controller up to now, not only up to the last entry. */
-  get #upToNow(): Timeline {
+  #catchUp(): Timeline {
     this.timeline.now = this.now();
     return this.timeline;
   }
@@ -251,13 +251,13 @@ export class ScenarioRuntime {
   /** A deadline `ms` from now that stands still during faults and measured stalls. */
   allow(ms: number): Deadline {
     const from = this.now();
-    return () => afterDelays(this.#upToNow, from, ms + this.#kubeletMs);
+    return () => afterDelays(this.#catchUp(), from, ms + this.#kubeletMs);
   }
 
   /** The same for pods to start or to go. It also stands still while a kubelet waits for probes or hooks. */
   allowForPods(ms: number): Deadline {
     const from = this.now();
-    return () => afterKubelets(this.#upToNow, from, ms + this.#kubeletMs);
+    return () => afterKubelets(this.#catchUp(), from, ms + this.#kubeletMs);
   }
 
   /** The deadline of a `within` or a `timeout`. What comes in time only thanks to a stall may have been late without it too. */
@@ -265,7 +265,7 @@ export class ScenarioRuntime {
     const [{ timeline, recording }, from, ms] = [this, this.now(), this.patienceMs(duration)];
     const deadline = this.allow(ms);
     deadline.checkInTime = () => {
-      const tookMs = (timeline.now = this.now()) - from;
+      const tookMs = this.#catchUp().now - from;
       const withoutStalls = withEveryFault(Delays.NONE, timeline).after(from, ms + this.#kubeletMs);
       if (timeline.now <= withoutStalls + this.budgetMs / 2) return;
       const reason = `a step that had ${inWords(ms)} took ${inWords(tookMs)}, and a measured stall may or may not account for that`;
