@@ -162,6 +162,7 @@ describe('pasted lines, beside real kubectl on the same cluster', () => {
     'run web --image=example.invalid/a:1 --restart=Never --port 80 --env A=b=c --command -- sh -c "sleep 5"',
     'run web --image example.invalid/a --labels a=b,c=d -- sleep 5',
     'create deployment web --image=example.invalid/my-app:1 --replicas=3 --port=80 -- sleep 5',
+    `run web --image=example.invalid/a -- sh -c 'while true; do echo "$(date)" > /tmp/a; done' "a|b"`,
     'create pdb web --selector=app=web --min-available=50%',
     "create poddisruptionbudget web --selector 'app in (a,b)' --max-unavailable 1",
   ])

@@ -20,6 +20,7 @@ const WHOLE_LISTS = [
 /** The commands that change objects which are there. */
 export const CHANGES: [string, Command][] = [
   ['label', { flags: ['overwrite'], read: readLabels }],
+  ['annotate', { flags: ['overwrite'], read: readAnnotations }],
   ['scale', { flags: ['replicas'], read: readScale }],
   ['patch', { flags: ['patch', 'type'], read: (flags) => patching(flags, patchIn(flags)) }],
   ['rollout restart', { flags: [], read: readRestart }],
@@ -33,11 +34,23 @@ function patching(flags: Flags, patch: JsonObject, words = flags.args): Reading[
   );
 }
 
+/** The words that name objects, and then the keys to set, or with `null` to remove. */
+function keysIn({ args }: Flags, noun: string) {
+  const first = args.findIndex((word) => /=|-$/.test(word));
+  if (first < 0) throw new InputError(`this line has no ${noun}. End it with one, such as pool=db or pool-.`);
+  const changeOf = (word: string) => (/^[^=]+-$/.test(word) ? ([word.slice(0, -1), null] as const) : pairIn(word));
+  return [args.slice(0, first), args.slice(first).map(changeOf)] as const;
+}
+
+function readAnnotations(flags: Flags): Reading[] {
+  const [words, annotations] = keysIn(flags, 'annotation');
+  if (objectsIn(words)[0]?.kind === 'namespace')
+    throw new InputError("a namespace's annotations are read only from its manifest. Put them there.");
+  return patching(flags, { metadata: { annotations: Object.fromEntries(annotations) } }, words);
+}
+
 function readLabels(flags: Flags, head: Head, session: Session): Reading[] {
-  const first = flags.args.findIndex((word) => /=|-$/.test(word));
-  if (first < 0) throw new InputError('this line has no label. End it with one, such as pool=db or pool-.');
-  const [words, changes] = [flags.args.slice(0, first), flags.args.slice(first)];
-  const labels = changes.map((word) => (/^[^=]+-$/.test(word) ? ([word.slice(0, -1), null] as const) : pairIn(word)));
+  const [words, labels] = keysIn(flags, 'label');
   if (objectsIn(words)[0]?.kind !== 'namespace')
     return patching(flags, { metadata: { labels: Object.fromEntries(labels) } }, words);
 

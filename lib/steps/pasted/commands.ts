@@ -14,7 +14,7 @@ import { type Command, filesIn, gracePeriodIn, namespaceIn, type Reading, type S
 import { kindNamed, nodeNameIn } from './targets.js';
 import { WAITS } from './waits.js';
 
-const CREATE_FLAGS = ['filename', 'recursive', 'validate'];
+const CREATE_FLAGS = ['filename', 'recursive', 'validate', 'record', 'save-config'];
 const MORE_DRAIN_FLAGS = [
   ...['delete-local-data', 'pod-selector', 'grace-period', 'disable-eviction', 'skip-wait-for-delete-timeout'],
   'chunk-size',

@@ -7,7 +7,7 @@ import { type Command, filesIn, gracePeriodIn, namespaceIn, type Reading } from 
 import { kindNamed, nodeNameIn, objectsIn } from './targets.js';
 
 export const DELETE: Command = {
-  flags: ['selector', 'grace-period', 'force', 'now', 'wait', 'filename', 'recursive'],
+  flags: ['selector', 'grace-period', 'force', 'now', 'wait', 'filename', 'recursive', 'ignore-not-found'],
   read: readDeletion,
 };
 

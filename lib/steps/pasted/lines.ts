@@ -11,10 +11,10 @@ import type { KubectlOptions } from './kubectl-options.js';
 import { NodeNames } from './node-names.js';
 import { onlyReads } from './only-reads.js';
 import type { Reading, Session } from './reading.js';
-import { wordsOf } from './words.js';
+import { PROMPT, wordsOf } from './words.js';
 
 /** How a line begins that was pasted from a terminal or a bug report. */
-export const PASTED_LINE = /^([$%>]\s+)?(kubectl|oc|sleep)\s/;
+export const PASTED_LINE = new RegExp(String.raw`^${PROMPT}(kubectl|oc|sleep)\s`);
 
 /** Turns the kubectl and oc lines of one file into steps. */
 export class PastedLines {
@@ -73,12 +73,17 @@ export class PastedLines {
     const first = takeCommand();
     const verb = program === 'oc' && first === 'adm' ? takeCommand() : first;
     const hasParts =
-      words.some((word) => COMMANDS.has(`${verb} ${word}`)) && !words.some((word) => /^(-R?f|--filename)/.test(word));
+      [...COMMANDS.keys()].some((one) => one.startsWith(`${verb} `)) &&
+      words.some((word) => /^[a-z]+$/.test(word)) &&
+      !words.some((word) => /^(-R?f|--filename)/.test(word));
     const name = hasParts ? `${verb} ${takeCommand()}` : verb;
     const command = COMMANDS.get(name);
     if (!command) {
       const known = [...COMMANDS.keys()];
-      const fix = didYouMean(name, known) || ` These are read: ${known.join(', ')}. To check something, use "expect".`;
+      const fix =
+        verb === 'create'
+          ? ` Write its manifest, and create that with -f. These need none: ${known.filter((one) => one.startsWith('create ')).join(', ')}.`
+          : didYouMean(name, known) || ` These are read: ${known.join(', ')}. To check something, use "expect".`;
       throw new InputError(`${quote(`${program} ${name}`)} is not a step.${fix}`);
     }
     const flags = new Flags(words, name, command.flags);

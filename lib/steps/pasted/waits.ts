@@ -17,14 +17,22 @@ function readStatus(flags: Flags): Reading[] {
 
 function readWait(flags: Flags): Reading[] {
   const [[what = '', more], selector] = [flags.all('for'), flags.last('selector')];
-  if (more ?? !/^(delete|condition=ready(=true)?)$/i.test(what))
-    throw new InputError('only --for=condition=Ready and --for=delete are read. For anything else, use "expect".');
+  const [, type = ''] = /^condition=(\w+)(?:=true)?$/i.exec(what) ?? [];
+  if (more ?? (!type && what !== 'delete'))
+    throw new InputError('only --for=condition=NAME and --for=delete are read. For anything else, use "expect".');
   const isOfPods = (kind = '') => kindNamed(kind) === 'pod';
-  const ofPods = (pod: string) => expecting({ expect: what === 'delete' ? 'gone' : 'ready', pod }, flags);
+  const ofPods = (pod: string) => {
+    if (type && !/^ready$/i.test(type))
+      throw new InputError('of a pod, only the condition Ready is read. For anything else, use "expect".');
+    return expecting({ expect: type ? 'ready' : 'gone', pod }, flags);
+  };
+  // kubectl ignores the case of a condition's name.
+  const conditions = [{ type: type.replace(/^./, (letter) => letter.toUpperCase()), status: 'True' }];
+  const wanted = type ? { expect: 'exists', matching: { status: { conditions } } } : { expect: 'absent' };
   if (selector?.includes('=') && flags.args.length === 1 && isOfPods(flags.args[0])) return [ofPods(selector)];
   return objectsIn(flags.args).map(({ kind, name }) => {
     if (isOfPods(kind)) return ofPods(name);
-    if (what === 'delete' && kind !== 'node') return expecting({ expect: 'absent', object: `${kind}/${name}` }, flags);
+    if (kind !== 'node') return expecting({ ...wanted, object: `${kind}/${name}` }, flags);
     throw new InputError(`of a ${kind}, this is not read. Use "expect".`);
   });
 }

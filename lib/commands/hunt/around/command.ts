@@ -2,7 +2,7 @@ import { operatorNamed } from '../../../cluster/operators/operator.js';
 import type { Result } from '../../../history/results.js';
 import { causesIn } from '../../../report/causes.js';
 import { counted } from '../../../report/wording.js';
-import { roundsOf } from '../../../run/cluster/groups.js';
+import { operatorsFor, roundsOf } from '../../../run/cluster/groups.js';
 import type { RunEnv } from '../../../run/cluster/open-cluster.js';
 import { ClusterPool } from '../../../run/cluster/pool.js';
 import { releasesOf } from '../../../run/cluster/releases.js';
@@ -50,6 +50,8 @@ export async function huntAround(names: string[], options: Options<'hunt'>): Pro
     const { kind, api } = pool.cluster;
     const around = group.length > 1 ? counted(group.length, 'scenario') : (group[0]?.id ?? '');
     say(`Hunting in ${programOf(operator)} around ${around}, on Kubernetes ${api.version} (${kind})`);
+    const [spared] = operator === undefined ? operatorsFor(group, settings) : [];
+    if (spared) say(`No fault is aimed at an operator. To hunt in one, add --operator ${spared.name}`);
     const inReport = (scenario: Scenario) => {
       const replay = replayOf(scenario, settings, api.version, pathOf);
       fromHere.set(replay, replayOf(scenario, settings, api.version));
