@@ -4,6 +4,7 @@ import { availableParallelism } from 'node:os';
 import { benchAroundOperator, benchAroundRetaint } from './around.js';
 import { benchAudit } from './audit.js';
 import { benchCharts } from './charts.js';
+import { benchCommands } from './commands.js';
 import { benchExplain } from './explain.js';
 import { benchExplainInput } from './explain-input.js';
 import { benchFalseAlarms, benchFalseAlarmsBusy, benchPlanted, benchPlantedBusy } from './false-alarms.js';
@@ -19,6 +20,7 @@ import { benchAgainstKubectl, benchHelp, benchSuites } from './speed.js';
 
 const PARTS = {
   suites: benchSuites,
+  commands: benchCommands,
   help: benchHelp,
   'time-scale': benchTimeScale,
   dev: benchDev,

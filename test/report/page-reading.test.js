@@ -188,6 +188,22 @@ describe('finding things in index.html', () => {
       expect((await link.boundingBox()).y).to.be.closeTo(y, 2);
     });
 
+  it('draws no window for a pod that was deleted before its deadline', async () => {
+    const deleted = new Script({ id: 'deleted' }).node().pod(50, 'p1', 3).taint(200).evict(1005, 'p1');
+    deleted.add(1000, 'action', { id: 9, verb: 'delete', pod: 'p1', uid: 'p1' }).add(1004, 'ack', { id: 9 });
+    const { url } = await publish([deleted.end(6000)]);
+    const page = await open(`${url}#deleted/embedded/1.34.3`);
+    const count = (name) => page.locator(`article:target .timeline ${name}`).count();
+    expect([await count('.window'), await count('.withdrawn')]).to.eql([0, 1]);
+  });
+
+  it('counts a history with two causes under each, and says so', async () => {
+    const twoCauses = ({ results: [, { violations }] }) => violations.push({ ...violations[0], knownIssue: undefined });
+    const page = await open((await publish(HUNT, twoCauses)).url);
+    expect(await page.locator('a:text-is("in 1 of 3 histories")').count()).to.equal(2);
+    expect(await page.innerText('#findings')).to.include('do not add up: 1 history had several causes');
+  });
+
   it('heads a hunt with its bugs, and links each to its steps, its timeline and its rate', async () => {
     const finding = { cause: 'kubernetes/kubernetes#107543', kubernetes: '1.32.3', steps: 'findings/a.yaml' };
     const hunt = await publish(HUNT, (run) => (run.findings = [{ ...finding, reproduced: { shown: 4, runs: 5 } }]));

@@ -140,6 +140,18 @@ describe('the summary on the terminal', () => {
     expect(summarise([noted(5), noted(7)]).match(/It took/g)).to.have.length(1);
   });
 
+  it('keeps remarks on two workloads apart beside a grid, and joins those that differ in a time', () => {
+    const remarked = (kubernetes, ...texts) => ({
+      ...judged(passing({ kubernetes, suite: 'custom' })),
+      remarks: texts.map((text) => ({ text, ofWorkload: true })),
+    });
+    const results = [
+      remarked('1.32.3', 'web-1 waited 1.5 s', 'web-2 waited 1.5 s'),
+      remarked('1.34.3', 'web-1 waited 2 s'),
+    ];
+    expect(summary(runOf(results), plain).match(/web-\d/g)).to.eql(['web-1', 'web-2']);
+  });
+
   it('gives a measurement for each version', () => {
     const text = summarise([sweep(), sweep({ kubernetes: '1.32.3' })]);
     expect(text).to.match(/on 1\.32\.3: Of 12 untaints.*\n.*on 1\.34\.3: Of 12 untaints/);
