@@ -1,5 +1,7 @@
+import pRetry from 'p-retry';
 import { isA } from '../input/kinds.js';
 import type { KubeObject } from '../input/objects.js';
+import { isDeniedByWebhook } from '../kube/client/api-error.js';
 import type { Api } from '../kube/client/api.js';
 import { removeObject, restoreObject } from '../kube/undo/restore-object.js';
 import { Changes } from '../support/changes.js';
@@ -56,6 +58,8 @@ export class ClusterWideObjects {
   readonly changed = new Map<string, KubeObject>();
   /** For each name in its steps, the objects of others that had it before the first step, and that have it now. */
   readonly watched: (() => Promise<Record<'before' | 'now', Map<string, KubeObject>>>)[] = [];
+  /** Those of `operated` that a webhook did not let go at first. */
+  readonly #guarded = new Set<string>();
 
   constructor(
     private readonly api: Api,
@@ -90,20 +94,38 @@ export class ClusterWideObjects {
 
   /** Takes back what an operator acts on, while the nodes are still there for it to clean up. */
   async withdraw(): Promise<void> {
-    await Promise.all(this.operated.map((path) => removeObject(this.api, path, FINALIZER_MS)));
+    const withdrawOne = (path: string) =>
+      removeObject(this.api, path, FINALIZER_MS).catch((error: unknown) => {
+        if (!isDeniedByWebhook(error)) throw error;
+        this.#guarded.add(path);
+      });
+    await Promise.all(this.operated.map(withdrawOne));
     await this.#restore(this.changed);
   }
 
   /** Resolves when all are gone and the rest of the undo is over, and only then frees their names. */
   async remove(rest?: Promise<unknown>): Promise<void> {
     try {
-      await Promise.all(this.paths.map((path) => removeObject(this.api, path)));
+      const free = this.paths.filter((path) => !this.#guarded.has(path));
+      await Promise.all(free.map((path) => removeObject(this.api, path)));
       await rest;
+      await Promise.all([...this.#guarded].map((path) => this.#removeGuarded(path)));
       if (this.operated.length + this.changed.size + this.watched.length > 0) await this.#restoreWatched();
     } finally {
       await rest;
       this.locks.release(this);
     }
+  }
+
+  /** An operator may keep its resource while it is at work on a node or a pod. Those are gone now. */
+  #removeGuarded(path: string): Promise<void> {
+    return pRetry(() => removeObject(this.api, path, FINALIZER_MS), {
+      retries: Infinity,
+      minTimeout: 100,
+      maxTimeout: 500,
+      maxRetryTime: FINALIZER_MS,
+      shouldRetry: ({ error }) => isDeniedByWebhook(error),
+    });
   }
 
   /** What an operator has left behind would meet the same expectations in the next attempt. */

@@ -30,6 +30,10 @@ export function downWebhookIn(message: string): string | undefined {
   return /failed calling webhook "([^"]+)".*no endpoints available for service/.exec(message)?.[1];
 }
 
+export function isDeniedByWebhook(error: unknown): boolean {
+  return error instanceof ApiError && /^admission webhook "[^"]+" denied the request/.test(error.message);
+}
+
 export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
   return error instanceof ApiError && statuses.includes(error.status);
 }

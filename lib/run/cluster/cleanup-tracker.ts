@@ -17,7 +17,7 @@ import {
   type Unfinished,
 } from '../../kube/undo/leftovers.js';
 import { commandLine } from '../../support/command-line.js';
-import { InputError } from '../../support/input-error.js';
+import { InputError, messageOf } from '../../support/input-error.js';
 
 /** The loud end of an undo that failed. */
 export function unfinishedError(unfinished: readonly Unfinished[], choice: KubeconfigChoice): InputError {
@@ -30,6 +30,13 @@ export function unfinishedError(unfinished: readonly Unfinished[], choice: Kubec
   return new InputError(
     ['UNDO FAILED: THE CLUSTER IS NOT AS IT WAS FOUND.', `Finish with "${retry}", or by hand:`, ...lines].join('\n'),
   );
+}
+
+/** A scenario's changes could not be taken back, so its cluster is unfit for the next. */
+export class NotUndone extends InputError {
+  constructor(cause: unknown) {
+    super(`The changes of a scenario could not be undone, so no other can follow it: ${messageOf(cause)}`);
+  }
 }
 
 interface Used {

@@ -6,6 +6,7 @@ import { Changes } from '../../support/changes.js';
 import { messageOf } from '../../support/input-error.js';
 import { following } from '../../support/signals.js';
 import type { Job } from '../attempt/attempt.js';
+import { NotUndone } from './cleanup-tracker.js';
 import type { RunEnv } from './open-cluster.js';
 import { TestCluster } from './test-cluster.js';
 
@@ -124,16 +125,17 @@ export class ClusterPool {
     const { operators } = testCluster;
     const result = await testCluster.attempt(job);
     if (this.signal.aborted || operators.running.length === 0) return result;
-    if (!operators.failed.aborted) {
+    const isBroken = () => operators.failed.aborted || testCluster.signal.reason instanceof NotUndone;
+    if (!isBroken()) {
       const { fault, observed } = job.scenario;
       // With no fault, and on a new control plane, the file itself is wrong.
       if (!wentWrong(result) || !(fault ?? isUsed)) return result;
       const control = { scenario: observing(job.scenario, observed?.operator), history: devNull };
-      if (!wentWrong(await testCluster.attempt(control))) return result;
+      if (!wentWrong(await testCluster.attempt(control)) && !isBroken()) return result;
     }
-    const hasCrashed = operators.failed.aborted;
+    const mayBeEarlier = isUsed && !isBroken();
     await this.#replace(member);
-    return isUsed && !hasCrashed ? this.#attemptAndRestore(member, job) : result;
+    return mayBeEarlier ? this.#attemptAndRestore(member, job) : result;
   }
 
   async #replace(member: Member): Promise<void> {

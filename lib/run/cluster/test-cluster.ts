@@ -26,7 +26,7 @@ import { attempt, type AttemptEnv, type Job, withoutRunning } from '../attempt/a
 import { canaryTaintsFor, deviceCanary, evictionCanary, imageOn, podCanary } from './canaries.js';
 import { Gate } from '../scheduling/gate.js';
 import { Pacer } from '../scheduling/pacer.js';
-import { CleanupTracker, unfinishedError } from './cleanup-tracker.js';
+import { CleanupTracker, NotUndone, unfinishedError } from './cleanup-tracker.js';
 import { operatorsFor, optionsFor } from './groups.js';
 import { openCluster, type RunEnv } from './open-cluster.js';
 import { Provisioner } from './provisioner.js';
@@ -103,7 +103,7 @@ export class TestCluster {
       mayKnowNames,
       untilOperatorsQuiet: () => operators.untilQuiet(this.signal),
       signal: this.signal,
-      onUndoFailed: fail,
+      onUndoFailed: (error) => fail(new NotUndone(error)),
     });
     const allocate = (scenario: Scenario) => provisioner.allocate(scenario);
     const podDefaults = { image: settings.image ?? imageOn([]), imageIsForced: settings.image !== undefined };
