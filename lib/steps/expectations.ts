@@ -6,6 +6,7 @@ import * as onNodes from '../script/assertions/on-nodes.js';
 import * as onPods from '../script/assertions/on-pods.js';
 import { absent, present, type PresenceOptions } from '../script/assertions/presence.js';
 import { nothingPending, pending, ready, running, runOnChosen } from '../script/assertions/states.js';
+import { rolledOut } from '../script/assertions/rolled-out.js';
 import { status } from '../script/assertions/status.js';
 import { livePodsOf, type Subject } from '../script/assertions/subject.js';
 import type { Timing } from '../script/assertions/timing.js';
@@ -53,6 +54,8 @@ export interface Expectation {
   isState?: true;
   /** It can be true only where a disturbance has met the pods. */
   isEffect?: true;
+  /** It reads one workload's status, so a label cannot stand for the workload. */
+  readsStatus?: true;
   /** It says that pods cannot start, so a `create` before it does not wait for them. */
   expectsPending?: true;
   /** It cannot be true before the pods are evicted. */
@@ -203,12 +206,21 @@ export const EXPECTATIONS = {
     assertions: ['lackToleration'],
     ...ofTolerations(lackToleration),
   },
+  rolledOut: {
+    holds: 'the rollout of a Deployment, a StatefulSet or a DaemonSet is over, and each pod is updated and ready',
+    assertions: ['rolledOut'],
+    of: 'workload',
+    takes: ['pod', 'within'],
+    readsStatus: true,
+    check: ({ workload, timing }) => rolledOut(workload(), timing.within),
+  },
   status: {
     holds: "a counter in the workload's status has this value, as in `status: { succeeded: 1 }`",
     assertions: ['reportStatus'],
     of: 'workload',
     takes: ['pod', 'within', 'status'],
     needs: 'status',
+    readsStatus: true,
     isEffect: true,
     async check({ workload, status: counters, timing }) {
       for (const [field, value] of Object.entries(counters)) await status(workload(), field, value, timing.within);

@@ -33,7 +33,7 @@ describe('a pasted command', () => {
       `kubectl patch pdb web --type=json -p '[{"op":"remove","path":"/spec/a~1b"},{"op":"add","path":"/spec/c","value":1}]'`,
       { patch: 'poddisruptionbudget/web', with: { spec: { 'a/b': null, c: 1 } } },
     ],
-    ['kubectl rollout status sts db --timeout=20s', { expect: 'ready', pod: 'statefulset/db', within: '20s' }],
+    ['kubectl rollout status sts db --timeout=20s', { expect: 'rolledOut', pod: 'statefulset/db', within: '20s' }],
     ['kubectl delete cm settings --wait=false', { delete: 'cm/settings' }],
     ['kubectl wait --for delete po -l a=b --timeout=9s', { expect: 'gone', pod: 'a=b', within: '9s' }],
     [

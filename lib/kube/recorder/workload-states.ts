@@ -47,7 +47,8 @@ export function stateOfObject(object: ServedObject): Omit<WorkloadEntry, 'at'> |
   }
   if (ownerReferences.some((owner) => owner.controller && owner.kind === 'Deployment')) return undefined;
   const wish = WISHES.get(`${apiVersion} ${kind}`)?.(object);
-  return wish && { type: 'workload', object: `${kind}/${name}`, namespace, ...wish };
+  const minReadySeconds = (object as V1ReplicaSet).spec?.minReadySeconds || undefined;
+  return wish && { type: 'workload', object: `${kind}/${name}`, namespace, ...wish, minReadySeconds };
 }
 
 function wishOfDaemonSet({ spec }: V1DaemonSet): Wish {

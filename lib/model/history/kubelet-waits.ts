@@ -1,5 +1,5 @@
 import type { ActionEntry, KubeletEntry } from './entry.js';
-import type { PodLife, WorkloadLife } from './lives.js';
+import { areOfSeveralRevisions, hasEnded, type PodLife, type WorkloadLife } from './lives.js';
 import type { Span } from './span.js';
 import type { WorkloadIndex } from './workload-index.js';
 
@@ -15,7 +15,7 @@ const VOLUME_MOVE_MS = 1500;
 /** These only set a scenario up. If a pod goes because of one, that still disturbs its own workload. */
 const SETTING_UP: ActionEntry['verb'][] = ['create', 'apply', 'touch', 'tolerate', 'finish', 'remove', 'cordon'];
 
-/** The times in which kubelets wait for a pod's probes and hooks. */
+/** The times in which kubelets wait for a pod's probes and hooks, and controllers for its `minReadySeconds`. */
 export class KubeletWaits {
   /** In order, and without overlaps. A workload that loops adds no more to them. */
   readonly spans: Span[] = [];
@@ -55,6 +55,7 @@ export class KubeletWaits {
     if (wasDeleted) return;
     if (pod.node && !pod.node.simulated) this.#sawOnRealNode(pod, at);
     else if (pod.traits.claims && pod.bound?.to === at) this.#add(pod, at, at + VOLUME_MOVE_MS);
+    if (pod.ready && pod.readiness.at(-1)?.at === at) this.#sawReady(pod, at);
     if (pod.deletedAt === undefined && pod.endedAt !== at) return;
     const workload = this.workloads.of(pod);
     // That is what a Job's pod is for.
@@ -74,6 +75,18 @@ export class KubeletWaits {
   /** Whether a workload goes on losing the pods that it makes. */
   loops(workload: WorkloadLife): boolean {
     return (this.#turnover.get(workload) ?? 0) > 1;
+  }
+
+  /** A rollout, and a StatefulSet that lacks a pod, go on only when this one is available. */
+  #sawReady(pod: PodLife, at: number): void {
+    const { kind, specs, pods } = this.workloads.of(pod);
+    const { minReadySeconds, replicas = 0 } = specs.at(-1) ?? {};
+    if (!minReadySeconds) return;
+    const live = pods.filter((one) => one.deletedAt === undefined && !hasEnded(one));
+    if (!areOfSeveralRevisions(live) && !(kind === 'StatefulSet' && live.length < replicas)) return;
+    // The controller counts in whole seconds. If it looks a moment too soon, it waits for the whole time again.
+    pod.nextTurn = { from: at + 1000 * (minReadySeconds - 1), to: at + 1000 * (2 * minReadySeconds + 1) };
+    this.#add(pod, at, pod.nextTurn.to);
   }
 
   /** A real kubelet does not say how long it will wait, so this is the longest that a healthy pod's spec suggests. */

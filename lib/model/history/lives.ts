@@ -86,6 +86,8 @@ export interface PodLife extends Namespaced {
   start?: KubeletWait;
   /** The same for its preStop hook. It may be gone sooner, by force. */
   stop?: KubeletWait;
+  /** When its controller, which waits for its `minReadySeconds`, will make or replace the next pod. */
+  nextTurn?: Span;
   /** When it was first seen in the phase Succeeded or Failed. */
   endedAt?: number;
   /** Its Ready condition is true, it is not being deleted, and its node is there and is ready. */

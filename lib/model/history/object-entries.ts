@@ -111,6 +111,7 @@ export const WORKLOAD = entry('workload', {
   namespace: text,
   /** How many pods it wants at a time. A DaemonSet has `template` instead. */
   replicas: number.optional(),
+  minReadySeconds: number.optional(),
   /** Of a Job: how many pods must succeed. */
   completions: number.optional(),
   /** Of a Job: it has failed, and starts no more pods. */

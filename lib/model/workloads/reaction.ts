@@ -25,6 +25,19 @@ export function reactionAt(pods: readonly PodLife[], timeline: Timeline): number
     );
 }
 
+/** By when a controller that waits for the `minReadySeconds` of one of these pods has taken its next step. */
+export function nextTurnAt(pods: readonly PodLife[], timeline: Timeline): number {
+  const { kubelets, workloads, start } = timeline;
+  const endOf = (pod: PodLife) => {
+    const { nextTurn, ready, deletedAt } = pod;
+    if (!nextTurn || !ready || deletedAt !== undefined || kubelets.loops(workloads.of(pod))) return -Infinity;
+    const turn = workloads.of(pod).pods.find((other) => other !== pod && changedAt(other) > nextTurn.from);
+    return turn ? changedAt(turn) : nextTurn.to;
+  };
+  const until = pods.reduce((last, pod) => Math.max(last, endOf(pod)), -Infinity);
+  return until === -Infinity ? until : Delays.ofStalls(timeline).after(until, start.lagBudgetMs);
+}
+
 /** Each time that the scenario changed a workload of these pods, with that workload's pods. */
 export function rolloutsOf(
   pods: readonly PodLife[],

@@ -5,6 +5,7 @@ import { Delays } from '../history/delays.js';
 import type { Timeline } from '../history/timeline.js';
 import { livePodsOf, missingFrom } from './availability.js';
 import { type PendingCause, pendingCauseFinder } from './pending.js';
+import { nextTurnAt } from './reaction.js';
 
 /** The scheduler, and the Job controller after a first failure, wait for up to this long before they try again. */
 const BACK_OFF_MS = 10_000;
@@ -29,7 +30,7 @@ export function replacementsSettleAt(timeline: Timeline): number {
   return Math.min(latest, wanted);
 }
 
-/** Until when simulated kubelets hold up a workload, so that its end cannot be judged yet. */
+/** Until when simulated kubelets or `minReadySeconds` hold up a workload, so that its end cannot be judged yet. */
 export function kubeletsSettleAt(timeline: Timeline): number {
   return hasFailed(timeline) ? -Infinity : waitsEndAt(timeline, timeline.timeoutAt);
 }
@@ -54,7 +55,8 @@ function waitsEndAt(timeline: Timeline, latest: number): number {
     });
   });
   const last = ends.reduce((most, at) => (at <= latest ? Math.max(most, at) : most), -Infinity);
-  return last === -Infinity ? last : Math.min(latest, Delays.ofStalls(timeline).after(last, start.lagBudgetMs));
+  const reactedAt = last === -Infinity ? last : Delays.ofStalls(timeline).after(last, start.lagBudgetMs);
+  return Math.min(latest, Math.max(reactedAt, nextTurnAt([...timeline.pods.values()], timeline)));
 }
 
 function settlesAt(workload: WorkloadLife, causeOf: (pod: PodLife) => PendingCause, timeline: Timeline): number {

@@ -17,6 +17,7 @@ import * as onNodes from './on-nodes.js';
 import * as onPods from './on-pods.js';
 import { absent, present, type PresenceOptions } from './presence.js';
 import { nothingPending, pending, ready, running, runOn } from './states.js';
+import { rolledOut } from './rolled-out.js';
 import { status } from './status.js';
 import { type Subject, subjectOf } from './subject.js';
 import type { Timing } from './timing.js';
@@ -60,6 +61,8 @@ export interface EvictionAssertions {
   keepItsPods(duration?: Timing | string): Promise<void>;
   /** Every pod of the workload, or with `expect(t)` of the namespace, tolerates these taints. */
   tolerate(...taints: (string | string[])[]): Promise<void>;
+  /** Its rollout is over: it has the pods that it wants, and each is updated and ready. */
+  rolledOut(within?: string): Promise<void>;
   /** A counter in the workload's status comes to have this value. */
   reportStatus(field: string, value: number, within?: string): Promise<void>;
   /** There is such an object, with the fields of `matching`. `t.object()` takes hold of one. */
@@ -130,6 +133,7 @@ const CHECKS = {
   nothingPending: [GROUP, ofSubject(nothingPending)],
   keepItsPods: [GROUP, ofSubject(keepItsPods)],
   tolerate: [GROUP, ofSubject((subject, ...taints: (string | string[])[]) => tolerate(subject, taints.flat()))],
+  rolledOut: [WORKLOAD, rolledOut],
   reportStatus: [WORKLOAD, status],
   present: [OBJECT, present],
   absent: [OBJECT, absent],

@@ -1,4 +1,5 @@
 import { ignoring } from '../../kube/client/api-error.js';
+import type { AssertionEntry } from '../../model/history/entry.js';
 import { sleep } from '../../support/clock.js';
 import { inSeconds } from '../../support/duration.js';
 import { InputError } from '../../support/input-error.js';
@@ -29,8 +30,9 @@ export function checkCounter(kind: string, field: string): void {
   throw new InputError(`the status of a ${kind} has no counter ${JSON.stringify(field.slice(0, 80))}.${fix}`);
 }
 
-interface Reported {
+export interface Reported {
   metadata: { generation?: number };
+  spec?: { replicas?: number; updateStrategy?: { rollingUpdate?: { partition?: number } } };
   status?: Record<string, number | undefined>;
 }
 
@@ -44,28 +46,48 @@ function isBehind({ metadata, status = {} }: Reported, { kind, lives }: Workload
   return COUNTERS[kind]?.startsWith(REPLICAS) === true && readyReplicas !== ready;
 }
 
+/** What a workload's status must come to say. */
+interface Report extends Pick<AssertionEntry, 'check' | 'expected' | 'about'> {
+  /** The field of the status that is noted with the answer. */
+  field: string;
+  isMet: (object: Reported) => boolean;
+  /** Completes "it …". */
+  observed: (object: Reported) => string;
+}
+
 /** The user may not be allowed to watch the workload's kind, so this one reads. */
-export async function status(workload: Workload, field: string, wanted: number, inTime?: string): Promise<void> {
-  const { runtime } = workload;
+export async function untilReported(workload: Workload, report: Report, inTime?: string): Promise<void> {
+  const [{ runtime }, { field, isMet, observed, about, ...words }] = [workload, report];
   const subject = subjectOf(workload);
-  if (wanted === 0) checkCounter(workload.kind, field);
   const [deadline, reacted] = [timeToConverge(runtime, inTime), reactedAt(subject)];
   const caughtUp = timeToConverge(runtime);
   // An operator may have yet to make it.
   const read = () => workload.read<Reported>().catch(ignoring(...(runtime.hasOperatorPods ? [404] : [])));
   let object = await read();
-  const value = () => object && (object.status?.[field] ?? 0);
   // The wanted value may be from before the last step, so it has to outlast the controller's reaction.
   const readUntil = () =>
-    !object || value() !== wanted ? deadline() : isBehind(object, workload) ? caughtUp() : reacted();
+    !object || !isMet(object) ? deadline() : isBehind(object, workload) ? caughtUp() : reacted();
   for (; runtime.now() < readUntil(); object = await read()) await sleep(READ_EVERY_MS, runtime.signal);
   if (object) runtime.recording.sawAnswer(object, `status.${field}`);
   conclude(runtime, {
-    check: 'status',
-    passed: value() === wanted,
+    ...words,
+    passed: !!object && isMet(object),
     subject: subject.label,
-    expected: `to report ${field} ${wanted}`,
-    observed: `it ${object ? `is ${JSON.stringify(value())}` : 'does not exist'} at ${inSeconds(runtime.now())}`,
-    about: { ...aboutSubject(subject).about, field, value: wanted },
+    observed: `it ${object ? observed(object) : 'does not exist'} at ${inSeconds(runtime.now())}`,
+    about: { ...aboutSubject(subject).about, ...about },
   });
+}
+
+export async function status(workload: Workload, field: string, wanted: number, inTime?: string): Promise<void> {
+  if (wanted === 0) checkCounter(workload.kind, field);
+  const valueOf = (object: Reported) => object.status?.[field] ?? 0;
+  const report = {
+    check: 'status',
+    field,
+    expected: `to report ${field} ${wanted}`,
+    isMet: (object: Reported) => valueOf(object) === wanted,
+    observed: (object: Reported) => `is ${JSON.stringify(valueOf(object))}`,
+    about: { field, value: wanted },
+  };
+  await untilReported(workload, report, inTime);
 }

@@ -2,7 +2,7 @@ import { Delays } from '../../model/history/delays.js';
 import type { PodLife } from '../../model/history/lives.js';
 import { ORPHANS_GO_MS, ORPHANS_STAY_MS, OUT_OF_SERVICE } from '../../model/kubernetes/pod-collector.js';
 import { evictionExpectedBy, nextDueAfter, nextDueAt } from '../../model/waits.js';
-import { reactionAt } from '../../model/workloads/reaction.js';
+import { nextTurnAt, reactionAt } from '../../model/workloads/reaction.js';
 import { InputError } from '../../support/input-error.js';
 import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';
 import { refuseUnknown } from '../../input/unknown-options.js';
@@ -92,7 +92,10 @@ export function reactedAt(subject: Subject): () => number {
   const soonEnough = now + SHARE_OF_NEXT_DEADLINE * (nextDue - now);
   // Pods that come and go for ever must not put it off for ever.
   const latest = () => afterStalls(runtime, now, MOST_BUDGETS * runtime.budgetMs);
-  return () => Math.min(soonEnough, latest(), reactionAt(subject.lives(), timeline));
+  return () => {
+    const pods = subject.lives();
+    return Math.min(soonEnough, Math.max(Math.min(latest(), reactionAt(pods, timeline)), nextTurnAt(pods, timeline)));
+  };
 }
 
 export function afterStalls({ timeline }: ScenarioRuntime, from: number, ms: number): number {

@@ -12,7 +12,7 @@ export const WAITS: [string, Command][] = [
 
 function readStatus(flags: Flags): Reading[] {
   const objects = flags.isOn('watch', true) ? objectsIn(flags.args) : [];
-  return objects.map(({ kind, name }) => expecting({ expect: 'ready', pod: `${kind}/${name}` }, flags));
+  return objects.map(({ kind, name }) => expecting({ expect: 'rolledOut', pod: `${kind}/${name}` }, flags));
 }
 
 function readWait(flags: Flags): Reading[] {

@@ -77,7 +77,7 @@ export const EXPECT_STEPS = {
       if (step.matching) at(['matching'], () => checkMatching(step.matching));
       plan.nodesNamedIn(step.matching, 'matching');
       const targets = planTargets(step, expectation, plan);
-      if (step.status && targets[0]?.kind === SELECTION)
+      if (expectation.readsStatus && targets[0]?.kind === SELECTION)
         throw new FieldError(['pod'], 'a status belongs to one workload. Name its kind too, as in statefulset/db.');
       for (const counter of Object.keys(step.status ?? {}))
         at(['status', counter], () => checkCounter(targets[0]?.kind ?? '', counter));
