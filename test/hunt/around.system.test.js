@@ -25,6 +25,11 @@ describe('the hunt around a file', () => {
     expect(fixed.exitCode, fixed.all).to.equal(0);
   });
 
+  it('says so if an operator is at work and no fault is aimed at it', async () => {
+    const { all } = await evictest(['hunt', 'leaves.yaml', ...ONE_TRIAL], { cwd });
+    expect(all).to.include('To hunt in one, add --operator store');
+  });
+
   it('sees an eviction that is asked for again after a denial, though the taint is gone', async () => {
     const args = ['run', 'leaves.yaml', '--fault', 'deny evict pods/store-0 of store meanwhile undo'];
     const { results, all } = await evictest(args, { cwd: withoutEvicts(DRAIN_LOOP) });
