@@ -47,7 +47,7 @@ export function stateOfObject(object: ServedObject): Omit<WorkloadEntry, 'at'> |
   }
   if (ownerReferences.some((owner) => owner.controller && owner.kind === 'Deployment')) return undefined;
   const wish = WISHES.get(`${apiVersion} ${kind}`)?.(object);
-  const minReadySeconds = (object as V1ReplicaSet).spec?.minReadySeconds || undefined;
+  const minReadySeconds = (object as { spec?: { minReadySeconds?: number } }).spec?.minReadySeconds || undefined;
   return wish && { type: 'workload', object: `${kind}/${name}`, namespace, ...wish, minReadySeconds };
 }
 
