@@ -6,7 +6,7 @@ import * as onNodes from '../script/assertions/on-nodes.js';
 import * as onPods from '../script/assertions/on-pods.js';
 import { absent, present, type PresenceOptions } from '../script/assertions/presence.js';
 import { nothingPending, pending, ready, running, runOnChosen } from '../script/assertions/states.js';
-import { rolledOut } from '../script/assertions/rolled-out.js';
+import { checkRollsOut, rolledOut } from '../script/assertions/rolled-out.js';
 import { status } from '../script/assertions/status.js';
 import { livePodsOf, type Subject } from '../script/assertions/subject.js';
 import type { Timing } from '../script/assertions/timing.js';
@@ -56,6 +56,8 @@ export interface Expectation {
   isEffect?: true;
   /** It reads one workload's status, so a label cannot stand for the workload. */
   readsStatus?: true;
+  /** Throws if it cannot be about a workload of this kind. */
+  checkKind?: (kind: string) => void;
   /** It says that pods cannot start, so a `create` before it does not wait for them. */
   expectsPending?: true;
   /** It cannot be true before the pods are evicted. */
@@ -212,6 +214,7 @@ export const EXPECTATIONS = {
     of: 'workload',
     takes: ['pod', 'within'],
     readsStatus: true,
+    checkKind: checkRollsOut,
     check: ({ workload, timing }) => rolledOut(workload(), timing.within),
   },
   status: {

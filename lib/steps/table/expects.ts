@@ -79,6 +79,7 @@ export const EXPECT_STEPS = {
       const targets = planTargets(step, expectation, plan);
       if (expectation.readsStatus && targets[0]?.kind === SELECTION)
         throw new FieldError(['pod'], 'a status belongs to one workload. Name its kind too, as in statefulset/db.');
+      for (const { kind } of targets) at(['pod'], () => expectation.checkKind?.(kind));
       for (const counter of Object.keys(step.status ?? {}))
         at(['status', counter], () => checkCounter(targets[0]?.kind ?? '', counter));
       planTime(step, expectation, targets, plan);
