@@ -9,6 +9,7 @@ import { operatorWith } from '../support/planted-operator.js';
 
 const QUICK = {
   'failover.mjs': [['AFTER_MS = 3000', 'AFTER_MS = 300']],
+  'stores.mjs': [['RETRY_MS = 1000', 'RETRY_MS = 50']],
   'evictest.yaml': [['after: 3s', 'after: 300ms']],
 };
 const DB = `{ apiVersion: apps/v1, kind: StatefulSet, metadata: { name: db }, spec: { serviceName: db, selector: { matchLabels: { app: store } },
@@ -43,6 +44,7 @@ steps:
 needs: { operators: [] }
 steps: [create: ${DB.replace('StatefulSet', 'Deployment').replace('serviceName: db, ', '')}, taint: 'key:NoExecute', { expect: status, status: { readyReplicas: 0 } }]`,
   overtaken: `fault: hold-event tainted nodes/1 meanwhile undo\n${EVICTION.replace('run: web,', 'run: web, { holdReply: DELETE, for: 100ms },')}`,
+  refused: `fault: refuse create deployments/main-gateway of store\nsteps: [create: store.yaml, { expect: ready, pod: deployment/main-gateway }]`,
   never: `fault: hold delete pods/web#2\n${EVICTION}`,
 };
 
@@ -110,6 +112,11 @@ describe('faults on a real control plane', () => {
       ['main-data', 201],
       ['main-gateway', 503],
     ]);
+  });
+
+  it('refuses a write only ten times, so that a doubling back-off stays short', async () => {
+    const { calls } = await resultOf('refused');
+    expect(calls.filter(({ status }) => status === 503)).to.have.length(10);
   });
 
   it('aims at one pod of a StatefulSet', async () => {

@@ -16,6 +16,7 @@ describe('the hunt around a file', () => {
     expect(exitCode, all).to.equal(1);
     expect(run.findings.map(({ fault }) => fault)).to.include('refuse delete pods/store-0 of store');
     expect(all).to.match(/leaves: tried 1 of \d\d faults, at 1 of \d+ points of the operator store/);
+    expect(all).to.include('not repeated, because --shrink-for had run out');
   });
 
   it('gives a command that shows the finding again, and that passes once the bug is fixed', async () => {

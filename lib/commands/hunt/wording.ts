@@ -49,6 +49,7 @@ export function accountOf(finding: Finding, replay: string, colours: Colours): s
 
 /** The same for a finding around a file. `example` is the trial that its command runs again. */
 export function accountAround(cause: Cause, example: Result, colours: Colours): string {
-  const facts = [`in ${counted(cause.results.length, 'trial')}`, ...rateOf(cause.reproduced)];
+  const [rate = 'not repeated, because --shrink-for had run out'] = rateOf(cause.reproduced);
+  const facts = [`in ${counted(cause.results.length, 'trial')}`, rate];
   return account(cause, [facts.join('; ')], example.replay, colours);
 }

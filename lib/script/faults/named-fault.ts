@@ -38,6 +38,11 @@ const KINDS: Record<SingleFaultKind, { recorded: FaultKind; budgets: number } & 
   'hold-event': { recorded: 'hold-watch', budgets: 0.5 },
   'miss-event': { recorded: 'cut-watch', budgets: 0.5 },
 };
+/**
+ * client-go doubles its pause with each failure, also with those that an event brings about. After this many it waits
+ * for some seconds, and after a few more for minutes.
+ */
+const MOST_REFUSALS = 10;
 /** The program gets this long to take in what was held, before a change that is to come after the fault. */
 const JUST_AFTER_MS = 50;
 /** client-go's first wait before it lists again is at most 1.6 s, and it doubles each time. */
@@ -66,6 +71,7 @@ export class NamedFault implements PointListener {
   #course?: Promise<void>;
   /** The write that it is at. */
   #call?: Call;
+  #refusals = 1;
 
   constructor(
     private readonly runtime: ScenarioRuntime,
@@ -118,7 +124,7 @@ export class NamedFault implements PointListener {
   atWrite(point: Point, call: Call, id: number): Treatment | undefined {
     const [{ fault }, { kind }, { operator }] = [this, this.single, this.parts.program];
     const { failWith } = KINDS[kind];
-    if (this.#call) return failWith && !fault.isOver && isAlike(this.#call, call) ? { failWith } : undefined;
+    if (this.#call) return failWith && this.#refusesAgain(this.#call, call) ? { failWith } : undefined;
     if (fault.isOver || !isSamePoint(this.single.point, point)) return undefined;
     this.#call = call;
     const { method, resource, namespace, name } = call;
@@ -142,6 +148,13 @@ export class NamedFault implements PointListener {
     if (this.single.kind !== 'restart-after')
       this.fault.onRelease = program.relay.watches.hold(covers, () => undefined);
     this.#fire({ ...event, name: event.name ?? '' }, { resource: event.resource });
+  }
+
+  /** A deletion is refused to the end, because a late try of it shows a program that has not noticed a change. */
+  #refusesAgain(first: Call, call: Call): boolean {
+    if (this.fault.isOver || !isAlike(first, call)) return false;
+    const { length, point } = this.single;
+    return length !== undefined || ['delete', 'evict'].includes(point.verb) || (this.#refusals += 1) <= MOST_REFUSALS;
   }
 
   #fire({ group, resource, namespace, name }: Omit<Place, 'at'>, aim: FaultAim, call?: number): void {
