@@ -24,7 +24,7 @@ describe('a rollout', () => {
     'stuck-with-old-pods-ready': [
       growing(4, {}, STATUS),
       'fail',
-      /wants 2 pods, and has 3, with 2 updated and 2 ready/,
+      /wants 2 of its pods, and reports 3, with 2 updated and 2 ready/,
     ],
     'ends-after-min-ready': [growing(9, PAUSES, STATUS), 'pass'],
     'of-a-daemonset': [stepFile(agent(), 'kubectl rollout restart ds/agent', 'expect: rolledOut'), 'pass'],

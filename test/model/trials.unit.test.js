@@ -71,9 +71,11 @@ describe('the rules for a trial', () => {
     it('finds a finalizer or an object that the clean runs do not have', () => {
       const held = withStatus(faulted(run(clean)), { 'status.phase': 'Done', 'finalizer a/b': 'yes' });
       expect(causesOf(held)).to.eql(['unexplained-different-end-maintenances-finalizer-after-a-failed-request']);
-      const made = faulted(run(clean)).sent(200, 'copy', { method: 'POST', resource: 'configmaps' })(210, 201);
+      const madeAt = (at) =>
+        faulted(run(clean)).sent(at, 'copy', { method: 'POST', resource: 'configmaps' })(at + 10, 201);
       const objects = { 'maintenances/m': { count: '1', 'status.phase': 'Done' }, 'configmaps/copy': { count: '1' } };
-      expect(judge(ended(made, objects)).violations[0].observed).to.include('configmaps/copy exists');
+      expect(judge(ended(madeAt(2000), objects)).violations[0].observed).to.include('configmaps/copy exists');
+      expect(judge(ended(madeAt(200), objects)).verdict, 'it was made before the fault').to.equal('pass');
     });
 
     it('is neither red nor green before the back-off is over', () => {

@@ -37,7 +37,7 @@ export async function rolledOut(workload: Workload, within?: string): Promise<vo
       subject,
       livePodsOf(subject).filter((pod) => !pod.ready),
     );
-    return `wants ${wanted} pods, and has ${all}, with ${updated} updated and ${ready} ready${unready && ` (${unready})`}`;
+    return `wants ${wanted} of its pods, and reports ${all}, with ${updated} updated and ${ready} ready${unready && ` (${unready})`}`;
   };
   const words = { check: 'rolledOut', field: 'observedGeneration', expected: 'to be rolled out' };
   await untilReported(workload, { ...words, isMet, observed }, within);

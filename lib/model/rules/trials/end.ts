@@ -4,7 +4,7 @@ import { callsThatMayHaveDeleted } from '../../history/deleting-calls.js';
 import type { PodLife, WorkloadLife } from '../../history/lives.js';
 import type { Timeline } from '../../history/timeline.js';
 import type { CleanOutcome, Facts } from '../../history/trial-entries.js';
-import { hasSucceeded, isProgram, stableNameOf, verbOf, writesOf } from './program.js';
+import { firedFaultsOf, hasSucceeded, isProgram, stableNameOf, verbOf, writesOf } from './program.js';
 
 // How a run ended, in terms that do not depend on its names or on where the scheduler put its pods.
 
@@ -122,8 +122,10 @@ export function differencesOf(timeline: Timeline, clean: CleanOutcome): Differen
       return { object, fact, clean: expected, seen };
     });
   });
+  // Before the first step, an operator on a new control plane may still be making what it needs for itself.
+  const from = Math.max(timeline.actionEntries[0]?.at ?? 0, firedFaultsOf(timeline)[0]?.firedAt ?? 0);
   const made = writesOf(timeline)
-    .filter((call) => verbOf(call) === 'create' && !call.subresource)
+    .filter((call) => verbOf(call) === 'create' && !call.subresource && (call.repliedAt ?? Infinity) >= from)
     .filter(({ resource }) => !clean.resources.some((one) => one.resource === resource && one.namesVary))
     .map((call) => stableNameOf(call, timeline));
   const extra = [...new Set(made)].flatMap((object) => {
