@@ -77,13 +77,10 @@ export class KubeletWaits {
     return (this.#turnover.get(workload) ?? 0) > 1;
   }
 
-  /** A rollout, and a StatefulSet that lacks a pod, go on only when this one is available. */
   #sawReady(pod: PodLife, at: number): void {
-    const { kind, specs, pods } = this.workloads.of(pod);
-    const { minReadySeconds, replicas = 0 } = specs.at(-1) ?? {};
-    if (!minReadySeconds) return;
-    const live = pods.filter((one) => one.deletedAt === undefined && !hasEnded(one));
-    if (!areOfSeveralRevisions(live) && !(kind === 'StatefulSet' && live.length < replicas)) return;
+    const workload = this.workloads.of(pod);
+    const { minReadySeconds } = workload.specs.at(-1) ?? {};
+    if (!minReadySeconds || !goesOnInTurns(workload)) return;
     // The controller counts in whole seconds. If it looks a moment too soon, it waits for the whole time again.
     pod.nextTurn = { from: at + 1000 * (minReadySeconds - 1), to: at + 1000 * (2 * minReadySeconds + 1) };
     this.#add(pod, at, pod.nextTurn.to);
@@ -105,4 +102,10 @@ export class KubeletWaits {
     if (last && last.to >= from) last.to = to;
     else this.spans.push({ from, to });
   }
+}
+
+/** A rollout, and a StatefulSet that lacks a pod, go on only when the last pod is available. */
+export function goesOnInTurns({ kind, specs, pods }: WorkloadLife): boolean {
+  const live = pods.filter((pod) => pod.deletedAt === undefined && !hasEnded(pod));
+  return areOfSeveralRevisions(live) || (kind === 'StatefulSet' && live.length < (specs.at(-1)?.replicas ?? 0));
 }

@@ -1,4 +1,6 @@
+import { groupBy } from '../../support/group-by.js';
 import { Delays } from '../history/delays.js';
+import { goesOnInTurns } from '../history/kubelet-waits.js';
 import { belongsTo, type PodLife } from '../history/lives.js';
 import type { Timeline } from '../history/timeline.js';
 
@@ -28,13 +30,13 @@ export function reactionAt(pods: readonly PodLife[], timeline: Timeline): number
 /** By when a controller that waits for the `minReadySeconds` of one of these pods has taken its next step. */
 export function nextTurnAt(pods: readonly PodLife[], timeline: Timeline): number {
   const { kubelets, workloads, start } = timeline;
-  const endOf = (pod: PodLife) => {
-    const { nextTurn, ready, deletedAt } = pod;
-    if (!nextTurn || !ready || deletedAt !== undefined || kubelets.loops(workloads.of(pod))) return -Infinity;
-    const turn = workloads.of(pod).pods.find((other) => other !== pod && changedAt(other) > nextTurn.from);
-    return turn ? changedAt(turn) : nextTurn.to;
-  };
-  const until = pods.reduce((last, pod) => Math.max(last, endOf(pod)), -Infinity);
+  const awaited = pods.filter(({ nextTurn, ready, deletedAt }) => nextTurn && ready && deletedAt === undefined);
+  const ends = [...groupBy(awaited, (pod) => workloads.of(pod))].flatMap(([workload, own]) => {
+    if (kubelets.loops(workload) || !goesOnInTurns(workload)) return [];
+    const turnAt = workload.pods.reduce((last, pod) => Math.max(last, changedAt(pod)), 0);
+    return own.flatMap(({ nextTurn }) => (nextTurn ? (turnAt > nextTurn.from ? turnAt : nextTurn.to) : []));
+  });
+  const until = ends.reduce((last, at) => Math.max(last, at), -Infinity);
   return until === -Infinity ? until : Delays.ofStalls(timeline).after(until, start.lagBudgetMs);
 }
 
