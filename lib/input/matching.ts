@@ -26,6 +26,7 @@ export function checkMatching(matching: unknown): void {
 /**
  * A mapping must have the wanted fields, and a list must have each wanted item, in any order. `null` is a field that is
  * not set, and `[]` an empty list. With `omitsZero`, a field that is not set is 0, false or empty, as Go leaves those out.
+ * The type of a condition may be in any case, as for kubectl.
  */
 export function fits(actual: unknown, wanted: unknown, omitsZero: boolean): boolean {
   const isUnset = actual === undefined || actual === null;
@@ -37,12 +38,20 @@ export function fits(actual: unknown, wanted: unknown, omitsZero: boolean): bool
   if (isObject(wanted)) {
     const fields = Object.entries(wanted);
     const isMapping = isObject(actual) || (isUnset && fields.length > 0);
-    return isMapping && fields.every(([key, value]) => fits(valueAt(actual, [key]), value, omitsZero));
+    return isMapping && fields.every(([key, value]) => fitsField(actual, key, value, omitsZero));
   }
   if (isUnset) return omitsZero && !wanted;
   if (typeof actual !== 'string' || typeof wanted === 'string') return actual === wanted;
   // Without quotes, YAML reads a condition's "True" as a boolean, and a label's "3" as a number.
   return actual.toLowerCase() === JSON.stringify(wanted);
+}
+
+function fitsField(mapping: unknown, key: string, wanted: unknown, omitsZero: boolean): boolean {
+  const actual = valueAt(mapping, [key]);
+  const isOfCondition = key === 'type' && typeof valueAt(mapping, ['status']) === 'string';
+  return isOfCondition && typeof actual === 'string' && typeof wanted === 'string'
+    ? actual.toLowerCase() === wanted.toLowerCase()
+    : fits(actual, wanted, omitsZero);
 }
 
 /** As much of a value as a history may hold: the wanted fields, and of a list the items that are like a wanted one. */
@@ -55,7 +64,7 @@ export function shownPartOf(actual: unknown, wanted: unknown): unknown {
   if (!Array.isArray(actual)) return actual;
   const isLike = (item: unknown, other: unknown) =>
     isObject(other)
-      ? Object.entries(other).some(([key, value]) => fits(valueAt(item, [key]), value, false))
+      ? Object.entries(other).some(([key, value]) => fitsField(item, key, value, false))
       : fits(item, other, false);
   return actual.map((item) => {
     const like: unknown = [wanted].flat().find((other) => isLike(item, other));

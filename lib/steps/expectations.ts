@@ -1,3 +1,4 @@
+import { at } from '../input/field-error.js';
 import type { PodLife } from '../model/history/lives.js';
 import { departingPods, mayRollOut, evicted, gone } from '../script/assertions/departures.js';
 import { goneAfter } from '../script/assertions/gone-after.js';
@@ -7,7 +8,7 @@ import * as onPods from '../script/assertions/on-pods.js';
 import { absent, present, type PresenceOptions } from '../script/assertions/presence.js';
 import { nothingPending, pending, ready, running, runOnChosen } from '../script/assertions/states.js';
 import { checkRollsOut, rolledOut } from '../script/assertions/rolled-out.js';
-import { status } from '../script/assertions/status.js';
+import { checkCounter, status } from '../script/assertions/status.js';
 import { livePodsOf, type Subject } from '../script/assertions/subject.js';
 import type { Timing } from '../script/assertions/timing.js';
 import { haveToleration, lackToleration, tolerate } from '../script/assertions/tolerations.js';
@@ -54,10 +55,8 @@ export interface Expectation {
   isState?: true;
   /** It can be true only where a disturbance has met the pods. */
   isEffect?: true;
-  /** It reads one workload's status, so a label cannot stand for the workload. */
-  readsStatus?: true;
-  /** Throws if it cannot be about a workload of this kind. */
-  checkKind?: (kind: string) => void;
+  /** For one that reads one workload's status. Throws if a workload of this kind does not report that. */
+  checkStatusOf?: (kind: string, counters: string[]) => void;
   /** It says that pods cannot start, so a `create` before it does not wait for them. */
   expectsPending?: true;
   /** It cannot be true before the pods are evicted. */
@@ -213,8 +212,7 @@ export const EXPECTATIONS = {
     assertions: ['rolledOut'],
     of: 'workload',
     takes: ['pod', 'within'],
-    readsStatus: true,
-    checkKind: checkRollsOut,
+    checkStatusOf: (kind) => at(['pod'], () => checkRollsOut(kind)),
     check: ({ workload, timing }) => rolledOut(workload(), timing.within),
   },
   status: {
@@ -223,7 +221,7 @@ export const EXPECTATIONS = {
     of: 'workload',
     takes: ['pod', 'within', 'status'],
     needs: 'status',
-    readsStatus: true,
+    checkStatusOf: (kind, counters) => counters.forEach((one) => at(['status', one], () => checkCounter(kind, one))),
     isEffect: true,
     async check({ workload, status: counters, timing }) {
       for (const [field, value] of Object.entries(counters)) await status(workload(), field, value, timing.within);

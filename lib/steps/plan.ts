@@ -199,7 +199,7 @@ export class Plan {
   }
 
   /** The same for a step that changes it. */
-  objectToChange(name: string, field: string): ForecastObject | undefined {
+  objectToChange(name: string, field: string, mayBeMissing = false): ForecastObject | undefined {
     const [{ objects }, { clusterOptions, operators }] = [this.forecast, this.timing];
     const found = this.object(name, field);
     if (found) return found;
@@ -207,7 +207,7 @@ export class Plan {
     const hasSetup = !!clusterOptions?.setup?.length || !!this.needs.setup?.length;
     const mayBeOthers = hasSetup || this.hasCustomResource || !!operators?.length || objects.namespace !== undefined;
     // With nobody else to make it, this is a slip in the name of one that the file has.
-    if (!mayBeOthers && objects.withPods.some(({ kind }) => kind.toLowerCase() === word))
+    if (!mayBeOthers && !mayBeMissing && objects.withPods.some(({ kind }) => kind.toLowerCase() === word))
       at([field], () => objects.find(name));
     // It may be one of the file's own, under another of kubectl's names for its kind.
     for (const namesake of objects.named(alone)) namesake.isUncertain = true;

@@ -39,8 +39,7 @@ steps:
   member: `nodes: 2\nsteps: [create: ${DB}, { holdReply: DELETE, pod: db-0, of: store, for: 100ms }, taint: 'storage/failed:NoSchedule']`,
   controller: `fault: hold-event tainted nodes/1 for 500ms\n${EVICTION}`,
   retried: `fault: lose-reply delete pods/web meanwhile replace\n${TIMED}`,
-  // A restart ends a little after the new timer begins, so the timer must be well above the lag budget to show.
-  killed: `fault: restart-after patch pods/web/status for 2500ms\n${TIMED.replace('3s', '8s')}`,
+  killed: `fault: restart-after patch pods/web/status for 2500ms\n${TIMED}`,
   polled: `fault: restart-after tainted nodes/1 for 10s
 needs: { operators: [] }
 steps: [create: ${DB.replace('StatefulSet', 'Deployment').replace('serviceName: db, ', '')}, taint: 'key:NoExecute', { expect: status, status: { readyReplicas: 0 } }]`,

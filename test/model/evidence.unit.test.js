@@ -440,3 +440,24 @@ describe("the time of the controller's DELETE at the relay", () => {
     expect(wrongsOf(deleteAt(slow, 15_005, 101).evicted(15_020, 'p'))).to.eql([]);
   });
 });
+
+describe('a restart whose controller began to work at an unknown time', () => {
+  /** The controller is killed at 12.9 s, and is known to be at work at `endedAt`. */
+  const restarted = (seconds, [listedAt, endedAt], evictedAt) => {
+    const fault = { id: 99, fault: 'restart', target: 'the controller manager' };
+    return history()
+      .pod(0, 'p', [`${A} for ${seconds}s`])
+      .taint(13_000 - 1000 * seconds, A)
+      .add(12_900, 'fault', { ...fault, state: 'fired' })
+      .add(endedAt, 'fault', { ...fault, state: 'ended', listedAt })
+      .evicted(evictedAt, 'p')
+      .end(END);
+  };
+  verdicts({
+    'a timer that began again is late even so': [restarted(3, [15_000, 15_300], 18_100), 'known #108268'],
+    'a timer that began again would be hidden': [restarted(3, [15_000, 16_500], 18_100), 'inconclusive'],
+    'the pod goes before such a timer could end': [restarted(3, [15_000, 16_500], 17_900), 'pass'],
+    'such a timer is within the lag budget': [restarted(1, [15_000, 16_500], 16_200), 'pass'],
+    'the history does not have that time': [restarted(3, [undefined, 16_500], 18_100), 'pass'],
+  });
+});

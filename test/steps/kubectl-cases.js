@@ -111,7 +111,20 @@ export const ACCEPTED = [
     `run one --image=example.invalid/a -l a=b --overrides '{"spec":{"nodeSelector":{"pool":"b"}}}' -- sleep 5`,
     'delete po -l a=b',
   ],
-  [BOTH, 'annotate pod db a=b', 'delete pod db --ignore-not-found'],
+  [BOTH, 'annotate pod db a=b', 'delete pod db --ignore-not-found', 'delete pod db --ignore-not-found=true'],
+  ['delete --ignore-not-found -f set.yaml,web.yaml', WEB, 'delete pod never set-0 web --ignore-not-found'],
+  [
+    'apply -f set.yaml',
+    'delete pod -l app=none --ignore-not-found',
+    'delete sts never set --ignore-not-found',
+    'delete sts/set cm/never --ignore-not-found',
+  ],
+  [
+    WEB,
+    'create pdb web --selector=app=web --min-available=0',
+    'wait --for=condition=DISRUPTIONallowed pdb/web',
+    'delete pdb web',
+  ],
   ['create -f folder --save-config'],
   ['apply -Rf folder --filename=web.yaml --validate'],
   ['create -ftypo.yaml --validate=false'],
@@ -120,8 +133,14 @@ export const ACCEPTED = [
   [TAINTED, 'apply -f web.yaml -f tolerant.yaml'],
 ];
 
-/** kubectl fails after it has cordoned the node. The last item is in evictest's words for it. */
+/** kubectl fails at the last line, a drain after it has cordoned the node. The last item is in evictest's words for it. */
 export const FAILED = [
+  [
+    'apply -f set.yaml',
+    `patch sts set -p '{"spec":{"template":{"spec":{"nodeSelector":{"pool":"none"}}}}}'`,
+    'rollout status sts/set --timeout=3s',
+    /1 updated and 0 ready/,
+  ],
   [CROWD, 'drain worker-1 --ignore-daemonsets --delete-emptydir-data', /web: .* --force$/],
   [CROWD, 'drain worker-1 --force --delete-emptydir-data', /pod\. agent-\w+: .* --ignore-daemonsets$/],
   [CROWD, 'drain worker-1 --force --ignore-daemonsets', /pod\. cache-0: .* --delete-emptydir-data$/],

@@ -41,7 +41,7 @@ describe('a pasted command', () => {
       {
         expect: 'exists',
         object: 'deployment/web',
-        matching: { status: { conditions: [{ type: 'Available', status: 'True' }] } },
+        matching: { status: { conditions: [{ type: 'available', status: 'True' }] } },
       },
     ],
     ['root@k8s001:~/cases# kubectl cordon w', { cordon: [1] }],

@@ -2,6 +2,7 @@ import { load } from 'js-yaml';
 import { isIP } from 'node:net';
 import { InputError, messageOf } from '../../support/input-error.js';
 import type { Controller } from '../cluster.js';
+import { followControllerStart } from '../relay/controller-start.js';
 import { Relay, type RelaySettings } from '../relay/relay.js';
 import type { HostAddress } from '../webhooks/webhook-server.js';
 import { tool } from './tools.js';
@@ -98,12 +99,10 @@ export async function wireRelay(
       edit,
     );
   try {
-    const connected = relay.expectNewWatches();
     await rewrite(
       `s|^\\( *\\)server: ${cluster?.cluster.server ?? ''}$|\\1server: ${relay.url}\\n\\1tls-server-name: kubernetes|`,
     );
-    await restart();
-    await connected(signal);
+    await followControllerStart(relay, restart, { monitorsNodes: false, signal });
   } catch (error) {
     relay.close();
     signal.throwIfAborted();

@@ -72,13 +72,13 @@ export class RunningOperator {
     this.blockage = new Blockage(relay);
     onBacklog(relay, place.onHeldUp);
     relay.onHeldUp = place.onHeldUp;
-    relay.onAnswered = (request, status) => {
+    relay.onAnswered.add((request, status) => {
       this.#startUp.saw(request, status);
       this.#lease.saw(request, status, this.firstAtWorkAt === Infinity);
       void forbidden.saw(request, status);
       const isWrite = request && request.method !== 'GET' && !['leases', 'events'].includes(request.resource);
       if (isWrite && status < 300) this.#wroteAt = now();
-    };
+    });
   }
 
   /** By when it has done all that it had to do at this time, as far as its writes tell. */

@@ -10,7 +10,6 @@ import type { CallEntry, ReplyEntry } from '../../model/history/call-entries.js'
 import { type Caller, idOfOperator } from '../../model/history/callers.js';
 import { isAboutPodsOrNodes } from '../../model/history/deleting-calls.js';
 import { CONTROLLERS } from '../../model/rules/deadlines/evictors.js';
-import { now } from '../../support/clock.js';
 import { detailsOfWrite, objectInReply, type WriteDetails } from './bodies.js';
 import { HeldWatches, isOfKind, RESOURCES } from './held-watches.js';
 import { acceptingJson, type ApiRequest, isWrite, parseRequest } from './request.js';
@@ -52,9 +51,9 @@ export interface Treatment {
 
 export type Interceptor = (call: Call) => Treatment | undefined;
 
-const CONTROLLER_START_MS = 120_000;
-/** A cluster with no node gets no such Event. */
-const NODE_EVENT_MS = 10_000;
+/** `controller` is the name in the caller's user agent. */
+type AnswerListener = (request: ApiRequest | undefined, status: number, controller: string) => void;
+
 /** Neither has a Retry-After, so the program decides whether to try again, and not its client library. */
 const REFUSALS = { 429: 'TooManyRequests', 503: 'ServiceUnavailable' };
 
@@ -67,7 +66,7 @@ export class Relay {
   /** While it is set, every request waits for it, as if the network were down. */
   outage?: Promise<unknown>;
   /** Told of each request as its answer begins. */
-  onAnswered?: (request: ApiRequest | undefined, status: number) => void;
+  readonly onAnswered = new Set<AnswerListener>();
   /** Told since when its client may have waited to be connected, if that was long. */
   onHeldUp?: (fromClockMs: number) => void;
   readonly #tunnels = new Set<Duplex>();
@@ -75,7 +74,6 @@ export class Relay {
   readonly #server: Server;
   readonly #anonymous: Agent;
   readonly #lender?: { agent: Agent; fingerprint: string };
-  #nodeEvents = 0;
 
   private constructor(private readonly settings: RelaySettings) {
     const {
@@ -118,31 +116,6 @@ export class Relay {
   intercept(interceptor: Interceptor): () => void {
     this.#interceptors.add(interceptor);
     return () => this.#interceptors.delete(interceptor);
-  }
-
-  /** What it returns resolves once the controller manager has opened both watches anew. */
-  expectNewWatches(): (signal: AbortSignal) => Promise<void> {
-    const [{ watches }, kinds] = [this, ['pods', 'nodes']];
-    const old = new Set(kinds.flatMap((kind) => watches.of(kind)));
-    const areNew = () => kinds.every((kind) => watches.of(kind).some((watch) => !old.has(watch)));
-    return async (signal) => {
-      const deadline = now() + CONTROLLER_START_MS;
-      if (!(await watches.changes.until(areNew, signal, () => deadline)))
-        throw new Error(`the controller manager opened no watch in ${CONTROLLER_START_MS / 1000} s`);
-    };
-  }
-
-  /** What it returns resolves once the node lifecycle controller has written another Event, or has had its time to. */
-  expectNodeEvent(): (signal: AbortSignal) => Promise<unknown> {
-    const before = this.#nodeEvents;
-    return (signal) => {
-      const deadline = now() + NODE_EVENT_MS;
-      return this.watches.changes.until(
-        () => this.#nodeEvents > before,
-        signal,
-        () => deadline,
-      );
-    };
   }
 
   hangUp(): void {
@@ -246,11 +219,11 @@ export class Relay {
       if (request?.isWatch) response.flushHeaders();
       reply.pipe(response);
     }
-    if (request?.resource === 'events' && nameIn(incoming.headers['user-agent']) === 'node-controller') {
-      this.#nodeEvents += 1;
-      this.watches.changes.notify();
-    }
-    this.onAnswered?.(request, status);
+    this.#answered(incoming, request, status);
+  }
+
+  #answered({ headers }: IncomingMessage, request: ApiRequest | undefined, status: number): void {
+    for (const listener of this.onAnswered) listener(request, status, nameIn(headers['user-agent']));
   }
 
   /** `kubectl exec`, port forwarding, and the watches of Java clients. */
@@ -259,7 +232,7 @@ export class Relay {
     this.#tunnels.add(socket.on('close', () => this.#tunnels.delete(socket)));
     tunnel(this.#forward(incoming), socket, head, (status) => {
       if (request?.isWatch && status === 101) this.watches.carryUnread(request, socket);
-      this.onAnswered?.(request, status);
+      this.#answered(incoming, request, status);
     });
   }
 }

@@ -48,8 +48,10 @@ export function accountOf(finding: Finding, replay: string, colours: Colours): s
 }
 
 /** The same for a finding around a file. `example` is the trial that its command runs again. */
-export function accountAround(cause: Cause, example: Result, colours: Colours): string {
-  const [rate = 'not repeated, because --shrink-for had run out'] = rateOf(cause.reproduced);
+export function accountAround(cause: Cause, example: Result, colours: Colours, wasStopped: boolean): string {
+  const [rate = `not repeated, because ${wasStopped ? 'the hunt was stopped' : '--shrink-for had run out'}`] = rateOf(
+    cause.reproduced,
+  );
   const facts = [`in ${counted(cause.results.length, 'trial')}`, rate];
   return account(cause, [facts.join('; ')], example.replay, colours);
 }

@@ -39,6 +39,14 @@ export class Delays {
     return added.length === 0 ? this : new Delays(union([...this.spans, ...added]));
   }
 
+  without({ from, to }: Span): Delays {
+    const parts = this.spans.flatMap((span) => [
+      { from: span.from, to: Math.min(span.to, from) },
+      { from: Math.max(span.from, to), to: span.to },
+    ]);
+    return new Delays(parts.filter((part) => part.from < part.to));
+  }
+
   /** These, and the faults that `counts` picks. A hold on a call delays nothing until the call comes. */
   withFaults({ faults, now }: Timeline, counts: (fault: FaultLife) => boolean): Delays {
     const added: Span[] = [];

@@ -142,6 +142,8 @@ const FAULT = entry('fault', {
   call: number.optional(),
   /** Why it was not carried out as its name says. */
   failure: text.optional(),
+  /** When a new controller manager had the pods and the nodes. It began to work between this and the end of the restart. */
+  listedAt: number.optional(),
 });
 export type FaultEntry = z.infer<typeof FAULT>;
 

@@ -1,5 +1,5 @@
 import type { ActionEntry, KubeletEntry } from './entry.js';
-import { areOfSeveralRevisions, hasEnded, type PodLife, type WorkloadLife } from './lives.js';
+import { areOfSeveralRevisions, livePodsOf, type PodLife, type WorkloadLife } from './lives.js';
 import type { Span } from './span.js';
 import type { WorkloadIndex } from './workload-index.js';
 
@@ -105,7 +105,7 @@ export class KubeletWaits {
 }
 
 /** A rollout, and a StatefulSet that lacks a pod, go on only when the last pod is available. */
-export function goesOnInTurns({ kind, specs, pods }: WorkloadLife): boolean {
-  const live = pods.filter((pod) => pod.deletedAt === undefined && !hasEnded(pod));
+export function goesOnInTurns(workload: WorkloadLife): boolean {
+  const [{ kind, specs }, live] = [workload, livePodsOf(workload)];
   return areOfSeveralRevisions(live) || (kind === 'StatefulSet' && live.length < (specs.at(-1)?.replicas ?? 0));
 }

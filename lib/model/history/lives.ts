@@ -160,7 +160,7 @@ export interface BudgetLife extends Namespaced {
   specs: BudgetEntry[];
 }
 
-export interface FaultLife extends Pick<FaultEntry, 'name' | 'call' | 'failure'> {
+export interface FaultLife extends Pick<FaultEntry, 'name' | 'call' | 'failure' | 'listedAt'> {
   kind: FaultKind;
   target: string;
   aim: FaultAim;
@@ -216,11 +216,16 @@ export function isCrashing({ phase, ready, trouble }: PodLife): boolean {
   return phase === 'Running' && !ready && !!trouble;
 }
 
+/** Its pods that are Pending or Running, and not being deleted. */
+export function livePodsOf({ pods }: WorkloadLife): PodLife[] {
+  return pods.filter((pod) => pod.deletedAt === undefined && !hasEnded(pod));
+}
+
 /** Whether pods of one workload were made from different templates. */
 export function areOfSeveralRevisions(pods: readonly PodLife[]): boolean {
-  const revisionOf = ({ owner, traits }: PodLife) =>
-    `${owner ?? ''} ${traits.labels?.['controller-revision-hash'] ?? ''}`;
-  return pods.length > 1 && new Set(pods.map(revisionOf)).size > 1;
+  const [first] = pods;
+  const hashOf = ({ traits }: PodLife) => traits.labels?.['controller-revision-hash'];
+  return !!first && pods.some((pod) => pod.owner !== first.owner || hashOf(pod) !== hashOf(first));
 }
 
 export function tolerationsOf(pod: PodLife): Toleration[] {

@@ -247,9 +247,9 @@ export class Timeline {
       this.cancellations.set(key, [...(this.cancellations.get(key) ?? []), at]);
   }
 
-  #sawFault({ id, fault: kind, target, aim, state, at, name, call, failure }: FaultEntry): void {
+  #sawFault({ id, fault: kind, target, aim, state, at, name, call, failure, listedAt }: FaultEntry): void {
     const fault = this.faults.get(id) ?? { kind, target, aim, armedAt: at };
-    Object.assign(fault, { aim, target }, name && { name, call, failure });
+    Object.assign(fault, { aim, target }, name && { name, call, failure }, listedAt !== undefined && { listedAt });
     if (state === 'fired') fault.firedAt ??= at;
     if (state === 'ended') fault.endedAt ??= at;
     this.faults.set(id, fault);

@@ -1,4 +1,4 @@
-import { hasEnded, type NodeLife, type PodLife, type WorkloadLife } from '../history/lives.js';
+import { hasEnded, livePodsOf, type NodeLife, type PodLife, type WorkloadLife } from '../history/lives.js';
 import type { WorkloadEntry } from '../history/object-entries.js';
 import type { Timeline } from '../history/timeline.js';
 import { selectsNode } from '../kubernetes/placement.js';
@@ -13,11 +13,6 @@ export interface Availability {
 /** How many ready pods a workload has now, and how many it wants. */
 export function availabilityOf(workload: WorkloadLife, timeline: Timeline): Availability {
   return { ready: workload.readyCounts.at(-1)?.ready ?? 0, wanted: wantedBy(workload, timeline) };
-}
-
-/** Its pods that are Pending or Running, and not being deleted. */
-export function livePodsOf({ pods }: WorkloadLife): PodLife[] {
-  return pods.filter((pod) => pod.deletedAt === undefined && !hasEnded(pod));
 }
 
 /** The pods that its controller made after it first lost one. */

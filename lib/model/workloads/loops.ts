@@ -1,11 +1,11 @@
-import { isCrashing, type NodeLife, type PodLife, tolerationsOf } from '../history/lives.js';
+import { isCrashing, livePodsOf, type NodeLife, type PodLife, tolerationsOf } from '../history/lives.js';
 import { shownName } from '../history/namespace-index.js';
 import type { Timeline } from '../history/timeline.js';
 import { formatTaint, type Taint } from '../kubernetes/taint.js';
 import { blockingTaints, secondsUnder } from '../kubernetes/toleration.js';
 import type { Remark } from '../verdict.js';
 import { nextDueAt } from '../waits.js';
-import { livePodsOf, replacementsOf } from './availability.js';
+import { replacementsOf } from './availability.js';
 import { nodesOpenTo } from './pending.js';
 
 /** Of two nodes that are alike, the scheduler takes the same one this often in a row once in a thousand times. */

@@ -1,7 +1,7 @@
-import type { PodLife, WorkloadLife } from '../history/lives.js';
+import { livePodsOf, type PodLife, type WorkloadLife } from '../history/lives.js';
 import { type Span, union } from '../history/span.js';
 import type { Timeline } from '../history/timeline.js';
-import { availabilityOf, livePodsOf } from './availability.js';
+import { availabilityOf } from './availability.js';
 import { wasDeletedByScenario } from './pod-state.js';
 
 /** The pods of these kinds are meant to run for ever, so one that ends has not done its work. */

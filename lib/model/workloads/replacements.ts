@@ -1,9 +1,9 @@
 import type { ActionEntry } from '../history/entry.js';
 import { isAbout } from '../history/namespace-index.js';
-import { areOfSeveralRevisions, isWorking, type PodLife, type WorkloadLife } from '../history/lives.js';
+import { areOfSeveralRevisions, isWorking, livePodsOf, type PodLife, type WorkloadLife } from '../history/lives.js';
 import { Delays } from '../history/delays.js';
 import type { Timeline } from '../history/timeline.js';
-import { livePodsOf, missingFrom } from './availability.js';
+import { missingFrom } from './availability.js';
 import { type PendingCause, pendingCauseFinder } from './pending.js';
 import { nextTurnAt } from './reaction.js';
 

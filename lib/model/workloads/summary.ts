@@ -1,10 +1,10 @@
 import { groupBy } from '../../support/group-by.js';
-import { hasEnded, type WorkloadLife } from '../history/lives.js';
+import { hasEnded, livePodsOf, type WorkloadLife } from '../history/lives.js';
 import { RealTime } from '../history/real-time.js';
 import type { Timeline } from '../history/timeline.js';
 import { shortfallsOf } from '../rules/budgets/shortfalls.js';
 import { round, type WorkloadSummary } from '../verdict.js';
-import { availabilityOf, livePodsOf, missingFrom } from './availability.js';
+import { availabilityOf, missingFrom } from './availability.js';
 import { outagesOf } from './outages.js';
 import { describePendingCause } from './pending-words.js';
 import { type PendingCause, pendingCauseFinder } from './pending.js';

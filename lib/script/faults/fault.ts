@@ -82,6 +82,11 @@ export class Fault {
     this.#record({ failure });
   }
 
+  /** @internal The new controller manager had the pods and the nodes at this time. */
+  listed(listedAt: number): void {
+    this.#record({ listedAt });
+  }
+
   /** Lets go of whatever it holds, and disarms it. */
   release(): void {
     if (this.#isReleased || this.isOver) return;

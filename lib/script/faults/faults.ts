@@ -150,7 +150,7 @@ export class Faults {
     const { restart } = this.#program('restart the controller manager');
     const fault = this.#arm('restart', {});
     fault.fire();
-    await unlessAborted(restart(), this.runtime.signal);
+    await unlessAborted(restart(fault), this.runtime.signal);
     fault.release();
   }
 

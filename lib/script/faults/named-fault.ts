@@ -177,7 +177,7 @@ export class NamedFault implements PointListener {
       await sleep(length === undefined ? KINDS[kind].budgets * runtime.budgetMs : runtime.ms(length), signal);
     };
     if (kind === 'restart-after') {
-      const restart = program.restart();
+      const restart = program.restart(fault);
       const outage = last().finally(() => (program.relay.outage = undefined));
       program.relay.outage = outage.catch(() => undefined);
       await Promise.all([restart, outage]);

@@ -1,15 +1,17 @@
 import type { Controller } from '../../cluster/cluster.js';
 import type { RunningOperator } from '../../cluster/operators/running-operator.js';
+import { followControllerStart } from '../../cluster/relay/controller-start.js';
 import type { Relay } from '../../cluster/relay/relay.js';
 import { unlessAborted } from '../../support/clock.js';
 import type { ScenarioRuntime } from '../runtime/runtime.js';
+import type { Fault } from './fault.js';
 
 /** What faults are aimed at: the controller manager, or an operator. */
 export interface Program {
   relay: Relay;
   operator?: RunningOperator;
   /** Kills it, and resolves when a new one is at work. */
-  restart: () => Promise<void>;
+  restart: (fault?: Fault) => Promise<void>;
   /** Ends its watches of a kind, and resolves when it has opened new ones. */
   breakWatch: (kind: string, how: 'cut' | 'expire') => Promise<void>;
 }
@@ -27,25 +29,20 @@ export function operatorProgram(runtime: ScenarioRuntime, operator: RunningOpera
   };
 }
 
-/**
- * A new controller manager opens its watches before its controllers work, on a busy machine by seconds. The first sign
- * of their work is the Event `RegisteredNode`. `untilReady` is for a controller that begins later than the others.
- */
+/** `untilReady` is for a controller that begins later than the others. */
 export function controllerProgram(
   runtime: ScenarioRuntime,
   controller: Controller,
   signal: AbortSignal,
   untilReady?: () => Promise<unknown>,
 ): Program {
-  const { relay } = controller;
+  const { relay, monitorsNodes } = controller;
   return {
     relay,
-    async restart() {
-      const connected = relay.expectNewWatches();
-      await runtime.write(() => restartOnce(controller));
-      const working = relay.expectNodeEvent();
-      await connected(signal);
-      if (controller.monitorsNodes) await working(signal);
+    async restart(fault) {
+      const start = () => runtime.write(() => restartOnce(controller));
+      const listedAt = await followControllerStart(relay, start, { monitorsNodes, signal });
+      fault?.listed(runtime.recording.timeOf(listedAt));
       if (untilReady) await unlessAborted(untilReady(), signal);
     },
     async breakWatch(kind, how) {

@@ -1,5 +1,4 @@
-import { hasEnded, isWorking, type PodLife } from '../../model/history/lives.js';
-import { livePodsOf } from '../../model/workloads/availability.js';
+import { hasEnded, isWorking, livePodsOf, type PodLife } from '../../model/history/lives.js';
 import { now } from '../../support/clock.js';
 import { InputError } from '../../support/input-error.js';
 import type { Moment, ScenarioRuntime } from '../runtime/runtime.js';

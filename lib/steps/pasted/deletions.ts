@@ -20,7 +20,11 @@ function readDeletion(flags: Flags): Reading[] {
       `the label ${quote(selector)} has no value, and would be taken for a name. Write "-l app=web".`,
     );
   const [deleting, where] = [
-    { gracePeriodSeconds: secondsIn(flags), wait: flags.isOn('wait', true) },
+    {
+      gracePeriodSeconds: secondsIn(flags),
+      wait: flags.isOn('wait', true),
+      ignoresMissing: flags.isOn('ignore-not-found'),
+    },
     namespaceIn(flags),
   ];
   if (selector !== undefined) return [ofPods(selector, where, deleting)];
@@ -31,7 +35,11 @@ function readDeletion(flags: Flags): Reading[] {
   }
   return objectsIn(flags.args).flatMap(({ kind, name }) =>
     kind === 'node'
-      ? { step: {}, nodes: { field: 'deleteNode', choice: { names: [nodeNameIn(name)] } } }
+      ? {
+          step: {},
+          nodes: { field: 'deleteNode', choice: { names: [nodeNameIn(name)] } },
+          kubectl: { ignoresMissing: deleting.ignoresMissing },
+        }
       : deletionOf(kind, name, where, deleting),
   );
 }
@@ -43,15 +51,15 @@ export function deletionOf(kind: string, name: string, where: { namespace?: stri
     throw new InputError(
       "a scenario's namespaces are deleted when it ends. Remove this line, or delete single objects.",
     );
-  const object = `${kind}/${name}`;
+  const [object, { wait, ignoresMissing }] = [`${kind}/${name}`, deleting];
   const absence = { step: { expect: 'absent', object, ...where }, kubectl: {} };
-  return [{ step: { delete: object, ...where }, kubectl: {} }, ...(deleting.wait ? [absence] : [])];
+  return [{ step: { delete: object, ...where }, kubectl: { ignoresMissing } }, ...(wait ? [absence] : [])];
 }
 
-function ofPods(name: string, where: { namespace?: string }, { gracePeriodSeconds, wait }: Deleting): Reading {
+function ofPods(name: string, where: { namespace?: string }, { gracePeriodSeconds, ...kubectl }: Deleting): Reading {
   return {
     step: { delete: name, ...(gracePeriodSeconds !== undefined && { gracePeriodSeconds }), ...where },
-    kubectl: { wait },
+    kubectl,
   };
 }
 

@@ -14,6 +14,8 @@ export interface KubectlOptions {
   };
   /** `delete` goes on only when the pods are gone. */
   wait?: boolean;
+  /** `delete` passes over an object that is not there. */
+  ignoresMissing?: boolean;
   /** What `-f` reads. With `deleting`, their objects are deleted and not created. */
   files?: { names: string[]; recursive: boolean; isApply: boolean; namespace?: string; deleting?: Deleting };
 }
@@ -21,4 +23,5 @@ export interface KubectlOptions {
 export interface Deleting {
   gracePeriodSeconds?: number;
   wait: boolean;
+  ignoresMissing: boolean;
 }

@@ -26,8 +26,7 @@ function readWait(flags: Flags): Reading[] {
       throw new InputError('of a pod, only the condition Ready is read. For anything else, use "expect".');
     return expecting({ expect: type ? 'ready' : 'gone', pod }, flags);
   };
-  // kubectl ignores the case of a condition's name.
-  const conditions = [{ type: type.replace(/^./, (letter) => letter.toUpperCase()), status: 'True' }];
+  const conditions = [{ type, status: 'True' }];
   const wanted = type ? { expect: 'exists', matching: { status: { conditions } } } : { expect: 'absent' };
   if (selector?.includes('=') && flags.args.length === 1 && isOfPods(flags.args[0])) return [ofPods(selector)];
   return objectsIn(flags.args).map(({ kind, name }) => {

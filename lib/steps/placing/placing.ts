@@ -1,5 +1,5 @@
-import type { NodeLife, PodLife } from '../../model/history/lives.js';
-import { availabilityOf, livePodsOf } from '../../model/workloads/availability.js';
+import { livePodsOf, type NodeLife, type PodLife } from '../../model/history/lives.js';
+import { availabilityOf } from '../../model/workloads/availability.js';
 import { pendingCauseOf } from '../../model/workloads/pending.js';
 import { placedAt, wasScheduled } from '../../model/workloads/scheduling.js';
 import { InputError } from '../../support/input-error.js';

@@ -6,7 +6,6 @@ import { nextDueAt } from '../../model/waits.js';
 import { parseDuration } from '../../support/duration.js';
 import { boundsOf } from '../../script/assertions/gone-after.js';
 import { keepReady } from '../../script/assertions/keeping.js';
-import { checkCounter } from '../../script/assertions/status.js';
 import { livePodsOf, type Subject, subjectOf } from '../../script/assertions/subject.js';
 import { untilSettled } from '../../script/runtime/settle.js';
 import type { Workload } from '../../script/verbs/workload.js';
@@ -77,11 +76,9 @@ export const EXPECT_STEPS = {
       if (step.matching) at(['matching'], () => checkMatching(step.matching));
       plan.nodesNamedIn(step.matching, 'matching');
       const targets = planTargets(step, expectation, plan);
-      if (expectation.readsStatus && targets[0]?.kind === SELECTION)
+      if (expectation.checkStatusOf && targets[0]?.kind === SELECTION)
         throw new FieldError(['pod'], 'a status belongs to one workload. Name its kind too, as in statefulset/db.');
-      for (const { kind } of targets) at(['pod'], () => expectation.checkKind?.(kind));
-      for (const counter of Object.keys(step.status ?? {}))
-        at(['status', counter], () => checkCounter(targets[0]?.kind ?? '', counter));
+      for (const { kind } of targets) expectation.checkStatusOf?.(kind, Object.keys(step.status ?? {}));
       planTime(step, expectation, targets, plan);
     },
     aim({ expect, pod }) {

@@ -179,13 +179,16 @@ export const NODE_STEPS = {
       }),
       validate(step, plan) {
         plan.needs.kubelet = 'simulated';
-        for (const number of livingNodes(plan, step.deleteNode, 'deleteNode')) {
+        const numbers = step.kubectl?.ignoresMissing
+          ? plan.nodes(step.deleteNode, 'deleteNode')
+          : livingNodes(plan, step.deleteNode, 'deleteNode');
+        for (const number of numbers) {
           loseTrackOfPodsOn(number, plan);
           plan.forecast.deleteNode(number);
         }
       },
       aim: ({ deleteNode }) => ({ disturbs: { nodes: deleteNode } }),
-      run: (step, runtime) => onEach(runtime, step.deleteNode, (node) => node.delete()),
+      run: (step, runtime) => onEach(runtime, step.deleteNode, async (node) => node.life.gone ?? node.delete()),
     },
   ),
 };

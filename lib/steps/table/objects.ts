@@ -4,6 +4,7 @@ import { podSpecPathOf } from '../../input/pod-spec.js';
 import { FAILURE_KEYS } from '../../model/kubernetes/default-tolerations.js';
 import { parseToleration, type Toleration } from '../../model/kubernetes/toleration.js';
 import { checkPatch } from '../../script/verbs/objects/changes.js';
+import { isThere } from '../../script/verbs/objects/object.js';
 import { ONLY_OWN_NAMESPACE } from '../../script/verbs/idle-pods.js';
 import { isSelector } from '../../script/verbs/operator-pods/reference.js';
 import { TestPod } from '../../script/verbs/pod.js';
@@ -14,7 +15,7 @@ import { labels, namespace, nodes, objectName, pod, podName, text, tolerations, 
 import { checkLimit } from '../limits.js';
 import { checkLabels } from '../../script/node-pools.js';
 import { aimAtNodesIn } from '../placing/aims.js';
-import { deletePods } from '../pasted/delete-pods.js';
+import { deletePods, nothingToDelete } from '../pasted/delete-pods.js';
 import { SELECTION } from '../plan.js';
 import { at, eachAt, FieldError } from '../../input/field-error.js';
 import { CREATE_STEP, noWait, scheduled } from './create.js';
@@ -137,17 +138,21 @@ export const OBJECT_STEPS = {
       example: 'web-0',
       traits: (step) => ({ changesObject: !namesPods(step.delete) }),
       aim: noAim,
-      validate({ delete: name }, plan) {
+      validate({ delete: name, kubectl: { ignoresMissing } = {} }, plan) {
         const { forecast } = plan;
-        if (!namesPods(name) && !plan.objectToChange(name, 'delete')) return;
+        if (!namesPods(name) && !plan.objectToChange(name, 'delete', ignoresMissing)) return;
         if (forecast.objects.findMember(podNameIn(name))) return;
-        if (forecast.objects.named(name).length > 0 || !plan.referenced(name, 'delete'))
+        if (forecast.objects.named(name).length > 0 || !(plan.referenced(name, 'delete') ?? ignoresMissing))
           forecast.delete(at(['delete'], () => forecast.objects.find(name)));
         plan.loseTrackOf(name);
       },
       async run({ delete: name, gracePeriodSeconds, kubectl }, runtime) {
         if (kubectl && namesPods(name)) {
-          await deletePods(runtime, name, { gracePeriodSeconds, wait: kubectl.wait });
+          await deletePods(runtime, name, { gracePeriodSeconds, ...kubectl });
+          return;
+        }
+        if (kubectl?.ignoresMissing && !(await isThere(await runtime.named.object(name)))) {
+          runtime.t.runtime.note(nothingToDelete(name));
           return;
         }
         if (runtime.objects.findMember(podNameIn(name))) {

@@ -103,7 +103,9 @@ function sumUp(session: Session, asSeenHere: (result: Result) => Result): void {
   for (const result of new Set([...unexplained, ...troubled]))
     if (result) progress.print(`\n${session.explain(asSeenHere(result))}`);
   for (const { cause, example } of causes)
-    progress.print(`\n${accountAround(cause, asSeenHere(example), progress.colours)}`);
+    progress.print(
+      `\n${accountAround(cause, asSeenHere(example), progress.colours, signal.aborted || run.errors.length > 0)}`,
+    );
   for (const covered of run.covered ?? []) {
     progress.say(`\n${coverageLines(covered).join('\n')}`);
     if (totalOf(covered, 'tried') === 0 && totalOf(covered, 'trials') > 0 && !signal.aborted)

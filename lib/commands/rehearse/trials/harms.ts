@@ -1,10 +1,10 @@
 import type { Disruption, Problem } from '../../../history/rehearsal.js';
-import { isWorking, type WorkloadLife } from '../../../model/history/lives.js';
+import { isWorking, livePodsOf, type WorkloadLife } from '../../../model/history/lives.js';
 import { RealTime } from '../../../model/history/real-time.js';
 import type { Timeline } from '../../../model/history/timeline.js';
 import { formatTaint, type Taint } from '../../../model/kubernetes/taint.js';
 import { requiredBy, scaleAt } from '../../../model/rules/budgets/budget.js';
-import { availabilityOf, livePodsOf } from '../../../model/workloads/availability.js';
+import { availabilityOf } from '../../../model/workloads/availability.js';
 import { outagesOf } from '../../../model/workloads/outages.js';
 import { restsAt } from '../../../model/workloads/rest.js';
 import type { Witness } from '../../../script/verbs/drain/witness.js';

@@ -1,12 +1,18 @@
 import { downWebhookIn } from '../../../kube/client/api-error.js';
-import { isCrashing, isWorking, type PodLife, tolerationsOf, type WorkloadLife } from '../../../model/history/lives.js';
+import {
+  isCrashing,
+  isWorking,
+  livePodsOf,
+  type PodLife,
+  tolerationsOf,
+  type WorkloadLife,
+} from '../../../model/history/lives.js';
 import type { BudgetEntry } from '../../../model/history/object-entries.js';
 import type { Timeline } from '../../../model/history/timeline.js';
 import { isSelectedBy } from '../../../model/kubernetes/selector.js';
 import { formatTaint, isSetByNodeController, type Taint } from '../../../model/kubernetes/taint.js';
 import { blockingTaints } from '../../../model/kubernetes/toleration.js';
 import { describeBudget, requiredBy, scaleAt, specAt } from '../../../model/rules/budgets/budget.js';
-import { livePodsOf } from '../../../model/workloads/availability.js';
 import { describePendingCause } from '../../../model/workloads/pending-words.js';
 import { type PendingCause, pendingCauseOf } from '../../../model/workloads/pending.js';
 import { whyRefused } from '../../../model/workloads/refusals.js';

@@ -22,6 +22,12 @@ export class LagBudget {
     return new LagBudget(timeline.start.lagBudgetMs, backlogMs, delaysOf('seeing'), delaysOf('deleting'), pollMs);
   }
 
+  /** The same, if nothing held the evictor up in that time. */
+  without(span: Span): LagBudget {
+    const { budgetMs, backlogMs, seeing, deleting, pollMs } = this;
+    return new LagBudget(budgetMs, backlogMs, seeing.without(span), deleting.without(span), pollMs);
+  }
+
   /** By when the evictor must have seen a change that happened at `at`. */
   seenBy(at: number): number {
     return this.seeing.after(at, this.budgetMs + this.pollMs);

@@ -10,6 +10,7 @@ import { type Deadline, lastDue, mustGoBy } from './deadlines.js';
 import { doubtAboutRule, undecidedRuleOf } from './device-taints/unevaluated-rules.js';
 import { excuseFor, mayHaveBeenAway } from './excuses.js';
 import { backlogsByName, isWrong, type PodOutcome } from './pod-outcome.js';
+import { doubtAboutRestart } from './slow-restart.js';
 import { toBeEvictedBy, violationOf } from './violations.js';
 
 /**
@@ -69,7 +70,7 @@ function checkRight(outcome: PodOutcome, timeline: Timeline): Check | undefined 
   if (doubt) return unobserved(outcome, doubt);
   if (!pod.bound) return undefined;
   if (kind === 'on-time') {
-    const gap = stallAcrossDeadline(outcome, timeline);
+    const gap = stallAcrossDeadline(outcome, timeline) ?? doubtAboutRestart(outcome, timeline);
     return gap ? unobserved(outcome, gap) : { status: 'met', at, pod, kind: 'evicted' };
   }
   const parts = partsOf(outcome);

@@ -140,3 +140,9 @@ export async function confirm({ runtime, type, name }: TestObject, since = now()
       throw runtime.recording.doubt('gap', since, watch.gap);
   }
 }
+
+/** @internal Whether the server has it now. */
+export async function isThere(object: TestObject): Promise<boolean> {
+  await confirm(object);
+  return !!object.at();
+}

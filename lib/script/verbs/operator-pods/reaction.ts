@@ -1,7 +1,7 @@
 import type { Timeline } from '../../../model/history/timeline.js';
 import { Delays } from '../../../model/history/delays.js';
-import type { WorkloadLife } from '../../../model/history/lives.js';
-import { availabilityOf, livePodsOf } from '../../../model/workloads/availability.js';
+import { livePodsOf, type WorkloadLife } from '../../../model/history/lives.js';
+import { availabilityOf } from '../../../model/workloads/availability.js';
 import { untilPaced } from '../../runtime/paced.js';
 import { afterDelays } from '../../../model/waits.js';
 import { pendingCauseFinder } from '../../../model/workloads/pending.js';
