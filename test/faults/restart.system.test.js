@@ -1,4 +1,7 @@
+import { readHistory } from '#lib/history/read-history.js';
+import { Timeline } from '#lib/model/history/timeline.js';
 import { expect } from 'chai';
+import { join } from 'node:path';
 import { evictest, scriptWith } from '../support/cli.js';
 
 const SCRIPT = `scenario('restart', { needs: { faults: true, alone: true } }, async (t) => {
@@ -15,7 +18,12 @@ const SCRIPT = `scenario('restart', { needs: { faults: true, alone: true } }, as
 
 describe('a restart of the controller manager', () => {
   it('lasts until the new controllers work, and not only until they watch', async () => {
-    const { exitCode, all } = await evictest(['run', scriptWith(SCRIPT), '--kubernetes', '1.25.3,1.34.3']);
+    const { exitCode, all, run, out } = await evictest(['run', scriptWith(SCRIPT), '--kubernetes', '1.25.3,1.34.3']);
     expect(exitCode, all).to.equal(0);
+    for (const { history } of run.results) {
+      const restarts = [...Timeline.of(readHistory(join(out, history))).faults.values()];
+      expect(restarts).to.have.length(2);
+      for (const { firedAt, listedAt, endedAt } of restarts) expect(listedAt).to.be.within(firedAt + 100, endedAt);
+    }
   });
 });

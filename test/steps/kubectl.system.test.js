@@ -153,6 +153,12 @@ describe('pasted lines, beside real kubectl on the same cluster', () => {
     });
   }
 
+  it('names what --ignore-not-found has passed over, if no manifest has that name', () => {
+    const { remarks } = ours.results[RUN.findIndex(([first]) => first.startsWith('delete --ignore-not-found'))];
+    const names = remarks.flatMap((remark) => /There was no (\S+)/.exec(JSON.stringify(remark))?.[1] ?? []);
+    expect(names).to.include('pod/never').and.not.include('pod/web');
+  });
+
   it('needs no --delete-emptydir-data for the emptyDir that evictest puts in place of a claim', () => {
     expect(ours.results.claim.remarks.join()).to.include('in place of each claim');
     expect(ourOutcome('claim').fates).to.deep.equal({ disk: 'a: 7 s' });

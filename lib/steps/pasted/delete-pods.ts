@@ -14,7 +14,7 @@ export async function deletePods(
 ): Promise<void> {
   const { runtime } = steps.t;
   const pods = await podsNamed(steps, name, ignoresMissing);
-  if (ignoresMissing && pods.length === 0) runtime.note(nothingToDelete(name));
+  if (ignoresMissing && pods.length === 0) noteMissing(steps, name);
   await Promise.all(pods.map((pod) => pod.delete({ gracePeriodSeconds })));
   const left = () => pods.filter(({ gone }) => !gone).map((pod) => pod.name);
   const patienceMs = VANISH_MS + Math.max(0, ...pods.map(({ life }) => stoppingMs(life, gracePeriodSeconds)));
@@ -30,9 +30,11 @@ export async function deletePods(
     );
 }
 
-/** A slip in a name must not go unnoticed. */
-export function nothingToDelete(name: string): string {
-  return `There was no ${name} to delete, and --ignore-not-found allows that.`;
+/** A name that no manifest has may be mistyped. */
+export function noteMissing({ t, manifests }: StepRuntime, name: string): void {
+  const alone = name.split('/').at(-1);
+  if (![...manifests.values()].some((objects) => objects.some(({ metadata }) => metadata?.name === alone)))
+    t.runtime.note(`There was no ${name} to delete, and --ignore-not-found allows that.`);
 }
 
 async function podsNamed(steps: StepRuntime, name: string, mayBeMissing = false): Promise<TestPod[]> {

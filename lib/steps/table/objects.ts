@@ -15,7 +15,7 @@ import { labels, namespace, nodes, objectName, pod, podName, text, tolerations, 
 import { checkLimit } from '../limits.js';
 import { checkLabels } from '../../script/node-pools.js';
 import { aimAtNodesIn } from '../placing/aims.js';
-import { deletePods, nothingToDelete } from '../pasted/delete-pods.js';
+import { deletePods, noteMissing } from '../pasted/delete-pods.js';
 import { SELECTION } from '../plan.js';
 import { at, eachAt, FieldError } from '../../input/field-error.js';
 import { CREATE_STEP, noWait, scheduled } from './create.js';
@@ -152,7 +152,7 @@ export const OBJECT_STEPS = {
           return;
         }
         if (kubectl?.ignoresMissing && !(await isThere(await runtime.named.object(name)))) {
-          runtime.t.runtime.note(nothingToDelete(name));
+          noteMissing(runtime, name);
           return;
         }
         if (runtime.objects.findMember(podNameIn(name))) {
