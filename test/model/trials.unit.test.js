@@ -4,6 +4,7 @@ import { factsOf } from '#lib/kube/recorder/facts.js';
 import { Timeline } from '#lib/model/history/timeline.js';
 import { judge } from '#lib/model/judge.js';
 import { cleanOutcomeOf } from '#lib/model/rules/trials/clean-outcome.js';
+import { racesWithAStep } from '#lib/model/rules/trials/program.js';
 import { afterDelays } from '#lib/model/waits.js';
 import { FAILED, operatorHistory } from './operator-history.js';
 
@@ -200,4 +201,14 @@ describe('the facts of an object at the end', () => {
       'taint a:NoSchedule': 'yes',
     });
   });
+});
+
+describe('a fault that races with a step', () => {
+  const races = (at, change) => racesWithAStep(Timeline.of(faulted(run(), { change }).taint(at, FAILED).end(END)));
+
+  it('has one during it, or within a lag budget of its end', () => {
+    expect([1000, 1200, 6900, 7100].map((at) => races(at))).to.eql([false, true, true, false]);
+  });
+
+  it('does not race with its own change', () => expect(races(2000, 'undo')).to.equal(false));
 });

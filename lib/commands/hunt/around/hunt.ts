@@ -183,12 +183,13 @@ export class HuntAround {
   }
 
   /**
-   * The simplest first: with no other cause, with nothing changed meanwhile, and at an object whose name is certain.
+   * The simplest first: with no other cause, with no step or change during the fault, and at an object whose name is certain.
    * A change after the fault races with the program, so it may show five times now and rarely on another machine.
    */
   #examplesOf(cause: string): [Result, Planned][] {
     const weightOf = ([result, trial]: [Result, Planned]) =>
       4 * causesOf(result).length +
+      3 * Number(this.#trials.raced.has(result)) +
       2 * Number(!!trial.fault.meanwhile) +
       8 * Number(trial.fault.meanwhile?.when === 'after') +
       Number(this.pool.runsAlone(trial)) +

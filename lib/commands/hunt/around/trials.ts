@@ -4,6 +4,7 @@ import pLimit from 'p-limit';
 import type { Result } from '../../../history/results.js';
 import type { Recording } from '../../../kube/recorder/recording.js';
 import type { Trial } from '../../../model/history/trial-entries.js';
+import { racesWithAStep } from '../../../model/rules/trials/program.js';
 import type { Job } from '../../../run/attempt/attempt.js';
 import { learn, type Learned } from '../../../run/attempt/learn.js';
 import { untilVerdict } from '../../../run/attempt/until-verdict.js';
@@ -32,6 +33,8 @@ export interface Place {
 
 /** Runs clean runs and trials on a pool: side by side where they can share a cluster, and else one on each. */
 export class FileTrials {
+  /** The results of the trials whose fault raced with a step. */
+  readonly raced = new WeakSet<Result>();
   readonly #turns: StartTurns;
   readonly #alone = pLimit(1);
   readonly #withinRetryLimit: ReturnType<typeof withinRetryLimit>;
@@ -83,7 +86,7 @@ export class FileTrials {
 
   async #untilVerdict({ scenario, name, learned }: PlannedTrial, onStart?: () => void) {
     const { folder, names, replayOf } = this.place;
-    let [hasFired, misses] = [false, 0];
+    let [hasFired, hasRaced, misses] = [false, false, 0];
     const attempt = async (place: Pick<Job, 'history' | 'coverage'>) => {
       let last: Recording | undefined;
       const result = await this.pool.attempt({
@@ -98,6 +101,7 @@ export class FileTrials {
       });
       const faults = [...(last?.timeline.faults.values() ?? [])];
       hasFired = faults.some((fault) => fault.name && fault.firedAt !== undefined && !fault.failure);
+      hasRaced = !!last && racesWithAStep(last.timeline);
       return result;
     };
     // Where the scheduler puts the pods may decide whether a point comes, so a fault gets a second chance.
@@ -109,6 +113,7 @@ export class FileTrials {
       attempt,
       mayRetry,
     });
+    if (hasRaced) this.raced.add(result);
     const isCutShort = this.pool.signal.aborted && result.violations.length === 0 && result.verdict !== 'pass';
     if (!isCutShort && (hasFired || result.verdict !== 'inconclusive')) return result;
     this.discard(result);

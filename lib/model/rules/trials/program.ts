@@ -64,6 +64,15 @@ export function firedFaultsOf({ faults }: Timeline): (FaultLife & { firedAt: num
   );
 }
 
+/** Whether a step of the file came during the trial's fault or just after it. Which comes first is then left to chance. */
+export function racesWithAStep(timeline: Timeline): boolean {
+  const { actionEntries, start, now } = timeline;
+  return firedFaultsOf(timeline).some(({ firedAt, endedAt = now, meanwhile }) => {
+    const isItsChange = (at: number) => !!meanwhile && meanwhile.from <= at && at <= (meanwhile.to ?? now);
+    return actionEntries.some(({ at }) => at > firedAt && at <= endedAt + start.lagBudgetMs && !isItsChange(at));
+  });
+}
+
 /** The pod that had the name when the call was sent. */
 export function podNamedBy({ name, namespace, at, uid }: CallLife, timeline: Timeline): PodLife | undefined {
   let pod = timeline.podNamed(name, namespace);
