@@ -151,7 +151,7 @@ describe('the rules for a trial', () => {
         .deleted(3000, 'p')
         .failedAssertion(3020, 'running');
     expect(judge(ended(history('m'))).verdict).to.equal('pass');
-    expect(causesOf(ended(history('other')))).to.eql(['unexplained-assertion-after-a-delay']);
+    expect(causesOf(ended(history('other')))).to.eql(['unexplained-assertion-running-after-a-delay']);
   });
 
   it('finds a deletion that takes a later object of any kind', () => {

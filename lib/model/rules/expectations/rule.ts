@@ -35,6 +35,8 @@ function assertionChecks(timeline: Timeline, outcomes: readonly PodOutcome[]): C
       observed,
       atMs: round(at),
       ...(claim && { uid: claim.uid }),
+      // Two expectations that fail under one kind of fault are two findings.
+      ...(timeline.start.trial && { about: assertion.check }),
     });
     const pod = outcome?.pod;
     if (outcome && stallExcuses(assertion, outcome, timeline))
