@@ -51,6 +51,12 @@ describe('the steps that drain, evict, finish and delete', () => {
     expect(after('deleteNode: 1')).not.to.throw();
   });
 
+  it('deletes a node a second time only with --ignore-not-found', () => {
+    const twice = (flag) => () => load(stepFile('run: p', 'kubectl delete node a', `kubectl delete node a${flag}`));
+    expect(twice('')).to.throw('an earlier step deleted node 1');
+    expect(twice(' --ignore-not-found')).not.to.throw();
+  });
+
   it('expects no eviction while every node of the cluster has failed', () => {
     const steps = [TIMED, '{ failNode: silent, node: [1, 2] }'];
     expect(() => load(ALONE + stepFile(...steps, 'wait: evicted'))).to.throw('p has no deadline');

@@ -1,4 +1,4 @@
-import { hasEnded, livePodsOf, type NodeLife, type PodLife, type WorkloadLife } from '../history/lives.js';
+import { livePodsOf, type NodeLife, type PodLife, type WorkloadLife } from '../history/lives.js';
 import type { WorkloadEntry } from '../history/object-entries.js';
 import type { Timeline } from '../history/timeline.js';
 import { selectsNode } from '../kubernetes/placement.js';
